@@ -1,0 +1,141 @@
+#include "common/elf/file.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static struct gt_elf *wrap(Elf *elf, void *buffer)
+{
+	struct gt_elf *file = g_new0(struct gt_elf, 1);
+	file->elf = elf;
+	file->buffer = buffer;
+	if (elf_kind(elf) != ELF_K_ELF)
+		g_clear_pointer(&file, gt_elf_free);
+	return file;
+}
+
+struct gt_elf *gt_elf_open(const char *path, GError **error)
+{
+	// Merely opening a device can have effects, and opening a FIFO blocks.
+	struct stat status;
+	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+		gt_fail(error, GT_ERROR_FORMAT, "%s is not a regular file", path);
+		return NULL;
+	}
+	gt_autofd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0) {
+		gt_fail(error, GT_ERROR_IO, "cannot open %s: %s", path, g_strerror(errno));
+		return NULL;
+	}
+	elf_version(EV_CURRENT);
+	struct gt_elf *file = wrap(elf_begin(fd, ELF_C_READ_MMAP, NULL), NULL);
+	if (file)
+		elf_cntl(file->elf, ELF_C_FDDONE);
+	else
+		gt_fail(error, GT_ERROR_FORMAT, "%s is not an ELF file", path);
+	return file;
+}
+
+struct gt_elf *gt_elf_from_memory(void *buffer, size_t size)
+{
+	elf_version(EV_CURRENT);
+	return wrap(elf_memory(buffer, size), buffer);
+}
+
+void gt_elf_free(struct gt_elf *file)
+{
+	if (!file)
+		return;
+	if (file->cfi)
+		dwarf_cfi_end(file->cfi);
+	elf_end(file->elf);
+	g_free(file->buffer);
+	g_free(file);
+}
+
+const uint8_t *gt_elf_bytes(struct gt_elf *file, size_t *size)
+{
+	return (const uint8_t *)elf_rawfile(file->elf, size);
+}
+
+bool gt_elf_segment(struct gt_elf *file, uint32_t type, GElf_Phdr *ret)
+{
+	for (int i = 0; gelf_getphdr(file->elf, i, ret); i++)
+		if (ret->p_type == type)
+			return true;
+	return false;
+}
+
+Elf_Scn *gt_elf_section(struct gt_elf *file, const char *name, GElf_Shdr *ret)
+{
+	size_t names;
+	if (elf_getshdrstrndx(file->elf, &names) != 0)
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+		if (gelf_getshdr(section, ret) &&
+		    g_strcmp0(elf_strptr(file->elf, names, ret->sh_name), name) == 0)
+			return section;
+	return NULL;
+}
+
+char *gt_elf_build_id(struct gt_elf *file)
+{
+	const void *id;
+	ssize_t length = dwelf_elf_gnu_build_id(file->elf, &id);
+	if (length <= 0)
+		return NULL;
+	GString *hex = g_string_new(NULL);
+	for (ssize_t i = 0; i < MIN(length, 64); i++)
+		g_string_append_printf(hex, "%02x", ((const uint8_t *)id)[i]);
+	return g_string_free(hex, FALSE);
+}
+
+Dwarf_Frame *gt_elf_unwind_rules(struct gt_elf *file, uint64_t address)
+{
+	if (!file->cfi)
+		file->cfi = dwarf_getcfi_elf(file->elf);
+	Dwarf_Frame *rules = NULL;
+	return dwarf_cfi_addrframe(file->cfi, address, &rules) == 0 ? rules : NULL;
+}
+
+/* libdw searches .eh_frame_hdr too, but does not tell where the function that it found starts. */
+uint64_t gt_elf_function_start(struct gt_elf *file, uint64_t address)
+{
+	struct {
+		uint8_t version, frames_encoding, count_encoding, table_encoding;
+		int32_t frames;
+		uint32_t count;
+	} header;
+	struct {
+		int32_t function, description;
+	} entry;
+	GElf_Phdr segment;
+	size_t size = 0;
+	const uint8_t *bytes = gt_elf_bytes(file, &size);
+	if (!bytes || !gt_elf_segment(file, PT_GNU_EH_FRAME, &segment) || segment.p_offset > size ||
+	    size - segment.p_offset < sizeof header)
+		return 0;
+	memcpy(&header, bytes + segment.p_offset, sizeof header);
+	if (header.count_encoding != DW_EH_PE_udata4 ||
+	    header.table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) ||
+	    header.count > (size - segment.p_offset - sizeof header) / sizeof entry)
+		return 0;
+
+	const uint8_t *table = bytes + segment.p_offset + sizeof header;
+	uint64_t found = 0;
+	for (size_t low = 0, high = header.count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		memcpy(&entry, table + middle * sizeof entry, sizeof entry);
+		uint64_t start = segment.p_vaddr + (uint64_t)entry.function;
+		if (start <= address) {
+			found = start;
+			low = middle + 1;
+		} else {
+			high = middle;
+		}
+	}
+	return found;
+}

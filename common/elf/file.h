@@ -1,0 +1,36 @@
+/* An ELF file, opened for its symbols and unwind tables. Addresses are the file's own. */
+#ifndef GT_ELF_FILE_H
+#define GT_ELF_FILE_H
+#include <elfutils/libdw.h>
+#include <gelf.h>
+
+#include "common/base.h"
+#include "common/error.h"
+
+struct gt_elf {
+	Elf *elf;
+	Dwarf_CFI *cfi;
+	void *buffer;
+};
+
+struct gt_elf *gt_elf_open(const char *path, GError **error);
+
+/** Takes ownership of @p buffer, which came from g_malloc(). NULL if it is not ELF. */
+struct gt_elf *gt_elf_from_memory(void *buffer, size_t size);
+void gt_elf_free(struct gt_elf *file);
+
+/** The whole file. Valid until it is freed. */
+const uint8_t *gt_elf_bytes(struct gt_elf *file, size_t *size);
+bool gt_elf_segment(struct gt_elf *file, uint32_t type, GElf_Phdr *ret);
+Elf_Scn *gt_elf_section(struct gt_elf *file, const char *name, GElf_Shdr *ret);
+
+/** In hex, or NULL. The caller frees it. */
+char *gt_elf_build_id(struct gt_elf *file);
+
+/** Unwind rules at @p address, or NULL. The caller frees them with free(). */
+Dwarf_Frame *gt_elf_unwind_rules(struct gt_elf *file, uint64_t address);
+
+/** Where the function around @p address starts, by the unwind index; 0 if unknown. */
+uint64_t gt_elf_function_start(struct gt_elf *file, uint64_t address);
+
+#endif

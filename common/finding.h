@@ -1,0 +1,45 @@
+/* What every report is made of: findings, and gaps in the evidence. All strings are owned. */
+#ifndef GT_FINDING_H
+#define GT_FINDING_H
+#include "common/base.h"
+
+enum gt_severity {
+	GT_SEVERITY_ERROR,
+	GT_SEVERITY_WARNING,
+	GT_SEVERITY_NOTE,
+};
+
+/** A process to blame. One that does not exist has a task and no pid. */
+struct gt_suspect {
+	int64_t pid;
+	char *task;
+};
+
+struct gt_finding {
+	const char *id; /**< Static. Scripts match on it. */
+	enum gt_severity severity;
+	char *summary;
+	char *advice;
+	GPtrArray *evidence; /**< Sentences. */
+	GPtrArray *nodes;    /**< Node names. */
+	GPtrArray *suspects;
+};
+
+struct gt_gap {
+	char *what;
+	char *why;
+	char *remedy;
+};
+
+struct gt_finding *gt_finding_new(const char *id, enum gt_severity severity, const char *advice);
+void gt_finding_free(struct gt_finding *finding);
+void gt_finding_add_evidence(struct gt_finding *finding, const char *format, ...)
+	G_GNUC_PRINTF(2, 3);
+void gt_finding_add_suspect(struct gt_finding *finding, int64_t pid, const char *task);
+const char *gt_severity_name(enum gt_severity severity);
+
+/** Append a gap to @p gaps unless the same one is there. */
+void gt_gap_add(GPtrArray *gaps, const char *what, const char *why, const char *remedy);
+void gt_gap_free(struct gt_gap *gap);
+
+#endif

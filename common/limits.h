@@ -1,0 +1,18 @@
+/* Bounds on everything that is read from a target or a file. docs/limits.md lists them. */
+#ifndef GT_LIMITS_H
+#define GT_LIMITS_H
+
+enum {
+	GT_MAX_STACK_BYTES = 8 << 20,
+	GT_MAX_FRAMES = 4096, /**< Per thread, native and Python each. */
+	GT_MAX_THREADS = 65536,
+	GT_MAX_PROCESSES = 256, /**< Found by following one job on one host. */
+	GT_MAX_GRAPH_NODES = 1 << 21,
+	GT_MAX_MAP_ENTRIES = 1 << 16, /**< Attributes of a node, tasks of a job. */
+	GT_MAX_HEAP_HITS = 1 << 20,   /**< Per kind of object looked for. */
+	GT_MAX_NAME_BYTES = 1024,
+	GT_MAX_LINE_BYTES = 16 << 20, /**< One record of a snapshot. */
+	GT_MAX_RECORDS = 1 << 24,     /**< Per snapshot file. */
+};
+
+#endif

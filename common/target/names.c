@@ -1,0 +1,63 @@
+#include "common/target/names.h"
+
+#include "common/elf/demangle.h"
+#include "common/elf/symbols.h"
+
+static int compare_pcs(const void *a, const void *b)
+{
+	uint64_t left = (*(struct gt_sample_frame *const *)a)->pc;
+	uint64_t right = (*(struct gt_sample_frame *const *)b)->pc;
+	return (left > right) - (left < right);
+}
+
+static void name_frames(const struct gt_image *image, struct gt_sample_frame **frames, size_t count,
+			GStringChunk *storage)
+{
+	g_autofree struct gt_symbol_query *queries = g_new0(struct gt_symbol_query, count);
+	size_t distinct = 0;
+	for (size_t i = 0; i < count; i++)
+		if (i == 0 || frames[i]->pc != frames[i - 1]->pc)
+			queries[distinct++].address = frames[i]->pc - image->bias;
+	gt_symbols_name(image->elf, queries, distinct);
+
+	const struct gt_symbol_query *query = queries;
+	for (size_t i = 0; i < count; query++) {
+		g_autofree char *name = query->name ? gt_demangle_short(query->name) : NULL;
+		const char *kept = name ? g_string_chunk_insert_const(storage, name) : NULL;
+		for (; i < count && frames[i]->pc - image->bias == query->address; i++)
+			frames[i]->function = kept;
+	}
+}
+
+void gt_names_resolve(struct gt_target *target, GPtrArray *samples, GStringChunk *storage)
+{
+	g_autoptr(GPtrArray) all = g_ptr_array_new();
+	gt_each(struct gt_sample, sample, samples)
+		for (int i = 0; i < (int)sample->frames->len; i++)
+			g_ptr_array_add(all, gt_sample_frame(sample, i));
+	g_ptr_array_sort(all, compare_pcs);
+
+	struct gt_sample_frame **frames = (struct gt_sample_frame **)all->pdata;
+	for (size_t first = 0, end; first < all->len; first = end) {
+		struct gt_image *image = gt_target_image(target, frames[first]->pc);
+		for (end = first + 1; image && end < all->len && frames[end]->pc < image->end;)
+			end++;
+		if (gt_image_elf(target, image))
+			name_frames(image, frames + first, end - first, storage);
+	}
+}
+
+char *gt_names_global(struct gt_target *target, uint64_t address)
+{
+	// Zero-initialised data continues in an anonymous mapping right after the file's own.
+	const struct gt_mapping *mapping = gt_target_mapping(target, address);
+	if (!mapping)
+		return NULL;
+	struct gt_image *image =
+		mapping->image ? mapping->image : gt_target_image(target, mapping->start - 1);
+	if (!gt_image_elf(target, image))
+		return NULL;
+	struct gt_symbol_query query = { .address = address - image->bias };
+	gt_symbols_name(image->elf, &query, 1);
+	return query.name ? gt_demangle_short(query.name) : NULL;
+}

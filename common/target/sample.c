@@ -1,0 +1,154 @@
+/*
+ * A blocked thread is read where it lies: /proc gives its PC and stack pointer, and an unchanged
+ * count of context switches proves that it did not move meanwhile. Stopping it would fail some
+ * system calls with EINTR and erase the kernel's record of how long it has been blocked. So ptrace
+ * is used only on threads that are running, or whose stack needs more registers to unwind.
+ */
+#include "common/target/sample.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/limits.h"
+#include "common/target/stop.h"
+#include "common/target/unwind.h"
+#include "common/text.h"
+
+struct sampler {
+	struct gt_target *target;
+	struct gt_unwinder *unwinder;
+	gt_sample_hook hook;
+	void *data;
+	struct gt_sample *sample;
+};
+
+static void sample_free(void *data)
+{
+	struct gt_sample *sample = data;
+	g_free(sample->words);
+	g_array_unref(sample->frames);
+	g_clear_error(&sample->error);
+	g_free(sample);
+}
+
+static void copy_stack(const struct sampler *sampler)
+{
+	struct gt_sample *sample = sampler->sample;
+	sample->stack_start = sample->registers.value[GT_REG_SP] & ~(GT_WORD - 1);
+	const struct gt_mapping *mapping = gt_target_mapping(sampler->target, sample->stack_start);
+	size_t size = mapping ? MIN(mapping->end - sample->stack_start, GT_MAX_STACK_BYTES) : 0;
+	sample->words = g_realloc(sample->words, size);
+	bool copied = gt_target_read(sampler->target, sample->stack_start, sample->words, size);
+	sample->word_count = copied ? size / GT_WORD : 0;
+	if (sampler->hook)
+		sampler->hook(sample, sampler->data);
+}
+
+/* The file holds "running", "-1 SP PC", or a call's number, six arguments, SP and PC. */
+static bool read_blocked_registers(int pid, struct gt_sample *sample)
+{
+	g_autofree char *text = gt_proc_read("%d/task/%d/syscall", pid, sample->tid);
+	if (!text || g_ascii_isalpha(*text))
+		return false;
+	char *at = text;
+	int64_t number = strtoll(at, &at, 10);
+	sample->syscall.number = MAX(number, GT_ABSENT);
+	for (int i = 0; sample->syscall.number != GT_ABSENT && i < 6; i++)
+		sample->syscall.argument[i] = strtoull(at, &at, 16);
+	gt_register_set(&sample->registers, GT_REG_SP, strtoull(at, &at, 16));
+	gt_register_set(&sample->registers, GT_REG_PC, strtoull(at, &at, 16));
+	return sample->registers.value[GT_REG_SP] != 0;
+}
+
+static bool read_while_blocked(const struct sampler *sampler)
+{
+	struct gt_sample *sample = sampler->sample;
+	int pid = sampler->target->pid;
+	if (!read_blocked_registers(pid, sample))
+		return false;
+	copy_stack(sampler);
+
+	// The state rules out a thread that woke and runs, the count one that blocked again.
+	struct gt_proc_stat stat;
+	int64_t switches;
+	return gt_proc_stat(pid, sample->tid, &stat) && stat.state != 'R' &&
+	       gt_proc_thread_status(pid, sample->tid, &sample->local_tid, &switches) &&
+	       switches == sample->switches;
+}
+
+static void read_while_stopped(void *data)
+{
+	const struct sampler *sampler = data;
+	struct gt_sample *sample = sampler->sample;
+	int64_t start = gt_now_ns();
+	if (gt_arch_read_registers(sample->tid, &sample->registers, &sample->syscall))
+		copy_stack(sampler);
+	sample->stopped_ns = gt_now_ns() - start;
+}
+
+static bool take_sample(struct sampler *sampler)
+{
+	struct gt_sample *sample = sampler->sample;
+	int pid = sampler->target->pid;
+	if (!gt_proc_thread_status(pid, sample->tid, &sample->local_tid, &sample->switches) ||
+	    !gt_proc_stat(pid, sample->tid, &sample->stat) || strchr("ZX", sample->stat.state))
+		return false;
+	if (sample->stat.state != 'R')
+		sample->blocked_ns = gt_proc_blocked_ns(pid, sample->tid, sample->stat.cpu);
+
+	if (read_while_blocked(sampler)) {
+		enum gt_unwind_end end = gt_unwind(sampler->unwinder, sample);
+		if (end != GT_UNWIND_NEEDS_REGISTERS || sample->stat.state == 'D')
+			return true;
+	} else {
+		sample->word_count = 0;
+		sample->syscall.number = GT_ABSENT;
+	}
+	if (gt_stop_thread(pid, sample->tid, read_while_stopped, sampler, &sample->error))
+		gt_unwind(sampler->unwinder, sample);
+	return !g_error_matches(sample->error, GT_ERROR, GT_ERROR_GONE);
+}
+
+GPtrArray *gt_sample_threads(struct gt_target *target, gt_sample_hook hook, void *data)
+{
+	GPtrArray *samples = g_ptr_array_new_with_free_func(sample_free);
+	struct sampler sampler = { target, gt_unwinder_new(target), hook, data, NULL };
+	g_autoptr(GArray) tids = gt_proc_numbers("%d/task", target->pid);
+	for (unsigned i = 0; i < MIN(tids->len, GT_MAX_THREADS); i++) {
+		struct gt_sample *sample = sampler.sample = g_new0(struct gt_sample, 1);
+		sample->tid = g_array_index(tids, int, i);
+		sample->blocked_ns = GT_ABSENT;
+		sample->frames = g_array_new(FALSE, FALSE, sizeof(struct gt_sample_frame));
+		if (take_sample(&sampler))
+			g_ptr_array_insert(samples, sample->tid == target->pid ? 0 : -1, sample);
+		else
+			sample_free(sample);
+	}
+	gt_unwinder_free(sampler.unwinder);
+	return samples;
+}
+
+uint64_t gt_sample_frames_end(const struct gt_sample *sample)
+{
+	uint64_t end = sample->stack_start + sample->word_count * GT_WORD;
+	if (!sample->complete)
+		return end;
+	return MIN(gt_sample_frame(sample, (int)sample->frames->len - 1)->sp, end);
+}
+
+bool gt_sample_word(const struct gt_sample *sample, uint64_t address, uint64_t *ret)
+{
+	uint64_t index = (address - sample->stack_start) / GT_WORD;
+	if (address % GT_WORD || index >= sample->word_count)
+		return false;
+	*ret = sample->words[index];
+	return true;
+}
+
+int gt_sample_find(const struct gt_sample *sample, const char *const *patterns)
+{
+	for (int i = 0; i < (int)sample->frames->len; i++)
+		if (gt_text_matches(gt_sample_frame(sample, i)->function, patterns))
+			return i;
+	return GT_ABSENT;
+}

@@ -1,0 +1,202 @@
+#include "common/target/target.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+
+#include "common/target/denial.h"
+#include "common/target/procfs.h"
+
+enum {
+	PAGE = 4096,
+	MOST_CACHED_PAGES = 4096,
+};
+
+bool gt_target_read(const struct gt_target *target, uint64_t address, void *out, size_t size)
+{
+	struct iovec local = { out, size }, remote = { (void *)(uintptr_t)address, size };
+	return process_vm_readv(target->live_tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
+}
+
+struct page {
+	uint64_t address;
+	uint8_t bytes[PAGE];
+};
+
+static const struct page *cached_page(struct gt_target *target, uint64_t address)
+{
+	struct page *page = g_hash_table_lookup(target->pages, &address);
+	if (page || !gt_target_mapping(target, address))
+		return page;
+	if (g_hash_table_size(target->pages) >= MOST_CACHED_PAGES)
+		gt_target_forget(target);
+	page = g_new(struct page, 1);
+	page->address = address;
+	if (!gt_target_read(target, address, page->bytes, PAGE)) {
+		g_free(page);
+		return NULL;
+	}
+	g_hash_table_add(target->pages, page);
+	return page;
+}
+
+static bool read_cached(void *target, uint64_t address, void *out, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		size_t offset = (address + done) % PAGE, part = MIN(size - done, PAGE - offset);
+		const struct page *page = cached_page(target, address + done - offset);
+		if (!page)
+			return false;
+		memcpy((uint8_t *)out + done, page->bytes + offset, part);
+		done += part;
+	}
+	return true;
+}
+
+void gt_target_forget(struct gt_target *target)
+{
+	g_hash_table_remove_all(target->pages);
+}
+
+static void image_free(void *data)
+{
+	struct gt_image *image = data;
+	gt_elf_free(image->elf);
+	g_free(image->path);
+	g_free(image);
+}
+
+static struct gt_image *image_for(struct gt_target *target, const struct gt_mapping *mapping,
+				  uint64_t offset, uint64_t inode, const char *path)
+{
+	struct gt_image *image = gt_at(target->images, (int64_t)target->images->len - 1);
+	bool continues = image && image->inode == inode && g_str_equal(image->path, path);
+	if (!continues && offset != 0)
+		return NULL;
+	// Small files from lld map their first page more than once, with no gap in between.
+	if (!continues || (offset == 0 && mapping->start != image->end)) {
+		image = g_new0(struct gt_image, 1);
+		image->path = g_strdup(path);
+		image->inode = inode;
+		image->start = mapping->start;
+		image->first_end = mapping->end;
+		g_ptr_array_add(target->images, image);
+	}
+	image->end = mapping->end;
+	image->has_code |= mapping->executable;
+	return image;
+}
+
+static void add_mapping(struct gt_target *target, char *line)
+{
+	struct gt_mapping mapping = { .start = strtoull(line, &line, 16) };
+	if (*line != '-')
+		return;
+	mapping.end = strtoull(line + 1, &line, 16);
+	if (strlen(line) < 6 || line[1] != 'r')
+		return;
+	mapping.writable = line[2] == 'w';
+	mapping.executable = line[3] == 'x';
+	bool is_private = line[4] == 'p';
+	uint64_t offset = strtoull(line + 5, &line, 16);
+	line += strspn(line, " ");
+	uint64_t inode = strtoull(line + strcspn(line, " "), &line, 10);
+	const char *path = line + strspn(line, " ");
+	if (is_private && (inode || g_str_equal(path, "[vdso]")))
+		mapping.image = image_for(target, &mapping, offset, inode, path);
+	else
+		mapping.anonymous = is_private && mapping.writable;
+
+	// The listing of a running process can repeat a range that changed while it was read.
+	GArray *mappings = target->mappings;
+	if (!mappings->len ||
+	    g_array_index(mappings, struct gt_mapping, mappings->len - 1).end <= mapping.start)
+		g_array_append_val(mappings, mapping);
+}
+
+static int find_live_thread(int pid)
+{
+	g_autoptr(GArray) tids = gt_proc_numbers("%d/task", pid);
+	g_array_prepend_val(tids, pid);
+	for (unsigned i = 0; i < tids->len; i++) {
+		struct gt_proc_stat stat;
+		int tid = g_array_index(tids, int, i);
+		if (gt_proc_stat(pid, tid, &stat) && !strchr("ZX", stat.state))
+			return tid;
+	}
+	return 0;
+}
+
+static bool load_mappings(struct gt_target *target, GError **error)
+{
+	g_autofree char *maps = gt_proc_read("%d/task/%d/maps", target->pid, target->live_tid);
+	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));)
+		add_mapping(target, line);
+
+	struct gt_image *program = gt_at(target->images, 0);
+	uint8_t header[EI_NIDENT];
+	if (program && gt_target_read(target, program->start, header, sizeof header)) {
+		if (memcmp(header, ELFMAG, SELFMAG) == 0 && header[EI_CLASS] != ELFCLASS64)
+			return gt_fail(
+				error, GT_ERROR_FORMAT,
+				"process %d is a 32-bit program, which this build cannot read",
+				target->pid);
+		return true;
+	}
+	if (!find_live_thread(target->pid))
+		return gt_fail(error, GT_ERROR_GONE, "process %d has exited", target->pid);
+	if (maps && !program)
+		return gt_fail(error, GT_ERROR_GONE,
+			       "process %d has no memory: it is exiting, or is a kernel thread",
+			       target->pid);
+	struct gt_access access;
+	gt_access_read(target->pid, &access);
+	return gt_access_explain(&access, error);
+}
+
+struct gt_target *gt_target_open(int pid, GError **error)
+{
+	g_autoptr(gt_target) target = g_new0(struct gt_target, 1);
+	target->pid = pid;
+	target->live_tid = find_live_thread(pid);
+	target->mappings = g_array_new(FALSE, FALSE, sizeof(struct gt_mapping));
+	target->images = g_ptr_array_new_with_free_func(image_free);
+	target->pages = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	target->peek = (struct gt_peek){ read_cached, target };
+	return load_mappings(target, error) ? g_steal_pointer(&target) : NULL;
+}
+
+void gt_target_free(struct gt_target *target)
+{
+	if (!target)
+		return;
+	g_array_unref(target->mappings);
+	g_ptr_array_unref(target->images);
+	g_hash_table_unref(target->pages);
+	g_free(target);
+}
+
+static int compare_address(const void *key, const void *element)
+{
+	uint64_t address = *(const uint64_t *)key;
+	const struct gt_mapping *mapping = element;
+	return (address >= mapping->end) - (address < mapping->start);
+}
+
+const struct gt_mapping *gt_target_mapping(const struct gt_target *target, uint64_t address)
+{
+	return bsearch(&address, target->mappings->data, target->mappings->len,
+		       sizeof(struct gt_mapping), compare_address);
+}
+
+struct gt_image *gt_target_image(const struct gt_target *target, uint64_t address)
+{
+	const struct gt_mapping *mapping = gt_target_mapping(target, address);
+	return mapping ? mapping->image : NULL;
+}
+
+bool gt_target_is_code(const struct gt_target *target, uint64_t address)
+{
+	const struct gt_mapping *mapping = gt_target_mapping(target, address);
+	return mapping && mapping->executable;
+}

@@ -1,0 +1,1 @@
+graphtop(1)

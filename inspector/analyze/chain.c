@@ -1,0 +1,240 @@
+#include "inspector/analyze/chain.h"
+
+#include <inttypes.h>
+
+#include "common/text.h"
+#include "inspector/analyze/words.h"
+
+enum {
+	MOST_NAMED = 3
+};
+
+static void link_free(void *data)
+{
+	struct gt_link *link = data;
+	g_free(link->name);
+	g_free(link->text);
+	g_free(link);
+}
+
+static G_GNUC_PRINTF(4, 5) void set(struct gt_link *link, const char *kind, const char *name,
+				    const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	link->kind = kind;
+	link->name = g_strdup(name);
+	link->text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+}
+
+static char *name_peers(const struct gt_vertex *vertex)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	gt_each(struct gt_vertex, peer, vertex->next) {
+		g_autofree char *name = gt_words_peer(peer);
+		gt_text_add_once(names, name);
+	}
+	return gt_text_list(names, MOST_NAMED);
+}
+
+static void describe_pipeline(struct gt_link *link, const struct gt_thread *thread)
+{
+	const struct gt_stage *stage = thread->stages->pdata[thread->stages->len - 1];
+	set(link, "iterator", stage->name, "waits for the pipeline's %s stage", stage->name);
+}
+
+static void describe_wait(struct gt_link *link, const struct gt_vertex *wait)
+{
+	const struct gt_thread *thread = wait->thread,
+			       *owner = gt_process_thread(wait->process, thread->owner);
+	const struct gt_python_frame *frame = gt_at(thread->python, gt_user_frame(thread));
+	const char *kind = gt_wait_kind_name(thread->wait),
+		   *object = thread->wait_name ? thread->wait_name : "?";
+	g_autofree char *owner_name =
+		owner ? gt_words_thread(wait->process, owner) : g_strdup("an unknown thread");
+	g_autofree char *where = gt_words_whereabouts(wait->process, thread);
+	g_autofree char *peers = name_peers(wait);
+
+	if (thread->wait == GT_WAIT_NONE)
+		set(link, NULL, NULL, "%s", link->node && !frame ? "is computing" : where);
+	else if (thread->wait == GT_WAIT_GIL)
+		set(link, kind, owner_name, "waits for the GIL, held by %s", owner_name);
+	else if (thread->wait == GT_WAIT_MUTEX)
+		set(link, kind, object, "waits for mutex %s, held by %s", object,
+		    thread->owner_gone ? "a thread that is gone" : owner_name);
+	else if (thread->wait == GT_WAIT_JOIN)
+		set(link, "thread", owner_name, "waits for %s to end", owner_name);
+	else if (thread->wait == GT_WAIT_CHILD && *peers)
+		set(link, kind, peers, "waits for its child, %s, to end", peers);
+	else if (thread->wait == GT_WAIT_PIPE_READ)
+		set(link, "pipe", object, "reads %s, which %s could write to", object,
+		    *peers ? peers : "no other process");
+	else if (thread->wait == GT_WAIT_PIPE_WRITE)
+		set(link, "pipe", object, "writes to the full %s, which %s could read", object,
+		    *peers ? peers : "no other process");
+	else if (thread->wait == GT_WAIT_CONDITION && thread->stages->len &&
+		 (wait->next->len || !frame))
+		describe_pipeline(link, thread);
+	else if (thread->wait_name)
+		set(link, kind, object, "%s on %s", where, object);
+	else
+		set(link, frame ? "python" : kind, frame ? frame->function : thread->syscall, "%s",
+		    where);
+}
+
+static void describe_resource(struct gt_link *link, struct gt_vertex resource)
+{
+	resource.node = link->node;
+	g_autofree char *level = gt_words_resource(&resource);
+	set(link, gt_resource_kind_name(resource.resource->kind), resource.resource->name, "%s",
+	    level);
+	link->holds = resource.resource->holds;
+	link->capacity = resource.resource->capacity;
+	link->needs = link->node->needs;
+}
+
+static void describe_node(struct gt_link *link, const struct gt_vertex *vertex)
+{
+	const struct gt_node *node = vertex->node;
+	const struct gt_vertex *next = gt_at(vertex->next, 0);
+	if (next && next->resource) {
+		describe_resource(link, *next);
+	} else if (node->action == GT_ACTION_RECEIVE && node->peer) {
+		g_autofree char *task = gt_words_task(node->peer);
+		set(link, "peer", node->peer, "waits for %s",
+		    GT_MATCHES(node->peer, "/job:localhost/*") ? "another device" : task);
+	} else if (node->action == GT_ACTION_COLLECTIVE) {
+		g_autofree char *name = g_strdup_printf("group %" PRId64 ", instance %" PRId64,
+							node->group, node->instance);
+		g_autofree char *peers = name_peers(vertex);
+		set(link, "collective", name, "%s%s%s", name,
+		    *peers ? " lacks " : " has not completed", peers);
+		link->needs = node->group_size;
+	} else if (next && next->kind == GT_VERTEX_THREAD) {
+		link->thread = next->thread;
+		describe_wait(link, next);
+	} else if (next && next->kind == GT_VERTEX_CALL) {
+		const struct gt_python_frame *frame =
+			gt_at(next->thread->python, gt_user_frame(next->thread));
+		const char *caller = frame ? frame->function : "it";
+		set(link, "step", caller, "%s runs a step of its own", caller);
+	} else if (next) {
+		bool iterates = node->action == GT_ACTION_ITERATE;
+		set(link, iterates ? "iterator" : "function", gt_node_attribute(node, "f"),
+		    "waits for %s", iterates ? "the pipeline" : "its function");
+	} else {
+		set(link, "callback", NULL, "has started and not called back");
+	}
+}
+
+/* Which of a loop's nodes a look happens to catch means nothing; its test stands for all. */
+static void describe_loop(struct gt_link *link, const struct gt_vertex *vertex)
+{
+	gt_each(struct gt_node, node, vertex->step->nodes)
+		if (node->action == GT_ACTION_LOOP_TEST &&
+		    g_strcmp0(node->loop, vertex->node->loop) == 0)
+			link->node = node;
+	set(link, "loop", vertex->node->loop, "loop %s is running", vertex->node->loop);
+}
+
+static void describe_pool(struct gt_link *link, const struct gt_vertex *pool)
+{
+	const char *name = pool->step->pool ? pool->step->pool : "?";
+	link->capacity = gt_process_pool_size(pool->process, pool->step->pool_id);
+	set(link, "thread_pool", name, "waits for pool %s, which has no %sthread", name,
+	    link->capacity ? "free " : "");
+}
+
+static bool is_peer(const struct gt_vertex *vertex)
+{
+	return vertex && (vertex->kind == GT_VERTEX_PROCESS || vertex->kind == GT_VERTEX_UNREAD);
+}
+
+static void describe_peers(struct gt_link *link, const struct gt_vertex *call)
+{
+	const struct gt_vertex *first = call->next->pdata[0];
+	g_autofree char *peers = name_peers(call);
+	set(link, "peer", first->member ? first->member->task : first->process->task,
+	    "waits for %s", peers);
+}
+
+static bool makes_a_link(const struct gt_vertex *vertex, const struct gt_vertex *previous)
+{
+	if (vertex->kind == GT_VERTEX_THREAD) // a node's link tells what its thread does
+		return !previous || previous->kind != GT_VERTEX_NODE;
+	if (vertex->kind == GT_VERTEX_CALL)
+		return is_peer(gt_at(vertex->next, 0));
+	return vertex->kind == GT_VERTEX_NODE || vertex->kind == GT_VERTEX_POOL;
+}
+
+static void add_link(struct gt_chain *chain, const struct gt_vertex *vertex, bool is_loop)
+{
+	struct gt_link *link = g_new(struct gt_link, 1);
+	*link = (struct gt_link){ vertex->process,	vertex->step,	    vertex->node,
+				  vertex->thread,	.holds = GT_ABSENT, .needs = GT_ABSENT,
+				  .capacity = GT_ABSENT };
+	if (is_loop)
+		describe_loop(link, vertex);
+	else if (vertex->kind == GT_VERTEX_NODE)
+		describe_node(link, vertex);
+	else if (vertex->kind == GT_VERTEX_POOL)
+		describe_pool(link, vertex);
+	else if (vertex->kind == GT_VERTEX_CALL)
+		describe_peers(link, vertex);
+	else
+		describe_wait(link, vertex);
+	g_ptr_array_add(chain->links, link);
+}
+
+/* Goes round the cycle until it meets the path, and returns where. */
+static const struct gt_vertex *close_cycle(const struct gt_stall *stall, GPtrArray *path)
+{
+	g_autoptr(GPtrArray) cycle = gt_trail_cycle(stall->trail, stall->cause);
+	for (unsigned i = 1; i < cycle->len; i++) {
+		if (gt_contains(path, cycle->pdata[i]))
+			return cycle->pdata[i];
+		g_ptr_array_add(path, cycle->pdata[i]);
+	}
+	return stall->cause;
+}
+
+struct gt_chain *gt_chain_new(const struct gt_stall *stall)
+{
+	struct gt_chain *chain = g_new(struct gt_chain, 1);
+	*chain = (struct gt_chain){ g_ptr_array_new_with_free_func(link_free), GT_ABSENT };
+	g_autoptr(GPtrArray) path = gt_trail_path(stall->trail, stall->cause);
+	const struct gt_vertex *rejoins = stall->rule && stall->rule->traits & GT_RULE_CYCLE
+						  ? close_cycle(stall, path)
+						  : NULL;
+	const struct gt_vertex *previous = NULL;
+	// If the doubt is about a call or a step as a whole, its nodes are still worth showing.
+	for (const struct gt_vertex *last = stall->cause;
+	     !rejoins && (last->kind == GT_VERTEX_CALL || last->kind == GT_VERTEX_STEP) &&
+	     (last = gt_at(last->next, 0)) && !gt_contains(path, last);)
+		g_ptr_array_add(path, (void *)last);
+
+	gt_each(struct gt_vertex, vertex, path) {
+		bool is_loop = stall->motion == GT_MOVING &&
+			       gt_rule_loop_not_ending.check(stall->trail, vertex);
+		bool has_link = makes_a_link(vertex, previous);
+		if (vertex == rejoins) // a resource or thread belongs to the link before it
+			chain->cycle_start = (int64_t)chain->links->len -
+					     (!has_link && (vertex->resource ||
+							    vertex->kind == GT_VERTEX_THREAD));
+		if (has_link)
+			add_link(chain, vertex, is_loop);
+		if (is_loop)
+			break;
+		previous = vertex;
+	}
+	return chain;
+}
+
+void gt_chain_free(struct gt_chain *chain)
+{
+	if (!chain)
+		return;
+	g_ptr_array_unref(chain->links);
+	g_free(chain);
+}

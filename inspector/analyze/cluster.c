@@ -1,0 +1,71 @@
+#include "inspector/analyze/cluster.h"
+
+#include "common/text.h"
+
+const struct gt_member *gt_cluster_member(const struct gt_process *process, const char *task)
+{
+	gt_each(struct gt_member, member, process->members)
+		if (task && g_strcmp0(member->task, task) == 0)
+			return member;
+	return NULL;
+}
+
+/* A task may know its own address by another name than its peers do, but not both tasks. */
+static bool agree_on(const struct gt_process *a, const struct gt_process *b, const char *task)
+{
+	const struct gt_member *in_a = gt_cluster_member(a, task),
+			       *in_b = gt_cluster_member(b, task);
+	if (!in_a || !in_b || !g_str_equal(in_a->address, in_b->address))
+		return false;
+	// Two jobs in different network namespaces can use the same local addresses.
+	return in_a->presence == GT_PRESENCE_UNKNOWN || in_b->presence == GT_PRESENCE_UNKNOWN ||
+	       in_a->pid == in_b->pid;
+}
+
+bool gt_cluster_shared(const struct gt_process *a, const struct gt_process *b)
+{
+	return a == b || agree_on(a, b, a->task) || agree_on(a, b, b->task);
+}
+
+const struct gt_process *gt_cluster_process(const struct gt_snapshot *snapshot,
+					    const struct gt_process *process,
+					    const struct gt_member *member)
+{
+	if (member->pid != GT_ABSENT)
+		return gt_snapshot_process(snapshot, process, member->pid);
+	gt_each(struct gt_process, other, snapshot->processes)
+		if (member->task && g_strcmp0(other->task, member->task) == 0 &&
+		    gt_cluster_shared(process, other))
+			return other;
+	return NULL;
+}
+
+bool gt_cluster_is_replica(const struct gt_member *member)
+{
+	// Job names are free, but these are the framework's own for tasks that do not train.
+	return member->task && !GT_MATCHES(member->task, "/job:ps/*", "/job:evaluator/*");
+}
+
+bool gt_step_is_root(const struct gt_process *process, const struct gt_step *step)
+{
+	if (step->parent_step != GT_ABSENT || step->stage)
+		return false;
+	const struct gt_thread *caller = gt_process_thread(process, step->caller);
+	if (!caller)
+		return true;
+	gt_each(struct gt_step, other, process->steps)
+		gt_each(struct gt_node, node, other->nodes)
+			if (other != step && node->tid == step->caller &&
+			    node->depth < step->caller_depth)
+				return false;
+	return caller->entry || !caller->stages->len;
+}
+
+bool gt_step_is_called_from(const struct gt_step *step, const struct gt_process *process)
+{
+	gt_each(struct gt_thread, thread, process->threads)
+		if (step->id && thread->step == step->id)
+			return true;
+	const struct gt_thread *caller = gt_process_thread(process, step->caller);
+	return caller && caller->entry && gt_contains(process->steps, step);
+}

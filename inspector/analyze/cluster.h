@@ -1,0 +1,25 @@
+/* How the processes of a snapshot, and the partitions of their steps, belong together. */
+#ifndef GT_CLUSTER_H
+#define GT_CLUSTER_H
+#include "inspector/model/snapshot.h"
+
+const struct gt_member *gt_cluster_member(const struct gt_process *process, const char *task);
+
+/** The process in the snapshot that is @p member of the cluster of @p process, or NULL. */
+const struct gt_process *gt_cluster_process(const struct gt_snapshot *snapshot,
+					    const struct gt_process *process,
+					    const struct gt_member *member);
+
+/** Whether two processes are one, or tasks of one cluster. Only then do their ids compare. */
+bool gt_cluster_shared(const struct gt_process *a, const struct gt_process *b);
+
+/** Whether @p member is expected to run training steps, unlike a parameter server. */
+bool gt_cluster_is_replica(const struct gt_member *member);
+
+/** Whether a step is a partition of what a caller asked for, rather than a function within. */
+bool gt_step_is_root(const struct gt_process *process, const struct gt_step *step);
+
+/** Whether a thread of @p process is waiting for @p step, which may run in another process. */
+bool gt_step_is_called_from(const struct gt_step *step, const struct gt_process *process);
+
+#endif

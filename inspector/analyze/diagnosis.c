@@ -1,0 +1,223 @@
+#include "inspector/analyze/diagnosis.h"
+
+#include "common/text.h"
+#include "inspector/analyze/explain.h"
+#include "inspector/analyze/words.h"
+
+enum {
+	MOST_NAMED = 3
+};
+
+const char *gt_verdict_name(enum gt_verdict verdict)
+{
+	static const char *const names[] = { "hung", "busy", "healthy", "idle", "unknown" };
+	return names[verdict];
+}
+
+static bool has_trait(const struct gt_stall *stall, unsigned trait)
+{
+	return stall->rule && stall->rule->traits & trait;
+}
+
+static bool is_background(const struct gt_stall *stall)
+{
+	const struct gt_thread *thread = stall->thread;
+	if (!thread || thread->tid == stall->process->pid)
+		return false;
+	bool is_held_back = stall->cause->kind == GT_VERTEX_SPACE && !stall->cause->next->len;
+	return thread->role == GT_ROLE_FEEDER || is_held_back;
+}
+
+static bool is_hung(const struct gt_stall *stall, bool advancing)
+{
+	if (!stall->rule)
+		return false;
+	// Nobody misses a stopped process if the job advances and no call waits for it.
+	if (has_trait(stall, GT_RULE_CONCLUSIVE))
+		return !advancing || gt_process_runs(stall->process);
+	return !advancing && !is_background(stall);
+}
+
+static bool is_undecided(const struct gt_stall *stall)
+{
+	if (stall->motion == GT_STILL || stall->motion == GT_MOVING || is_background(stall))
+		return false;
+	return stall->needs_runtime || stall->thread->wait == GT_WAIT_MUTEX ||
+	       stall->thread->wait == GT_WAIT_GIL;
+}
+
+static bool is_busy(const struct gt_stall *stall)
+{
+	return stall->motion == GT_MOVING && stall->needs_runtime && !is_background(stall) &&
+	       (!stall->thread || stall->thread->entry);
+}
+
+static bool shares_a_cause(const struct gt_stall *earlier, const struct gt_stall *stall)
+{
+	if (earlier->rule != stall->rule)
+		return false;
+	return gt_trail_has(earlier->trail, stall->cause) ||
+	       (has_trait(stall, GT_RULE_ANY_THREAD) && !has_trait(stall, GT_RULE_CYCLE) &&
+		earlier->cause->process == stall->cause->process);
+}
+
+static void report_cause(struct gt_diagnosis *diagnosis, const struct gt_stall *stall,
+			 enum gt_severity severity)
+{
+	bool is_known = false;
+	gt_each(struct gt_stall, earlier, diagnosis->stalls)
+		is_known |= shares_a_cause(earlier, stall);
+	if (!is_known)
+		g_ptr_array_add(diagnosis->findings,
+				gt_explain_cause(stall, stall->rule, stall->cause, severity));
+	if (!is_known || gt_process_runs(stall->process))
+		g_ptr_array_add(diagnosis->stalls, (void *)stall);
+}
+
+static void conclude(struct gt_diagnosis *diagnosis, enum gt_verdict verdict, char *summary)
+{
+	const struct gt_stall *first = gt_at(diagnosis->stalls, 0);
+	diagnosis->verdict = verdict;
+	g_free(diagnosis->summary);
+	diagnosis->summary = summary;
+	bool has_age = first && first->age_ns > 0 &&
+		       (verdict == GT_VERDICT_HUNG || verdict == GT_VERDICT_BUSY);
+	diagnosis->age_ns = has_age ? first->age_ns : GT_ABSENT;
+}
+
+static bool conclude_hung(struct gt_diagnosis *diagnosis, bool advancing)
+{
+	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
+		if (is_hung(stall, advancing))
+			report_cause(diagnosis, stall, GT_SEVERITY_ERROR);
+	const struct gt_finding *root_cause = gt_at(diagnosis->findings, 0);
+	if (root_cause)
+		conclude(diagnosis, GT_VERDICT_HUNG, g_strdup(root_cause->summary));
+	return root_cause != NULL;
+}
+
+static bool conclude_undecided(struct gt_diagnosis *diagnosis)
+{
+	gt_each(struct gt_stall, stall, diagnosis->all_stalls) {
+		if (!is_undecided(stall))
+			continue;
+		g_ptr_array_add(diagnosis->stalls, stall);
+		g_autofree char *summary = gt_explain_doubt(stall, diagnosis->gaps);
+		if (!diagnosis->summary)
+			conclude(diagnosis, GT_VERDICT_UNKNOWN, g_steal_pointer(&summary));
+	}
+	return diagnosis->stalls->len > 0;
+}
+
+static void warn_of_loop(struct gt_diagnosis *diagnosis, const struct gt_stall *stall)
+{
+	const struct gt_rule *rule = &gt_rule_loop_not_ending;
+	gt_each(struct gt_vertex, vertex, stall->trail->vertices)
+		if (stall->process->watched_ns > 0 && rule->check(stall->trail, vertex)) {
+			g_ptr_array_add(diagnosis->findings,
+					gt_explain_cause(stall, rule, vertex, GT_SEVERITY_WARNING));
+			return;
+		}
+}
+
+static bool conclude_busy(struct gt_diagnosis *diagnosis)
+{
+	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
+		if (is_busy(stall)) {
+			g_ptr_array_add(diagnosis->stalls, stall);
+			warn_of_loop(diagnosis, stall);
+		}
+	if (diagnosis->stalls->len)
+		conclude(diagnosis, GT_VERDICT_BUSY,
+			 gt_explain_activity(diagnosis->stalls->pdata[0]));
+	return diagnosis->stalls->len > 0;
+}
+
+static GPtrArray *stepping_processes(const struct gt_snapshot *snapshot, bool in_foreground)
+{
+	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+	gt_each(struct gt_process, process, snapshot->processes)
+		if (gt_process_steps(process, in_foreground))
+			g_ptr_array_add(names, gt_words_process_and_pid(process));
+	return names;
+}
+
+static bool conclude_healthy(struct gt_diagnosis *diagnosis, const GPtrArray *stepping)
+{
+	if (!stepping->len)
+		return false;
+	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
+		if (stall->rule && !is_background(stall) && stall->thread && !stall->thread->daemon)
+			report_cause(diagnosis, stall, GT_SEVERITY_WARNING);
+	g_autofree char *names = gt_text_list(stepping, MOST_NAMED);
+	conclude(diagnosis, GT_VERDICT_HEALTHY,
+		 g_strdup_printf("steps are finishing in %s.", names));
+	return true;
+}
+
+static bool has_moving_thread(const struct gt_process *process)
+{
+	gt_each(struct gt_thread, thread, process->threads)
+		if (gt_thread_computes(process, thread))
+			return true;
+	return false;
+}
+
+/* No step is pending, so all there is to tell is what the main threads do. */
+static void conclude_stepless(struct gt_diagnosis *diagnosis)
+{
+	bool has_runtime = false, computes = false;
+	gt_each(struct gt_process, process, diagnosis->snapshot->processes) {
+		has_runtime |= process->runtime != NULL;
+		computes |= has_moving_thread(process);
+	}
+	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
+		if (stall->thread && stall->thread->tid == stall->process->pid)
+			g_ptr_array_add(diagnosis->stalls, stall);
+	g_autofree char *activity = diagnosis->stalls->len
+					    ? gt_explain_activity(diagnosis->stalls->pdata[0])
+					    : g_strdup("");
+	const char *lead = computes ? "threads are computing" : "no deadlock was found";
+	conclude(diagnosis, computes && !has_runtime ? GT_VERDICT_BUSY : GT_VERDICT_IDLE,
+		 g_strdup_printf("%s%s%s", has_runtime ? "no step is pending" : lead,
+				 *activity ? "; " : ".", activity));
+}
+
+struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot)
+{
+	struct gt_diagnosis *diagnosis = g_new0(struct gt_diagnosis, 1);
+	diagnosis->snapshot = snapshot;
+	diagnosis->stalls = g_ptr_array_new();
+	diagnosis->findings = g_ptr_array_new_with_free_func((GDestroyNotify)gt_finding_free);
+	diagnosis->gaps = gt_snapshot_gaps(snapshot);
+	diagnosis->graph = gt_graph_new(snapshot);
+	diagnosis->all_stalls = gt_stalls_find(diagnosis->graph);
+
+	// Steps in the background, such as a heartbeat's, say nothing about a stalled trainer.
+	g_autoptr(GPtrArray) advancing = stepping_processes(snapshot, true);
+	g_autoptr(GPtrArray) stepping = stepping_processes(snapshot, false);
+	if (!conclude_hung(diagnosis, advancing->len > 0) &&
+	    !conclude_healthy(diagnosis, advancing) && !conclude_busy(diagnosis) &&
+	    !conclude_undecided(diagnosis) && !conclude_healthy(diagnosis, stepping))
+		conclude_stepless(diagnosis);
+	if (gt_snapshot_is_incomplete(snapshot) && diagnosis->verdict != GT_VERDICT_HUNG &&
+	    diagnosis->verdict != GT_VERDICT_UNKNOWN)
+		conclude(
+			diagnosis, GT_VERDICT_UNKNOWN,
+			g_strdup_printf("not everything could be read. As far as could be seen, %s",
+					diagnosis->summary));
+	return diagnosis;
+}
+
+void gt_diagnosis_free(struct gt_diagnosis *diagnosis)
+{
+	if (!diagnosis)
+		return;
+	g_free(diagnosis->summary);
+	g_ptr_array_unref(diagnosis->stalls);
+	g_ptr_array_unref(diagnosis->findings);
+	g_ptr_array_unref(diagnosis->gaps);
+	g_ptr_array_unref(diagnosis->all_stalls);
+	gt_graph_free(diagnosis->graph);
+	g_free(diagnosis);
+}

@@ -1,0 +1,35 @@
+/* From a snapshot to a verdict. A pure function: no input or output. */
+#ifndef GT_DIAGNOSIS_H
+#define GT_DIAGNOSIS_H
+#include "inspector/analyze/stall.h"
+
+enum gt_verdict {
+	GT_VERDICT_HUNG,
+	GT_VERDICT_BUSY,
+	GT_VERDICT_HEALTHY,
+	GT_VERDICT_IDLE,
+	GT_VERDICT_UNKNOWN,
+};
+
+/** Borrows the snapshot. */
+struct gt_diagnosis {
+	const struct gt_snapshot *snapshot;
+	enum gt_verdict verdict;
+	char *summary;
+	int64_t age_ns;	     /**< How long it has been so at least, or GT_ABSENT. */
+	GPtrArray *stalls;   /**< Those that the verdict rests on, the most telling first. */
+	GPtrArray *findings; /**< The root cause first. */
+	GPtrArray *gaps;
+
+	struct gt_graph *graph;
+	GPtrArray *all_stalls;
+};
+
+struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot);
+void gt_diagnosis_free(struct gt_diagnosis *diagnosis);
+typedef struct gt_diagnosis gt_diagnosis;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_diagnosis, gt_diagnosis_free)
+
+const char *gt_verdict_name(enum gt_verdict verdict);
+
+#endif

@@ -1,0 +1,98 @@
+/* Edges of resources and collectives: who else would have to act. */
+#include "inspector/analyze/cluster.h"
+#include "inspector/analyze/edges.h"
+#include "inspector/analyze/motion.h"
+
+static bool acts_on(const struct gt_node *node, enum gt_action action,
+		    const struct gt_resource *resource)
+{
+	return node->action == action && g_strcmp0(node->resource, resource->name) == 0;
+}
+
+static bool has_done(const struct gt_step *step, enum gt_action action,
+		     const struct gt_resource *resource)
+{
+	gt_each(struct gt_node, node, step->nodes)
+		if (node->state == GT_NODE_DONE && acts_on(node, action, resource))
+			return true;
+	return false;
+}
+
+static bool has_contributed(const struct gt_vertex *supply, const struct gt_process *replica)
+{
+	gt_each(struct gt_step, step, supply->process->steps)
+		if (has_done(step, GT_ACTION_GIVE, supply->resource) &&
+		    gt_step_is_called_from(step, replica))
+			return true;
+	return false;
+}
+
+static void link_replicas(struct gt_graph *graph, struct gt_vertex *vertex)
+{
+	gt_each(struct gt_member, member, vertex->process->members) {
+		struct gt_vertex *replica = gt_graph_member(graph, vertex->process, member);
+		if (!gt_cluster_is_replica(member))
+			continue;
+		bool is_needed = replica->kind == GT_VERTEX_UNREAD ||
+				 (vertex->resource->kind == GT_RESOURCE_ACCUMULATOR
+					  ? !has_contributed(vertex, replica->process)
+					  : !gt_process_has_call(replica->process));
+		if (is_needed)
+			gt_vertex_link(vertex->next, replica);
+	}
+}
+
+void gt_expand_resource(struct gt_graph *graph, struct gt_vertex *vertex)
+{
+	const struct gt_resource *resource = vertex->resource;
+	bool is_lock = resource->kind == GT_RESOURCE_MUTEX;
+	enum gt_action relief = vertex->kind == GT_VERTEX_SPACE ? GT_ACTION_TAKE : GT_ACTION_GIVE;
+	if (is_lock)
+		relief = GT_ACTION_UNLOCK;
+	gt_each(struct gt_step, step, vertex->process->steps) {
+		if (is_lock && !has_done(step, GT_ACTION_LOCK, resource))
+			continue;
+		gt_each(struct gt_node, node, step->nodes)
+			if (node->state != GT_NODE_DONE && acts_on(node, relief, resource))
+				gt_link_blockers(graph, vertex->next, vertex->process, step, node);
+	}
+	if (!vertex->next->len || resource->kind == GT_RESOURCE_ACCUMULATOR)
+		link_replicas(graph, vertex);
+}
+
+/* Link to the other collectives of the same group; tell whether the process has joined this one. */
+static bool link_rivals(struct gt_graph *graph, const struct gt_vertex *vertex,
+			const struct gt_process *process, GPtrArray *rivals)
+{
+	const struct gt_node *own = vertex->node;
+	bool has_joined = false;
+	gt_each(struct gt_step, step, process->steps)
+		gt_each(struct gt_node, node, step->nodes) {
+			if (node->action != GT_ACTION_COLLECTIVE || node->state != GT_NODE_RUNNING)
+				continue;
+			if (node->group == own->group && node->instance == own->instance)
+				has_joined = true;
+			else
+				gt_vertex_link(rivals, gt_graph_node(graph, process, step, node));
+		}
+	return has_joined;
+}
+
+void gt_expand_collective(struct gt_graph *graph, struct gt_vertex *vertex)
+{
+	gt_each(struct gt_member, member, vertex->process->members) {
+		struct gt_vertex *peer = gt_graph_member(graph, vertex->process, member);
+		if (!gt_cluster_is_replica(member))
+			continue;
+		bool can_act = peer->kind == GT_VERTEX_PROCESS && gt_process_runs(peer->process);
+		g_autoptr(GPtrArray) rivals = g_ptr_array_new();
+		if (can_act && link_rivals(graph, vertex, peer->process, rivals))
+			continue;
+		if (rivals->len)
+			g_ptr_array_extend(vertex->next, rivals, NULL, NULL);
+		else
+			gt_vertex_link(vertex->next, peer);
+	}
+	if (!vertex->process->members->len) // the members are devices of this process
+		link_rivals(graph, vertex, vertex->process, vertex->next);
+}

@@ -1,0 +1,15 @@
+/* Putting a judged stall into a finding, a gap or a sentence. */
+#ifndef GT_EXPLAIN_H
+#define GT_EXPLAIN_H
+#include "inspector/analyze/stall.h"
+
+struct gt_finding *gt_explain_cause(const struct gt_stall *stall, const struct gt_rule *rule,
+				    const struct gt_vertex *cause, enum gt_severity severity);
+
+/** Add the gap that leaves @p stall undecided, and return a summary of it. */
+char *gt_explain_doubt(const struct gt_stall *stall, GPtrArray *gaps);
+
+/** "worker 0 (pid 4121) is in node matmul (MatMul), which is computing." */
+char *gt_explain_activity(const struct gt_stall *stall);
+
+#endif

@@ -1,0 +1,58 @@
+#include "inspector/analyze/rules.h"
+
+#include "inspector/analyze/words.h"
+
+const struct gt_rule *const gt_rules[] = {
+	&gt_rule_peer_stopped,
+	&gt_rule_fork_after_start,
+	&gt_rule_lock_owner_gone,
+	&gt_rule_lock_cycle,
+	&gt_rule_gil_held,
+	&gt_rule_thread_pool_exhausted,
+	&gt_rule_peer_not_started,
+	&gt_rule_peer_gone,
+	&gt_rule_collective_mismatch,
+	&gt_rule_collective_member_missing,
+	&gt_rule_replica_missing,
+	&gt_rule_gradients_not_taken,
+	&gt_rule_input_starved,
+	&gt_rule_resource_not_fed,
+	&gt_rule_resource_not_drained,
+	&gt_rule_kernel_blocked,
+	&gt_rule_replicas_out_of_step,
+	&gt_rule_python_lock_deadlock,
+	&gt_rule_wait_cycle,
+	NULL,
+};
+
+static bool is_on_cycle(const struct gt_trail *trail, const struct gt_vertex *vertex)
+{
+	g_autoptr(GPtrArray) cycle = gt_trail_cycle(trail, vertex);
+	return cycle != NULL;
+}
+
+const struct gt_rule *gt_rules_match(const struct gt_trail *trail, unsigned required_traits,
+				     const struct gt_vertex **cause)
+{
+	for (const struct gt_rule *const *rule = gt_rules; *rule; rule++) {
+		if (((*rule)->traits & required_traits) != required_traits)
+			continue;
+		gt_each(struct gt_vertex, vertex, trail->vertices)
+			if ((*rule)->check(trail, vertex) &&
+			    (!((*rule)->traits & GT_RULE_CYCLE) || is_on_cycle(trail, vertex))) {
+				*cause = vertex;
+				return *rule;
+			}
+	}
+	return NULL;
+}
+
+void gt_finding_add_thread(struct gt_finding *finding, const struct gt_process *process,
+			   const struct gt_thread *thread)
+{
+	g_autofree char *name = gt_words_thread(process, thread);
+	g_autofree char *owner = gt_words_process(process);
+	g_autofree char *where = gt_words_whereabouts(process, thread);
+	name[0] = g_ascii_toupper(name[0]);
+	gt_finding_add_evidence(finding, "%s of %s %s.", name, owner, where);
+}

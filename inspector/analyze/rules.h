@@ -1,0 +1,57 @@
+/* The causes of a hang. Each has an entry in docs/findings.md. */
+#ifndef GT_RULES_H
+#define GT_RULES_H
+#include "inspector/analyze/trail.h"
+
+enum gt_rule_traits {
+	/** Never by design, and nothing unseen could undo it. */
+	GT_RULE_CONCLUSIVE = 1 << 0,
+	/** Holds for a thread that is not in the runtime, too. */
+	GT_RULE_ANY_THREAD = 1 << 1,
+	/** Any of the application's threads might yet end the wait. */
+	GT_RULE_OPEN_TO_ALL = 1 << 2,
+	/** The vertex lies on a cycle, which is the cause. */
+	GT_RULE_CYCLE = 1 << 3,
+};
+
+struct gt_rule {
+	const char *id; /**< Scripts match on this: never rename one. */
+	unsigned traits;
+	/** Whether @p vertex, on a trail where nothing moves, is the cause. */
+	bool (*check)(const struct gt_trail *trail, const struct gt_vertex *vertex);
+	/** What the waiter does, to follow its name in the summary. Adds evidence and suspects. */
+	char *(*describe)(const struct gt_trail *trail, const struct gt_vertex *cause,
+			  struct gt_finding *finding);
+	const char *advice;
+};
+
+/** The most specific first. Ends with NULL. */
+extern const struct gt_rule *const gt_rules[];
+
+/** A warning that is looked for when a step is busy. */
+extern const struct gt_rule gt_rule_loop_not_ending;
+
+/* rules_cluster.c */
+extern const struct gt_rule gt_rule_peer_stopped, gt_rule_peer_not_started, gt_rule_peer_gone,
+	gt_rule_collective_mismatch, gt_rule_collective_member_missing, gt_rule_replica_missing,
+	gt_rule_replicas_out_of_step;
+
+/* rules_threads.c */
+extern const struct gt_rule gt_rule_fork_after_start, gt_rule_lock_owner_gone, gt_rule_lock_cycle,
+	gt_rule_gil_held, gt_rule_thread_pool_exhausted, gt_rule_python_lock_deadlock,
+	gt_rule_wait_cycle;
+
+/* rules_dataflow.c */
+extern const struct gt_rule gt_rule_gradients_not_taken, gt_rule_input_starved,
+	gt_rule_resource_not_fed, gt_rule_resource_not_drained, gt_rule_kernel_blocked;
+
+/** The first rule that fits a vertex of @p trail, and the nearest such vertex. NULL if none does.
+ */
+const struct gt_rule *gt_rules_match(const struct gt_trail *trail, unsigned required_traits,
+				     const struct gt_vertex **cause);
+
+/** Say where @p thread is, as a sentence of evidence. */
+void gt_finding_add_thread(struct gt_finding *finding, const struct gt_process *process,
+			   const struct gt_thread *thread);
+
+#endif

@@ -1,0 +1,226 @@
+/* Steps that lack data, or never get to their end. */
+#include "common/text.h"
+#include "inspector/analyze/rules.h"
+#include "inspector/analyze/words.h"
+#include "inspector/model/flow.h"
+
+static bool is_dead_end(const struct gt_vertex *vertex)
+{
+	return !vertex->next->len;
+}
+
+static void add_free_threads(struct gt_finding *finding, const struct gt_process *process)
+{
+	gt_each(struct gt_thread, thread, process->threads)
+		if (thread->role == GT_ROLE_APPLICATION && !thread->entry && thread->python->len)
+			gt_finding_add_thread(finding, process, thread);
+}
+
+static const struct gt_node *gradient_given_by(const struct gt_step *step)
+{
+	// No node waits on the accumulator, so it has no record; the op says what it is.
+	gt_each(struct gt_node, node, step->nodes)
+		if (node->action == GT_ACTION_GIVE && node->state == GT_NODE_DONE &&
+		    GT_MATCHES(node->op, "*Accumulator*"))
+			return node;
+	return NULL;
+}
+
+static bool nobody_aggregates(const struct gt_trail *trail, const struct gt_vertex *vertex)
+{
+	(void)trail;
+	if (vertex->kind != GT_VERTEX_SUPPLY || !is_dead_end(vertex) ||
+	    !gradient_given_by(vertex->step))
+		return false;
+	gt_each(struct gt_resource, resource, vertex->process->resources)
+		if (resource->kind == GT_RESOURCE_ACCUMULATOR)
+			return false;
+	return true;
+}
+
+static char *describe_not_taken(const struct gt_trail *trail, const struct gt_vertex *cause,
+				struct gt_finding *finding)
+{
+	(void)trail;
+	gt_finding_add_evidence(
+		finding,
+		"Node %s has handed in its gradient, but no step takes gradients or feeds %s.",
+		gradient_given_by(cause->step)->name, cause->resource->name);
+	return g_strdup("waits for gradients to be applied, but nothing aggregates them");
+}
+
+const struct gt_rule gt_rule_gradients_not_taken = {
+	"gradients-not-taken",
+	GT_RULE_OPEN_TO_ALL,
+	nobody_aggregates,
+	describe_not_taken,
+	"Pass optimizer.make_session_run_hook(is_chief) to every worker's session; on the chief it "
+	"starts the aggregation.",
+};
+
+static const struct gt_vertex *iterator_before(const struct gt_trail *trail,
+					       const struct gt_vertex *vertex)
+{
+	for (; vertex; vertex = gt_trail_previous(trail, vertex))
+		if (vertex->kind == GT_VERTEX_NODE && vertex->node->action == GT_ACTION_ITERATE)
+			return vertex;
+	return NULL;
+}
+
+/* A thread that waits for another stage of the pipeline is not where the data runs out. */
+static bool is_source_of_data(const struct gt_vertex *vertex)
+{
+	const struct gt_thread *thread = vertex->thread;
+	if (vertex->kind != GT_VERTEX_THREAD || thread->owner != GT_ABSENT)
+		return false;
+	return thread->wait != GT_WAIT_CONDITION ||
+	       (is_dead_end(vertex) && (!thread->stages->len || thread->python->len));
+}
+
+static bool source_has_run_dry(const struct gt_trail *trail, const struct gt_vertex *vertex)
+{
+	return is_source_of_data(vertex) && iterator_before(trail, vertex);
+}
+
+static void add_far_ends(struct gt_finding *finding, const struct gt_vertex *wait)
+{
+	gt_finding_add_thread(finding, wait->process, wait->thread);
+	gt_each(struct gt_vertex, peer, wait->next) {
+		const struct gt_thread *main_thread =
+			gt_process_thread(peer->process, peer->process->pid);
+		if (peer->kind == GT_VERTEX_PROCESS && main_thread) {
+			gt_finding_add_suspect(finding, peer->process->pid, peer->process->task);
+			gt_finding_add_thread(finding, peer->process, main_thread);
+		}
+	}
+	add_free_threads(finding, wait->process);
+}
+
+static char *describe_starved(const struct gt_trail *trail, const struct gt_vertex *cause,
+			      struct gt_finding *finding)
+{
+	(void)trail;
+	add_far_ends(finding, cause);
+	return g_strdup("waits for its input pipeline, whose source delivers nothing");
+}
+
+const struct gt_rule gt_rule_input_starved = {
+	"input-starved",
+	GT_RULE_OPEN_TO_ALL,
+	source_has_run_dry,
+	describe_starved,
+	"Check that whatever feeds that source is still alive, and make it signal the end of the "
+	"data, also when it fails.",
+};
+
+static bool is_unfed(const struct gt_trail *trail, const struct gt_vertex *vertex)
+{
+	(void)trail;
+	return vertex->kind == GT_VERTEX_SUPPLY && is_dead_end(vertex);
+}
+
+static char *describe_unserved(const struct gt_trail *trail, const struct gt_vertex *cause,
+			       struct gt_finding *finding)
+{
+	(void)trail;
+	const struct gt_resource *resource = cause->resource;
+	const char *verb = cause->kind == GT_VERTEX_SPACE ? "drain" : "feed";
+	const char *known = cause->kind == GT_VERTEX_SPACE ? resource->taker : resource->giver;
+	if (resource->kind == GT_RESOURCE_MUTEX)
+		verb = "release";
+	else if (known)
+		gt_finding_add_evidence(
+			finding,
+			"Node %s could %s it and has been run before, but no step runs it now.",
+			known, verb);
+	else
+		gt_finding_add_evidence(
+			finding,
+			"No running step would %s it, and no earlier one is known to have.", verb);
+	add_free_threads(finding, cause->process);
+	return g_strdup_printf("waits on %s %s, which nothing %ss",
+			       gt_words_resource_kind(resource->kind), resource->name, verb);
+}
+
+const struct gt_rule gt_rule_resource_not_fed = {
+	"resource-not-fed",
+	GT_RULE_OPEN_TO_ALL,
+	is_unfed,
+	describe_unserved,
+	"Run the op that fills it as often as the one that takes from it; for an input queue, call "
+	"tf.train.start_queue_runners. Close a queue when its producer ends.",
+};
+
+static bool is_undrained(const struct gt_trail *trail, const struct gt_vertex *vertex)
+{
+	(void)trail;
+	return vertex->kind == GT_VERTEX_SPACE && is_dead_end(vertex);
+}
+
+const struct gt_rule gt_rule_resource_not_drained = {
+	"resource-not-drained",
+	GT_RULE_OPEN_TO_ALL,
+	is_undrained,
+	describe_unserved,
+	"Start the consumer first, fill it from another thread, or raise its capacity. Cancel "
+	"pending enqueues when the consumer ends.",
+};
+
+static bool blocks_in_kernel(const struct gt_trail *trail, const struct gt_vertex *vertex)
+{
+	if (vertex->kind == GT_VERTEX_NODE)
+		return is_dead_end(vertex);
+	const struct gt_vertex *kernel = gt_trail_last_node(trail, vertex);
+	return is_source_of_data(vertex) && kernel && kernel->process == vertex->process &&
+	       !kernel->node->resource && kernel->node->action != GT_ACTION_COLLECTIVE;
+}
+
+static char *describe_kernel(const struct gt_trail *trail, const struct gt_vertex *cause,
+			     struct gt_finding *finding)
+{
+	const struct gt_node *node = gt_trail_last_node(trail, cause)->node;
+	if (cause->thread)
+		add_far_ends(finding, cause);
+	return g_strdup_printf("waits for node %s (%s), which is blocked", node->name, node->op);
+}
+
+const struct gt_rule gt_rule_kernel_blocked = {
+	"kernel-blocked",
+	GT_RULE_OPEN_TO_ALL,
+	blocks_in_kernel,
+	describe_kernel,
+	"Find out why what it waits for does not come, and give that wait a timeout. An "
+	"asynchronous kernel must call done() on every path.",
+};
+
+static bool is_in_loop(const struct gt_trail *trail, const struct gt_vertex *vertex)
+{
+	(void)trail;
+	return vertex->kind == GT_VERTEX_NODE && vertex->node->loop;
+}
+
+static char *describe_loop(const struct gt_trail *trail, const struct gt_vertex *cause,
+			   struct gt_finding *finding)
+{
+	(void)trail;
+	gt_each(struct gt_node, node, cause->step->nodes) {
+		const struct gt_node *condition = gt_step_input(cause->step, node, 0);
+		if (node->action == GT_ACTION_LOOP_TEST &&
+		    g_strcmp0(node->loop, cause->node->loop) == 0 && condition) {
+			gt_finding_add_evidence(finding,
+						"The loop ends when node %s (%s) gives false.",
+						condition->name, condition->op);
+			gt_text_add_once(finding->nodes, condition->name);
+		}
+	}
+	return g_strdup_printf("keeps going round loop %s within one step", cause->node->loop);
+}
+
+const struct gt_rule gt_rule_loop_not_ending = {
+	"loop-not-ending",
+	0,
+	is_in_loop,
+	describe_loop,
+	"If a step should not take this long, check the loop's condition for NaN or overflow, and "
+	"set maximum_iterations.",
+};

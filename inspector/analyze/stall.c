@@ -1,0 +1,173 @@
+#include "inspector/analyze/stall.h"
+
+#include "inspector/analyze/cluster.h"
+#include "inspector/analyze/edges.h"
+
+static void stall_free(void *data)
+{
+	struct gt_stall *stall = data;
+	gt_trail_free(stall->trail);
+	g_free(stall);
+}
+
+/* The farthest thing that moves is what the others wait for. Among doubts, haste counts first. */
+static void find_motion(struct gt_stall *stall)
+{
+	gt_each(struct gt_vertex, vertex, stall->trail->vertices) {
+		enum gt_motion motion = gt_vertex_motion(vertex, stall->age_ns);
+		bool outranks =
+			stall->motion == GT_STILL || motion < stall->motion || motion == GT_MOVING;
+		if (motion != GT_STILL && outranks) {
+			stall->motion = motion;
+			stall->cause = vertex;
+		}
+	}
+}
+
+static enum gt_motion bystander_motion(const struct gt_stall *stall,
+				       const struct gt_process *process,
+				       const struct gt_thread *thread)
+{
+	const struct gt_resource *resource = stall->cause->resource;
+	if (thread->role == GT_ROLE_POOL || thread->role == GT_ROLE_HELPER ||
+	    (thread->entry && !thread->finished_call))
+		return GT_STILL;
+	// Its graphs are known, since it has been running them, and none touches the resource.
+	if (thread->finished_call && resource && !resource->giver && !resource->taker)
+		return GT_STILL;
+	if (gt_thread_computes(process, thread))
+		return stall->age_ns < GT_PATIENCE_NS ? GT_BYSTANDER : GT_STILL;
+	enum gt_motion motion = gt_thread_motion(process, thread, stall->age_ns);
+	return motion == GT_SLEEPING || motion == GT_OUTSIDE ? motion : GT_STILL;
+}
+
+/* Nothing links a queue to the thread that is about to feed it. */
+static void ask_bystanders(struct gt_stall *stall)
+{
+	struct gt_graph *graph = stall->trail->graph;
+	const struct gt_vertex *cause = stall->cause;
+	gt_each(struct gt_process, process, graph->snapshot->processes) {
+		if (cause->resource ? !gt_cluster_shared(process, cause->process)
+				    : process != cause->process)
+			continue;
+		gt_each(struct gt_thread, thread, process->threads) {
+			enum gt_motion motion = bystander_motion(stall, process, thread);
+			if (motion == GT_STILL)
+				continue;
+			stall->motion = motion;
+			stall->rule = NULL;
+			stall->doubt =
+				gt_graph_vertex(graph, (struct gt_vertex){ .kind = GT_VERTEX_THREAD,
+									   .process = process,
+									   .thread = thread });
+			return;
+		}
+	}
+}
+
+static void judge(struct gt_stall *stall)
+{
+	gt_each(struct gt_vertex, vertex, stall->trail->vertices)
+		stall->needs_runtime |=
+			vertex->kind == GT_VERTEX_CALL || vertex->kind == GT_VERTEX_STEP;
+	find_motion(stall);
+	stall->doubt = stall->cause;
+	if (stall->motion == GT_MOVING || stall->motion == GT_TOO_EARLY)
+		return;
+
+	unsigned traits = (stall->needs_runtime ? 0 : GT_RULE_ANY_THREAD) |
+			  (stall->motion == GT_STILL ? 0 : GT_RULE_CONCLUSIVE);
+	stall->rule = gt_rules_match(stall->trail, traits, &stall->cause);
+	if (stall->rule) {
+		stall->motion = GT_STILL;
+		if (stall->rule->traits & GT_RULE_OPEN_TO_ALL)
+			ask_bystanders(stall);
+	} else if (stall->motion == GT_STILL) {
+		const GPtrArray *vertices = stall->trail->vertices;
+		stall->cause = stall->doubt = vertices->pdata[vertices->len - 1];
+		stall->motion = GT_UNEXPLAINED;
+	}
+}
+
+static void add_stall(GPtrArray *stalls, struct gt_graph *graph, struct gt_vertex *root)
+{
+	struct gt_stall *stall = g_new0(struct gt_stall, 1);
+	stall->process = root->process;
+	stall->thread = root->thread;
+	stall->trail = gt_trail_new(graph, root);
+	stall->age_ns =
+		MAX(MAX(root->process->watched_ns, root->thread ? root->thread->blocked_ns : 0), 0);
+	judge(stall);
+	g_ptr_array_add(stalls, stall);
+}
+
+static bool is_worth_following(const struct gt_process *process, const struct gt_thread *thread)
+{
+	if (thread->entry || thread->finished_call)
+		return false;
+	if (thread->wait == GT_WAIT_MUTEX || thread->wait == GT_WAIT_GIL)
+		return thread->role == GT_ROLE_APPLICATION || !process->runtime;
+	return thread->tid == process->pid ||
+	       (thread->wait == GT_WAIT_PYTHON_LOCK && !thread->daemon);
+}
+
+static int rank(const struct gt_stall *stall)
+{
+	const struct gt_thread *thread = stall->thread;
+	if (!thread)
+		return 4;
+	if (!gt_process_runs(stall->process))
+		return 5;
+	if (!thread->entry)
+		return 3;
+	return thread->role == GT_ROLE_APPLICATION ? thread->tid != stall->process->pid : 2;
+}
+
+static int compare_stalls(const void *a, const void *b)
+{
+	return rank(*(struct gt_stall *const *)a) - rank(*(struct gt_stall *const *)b);
+}
+
+static bool is_on_a_trail(const GPtrArray *stalls, const struct gt_vertex *vertex)
+{
+	gt_each(struct gt_stall, stall, stalls)
+		if (gt_trail_has(stall->trail, vertex))
+			return true;
+	return false;
+}
+
+GPtrArray *gt_stalls_find(struct gt_graph *graph)
+{
+	GPtrArray *stalls = g_ptr_array_new_with_free_func(stall_free);
+	gt_each(struct gt_process, process, graph->snapshot->processes)
+		gt_each(struct gt_thread, thread, process->threads) {
+			struct gt_vertex root = { .kind = thread->entry ? GT_VERTEX_CALL
+									: GT_VERTEX_THREAD,
+						  .process = process,
+						  .thread = thread };
+			if ((thread->entry && !thread->finished_call) ||
+			    is_worth_following(process, thread))
+				add_stall(stalls, graph, gt_graph_vertex(graph, root));
+		}
+	// A server runs steps for callers that may not be in the snapshot.
+	gt_each(struct gt_process, process, graph->snapshot->processes) {
+		g_autoptr(GPtrArray) served = g_ptr_array_new();
+		if (process->task && (!process->forked || gt_process_pool_size(process, 0)))
+			gt_link_unclaimed_steps(graph, served, process);
+		gt_each(struct gt_vertex, step, served)
+			if (!step->step->moved && !is_on_a_trail(stalls, step))
+				add_stall(stalls, graph, step);
+	}
+	g_ptr_array_sort(stalls, compare_stalls);
+	return stalls;
+}
+
+uint64_t gt_stall_step(const struct gt_stall *stall)
+{
+	if (stall->thread && (stall->thread->step || !stall->thread->entry))
+		return stall->thread->step;
+	gt_each(struct gt_vertex, vertex, stall->trail->vertices)
+		if (vertex->step)
+			return vertex->step->id;
+	return 0;
+}

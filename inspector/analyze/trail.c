@@ -1,0 +1,73 @@
+#include "inspector/analyze/trail.h"
+
+#include "inspector/analyze/edges.h"
+
+static void reach(struct gt_trail *trail, struct gt_vertex *from, const GPtrArray *edges)
+{
+	gt_each(struct gt_vertex, to, edges) {
+		if (g_hash_table_contains(trail->previous, to))
+			continue;
+		g_hash_table_insert(trail->previous, to, from);
+		if (to != trail->root)
+			g_ptr_array_add(trail->vertices, to);
+	}
+}
+
+struct gt_trail *gt_trail_new(struct gt_graph *graph, struct gt_vertex *root)
+{
+	struct gt_trail *trail = g_new(struct gt_trail, 1);
+	*trail = (struct gt_trail){ graph, root, g_ptr_array_new(), g_hash_table_new(NULL, NULL) };
+	g_ptr_array_add(trail->vertices, root);
+	// An indirect edge is taken only when the direct ones lead no further.
+	for (unsigned direct = 0, indirect = 0; indirect < trail->vertices->len;) {
+		bool has_direct = direct < trail->vertices->len;
+		struct gt_vertex *vertex =
+			trail->vertices->pdata[has_direct ? direct++ : indirect++];
+		gt_graph_expand(graph, vertex);
+		reach(trail, vertex, has_direct ? vertex->next : vertex->also);
+	}
+	return trail;
+}
+
+void gt_trail_free(struct gt_trail *trail)
+{
+	if (!trail)
+		return;
+	g_ptr_array_unref(trail->vertices);
+	g_hash_table_unref(trail->previous);
+	g_free(trail);
+}
+
+bool gt_trail_has(const struct gt_trail *trail, const struct gt_vertex *vertex)
+{
+	return vertex == trail->root || g_hash_table_contains(trail->previous, vertex);
+}
+
+const struct gt_vertex *gt_trail_previous(const struct gt_trail *trail,
+					  const struct gt_vertex *vertex)
+{
+	return vertex == trail->root ? NULL : g_hash_table_lookup(trail->previous, vertex);
+}
+
+const struct gt_vertex *gt_trail_last_node(const struct gt_trail *trail,
+					   const struct gt_vertex *vertex)
+{
+	while (vertex && vertex->kind != GT_VERTEX_NODE)
+		vertex = gt_trail_previous(trail, vertex);
+	return vertex;
+}
+
+GPtrArray *gt_trail_path(const struct gt_trail *trail, const struct gt_vertex *end)
+{
+	GPtrArray *path = g_ptr_array_new();
+	for (; end; end = gt_trail_previous(trail, end))
+		g_ptr_array_insert(path, 0, (void *)end);
+	return path;
+}
+
+GPtrArray *gt_trail_cycle(const struct gt_trail *trail, const struct gt_vertex *vertex)
+{
+	g_autoptr(gt_trail) onward = gt_trail_new(trail->graph, (struct gt_vertex *)vertex);
+	const struct gt_vertex *last = g_hash_table_lookup(onward->previous, vertex);
+	return last ? gt_trail_path(onward, last) : NULL;
+}

@@ -1,0 +1,34 @@
+/* Everything that one wait depends on, and the shortest way to each part of it. */
+#ifndef GT_TRAIL_H
+#define GT_TRAIL_H
+#include "inspector/analyze/graph.h"
+
+struct gt_trail {
+	struct gt_graph *graph;
+	struct gt_vertex *root;
+	GPtrArray *vertices;  /**< Nearest first, starting with the root. */
+	GHashTable *previous; /**< Has the root too if that is on a cycle. */
+};
+
+struct gt_trail *gt_trail_new(struct gt_graph *graph, struct gt_vertex *root);
+void gt_trail_free(struct gt_trail *trail);
+typedef struct gt_trail gt_trail;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_trail, gt_trail_free)
+
+bool gt_trail_has(const struct gt_trail *trail, const struct gt_vertex *vertex);
+
+/** The vertex before @p vertex on the way from the root; NULL for the root. */
+const struct gt_vertex *gt_trail_previous(const struct gt_trail *trail,
+					  const struct gt_vertex *vertex);
+
+/** The last node on the way to @p vertex, if any. */
+const struct gt_vertex *gt_trail_last_node(const struct gt_trail *trail,
+					   const struct gt_vertex *vertex);
+
+/** From the root to @p end, both included. The array borrows the vertices. */
+GPtrArray *gt_trail_path(const struct gt_trail *trail, const struct gt_vertex *end);
+
+/** The shortest cycle through @p vertex, starting with it, or NULL. */
+GPtrArray *gt_trail_cycle(const struct gt_trail *trail, const struct gt_vertex *vertex);
+
+#endif

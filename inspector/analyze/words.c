@@ -1,0 +1,144 @@
+#include "inspector/analyze/words.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/text.h"
+
+char *gt_words_task(const char *task)
+{
+	const char *index = g_str_has_prefix(task, "/job:") ? strstr(task, "/task:") : NULL;
+	if (!index)
+		return g_strdup(task);
+	const char *job = task + strlen("/job:");
+	return g_strdup_printf("%.*s %s", (int)strcspn(job, "/"), job, index + strlen("/task:"));
+}
+
+char *gt_words_process(const struct gt_process *process)
+{
+	return process->task ? gt_words_task(process->task)
+			     : g_strdup_printf("pid %" PRId64, process->pid);
+}
+
+char *gt_words_process_and_pid(const struct gt_process *process)
+{
+	g_autofree char *name = gt_words_process(process);
+	return process->task ? g_strdup_printf("%s (pid %" PRId64 ")", name, process->pid)
+			     : g_steal_pointer(&name);
+}
+
+char *gt_words_peer(const struct gt_vertex *peer)
+{
+	if (peer->kind != GT_VERTEX_UNREAD)
+		return gt_words_process(peer->process);
+	if (!peer->member)
+		return g_strdup_printf("pid %" PRId64, gt_number_at(peer->thread->peers, 0));
+	return peer->member->task ? gt_words_task(peer->member->task)
+				  : g_strdup(peer->member->address);
+}
+
+char *gt_words_thread(const struct gt_process *process, const struct gt_thread *thread)
+{
+	if (thread->tid == process->pid)
+		return g_strdup("the main thread");
+	if (thread->python_name)
+		return g_strdup_printf("thread %s", thread->python_name);
+	return g_strdup_printf("thread %" PRId64, thread->tid);
+}
+
+int64_t gt_user_frame(const struct gt_thread *thread)
+{
+	for (unsigned i = 0; i < thread->python->len; i++) {
+		const struct gt_python_frame *frame = thread->python->pdata[i];
+		if (!GT_MATCHES(frame->file, "*/lib/python3*", "*/lib64/python3*",
+				"*/site-packages/*", "<frozen *"))
+			return i;
+	}
+	// An installed application: all but the framework and the standard library is its own.
+	for (unsigned i = 0; i < thread->python->len; i++) {
+		const struct gt_python_frame *frame = thread->python->pdata[i];
+		if (GT_MATCHES(frame->file, "*-packages/*") &&
+		    !GT_MATCHES(frame->file, "*-packages/tensorflow*", "*-packages/*keras/*"))
+			return i;
+	}
+	return thread->python->len ? 0 : GT_ABSENT;
+}
+
+const char *gt_words_function(const char *function)
+{
+	return g_str_has_prefix(function, "tensorflow::") ? function + strlen("tensorflow::")
+							  : function;
+}
+
+const char *gt_user_function(const struct gt_process *process, const struct gt_thread *thread)
+{
+	const struct gt_stack *stack = gt_at(process->stacks, thread->stack);
+	if (!stack)
+		return NULL;
+	gt_each(struct gt_frame, frame, stack->frames)
+		if (frame->function &&
+		    !GT_MATCHES(frame->module, "libc.so*", "libc-2*", "libpthread*",
+				"libstdc++*") &&
+		    !GT_MATCHES(frame->function, "absl::*", "Absl*", "nsync::*", "std::*",
+				"tsl::*") &&
+		    !(thread->entry && GT_MATCHES(frame->module, "*tensorflow*")))
+			return gt_words_function(frame->function);
+	return NULL;
+}
+
+char *gt_words_whereabouts(const struct gt_process *process, const struct gt_thread *thread)
+{
+	int64_t index = gt_user_frame(thread);
+	const struct gt_python_frame *user = gt_at(thread->python, index);
+	const struct gt_python_frame *callee = gt_at(thread->python, index - 1);
+	const char *function = user ? user->function : gt_user_function(process, thread);
+	const char *call = callee ? callee->function : thread->syscall;
+	if (thread->wait == GT_WAIT_SERVER)
+		call = "server.join";
+	else if (!callee && thread->wait == GT_WAIT_SLEEP)
+		call = "sleep";
+	else if (!callee && thread->wait == GT_WAIT_PYTHON_LOCK)
+		call = "acquire";
+
+	GString *text = g_string_new(thread->wait == GT_WAIT_NONE ? "computes" : "is");
+	if (call)
+		g_string_append_printf(text, " in %s()%s", call, function ? ", called from" : "");
+	else
+		g_string_append(text, function ? " in" : " in unknown code");
+	if (function)
+		g_string_append_printf(text, " %s", function);
+	if (user)
+		g_string_append_printf(text, ", %s:%" PRId64, gt_text_basename(user->file),
+				       user->line);
+	return g_string_free(text, FALSE);
+}
+
+const char *gt_words_resource_kind(enum gt_resource_kind kind)
+{
+	return kind == GT_RESOURCE_STAGING_AREA ? "staging area" : gt_resource_kind_name(kind);
+}
+
+char *gt_words_resource(const struct gt_vertex *resource)
+{
+	const struct gt_resource *of = resource->resource;
+	int64_t needs = resource->node->needs;
+	GString *text = g_string_new(NULL);
+	g_string_printf(text, "%s %s ", gt_words_resource_kind(of->kind), of->name);
+	if (of->kind == GT_RESOURCE_MUTEX)
+		g_string_append(text, "is taken");
+	else if (resource->kind == GT_VERTEX_SPACE && of->holds != GT_ABSENT)
+		g_string_append_printf(text, "is full at %" PRId64, of->holds);
+	else if (resource->kind == GT_VERTEX_SPACE)
+		g_string_append(text, "is full");
+	else if (of->holds == GT_ABSENT)
+		g_string_append(text, "has not got what is asked for");
+	else if (of->kind == GT_RESOURCE_ACCUMULATOR)
+		g_string_append_printf(text, "holds %" PRId64 " of %" PRId64, of->holds, needs);
+	else if (of->holds > 0)
+		g_string_append_printf(text, "holds %" PRId64 ", too few to take from", of->holds);
+	else if (needs > 1)
+		g_string_append_printf(text, "is empty; %" PRId64 " more are needed", needs);
+	else
+		g_string_append(text, "is empty");
+	return g_string_free(text, FALSE);
+}

@@ -1,0 +1,39 @@
+/* How reports refer to things. The caller frees every result. */
+#ifndef GT_WORDS_H
+#define GT_WORDS_H
+#include "inspector/analyze/graph.h"
+
+/** "worker 0" for "/job:worker/replica:0/task:0". */
+char *gt_words_task(const char *task);
+
+/** "worker 0", or "pid 4121" outside a cluster. */
+char *gt_words_process(const struct gt_process *process);
+
+/** "worker 0 (pid 4121)", or "pid 4121". */
+char *gt_words_process_and_pid(const struct gt_process *process);
+
+/** Of a PROCESS or UNREAD vertex. */
+char *gt_words_peer(const struct gt_vertex *peer);
+
+/** "the main thread", "thread loader" or "thread 4130". */
+char *gt_words_thread(const struct gt_process *process, const struct gt_thread *thread);
+
+/** "is in get(), called from read_records, train.py:31", or "is in read()". */
+char *gt_words_whereabouts(const struct gt_process *process, const struct gt_thread *thread);
+
+/** "queue inputs is empty", "accumulator weights:0/grad_accum holds 1 of 2". */
+char *gt_words_resource(const struct gt_vertex *resource);
+
+/** "staging area". Static. */
+const char *gt_words_resource_kind(enum gt_resource_kind kind);
+
+/** @p function without TensorFlow's namespace. Points into it. */
+const char *gt_words_function(const char *function);
+
+/** The index of the innermost Python frame that is not a library's, or GT_ABSENT. */
+int64_t gt_user_frame(const struct gt_thread *thread);
+
+/** The innermost native function that is not the C or C++ library's, or NULL. */
+const char *gt_user_function(const struct gt_process *process, const struct gt_thread *thread);
+
+#endif

@@ -1,0 +1,66 @@
+/* Who owns the glibc lock, or is the thread, behind a futex wait. */
+#include <inttypes.h>
+#include <linux/futex.h>
+
+#include "common/target/names.h"
+#include "inspector/decode/waits.h"
+
+// Offsets from the futex word in pthread_mutex_t, and from the two in pthread_rwlock_t.
+enum {
+	MUTEX_OWNER = 8,
+	WRITER_FROM_PHASE = 16,
+	WRITER_FROM_QUEUE = 12
+};
+
+static const struct gt_sample *thread_with_id(const struct gt_look *look, int32_t local_tid)
+{
+	gt_each(struct gt_sample, sample, look->samples)
+		if (sample->local_tid == local_tid)
+			return sample;
+	return NULL;
+}
+
+static bool is_innermost(int frame)
+{
+	return frame != GT_ABSENT && frame < 4;
+}
+
+static void set_lock(const struct gt_look *look, uint64_t address, int32_t local_owner,
+		     bool is_private, struct gt_thread *thread)
+{
+	const struct gt_sample *owner = thread_with_id(look, local_owner);
+	thread->wait = GT_WAIT_MUTEX;
+	thread->owner = owner ? owner->tid : GT_ABSENT;
+	thread->owner_gone = !owner && local_owner > 0 && is_private;
+	thread->wait_name = gt_names_global(look->target, address);
+	if (!thread->wait_name)
+		thread->wait_name = g_strdup_printf("0x%" PRIx64, address);
+}
+
+void gt_futex_decode(const struct gt_look *look, const struct gt_sample *sample,
+		     struct gt_thread *thread)
+{
+	const struct gt_peek *peek = &look->target->peek;
+	uint64_t address = sample->syscall.argument[0];
+	int operation = (int)sample->syscall.argument[1];
+	bool is_private = operation & FUTEX_PRIVATE_FLAG;
+
+	// A thread's descriptor, on its own stack, holds its id until the kernel clears it at exit.
+	const struct gt_sample *joined = thread_with_id(look, (int32_t)sample->syscall.argument[2]);
+	if (joined && joined != sample &&
+	    address - joined->stack_start < joined->word_count * GT_WORD &&
+	    address >= gt_sample_frames_end(joined)) {
+		thread->wait = GT_WAIT_JOIN;
+		thread->owner = joined->tid;
+	} else if (is_innermost(GT_SAMPLE_FIND(sample, "*pthread_mutex_*lock*"))) {
+		set_lock(look, address, gt_peek_int(peek, address + MUTEX_OWNER), is_private,
+			 thread);
+	} else if ((operation & FUTEX_CMD_MASK) == FUTEX_LOCK_PI) {
+		set_lock(look, address, gt_peek_int(peek, address) & FUTEX_TID_MASK, is_private,
+			 thread);
+	} else if (is_innermost(GT_SAMPLE_FIND(sample, "*pthread_rwlock_*lock*"))) {
+		uint64_t writer = address % GT_WORD ? WRITER_FROM_QUEUE : WRITER_FROM_PHASE;
+		set_lock(look, address + writer - 3 * GT_WORD, gt_peek_int(peek, address + writer),
+			 is_private, thread);
+	}
+}

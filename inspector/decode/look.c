@@ -1,0 +1,76 @@
+#include "inspector/decode/look.h"
+
+#include <inttypes.h>
+
+#include "common/text.h"
+
+static void add_stack(const struct gt_look *look, const struct gt_sample *sample)
+{
+	struct gt_stack *stack = gt_process_add_stack(look->process);
+	stack->cut = !sample->complete;
+	for (int i = 0; i < (int)sample->frames->len; i++) {
+		const struct gt_sample_frame *from = gt_sample_frame(sample, i);
+		const struct gt_image *image = gt_target_image(look->target, from->pc);
+		struct gt_frame *frame = gt_stack_add_frame(stack);
+		frame->function = g_strdup(from->function);
+		frame->module = image ? g_strdup(gt_text_basename(image->path)) : NULL;
+		frame->offset = from->pc - (image ? image->bias : 0);
+	}
+}
+
+static int64_t stack_index(const struct gt_look *look, GHashTable *known,
+			   const struct gt_sample *sample)
+{
+	GString *key = g_string_new(NULL);
+	for (int i = 0; i < (int)sample->frames->len; i++)
+		g_string_append_printf(key, "%" PRIx64 " ", gt_sample_frame(sample, i)->pc);
+	g_autofree char *pcs = g_string_free(key, FALSE);
+	void *index;
+	if (!g_hash_table_lookup_extended(known, pcs, NULL, &index)) {
+		index = GUINT_TO_POINTER(look->process->stacks->len);
+		g_hash_table_insert(known, g_steal_pointer(&pcs), index);
+		add_stack(look, sample);
+	}
+	return GPOINTER_TO_UINT(index);
+}
+
+static void add_modules(const struct gt_look *look)
+{
+	gt_each(struct gt_image, image, look->target->images) {
+		if (!image->opened || !image->has_code)
+			continue;
+		struct gt_module *module = gt_process_add_module(look->process);
+		module->path = g_strdup(image->path);
+		module->start = image->start;
+		module->end = image->end;
+		module->build_id = image->elf ? gt_elf_build_id(image->elf) : NULL;
+		if (image->elf)
+			continue;
+		g_autofree char *what = g_strdup_printf("frames in %s", image->path);
+		gt_process_add_blind_spot(look->process, what,
+					  "the file is gone, unreadable or has been replaced",
+					  "run graphtop as root, which can open the original");
+	}
+}
+
+void gt_look_add_threads(struct gt_look *look)
+{
+	g_autoptr(GHashTable) stacks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct gt_process *process = look->process;
+	process->stopped_ns = 0;
+	gt_each(struct gt_sample, sample, look->samples) {
+		struct gt_thread *thread = gt_process_add_thread(process);
+		g_hash_table_insert(look->thread_of_sample, sample, thread);
+		thread->tid = sample->tid;
+		thread->name = g_strdup(sample->stat.name);
+		thread->state = g_strndup(&sample->stat.state, 1);
+		thread->blocked_ns = sample->blocked_ns;
+		thread->stack = stack_index(look, stacks, sample);
+		process->stopped_ns = MAX(process->stopped_ns, sample->stopped_ns);
+		if (sample->error)
+			gt_process_add_blind_spot(process, "the whole stack of some threads",
+						  sample->error->message,
+						  "remove that cause and look again");
+	}
+	add_modules(look);
+}

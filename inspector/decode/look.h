@@ -1,0 +1,23 @@
+#ifndef GT_LOOK_H
+#define GT_LOOK_H
+#include "common/target/sample.h"
+#include "inspector/model/snapshot.h"
+
+/** What decoders work on: raw samples of a target, and the record that they fill in. */
+struct gt_look {
+	struct gt_target *target;
+	GPtrArray *samples;
+	struct gt_process *process;
+	GHashTable *thread_of_sample;
+};
+
+static inline struct gt_thread *gt_look_thread(const struct gt_look *look,
+					       const struct gt_sample *sample)
+{
+	return g_hash_table_lookup(look->thread_of_sample, sample);
+}
+
+/** Make a thread record for each sample, with its native stack, and list the modules in use. */
+void gt_look_add_threads(struct gt_look *look);
+
+#endif

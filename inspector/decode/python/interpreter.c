@@ -1,0 +1,162 @@
+#include "inspector/decode/python/interpreter.h"
+
+#include <string.h>
+
+#include "common/elf/symbols.h"
+#include "common/limits.h"
+#include "common/text.h"
+
+// The start of a PyThreadState in every supported version.
+enum {
+	STATE_PREVIOUS = 0,
+	STATE_NEXT = 8,
+	STATE_INTERPRETER = 16
+};
+
+enum {
+	MOST_INTERPRETERS = 256,
+	INTERPRETER_REACH = 16 << 10,
+	LARGEST_RUNTIME = 4 << 20,
+	GIL_SIZE = 208,
+	LONGEST_SWITCH_INTERVAL_US = 1000000000,
+};
+
+static uint64_t address_of(struct gt_image *image, const char *name, uint64_t *size)
+{
+	GElf_Sym symbol;
+	if (!gt_symbols_find(image->elf, name, &symbol))
+		return 0;
+	if (size)
+		*size = symbol.st_size;
+	return symbol.st_value + image->bias;
+}
+
+/* The program itself may be Python, or embed it under any name. */
+static struct gt_image *find_image(struct gt_target *target, GError **error)
+{
+	struct gt_image *found = NULL, *unreadable = NULL;
+	bool is_program = true;
+	gt_each(struct gt_image, image, target->images) {
+		if (!image->has_code)
+			continue;
+		bool is_named = GT_MATCHES(gt_text_basename(image->path), "libpython*", "python*");
+		if (is_program || is_named) {
+			if (!gt_image_elf(target, image))
+				unreadable = is_named ? image : unreadable;
+			else if (!found && address_of(image, "PyEval_EvalCode", NULL))
+				found = image;
+		}
+		is_program = false;
+	}
+	if (!found && unreadable)
+		gt_fail(error, GT_ERROR_IO, "%s is gone or has been replaced", unreadable->path);
+	return found;
+}
+
+static int find_minor_version(struct gt_target *target, struct gt_image *image)
+{
+	static const struct {
+		const char *first_export;
+		int minor;
+	} history[] = { { "PyIter_Send", 10 },
+			{ "PyFrame_GetCode", 9 },
+			{ "PyConfig_Read", 8 },
+			{ "_PyRuntime", 7 } };
+	uint64_t version = address_of(image, "Py_Version", NULL);
+	if (version)
+		return (int)(gt_peek_word(&target->peek, version) >> 16 & 0xff);
+	for (size_t i = 0; i < G_N_ELEMENTS(history); i++)
+		if (address_of(image, history[i].first_export, NULL))
+			return history[i].minor;
+	return GT_ABSENT;
+}
+
+/* The head of the list has moved between patch releases, so it is recognised instead. */
+static uint64_t first_thread_state(const struct gt_peek *peek, uint64_t interpreter)
+{
+	for (uint64_t at = interpreter; at < interpreter + INTERPRETER_REACH; at += GT_WORD) {
+		uint64_t state = gt_peek_word(peek, at);
+		if (gt_peek_word(peek, state + STATE_INTERPRETER) == interpreter &&
+		    gt_peek_word(peek, state + STATE_PREVIOUS) == 0)
+			return state;
+	}
+	return 0;
+}
+
+static void list_thread_states(struct gt_interpreter *interpreter)
+{
+	const struct gt_peek *peek = interpreter->heap.peek;
+	const struct gt_python_layout *layout = interpreter->heap.layout;
+	uint64_t next = gt_peek_word(peek, interpreter->runtime + layout->runtime_interpreters);
+	for (int i = 0; next && i < MOST_INTERPRETERS; i++) {
+		uint64_t previous = 0;
+		for (uint64_t state = first_thread_state(peek, next);
+		     state && gt_peek_word(peek, state + STATE_PREVIOUS) == previous &&
+		     interpreter->thread_states->len < GT_MAX_THREADS;
+		     state = gt_peek_word(peek, state + STATE_NEXT)) {
+			g_array_append_val(interpreter->thread_states, state);
+			previous = state;
+		}
+		next = gt_peek_word(peek, next + layout->interpreter_next);
+	}
+}
+
+bool gt_interpreter_init(struct gt_interpreter *interpreter, struct gt_target *target,
+			 GError **error)
+{
+	struct gt_image *image = find_image(target, error);
+	if (!image)
+		return false;
+	int minor = find_minor_version(target, image);
+	if (minor == GT_ABSENT)
+		return gt_fail(error, GT_ERROR_FORMAT, "this Python is older than 3.7");
+	if (!gt_python_layout(minor))
+		return gt_fail(error, GT_ERROR_FORMAT, "Python 3.%d is newer than this graphtop",
+			       minor);
+	if (address_of(image, "_Py_MergeZeroLocalRefcount", NULL))
+		return gt_fail(error, GT_ERROR_FORMAT, "this Python is a free-threaded build");
+
+	*interpreter = (struct gt_interpreter){
+		.heap = { &target->peek, gt_python_layout(minor) },
+		.thread_states = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+	};
+	interpreter->runtime = address_of(image, "_PyRuntime", &interpreter->runtime_size);
+	list_thread_states(interpreter);
+	return true;
+}
+
+void gt_interpreter_clear(struct gt_interpreter *interpreter)
+{
+	g_clear_pointer(&interpreter->thread_states, g_array_unref);
+}
+
+static bool is_thread_state(const struct gt_interpreter *interpreter, uint64_t address)
+{
+	for (unsigned i = 0; i < interpreter->thread_states->len; i++)
+		if (g_array_index(interpreter->thread_states, uint64_t, i) == address)
+			return true;
+	return false;
+}
+
+/* Always somewhere in _PyRuntime: {switch interval, last holder, locked, switch count, ...}. */
+bool gt_interpreter_gil(const struct gt_interpreter *interpreter, struct gt_gil *ret)
+{
+	const struct gt_peek *peek = interpreter->heap.peek;
+	uint64_t end = interpreter->runtime + MIN(interpreter->runtime_size, LARGEST_RUNTIME);
+	for (uint64_t at = interpreter->runtime; at < end; at += GT_WORD) {
+		struct {
+			uint64_t interval_us, holder;
+			uint32_t locked, padding;
+			uint64_t switches;
+		} gil;
+		if (gt_peek_bytes(peek, at, &gil, sizeof gil) && gil.interval_us > 0 &&
+		    gil.interval_us <= LONGEST_SWITCH_INTERVAL_US && gil.locked <= 1 &&
+		    gil.padding == 0 && gil.switches > 0 && gil.switches >> 40 == 0 &&
+		    is_thread_state(interpreter, gil.holder) &&
+		    !is_thread_state(interpreter, gt_peek_word(peek, at - GT_WORD))) {
+			*ret = (struct gt_gil){ at, at + GIL_SIZE, gil.locked ? gil.holder : 0 };
+			return true;
+		}
+	}
+	return false;
+}

@@ -1,0 +1,26 @@
+/* Finding CPython in a process: its version, its thread states and its GIL. */
+#ifndef GT_PYTHON_INTERPRETER_H
+#define GT_PYTHON_INTERPRETER_H
+#include "common/target/target.h"
+#include "inspector/decode/python/objects.h"
+
+struct gt_interpreter {
+	struct gt_python_heap heap;
+	GArray *thread_states; /**< Addresses, newest first. */
+	uint64_t runtime, runtime_size;
+};
+
+struct gt_gil {
+	uint64_t start, end;
+	uint64_t holder; /**< A thread state, or 0 if the GIL is free. */
+};
+
+/** False with no error if the target has no Python; with one if it has and cannot be read. */
+bool gt_interpreter_init(struct gt_interpreter *interpreter, struct gt_target *target,
+			 GError **error);
+void gt_interpreter_clear(struct gt_interpreter *interpreter);
+
+/** False if there is none yet: up to 3.8 it may be created with the second thread. */
+bool gt_interpreter_gil(const struct gt_interpreter *interpreter, struct gt_gil *ret);
+
+#endif

@@ -1,0 +1,16 @@
+/* The Python side of each thread: frames, name, and what it has to do with the GIL. */
+#ifndef GT_PYTHON_H
+#define GT_PYTHON_H
+#include "inspector/decode/look.h"
+
+/** NULL if the target has no Python that can be read; if it has one, that is recorded as a gap. */
+struct gt_python *gt_python_new(struct gt_target *target, struct gt_process *process);
+void gt_python_free(struct gt_python *python);
+
+/** A gt_sample_hook. Copies only the chain of frames, since the thread may be stopped. */
+void gt_python_copy_frames(const struct gt_sample *sample, void *python);
+
+/** Fill in the threads of @p look, whose system calls must have been decoded. */
+void gt_python_decode(struct gt_python *python, const struct gt_look *look);
+
+#endif

@@ -1,0 +1,121 @@
+/*
+ * The one pass over the heap. Everything wanted contains a pointer into TensorFlow's libraries,
+ * either a vtable or the code of a std::function, so nearly all words fail one range check.
+ */
+#include "common/limits.h"
+#include "common/target/scan.h"
+#include "inspector/decode/tensorflow/decoder.h"
+
+struct range {
+	uint64_t start, size;
+	bool is_code;
+};
+
+struct census {
+	struct gt_tf_decoder *decoder;
+	struct range all;
+	GArray *ranges;
+	bool overflowed;
+};
+
+static const struct range *range_of(const struct census *census, uint64_t word)
+{
+	for (unsigned i = 0; i < census->ranges->len; i++) {
+		const struct range *range = &g_array_index(census->ranges, struct range, i);
+		if (word - range->start < range->size)
+			return range;
+	}
+	return NULL;
+}
+
+static bool is_code(const struct census *census, uint64_t word)
+{
+	const struct range *range = range_of(census, word);
+	return range && range->is_code;
+}
+
+static void note(struct census *census, GArray *addresses, uint64_t address)
+{
+	if (addresses->len < GT_MAX_HEAP_HITS)
+		g_array_append_val(addresses, address);
+	else
+		census->overflowed = true;
+}
+
+/* @p function points at the four words of a std::function. */
+static void check_function(struct census *census, uint64_t address, const uint64_t *function)
+{
+	// ExecutorState: {done callback, count of outstanding ops, a mutex that is seldom held}.
+	if (function[4] - 1 < GT_MAX_GRAPH_NODES && (uint32_t)function[5] == 0)
+		note(census, census->decoder->done_callbacks, address);
+	// Params: two functions that count deferred ops, both bound to the same ExecutorState.
+	if (function[0] == function[4] && is_code(census, function[6]) &&
+	    is_code(census, function[7]))
+		note(census, census->decoder->deferral_hooks, address);
+}
+
+static void check_vptr(struct census *census, uint64_t address, uint64_t vptr)
+{
+	enum gt_tf_kind kind = gt_tf_class_of_vptr(census->decoder, vptr)->kind;
+	if (kind == GT_TF_EXECUTOR || kind == GT_TF_QUEUE || kind == GT_TF_ACCUMULATOR ||
+	    kind == GT_TF_SERVER_DEF || kind == GT_TF_LOCAL_DEVICE)
+		note(census, census->decoder->objects[kind], address);
+}
+
+static void check_block(uint64_t address, const uint64_t *words, size_t count, void *data)
+{
+	struct census *census = data;
+	const struct range all = census->all;
+	for (size_t i = 0; i < count; i++) {
+		if (G_LIKELY(words[i] - all.start >= all.size))
+			continue;
+		const struct range *range = range_of(census, words[i]);
+		if (range && !range->is_code)
+			check_vptr(census, address + i * GT_WORD, words[i]);
+		else if (range && is_code(census, words[i + 1]))
+			check_function(census, address + i * GT_WORD - 2 * GT_WORD, words + i - 2);
+	}
+}
+
+/* Vtables need relocating, so they lie after the code: in RELRO, or else in writable data. */
+static void add_ranges(struct census *census, struct gt_image *image)
+{
+	struct gt_target *target = census->decoder->target;
+	GElf_Phdr relro = { 0 };
+	bool has_relro =
+		gt_image_elf(target, image) && gt_elf_segment(image->elf, PT_GNU_RELRO, &relro);
+	if (has_relro) {
+		struct range range = { relro.p_vaddr + image->bias, relro.p_memsz, false };
+		g_array_append_val(census->ranges, range);
+	}
+	bool after_code = false;
+	for (unsigned i = 0; i < target->mappings->len; i++) {
+		const struct gt_mapping *mapping =
+			&g_array_index(target->mappings, struct gt_mapping, i);
+		if (mapping->image != image)
+			continue;
+		struct range range = { mapping->start, mapping->end - mapping->start,
+				       mapping->executable };
+		after_code |= mapping->executable;
+		if (mapping->executable || (after_code && !has_relro))
+			g_array_append_val(census->ranges, range);
+	}
+}
+
+bool gt_tf_take_census(struct gt_tf_decoder *decoder, GError **error)
+{
+	g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct range));
+	struct census census = { .decoder = decoder, .ranges = ranges };
+	uint64_t low = UINT64_MAX, high = 0;
+	gt_each(struct gt_image, image, decoder->images) {
+		add_ranges(&census, image);
+		low = MIN(low, image->start);
+		high = MAX(high, image->end);
+	}
+	census.all = (struct range){ low, high - low, false };
+	if (!gt_target_scan(decoder->target, check_block, &census, error))
+		return false;
+	return !census.overflowed ||
+	       gt_fail(error, GT_ERROR_FORMAT, "the heap holds more than %d candidates of one kind",
+		       GT_MAX_HEAP_HITS);
+}

@@ -1,0 +1,230 @@
+/*
+ * Kernels in flight. Each has an OpKernelContext::Params, which holds {OpKernel *, DeviceBase *}
+ * side by side, and an OpKernelContext, which holds {Status, Params *}. A synchronous kernel has
+ * them in reach of a stack. An asynchronous one is on no stack: both are in an AsyncState.
+ */
+#include "common/text.h"
+#include "inspector/decode/tensorflow/decoder.h"
+
+#define PARAMS_HEAD (8 * GT_WORD)   // from the step id to the kernel, at most
+#define PARAMS_REACH (64 * GT_WORD) // from the kernel to the end
+#define CONTEXT_HEAD (4 * GT_WORD)
+#define SAVED_INPUTS_REACH (19 * GT_WORD)
+
+static bool is_kernel_field(struct gt_tf_decoder *decoder, uint64_t field)
+{
+	if (gt_tf_kind_of(decoder, gt_tf_word(decoder, field)) != GT_TF_KERNEL)
+		return false;
+	enum gt_tf_kind next = gt_tf_kind_of(decoder, gt_tf_word(decoder, field + GT_WORD));
+	return next == GT_TF_DEVICE || next == GT_TF_LOCAL_DEVICE;
+}
+
+/* The address of the first word in a range whose value lies in another range, or 0. */
+static uint64_t find_word(const struct gt_tf_decoder *decoder, uint64_t start, uint64_t size,
+			  uint64_t lowest, uint64_t spread)
+{
+	for (uint64_t at = start; at < start + size; at += GT_WORD)
+		if (gt_tf_word(decoder, at) - lowest < spread)
+			return at;
+	return 0;
+}
+
+bool gt_tf_is_context_of(const struct gt_tf_flight *flight, uint64_t address)
+{
+	return flight->params_field && flight->params_field - address <= CONTEXT_HEAD;
+}
+
+/* Params point to the runner inside their ExecutorState. Freed ones may name its successor. */
+static bool find_node(struct gt_tf_decoder *decoder, struct gt_tf_flight *flight, bool check_id)
+{
+	uint64_t field = flight->kernel_field, kernel = gt_tf_word(decoder, field);
+	gt_each(struct gt_tf_run, run, decoder->runs) {
+		if (!run->callback ||
+		    (check_id &&
+		     !find_word(decoder, field - PARAMS_HEAD, PARAMS_HEAD, run->step->id, 1)) ||
+		    !find_word(decoder, field, PARAMS_REACH, run->executor_field,
+			       run->callback - run->executor_field))
+			continue;
+		for (unsigned node = 0; node < run->kernels->len; node++)
+			if (gt_tf_address_at(run->kernels, node) == kernel) {
+				flight->run = run;
+				flight->node = node;
+				return true;
+			}
+	}
+	return false;
+}
+
+static void add_flight(const struct gt_tf_flight *flight)
+{
+	g_ptr_array_add(flight->run->flights, g_memdup2(flight, sizeof *flight));
+}
+
+/* An AsyncState starts with the saved inputs, which its Params point to, or just into. */
+static uint64_t find_async_state(const struct gt_tf_decoder *decoder, uint64_t params, uint64_t end)
+{
+	uint64_t lowest = params;
+	for (uint64_t at = params; at < end; at += GT_WORD) {
+		uint64_t word = gt_tf_word(decoder, at);
+		if (word < lowest && word >= params - SAVED_INPUTS_REACH)
+			lowest = word;
+	}
+	return lowest < params ? lowest & ~(2 * GT_WORD - 1) : 0;
+}
+
+static void find_async_flight(struct gt_tf_decoder *decoder, uint64_t hooks)
+{
+	struct gt_tf_flight flight = { .is_async = true, .kernel_field = hooks };
+	while (!is_kernel_field(decoder, flight.kernel_field))
+		if (hooks - (flight.kernel_field -= GT_WORD) > PARAMS_REACH)
+			return;
+	flight.params_field = find_word(decoder, hooks + 2 * GT_TF_FUNCTION_SIZE, PARAMS_REACH / 2,
+					flight.kernel_field - PARAMS_HEAD, PARAMS_HEAD);
+	if (!flight.params_field || !find_node(decoder, &flight, true))
+		return;
+	flight.async_state =
+		find_async_state(decoder, gt_tf_word(decoder, flight.params_field), hooks);
+	add_flight(&flight);
+}
+
+static uint64_t kernel_field_of(struct gt_tf_decoder *decoder, uint64_t params)
+{
+	for (uint64_t at = params + GT_WORD; params % GT_WORD == 0 && at <= params + PARAMS_HEAD;
+	     at += GT_WORD)
+		if (is_kernel_field(decoder, at))
+			return at;
+	return 0;
+}
+
+enum runner {
+	NO_RUNNER,
+	EXECUTOR_RUNNER,
+	LONE_RUNNER
+};
+
+static enum runner runner_of(const struct gt_sample *sample, int frame)
+{
+	const char *function = gt_sample_frame(sample, frame)->function;
+	if (gt_tf_is_lambda(function))
+		return NO_RUNNER;
+	if (GT_MATCHES(function, "tensorflow::*ExecutorState::Process",
+		       "tensorflow::*ExecutorState::ProcessInline",
+		       "tensorflow::*ExecutorState::ProcessSync"))
+		return EXECUTOR_RUNNER;
+	return GT_MATCHES(function, "tensorflow::KernelAndDevice*Op::Run",
+			  "tensorflow::*SingleThreadedExecutorImpl::Run")
+		       ? LONE_RUNNER
+		       : NO_RUNNER;
+}
+
+/* An eager op has no graph, so it becomes a step of one node. */
+static bool add_lone_run(struct gt_tf_decoder *decoder, struct gt_tf_flight *flight)
+{
+	struct gt_tf_run *run = flight->run = gt_tf_add_run(decoder);
+	run->step->address = flight->kernel_field;
+	run->step->device =
+		gt_tf_device_name(decoder, gt_tf_word(decoder, flight->kernel_field + GT_WORD));
+	run->step->outstanding = 1;
+	run->step->caller = flight->sample->tid;
+	run->step->caller_depth = gt_tf_depth(flight->sample, flight->stack_address) - 1;
+	run->step->uncertain =
+		!gt_tf_add_node(decoder, run, gt_tf_word(decoder, flight->kernel_field));
+	return !run->step->uncertain;
+}
+
+static bool is_on_thread(const struct gt_tf_flight *flight)
+{
+	gt_each(struct gt_tf_flight, known, flight->run->flights)
+		if (known->node == flight->node &&
+		    (known->sample == flight->sample || (known->is_async && !known->sample))) {
+			// An asynchronous kernel that has not returned from its launch.
+			known->sample = flight->sample;
+			known->stack_address = MAX(known->stack_address, flight->stack_address);
+			return true;
+		}
+	return false;
+}
+
+/* A frame's slots can hold leftovers, so a context, with its OK status, counts before the rest. */
+static bool find_params(struct gt_tf_decoder *decoder, int frame, bool want_context,
+			struct gt_tf_flight *flight)
+{
+	const struct gt_sample *sample = flight->sample;
+	bool is_running = gt_look_thread(decoder->look, sample)->wait == GT_WAIT_NONE;
+	uint64_t word, before = UINT64_MAX, end = gt_tf_frame_end(sample, frame);
+	for (uint64_t at = gt_sample_frame(sample, frame)->sp;
+	     at < end && gt_sample_word(sample, at, &word); at += GT_WORD, before = word) {
+		if (want_context && before > 1)
+			continue;
+		flight->params_field = want_context ? at : 0;
+		flight->kernel_field = !want_context && is_kernel_field(decoder, at)
+					       ? at
+					       : kernel_field_of(decoder, word);
+		if (!flight->kernel_field)
+			continue;
+		if (runner_of(sample, frame) == LONE_RUNNER)
+			return add_lone_run(decoder, flight);
+		if (find_node(decoder, flight, !is_running))
+			return true;
+	}
+	return false;
+}
+
+static void find_sync_flights(struct gt_tf_decoder *decoder, const struct gt_sample *sample)
+{
+	bool inner_found = false;
+	for (int frame = 0; frame < (int)sample->frames->len; frame++) {
+		// The executor's frames for one kernel are adjacent; the innermost knows it best.
+		if (runner_of(sample, frame) == NO_RUNNER)
+			inner_found = false;
+		else if (!inner_found) {
+			struct gt_tf_flight flight = { .sample = sample,
+						       .stack_address =
+							       gt_sample_frame(sample, frame)->sp };
+			inner_found = find_params(decoder, frame, true, &flight) ||
+				      find_params(decoder, frame, false, &flight);
+			if (inner_found && !is_on_thread(&flight))
+				add_flight(&flight);
+		}
+	}
+}
+
+/* Some asynchronous kernels hand their context to a helper thread, which then blocks. */
+static void find_helper(const struct gt_tf_decoder *decoder, struct gt_tf_flight *flight)
+{
+	gt_each(struct gt_sample, sample, decoder->look->samples) {
+		const struct gt_thread *thread = gt_look_thread(decoder->look, sample);
+		if (thread->role == GT_ROLE_APPLICATION || thread->wait == GT_WAIT_WORK ||
+		    thread->wait == GT_WAIT_EVENTS)
+			continue;
+		for (int frame = (int)sample->frames->len - 1;
+		     frame >= 0 && runner_of(sample, frame) == NO_RUNNER; frame--) {
+			uint64_t word, end = gt_tf_frame_end(sample, frame);
+			for (uint64_t at = gt_sample_frame(sample, frame)->sp;
+			     at < end && gt_sample_word(sample, at, &word); at += GT_WORD)
+				if (gt_tf_is_context_of(flight, word)) {
+					flight->sample = sample;
+					flight->stack_address = end;
+					return;
+				}
+		}
+	}
+}
+
+void gt_tf_find_flights(struct gt_tf_decoder *decoder)
+{
+	for (unsigned i = 0; decoder->runs->len && i < decoder->deferral_hooks->len; i++) {
+		uint64_t hooks = gt_tf_address_at(decoder->deferral_hooks, i);
+		if (!gt_tf_stack_owner(decoder, hooks))
+			find_async_flight(decoder, hooks);
+	}
+	gt_each(struct gt_sample, sample, decoder->look->samples)
+		find_sync_flights(decoder, sample);
+	gt_each(struct gt_tf_run, run, decoder->runs)
+		gt_each(struct gt_tf_flight, flight, run->flights) {
+			enum gt_action action = gt_tf_op_of(gt_tf_flight_node(flight)->op)->action;
+			if (!flight->sample &&
+			    (action == GT_ACTION_ITERATE || action == GT_ACTION_COMPUTE))
+				find_helper(decoder, flight);
+		}
+}

@@ -1,0 +1,151 @@
+/*
+ * Graphs that are being executed. An ExecutorState gives up its done callback before it is freed,
+ * and its count of outstanding ops is then zero. So one that has both is alive, whatever the
+ * allocator does with freed memory.
+ */
+#include "common/layout/protobuf.h"
+#include "common/layout/rtti.h"
+#include "inspector/decode/tensorflow/decoder.h"
+#include "inspector/model/schema.h"
+
+#define STATE_REACH (64 * GT_WORD)
+#define POOL_REACH (4 * GT_WORD)
+#define DEVICE_REACH (64 * GT_WORD)
+
+struct gt_tf_run *gt_tf_add_run(struct gt_tf_decoder *decoder)
+{
+	struct gt_tf_run *run = g_new0(struct gt_tf_run, 1);
+	run->step = gt_process_add_step(decoder->look->process);
+	run->kernels = g_array_new(FALSE, FALSE, GT_WORD);
+	run->flights = g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_add(decoder->runs, run);
+	return run;
+}
+
+void gt_tf_run_free(void *data)
+{
+	struct gt_tf_run *run = data;
+	g_array_unref(run->kernels);
+	g_ptr_array_unref(run->flights);
+	g_free(run);
+}
+
+char *gt_tf_device_name(struct gt_tf_decoder *decoder, uint64_t device)
+{
+	struct gt_string name;
+	for (uint64_t at = device + GT_WORD; at < device + DEVICE_REACH; at += GT_WORD)
+		if (gt_rtti_is_a(decoder->peek, at, "N10tensorflow16DeviceAttributesE"))
+			return gt_protobuf_first_string(decoder->peek, at, &name)
+				       ? g_strdup(name.text)
+				       : NULL;
+	return NULL;
+}
+
+/* 1.x points at the executor, 2.x at its first member. */
+static uint64_t executor_at(struct gt_tf_decoder *decoder, uint64_t field)
+{
+	uint64_t pointer = gt_tf_word(decoder, field);
+	if (gt_tf_kind_of(decoder, pointer) == GT_TF_EXECUTOR)
+		return pointer;
+	return gt_tf_kind_of(decoder, pointer - GT_WORD) == GT_TF_EXECUTOR ? pointer - GT_WORD : 0;
+}
+
+struct state {
+	uint64_t executor, executor_field, runner, step_id;
+};
+
+/*
+ * In order: the step id, the rendezvous, the executor, the runner, then in 2.x a propagator that
+ * repeats the executor and the step id, and the done callback.
+ */
+static bool read_state(struct gt_tf_decoder *decoder, uint64_t callback, struct state *ret)
+{
+	uint64_t lowest = callback - STATE_REACH, repeated = 0, at = callback - GT_WORD;
+	*ret = (struct state){ 0 };
+	for (; at > lowest && !ret->executor; at -= GT_WORD) {
+		uint64_t executor = executor_at(decoder, at);
+		if (executor && ret->runner) {
+			ret->executor = executor;
+			ret->executor_field = at;
+		} else if (executor) {
+			repeated = at;
+		} else if (!ret->runner && at + GT_TF_FUNCTION_SIZE <= callback &&
+			   gt_tf_is_function(decoder, at)) {
+			ret->runner = at;
+		}
+	}
+	if (!ret->executor)
+		return false;
+	if (gt_tf_word(decoder, ret->executor_field) != ret->executor) {
+		ret->step_id = gt_tf_word(decoder, repeated + GT_WORD);
+		return repeated && executor_at(decoder, repeated) == ret->executor;
+	}
+	for (; at > lowest; at -= GT_WORD)
+		if (gt_tf_kind_of(decoder, gt_tf_word(decoder, at)) == GT_TF_RENDEZVOUS) {
+			ret->step_id = gt_tf_word(decoder, at - GT_WORD);
+			break;
+		}
+	return callback - ret->runner <= 8 * GT_WORD;
+}
+
+/* The runner captures a thread::ThreadPool, one of whose first members is Eigen's pool. */
+static void find_pool(struct gt_tf_decoder *decoder, uint64_t runner, struct gt_step *step)
+{
+	uint64_t closure = gt_tf_word(decoder, runner);
+	const uint64_t captures[] = { runner, runner + GT_WORD, closure + 2 * GT_WORD };
+	for (uint64_t offset = 0; offset < POOL_REACH; offset += GT_WORD)
+		for (size_t i = 0; i < G_N_ELEMENTS(captures); i++) {
+			uint64_t pool =
+				gt_tf_word(decoder, gt_tf_word(decoder, captures[i]) + offset);
+			if (gt_tf_kind_of(decoder, pool) == GT_TF_POOL) {
+				step->pool_id = pool;
+				step->pool = gt_tf_pool_name(decoder, pool);
+				return;
+			}
+		}
+}
+
+static bool is_alive(const struct gt_tf_decoder *decoder, uint64_t callback, int64_t *outstanding)
+{
+	*outstanding = (int64_t)gt_tf_word(decoder, callback + GT_TF_FUNCTION_SIZE);
+	return *outstanding > 0 && *outstanding <= GT_MAX_GRAPH_NODES &&
+	       gt_tf_is_function(decoder, callback);
+}
+
+struct gt_step *gt_tf_read_idle_graph(struct gt_tf_decoder *decoder, uint64_t executor)
+{
+	g_autoptr(GArray) kernels = g_array_new(FALSE, FALSE, GT_WORD);
+	g_autoptr(GPtrArray) flights = g_ptr_array_new();
+	struct gt_tf_run idle = { .step = gt_record_new(&gt_step_record),
+				  .kernels = kernels,
+				  .flights = flights };
+	if (gt_tf_read_graph(decoder, executor, &idle))
+		gt_tf_explain_nodes(decoder, &idle);
+	else
+		g_clear_pointer(&idle.step, gt_step_record.free);
+	return idle.step;
+}
+
+void gt_tf_find_runs(struct gt_tf_decoder *decoder)
+{
+	for (unsigned i = 0; i < decoder->done_callbacks->len; i++) {
+		uint64_t callback = gt_tf_address_at(decoder->done_callbacks, i);
+		struct state state;
+		int64_t outstanding;
+		if (gt_tf_stack_owner(decoder, callback) ||
+		    !is_alive(decoder, callback, &outstanding) ||
+		    !read_state(decoder, callback, &state))
+			continue;
+		struct gt_tf_run *run = gt_tf_add_run(decoder);
+		run->callback = callback;
+		run->executor_field = state.executor_field;
+		run->step->id = state.step_id;
+		run->step->address = callback;
+		run->step->outstanding = outstanding;
+		run->step->device =
+			gt_tf_device_name(decoder, gt_tf_word(decoder, state.executor + GT_WORD));
+		find_pool(decoder, state.runner, run->step);
+		// Which matters only if the step stalls; one that has just ended is no loss.
+		run->step->uncertain = !gt_tf_read_graph(decoder, state.executor, run);
+	}
+}

@@ -1,0 +1,133 @@
+#include "inspector/decode/tensorflow/tensorflow.h"
+
+#include <string.h>
+
+#include "common/text.h"
+#include "inspector/decode/tensorflow/decoder.h"
+#include "inspector/model/schema.h"
+
+enum {
+	MOST_FREED_EXECUTORS = 8
+};
+
+bool gt_tensorflow_is_library(const char *path)
+{
+	return GT_MATCHES(gt_text_basename(path), "libtensorflow.so*", "libtensorflow_cc.so*",
+			  "libtensorflow_framework.so*", "libtensorflow_jni.so*",
+			  "*_pywrap_tensorflow_*.so*");
+}
+
+static bool has_executor_class(struct gt_target *target, struct gt_image *image)
+{
+	static const char name[] = "N10tensorflow8ExecutorE";
+	GElf_Shdr header;
+	Elf_Scn *section =
+		gt_image_elf(target, image) ? gt_elf_section(image->elf, ".rodata", &header) : NULL;
+	const Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+	return data && data->d_buf && memmem(data->d_buf, data->d_size, name, sizeof name);
+}
+
+/* Besides the usual libraries, any program or library can have TensorFlow linked in. */
+static GPtrArray *find_images(const struct gt_look *look)
+{
+	GPtrArray *images = g_ptr_array_new();
+	gt_each(struct gt_image, image, look->target->images)
+		if (image->has_code && gt_tensorflow_is_library(image->path))
+			g_ptr_array_add(images, image);
+	if (images->len)
+		return images;
+	gt_each(struct gt_image, image, look->target->images)
+		if (image->opened && has_executor_class(look->target, image))
+			g_ptr_array_add(images, image);
+	return images;
+}
+
+static void check_symbols(const struct gt_tf_decoder *decoder)
+{
+	GElf_Shdr header;
+	gt_each(struct gt_image, image, decoder->images)
+		if (image->elf && !gt_elf_section(image->elf, ".symtab", &header)) {
+			g_autofree char *why = g_strdup_printf("%s is stripped", image->path);
+			gt_process_add_blind_spot(
+				decoder->look->process, "kernels that block a thread", why,
+				"use a build with symbols, such as the PyPI wheel");
+		}
+}
+
+/* Finding no step must not pass for "idle" in a build whose objects mean nothing to us. */
+static bool is_understood(struct gt_tf_decoder *decoder)
+{
+	const GArray *executors = decoder->objects[GT_TF_EXECUTOR];
+	for (unsigned i = 0; i < executors->len; i++) {
+		struct gt_step *graph =
+			gt_tf_read_idle_graph(decoder, gt_tf_address_at(executors, i));
+		gt_step_record.free(graph);
+		if (graph)
+			return true;
+	}
+	bool has_started = false;
+	gt_each(struct gt_thread, thread, decoder->look->process->threads)
+		has_started |= thread->role == GT_ROLE_POOL;
+	// A few may be freed ones, left over from optimising a graph.
+	return executors->len <= MOST_FREED_EXECUTORS &&
+	       (!has_started || decoder->objects[GT_TF_LOCAL_DEVICE]->len > 0);
+}
+
+static void decode_heap(struct gt_tf_decoder *decoder)
+{
+	g_autoptr(GError) error = NULL;
+	if (!gt_tf_take_census(decoder, &error)) {
+		gt_process_add_blind_spot(decoder->look->process, "TensorFlow's steps",
+					  error->message, "look again, as root if possible");
+		return;
+	}
+	gt_target_forget(decoder->target);
+	gt_tf_find_runs(decoder);
+	if (!decoder->runs->len && !is_understood(decoder))
+		gt_process_add_blind_spot(
+			decoder->look->process, "TensorFlow's steps",
+			"this build lays out its executor in an unknown way",
+			"`graphtop stacks` still works; please report the TensorFlow version");
+	gt_tf_find_flights(decoder);
+	gt_each(struct gt_tf_run, run, decoder->runs) {
+		gt_tf_settle_flights(decoder, run);
+		gt_tf_explain_nodes(decoder, run);
+	}
+	gt_tf_find_callers(decoder);
+	gt_tf_find_master_steps(decoder);
+	gt_tf_decode_resources(decoder);
+	gt_tf_decode_cluster(decoder);
+}
+
+void gt_tensorflow_decode(const struct gt_look *look, bool read_heap)
+{
+	g_autoptr(GPtrArray) images = find_images(look);
+	if (!images->len)
+		return;
+	g_autoptr(GHashTable) classes =
+		g_hash_table_new_full(g_int64_hash, g_int64_equal, gt_tf_class_free, NULL);
+	g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(gt_tf_run_free);
+	g_autoptr(GArray) done_callbacks = g_array_new(FALSE, FALSE, GT_WORD);
+	g_autoptr(GArray) deferral_hooks = g_array_new(FALSE, FALSE, GT_WORD);
+	struct gt_tf_decoder decoder = {
+		.look = look,
+		.target = look->target,
+		.peek = &look->target->peek,
+		.images = images,
+		.classes = classes,
+		.done_callbacks = done_callbacks,
+		.deferral_hooks = deferral_hooks,
+		.runs = runs,
+	};
+	for (int kind = 0; kind < GT_TF_KINDS; kind++)
+		decoder.objects[kind] = g_array_new(FALSE, FALSE, GT_WORD);
+
+	look->process->runtime = g_strdup("tensorflow");
+	gt_tf_decode_threads(&decoder);
+	if (read_heap) {
+		check_symbols(&decoder);
+		decode_heap(&decoder);
+	}
+	for (int kind = 0; kind < GT_TF_KINDS; kind++)
+		g_array_unref(decoder.objects[kind]);
+}

@@ -1,0 +1,222 @@
+#include "inspector/decode/waits.h"
+
+#include <inttypes.h>
+#include <linux/futex.h>
+#include <poll.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#define LONGEST_TIMEOUT_S (INT64_C(10) * 365 * 24 * 3600)
+
+enum subject {
+	NOTHING,
+	FUTEX,
+	READS_FD,
+	WRITES_FD,
+	POLLS_FDS,
+	CHILD_BY_PID,
+	CHILD_BY_ID
+};
+enum timeout {
+	UNTIMED,
+	MILLISECONDS,
+	TIMESPEC,
+	TIMEVAL
+};
+
+struct call {
+	int64_t number;
+	const char *name;
+	enum gt_wait_kind wait;
+	enum subject subject;
+	enum timeout timeout;
+	int timeout_argument;
+};
+
+#define CALL(name, wait, subject, timeout, argument)                                               \
+	{                                                                                          \
+		SYS_##name, #name, GT_WAIT_##wait, subject, timeout, argument                      \
+	}
+
+static const struct call calls[] = {
+	CALL(futex, CONDITION, FUTEX, TIMESPEC, 3),
+	CALL(nanosleep, SLEEP, NOTHING, TIMESPEC, 0),
+	CALL(clock_nanosleep, SLEEP, NOTHING, TIMESPEC, 2),
+	CALL(pause, SLEEP, NOTHING, UNTIMED, 0),
+	CALL(rt_sigsuspend, SLEEP, NOTHING, UNTIMED, 0),
+	CALL(rt_sigtimedwait, SLEEP, NOTHING, TIMESPEC, 2),
+	CALL(select, EVENTS, NOTHING, TIMEVAL, 4),
+	CALL(pselect6, EVENTS, NOTHING, TIMESPEC, 4),
+	CALL(poll, EVENTS, POLLS_FDS, MILLISECONDS, 2),
+	CALL(ppoll, EVENTS, POLLS_FDS, TIMESPEC, 2),
+	CALL(epoll_wait, EVENTS, NOTHING, MILLISECONDS, 3),
+	CALL(epoll_pwait, EVENTS, NOTHING, MILLISECONDS, 3),
+	CALL(accept, EVENTS, NOTHING, UNTIMED, 0),
+	CALL(accept4, EVENTS, NOTHING, UNTIMED, 0),
+	CALL(read, FILE, READS_FD, UNTIMED, 0),
+	CALL(readv, FILE, READS_FD, UNTIMED, 0),
+	CALL(pread64, FILE, READS_FD, UNTIMED, 0),
+	CALL(recvfrom, FILE, READS_FD, UNTIMED, 0),
+	CALL(recvmsg, FILE, READS_FD, UNTIMED, 0),
+	CALL(flock, FILE, READS_FD, UNTIMED, 0),
+	CALL(fcntl, FILE, READS_FD, UNTIMED, 0),
+	CALL(write, FILE, WRITES_FD, UNTIMED, 0),
+	CALL(writev, FILE, WRITES_FD, UNTIMED, 0),
+	CALL(pwrite64, FILE, WRITES_FD, UNTIMED, 0),
+	CALL(sendto, FILE, WRITES_FD, UNTIMED, 0),
+	CALL(sendmsg, FILE, WRITES_FD, UNTIMED, 0),
+	CALL(fsync, FILE, WRITES_FD, UNTIMED, 0),
+	CALL(fdatasync, FILE, WRITES_FD, UNTIMED, 0),
+	CALL(open, FILE, NOTHING, UNTIMED, 0),
+	CALL(openat, FILE, NOTHING, UNTIMED, 0),
+	CALL(connect, NETWORK, NOTHING, UNTIMED, 0),
+	CALL(wait4, CHILD, CHILD_BY_PID, UNTIMED, 0),
+	CALL(waitid, CHILD, CHILD_BY_ID, UNTIMED, 0),
+};
+
+/* A timed wait that was once stopped goes on under another number, with the same arguments. */
+static int64_t original_number(const struct gt_sample *sample)
+{
+	if (sample->syscall.number != SYS_restart_syscall)
+		return sample->syscall.number;
+	if (GT_SAMPLE_FIND(sample, "*clock_nanosleep") != GT_ABSENT)
+		return SYS_clock_nanosleep;
+	if (GT_SAMPLE_FIND(sample, "nanosleep", "__nanosleep") != GT_ABSENT)
+		return SYS_nanosleep;
+	return GT_SAMPLE_FIND(sample, "poll", "__poll") != GT_ABSENT ? SYS_poll : SYS_futex;
+}
+
+static bool is_deadline(const struct call *call, const uint64_t *argument, clockid_t *clock)
+{
+	if (call->number == SYS_clock_nanosleep) {
+		*clock = argument[0] == CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
+		return argument[1] & TIMER_ABSTIME;
+	}
+	*clock = argument[1] & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
+	return call->number == SYS_futex && ((int)argument[1] & FUTEX_CMD_MASK) != FUTEX_WAIT;
+}
+
+static int64_t timeout_of(const struct gt_look *look, const struct gt_sample *sample,
+			  const struct call *call)
+{
+	uint64_t argument = sample->syscall.argument[call->timeout_argument];
+	if (call->timeout == MILLISECONDS)
+		return (int)argument < 0 ? GT_ABSENT : (int)argument * GT_MILLISECOND;
+	// The copy of the stack is from the moment of the call; the target may have moved on.
+	uint64_t seconds, fraction;
+	if (call->timeout == UNTIMED || !gt_sample_word(sample, argument, &seconds) ||
+	    !gt_sample_word(sample, argument + GT_WORD, &fraction)) {
+		if (call->timeout == UNTIMED || !argument)
+			return GT_ABSENT;
+		seconds = gt_peek_word(&look->target->peek, argument);
+		fraction = gt_peek_word(&look->target->peek, argument + GT_WORD);
+	}
+	fraction = fraction * (call->timeout == TIMEVAL ? 1000 : 1) % GT_SECOND;
+
+	clockid_t clock;
+	struct timespec now = { 0 };
+	bool absolute = is_deadline(call, sample->syscall.argument, &clock);
+	if (absolute)
+		clock_gettime(clock, &now);
+	if (seconds > (uint64_t)(now.tv_sec + LONGEST_TIMEOUT_S))
+		return GT_ABSENT;
+	int64_t left =
+		((int64_t)seconds - now.tv_sec) * GT_SECOND + (int64_t)fraction - now.tv_nsec;
+	return MAX(left, 0) + (absolute ? MAX(sample->blocked_ns, 0) : 0);
+}
+
+static void add_children(const struct gt_look *look, int local_pid, struct gt_thread *thread)
+{
+	g_autoptr(GArray) pids = gt_proc_numbers(".");
+	for (unsigned i = 0; i < pids->len; i++) {
+		int pid = g_array_index(pids, int, i), as_seen_inside;
+		int64_t switches;
+		struct gt_proc_stat stat;
+		if (pid != getpid() && gt_proc_stat(pid, 0, &stat) &&
+		    stat.parent == look->target->pid &&
+		    gt_proc_thread_status(pid, pid, &as_seen_inside, &switches) &&
+		    (local_pid <= 0 || as_seen_inside == local_pid))
+			gt_number_add(thread->peers, pid);
+	}
+}
+
+static void decode_polled(const struct gt_look *look, const uint64_t *argument,
+			  struct gt_thread *thread)
+{
+	enum {
+		MOST_POLLED = 16
+	};
+	struct pollfd polled[MOST_POLLED];
+	if (argument[1] == 0)
+		thread->wait = GT_WAIT_SLEEP;
+	if (argument[1] > MOST_POLLED ||
+	    !gt_target_read(look->target, argument[0], polled, argument[1] * sizeof *polled))
+		return;
+	// Anything but a set of pipes is an event loop, which waits by design.
+	for (uint64_t i = 0; i < argument[1]; i++) {
+		thread->wait = GT_WAIT_EVENTS;
+		gt_descriptor_wait_decode(look, polled[i].fd, polled[i].events & POLLOUT, thread);
+		if (argument[1] > 1 && thread->wait != GT_WAIT_PIPE_READ &&
+		    thread->wait != GT_WAIT_PIPE_WRITE) {
+			thread->wait = GT_WAIT_EVENTS;
+			g_array_set_size(thread->peers, 0);
+			return;
+		}
+	}
+}
+
+static void decode_call(const struct gt_look *look, const struct gt_sample *sample,
+			const struct call *call, struct gt_thread *thread)
+{
+	const uint64_t *argument = sample->syscall.argument;
+	thread->syscall = g_strdup(call->name);
+	thread->wait = call->wait;
+	thread->timeout_ns = timeout_of(look, sample, call);
+	switch (call->subject) {
+	case FUTEX:
+		gt_futex_decode(look, sample, thread);
+		break;
+	case READS_FD:
+	case WRITES_FD:
+		gt_descriptor_wait_decode(look, (int)argument[0], call->subject == WRITES_FD,
+					  thread);
+		break;
+	case POLLS_FDS:
+		decode_polled(look, argument, thread);
+		break;
+	case CHILD_BY_PID:
+		add_children(look, (int)argument[0], thread);
+		break;
+	case CHILD_BY_ID:
+		add_children(look, argument[0] == P_PID ? (int)argument[1] : 0, thread);
+		break;
+	case NOTHING:
+		if ((call->number == SYS_select || call->number == SYS_pselect6) &&
+		    argument[0] == 0)
+			thread->wait = GT_WAIT_SLEEP;
+		break;
+	}
+}
+
+void gt_waits_decode(const struct gt_look *look)
+{
+	gt_each(struct gt_sample, sample, look->samples) {
+		struct gt_thread *thread = gt_look_thread(look, sample);
+		int64_t number = original_number(sample);
+		if (number == GT_ABSENT) {
+			// In state D outside a system call it waits for a page.
+			if (sample->word_count)
+				thread->wait =
+					sample->stat.state == 'D' ? GT_WAIT_FILE : GT_WAIT_NONE;
+			continue;
+		}
+		for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
+			if (calls[i].number == number)
+				decode_call(look, sample, &calls[i], thread);
+		if (!thread->syscall) {
+			thread->syscall = g_strdup_printf("syscall_%" PRId64, number);
+			thread->wait = sample->stat.state == 'R' ? GT_WAIT_NONE : GT_WAIT_FILE;
+		}
+	}
+}

@@ -1,0 +1,232 @@
+#include "inspector/model/reader.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/json.h"
+#include "common/limits.h"
+#include "inspector/model/schema.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* Sums and doublings of numbers from a file must not overflow. */
+#define LARGEST_NUMBER (INT64_MAX / 8)
+
+struct reader {
+	struct gt_snapshot *snapshot;
+	bool is_open; /**< Between a hello and its end. */
+	int64_t records, all_records;
+	struct gt_process *process;
+	struct gt_step *step;
+};
+
+static bool read_fields(const json_t *json, const struct gt_record *record, void *object,
+			GError **error);
+
+static bool read_number(const json_t *json, int64_t *ret)
+{
+	*ret = json_integer_value(json);
+	return json_is_integer(json) && *ret >= -LARGEST_NUMBER && *ret <= LARGEST_NUMBER;
+}
+
+static bool read_numbers(const json_t *json, GArray *numbers)
+{
+	for (size_t i = 0; i < json_array_size(json); i++) {
+		int64_t number;
+		if (!read_number(json_array_get(json, i), &number))
+			return false;
+		gt_number_add(numbers, number);
+	}
+	return json_is_array(json);
+}
+
+static bool read_list(const json_t *json, GPtrArray *list, const struct gt_record *record)
+{
+	if (!json_is_array(json) || json_array_size(json) > GT_MAX_MAP_ENTRIES)
+		return false;
+	for (size_t i = 0; i < json_array_size(json); i++) {
+		const json_t *item = json_array_get(json, i);
+		if (!json_is_object(item) ||
+		    !read_fields(item, record, gt_record_append(list, record), NULL))
+			return false;
+	}
+	return true;
+}
+
+static bool read_field(const json_t *json, const struct gt_field *field, void *object)
+{
+	const char *text = json_string_value(json);
+	switch (field->type) {
+	case GT_FIELD_NUMBER:
+		return read_number(json, &GT_FIELD_OF(int64_t, object, field));
+	case GT_FIELD_HEX:
+		return text && g_str_has_prefix(text, "0x") &&
+		       g_ascii_string_to_unsigned(text + 2, 16, 0, UINT64_MAX,
+						  &GT_FIELD_OF(guint64, object, field), NULL);
+	case GT_FIELD_FLAG:
+		GT_FIELD_OF(bool, object, field) = json_is_true(json);
+		return json_is_boolean(json);
+	case GT_FIELD_TEXT:
+		GT_FIELD_OF(char *, object, field) = g_strdup(text);
+		return text != NULL;
+	case GT_FIELD_CHOICE:
+		// A word from a later minor version leaves the first choice, which claims the
+		// least.
+		for (unsigned i = 0; text && field->choices[i]; i++)
+			if (g_str_equal(field->choices[i], text))
+				GT_FIELD_OF(unsigned, object, field) = i;
+		return text != NULL;
+	case GT_FIELD_NUMBERS:
+		return read_numbers(json, GT_FIELD_OF(GArray *, object, field));
+	case GT_FIELD_LIST:
+		return read_list(json, GT_FIELD_OF(GPtrArray *, object, field), field->record);
+	case GT_FIELD_CHILDREN:
+		break;
+	}
+	return true;
+}
+
+static bool read_fields(const json_t *json, const struct gt_record *record, void *object,
+			GError **error)
+{
+	for (const struct gt_field *field = record->fields; field->name; field++) {
+		const json_t *value = json_object_get(json, field->name);
+		if (value ? !read_field(value, field, object) : field->required)
+			return gt_fail(error, GT_ERROR_FORMAT, "the %s record has %s \"%s\"",
+				       record->type, value ? "a bad" : "no", field->name);
+	}
+	return true;
+}
+
+static bool read_hello(struct reader *reader, const json_t *json, GError **error)
+{
+	if (reader->is_open)
+		return gt_fail(error, GT_ERROR_FORMAT,
+			       "a new snapshot begins, so the one before is truncated");
+	if (g_strcmp0(json_string_value(json_object_get(json, "format")), GT_SNAPSHOT_FORMAT) != 0)
+		return gt_fail(error, GT_ERROR_FORMAT, "this is not a graphtop snapshot");
+	int64_t major = json_integer_value(json_object_get(json, "major"));
+	if (major != GT_SNAPSHOT_MAJOR)
+		return gt_fail(error, GT_ERROR_FORMAT,
+			       "the snapshot has format %" PRId64
+			       ", and this graphtop reads format %d; use a newer graphtop",
+			       major, GT_SNAPSHOT_MAJOR);
+	*reader = (struct reader){ .snapshot = reader->snapshot,
+				   .is_open = true,
+				   .all_records = reader->all_records };
+	return true;
+}
+
+static bool read_end(struct reader *reader, const json_t *json, GError **error)
+{
+	int64_t written = json_integer_value(json_object_get(json, "records"));
+	reader->is_open = false;
+	return written == reader->records ||
+	       gt_fail(error, GT_ERROR_FORMAT,
+		       "the snapshot was saved with %" PRId64 " records but has %" PRId64, written,
+		       reader->records);
+}
+
+static bool read_child(struct reader *reader, const char *type, const json_t *json, GError **error)
+{
+	const struct {
+		const struct gt_record *record;
+		void *object;
+	} parents[] = { { &gt_snapshot_record, reader->snapshot },
+			{ &gt_process_record, reader->process },
+			{ &gt_step_record, reader->step } };
+	for (size_t i = 0; i < G_N_ELEMENTS(parents); i++)
+		for (const struct gt_field *field = parents[i].record->fields; field->name;
+		     field++) {
+			if (field->type != GT_FIELD_CHILDREN ||
+			    !g_str_equal(field->record->type, type))
+				continue;
+			if (!parents[i].object)
+				return gt_fail(error, GT_ERROR_FORMAT, "a %s comes before any %s",
+					       type, parents[i].record->type);
+			void *child = gt_record_append(
+				GT_FIELD_OF(GPtrArray *, parents[i].object, field), field->record);
+			if (field->record == &gt_process_record) {
+				reader->process = child;
+				reader->step = NULL;
+			} else if (field->record == &gt_step_record) {
+				reader->step = child;
+			}
+			return read_fields(json, field->record, child, error);
+		}
+	return true; // a type from a later minor version
+}
+
+static bool read_record(struct reader *reader, const char *line, size_t length, bool is_last,
+			GError **error)
+{
+	json_error_t problem;
+	g_autoptr(json_t) json = json_loadb(line, length, 0, &problem);
+	const char *type = json_string_value(json_object_get(json, "type"));
+	if (g_strcmp0(type, "hello") == 0)
+		return read_hello(reader, json, error);
+	if (!reader->is_open)
+		return gt_fail(
+			error, GT_ERROR_FORMAT,
+			"this is not a graphtop snapshot, which starts with a \"hello\" record");
+	if (!json && is_last)
+		return gt_fail(error, GT_ERROR_FORMAT, "the snapshot is truncated within a record");
+	if (!type)
+		return gt_fail(error, GT_ERROR_FORMAT,
+			       "not a whole record (%s); were long lines wrapped or cut?",
+			       json ? "no \"type\"" : problem.text);
+	if (g_str_equal(type, "end"))
+		return read_end(reader, json, error);
+	reader->records++;
+	if (++reader->all_records > GT_MAX_RECORDS)
+		return gt_fail(error, GT_ERROR_FORMAT, "more than %d records", GT_MAX_RECORDS);
+	return read_child(reader, type, json, error);
+}
+
+/* getline() would take any amount of memory for a file with no newline. */
+static bool read_line(FILE *stream, GString *line)
+{
+	g_string_truncate(line, 0);
+	for (int c; line->len <= GT_MAX_LINE_BYTES && (c = getc_unlocked(stream)) != '\n';) {
+		if (c == EOF)
+			return line->len > 0;
+		g_string_append_c(line, (char)c);
+	}
+	return true;
+}
+
+static bool read_text(struct reader *reader, GString *line, bool is_last, GError **error)
+{
+	if (line->len > GT_MAX_LINE_BYTES)
+		return gt_fail(error, GT_ERROR_FORMAT, "the line is longer than %d MiB",
+			       GT_MAX_LINE_BYTES >> 20);
+	if (g_str_has_prefix(line->str, "\xff\xfe") || g_str_has_prefix(line->str, "\xfe\xff"))
+		return gt_fail(error, GT_ERROR_FORMAT, "the file is UTF-16; convert it to UTF-8");
+	if (g_str_has_prefix(line->str, BYTE_ORDER_MARK))
+		g_string_erase(line, 0, strlen(BYTE_ORDER_MARK));
+	return strspn(line->str, " \t\r") == line->len ||
+	       read_record(reader, line->str, line->len, is_last, error);
+}
+
+bool gt_snapshot_read(struct gt_snapshot *snapshot, FILE *stream, const char *name, GError **error)
+{
+	g_autoptr(gt_snapshot) read = gt_snapshot_new();
+	g_autoptr(GString) line = g_string_new(NULL);
+	struct reader reader = { .snapshot = read };
+	for (int64_t number = 1; read_line(stream, line); number++)
+		if (!read_text(&reader, line, feof(stream), error)) {
+			g_prefix_error(error, "%s, line %" PRId64 ": ", name, number);
+			return false;
+		}
+	if (ferror(stream))
+		return gt_fail(error, GT_ERROR_IO, "cannot read %s: %s", name, g_strerror(errno));
+	if (reader.is_open)
+		return gt_fail(error, GT_ERROR_FORMAT,
+			       "%s: the snapshot is truncated: it has no \"end\" record", name);
+	if (!read->processes->len)
+		return gt_fail(error, GT_ERROR_FORMAT, "%s holds no process", name);
+
+	gt_snapshot_move(snapshot, read);
+	return true;
+}

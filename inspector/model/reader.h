@@ -1,0 +1,12 @@
+#ifndef GT_READER_H
+#define GT_READER_H
+#include "common/error.h"
+#include "inspector/model/snapshot.h"
+
+/**
+ * Append the processes in @p stream, which holds one or more saved snapshots, to @p snapshot.
+ * Errors start with @p name. On failure @p snapshot is unchanged.
+ */
+bool gt_snapshot_read(struct gt_snapshot *snapshot, FILE *stream, const char *name, GError **error);
+
+#endif

@@ -1,0 +1,257 @@
+#include "inspector/model/schema.h"
+
+void *gt_record_new(const struct gt_record *record)
+{
+	void *object = g_malloc0(record->size);
+	for (const struct gt_field *field = record->fields; field->name; field++) {
+		if (field->type == GT_FIELD_NUMBER)
+			GT_FIELD_OF(int64_t, object, field) = GT_ABSENT;
+		else if (field->type == GT_FIELD_NUMBERS)
+			GT_FIELD_OF(GArray *, object, field) =
+				g_array_new(FALSE, FALSE, sizeof(int64_t));
+		else if (field->record)
+			GT_FIELD_OF(GPtrArray *, object, field) =
+				g_ptr_array_new_with_free_func(field->record->free);
+	}
+	return object;
+}
+
+void *gt_record_append(GPtrArray *list, const struct gt_record *record)
+{
+	void *object = gt_record_new(record);
+	g_ptr_array_add(list, object);
+	return object;
+}
+
+static void record_free(const struct gt_record *record, void *object)
+{
+	for (const struct gt_field *field = record->fields; object && field->name; field++) {
+		if (field->type == GT_FIELD_TEXT)
+			g_free(GT_FIELD_OF(char *, object, field));
+		else if (field->type == GT_FIELD_NUMBERS)
+			g_array_unref(GT_FIELD_OF(GArray *, object, field));
+		else if (field->record)
+			g_ptr_array_unref(GT_FIELD_OF(GPtrArray *, object, field));
+	}
+	g_free(object);
+}
+
+// In the order of their enums. Saved snapshots hold these words, so never change one.
+static const char *const role_names[] = { "application", "feeder", "pool", "helper", NULL };
+const char *const gt_wait_kind_names[] = { "unknown", "none",	     "sleep",	   "condition",
+					   "mutex",   "python_lock", "gil",	   "join",
+					   "child",   "pipe_read",   "pipe_write", "socket",
+					   "network", "file",	     "events",	   "work",
+					   "server",  NULL };
+static const char *const node_state_names[] = { "unknown", "done", "running", "waiting", NULL };
+static const char *const action_names[] = { "compute", "take",	     "give",	  "lock",
+					    "unlock",  "send",	     "receive",	  "call",
+					    "iterate", "collective", "loop_test", NULL };
+const char *const gt_resource_kind_names[] = { "queue",	       "accumulator", "barrier",
+					       "staging_area", "mutex",	      NULL };
+static const char *const presence_names[] = { "unknown", "listening", "absent", NULL };
+static const char *const process_state_names[] = { "running", "stopped",    "traced",
+						   "exited",  "unreadable", NULL };
+
+#define FIELD(owner, member, kind, ...)                                                            \
+	{                                                                                          \
+#member, GT_FIELD_##kind, offsetof(struct gt_##owner, member), __VA_ARGS__         \
+	}
+#define OPTIONAL(owner, member, kind) FIELD(owner, member, kind, .required = false)
+#define REQUIRED(owner, member, kind) FIELD(owner, member, kind, .required = true)
+#define CHOICE(owner, member, names) FIELD(owner, member, CHOICE, .choices = (names))
+#define RECORDS(owner, member, kind, of) FIELD(owner, member, kind, .record = &gt_##of##_record)
+
+#define RECORD(name)                                                                               \
+	static void name##_free(void *object);                                                     \
+	const struct gt_record gt_##name##_record = { #name, sizeof(struct gt_##name),             \
+						      name##_fields, name##_free };                \
+	static void name##_free(void *object)                                                      \
+	{                                                                                          \
+		record_free(&gt_##name##_record, object);                                          \
+	}
+
+static const struct gt_field module_fields[] = {
+	REQUIRED(module, path, TEXT),
+	OPTIONAL(module, build_id, TEXT),
+	OPTIONAL(module, start, HEX),
+	OPTIONAL(module, end, HEX),
+	{ 0 },
+};
+RECORD(module)
+
+static const struct gt_field frame_fields[] = {
+	OPTIONAL(frame, function, TEXT),
+	OPTIONAL(frame, module, TEXT),
+	OPTIONAL(frame, offset, HEX),
+	{ 0 },
+};
+RECORD(frame)
+
+static const struct gt_field stack_fields[] = {
+	OPTIONAL(stack, cut, FLAG),
+	RECORDS(stack, frames, LIST, frame),
+	{ 0 },
+};
+RECORD(stack)
+
+static const struct gt_field python_frame_fields[] = {
+	REQUIRED(python_frame, function, TEXT),
+	REQUIRED(python_frame, file, TEXT),
+	OPTIONAL(python_frame, line, NUMBER),
+	OPTIONAL(python_frame, entry, FLAG),
+	{ 0 },
+};
+RECORD(python_frame)
+
+static const struct gt_field stage_fields[] = {
+	OPTIONAL(stage, address, HEX),
+	REQUIRED(stage, name, TEXT),
+	{ 0 },
+};
+RECORD(stage)
+
+static const struct gt_field thread_fields[] = {
+	REQUIRED(thread, tid, NUMBER),
+	OPTIONAL(thread, name, TEXT),
+	OPTIONAL(thread, python_name, TEXT),
+	OPTIONAL(thread, state, TEXT),
+	OPTIONAL(thread, syscall, TEXT),
+	CHOICE(thread, role, role_names),
+	OPTIONAL(thread, daemon, FLAG),
+	OPTIONAL(thread, holds_gil, FLAG),
+	OPTIONAL(thread, stack, NUMBER),
+	RECORDS(thread, python, LIST, python_frame),
+	CHOICE(thread, wait, gt_wait_kind_names),
+	OPTIONAL(thread, wait_name, TEXT),
+	OPTIONAL(thread, owner, NUMBER),
+	OPTIONAL(thread, owner_gone, FLAG),
+	OPTIONAL(thread, peers, NUMBERS),
+	OPTIONAL(thread, blocked_ns, NUMBER),
+	OPTIONAL(thread, timeout_ns, NUMBER),
+	OPTIONAL(thread, entry, TEXT),
+	OPTIONAL(thread, entry_depth, NUMBER),
+	OPTIONAL(thread, step, HEX),
+	OPTIONAL(thread, pool, TEXT),
+	OPTIONAL(thread, pool_id, HEX),
+	RECORDS(thread, stages, LIST, stage),
+	OPTIONAL(thread, cpu_ns, NUMBER),
+	OPTIONAL(thread, wakeups, NUMBER),
+	OPTIONAL(thread, finished_call, FLAG),
+	{ 0 },
+};
+RECORD(thread)
+
+static const struct gt_field attribute_fields[] = {
+	REQUIRED(attribute, name, TEXT),
+	REQUIRED(attribute, value, TEXT),
+	{ 0 },
+};
+RECORD(attribute)
+
+static const struct gt_field node_fields[] = {
+	REQUIRED(node, name, TEXT),
+	REQUIRED(node, op, TEXT),
+	OPTIONAL(node, inputs, NUMBERS),
+	CHOICE(node, state, node_state_names),
+	CHOICE(node, action, action_names),
+	OPTIONAL(node, resource, TEXT),
+	OPTIONAL(node, channel, TEXT),
+	OPTIONAL(node, peer, TEXT),
+	OPTIONAL(node, loop, TEXT),
+	OPTIONAL(node, kernel, TEXT),
+	OPTIONAL(node, key, TEXT),
+	RECORDS(node, attributes, LIST, attribute),
+	OPTIONAL(node, tid, NUMBER),
+	OPTIONAL(node, depth, NUMBER),
+	OPTIONAL(node, needs, NUMBER),
+	OPTIONAL(node, group, NUMBER),
+	OPTIONAL(node, group_size, NUMBER),
+	OPTIONAL(node, instance, NUMBER),
+	{ 0 },
+};
+RECORD(node)
+
+static const struct gt_field step_fields[] = {
+	OPTIONAL(step, id, HEX),
+	OPTIONAL(step, address, HEX),
+	OPTIONAL(step, device, TEXT),
+	OPTIONAL(step, outstanding, NUMBER),
+	OPTIONAL(step, caller, NUMBER),
+	OPTIONAL(step, caller_depth, NUMBER),
+	OPTIONAL(step, parent_step, NUMBER),
+	OPTIONAL(step, parent_node, NUMBER),
+	OPTIONAL(step, stage, HEX),
+	OPTIONAL(step, pool, TEXT),
+	OPTIONAL(step, pool_id, HEX),
+	OPTIONAL(step, uncertain, FLAG),
+	OPTIONAL(step, moved, FLAG),
+	RECORDS(step, nodes, CHILDREN, node),
+	{ 0 },
+};
+RECORD(step)
+
+static const struct gt_field resource_fields[] = {
+	CHOICE(resource, kind, gt_resource_kind_names),
+	REQUIRED(resource, name, TEXT),
+	OPTIONAL(resource, holds, NUMBER),
+	OPTIONAL(resource, capacity, NUMBER),
+	OPTIONAL(resource, giver, TEXT),
+	OPTIONAL(resource, taker, TEXT),
+	OPTIONAL(resource, moved, FLAG),
+	{ 0 },
+};
+RECORD(resource)
+
+static const struct gt_field member_fields[] = {
+	OPTIONAL(member, task, TEXT),
+	REQUIRED(member, address, TEXT),
+	CHOICE(member, presence, presence_names),
+	OPTIONAL(member, pid, NUMBER),
+	OPTIONAL(member, connected, FLAG),
+	{ 0 },
+};
+RECORD(member)
+
+static const struct gt_field gap_fields[] = {
+	REQUIRED(gap, what, TEXT),
+	REQUIRED(gap, why, TEXT),
+	REQUIRED(gap, remedy, TEXT),
+	{ 0 },
+};
+RECORD(gap)
+
+static const struct gt_field process_fields[] = {
+	REQUIRED(process, host, TEXT),
+	OPTIONAL(process, boot_id, TEXT),
+	OPTIONAL(process, pid_namespace, TEXT),
+	REQUIRED(process, pid, NUMBER),
+	OPTIONAL(process, start_ticks, NUMBER),
+	OPTIONAL(process, parent, NUMBER),
+	OPTIONAL(process, command, TEXT),
+	OPTIONAL(process, architecture, TEXT),
+	OPTIONAL(process, source, TEXT),
+	OPTIONAL(process, runtime, TEXT),
+	OPTIONAL(process, python, TEXT),
+	OPTIONAL(process, task, TEXT),
+	CHOICE(process, state, process_state_names),
+	OPTIONAL(process, forked, FLAG),
+	OPTIONAL(process, incomplete, FLAG),
+	OPTIONAL(process, watched_ns, NUMBER),
+	OPTIONAL(process, stopped_ns, NUMBER),
+	RECORDS(process, modules, CHILDREN, module),
+	RECORDS(process, stacks, CHILDREN, stack),
+	RECORDS(process, threads, CHILDREN, thread),
+	RECORDS(process, steps, CHILDREN, step),
+	RECORDS(process, resources, CHILDREN, resource),
+	RECORDS(process, members, CHILDREN, member),
+	RECORDS(process, gaps, CHILDREN, gap),
+	{ 0 },
+};
+RECORD(process)
+
+static const struct gt_field snapshot_fields[] = {
+	RECORDS(snapshot, processes, CHILDREN, process),
+	{ 0 },
+};
+RECORD(snapshot)

@@ -1,0 +1,119 @@
+#include "inspector/model/snapshot.h"
+
+#include "inspector/model/schema.h"
+
+struct gt_snapshot *gt_snapshot_new(void)
+{
+	return gt_record_new(&gt_snapshot_record);
+}
+
+void gt_snapshot_free(struct gt_snapshot *snapshot)
+{
+	gt_snapshot_record.free(snapshot);
+}
+
+#define DEFINE_ADD(owner, child, list)                                                             \
+	struct gt_##child *gt_##owner##_add_##child(struct gt_##owner *parent)                     \
+	{                                                                                          \
+		return gt_record_append(parent->list, &gt_##child##_record);                       \
+	}
+
+DEFINE_ADD(snapshot, process, processes)
+DEFINE_ADD(process, module, modules)
+DEFINE_ADD(process, stack, stacks)
+DEFINE_ADD(process, thread, threads)
+DEFINE_ADD(process, step, steps)
+DEFINE_ADD(process, resource, resources)
+DEFINE_ADD(process, member, members)
+DEFINE_ADD(stack, frame, frames)
+DEFINE_ADD(thread, python_frame, python)
+DEFINE_ADD(thread, stage, stages)
+DEFINE_ADD(step, node, nodes)
+DEFINE_ADD(node, attribute, attributes)
+
+void gt_process_add_blind_spot(struct gt_process *process, const char *what, const char *why,
+			       const char *remedy)
+{
+	gt_gap_add(process->gaps, what, why, remedy);
+	process->incomplete = true;
+}
+
+bool gt_snapshot_is_incomplete(const struct gt_snapshot *snapshot)
+{
+	gt_each(struct gt_process, process, snapshot->processes)
+		if (process->incomplete)
+			return true;
+	return false;
+}
+
+GPtrArray *gt_snapshot_gaps(const struct gt_snapshot *snapshot)
+{
+	GPtrArray *gaps = g_ptr_array_new_with_free_func((GDestroyNotify)gt_gap_free);
+	gt_each(struct gt_process, process, snapshot->processes)
+		gt_each(struct gt_gap, gap, process->gaps)
+			gt_gap_add(gaps, gap->what, gap->why, gap->remedy);
+	return gaps;
+}
+
+struct gt_thread *gt_process_thread(const struct gt_process *process, int64_t tid)
+{
+	if (tid == GT_ABSENT)
+		return NULL;
+	gt_each(struct gt_thread, thread, process->threads)
+		if (thread->tid == tid)
+			return thread;
+	return NULL;
+}
+
+struct gt_resource *gt_process_resource(const struct gt_process *process, const char *name)
+{
+	gt_each(struct gt_resource, resource, process->resources)
+		if (g_strcmp0(resource->name, name) == 0)
+			return resource;
+	return NULL;
+}
+
+const char *gt_node_attribute(const struct gt_node *node, const char *name)
+{
+	gt_each(struct gt_attribute, attribute, node->attributes)
+		if (g_str_equal(attribute->name, name))
+			return attribute->value;
+	return NULL;
+}
+
+static bool share_pids(const struct gt_process *a, const struct gt_process *b)
+{
+	return g_strcmp0(a->host, b->host) == 0 && g_strcmp0(a->boot_id, b->boot_id) == 0 &&
+	       g_strcmp0(a->pid_namespace, b->pid_namespace) == 0;
+}
+
+struct gt_process *gt_snapshot_process(const struct gt_snapshot *snapshot,
+				       const struct gt_process *neighbour, int64_t pid)
+{
+	gt_each(struct gt_process, process, snapshot->processes)
+		if (process->pid == pid && (!neighbour || share_pids(process, neighbour)))
+			return process;
+	return NULL;
+}
+
+void gt_snapshot_move(struct gt_snapshot *to, struct gt_snapshot *from)
+{
+	size_t count;
+	g_autofree struct gt_process **processes =
+		(void *)g_ptr_array_steal(from->processes, &count);
+	for (size_t i = 0; i < count; i++) {
+		g_ptr_array_remove(to->processes,
+				   gt_snapshot_process(to, processes[i], processes[i]->pid));
+		g_ptr_array_add(to->processes, processes[i]);
+	}
+}
+
+const char *gt_resource_kind_name(enum gt_resource_kind kind)
+{
+	return gt_resource_kind_names[kind];
+}
+
+const char *gt_wait_kind_name(enum gt_wait_kind kind)
+{
+	return gt_wait_kind_names[kind];
+}

@@ -1,0 +1,282 @@
+/*
+ * The one data model: what was seen of some processes. Sources fill it; findings are derived from
+ * it. Numbers are GT_ABSENT, addresses 0 and strings NULL where unknown. A record owns its
+ * strings and lists. docs/snapshot-format.md describes every field.
+ */
+#ifndef GT_SNAPSHOT_H
+#define GT_SNAPSHOT_H
+#include "common/finding.h"
+
+struct gt_module {
+	char *path;
+	char *build_id;
+	uint64_t start, end;
+};
+
+struct gt_frame {
+	char *function;
+	char *module; /**< A file name. */
+	uint64_t offset;
+};
+
+/** Native frames, innermost first, shared by all threads that have the same ones. */
+struct gt_stack {
+	GPtrArray *frames;
+	bool cut;
+};
+
+struct gt_python_frame {
+	char *function;
+	char *file;
+	int64_t line;
+	bool entry; /**< The outermost of those that one native evaluation frame runs. */
+};
+
+/** A stage of an input pipeline that a thread is inside. */
+struct gt_stage {
+	uint64_t address;
+	char *name;
+};
+
+enum gt_thread_role {
+	GT_ROLE_APPLICATION,
+	GT_ROLE_FEEDER, /**< Started by the framework to run steps that block by design. */
+	GT_ROLE_POOL,	/**< A worker of one of the runtime's thread pools. */
+	GT_ROLE_HELPER, /**< Any other thread of the runtime or of a library. */
+};
+
+enum gt_wait_kind {
+	GT_WAIT_UNKNOWN,
+	GT_WAIT_NONE, /**< Running. */
+	GT_WAIT_SLEEP,
+	GT_WAIT_CONDITION, /**< A futex with no known owner. */
+	GT_WAIT_MUTEX,
+	GT_WAIT_PYTHON_LOCK,
+	GT_WAIT_GIL,
+	GT_WAIT_JOIN,
+	GT_WAIT_CHILD,
+	GT_WAIT_PIPE_READ,
+	GT_WAIT_PIPE_WRITE,
+	GT_WAIT_SOCKET,
+	GT_WAIT_NETWORK, /**< A socket connected to another host. */
+	GT_WAIT_FILE,
+	GT_WAIT_EVENTS,
+	GT_WAIT_WORK,	/**< A pool worker with nothing to do. */
+	GT_WAIT_SERVER, /**< Parked until the runtime's server shuts down. */
+};
+
+struct gt_thread {
+	int64_t tid;
+	char *name;
+	char *python_name;
+	char *state; /**< The kernel's letter. */
+	char *syscall;
+	enum gt_thread_role role;
+	bool daemon;
+	bool holds_gil;
+	int64_t stack;	   /**< Index into the process's stacks. */
+	GPtrArray *python; /**< Innermost first. */
+
+	enum gt_wait_kind wait;
+	char *wait_name;
+	int64_t owner;	 /**< The thread that it waits for. */
+	bool owner_gone; /**< The lock's recorded owner no longer exists. */
+	GArray *peers;	 /**< The pids (int64_t) that could end a wait on a pipe or child. */
+	int64_t blocked_ns;
+	int64_t timeout_ns; /**< The whole length of a timed wait. */
+
+	char *entry;	     /**< The runtime function through which it waits for a step. */
+	int64_t entry_depth; /**< Depths count bytes from the thread's first frame. */
+	uint64_t step;	     /**< The id of a distributed step that it waits for. */
+	char *pool;
+	uint64_t pool_id;
+	GPtrArray *stages; /**< Outermost first. */
+
+	int64_t cpu_ns;	    /**< During the watch. */
+	int64_t wakeups;    /**< During the watch. */
+	bool finished_call; /**< A call into the runtime began or ended during the watch. */
+};
+
+struct gt_attribute {
+	char *name;
+	char *value;
+};
+
+enum gt_node_state {
+	GT_NODE_UNKNOWN,
+	GT_NODE_DONE, /**< Ran, or is on an untaken branch. */
+	GT_NODE_RUNNING,
+	GT_NODE_WAITING, /**< Downstream of a running node. */
+};
+
+/** What a node does to a wait. The analysis knows these, and no op names. */
+enum gt_action {
+	GT_ACTION_COMPUTE,
+	GT_ACTION_TAKE,
+	GT_ACTION_GIVE,
+	GT_ACTION_LOCK,
+	GT_ACTION_UNLOCK,
+	GT_ACTION_SEND,
+	GT_ACTION_RECEIVE,
+	GT_ACTION_CALL,
+	GT_ACTION_ITERATE,
+	GT_ACTION_COLLECTIVE,
+	GT_ACTION_LOOP_TEST,
+};
+
+struct gt_node {
+	char *name;
+	char *op;
+	GArray *inputs; /**< Node indices (int64_t): data inputs in order, then control inputs. */
+	enum gt_node_state state;
+	enum gt_action action;
+	char *resource;
+	char *channel; /**< What pairs a send with its receive within a step. */
+	char *peer;    /**< The task at the other end of the channel. */
+	char *loop;
+
+	// Known for running nodes only.
+	char *kernel;
+	char *key; /**< The rendezvous key. */
+	GPtrArray *attributes;
+	int64_t tid;
+	int64_t depth;
+	int64_t needs; /**< Elements still wanted from, or waiting to enter, the resource. */
+	int64_t group, group_size, instance;
+};
+
+/** One graph being executed: a partition of a step, a function body, or a lone eager op. */
+struct gt_step {
+	uint64_t id; /**< Equal in all partitions of a step. 0 if the runtime gave it none. */
+	uint64_t address;
+	char *device;
+	int64_t outstanding; /**< Nodes that are running or ready to. */
+	int64_t caller;	     /**< The thread that waits for it. */
+	int64_t caller_depth;
+	int64_t parent_step, parent_node; /**< Indices of the node that called it. */
+	uint64_t stage;			  /**< The pipeline stage that started it. */
+	char *pool;			  /**< Where its nodes are sent to run. */
+	uint64_t pool_id;
+	bool uncertain; /**< Some running nodes may in fact have finished. */
+	bool moved;	/**< It began, or changed nodes, during the watch. */
+	GPtrArray *nodes;
+};
+
+enum gt_resource_kind {
+	GT_RESOURCE_QUEUE,
+	GT_RESOURCE_ACCUMULATOR,
+	GT_RESOURCE_BARRIER,
+	GT_RESOURCE_STAGING_AREA,
+	GT_RESOURCE_MUTEX,
+};
+
+struct gt_resource {
+	enum gt_resource_kind kind;
+	char *name;
+	int64_t holds, capacity;
+	char *giver, *taker; /**< Nodes that use it in some graph, running or not. */
+	bool moved;
+};
+
+enum gt_presence {
+	GT_PRESENCE_UNKNOWN, /**< On another host. */
+	GT_PRESENCE_LISTENING,
+	GT_PRESENCE_ABSENT, /**< Its address is on this host and nothing listens there. */
+};
+
+/** Another task of the cluster, or a server that a client is connected to. */
+struct gt_member {
+	char *task;
+	char *address;
+	enum gt_presence presence;
+	int64_t pid;
+	bool connected;
+};
+
+enum gt_process_state {
+	GT_PROCESS_RUNNING,
+	GT_PROCESS_STOPPED,
+	GT_PROCESS_TRACED, /**< Held by a debugger. */
+	GT_PROCESS_EXITED,
+	GT_PROCESS_UNREADABLE,
+};
+
+struct gt_process {
+	char *host;
+	char *boot_id;
+	char *pid_namespace;
+	int64_t pid;
+	int64_t start_ticks;
+	int64_t parent;
+	char *command;
+	char *architecture;
+	char *source;
+	char *runtime;
+	char *python;
+	char *task;
+	enum gt_process_state state;
+	bool forked;
+	bool incomplete; /**< A gap hides something that a verdict depends on. */
+	int64_t watched_ns;
+	int64_t stopped_ns; /**< The longest that we held any thread. */
+
+	GPtrArray *modules, *stacks, *threads, *steps, *resources, *members, *gaps;
+};
+
+struct gt_snapshot {
+	GPtrArray *processes;
+};
+
+struct gt_snapshot *gt_snapshot_new(void);
+void gt_snapshot_free(struct gt_snapshot *snapshot);
+typedef struct gt_snapshot gt_snapshot;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_snapshot, gt_snapshot_free)
+
+/** Hand over the processes of @p from. A process that @p to already has is replaced. */
+void gt_snapshot_move(struct gt_snapshot *to, struct gt_snapshot *from);
+
+/* Each of these appends a blank record to its parent and returns it. */
+struct gt_process *gt_snapshot_add_process(struct gt_snapshot *snapshot);
+struct gt_module *gt_process_add_module(struct gt_process *process);
+struct gt_stack *gt_process_add_stack(struct gt_process *process);
+struct gt_thread *gt_process_add_thread(struct gt_process *process);
+struct gt_step *gt_process_add_step(struct gt_process *process);
+struct gt_resource *gt_process_add_resource(struct gt_process *process);
+struct gt_member *gt_process_add_member(struct gt_process *process);
+struct gt_frame *gt_stack_add_frame(struct gt_stack *stack);
+struct gt_python_frame *gt_thread_add_python_frame(struct gt_thread *thread);
+struct gt_stage *gt_thread_add_stage(struct gt_thread *thread);
+struct gt_node *gt_step_add_node(struct gt_step *step);
+struct gt_attribute *gt_node_add_attribute(struct gt_node *node);
+
+/** Record a gap that makes "nothing is wrong" unprovable for this process. */
+void gt_process_add_blind_spot(struct gt_process *process, const char *what, const char *why,
+			       const char *remedy);
+
+bool gt_snapshot_is_incomplete(const struct gt_snapshot *snapshot);
+
+/** The gaps of all processes, each once. The caller owns the array and its elements. */
+GPtrArray *gt_snapshot_gaps(const struct gt_snapshot *snapshot);
+
+struct gt_thread *gt_process_thread(const struct gt_process *process, int64_t tid);
+struct gt_resource *gt_process_resource(const struct gt_process *process, const char *name);
+const char *gt_node_attribute(const struct gt_node *node, const char *name);
+
+/** The process with @p pid on the same host as @p neighbour, or on any host if that is NULL. */
+struct gt_process *gt_snapshot_process(const struct gt_snapshot *snapshot,
+				       const struct gt_process *neighbour, int64_t pid);
+
+const char *gt_resource_kind_name(enum gt_resource_kind kind);
+const char *gt_wait_kind_name(enum gt_wait_kind kind);
+
+static inline int64_t gt_number_at(const GArray *numbers, unsigned index)
+{
+	return index < numbers->len ? g_array_index(numbers, int64_t, index) : GT_ABSENT;
+}
+
+static inline void gt_number_add(GArray *numbers, int64_t number)
+{
+	g_array_append_val(numbers, number);
+}
+
+#endif

@@ -1,0 +1,8 @@
+#ifndef GT_WRITER_H
+#define GT_WRITER_H
+#include "inspector/model/snapshot.h"
+
+/** The snapshot as JSON Lines. The caller frees it. */
+char *gt_snapshot_write(const struct gt_snapshot *snapshot);
+
+#endif

@@ -1,0 +1,97 @@
+#include "inspector/source/attach.h"
+
+#include <stdlib.h>
+
+#include "common/target/names.h"
+#include "inspector/decode/python/python.h"
+#include "inspector/decode/tensorflow/tensorflow.h"
+#include "inspector/decode/waits.h"
+
+enum {
+	LONGEST_COMMAND = 200
+};
+
+static bool check_is_process(int pid, GError **error)
+{
+	g_autofree char *status = gt_proc_read("%d/status", pid);
+	if (!status)
+		return gt_fail(error, GT_ERROR_GONE, "there is no process %d", pid);
+	long leader = strtol(gt_proc_field(status, "Tgid"), NULL, 10);
+	if (leader != pid)
+		return gt_fail(error, GT_ERROR_FORMAT, "%d is a thread; its process is %ld", pid,
+			       leader);
+	return pid != getpid() || gt_fail(error, GT_ERROR_FORMAT, "%d is graphtop itself", pid);
+}
+
+struct gt_process *gt_attach_identity(struct gt_snapshot *snapshot, int pid, GError **error)
+{
+	struct gt_proc_stat stat;
+	if (!check_is_process(pid, error))
+		return NULL;
+	if (!gt_proc_stat(pid, 0, &stat)) {
+		gt_fail(error, GT_ERROR_GONE, "process %d has exited", pid);
+		return NULL;
+	}
+	struct gt_process *process = gt_snapshot_add_process(snapshot);
+	g_autofree char *command = gt_proc_command(pid);
+	process->host = g_strdup(g_get_host_name());
+	process->boot_id = gt_proc_read("sys/kernel/random/boot_id");
+	if (process->boot_id)
+		g_strchomp(process->boot_id);
+	process->pid_namespace = gt_proc_link("self/ns/pid");
+	process->pid = pid;
+	process->start_ticks = stat.start_ticks;
+	process->parent = stat.parent;
+	process->command = g_strndup(command && *command ? command : stat.name, LONGEST_COMMAND);
+	process->forked = stat.forked;
+	if (stat.state == 'T' || stat.state == 't')
+		process->state = stat.state == 'T' ? GT_PROCESS_STOPPED : GT_PROCESS_TRACED;
+	return process;
+}
+
+static void decode(struct gt_target *target, struct gt_process *process, enum gt_depth depth)
+{
+	struct gt_python *python = gt_python_new(target, process);
+	g_autoptr(GPtrArray) samples =
+		gt_sample_threads(target, python ? gt_python_copy_frames : NULL, python);
+	g_autoptr(GStringChunk) names = g_string_chunk_new(4096);
+	g_autoptr(GHashTable) thread_of_sample = g_hash_table_new(NULL, NULL);
+	gt_names_resolve(target, samples, names);
+
+	struct gt_look look = { target, samples, process, thread_of_sample };
+	gt_look_add_threads(&look);
+	gt_waits_decode(&look);
+	if (python)
+		gt_python_decode(python, &look);
+	gt_python_free(python);
+	gt_tensorflow_decode(&look, depth == GT_DEPTH_RUNTIME);
+}
+
+/* What was read from a dying process, or from a successor with its pid, cannot be trusted. */
+static bool is_still_there(struct gt_target *target, const struct gt_process *process)
+{
+	struct gt_proc_stat stat;
+	const struct gt_image *program = gt_at(target->images, 0);
+	char byte;
+	return process->threads->len > 0 && gt_target_read(target, program->start, &byte, 1) &&
+	       gt_proc_stat(target->pid, 0, &stat) && stat.start_ticks == process->start_ticks;
+}
+
+struct gt_process *gt_attach(struct gt_snapshot *snapshot, int pid, enum gt_depth depth,
+			     GError **error)
+{
+	struct gt_process *process = gt_attach_identity(snapshot, pid, error);
+	if (!process)
+		return NULL;
+	g_autoptr(gt_target) target = gt_target_open(pid, error);
+	if (target) {
+		process->source = g_strdup("attach");
+		process->architecture = g_strdup(GT_ARCH_NAME);
+		decode(target, process, depth);
+		if (is_still_there(target, process))
+			return process;
+		gt_fail(error, GT_ERROR_GONE, "process %d exited while it was being read", pid);
+	}
+	g_ptr_array_remove(snapshot->processes, process);
+	return NULL;
+}

@@ -1,0 +1,19 @@
+/* From pids to a snapshot of their whole job on this host. */
+#ifndef GT_CAPTURE_H
+#define GT_CAPTURE_H
+#include "inspector/source/attach.h"
+
+struct gt_capture_options {
+	int64_t watch_ns; /**< The longest time between the first and the last look; 0 for one look.
+			   */
+	enum gt_depth depth;
+	bool follow;	      /**< Also read the processes that these wait for. */
+	bool skip_unreadable; /**< The pids were found, not named, so failing to read one is a gap.
+			       */
+};
+
+/** Append the processes @p pids (int64_t) to @p snapshot. On failure it is unchanged. */
+bool gt_capture(struct gt_snapshot *snapshot, const GArray *pids,
+		const struct gt_capture_options *options, GError **error);
+
+#endif

@@ -1,0 +1,132 @@
+#include "inspector/source/job.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/target/descriptors.h"
+#include "common/target/procfs.h"
+#include "common/text.h"
+#include "inspector/decode/tensorflow/tensorflow.h"
+
+static bool has_runtime(int pid)
+{
+	g_autofree char *maps = gt_proc_read("%d/maps", pid);
+	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));)
+		if (strstr(line, "tensorflow") && gt_tensorflow_is_library(line))
+			return true;
+	return false;
+}
+
+GArray *gt_job_candidates(void)
+{
+	GArray *candidates = g_array_new(FALSE, FALSE, sizeof(int64_t));
+	g_autoptr(GArray) pids = gt_proc_numbers(".");
+	for (unsigned i = 0; i < pids->len; i++)
+		if (g_array_index(pids, int, i) != getpid() &&
+		    has_runtime(g_array_index(pids, int, i)))
+			gt_number_add(candidates, g_array_index(pids, int, i));
+	return candidates;
+}
+
+/* Forked children inherit a server's socket; the process that started first is the server. */
+static int64_t find_listener(uint64_t inode)
+{
+	g_autofree char *link = gt_socket_link(inode);
+	g_autoptr(GArray) holders = gt_descriptor_holders(link, O_RDWR);
+	int64_t oldest = GT_ABSENT, start = INT64_MAX;
+	for (unsigned i = 0; i < holders->len; i++) {
+		struct gt_proc_stat stat;
+		if (gt_proc_stat(g_array_index(holders, int, i), 0, &stat) &&
+		    stat.start_ticks < start) {
+			oldest = g_array_index(holders, int, i);
+			start = stat.start_ticks;
+		}
+	}
+	return oldest;
+}
+
+static bool is_own_connection(const struct gt_tcp_socket *socket, GHashTable *own_links)
+{
+	g_autofree char *link = gt_socket_link(socket->inode);
+	return !socket->listening && g_hash_table_contains(own_links, link);
+}
+
+static void locate(int pid, struct gt_member *member, const GArray *sockets, GHashTable *own_links)
+{
+	const char *colon = strrchr(member->address, ':');
+	if (!colon)
+		return;
+	g_autofree char *host = g_strndup(member->address, (size_t)(colon - member->address));
+	long port = strtol(colon + 1, NULL, 10);
+	if (port == 0 || !gt_host_is_local(pid, host))
+		return;
+	member->presence = GT_PRESENCE_ABSENT;
+	for (unsigned i = 0; i < sockets->len; i++) {
+		const struct gt_tcp_socket *socket =
+			&g_array_index(sockets, struct gt_tcp_socket, i);
+		if (socket->listening && socket->local_port == port) {
+			member->presence = GT_PRESENCE_LISTENING;
+			member->pid = find_listener(socket->inode);
+		} else if (socket->remote_port == port && socket->remote_is_local) {
+			member->connected |= is_own_connection(socket, own_links);
+		}
+	}
+}
+
+static bool calls_a_remote_master(const struct gt_process *process)
+{
+	gt_each(struct gt_thread, thread, process->threads)
+		if (GT_MATCHES(thread->entry, "*RemoteMaster::*"))
+			return true;
+	return false;
+}
+
+/* A plain client has no cluster definition; its connections show which servers it uses. */
+static void add_servers(struct gt_process *process, const GArray *sockets, GHashTable *own_links)
+{
+	for (unsigned i = 0; i < sockets->len; i++) {
+		const struct gt_tcp_socket *socket =
+			&g_array_index(sockets, struct gt_tcp_socket, i);
+		if (!socket->remote_is_local || !is_own_connection(socket, own_links))
+			continue;
+		struct gt_member *server = gt_process_add_member(process);
+		server->address = g_strdup_printf("localhost:%d", socket->remote_port);
+		locate((int)process->pid, server, sockets, own_links);
+		if (server->pid == GT_ABSENT || !has_runtime((int)server->pid))
+			g_ptr_array_remove(process->members, server);
+	}
+}
+
+void gt_job_locate_members(struct gt_process *process)
+{
+	if (!process->members->len && !calls_a_remote_master(process))
+		return;
+	g_autoptr(GArray) sockets = gt_tcp_sockets((int)process->pid);
+	g_autoptr(GHashTable) own_links = gt_descriptor_links((int)process->pid);
+	gt_each(struct gt_member, member, process->members)
+		locate((int)process->pid, member, sockets, own_links);
+	if (!process->members->len)
+		add_servers(process, sockets, own_links);
+}
+
+/* The far end of a pipe may be a shell or a logger; only the job's own processes are read. */
+static bool is_same_job(const struct gt_process *process, int64_t pid)
+{
+	struct gt_proc_stat ours, theirs;
+	return gt_proc_stat((int)process->pid, 0, &ours) && gt_proc_stat((int)pid, 0, &theirs) &&
+	       (theirs.parent == process->pid || theirs.group == ours.group);
+}
+
+GArray *gt_job_related(const struct gt_process *process)
+{
+	GArray *pids = g_array_new(FALSE, FALSE, sizeof(int64_t));
+	gt_each(struct gt_member, member, process->members)
+		if (member->pid != GT_ABSENT)
+			gt_number_add(pids, member->pid);
+	gt_each(struct gt_thread, thread, process->threads)
+		for (unsigned i = 0; i < thread->peers->len; i++)
+			if (is_same_job(process, gt_number_at(thread->peers, i)))
+				gt_number_add(pids, gt_number_at(thread->peers, i));
+	return pids;
+}

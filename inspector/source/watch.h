@@ -1,0 +1,17 @@
+/* Telling what moved between two looks at a process. */
+#ifndef GT_WATCH_H
+#define GT_WATCH_H
+#include "inspector/model/snapshot.h"
+
+/** Start counting the CPU time and wake-ups of the threads of live process @p pid. */
+struct gt_watch *gt_watch_begin(int pid);
+void gt_watch_free(struct gt_watch *watch);
+
+/** Stop counting. Call it before the second look, which may itself wake threads. */
+void gt_watch_end(struct gt_watch *watch);
+
+/** Write into @p later what the watch counted and how it differs from @p earlier. */
+void gt_watch_compare(const struct gt_watch *watch, const struct gt_process *earlier,
+		      struct gt_process *later);
+
+#endif

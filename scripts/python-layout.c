@@ -1,0 +1,95 @@
+/* Prints where one CPython version keeps what graphtop reads. Run by python-layouts. */
+#define Py_BUILD_CORE
+#include <Python.h>
+#include <frameobject.h>
+#include <stddef.h>
+
+#if PY_MINOR_VERSION == 7
+#include <internal/pystate.h>
+#else
+#include <internal/pycore_pystate.h>
+#endif
+
+#if PY_MINOR_VERSION >= 9
+#include <internal/pycore_interp.h>
+#endif
+
+#if PY_MINOR_VERSION >= 11
+#include <internal/pycore_frame.h>
+typedef _PyInterpreterFrame Frame;
+#else
+typedef PyFrameObject Frame;
+#endif
+
+#define PRINT(name, value) printf(".%s = %zu,\n", #name, (size_t)(value))
+#define OFFSET(name, type, member) PRINT(name, offsetof(type, member))
+
+static void print_threads(void)
+{
+	OFFSET(runtime_interpreters, _PyRuntimeState, interpreters.head);
+	OFFSET(interpreter_next, PyInterpreterState, next);
+	OFFSET(thread_id, PyThreadState, thread_id);
+#if PY_MINOR_VERSION >= 13
+	OFFSET(thread_frame, PyThreadState, current_frame);
+#elif PY_MINOR_VERSION >= 11
+	OFFSET(thread_cframe, PyThreadState, cframe);
+	OFFSET(thread_frame, _PyCFrame, current_frame);
+#else
+	OFFSET(thread_frame, PyThreadState, frame);
+#endif
+}
+
+static void print_frames(void)
+{
+#if PY_MINOR_VERSION >= 13
+	OFFSET(frame_code, Frame, f_executable);
+	OFFSET(frame_position, Frame, instr_ptr);
+#elif PY_MINOR_VERSION >= 11
+	OFFSET(frame_code, Frame, f_code);
+	OFFSET(frame_position, Frame, prev_instr);
+#else
+	OFFSET(frame_code, Frame, f_code);
+	OFFSET(frame_position, Frame, f_lasti);
+#endif
+#if PY_MINOR_VERSION >= 11
+	OFFSET(frame_back, Frame, previous);
+	OFFSET(frame_locals, Frame, localsplus);
+	OFFSET(code_instructions, PyCodeObject, co_code_adaptive);
+#else
+	OFFSET(frame_back, Frame, f_back);
+	OFFSET(frame_locals, Frame, f_localsplus);
+#endif
+#if PY_MINOR_VERSION >= 12
+	OFFSET(frame_owner, Frame, owner);
+#elif PY_MINOR_VERSION == 11
+	OFFSET(frame_is_entry, Frame, is_entry);
+#endif
+	OFFSET(code_file, PyCodeObject, co_filename);
+	OFFSET(code_name, PyCodeObject, co_name);
+	OFFSET(code_first_line, PyCodeObject, co_firstlineno);
+#if PY_MINOR_VERSION >= 10
+	OFFSET(code_lines, PyCodeObject, co_linetable);
+#else
+	OFFSET(code_lines, PyCodeObject, co_lnotab);
+#endif
+}
+
+static void print_objects(void)
+{
+	PRINT(ascii_text, sizeof(PyASCIIObject));
+	PRINT(compact_text, sizeof(PyCompactUnicodeObject));
+	OFFSET(type_dict_offset, PyTypeObject, tp_dictoffset);
+	OFFSET(type_cached_keys, PyHeapTypeObject, ht_cached_keys);
+	OFFSET(dict_keys, PyDictObject, ma_keys);
+}
+
+int main(void)
+{
+	puts("{");
+	PRINT(minor, PY_MINOR_VERSION);
+	print_threads();
+	print_frames();
+	print_objects();
+	puts("},");
+	return 0;
+}

@@ -1,0 +1,47 @@
+/* What graphtop's commands share: parsing arguments and printing results. */
+#ifndef GT_COMMAND_H
+#define GT_COMMAND_H
+#include "inspector/source/targets.h"
+#include "ui/report/report.h"
+
+struct gt_command {
+	const char *name;
+	const char *operands;
+	const char *summary;
+	enum gt_exit (*run)(const struct gt_command *command, char **arguments);
+};
+
+extern const struct gt_command gt_command_why, gt_command_stacks, gt_command_snapshot,
+	gt_command_list;
+
+struct gt_arguments {
+	gboolean json;
+	int64_t watch_ns;
+	char **operands;     /**< Never NULL. */
+	enum gt_exit status; /**< What to exit with if the command is not to run. */
+};
+
+void gt_arguments_clear(struct gt_arguments *arguments);
+typedef struct gt_arguments gt_arguments;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_arguments, gt_arguments_clear)
+
+enum gt_common_options {
+	GT_WITH_WATCH = 1 << 0,
+	GT_NEEDS_OPERANDS = 1 << 1
+};
+
+/** Parse @p words with the command's @p own options, if any. False if it is not to run. */
+bool gt_command_parse(const struct gt_command *command, char **words, unsigned common,
+		      const GOptionEntry *own, struct gt_arguments *ret);
+
+/** These print a message and return the status that goes with it. */
+enum gt_exit gt_usage_error(const struct gt_command *command, const char *format, ...)
+	G_GNUC_PRINTF(2, 3);
+enum gt_exit gt_failure(const GError *error);
+
+/** These print to standard output and return @p status, unless that fails. */
+enum gt_exit gt_print_text(const char *text, enum gt_exit status);
+enum gt_exit gt_print_json(json_t *owned, enum gt_exit status);
+enum gt_exit gt_print_version(void);
+
+#endif

@@ -1,0 +1,75 @@
+#include <sys/stat.h>
+
+#include "inspector/model/writer.h"
+#include "inspector/source/job.h"
+#include "ui/graphtop/command.h"
+
+static bool save(const char *path, const char *text, GError **error)
+{
+	// Replacing /dev/null or a FIFO by a new file would do harm.
+	struct stat existing;
+	if (stat(path, &existing) == 0 && !S_ISREG(existing.st_mode))
+		return gt_fail(error, GT_ERROR_IO,
+			       "cannot save to %s: it is not a regular file; leave out -o to print "
+			       "the snapshot",
+			       path);
+	umask(S_IRWXG | S_IRWXO);
+	return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT,
+					S_IRUSR | S_IWUSR, error);
+}
+
+static enum gt_exit capture_and_save(const GArray *pids, const struct gt_capture_options *capture,
+				     const char *path)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(gt_snapshot) snapshot = gt_snapshot_new();
+	if (!gt_capture(snapshot, pids, capture, &error))
+		return gt_failure(error);
+	if (!snapshot->processes->len) {
+		gt_fail(&error, GT_ERROR_GONE,
+			"no process that this user can see has TensorFlow loaded");
+		return gt_failure(error);
+	}
+	g_autofree char *text = gt_snapshot_write(snapshot);
+	enum gt_exit status =
+		gt_snapshot_is_incomplete(snapshot) ? GT_EXIT_INCOMPLETE : GT_EXIT_FINE;
+	if (!path || g_str_equal(path, "-"))
+		return gt_print_text(text, status);
+	return save(path, text, &error) ? status : gt_failure(error);
+}
+
+static enum gt_exit run(const struct gt_command *command, char **words)
+{
+	gboolean all = FALSE, job = FALSE;
+	g_autofree char *path = NULL;
+	const GOptionEntry options[] = {
+		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
+		  "Save to FILE instead of printing", "FILE" },
+		{ "all", 0, 0, G_OPTION_ARG_NONE, &all, "Every TensorFlow process on this host",
+		  NULL },
+		{ "job", 0, 0, G_OPTION_ARG_NONE, &job, "Also the processes that `why` would read",
+		  NULL },
+		{ 0 },
+	};
+	g_auto(gt_arguments) arguments = { 0 };
+	if (!gt_command_parse(command, words, GT_WITH_WATCH, options, &arguments))
+		return arguments.status;
+	if (all == (arguments.operands[0] != NULL))
+		return gt_usage_error(command, "give either --all or pids");
+
+	g_autoptr(GArray) pids =
+		all ? gt_job_candidates() : g_array_new(FALSE, FALSE, sizeof(int64_t));
+	for (char **word = arguments.operands; *word; word++) {
+		int64_t pid;
+		if (!gt_target_parse_pid(*word, &pid))
+			return gt_usage_error(command, "\"%s\" is not a pid", *word);
+		gt_number_add(pids, pid);
+	}
+	struct gt_capture_options capture = { arguments.watch_ns, GT_DEPTH_RUNTIME,
+					      .follow = all || job, .skip_unreadable = all };
+	return capture_and_save(pids, &capture, path);
+}
+
+const struct gt_command gt_command_snapshot = {
+	"snapshot", "PID...", "Save what `why` and `stacks` need, to read later or elsewhere.", run
+};

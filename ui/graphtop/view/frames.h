@@ -1,0 +1,18 @@
+/* Threads with their native and Python frames as one stack, and like threads as one group. */
+#ifndef GT_VIEW_FRAMES_H
+#define GT_VIEW_FRAMES_H
+#include "inspector/model/snapshot.h"
+
+/** Exactly one is set. */
+struct gt_merged_frame {
+	const struct gt_frame *native;
+	const struct gt_python_frame *python;
+};
+
+/** Innermost first. Python frames take the place of the interpreter's own. */
+GArray *gt_merge_frames(const struct gt_process *process, const struct gt_thread *thread);
+
+/** Arrays of threads that have the same frames, those of most interest first. */
+GPtrArray *gt_fold_threads(const struct gt_process *process);
+
+#endif

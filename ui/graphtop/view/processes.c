@@ -1,0 +1,77 @@
+#include "ui/graphtop/view/processes.h"
+
+#include <inttypes.h>
+
+#include "common/text.h"
+#include "inspector/analyze/motion.h"
+#include "inspector/analyze/words.h"
+
+json_t *gt_view_process_json(const struct gt_process *process)
+{
+	json_t *sources = json_array();
+	if (process->source)
+		json_array_append_new(sources, gt_json_text(process->source));
+	return json_pack("{sI so so* so* so* so* so}", "pid", (json_int_t)process->pid, "host",
+			 gt_json_text(process->host), "task", gt_json_text(process->task),
+			 "command", gt_json_text(process->command), "runtime",
+			 gt_json_text(process->runtime), "python", gt_json_text(process->python),
+			 "sources", sources);
+}
+
+static const struct gt_thread *longest_call(const struct gt_process *process)
+{
+	const struct gt_thread *longest = NULL;
+	gt_each(struct gt_thread, thread, process->threads)
+		if (thread->entry && thread->role == GT_ROLE_APPLICATION &&
+		    (!longest || thread->blocked_ns > longest->blocked_ns))
+			longest = thread;
+	return longest;
+}
+
+static char *activity_of(const struct gt_process *process)
+{
+	const struct gt_thread *call = longest_call(process);
+	if (gt_process_is_stopped(process))
+		return g_strdup("stopped");
+	if (!gt_process_runs(process))
+		return g_strdup("cannot be read");
+	if (!call)
+		return g_strdup(process->steps->len ? "serving a step" : "no step");
+	g_autofree char *age = gt_text_duration(MAX(call->blocked_ns, 0));
+	return g_strdup_printf("in %s for %s", gt_words_function(call->entry), age);
+}
+
+void gt_view_list(struct gt_page *page, const struct gt_snapshot *snapshot)
+{
+	if (!snapshot->processes->len) {
+		gt_page_put(page, GT_PLAIN,
+			    "No process that this user can see has TensorFlow loaded.");
+		gt_page_end_line(page);
+		return;
+	}
+	g_autoptr(GPtrArray) rows = gt_page_rows_new();
+	g_ptr_array_add(rows, GT_ROW(g_strdup("PID"), g_strdup("TASK"), g_strdup("DOING"),
+				     g_strdup("COMMAND")));
+	gt_each(struct gt_process, process, snapshot->processes)
+		g_ptr_array_add(rows,
+				GT_ROW(g_strdup_printf("%" PRId64, process->pid),
+				       process->task ? gt_words_task(process->task) : g_strdup("-"),
+				       activity_of(process), g_strdup(process->command)));
+	gt_page_table(page, "", rows);
+	g_autoptr(GPtrArray) gaps = gt_snapshot_gaps(snapshot);
+	gt_report_gaps(page, gaps, gaps->len);
+}
+
+json_t *gt_view_list_json(const struct gt_snapshot *snapshot)
+{
+	g_autoptr(GPtrArray) gaps = gt_snapshot_gaps(snapshot);
+	json_t *json = gt_report_json("graphtop-list", NULL, gaps), *processes = json_array();
+	gt_each(struct gt_process, process, snapshot->processes) {
+		json_t *entry = gt_view_process_json(process);
+		g_autofree char *activity = activity_of(process);
+		gt_json_put(entry, "doing", gt_json_text(activity));
+		json_array_append_new(processes, entry);
+	}
+	gt_json_put(json, "processes", processes);
+	return json;
+}

@@ -1,0 +1,9 @@
+#ifndef GT_VIEW_STACKS_H
+#define GT_VIEW_STACKS_H
+#include "inspector/model/snapshot.h"
+#include "ui/report/report.h"
+
+void gt_view_stacks(struct gt_page *page, const struct gt_snapshot *snapshot);
+json_t *gt_view_stacks_json(const struct gt_snapshot *snapshot);
+
+#endif

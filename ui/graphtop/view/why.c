@@ -1,0 +1,150 @@
+#include "ui/graphtop/view/why.h"
+
+#include <inttypes.h>
+
+#include "common/text.h"
+#include "inspector/analyze/chain.h"
+#include "inspector/analyze/words.h"
+
+// With blank lines and "more" lines these add up to less than 40.
+enum {
+	STALL_LINES = 17,
+	MOST_LINKS = 10,
+	MOST_FINDINGS = 2,
+	MOST_EVIDENCE = 3,
+	MOST_GAPS = 2
+};
+
+static void put_headline(struct gt_page *page, const struct gt_diagnosis *diagnosis)
+{
+	static const enum gt_style styles[] = { GT_RED, GT_YELLOW, GT_GREEN, GT_BOLD, GT_YELLOW };
+	g_autofree char *verdict = g_ascii_strup(gt_verdict_name(diagnosis->verdict), -1);
+	gt_page_put(page, styles[diagnosis->verdict], "%s", verdict);
+	if (diagnosis->age_ns != GT_ABSENT) {
+		g_autofree char *age = gt_text_duration(diagnosis->age_ns);
+		gt_page_put(page, GT_BOLD, " for %s", age);
+	}
+	gt_page_put(page, GT_BOLD, ": %s", diagnosis->summary);
+	gt_page_end_line(page);
+}
+
+static void put_caller(struct gt_page *page, const struct gt_stall *stall, bool name_process)
+{
+	const struct gt_thread *thread = stall->thread;
+	const struct gt_python_frame *frame =
+		thread ? gt_at(thread->python, gt_user_frame(thread)) : NULL;
+	const char *function = thread && !frame ? gt_user_function(stall->process, thread) : NULL;
+	g_autofree char *process = gt_words_process(stall->process);
+	if (name_process)
+		gt_page_put(page, GT_PLAIN, "%s  ", process);
+	if (frame) {
+		gt_page_put(page, GT_BOLD, "%s", frame->function);
+		gt_page_put(page, GT_PLAIN, "  %s:%" PRId64, gt_text_basename(frame->file),
+			    frame->line);
+	} else {
+		gt_page_put(page, GT_BOLD, "%s",
+			    function ? function
+			    : thread ? "unknown code"
+				     : "a caller elsewhere");
+	}
+	if (thread && thread->entry)
+		gt_page_put(page, GT_PLAIN, "  >  %s", gt_words_function(thread->entry));
+	// Small ids count a session's steps; the others are random bits.
+	uint64_t step = gt_stall_step(stall);
+	if (step)
+		gt_page_put(page, GT_PLAIN, step >> 32 ? ", step 0x%" PRIx64 : ", step %" PRIu64,
+			    step);
+	gt_page_end_line(page);
+}
+
+static char *link_subject(const struct gt_link *link)
+{
+	if (link->node)
+		return g_strdup(link->node->action == GT_ACTION_RECEIVE ? link->node->op
+									: link->node->name);
+	return link->thread ? gt_words_thread(link->process, link->thread) : g_strdup("the step");
+}
+
+static GPtrArray *chain_rows(const struct gt_chain *chain, bool name_process)
+{
+	GPtrArray *rows = gt_page_rows_new();
+	const GPtrArray *links = chain->links;
+	for (int64_t i = 0; i < links->len; i++) {
+		const struct gt_link *link = links->pdata[i];
+		const char *bracket = "";
+		if (chain->cycle_start != GT_ABSENT && i >= chain->cycle_start)
+			bracket = i == chain->cycle_start ? ".->" : "|";
+		if (links->len <= MOST_LINKS || i < MOST_LINKS / 2 ||
+		    i > links->len - MOST_LINKS / 2)
+			g_ptr_array_add(rows, GT_ROW(g_strdup(bracket),
+						     name_process ? gt_words_process(link->process)
+								  : g_strdup(""),
+						     link_subject(link), g_strdup(link->text)));
+		else if (i == MOST_LINKS / 2)
+			g_ptr_array_add(rows, GT_ROW(g_strdup(bracket),
+						     g_strdup_printf("(%u more links)",
+								     links->len - MOST_LINKS + 1)));
+	}
+	if (chain->cycle_start != GT_ABSENT)
+		g_ptr_array_add(rows, GT_ROW(g_strdup("'--"), g_strdup("which closes the cycle")));
+	return rows;
+}
+
+static void put_stalls(struct gt_page *page, const struct gt_diagnosis *diagnosis)
+{
+	bool name_process = diagnosis->snapshot->processes->len > 1;
+	unsigned lines = 0, shown = 0;
+	gt_each(struct gt_stall, stall, diagnosis->stalls) {
+		g_autoptr(gt_chain) chain = gt_chain_new(stall);
+		g_autoptr(GPtrArray) rows = chain_rows(chain, name_process);
+		if ((lines += rows->len + 2) > STALL_LINES)
+			break;
+		gt_page_end_line(page);
+		put_caller(page, stall, name_process && shown > 0);
+		gt_page_table(page, "  ", rows);
+		shown++;
+	}
+	if (shown < diagnosis->stalls->len) {
+		gt_page_put(page, GT_DIM, "%u more waiting threads are in --json.",
+			    diagnosis->stalls->len - shown);
+		gt_page_end_line(page);
+	}
+}
+
+static void put_finding(struct gt_page *page, const struct gt_finding *finding, bool has_headline)
+{
+	if (!has_headline) {
+		bool is_error = finding->severity == GT_SEVERITY_ERROR;
+		gt_page_end_line(page);
+		gt_page_put(page, is_error ? GT_RED : GT_YELLOW, is_error ? "Also:" : "Warning:");
+		gt_page_put(page, GT_PLAIN, " %s", finding->summary);
+		gt_page_end_line(page);
+	}
+	for (unsigned i = 0; i < MIN(finding->evidence->len, MOST_EVIDENCE); i++) {
+		gt_page_put(page, GT_PLAIN, "%s", (char *)finding->evidence->pdata[i]);
+		if (i + 1 == MOST_EVIDENCE && finding->evidence->len > MOST_EVIDENCE)
+			gt_page_put(page, GT_DIM, " (%u more in --json)",
+				    finding->evidence->len - MOST_EVIDENCE);
+		gt_page_end_line(page);
+	}
+	gt_page_end_line(page);
+	gt_page_put(page, GT_PLAIN, "%s", finding->advice);
+	gt_page_put(page, GT_DIM, " [%s]", finding->id);
+	gt_page_end_line(page);
+}
+
+void gt_view_why(struct gt_page *page, const struct gt_diagnosis *diagnosis)
+{
+	const GPtrArray *findings = diagnosis->findings;
+	put_headline(page, diagnosis);
+	put_stalls(page, diagnosis);
+	for (unsigned i = 0; i < MIN(findings->len, MOST_FINDINGS); i++)
+		put_finding(page, findings->pdata[i],
+			    i == 0 && diagnosis->verdict == GT_VERDICT_HUNG);
+	if (findings->len > MOST_FINDINGS) {
+		gt_page_put(page, GT_DIM, "%u more findings are in --json.",
+			    findings->len - MOST_FINDINGS);
+		gt_page_end_line(page);
+	}
+	gt_report_gaps(page, diagnosis->gaps, findings->len >= MOST_FINDINGS ? 1 : MOST_GAPS);
+}

@@ -1,0 +1,11 @@
+#ifndef GT_VIEW_WHY_H
+#define GT_VIEW_WHY_H
+#include "inspector/analyze/diagnosis.h"
+#include "ui/report/report.h"
+
+/** The answer, the evidence, then what to do, in under 40 lines however large the job. */
+void gt_view_why(struct gt_page *page, const struct gt_diagnosis *diagnosis);
+
+json_t *gt_view_why_json(const struct gt_diagnosis *diagnosis);
+
+#endif

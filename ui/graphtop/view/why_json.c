@@ -1,0 +1,97 @@
+#include "inspector/analyze/chain.h"
+#include "inspector/model/flow.h"
+#include "ui/graphtop/view/processes.h"
+#include "ui/graphtop/view/why.h"
+
+enum {
+	MOST_WAITING_NODES = 100
+};
+
+static json_t *python_json(const struct gt_thread *thread)
+{
+	json_t *frames = json_array();
+	for (unsigned i = 0; thread && i < thread->python->len; i++) {
+		const struct gt_python_frame *frame = thread->python->pdata[i];
+		json_array_append_new(frames, json_pack("{so so so*}", "function",
+							gt_json_text(frame->function), "file",
+							gt_json_text(frame->file), "line",
+							gt_json_number(frame->line)));
+	}
+	return frames;
+}
+
+static void add_node_facts(json_t *json, const struct gt_link *link)
+{
+	json_t *attributes = json_object(), *waiting = json_array();
+	gt_each(struct gt_attribute, attribute, link->node->attributes) {
+		g_autofree char *name = g_utf8_make_valid(attribute->name, -1);
+		gt_json_put(attributes, name, gt_json_text(attribute->value));
+	}
+	g_autoptr(GPtrArray) behind =
+		gt_step_reach_from(link->step, link->node, GT_DOWNSTREAM, NULL);
+	for (unsigned i = 0; i < MIN(behind->len, MOST_WAITING_NODES); i++)
+		json_array_append_new(waiting,
+				      gt_json_text(((struct gt_node *)behind->pdata[i])->name));
+
+	gt_json_put(json, "node", gt_json_text(link->node->name));
+	gt_json_put(json, "op", gt_json_text(link->node->op));
+	gt_json_put(json, "device", gt_json_text(link->step->device));
+	gt_json_put(json, "step", gt_json_hex(link->step->id));
+	gt_json_put(json, "kernel", gt_json_text(link->node->kernel));
+	gt_json_put(json, "key", gt_json_text(link->node->key));
+	gt_json_put(json, "attributes", attributes);
+	gt_json_put(json, "waiting_behind", waiting);
+}
+
+static json_t *link_json(const struct gt_link *link)
+{
+	json_t *json = json_object();
+	gt_json_put(json, "pid", gt_json_number(link->process->pid));
+	gt_json_put(json, "tid", link->thread ? gt_json_number(link->thread->tid) : NULL);
+	if (link->node)
+		add_node_facts(json, link);
+	if (link->kind)
+		gt_json_put(json, "waits_for",
+			    json_pack("{ss so* so* so* so*}", "kind", link->kind, "name",
+				      gt_json_text(link->name), "holds",
+				      gt_json_number(link->holds), "needs",
+				      gt_json_number(link->needs), "capacity",
+				      gt_json_number(link->capacity)));
+	gt_json_put(json, "text", gt_json_text(link->text));
+	return json;
+}
+
+static json_t *stall_json(const struct gt_stall *stall)
+{
+	g_autoptr(gt_chain) chain = gt_chain_new(stall);
+	json_t *json = json_object(), *links = json_array();
+	gt_each(struct gt_link, link, chain->links)
+		json_array_append_new(links, link_json(link));
+	gt_json_put(json, "pid", gt_json_number(stall->process->pid));
+	if (stall->thread) {
+		gt_json_put(json, "tid", gt_json_number(stall->thread->tid));
+		gt_json_put(json, "thread", gt_json_text(stall->thread->python_name));
+		gt_json_put(json, "entry", gt_json_text(stall->thread->entry));
+	}
+	gt_json_put(json, "step", gt_json_hex(gt_stall_step(stall)));
+	gt_json_put(json, "age_ms", json_integer(stall->age_ns / GT_MILLISECOND));
+	gt_json_put(json, "python", python_json(stall->thread));
+	gt_json_put(json, "chain", links);
+	gt_json_put(json, "cycle_start", gt_json_number(chain->cycle_start));
+	return json;
+}
+
+json_t *gt_view_why_json(const struct gt_diagnosis *diagnosis)
+{
+	json_t *json = gt_report_json("graphtop-why", diagnosis->findings, diagnosis->gaps);
+	json_t *processes = json_array(), *stalls = json_array();
+	gt_each(struct gt_process, process, diagnosis->snapshot->processes)
+		json_array_append_new(processes, gt_view_process_json(process));
+	gt_each(struct gt_stall, stall, diagnosis->stalls)
+		json_array_append_new(stalls, stall_json(stall));
+	gt_json_put(json, "verdict", json_string(gt_verdict_name(diagnosis->verdict)));
+	gt_json_put(json, "summary", gt_json_text(diagnosis->summary));
+	gt_json_put(json, "processes", processes);
+	gt_json_put(json, "stalls", stalls);
+	return json;
+}

@@ -1,0 +1,38 @@
+/* Text for a terminal or a pipe. Whatever is put on a page is shown, never obeyed. */
+#ifndef GT_PAGE_H
+#define GT_PAGE_H
+#include "common/base.h"
+
+enum gt_style {
+	GT_PLAIN,
+	GT_BOLD,
+	GT_DIM,
+	GT_RED,
+	GT_YELLOW,
+	GT_GREEN
+};
+
+struct gt_page {
+	GString *text;
+	bool colour;
+};
+
+/** For standard output: in colour if that is a terminal and NO_COLOR is not set. */
+void gt_page_init(struct gt_page *page);
+void gt_page_clear(struct gt_page *page);
+typedef struct gt_page gt_page;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_page, gt_page_clear)
+
+void gt_page_put(struct gt_page *page, enum gt_style style, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+void gt_page_end_line(struct gt_page *page);
+
+/** Rows are NULL-terminated string vectors; all columns but the last are aligned. */
+void gt_page_table(struct gt_page *page, const char *indent, const GPtrArray *rows);
+
+/** A row for gt_page_table(), which takes ownership of the cells. */
+#define GT_ROW(...) gt_page_row((char *[]){ __VA_ARGS__, NULL })
+char **gt_page_row(char **cells);
+GPtrArray *gt_page_rows_new(void);
+
+#endif

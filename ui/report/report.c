@@ -1,0 +1,68 @@
+#include "ui/report/report.h"
+
+enum {
+	REPORT_VERSION = 1
+};
+
+static json_t *texts_json(const GPtrArray *texts)
+{
+	json_t *array = json_array();
+	gt_each(char, text, texts)
+		json_array_append_new(array, gt_json_text(text));
+	return array;
+}
+
+static json_t *finding_json(const struct gt_finding *finding)
+{
+	json_t *suspects = json_array();
+	gt_each(struct gt_suspect, suspect, finding->suspects)
+		json_array_append_new(suspects,
+				      json_pack("{so* so*}", "pid", gt_json_number(suspect->pid),
+						"task", gt_json_text(suspect->task)));
+	return json_pack("{ss ss so so so so so}", "id", finding->id, "severity",
+			 gt_severity_name(finding->severity), "summary",
+			 gt_json_text(finding->summary), "evidence", texts_json(finding->evidence),
+			 "advice", gt_json_text(finding->advice), "nodes",
+			 texts_json(finding->nodes), "suspects", suspects);
+}
+
+json_t *gt_report_json(const char *format, const GPtrArray *findings, const GPtrArray *gaps)
+{
+	json_t *all_findings = json_array(), *all_gaps = json_array();
+	for (unsigned i = 0; findings && i < findings->len; i++)
+		json_array_append_new(all_findings, finding_json(findings->pdata[i]));
+	gt_each(struct gt_gap, gap, gaps)
+		json_array_append_new(all_gaps,
+				      json_pack("{so so so}", "what", gt_json_text(gap->what),
+						"why", gt_json_text(gap->why), "remedy",
+						gt_json_text(gap->remedy)));
+	return json_pack("{ss si so so}", "format", format, "version", REPORT_VERSION, "findings",
+			 all_findings, "gaps", all_gaps);
+}
+
+void gt_report_gaps(struct gt_page *page, const GPtrArray *gaps, unsigned most)
+{
+	if (gaps->len)
+		gt_page_end_line(page);
+	for (unsigned i = 0; i < MIN(gaps->len, most); i++) {
+		const struct gt_gap *gap = gaps->pdata[i];
+		gt_page_put(page, GT_YELLOW, "Not known:");
+		gt_page_put(page, GT_PLAIN, " %s: %s", gap->what, gap->why);
+		gt_page_end_line(page);
+		gt_page_put(page, GT_PLAIN, "  To find out: %s", gap->remedy);
+		gt_page_end_line(page);
+	}
+	if (gaps->len > most) {
+		gt_page_put(page, GT_DIM, "%u more gaps are in --json.", gaps->len - most);
+		gt_page_end_line(page);
+	}
+}
+
+enum gt_exit gt_report_exit(const GPtrArray *findings, bool is_incomplete, bool strict)
+{
+	gt_each(struct gt_finding, finding, findings)
+		if (finding->severity == GT_SEVERITY_ERROR ||
+		    (strict && finding->severity == GT_SEVERITY_WARNING))
+			return GT_EXIT_PROBLEM;
+	return is_incomplete ? GT_EXIT_INCOMPLETE : GT_EXIT_FINE;
+}

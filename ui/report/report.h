@@ -1,0 +1,24 @@
+/* What all reports share: findings and gaps as JSON and text, and the exit status. */
+#ifndef GT_REPORT_H
+#define GT_REPORT_H
+#include "common/finding.h"
+#include "common/json.h"
+#include "ui/report/page.h"
+
+enum gt_exit {
+	GT_EXIT_FINE,
+	GT_EXIT_PROBLEM,
+	GT_EXIT_USAGE,
+	GT_EXIT_CANNOT_INSPECT,
+	GT_EXIT_INCOMPLETE,
+};
+
+/** @p findings may be NULL. */
+json_t *gt_report_json(const char *format, const GPtrArray *findings, const GPtrArray *gaps);
+
+/** Up to @p most gaps, two lines each, after a blank line. */
+void gt_report_gaps(struct gt_page *page, const GPtrArray *gaps, unsigned most);
+
+enum gt_exit gt_report_exit(const GPtrArray *findings, bool is_incomplete, bool strict);
+
+#endif
