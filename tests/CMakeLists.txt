@@ -1,0 +1,43 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(LIBUNWIND REQUIRED IMPORTED_TARGET libunwind-ptrace libunwind-generic)
+find_package(Threads REQUIRED)
+find_program(GT_PYTEST pytest DOC "The pytest that runs the end-to-end tests")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_library(gt_test_support STATIC unit/support.c)
+target_link_libraries(gt_test_support PUBLIC gt_source gt_view PkgConfig::CMOCKA)
+target_compile_definitions(gt_test_support PUBLIC
+	GT_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures"
+	GT_PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}")
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source ${unit_tests})
+	get_filename_component(program ${source} NAME_WE)
+	string(REPLACE "test_" "unit-" name ${program})
+	add_executable(${program} ${source})
+	target_link_libraries(${program} PRIVATE gt_test_support)
+	add_test(NAME ${name} COMMAND ${program})
+endforeach()
+target_link_libraries(test_unwind PRIVATE PkgConfig::LIBUNWIND)
+
+# One program to inspect, built both ways that a frame can be laid out.
+foreach(program waits waits_fp)
+	add_executable(${program} fixtures/waits.c)
+	target_link_libraries(${program} PRIVATE Threads::Threads)
+endforeach()
+target_compile_options(waits PRIVATE -O2 -fomit-frame-pointer -fno-optimize-sibling-calls)
+target_compile_options(waits_fp PRIVATE -O2 -fno-omit-frame-pointer -fno-optimize-sibling-calls)
+
+add_test(NAME layers COMMAND ${PROJECT_SOURCE_DIR}/scripts/check_layers.py ${PROJECT_SOURCE_DIR})
+
+# The tests mostly wait, so three run at once.
+function(gt_e2e name markers)
+	add_test(NAME e2e-${name} COMMAND ${GT_PYTEST} -q -n 3 -m ${markers}
+		WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+	set_tests_properties(e2e-${name} PROPERTIES
+		ENVIRONMENT "GT_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
+endfunction()
+gt_e2e(processes "not wheel and not tf1")
+gt_e2e(wheel "wheel")
+gt_e2e(tf1 "tf1")
+gt_e2e(sample "sample")

@@ -3,6 +3,7 @@
 enum {
 	STRING_TAG_BITS = 3,
 	MESSAGE_REACH = 256,
+	SPARSEST_TABLE = 64,
 };
 
 bool gt_protobuf_string(const struct gt_peek *peek, uint64_t address, struct gt_string *ret)
@@ -74,8 +75,8 @@ static bool read_map_at(const struct gt_peek *peek, uint64_t address,
 			       .buckets = (uint32_t)gt_peek_int(peek, address + 4) };
 	if (!table.buckets)
 		table.buckets = (uint32_t)gt_peek_int(peek, address + GT_WORD);
-	if (!table.entries || table.entries > table.buckets ||
-	    table.buckets > 4 * GT_MAX_MAP_ENTRIES || (table.buckets & (table.buckets - 1)))
+	if (!table.entries || table.entries > table.buckets || table.entries > GT_MAX_MAP_ENTRIES ||
+	    table.buckets > SPARSEST_TABLE * table.entries || (table.buckets & (table.buckets - 1)))
 		return false;
 	for (uint64_t word = 1; word <= 4; word++) {
 		table.address = gt_peek_word(peek, address + word * GT_WORD);

@@ -61,21 +61,20 @@ void gt_expand_resource(struct gt_graph *graph, struct gt_vertex *vertex)
 }
 
 /* Link to the other collectives of the same group; tell whether the process has joined this one. */
-static bool link_rivals(struct gt_graph *graph, const struct gt_vertex *vertex,
-			const struct gt_process *process, GPtrArray *rivals)
+static bool link_rivals(struct gt_graph *graph, struct gt_vertex *vertex, const struct gt_process *process, GPtrArray *rivals)
 {
 	const struct gt_node *own = vertex->node;
-	bool has_joined = false;
+	int64_t joined_before = vertex->joined;
 	gt_each(struct gt_step, step, process->steps)
 		gt_each(struct gt_node, node, step->nodes) {
 			if (node->action != GT_ACTION_COLLECTIVE || node->state != GT_NODE_RUNNING)
 				continue;
 			if (node->group == own->group && node->instance == own->instance)
-				has_joined = true;
+				vertex->joined++;
 			else
 				gt_vertex_link(rivals, gt_graph_node(graph, process, step, node));
 		}
-	return has_joined;
+	return vertex->joined > joined_before;
 }
 
 void gt_expand_collective(struct gt_graph *graph, struct gt_vertex *vertex)

@@ -25,6 +25,7 @@ struct gt_vertex {
 	const struct gt_node *node; /**< For a resource, one of the nodes that wait for it. */
 	const struct gt_resource *resource;
 	const struct gt_member *member;
+	int64_t joined; /**< For a collective, how many members are in it. */
 
 	GPtrArray *next;
 	GPtrArray *also; /**< Edges that explain a wait less directly than a way through `next`. */

@@ -103,6 +103,8 @@ static enum gt_motion node_motion(const struct gt_vertex *vertex)
 		return GT_MOVING;
 	// These only ever wait for something else in the snapshot, which was not found.
 	enum gt_action action = vertex->node->action;
+	if (action == GT_ACTION_COLLECTIVE)
+		return vertex->joined < vertex->node->group_size ? GT_STILL : GT_UNEXPLAINED;
 	return action == GT_ACTION_RECEIVE || action == GT_ACTION_CALL ||
 			       action == GT_ACTION_ITERATE
 		       ? GT_UNEXPLAINED

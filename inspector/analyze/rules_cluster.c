@@ -83,12 +83,13 @@ static char *describe_stopped(const struct gt_trail *trail, const struct gt_vert
 }
 
 const struct gt_rule gt_rule_peer_stopped = {
-	"peer-stopped",
-	GT_RULE_CONCLUSIVE | GT_RULE_ANY_THREAD,
-	is_in_stopped_process,
-	describe_stopped,
-	"Resume it with kill -CONT, or detach the debugger. Then find out what stopped it: Ctrl-Z, "
-	"a scheduler that suspends jobs, or a profiler that died.",
+	.id = "peer-stopped",
+	.traits = GT_RULE_CONCLUSIVE | GT_RULE_ANY_THREAD,
+	.check = is_in_stopped_process,
+	.describe = describe_stopped,
+	.advice = "Resume it with kill -CONT, or detach the debugger. Then find out what stopped "
+		  "it: Ctrl-Z, "
+		  "a scheduler that suspends jobs, or a profiler that died.",
 };
 
 static bool calls_absent_peer(const struct gt_trail *trail, const struct gt_vertex *vertex)
@@ -107,12 +108,12 @@ static char *describe_not_started(const struct gt_trail *trail, const struct gt_
 }
 
 const struct gt_rule gt_rule_peer_not_started = {
-	"peer-not-started",
-	0,
-	calls_absent_peer,
-	describe_not_started,
-	"Start that task, or read its log if it has already ended. If this one does not need it, "
-	"leave it out with ConfigProto(device_filters=...).",
+	.id = "peer-not-started",
+	.check = calls_absent_peer,
+	.describe = describe_not_started,
+	.advice = "Start that task, or read its log if it has already ended. If this one does not "
+		  "need it, "
+		  "leave it out with ConfigProto(device_filters=...).",
 };
 
 static bool receives_from_absent_peer(const struct gt_trail *trail, const struct gt_vertex *vertex)
@@ -131,12 +132,13 @@ static char *describe_gone(const struct gt_trail *trail, const struct gt_vertex 
 }
 
 const struct gt_rule gt_rule_peer_gone = {
-	"peer-gone",
-	GT_RULE_CONCLUSIVE,
-	receives_from_absent_peer,
-	describe_gone,
-	"Read the end of that task's log and look for an out-of-memory kill in dmesg, then restart "
-	"the job.",
+	.id = "peer-gone",
+	.traits = GT_RULE_CONCLUSIVE,
+	.check = receives_from_absent_peer,
+	.describe = describe_gone,
+	.advice = "Read the end of that task's log and look for an out-of-memory kill in dmesg, "
+		  "then restart "
+		  "the job.",
 };
 
 static bool is_collective(const struct gt_vertex *vertex)
@@ -171,18 +173,20 @@ static char *describe_mismatch(const struct gt_trail *trail, const struct gt_ver
 }
 
 const struct gt_rule gt_rule_collective_mismatch = {
-	"collective-mismatch",
-	GT_RULE_CONCLUSIVE | GT_RULE_CYCLE,
-	has_rival,
-	describe_mismatch,
-	"Make every member run the same collectives with the same keys in the same order. Look for "
-	"code that only some workers run, such as saving, logging or a metric under `if chief`.",
+	.id = "collective-mismatch",
+	.traits = GT_RULE_CONCLUSIVE | GT_RULE_CYCLE,
+	.check = has_rival,
+	.describe = describe_mismatch,
+	.advice = "Make every member run the same collectives with the same keys in the same "
+		  "order. Look for "
+		  "code that only some workers run, such as saving, logging or a metric under `if "
+		  "chief`.",
 };
 
 static bool lacks_member(const struct gt_trail *trail, const struct gt_vertex *vertex)
 {
 	(void)trail;
-	return is_collective(vertex) && waits_for_any(vertex, is_absent_or_idle);
+	return is_collective(vertex) && (!vertex->next->len || waits_for_any(vertex, is_absent_or_idle));
 }
 
 static char *describe_lacking_member(const struct gt_trail *trail, const struct gt_vertex *cause,
@@ -190,16 +194,18 @@ static char *describe_lacking_member(const struct gt_trail *trail, const struct 
 {
 	(void)trail;
 	g_autofree char *names = blame_all(finding, cause, is_absent_or_idle);
+	if (!*names)
+		return g_strdup_printf("waits in a collective that only %d of %d members have joined", (int)cause->joined, (int)cause->node->group_size);
 	return g_strdup_printf("waits in a collective that %s has not joined", names);
 }
 
 const struct gt_rule gt_rule_collective_member_missing = {
-	"collective-member-missing",
-	0,
-	lacks_member,
-	describe_lacking_member,
-	"Give every worker the same number of steps: repeat the dataset and set steps_per_epoch, "
-	"or drop the uneven remainder.",
+	.id = "collective-member-missing",
+	.check = lacks_member,
+	.describe = describe_lacking_member,
+	.advice = "Give every worker the same number of steps: repeat the dataset and set "
+		  "steps_per_epoch, "
+		  "or drop the uneven remainder.",
 };
 
 static bool lacks_replica(const struct gt_trail *trail, const struct gt_vertex *vertex)
@@ -221,11 +227,11 @@ static char *describe_lacking_replica(const struct gt_trail *trail, const struct
 }
 
 const struct gt_rule gt_rule_replica_missing = {
-	"replica-missing",
-	0,
-	lacks_replica,
-	describe_lacking_replica,
-	"Give every worker the same number of steps, or stop them together (StopAtStepHook).",
+	.id = "replica-missing",
+	.check = lacks_replica,
+	.describe = describe_lacking_replica,
+	.advice = "Give every worker the same number of steps, or stop them together "
+		  "(StopAtStepHook).",
 };
 
 static bool is_accumulator(const struct gt_trail *trail, const struct gt_vertex *vertex)
@@ -253,11 +259,11 @@ static char *describe_out_of_step(const struct gt_trail *trail, const struct gt_
 }
 
 const struct gt_rule gt_rule_replicas_out_of_step = {
-	"replicas-out-of-step",
-	GT_RULE_CYCLE,
-	is_accumulator,
-	describe_out_of_step,
-	"Make all workers run the same training ops in the same order. Several "
-	"SyncReplicasOptimizers also share one token queue; use one optimizer, or train "
-	"asynchronously.",
+	.id = "replicas-out-of-step",
+	.traits = GT_RULE_CYCLE,
+	.check = is_accumulator,
+	.describe = describe_out_of_step,
+	.advice = "Make all workers run the same training ops in the same order. Several "
+		  "SyncReplicasOptimizers also share one token queue; use one optimizer, or train "
+		  "asynchronously.",
 };

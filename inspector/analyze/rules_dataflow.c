@@ -50,12 +50,13 @@ static char *describe_not_taken(const struct gt_trail *trail, const struct gt_ve
 }
 
 const struct gt_rule gt_rule_gradients_not_taken = {
-	"gradients-not-taken",
-	GT_RULE_OPEN_TO_ALL,
-	nobody_aggregates,
-	describe_not_taken,
-	"Pass optimizer.make_session_run_hook(is_chief) to every worker's session; on the chief it "
-	"starts the aggregation.",
+	.id = "gradients-not-taken",
+	.traits = GT_RULE_OPEN_TO_ALL,
+	.check = nobody_aggregates,
+	.describe = describe_not_taken,
+	.advice = "Pass optimizer.make_session_run_hook(is_chief) to every worker's session; on "
+		  "the chief it "
+		  "starts the aggregation.",
 };
 
 static const struct gt_vertex *iterator_before(const struct gt_trail *trail,
@@ -105,12 +106,13 @@ static char *describe_starved(const struct gt_trail *trail, const struct gt_vert
 }
 
 const struct gt_rule gt_rule_input_starved = {
-	"input-starved",
-	GT_RULE_OPEN_TO_ALL,
-	source_has_run_dry,
-	describe_starved,
-	"Check that whatever feeds that source is still alive, and make it signal the end of the "
-	"data, also when it fails.",
+	.id = "input-starved",
+	.traits = GT_RULE_OPEN_TO_ALL,
+	.check = source_has_run_dry,
+	.describe = describe_starved,
+	.advice = "Check that whatever feeds that source is still alive, and make it signal the "
+		  "end of the "
+		  "data, also when it fails.",
 };
 
 static bool is_unfed(const struct gt_trail *trail, const struct gt_vertex *vertex)
@@ -143,12 +145,13 @@ static char *describe_unserved(const struct gt_trail *trail, const struct gt_ver
 }
 
 const struct gt_rule gt_rule_resource_not_fed = {
-	"resource-not-fed",
-	GT_RULE_OPEN_TO_ALL,
-	is_unfed,
-	describe_unserved,
-	"Run the op that fills it as often as the one that takes from it; for an input queue, call "
-	"tf.train.start_queue_runners. Close a queue when its producer ends.",
+	.id = "resource-not-fed",
+	.traits = GT_RULE_OPEN_TO_ALL,
+	.check = is_unfed,
+	.describe = describe_unserved,
+	.advice = "Run the op that fills it as often as the one that takes from it; for an input "
+		  "queue, call "
+		  "tf.train.start_queue_runners. Close a queue when its producer ends.",
 };
 
 static bool is_undrained(const struct gt_trail *trail, const struct gt_vertex *vertex)
@@ -158,12 +161,13 @@ static bool is_undrained(const struct gt_trail *trail, const struct gt_vertex *v
 }
 
 const struct gt_rule gt_rule_resource_not_drained = {
-	"resource-not-drained",
-	GT_RULE_OPEN_TO_ALL,
-	is_undrained,
-	describe_unserved,
-	"Start the consumer first, fill it from another thread, or raise its capacity. Cancel "
-	"pending enqueues when the consumer ends.",
+	.id = "resource-not-drained",
+	.traits = GT_RULE_OPEN_TO_ALL,
+	.check = is_undrained,
+	.describe = describe_unserved,
+	.advice = "Start the consumer first, fill it from another thread, or raise its capacity. "
+		  "Cancel "
+		  "pending enqueues when the consumer ends.",
 };
 
 static bool blocks_in_kernel(const struct gt_trail *trail, const struct gt_vertex *vertex)
@@ -185,12 +189,12 @@ static char *describe_kernel(const struct gt_trail *trail, const struct gt_verte
 }
 
 const struct gt_rule gt_rule_kernel_blocked = {
-	"kernel-blocked",
-	GT_RULE_OPEN_TO_ALL,
-	blocks_in_kernel,
-	describe_kernel,
-	"Find out why what it waits for does not come, and give that wait a timeout. An "
-	"asynchronous kernel must call done() on every path.",
+	.id = "kernel-blocked",
+	.traits = GT_RULE_OPEN_TO_ALL,
+	.check = blocks_in_kernel,
+	.describe = describe_kernel,
+	.advice = "Find out why what it waits for does not come, and give that wait a timeout. An "
+		  "asynchronous kernel must call done() on every path.",
 };
 
 static bool is_in_loop(const struct gt_trail *trail, const struct gt_vertex *vertex)
@@ -217,10 +221,10 @@ static char *describe_loop(const struct gt_trail *trail, const struct gt_vertex 
 }
 
 const struct gt_rule gt_rule_loop_not_ending = {
-	"loop-not-ending",
-	0,
-	is_in_loop,
-	describe_loop,
-	"If a step should not take this long, check the loop's condition for NaN or overflow, and "
-	"set maximum_iterations.",
+	.id = "loop-not-ending",
+	.check = is_in_loop,
+	.describe = describe_loop,
+	.advice = "If a step should not take this long, check the loop's condition for NaN or "
+		  "overflow, and "
+		  "set maximum_iterations.",
 };

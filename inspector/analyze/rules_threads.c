@@ -44,12 +44,12 @@ static char *describe_fork(const struct gt_trail *trail, const struct gt_vertex 
 }
 
 const struct gt_rule gt_rule_fork_after_start = {
-	"fork-after-start",
-	GT_RULE_CONCLUSIVE,
-	lost_its_threads,
-	describe_fork,
-	"Fork before TensorFlow runs anything, or start children afresh with "
-	"multiprocessing.set_start_method(\"spawn\").",
+	.id = "fork-after-start",
+	.traits = GT_RULE_CONCLUSIVE,
+	.check = lost_its_threads,
+	.describe = describe_fork,
+	.advice = "Fork before TensorFlow runs anything, or start children afresh with "
+		  "multiprocessing.set_start_method(\"spawn\").",
 };
 
 static bool owner_is_gone(const struct gt_trail *trail, const struct gt_vertex *vertex)
@@ -71,12 +71,13 @@ static char *describe_owner_gone(const struct gt_trail *trail, const struct gt_v
 }
 
 const struct gt_rule gt_rule_lock_owner_gone = {
-	"lock-owner-gone",
-	GT_RULE_CONCLUSIVE | GT_RULE_ANY_THREAD,
-	owner_is_gone,
-	describe_owner_gone,
-	"Release the lock on every way out of its thread, and do not fork while other threads may "
-	"hold it.",
+	.id = "lock-owner-gone",
+	.traits = GT_RULE_CONCLUSIVE | GT_RULE_ANY_THREAD,
+	.check = owner_is_gone,
+	.describe = describe_owner_gone,
+	.advice = "Release the lock on every way out of its thread, and do not fork while other "
+		  "threads may "
+		  "hold it.",
 };
 
 static const char *lock_name(const struct gt_vertex *vertex)
@@ -121,11 +122,12 @@ static char *describe_lock_cycle(const struct gt_trail *trail, const struct gt_v
 }
 
 const struct gt_rule gt_rule_lock_cycle = {
-	"lock-cycle",
-	GT_RULE_CONCLUSIVE | GT_RULE_ANY_THREAD | GT_RULE_CYCLE,
-	is_lock,
-	describe_lock_cycle,
-	"Take the locks in the same order everywhere, or guard both things with one lock.",
+	.id = "lock-cycle",
+	.traits = GT_RULE_CONCLUSIVE | GT_RULE_ANY_THREAD | GT_RULE_CYCLE,
+	.check = is_lock,
+	.describe = describe_lock_cycle,
+	.advice =
+		"Take the locks in the same order everywhere, or guard both things with one lock.",
 };
 
 static bool gil_holder_is_blocked(const struct gt_trail *trail, const struct gt_vertex *vertex)
@@ -147,12 +149,13 @@ static char *describe_gil(const struct gt_trail *trail, const struct gt_vertex *
 }
 
 const struct gt_rule gt_rule_gil_held = {
-	"gil-held",
-	GT_RULE_ANY_THREAD,
-	gil_holder_is_blocked,
-	describe_gil,
-	"Release the GIL around the blocking call: Py_BEGIN_ALLOW_THREADS, py::gil_scoped_release, "
-	"or ctypes.CDLL instead of PyDLL.",
+	.id = "gil-held",
+	.traits = GT_RULE_ANY_THREAD,
+	.check = gil_holder_is_blocked,
+	.describe = describe_gil,
+	.advice = "Release the GIL around the blocking call: Py_BEGIN_ALLOW_THREADS, "
+		  "py::gil_scoped_release, "
+		  "or ctypes.CDLL instead of PyDLL.",
 };
 
 static bool is_pool(const struct gt_trail *trail, const struct gt_vertex *vertex)
@@ -181,12 +184,13 @@ static char *describe_pool(const struct gt_trail *trail, const struct gt_vertex 
 }
 
 const struct gt_rule gt_rule_thread_pool_exhausted = {
-	"thread-pool-exhausted",
-	GT_RULE_CYCLE,
-	is_pool,
-	describe_pool,
-	"Do not run a step from inside a py_func. Otherwise raise inter_op_parallelism_threads "
-	"above the number of kernels that block at once.",
+	.id = "thread-pool-exhausted",
+	.traits = GT_RULE_CYCLE,
+	.check = is_pool,
+	.describe = describe_pool,
+	.advice = "Do not run a step from inside a py_func. Otherwise raise "
+		  "inter_op_parallelism_threads "
+		  "above the number of kernels that block at once.",
 };
 
 /* Python's locks have no owner, but if every thread waits for ever, nobody is left to release one.
@@ -219,12 +223,13 @@ static char *describe_python_lock(const struct gt_trail *trail, const struct gt_
 }
 
 const struct gt_rule gt_rule_python_lock_deadlock = {
-	"python-lock-deadlock",
-	GT_RULE_ANY_THREAD,
-	nobody_can_release,
-	describe_python_lock,
-	"Take locks in one order, release them with `with`, and use an RLock where a thread may "
-	"come back for one that it holds.",
+	.id = "python-lock-deadlock",
+	.traits = GT_RULE_ANY_THREAD,
+	.check = nobody_can_release,
+	.describe = describe_python_lock,
+	.advice = "Take locks in one order, release them with `with`, and use an RLock where a "
+		  "thread may "
+		  "come back for one that it holds.",
 };
 
 /* With a choice of who could end a wait, a cycle is a deadlock only if no choice leads out. */
@@ -253,10 +258,11 @@ static char *describe_cycle(const struct gt_trail *trail, const struct gt_vertex
 }
 
 const struct gt_rule gt_rule_wait_cycle = {
-	"wait-cycle",
-	GT_RULE_ANY_THREAD | GT_RULE_OPEN_TO_ALL | GT_RULE_CYCLE,
-	has_no_way_out,
-	describe_cycle,
-	"Break one link of the circle: put a first element in the queue, read a child's output "
-	"before waiting for it, or close the pipe end that is not used.",
+	.id = "wait-cycle",
+	.traits = GT_RULE_ANY_THREAD | GT_RULE_OPEN_TO_ALL | GT_RULE_CYCLE,
+	.check = has_no_way_out,
+	.describe = describe_cycle,
+	.advice = "Break one link of the circle: put a first element in the queue, read a child's "
+		  "output "
+		  "before waiting for it, or close the pipe end that is not used.",
 };

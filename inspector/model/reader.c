@@ -166,6 +166,11 @@ static bool read_record(struct reader *reader, const char *line, size_t length, 
 	const char *type = json_string_value(json_object_get(json, "type"));
 	if (g_strcmp0(type, "hello") == 0)
 		return read_hello(reader, json, error);
+	const char *hello = reader->is_open ? NULL : strstr(line, "{\"type\":\"hello\"");
+	if (hello && hello != line)
+		return gt_fail(error, GT_ERROR_FORMAT,
+			       "the record has a prefix, as from a log or a launcher; strip it "
+			       "from each line");
 	if (!reader->is_open)
 		return gt_fail(
 			error, GT_ERROR_FORMAT,

@@ -8,6 +8,7 @@
 
 #define PARAMS_HEAD (8 * GT_WORD)   // from the step id to the kernel, at most
 #define PARAMS_REACH (64 * GT_WORD) // from the kernel to the end
+#define CLOSURE_REACH (10 * GT_WORD)
 #define CONTEXT_HEAD (4 * GT_WORD)
 #define SAVED_INPUTS_REACH (19 * GT_WORD)
 
@@ -89,10 +90,10 @@ static void find_async_flight(struct gt_tf_decoder *decoder, uint64_t hooks)
 
 static uint64_t kernel_field_of(struct gt_tf_decoder *decoder, uint64_t params)
 {
-	for (uint64_t at = params + GT_WORD; params % GT_WORD == 0 && at <= params + PARAMS_HEAD;
-	     at += GT_WORD)
-		if (is_kernel_field(decoder, at))
-			return at;
+	for (uint64_t offset = GT_WORD; params % GT_WORD == 0 && offset <= PARAMS_HEAD;
+	     offset += GT_WORD)
+		if (is_kernel_field(decoder, params + offset))
+			return params + offset;
 	return 0;
 }
 
@@ -189,7 +190,17 @@ static void find_sync_flights(struct gt_tf_decoder *decoder, const struct gt_sam
 	}
 }
 
-/* Some asynchronous kernels hand their context to a helper thread, which then blocks. */
+static bool refers_to_context(const struct gt_tf_decoder *decoder, uint64_t slot,
+			      const struct gt_tf_flight *flight)
+{
+	uint64_t word = gt_tf_word(decoder, slot);
+	return gt_tf_is_context_of(flight, word) ||
+	       (gt_tf_is_function(decoder, slot) &&
+		find_word(decoder, word, CLOSURE_REACH, flight->params_field - CONTEXT_HEAD,
+			  CONTEXT_HEAD + 1));
+}
+
+/* Some asynchronous kernels hand their context, in a closure, to a thread that then blocks. */
 static void find_helper(const struct gt_tf_decoder *decoder, struct gt_tf_flight *flight)
 {
 	gt_each(struct gt_sample, sample, decoder->look->samples) {
@@ -199,10 +210,11 @@ static void find_helper(const struct gt_tf_decoder *decoder, struct gt_tf_flight
 			continue;
 		for (int frame = (int)sample->frames->len - 1;
 		     frame >= 0 && runner_of(sample, frame) == NO_RUNNER; frame--) {
-			uint64_t word, end = gt_tf_frame_end(sample, frame);
-			for (uint64_t at = gt_sample_frame(sample, frame)->sp;
-			     at < end && gt_sample_word(sample, at, &word); at += GT_WORD)
-				if (gt_tf_is_context_of(flight, word)) {
+			uint64_t end = gt_tf_frame_end(sample, frame);
+			for (uint64_t at =
+				     MAX(gt_sample_frame(sample, frame)->sp, sample->stack_start);
+			     at < end; at += GT_WORD)
+				if (refers_to_context(decoder, at, flight)) {
 					flight->sample = sample;
 					flight->stack_address = end;
 					return;

@@ -74,7 +74,8 @@ struct item_layout {
 static bool add_link(const GArray *items, GArray *links, struct link link)
 {
 	g_array_append_val(links, link);
-	return link.destination < items->len && links->len <= MOST_EDGES &&
+	// Nothing leads to the source, so zeroed memory is refused at once.
+	return link.destination > 0 && link.destination < items->len && links->len <= MOST_EDGES &&
 	       g_array_index(items, struct item, link.destination).address;
 }
 
@@ -120,9 +121,6 @@ static bool read_links(const struct gt_peek *peek, const GArray *items, struct i
 	for (unsigned id = 0; id < items->len; id++)
 		if (g_array_index(items, struct item, id).address &&
 		    !read_edges(peek, items, id, layout, links, &unfed_inputs))
-			return false;
-	for (unsigned i = 0; i < links->len; i++) // nothing leads to the source
-		if (g_array_index(links, struct link, i).destination == 0)
 			return false;
 	return unfed_inputs == 0 && links->len > 0;
 }

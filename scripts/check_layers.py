@@ -1,0 +1,58 @@
+#!/usr/bin/env python3
+"""Fail if a C file includes a header of a layer that it must not know."""
+
+import re
+import sys
+from pathlib import Path
+
+# The longest matching folder decides. A folder may always include its own headers.
+ALLOWED: dict[str, tuple[str, ...]] = {
+    "common/": (),
+    "common/layout/": ("common/limits.h",),
+    "inspector/model/": ("common/",),
+    "inspector/decode/": ("common/", "inspector/model/"),
+    "inspector/source/": ("common/", "inspector/model/", "inspector/decode/"),
+    "inspector/analyze/": (
+        "common/base.h",
+        "common/finding.h",
+        "common/text.h",
+        "inspector/model/",
+    ),
+    "ui/report/": ("common/",),
+    "ui/graphtop/": (
+        "common/",
+        "inspector/model/",
+        "inspector/source/",
+        "inspector/analyze/",
+        "ui/report/",
+    ),
+    "ui/graphtop/view/": ("common/", "inspector/model/", "inspector/analyze/", "ui/report/"),
+}
+INCLUDE = re.compile(r'^\s*#\s*include\s+"([^"]+)"', re.MULTILINE)
+PRINTS_OR_EXITS = re.compile(r"\b(printf|fprintf|puts|fputs|g_print|g_printerr|exit)\s*\(")
+
+
+def violations(path: str, source: str) -> list[str]:
+    layer = max((folder for folder in ALLOWED if path.startswith(folder)), key=len, default=None)
+    if layer is None:
+        return [f"{path}: belongs to no layer"]
+    found = [
+        f"{path}: {layer} must not include {header}"
+        for header in INCLUDE.findall(source)
+        if ".." in header or not header.startswith((layer, *ALLOWED[layer]))
+    ]
+    if not layer.startswith("ui/"):
+        found += [f"{path}: only ui/ may call {call}" for call in PRINTS_OR_EXITS.findall(source)]
+    return found
+
+
+def main(root: Path) -> int:
+    tops = sorted({folder.split("/")[0] for folder in ALLOWED})
+    files = [file for top in tops for file in sorted((root / top).rglob("*.[ch]"))]
+    found = [line for f in files for line in violations(str(f.relative_to(root)), f.read_text())]
+    print("\n".join(found) or f"{len(files)} files keep to their layers")
+    return 1 if found or not files else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])))

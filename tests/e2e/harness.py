@@ -1,0 +1,104 @@
+"""Starting targets and running graphtop on them. Tests attach only to what these start."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+FIXTURES = ROOT / "tests/fixtures"
+BUILD = Path(os.environ.get("GT_BUILD", ROOT / "build"))
+GRAPHTOP = BUILD / "bin/graphtop"
+EXIT_OF_VERDICT = {"hung": 1, "busy": 0, "healthy": 0, "idle": 0, "unknown": 4}
+
+# The sanitizers' default exit status, 1, would pass for a finding.
+os.environ.update(ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="exitcode=99", NO_GCE_CHECK="true")
+
+
+def graphtop(*words, **options):
+    command = [str(word) for word in (GRAPHTOP, *words)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+
+
+def why(*words):
+    done = graphtop("why", "--json", *words)
+    assert done.stdout, done.stderr
+    report = json.loads(done.stdout)
+    assert done.returncode == EXIT_OF_VERDICT[report["verdict"]], done.stderr
+    return report
+
+
+def stacks(*targets):
+    """The groups of like threads in the first process."""
+    done = graphtop("stacks", "--json", *targets)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return json.loads(done.stdout)["processes"][0]["stacks"]
+
+
+def functions(group):
+    return [frame.get("function") for frame in group["frames"]]
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return result
+
+
+def thread_states(pid):
+    states = set()
+    for stat in Path(f"/proc/{pid}/task").glob("*/stat"):
+        with contextlib.suppress(OSError):
+            states.add(chr(stat.read_bytes().rpartition(b") ")[2][0]))
+    return states
+
+
+def settle(pid):
+    """Wait until no thread of the process has run for a moment."""
+
+    def counts():
+        return [path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/schedstat")]
+
+    def is_quiet():
+        before = counts()
+        time.sleep(0.6)
+        return counts() == before and "R" not in thread_states(pid)
+
+    eventually(is_quiet)
+
+
+@contextlib.contextmanager
+def started(*command, **options):
+    """A program in a session of its own, once it has printed its first line."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    words = [str(word) for word in command]
+    with subprocess.Popen(words, start_new_session=True, **pipes, **options) as process:
+        try:
+            process.greeting = process.stdout.readline()
+            assert process.greeting, f"{words} did not start"
+            yield process
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def native(mode, program="waits"):
+    return started(BUILD / "tests" / program, mode)
+
+
+@contextlib.contextmanager
+def scenario(python, name, logs, **variables):
+    """The pids, by role, of a TensorFlow job that has reached the state under test."""
+    environment = dict(os.environ, HANG_LOG_DIR=str(logs), HANG_LIFETIME="300", **variables)
+    command = (ROOT / "scripts/private-network", python, FIXTURES / "scenarios" / f"{name}.py")
+    try:
+        with started(*command, env=environment) as job:
+            yield json.loads(job.greeting.removeprefix("READY "))
+    finally:
+        for log in logs.glob("*.log"):
+            print(f"--- {log.name}\n{log.read_text()[-2000:]}")

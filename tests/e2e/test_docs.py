@@ -1,0 +1,39 @@
+"""The manual lists exactly what the code has."""
+
+import re
+import sys
+
+from harness import ROOT, graphtop
+
+sys.path.append(str(ROOT / "scripts"))
+from check_layers import violations  # noqa: E402
+
+
+def test_every_rule_has_an_entry():
+    sources = "".join(path.read_text() for path in (ROOT / "inspector/analyze").glob("rules_*.c"))
+    ids = re.findall(r'struct gt_rule \w+ = \{\s*\.id = "([^"]+)"', sources)
+    entries = re.findall(r"^### `(.+)`", (ROOT / "docs/findings.md").read_text(), re.MULTILINE)
+    assert ids
+    assert sorted(entries) == sorted(ids)
+
+
+def test_every_option_is_in_the_man_page():
+    commands = re.findall(r"^  (\w+)  ", graphtop("--help").stdout, re.MULTILINE)
+    helps = "".join(graphtop(command, "--help").stdout for command in commands)
+    manual = (ROOT / "docs/man/graphtop.1.scd").read_text()
+    assert set(re.findall(r"--[a-z-]+", helps)) == set(re.findall(r"--[a-z-]+", manual))
+
+
+def test_every_snapshot_field_is_described():
+    schema = (ROOT / "inspector/model/schema.c").read_text()
+    fields = re.findall(r"^\t[A-Z]+\(\w+, (\w+), (?!CHILDREN)", schema, re.MULTILINE)
+    manual = (ROOT / "docs/snapshot-format.md").read_text()
+    assert fields
+    assert [name for name in fields if f"`{name}`" not in manual] == []
+
+
+def test_the_layer_check_sees_an_arrow_that_points_up():
+    assert not violations("inspector/source/a.c", '#include "inspector/model/snapshot.h"')
+    assert violations("inspector/model/a.c", '#include "inspector/source/job.h"')
+    assert violations("inspector/analyze/a.c", '#include "common/target/procfs.h"')
+    assert violations("common/a.c", 'printf("hello");')

@@ -1,0 +1,71 @@
+"""Python programs with no TensorFlow, on each interpreter in $GT_PYTHONS."""
+
+import json
+import os
+import sys
+import time
+
+import pytest
+from harness import FIXTURES, functions, settle, stacks, started, why
+
+PYTHONS = os.environ.get("GT_PYTHONS", sys.executable).split(":")
+every_python = pytest.mark.parametrize("interpreter", PYTHONS)
+
+
+def running(mode, interpreter=PYTHONS[0]):
+    return started(interpreter, FIXTURES / "waits.py", mode)
+
+
+@every_python
+def test_frames_lines_and_names_agree_with_the_interpreter(interpreter):
+    with running("frames", interpreter) as target:
+        settle(target.pid)
+        main, worker = stacks(target.pid)
+    frames = [[frame["function"], frame["line"]] for frame in worker["frames"] if "file" in frame]
+    assert frames == json.loads(target.greeting)
+    assert worker["threads"][0]["name"] == "lädér 数据"
+    assert main["threads"][0]["owner"] == worker["threads"][0]["tid"]
+    # Merged: libc is both inside and outside the Python frames.
+    assert "libc" in worker["frames"][0]["module"]
+    assert "libc" in worker["frames"][-1]["module"]
+    assert "_PyEval_EvalFrameDefault" not in functions(worker)
+
+
+@every_python
+def test_a_held_gil(interpreter):
+    with running("gil_held", interpreter) as target:
+        time.sleep(1)
+        report = why("--watch", "1.2", target.pid)
+        holders = [t["name"] for g in stacks(target.pid) for t in g["threads"] if t["holds_gil"]]
+    assert holders == ["uploader"]
+    assert report["findings"][0]["id"] == "gil-held"
+    assert "hold_gil" in report["findings"][0]["evidence"][0]
+
+
+@every_python
+def test_a_deadlock_on_python_locks(interpreter):
+    with running("lock_cycle", interpreter) as target:
+        settle(target.pid)
+        report = why("--watch", "1.2", target.pid)
+    assert [finding["id"] for finding in report["findings"]] == ["python-lock-deadlock"]
+
+
+@pytest.mark.parametrize("mode", ["gil_released", "lock_released_later", "parked"])
+def test_waiting_by_design_is_idle(mode):
+    with running(mode) as target:
+        settle(target.pid)
+        assert why("--watch", "1.2", target.pid)["verdict"] == "idle"
+
+
+def test_waiting_for_a_child_whose_output_is_unread():
+    with running("unread_pipe") as target:
+        settle(target.pid)
+        report = why(target.pid)
+    assert report["findings"][0]["id"] == "wait-cycle"
+
+
+def test_a_corrupt_frame_is_marked_and_the_rest_still_read():
+    with running("corrupt_code") as target:
+        settle(target.pid)
+        names = [f["function"] for f in stacks(target.pid)[1]["frames"] if "file" in f]
+    assert names == ["wait", "wait", "?", "run", "_bootstrap_inner", "_bootstrap"]

@@ -1,0 +1,155 @@
+/* Each rule on the smallest snapshot that triggers it, beside twins that differ in one fact. */
+#include <string.h>
+
+#include "inspector/analyze/diagnosis.h"
+#include "tests/unit/support.h"
+
+// clang-format off
+#define RECORD(type, fields) "{'type':'" type "'," fields "}\n"
+#define PROCESS(pid, more) RECORD("process", "'host':'h','pid':" #pid ",'watched_ns':2000000000" more)
+#define THREAD(tid, wait, more) RECORD("thread", "'tid':" #tid ",'wait':'" wait "'" more)
+#define CALLER(tid, more) THREAD(tid, "condition", ",'entry':'Run','entry_depth':1" more)
+#define WORKER(tid, wait, more) THREAD(tid, wait, ",'role':'pool','pool_id':'0x1'" more)
+#define STEP(id, more) RECORD("step", "'id':'0x" #id "','outstanding':1,'pool_id':'0x1'" more)
+#define BY(tid) ",'caller':" #tid ",'caller_depth':20"
+#define NODE(state, action, more) RECORD("node", "'name':'n','op':'Op','state':'" state "','action':'" action "'" more)
+#define ON(resource) ",'resource':'" resource "'"
+#define RESOURCE(kind, name, more) RECORD("resource", "'kind':'" kind "','name':'" name "'" more)
+#define PYTHON ",'python':[{'function':'f','file':'f.py'}]"
+
+#define TASK(job, index) "'task':'/job:" job "/replica:0/task:" #index "'"
+#define MEMBER(job, index, where) RECORD("member", TASK(job, index) ",'address':'" job #index "'" where)
+#define HERE(pid) ",'presence':'listening','pid':" #pid
+#define ABSENT ",'presence':'absent'"
+#define ELSEWHERE ""
+#define CLUSTER(second) MEMBER("worker", 0, HERE(1)) MEMBER("worker", 1, second)
+#define FIRST(second) PROCESS(1, "," TASK("worker", 0)) CLUSTER(second)
+#define SECOND(more) PROCESS(2, "," TASK("worker", 1) more) CLUSTER(HERE(2))
+
+#define RECEIVING CALLER(1, "") STEP(a, BY(1)) NODE("running", "receive", ",'channel':'x','peer':'/job:worker/replica:0/task:1'")
+#define SENDING(wait) WORKER(3, wait, "") STEP(a, "") NODE("running", "compute", ",'tid':3,'depth':5") NODE("waiting", "send", ",'channel':'x','inputs':[0]")
+#define REDUCING(tid, instance) CALLER(tid, "") STEP(tid, BY(tid)) NODE("running", "collective", ",'group':1,'group_size':2,'instance':" #instance)
+#define AGGREGATING CALLER(1, ",'step':'0xa'") STEP(a, "") NODE("done", "give", ON("sum")) NODE("running", "take", ON("sum")) RESOURCE("accumulator", "sum", "")
+#define USING(action, more) CALLER(1, "") STEP(a, BY(1)) NODE("running", action, ON("q")) RESOURCE("queue", "q", more)
+#define LOCKING(tid, held, wanted) CALLER(tid, "") STEP(tid, BY(tid)) NODE("done", "lock", ON(held)) NODE("running", "lock", ON(wanted)) NODE("waiting", "unlock", ON(held) ",'inputs':[1]")
+#define IN_KERNEL(action, wait, more) CALLER(1, "") WORKER(3, wait, more) STEP(a, BY(1)) NODE("running", action, ",'tid':3,'depth':5")
+#define REENTERING CALLER(1, "") WORKER(3, "condition", ",'entry':'Run','entry_depth':10") STEP(a, BY(1)) NODE("running", "compute", ",'tid':3,'depth':5") STEP(b, BY(3))
+#define MUTEX(tid, more) THREAD(tid, "mutex", ",'wait_name':'m" #tid "'" more)
+#define FORKED PROCESS(1, ",'forked':true,'runtime':'x'") CALLER(1, "") STEP(a, BY(1))
+#define ALONE PROCESS(1, "")
+
+static const struct {
+	const char *expected; /**< The verdict, then the first finding. */
+	const char *records;
+} cases[] = {
+	{ "hung peer-stopped", FIRST(HERE(2)) RECEIVING SECOND(",'state':'stopped'") },
+	{ "hung peer-gone", FIRST(ABSENT) RECEIVING },
+	{ "hung kernel-blocked", FIRST(HERE(2)) RECEIVING SECOND("") SENDING("file") },
+	{ "busy", FIRST(HERE(2)) RECEIVING SECOND("") SENDING("none") },
+	{ "unknown", FIRST(ELSEWHERE) RECEIVING },
+	{ "unknown", FIRST(HERE(2)) RECEIVING SECOND(",'state':'unreadable'") },
+
+	{ "hung peer-not-started", FIRST(ABSENT) CALLER(1, "") },
+	{ "unknown", FIRST(ELSEWHERE) CALLER(1, "") },
+	{ "idle", FIRST(ABSENT) THREAD(1, "server", "") },
+
+	{ "hung collective-mismatch", FIRST(HERE(2)) REDUCING(1, 7) SECOND("") REDUCING(2, 8) },
+	{ "hung collective-member-missing", FIRST(HERE(2)) REDUCING(1, 7) SECOND("") THREAD(2, "sleep", "") },
+	{ "hung collective-member-missing", ALONE REDUCING(1, 7) },
+	{ "busy", FIRST(HERE(2)) REDUCING(1, 7) SECOND("") THREAD(2, "none", "") },
+	{ "unknown", FIRST(HERE(2)) REDUCING(1, 7) SECOND("") REDUCING(2, 7) },
+
+	{ "hung replica-missing", FIRST(ABSENT) AGGREGATING },
+	{ "hung replica-missing", FIRST(HERE(2)) AGGREGATING SECOND("") THREAD(2, "sleep", ",'timeout_ns':100000000,'wakeups':20") },
+	{ "unknown", FIRST(HERE(2)) AGGREGATING SECOND("") THREAD(2, "sleep", ",'timeout_ns':9000000000") },
+	{ "busy", FIRST(HERE(2)) AGGREGATING SECOND("") THREAD(2, "none", "") },
+
+	{ "hung replicas-out-of-step", FIRST(HERE(2)) AGGREGATING STEP(b, "") NODE("done", "give", ON("other")) NODE("running", "take", ON("other")) RESOURCE("accumulator", "other", "") SECOND("") CALLER(2, ",'step':'0xb'") },
+	{ "busy", FIRST(HERE(2)) AGGREGATING STEP(b, ",'moved':true") SECOND("") CALLER(2, ",'step':'0xb'") },
+
+	{ "hung gradients-not-taken", ALONE USING("take", "") RECORD("node", "'name':'g','op':'AccumulatorApplyGradient','state':'done','action':'give'") },
+	{ "hung resource-not-fed", ALONE USING("take", "") },
+	{ "hung resource-not-fed", ALONE USING("take", "") CALLER(4, ",'daemon':true,'finished_call':true") },
+	{ "healthy resource-not-fed", ALONE USING("take", "") CALLER(4, ",'finished_call':true") },
+	{ "busy", ALONE USING("take", ",'moved':true") },
+	{ "unknown", ALONE USING("take", "") THREAD(4, "none", "") },
+	{ "unknown", RECORD("process", "'host':'h','pid':1") USING("take", "") },
+
+	{ "hung resource-not-drained", ALONE USING("give", "") },
+	{ "idle", PROCESS(9, "") USING("give", "") },
+	{ "hung resource-not-drained", PROCESS(9, "") THREAD(9, "join", ",'owner':1") USING("give", "") },
+
+	{ "hung fork-after-start", FORKED },
+	{ "busy", FORKED WORKER(3, "none", "") },
+
+	{ "hung lock-cycle", ALONE LOCKING(1, "a", "b") LOCKING(4, "b", "a") RESOURCE("mutex", "a", "") RESOURCE("mutex", "b", "") },
+	{ "hung lock-cycle", ALONE MUTEX(1, ",'owner':4") MUTEX(4, ",'owner':1") },
+	{ "idle", ALONE MUTEX(1, ",'owner':4,'wakeups':5") MUTEX(4, ",'owner':1") },
+	{ "hung lock-owner-gone", ALONE MUTEX(1, ",'owner_gone':true") },
+	{ "unknown", ALONE MUTEX(1, "") },
+
+	{ "hung gil-held", ALONE THREAD(1, "gil", ",'owner':4,'wakeups':400") THREAD(4, "sleep", "") },
+	{ "busy", ALONE THREAD(1, "gil", ",'owner':4,'wakeups':400") THREAD(4, "none", "") },
+
+	{ "hung thread-pool-exhausted", ALONE REENTERING },
+	{ "busy", ALONE REENTERING WORKER(4, "none", "") },
+
+	{ "hung input-starved", ALONE IN_KERNEL("iterate", "condition", PYTHON) },
+	{ "busy", ALONE IN_KERNEL("iterate", "condition", PYTHON ",'wakeups':3") },
+	{ "hung kernel-blocked", ALONE IN_KERNEL("compute", "socket", "") },
+	{ "unknown", ALONE IN_KERNEL("compute", "network", "") },
+	{ "busy", ALONE IN_KERNEL("compute", "condition", "") WORKER(4, "none", "") },
+
+	{ "hung python-lock-deadlock", ALONE THREAD(1, "python_lock", PYTHON) },
+	{ "idle", ALONE THREAD(1, "python_lock", PYTHON) THREAD(4, "events", PYTHON) },
+
+	{ "hung wait-cycle", ALONE THREAD(1, "child", ",'peers':[2]") PROCESS(2, "") THREAD(2, "pipe_write", ",'peers':[1]") },
+	{ "idle", ALONE THREAD(1, "child", ",'peers':[2]") THREAD(4, "events", "") PROCESS(2, "") THREAD(2, "pipe_write", ",'peers':[1]") },
+
+	{ "busy loop-not-ending", ALONE CALLER(1, "") STEP(a, BY(1) ",'moved':true") NODE("running", "compute", ",'loop':'l'") },
+	{ "healthy", ALONE CALLER(1, ",'finished_call':true") STEP(a, BY(1) ",'moved':true") NODE("running", "compute", ",'loop':'l'") },
+
+	{ "unknown", PROCESS(1, ",'incomplete':true") CALLER(1, ",'finished_call':true") RECORD("gap", "'what':'a','why':'b','remedy':'c'") },
+	{ "unknown", ALONE CALLER(1, "") STEP(a, BY(1) ",'uncertain':true") NODE("running", "take", ON("q")) RESOURCE("queue", "q", "") },
+};
+// clang-format on
+
+TEST(every_case_gets_its_verdict)
+{
+	int wrong = 0;
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autoptr(gt_snapshot) snapshot = make_snapshot(cases[i].records);
+		g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot);
+		const struct gt_finding *first = gt_at(diagnosis->findings, 0);
+		g_autofree char *got = g_strjoin(" ", gt_verdict_name(diagnosis->verdict),
+						 first ? first->id : NULL, NULL);
+		if (strcmp(got, cases[i].expected) != 0) {
+			print_error("case %zu is not %s but %s: %s\n", i, cases[i].expected,
+				    got, diagnosis->summary);
+			wrong++;
+		}
+		assert_int_equal(diagnosis->gaps->len > 0,
+				 diagnosis->verdict == GT_VERDICT_UNKNOWN);
+	}
+	assert_int_equal(wrong, 0);
+}
+
+TEST(every_rule_has_a_case)
+{
+	for (const struct gt_rule *const *rule = gt_rules; *rule; rule++) {
+		bool found = false;
+		for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+			found |= g_str_has_suffix(cases[i].expected, (*rule)->id);
+		if (!found)
+			fail_msg("no case for %s", (*rule)->id);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_case_gets_its_verdict),
+		cmocka_unit_test(every_rule_has_a_case),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,119 @@
+#include <string.h>
+
+#include "inspector/model/writer.h"
+#include "tests/unit/support.h"
+#include "ui/graphtop/view/processes.h"
+#include "ui/graphtop/view/stacks.h"
+#include "ui/graphtop/view/why.h"
+
+TEST(the_golden_file_is_read_whole)
+{
+	g_autofree char *golden = golden_text();
+	g_autoptr(gt_snapshot) snapshot = read_snapshot(golden, NULL);
+	assert_non_null(snapshot);
+	g_autofree char *written = gt_snapshot_write(snapshot);
+	// The hello may name a later minor version.
+	assert_string_equal(strchr(written, '\n'), strchr(golden, '\n'));
+}
+
+TEST(what_a_later_minor_version_adds_is_skipped)
+{
+	g_autoptr(gt_snapshot) snapshot =
+		make_snapshot("{'type':'process','host':'a','pid':7,'gpu':{'index':0}}\n"
+			      "{'type':'history','steps':[1,2]}\n"
+			      "{'type':'thread','tid':7,'wait':'io_uring'}\n");
+	const struct gt_thread *thread =
+		gt_process_thread(gt_snapshot_process(snapshot, NULL, 7), 7);
+	assert_int_equal(thread->wait, GT_WAIT_UNKNOWN);
+	assert_int_equal(thread->blocked_ns, GT_ABSENT);
+}
+
+TEST(a_bad_record_is_named_with_its_line)
+{
+	static const char *const cases[][2] = {
+		{ "{\"type\":\"thread\",\"tid\":1}", "line 2: a thread comes before any process" },
+		{ "{\"type\":\"process\",\"host\":\"a\"}",
+		  "line 2: the process record has no \"pid\"" },
+		{ "{\"type\":\"process\",\"host\":1,\"pid\":1}", "has a bad \"host\"" },
+		{ "{\"type\":\"process\",\"host\":\"a\",\"pid\":9223372036854775807}",
+		  "has a bad \"pid\"" },
+		{ "{\"type\":\"end\",\"records\":3}", "saved with 3 records but has 0" },
+		{ "{\"type\":\"hello\"}", "the one before is truncated" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autoptr(GError) error = NULL;
+		g_autofree char *text = g_strdup_printf(
+			"{\"type\":\"hello\",\"format\":\"graphtop\",\"major\":1}\n%s\n",
+			cases[i][0]);
+		assert_null(read_snapshot(text, &error));
+		if (!strstr(error->message, cases[i][1]))
+			fail_msg("case %zu: %s", i, error->message);
+	}
+}
+
+/* Drops a field, or gives it the value that it has in another record of the same type. */
+static void mutate(GRand *chance, json_t *records)
+{
+	int count = (int)json_array_size(records);
+	json_t *record = json_array_get(records, (size_t)g_rand_int_range(chance, 1, count - 1));
+	json_t *donor;
+	do
+		donor = json_array_get(records, (size_t)g_rand_int_range(chance, 1, count - 1));
+	while (!json_equal(json_object_get(donor, "type"), json_object_get(record, "type")));
+
+	void *field = json_object_iter(donor);
+	for (int skip = g_rand_int_range(chance, 0, (int)json_object_size(donor)); skip > 0; skip--)
+		field = json_object_iter_next(donor, field);
+	g_autofree char *key = g_strdup(json_object_iter_key(field));
+	if (g_rand_boolean(chance))
+		json_object_set(record, key, json_object_iter_value(field));
+	else if (!strstr("type name op tid pid host path address", key))
+		json_object_del(record, key);
+}
+
+static char *mutated_golden(GRand *chance, char **lines)
+{
+	g_autoptr(json_t) records = json_array();
+	for (char **line = lines; **line; line++)
+		json_array_append_new(records, json_loads(*line, 0, NULL));
+	for (int i = g_rand_int_range(chance, 1, 600); i > 0; i--)
+		mutate(chance, records);
+	GString *text = g_string_new(NULL);
+	for (size_t i = 0; i < json_array_size(records); i++) {
+		g_autofree char *line = json_dumps(json_array_get(records, i), JSON_COMPACT);
+		g_string_append_printf(text, "%s\n", line);
+	}
+	return g_string_free(text, FALSE);
+}
+
+TEST(inconsistent_snapshots_still_give_short_reports)
+{
+	g_autofree char *golden = golden_text();
+	g_auto(GStrv) lines = g_strsplit(golden, "\n", -1);
+	g_autoptr(GRand) chance = g_rand_new_with_seed(1);
+	for (int round = 0; round < 150; round++) {
+		g_autofree char *text = mutated_golden(chance, lines);
+		g_autoptr(gt_snapshot) snapshot = read_snapshot(text, NULL);
+		assert_non_null(snapshot);
+		g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot);
+		g_auto(gt_page) page;
+		gt_page_init(&page);
+		gt_view_why(&page, diagnosis);
+		assert_in_range(g_string_replace(page.text, "\n", "", 0), 1, 39);
+		gt_view_stacks(&page, snapshot);
+		gt_view_list(&page, snapshot);
+		g_autoptr(json_t) json = gt_view_why_json(diagnosis);
+		assert_non_null(json_object_get(json, "stalls"));
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_golden_file_is_read_whole),
+		cmocka_unit_test(what_a_later_minor_version_adds_is_skipped),
+		cmocka_unit_test(a_bad_record_is_named_with_its_line),
+		cmocka_unit_test(inconsistent_snapshots_still_give_short_reports),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
