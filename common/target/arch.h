@@ -46,4 +46,13 @@ bool gt_arch_is_callee_saved(int number);
 /** Whether the instruction before @p return_address certainly calls @p function. */
 bool gt_arch_calls(struct gt_target *target, uint64_t return_address, uint64_t function);
 
+/** Whether a call of any kind precedes @p address. */
+bool gt_arch_is_return_address(struct gt_target *target, uint64_t address);
+
+/** How much the prologue of @p function reserves for locals, besides the registers it pushes. */
+uint64_t gt_arch_locals_size(struct gt_target *target, uint64_t function);
+
+/** Whether the system call fails with EINTR if its thread is stopped and resumed. */
+bool gt_arch_stop_interrupts(int64_t syscall);
+
 #endif

@@ -98,7 +98,8 @@ static bool take_sample(struct sampler *sampler)
 
 	if (read_while_blocked(sampler)) {
 		enum gt_unwind_end end = gt_unwind(sampler->unwinder, sample);
-		if (end != GT_UNWIND_NEEDS_REGISTERS || sample->stat.state == 'D')
+		if (end != GT_UNWIND_NEEDS_REGISTERS || sample->stat.state == 'D' ||
+		    gt_arch_stop_interrupts(sample->syscall.number))
 			return true;
 	} else {
 		sample->word_count = 0;

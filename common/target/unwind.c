@@ -125,24 +125,44 @@ static bool evaluate(const struct cursor *cursor, const Dwarf_Op *ops, size_t co
 	return depth > 0;
 }
 
+static uint64_t pushed_bytes(Dwarf_Frame *rules)
+{
+	uint64_t bytes = 0;
+	for (int number = 0; number < GT_REG_COUNT; number++) {
+		Dwarf_Op storage[3], *ops;
+		size_t count;
+		if (number != GT_REG_FP && gt_arch_is_callee_saved(number) &&
+		    dwarf_frame_register(rules, number, storage, &ops, &count) == 0 && count > 0)
+			bytes += GT_WORD;
+	}
+	return bytes;
+}
+
 /*
- * /proc does not give a blocked thread's frame pointer. It points just below the return address,
- * which is known by what precedes it: a call to the very function that we are in.
+ * /proc does not give a blocked thread's frame pointer, which points just below the return
+ * address. That lies where the function's prologue puts it, or higher if the frame has grown
+ * since; there it is known by following a call to the very function that we are in.
  */
-static bool find_frame_pointer(struct cursor *cursor, uint64_t pc)
+static uint64_t find_frame_pointer(const struct cursor *cursor, Dwarf_Frame *rules, uint64_t pc)
 {
 	struct gt_target *target = cursor->unwinder->target;
 	struct gt_image *image = gt_target_image(target, pc);
-	uint64_t function = gt_elf_function_start(image->elf, pc - image->bias);
-	uint64_t sp = cursor->registers.value[GT_REG_SP], return_address;
-	for (uint64_t slot = sp; function && slot < sp + LARGEST_SEARCHED_FRAME &&
-				 gt_sample_word(cursor->sample, slot + GT_WORD, &return_address);
+	uint64_t function = gt_elf_function_start(image->elf, pc - image->bias), word;
+	if (!function)
+		return 0;
+	function += image->bias;
+	// Calls are made with the stack aligned to two words, as the frame pointer is.
+	uint64_t size = pushed_bytes(rules) + gt_arch_locals_size(target, function);
+	uint64_t expected = cursor->registers.value[GT_REG_SP] + size + size % (2 * GT_WORD);
+	if (gt_sample_word(cursor->sample, expected + GT_WORD, &word) &&
+	    gt_arch_is_return_address(target, word))
+		return expected;
+	for (uint64_t slot = expected; slot < expected + LARGEST_SEARCHED_FRAME &&
+				       gt_sample_word(cursor->sample, slot + GT_WORD, &word);
 	     slot += GT_WORD)
-		if (gt_arch_calls(target, return_address, function + image->bias)) {
-			gt_register_set(&cursor->registers, GT_REG_FP, slot);
-			return true;
-		}
-	return false;
+		if (gt_arch_calls(target, word, function))
+			return slot;
+	return 0;
 }
 
 static bool find_cfa(struct cursor *cursor, Dwarf_Frame *rules, uint64_t pc)
@@ -152,8 +172,11 @@ static bool find_cfa(struct cursor *cursor, Dwarf_Frame *rules, uint64_t pc)
 	if (dwarf_frame_cfa(rules, &ops, &count) != 0)
 		return false;
 	if (count == 1 && ops->atom == DW_OP_bregx && ops->number == GT_REG_FP &&
-	    ops->number2 == 2 * GT_WORD && !gt_register_known(&cursor->registers, GT_REG_FP))
-		find_frame_pointer(cursor, pc);
+	    ops->number2 == 2 * GT_WORD && !gt_register_known(&cursor->registers, GT_REG_FP)) {
+		uint64_t frame_pointer = find_frame_pointer(cursor, rules, pc);
+		if (frame_pointer)
+			gt_register_set(&cursor->registers, GT_REG_FP, frame_pointer);
+	}
 	return evaluate(cursor, ops, count, &cursor->cfa);
 }
 

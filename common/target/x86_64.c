@@ -1,11 +1,14 @@
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/user.h>
 
 #include "common/target/arch.h"
 
 enum {
-	MOST_THUNKS = 3
+	MOST_THUNKS = 3,
+	PROLOGUE_BYTES = 64,
+	LONGEST_CALL = 7
 };
 
 bool gt_arch_read_registers(int tid, struct gt_registers *registers, struct gt_syscall *syscall)
@@ -67,4 +70,37 @@ bool gt_arch_calls(struct gt_target *target, uint64_t return_address, uint64_t f
 	for (int i = 0; i < MOST_THUNKS && callee && callee != function; i++)
 		callee = thunk_destination(peek, callee);
 	return callee && callee == function;
+}
+
+bool gt_arch_is_return_address(struct gt_target *target, uint64_t address)
+{
+	uint8_t code[LONGEST_CALL];
+	if (!gt_target_is_code(target, address) ||
+	    !gt_peek_bytes(&target->peek, address - sizeof code, code, sizeof code))
+		return false;
+	// An indirect call is FF with 2 in the middle bits of the next byte.
+	for (size_t i = 0; i + 1 < sizeof code; i++)
+		if (code[i] == 0xff && (code[i + 1] >> 3 & 7) == 2)
+			return true;
+	return code[sizeof code - 5] == 0xe8;
+}
+
+uint64_t gt_arch_locals_size(struct gt_target *target, uint64_t function)
+{
+	const struct gt_peek *peek = &target->peek;
+	for (uint64_t offset = 0; offset < PROLOGUE_BYTES; offset++) {
+		uint64_t at = function + offset;
+		if (skip(peek, &at, "\x48\x83\xec")) // sub $byte, %rsp
+			return gt_peek_number(peek, at, 1);
+		if (skip(peek, &at, "\x48\x81\xec")) // sub $dword, %rsp
+			return gt_peek_number(peek, at, 4);
+	}
+	return 0;
+}
+
+bool gt_arch_stop_interrupts(int64_t syscall)
+{
+	return syscall == SYS_epoll_wait || syscall == SYS_epoll_pwait ||
+	       syscall == SYS_rt_sigtimedwait || syscall == SYS_semop ||
+	       syscall == SYS_semtimedop || syscall == SYS_io_getevents;
 }

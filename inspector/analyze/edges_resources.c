@@ -61,7 +61,8 @@ void gt_expand_resource(struct gt_graph *graph, struct gt_vertex *vertex)
 }
 
 /* Link to the other collectives of the same group; tell whether the process has joined this one. */
-static bool link_rivals(struct gt_graph *graph, struct gt_vertex *vertex, const struct gt_process *process, GPtrArray *rivals)
+static bool link_rivals(struct gt_graph *graph, struct gt_vertex *vertex,
+			const struct gt_process *process, GPtrArray *rivals)
 {
 	const struct gt_node *own = vertex->node;
 	int64_t joined_before = vertex->joined;

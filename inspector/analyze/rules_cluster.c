@@ -186,7 +186,8 @@ const struct gt_rule gt_rule_collective_mismatch = {
 static bool lacks_member(const struct gt_trail *trail, const struct gt_vertex *vertex)
 {
 	(void)trail;
-	return is_collective(vertex) && (!vertex->next->len || waits_for_any(vertex, is_absent_or_idle));
+	return is_collective(vertex) &&
+	       (!vertex->next->len || waits_for_any(vertex, is_absent_or_idle));
 }
 
 static char *describe_lacking_member(const struct gt_trail *trail, const struct gt_vertex *cause,
@@ -195,7 +196,9 @@ static char *describe_lacking_member(const struct gt_trail *trail, const struct 
 	(void)trail;
 	g_autofree char *names = blame_all(finding, cause, is_absent_or_idle);
 	if (!*names)
-		return g_strdup_printf("waits in a collective that only %d of %d members have joined", (int)cause->joined, (int)cause->node->group_size);
+		return g_strdup_printf(
+			"waits in a collective that only %d of %d members have joined",
+			(int)cause->joined, (int)cause->node->group_size);
 	return g_strdup_printf("waits in a collective that %s has not joined", names);
 }
 

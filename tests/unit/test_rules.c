@@ -124,8 +124,8 @@ TEST(every_case_gets_its_verdict)
 		g_autofree char *got = g_strjoin(" ", gt_verdict_name(diagnosis->verdict),
 						 first ? first->id : NULL, NULL);
 		if (strcmp(got, cases[i].expected) != 0) {
-			print_error("case %zu is not %s but %s: %s\n", i, cases[i].expected,
-				    got, diagnosis->summary);
+			print_error("case %zu is not %s but %s: %s\n", i, cases[i].expected, got,
+				    diagnosis->summary);
 			wrong++;
 		}
 		assert_int_equal(diagnosis->gaps->len > 0,

@@ -209,7 +209,8 @@ static void decode_wait(const struct gt_python *python, const struct gt_gil *gil
 		thread->wait = GT_WAIT_JOIN;
 		thread->owner = find_thread(python, from->joins);
 	} else if (!is_threading_frame(top) &&
-		   GT_SAMPLE_FIND(sample, "PyThread_acquire_lock_timed*") != GT_ABSENT) {
+		   GT_SAMPLE_FIND(sample, "PyThread_acquire_lock_timed*", "_PyParkingLot_Park",
+				  "lock_PyThread_acquire_lock") != GT_ABSENT) {
 		thread->wait = GT_WAIT_PYTHON_LOCK;
 	}
 }
