@@ -7,6 +7,7 @@
 struct gt_sample_frame {
 	uint64_t pc; /**< Inside the call instruction, for every frame but the innermost. */
 	uint64_t sp;
+	bool inferred; /**< Found by searching the stack, past code that has no unwind rules. */
 	const char *function; /**< Short and demangled, or NULL. See gt_names_resolve(). */
 };
 

@@ -107,6 +107,11 @@ static void add_mapping(struct gt_target *target, char *line)
 	else
 		mapping.anonymous = is_private && mapping.writable;
 
+	if (g_str_equal(path, "[heap]")) {
+		target->heap_start = target->heap_start ? target->heap_start : mapping.start;
+		target->heap_end = mapping.end;
+	}
+
 	// The listing of a running process can repeat a range that changed while it was read.
 	GArray *mappings = target->mappings;
 	if (!mappings->len ||

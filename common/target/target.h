@@ -27,7 +27,8 @@ struct gt_target {
 	int live_tid; /**< The main thread, unless that has exited before the others. */
 	GArray *mappings;
 	GPtrArray *images;
-	struct gt_peek peek; /**< Reads through a page cache. */
+	uint64_t heap_start, heap_end; /**< What brk() manages. */
+	struct gt_peek peek;	       /**< Reads through a page cache. */
 	GHashTable *pages;
 };
 

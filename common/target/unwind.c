@@ -8,6 +8,7 @@
 enum {
 	EXPRESSION_DEPTH = 8,
 	ENTRY_CODE_BYTES = 48,
+	MOST_CALLERS_TRIED = 64,
 	LARGEST_SEARCHED_FRAME = 16 << 10,
 };
 
@@ -216,9 +217,9 @@ static bool is_entry_point(struct gt_target *target, uint64_t pc)
 	       pc - image->bias - header.e_entry < ENTRY_CODE_BYTES;
 }
 
-static bool walk(struct cursor *cursor, GArray *frames)
+static bool walk(struct cursor *cursor, GArray *frames, bool exact_pc)
 {
-	for (bool exact_pc = true; frames->len < GT_MAX_FRAMES;) {
+	while (frames->len < GT_MAX_FRAMES) {
 		struct gt_sample_frame frame = { .pc = cursor->registers.value[GT_REG_PC] -
 						       !exact_pc,
 						 .sp = cursor->registers.value[GT_REG_SP] };
@@ -240,11 +241,41 @@ static bool walk(struct cursor *cursor, GArray *frames)
 	return false;
 }
 
+/*
+ * Code that XLA or oneDNN generated has no unwind rules. Its caller is taken to be the first
+ * return address above it from which the rules lead all the way to the thread's start.
+ */
+static bool skip_code_without_rules(struct gt_unwinder *unwinder, struct gt_sample *sample)
+{
+	unsigned known = sample->frames->len, attempts = 0;
+	if (!known || rules_at(unwinder, gt_sample_frame(sample, (int)known - 1)->pc))
+		return false;
+	uint64_t word;
+	for (uint64_t slot = gt_sample_frame(sample, (int)known - 1)->sp;
+	     attempts < MOST_CALLERS_TRIED && gt_sample_word(sample, slot, &word);
+	     slot += GT_WORD) {
+		if (!gt_arch_is_return_address(unwinder->target, word) ||
+		    !rules_at(unwinder, word - 1))
+			continue;
+		struct cursor cursor = { .unwinder = unwinder, .sample = sample };
+		gt_register_set(&cursor.registers, GT_REG_PC, word);
+		gt_register_set(&cursor.registers, GT_REG_SP, slot + GT_WORD);
+		if (walk(&cursor, sample->frames, false)) {
+			gt_sample_frame(sample, (int)known)->inferred = true;
+			return true;
+		}
+		g_array_set_size(sample->frames, known);
+		attempts++;
+	}
+	return false;
+}
+
 enum gt_unwind_end gt_unwind(struct gt_unwinder *unwinder, struct gt_sample *sample)
 {
 	struct cursor cursor = { unwinder, sample, sample->registers, 0 };
 	g_array_set_size(sample->frames, 0);
-	sample->complete = walk(&cursor, sample->frames);
+	sample->complete =
+		walk(&cursor, sample->frames, true) || skip_code_without_rules(unwinder, sample);
 	if (sample->complete)
 		return GT_UNWIND_COMPLETE;
 	bool had_all_registers = gt_register_known(&sample->registers, GT_REG_FP);

@@ -48,7 +48,9 @@ static void describe_wait(struct gt_link *link, const struct gt_vertex *wait)
 {
 	const struct gt_thread *thread = wait->thread,
 			       *owner = gt_process_thread(wait->process, thread->owner);
-	const struct gt_python_frame *frame = gt_at(thread->python, gt_user_frame(thread));
+	const struct gt_python_frame *frame = gt_thread_is_in_python(wait->process, thread)
+						      ? gt_at(thread->python, gt_user_frame(thread))
+						      : NULL;
 	const char *kind = gt_wait_kind_name(thread->wait),
 		   *object = thread->wait_name ? thread->wait_name : "?";
 	g_autofree char *owner_name =

@@ -1,6 +1,7 @@
 #include "inspector/analyze/diagnosis.h"
 
 #include "common/text.h"
+#include "inspector/analyze/excuse.h"
 #include "inspector/analyze/explain.h"
 #include "inspector/analyze/words.h"
 
@@ -19,28 +20,9 @@ static bool has_trait(const struct gt_stall *stall, unsigned trait)
 	return stall->rule && stall->rule->traits & trait;
 }
 
-static bool is_background(const struct gt_stall *stall)
-{
-	const struct gt_thread *thread = stall->thread;
-	if (!thread || thread->tid == stall->process->pid)
-		return false;
-	bool is_held_back = stall->cause->kind == GT_VERTEX_SPACE && !stall->cause->next->len;
-	return thread->role == GT_ROLE_FEEDER || is_held_back;
-}
-
-static bool is_hung(const struct gt_stall *stall, bool advancing)
-{
-	if (!stall->rule)
-		return false;
-	// Nobody misses a stopped process if the job advances and no call waits for it.
-	if (has_trait(stall, GT_RULE_CONCLUSIVE))
-		return !advancing || gt_process_runs(stall->process);
-	return !advancing && !is_background(stall);
-}
-
 static bool is_undecided(const struct gt_stall *stall)
 {
-	if (stall->motion == GT_STILL || stall->motion == GT_MOVING || is_background(stall))
+	if (stall->motion == GT_STILL || stall->motion == GT_MOVING)
 		return false;
 	return stall->needs_runtime || stall->thread->wait == GT_WAIT_MUTEX ||
 	       stall->thread->wait == GT_WAIT_GIL;
@@ -48,7 +30,7 @@ static bool is_undecided(const struct gt_stall *stall)
 
 static bool is_busy(const struct gt_stall *stall)
 {
-	return stall->motion == GT_MOVING && stall->needs_runtime && !is_background(stall) &&
+	return stall->motion == GT_MOVING && !gt_stall_is_background(stall) &&
 	       (!stall->thread || stall->thread->entry);
 }
 
@@ -85,10 +67,10 @@ static void conclude(struct gt_diagnosis *diagnosis, enum gt_verdict verdict, ch
 	diagnosis->age_ns = has_age ? first->age_ns : GT_ABSENT;
 }
 
-static bool conclude_hung(struct gt_diagnosis *diagnosis, bool advancing)
+static bool conclude_hung(struct gt_diagnosis *diagnosis)
 {
 	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
-		if (is_hung(stall, advancing))
+		if (stall->rule && !gt_stall_is_excused(stall, diagnosis->all_stalls))
 			report_cause(diagnosis, stall, GT_SEVERITY_ERROR);
 	const struct gt_finding *root_cause = gt_at(diagnosis->findings, 0);
 	if (root_cause)
@@ -99,7 +81,7 @@ static bool conclude_hung(struct gt_diagnosis *diagnosis, bool advancing)
 static bool conclude_undecided(struct gt_diagnosis *diagnosis)
 {
 	gt_each(struct gt_stall, stall, diagnosis->all_stalls) {
-		if (!is_undecided(stall))
+		if (!is_undecided(stall) || gt_stall_is_excused(stall, diagnosis->all_stalls))
 			continue;
 		g_ptr_array_add(diagnosis->stalls, stall);
 		g_autofree char *summary = gt_explain_doubt(stall, diagnosis->gaps);
@@ -133,21 +115,17 @@ static bool conclude_busy(struct gt_diagnosis *diagnosis)
 	return diagnosis->stalls->len > 0;
 }
 
-static GPtrArray *stepping_processes(const struct gt_snapshot *snapshot, bool in_foreground)
+static bool conclude_healthy(struct gt_diagnosis *diagnosis, bool in_foreground)
 {
-	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-	gt_each(struct gt_process, process, snapshot->processes)
+	g_autoptr(GPtrArray) stepping = g_ptr_array_new_with_free_func(g_free);
+	gt_each(struct gt_process, process, diagnosis->snapshot->processes)
 		if (gt_process_steps(process, in_foreground))
-			g_ptr_array_add(names, gt_words_process_and_pid(process));
-	return names;
-}
-
-static bool conclude_healthy(struct gt_diagnosis *diagnosis, const GPtrArray *stepping)
-{
+			g_ptr_array_add(stepping, gt_words_process_and_pid(process));
 	if (!stepping->len)
 		return false;
 	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
-		if (stall->rule && !is_background(stall) && stall->thread && !stall->thread->daemon)
+		if (stall->rule && !gt_stall_is_background(stall) && stall->thread &&
+		    !stall->thread->daemon)
 			report_cause(diagnosis, stall, GT_SEVERITY_WARNING);
 	g_autofree char *names = gt_text_list(stepping, MOST_NAMED);
 	conclude(diagnosis, GT_VERDICT_HEALTHY,
@@ -193,12 +171,9 @@ struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot)
 	diagnosis->graph = gt_graph_new(snapshot);
 	diagnosis->all_stalls = gt_stalls_find(diagnosis->graph);
 
-	// Steps in the background, such as a heartbeat's, say nothing about a stalled trainer.
-	g_autoptr(GPtrArray) advancing = stepping_processes(snapshot, true);
-	g_autoptr(GPtrArray) stepping = stepping_processes(snapshot, false);
-	if (!conclude_hung(diagnosis, advancing->len > 0) &&
-	    !conclude_healthy(diagnosis, advancing) && !conclude_busy(diagnosis) &&
-	    !conclude_undecided(diagnosis) && !conclude_healthy(diagnosis, stepping))
+	if (!conclude_hung(diagnosis) && !conclude_undecided(diagnosis) &&
+	    !conclude_healthy(diagnosis, true) && !conclude_busy(diagnosis) &&
+	    !conclude_healthy(diagnosis, false))
 		conclude_stepless(diagnosis);
 	if (gt_snapshot_is_incomplete(snapshot) && diagnosis->verdict != GT_VERDICT_HUNG &&
 	    diagnosis->verdict != GT_VERDICT_UNKNOWN)

@@ -57,7 +57,7 @@ void gt_expand_call(struct gt_graph *graph, struct gt_vertex *call)
 			 !thread->stages->len;
 	if (thread->step)
 		link_partitions(graph, call, call->process, thread->step);
-	else if (is_parked && GT_MATCHES(thread->entry, "*RemoteMaster::*"))
+	else if (GT_MATCHES(thread->entry, "*RemoteMaster::*"))
 		link_remote_master(graph, call);
 	else if (is_parked && !GT_MATCHES(thread->entry, "*Master::*"))
 		gt_link_unclaimed_steps(graph, call->next, call->process);
@@ -134,7 +134,7 @@ void gt_expand_thread(struct gt_graph *graph, struct gt_vertex *wait)
 
 void gt_expand_process(struct gt_graph *graph, struct gt_vertex *process)
 {
-	if (!gt_process_runs(process->process))
+	if (!gt_process_runs(process->process) || gt_process_steps(process->process, true))
 		return;
 	gt_each(struct gt_thread, thread, process->process->threads)
 		if (thread->role == GT_ROLE_APPLICATION)

@@ -53,6 +53,10 @@ static char *explain_motion(const struct gt_stall *stall, const char **remedy)
 		return explain_outside(doubt, remedy);
 	if (stall->motion == GT_TOO_EARLY)
 		return g_strdup("the wait has not been seen to last");
+	if (stall->motion == GT_BYSTANDER && !thread) {
+		g_autofree char *peer = gt_words_peer(doubt);
+		return g_strdup_printf("it depends on %s, which is running other steps", peer);
+	}
 	if (stall->motion == GT_BYSTANDER)
 		return g_strdup_printf("%s, and may be about to end the wait", thread);
 	if (stall->motion == GT_SLEEPING && doubt->thread) {

@@ -1,5 +1,7 @@
 #include "inspector/analyze/motion.h"
 
+#include "inspector/analyze/words.h"
+
 /* Of one CPU. Polling costs less, and a thread that shares a crowded CPU gets more. */
 enum {
 	COMPUTING_FROM_PERCENT = 10
@@ -24,6 +26,15 @@ bool gt_thread_computes(const struct gt_process *process, const struct gt_thread
 		thread->cpu_ns >= process->watched_ns / 100 * COMPUTING_FROM_PERCENT);
 }
 
+/* Such as a progress bar's monitor or a health check. */
+static bool is_housekeeping(const struct gt_thread *thread)
+{
+	gt_each(struct gt_python_frame, frame, thread->python)
+		if (!gt_is_library_frame(frame))
+			return false;
+	return thread->daemon && !thread->entry;
+}
+
 enum gt_motion gt_thread_motion(const struct gt_process *process, const struct gt_thread *thread,
 				int64_t age_ns)
 {
@@ -37,7 +48,8 @@ enum gt_motion gt_thread_motion(const struct gt_process *process, const struct g
 	if (gt_thread_computes(process, thread) || (thread->wakeups > 0 && !is_timed))
 		return GT_MOVING;
 	// A sleeper that has had two turns since the wait began is polling, not preparing.
-	if (is_timed && thread->timeout_ns < GT_PARKED_FROM_NS && age_ns < 2 * thread->timeout_ns)
+	if (is_timed && thread->timeout_ns < GT_PARKED_FROM_NS && age_ns < 2 * thread->timeout_ns &&
+	    !is_housekeeping(thread))
 		return GT_SLEEPING;
 	if (is_watched ? MAX(process->watched_ns, thread->blocked_ns) < GT_STILL_AFTER_NS / 2
 		       : !is_timed && thread->blocked_ns < GT_STILL_AFTER_NS)
@@ -45,7 +57,7 @@ enum gt_motion gt_thread_motion(const struct gt_process *process, const struct g
 	return thread->wait == GT_WAIT_NETWORK && age_ns < GT_PATIENCE_NS ? GT_OUTSIDE : GT_STILL;
 }
 
-static bool a_pool_computes(const struct gt_process *process)
+bool gt_process_pool_computes(const struct gt_process *process)
 {
 	gt_each(struct gt_thread, thread, process->threads)
 		if (thread->role == GT_ROLE_POOL && gt_thread_computes(process, thread))
@@ -70,7 +82,7 @@ static enum gt_motion wait_motion(const struct gt_vertex *vertex, int64_t age_ns
 	bool in_runtime = thread->wait == GT_WAIT_CONDITION &&
 			  (thread->entry || thread->role != GT_ROLE_APPLICATION);
 	if (motion != GT_MOVING && in_runtime && !vertex->next->len &&
-	    (a_pool_computes(vertex->process) || a_helper_computes(vertex->process)))
+	    (gt_process_pool_computes(vertex->process) || a_helper_computes(vertex->process)))
 		return GT_MOVING;
 	// A wait with an owner ends through that owner, however often it times out.
 	return motion == GT_SLEEPING && vertex->next->len ? GT_STILL : motion;
@@ -90,7 +102,7 @@ static enum gt_motion call_motion(const struct gt_vertex *call)
 
 static enum gt_motion step_motion(const struct gt_vertex *step)
 {
-	if (step->step->moved || (!step->next->len && a_pool_computes(step->process)))
+	if (step->step->moved || (!step->next->len && gt_process_pool_computes(step->process)))
 		return GT_MOVING;
 	return step->step->uncertain || !step->next->len ? GT_UNEXPLAINED : GT_STILL;
 }
@@ -99,7 +111,7 @@ static enum gt_motion node_motion(const struct gt_vertex *vertex)
 {
 	if (vertex->next->len)
 		return GT_STILL;
-	if (a_pool_computes(vertex->process))
+	if (gt_process_pool_computes(vertex->process))
 		return GT_MOVING;
 	// These only ever wait for something else in the snapshot, which was not found.
 	enum gt_action action = vertex->node->action;
@@ -126,6 +138,8 @@ enum gt_motion gt_vertex_motion(const struct gt_vertex *vertex, int64_t age_ns)
 	case GT_VERTEX_SPACE:
 		return vertex->resource->moved ? GT_MOVING : GT_STILL;
 	case GT_VERTEX_PROCESS:
+		if (gt_process_steps(vertex->process, true) && age_ns < GT_PATIENCE_NS)
+			return GT_BYSTANDER; // none of its steps has ended the wait so far
 		return vertex->process->state == GT_PROCESS_UNREADABLE ? GT_OUTSIDE : GT_STILL;
 	case GT_VERTEX_UNREAD:
 		return vertex->member && vertex->member->presence == GT_PRESENCE_ABSENT
@@ -139,7 +153,7 @@ enum gt_motion gt_vertex_motion(const struct gt_vertex *vertex, int64_t age_ns)
 bool gt_process_has_call(const struct gt_process *process)
 {
 	gt_each(struct gt_thread, thread, process->threads)
-		if (thread->role == GT_ROLE_APPLICATION && thread->entry)
+		if (thread->role == GT_ROLE_APPLICATION && thread->entry && !thread->finished_call)
 			return true;
 	return false;
 }

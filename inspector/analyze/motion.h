@@ -18,7 +18,7 @@ enum gt_motion {
 	// The rest are reasons why that cannot be told.
 	GT_TOO_EARLY,
 	GT_SLEEPING,	/**< In a timed wait that may be followed by what is needed. */
-	GT_BYSTANDER,	/**< Some thread is computing, perhaps what is needed. */
+	GT_BYSTANDER,	/**< Something is at work, perhaps on what is needed. */
 	GT_OUTSIDE,	/**< It is up to a process or host that was not read. */
 	GT_UNEXPLAINED, /**< Something is pending, but not what. */
 };
@@ -31,10 +31,11 @@ enum gt_motion gt_thread_motion(const struct gt_process *process, const struct g
 enum gt_motion gt_vertex_motion(const struct gt_vertex *vertex, int64_t age_ns);
 
 bool gt_thread_computes(const struct gt_process *process, const struct gt_thread *thread);
+bool gt_process_pool_computes(const struct gt_process *process);
 bool gt_process_runs(const struct gt_process *process);
 bool gt_process_is_stopped(const struct gt_process *process);
 
-/** Whether one of the application's own threads is inside the runtime. */
+/** Whether one of the application's own threads stayed in one call into the runtime. */
 bool gt_process_has_call(const struct gt_process *process);
 
 /** Whether steps ran during the watch; with @p in_foreground, for a thread that is no daemon. */

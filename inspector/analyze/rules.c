@@ -1,7 +1,5 @@
 #include "inspector/analyze/rules.h"
 
-#include "inspector/analyze/words.h"
-
 const struct gt_rule *const gt_rules[] = {
 	&gt_rule_peer_stopped,
 	&gt_rule_fork_after_start,
@@ -14,6 +12,7 @@ const struct gt_rule *const gt_rules[] = {
 	&gt_rule_collective_mismatch,
 	&gt_rule_collective_member_missing,
 	&gt_rule_replica_missing,
+	&gt_rule_replicas_too_few,
 	&gt_rule_gradients_not_taken,
 	&gt_rule_input_starved,
 	&gt_rule_resource_not_fed,
@@ -45,14 +44,4 @@ const struct gt_rule *gt_rules_match(const struct gt_trail *trail, unsigned requ
 			}
 	}
 	return NULL;
-}
-
-void gt_finding_add_thread(struct gt_finding *finding, const struct gt_process *process,
-			   const struct gt_thread *thread)
-{
-	g_autofree char *name = gt_words_thread(process, thread);
-	g_autofree char *owner = gt_words_process(process);
-	g_autofree char *where = gt_words_whereabouts(process, thread);
-	name[0] = g_ascii_toupper(name[0]);
-	gt_finding_add_evidence(finding, "%s of %s %s.", name, owner, where);
 }

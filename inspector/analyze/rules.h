@@ -34,7 +34,7 @@ extern const struct gt_rule gt_rule_loop_not_ending;
 /* rules_cluster.c */
 extern const struct gt_rule gt_rule_peer_stopped, gt_rule_peer_not_started, gt_rule_peer_gone,
 	gt_rule_collective_mismatch, gt_rule_collective_member_missing, gt_rule_replica_missing,
-	gt_rule_replicas_out_of_step;
+	gt_rule_replicas_too_few, gt_rule_replicas_out_of_step;
 
 /* rules_threads.c */
 extern const struct gt_rule gt_rule_fork_after_start, gt_rule_lock_owner_gone, gt_rule_lock_cycle,
@@ -49,9 +49,5 @@ extern const struct gt_rule gt_rule_gradients_not_taken, gt_rule_input_starved,
  */
 const struct gt_rule *gt_rules_match(const struct gt_trail *trail, unsigned required_traits,
 				     const struct gt_vertex **cause);
-
-/** Say where @p thread is, as a sentence of evidence. */
-void gt_finding_add_thread(struct gt_finding *finding, const struct gt_process *process,
-			   const struct gt_thread *thread);
 
 #endif

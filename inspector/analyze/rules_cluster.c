@@ -1,6 +1,7 @@
 /* Hangs that are another process's fault. */
 
 #include "common/text.h"
+#include "inspector/analyze/blame.h"
 #include "inspector/analyze/motion.h"
 #include "inspector/analyze/rules.h"
 #include "inspector/analyze/words.h"
@@ -8,61 +9,6 @@
 enum {
 	MOST_NAMED = 3
 };
-
-static bool is_absent(const struct gt_vertex *vertex)
-{
-	if (vertex->kind == GT_VERTEX_PROCESS)
-		return vertex->process->state == GT_PROCESS_EXITED;
-	return vertex->kind == GT_VERTEX_UNREAD && vertex->member &&
-	       vertex->member->presence == GT_PRESENCE_ABSENT;
-}
-
-static bool is_absent_or_idle(const struct gt_vertex *vertex)
-{
-	return is_absent(vertex) ||
-	       (vertex->kind == GT_VERTEX_PROCESS && gt_process_runs(vertex->process) &&
-		!gt_process_has_call(vertex->process));
-}
-
-static void blame(struct gt_finding *finding, const struct gt_vertex *peer)
-{
-	if (peer->kind == GT_VERTEX_UNREAD) {
-		g_autofree char *name = gt_words_peer(peer);
-		gt_finding_add_suspect(finding, GT_ABSENT, peer->member->task);
-		gt_finding_add_evidence(finding, "Nothing listens at %s, the address of %s.",
-					peer->member->address, name);
-		return;
-	}
-	const struct gt_process *process = peer->process;
-	const struct gt_thread *main_thread = gt_process_thread(process, process->pid);
-	g_autofree char *name = gt_words_process_and_pid(process);
-	g_autofree char *where =
-		main_thread ? gt_words_whereabouts(process, main_thread) : g_strdup("has exited");
-	gt_finding_add_suspect(finding, process->pid, process->task);
-	gt_finding_add_evidence(finding, "%s runs no step; it %s.", name, where);
-}
-
-/* Blames the successors of @p vertex that pass @p is_guilty, and returns their names. */
-static char *blame_all(struct gt_finding *finding, const struct gt_vertex *vertex,
-		       bool (*is_guilty)(const struct gt_vertex *))
-{
-	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-	gt_each(struct gt_vertex, peer, vertex->next)
-		if (is_guilty(peer)) {
-			blame(finding, peer);
-			g_ptr_array_add(names, gt_words_peer(peer));
-		}
-	return gt_text_list(names, MOST_NAMED);
-}
-
-static bool waits_for_any(const struct gt_vertex *vertex,
-			  bool (*is_guilty)(const struct gt_vertex *))
-{
-	gt_each(struct gt_vertex, peer, vertex->next)
-		if (is_guilty(peer))
-			return true;
-	return false;
-}
 
 static bool is_in_stopped_process(const struct gt_trail *trail, const struct gt_vertex *vertex)
 {
@@ -95,14 +41,14 @@ const struct gt_rule gt_rule_peer_stopped = {
 static bool calls_absent_peer(const struct gt_trail *trail, const struct gt_vertex *vertex)
 {
 	(void)trail;
-	return vertex->kind == GT_VERTEX_CALL && waits_for_any(vertex, is_absent);
+	return vertex->kind == GT_VERTEX_CALL && gt_waits_for_any(vertex, gt_peer_is_absent);
 }
 
 static char *describe_not_started(const struct gt_trail *trail, const struct gt_vertex *cause,
 				  struct gt_finding *finding)
 {
 	(void)trail;
-	g_autofree char *names = blame_all(finding, cause, is_absent);
+	g_autofree char *names = gt_blame_peers(finding, cause, gt_peer_is_absent);
 	return g_strdup_printf("cannot begin until %s, which the cluster names, has been started",
 			       names);
 }
@@ -120,14 +66,14 @@ static bool receives_from_absent_peer(const struct gt_trail *trail, const struct
 {
 	(void)trail;
 	return vertex->kind == GT_VERTEX_NODE && vertex->node->action == GT_ACTION_RECEIVE &&
-	       waits_for_any(vertex, is_absent);
+	       gt_waits_for_any(vertex, gt_peer_is_absent);
 }
 
 static char *describe_gone(const struct gt_trail *trail, const struct gt_vertex *cause,
 			   struct gt_finding *finding)
 {
 	(void)trail;
-	g_autofree char *names = blame_all(finding, cause, is_absent);
+	g_autofree char *names = gt_blame_peers(finding, cause, gt_peer_is_absent);
 	return g_strdup_printf("waits for a tensor from %s, which is gone", names);
 }
 
@@ -149,7 +95,7 @@ static bool is_collective(const struct gt_vertex *vertex)
 static bool has_rival(const struct gt_trail *trail, const struct gt_vertex *vertex)
 {
 	(void)trail;
-	return is_collective(vertex) && waits_for_any(vertex, is_collective);
+	return is_collective(vertex) && gt_waits_for_any(vertex, is_collective);
 }
 
 static char *describe_mismatch(const struct gt_trail *trail, const struct gt_vertex *cause,
@@ -187,14 +133,14 @@ static bool lacks_member(const struct gt_trail *trail, const struct gt_vertex *v
 {
 	(void)trail;
 	return is_collective(vertex) &&
-	       (!vertex->next->len || waits_for_any(vertex, is_absent_or_idle));
+	       (!vertex->next->len || gt_waits_for_any(vertex, gt_peer_is_absent_or_idle));
 }
 
 static char *describe_lacking_member(const struct gt_trail *trail, const struct gt_vertex *cause,
 				     struct gt_finding *finding)
 {
 	(void)trail;
-	g_autofree char *names = blame_all(finding, cause, is_absent_or_idle);
+	g_autofree char *names = gt_blame_peers(finding, cause, gt_peer_is_absent_or_idle);
 	if (!*names)
 		return g_strdup_printf(
 			"waits in a collective that only %d of %d members have joined",
@@ -211,22 +157,25 @@ const struct gt_rule gt_rule_collective_member_missing = {
 		  "or drop the uneven remainder.",
 };
 
-static bool lacks_replica(const struct gt_trail *trail, const struct gt_vertex *vertex)
+static bool is_shared_accumulator(const struct gt_trail *trail, const struct gt_vertex *vertex)
 {
 	(void)trail;
-	return vertex->resource && waits_for_any(vertex, is_absent_or_idle);
+	return vertex->resource && vertex->resource->kind == GT_RESOURCE_ACCUMULATOR &&
+	       vertex->process->members->len;
+}
+
+static bool lacks_replica(const struct gt_trail *trail, const struct gt_vertex *vertex)
+{
+	return is_shared_accumulator(trail, vertex) &&
+	       gt_waits_for_any(vertex, gt_peer_is_absent_or_idle);
 }
 
 static char *describe_lacking_replica(const struct gt_trail *trail, const struct gt_vertex *cause,
 				      struct gt_finding *finding)
 {
 	(void)trail;
-	g_autofree char *names = blame_all(finding, cause, is_absent_or_idle);
-	if (cause->resource->kind == GT_RESOURCE_ACCUMULATOR)
-		return g_strdup_printf("waits for a gradient that %s will not send", names);
-	return g_strdup_printf("waits on %s %s, which %s no longer serves",
-			       gt_words_resource_kind(cause->resource->kind), cause->resource->name,
-			       names);
+	g_autofree char *names = gt_blame_peers(finding, cause, gt_peer_is_absent_or_idle);
+	return g_strdup_printf("waits for a gradient that %s will not send", names);
 }
 
 const struct gt_rule gt_rule_replica_missing = {
@@ -237,12 +186,27 @@ const struct gt_rule gt_rule_replica_missing = {
 		  "(StopAtStepHook).",
 };
 
-static bool is_accumulator(const struct gt_trail *trail, const struct gt_vertex *vertex)
+static bool all_have_contributed(const struct gt_trail *trail, const struct gt_vertex *vertex)
+{
+	return is_shared_accumulator(trail, vertex) && !vertex->next->len;
+}
+
+static char *describe_too_few(const struct gt_trail *trail, const struct gt_vertex *cause,
+			      struct gt_finding *finding)
 {
 	(void)trail;
-	return vertex->resource && vertex->resource->kind == GT_RESOURCE_ACCUMULATOR &&
-	       vertex->process->members->len;
+	(void)cause;
+	(void)finding;
+	return g_strdup("waits for more gradients, although every replica has handed in its own");
 }
+
+const struct gt_rule gt_rule_replicas_too_few = {
+	.id = "replicas-too-few",
+	.check = all_have_contributed,
+	.describe = describe_too_few,
+	.advice = "Set replicas_to_aggregate to at most the number of workers. A gradient for an "
+		  "old step is dropped, so do not pass num_tokens=0 if workers can fall behind.",
+};
 
 static char *describe_out_of_step(const struct gt_trail *trail, const struct gt_vertex *cause,
 				  struct gt_finding *finding)
@@ -252,7 +216,7 @@ static char *describe_out_of_step(const struct gt_trail *trail, const struct gt_
 		if (vertex->kind == GT_VERTEX_PROCESS)
 			gt_finding_add_suspect(finding, vertex->process->pid,
 					       vertex->process->task);
-		if (is_accumulator(trail, vertex)) {
+		if (is_shared_accumulator(trail, vertex)) {
 			g_autofree char *level = gt_words_resource(vertex);
 			gt_finding_add_evidence(finding, "The %s.", level);
 		}
@@ -264,7 +228,7 @@ static char *describe_out_of_step(const struct gt_trail *trail, const struct gt_
 const struct gt_rule gt_rule_replicas_out_of_step = {
 	.id = "replicas-out-of-step",
 	.traits = GT_RULE_CYCLE,
-	.check = is_accumulator,
+	.check = is_shared_accumulator,
 	.describe = describe_out_of_step,
 	.advice = "Make all workers run the same training ops in the same order. Several "
 		  "SyncReplicasOptimizers also share one token queue; use one optimizer, or train "

@@ -1,5 +1,6 @@
 /* Steps that lack data, or never get to their end. */
 #include "common/text.h"
+#include "inspector/analyze/blame.h"
 #include "inspector/analyze/rules.h"
 #include "inspector/analyze/words.h"
 #include "inspector/model/flow.h"
@@ -9,10 +10,16 @@ static bool is_dead_end(const struct gt_vertex *vertex)
 	return !vertex->next->len;
 }
 
+static bool has_no_helper(const struct gt_vertex *resource)
+{
+	return gt_waits_only_for(resource, gt_peer_is_absent_or_idle);
+}
+
 static void add_free_threads(struct gt_finding *finding, const struct gt_process *process)
 {
 	gt_each(struct gt_thread, thread, process->threads)
-		if (thread->role == GT_ROLE_APPLICATION && !thread->entry && thread->python->len)
+		if (thread->role == GT_ROLE_APPLICATION && !thread->entry && thread->python->len &&
+		    thread->wait != GT_WAIT_SERVER)
 			gt_finding_add_thread(finding, process, thread);
 }
 
@@ -29,7 +36,7 @@ static const struct gt_node *gradient_given_by(const struct gt_step *step)
 static bool nobody_aggregates(const struct gt_trail *trail, const struct gt_vertex *vertex)
 {
 	(void)trail;
-	if (vertex->kind != GT_VERTEX_SUPPLY || !is_dead_end(vertex) ||
+	if (vertex->kind != GT_VERTEX_SUPPLY || !has_no_helper(vertex) ||
 	    !gradient_given_by(vertex->step))
 		return false;
 	gt_each(struct gt_resource, resource, vertex->process->resources)
@@ -46,6 +53,7 @@ static char *describe_not_taken(const struct gt_trail *trail, const struct gt_ve
 		finding,
 		"Node %s has handed in its gradient, but no step takes gradients or feeds %s.",
 		gradient_given_by(cause->step)->name, cause->resource->name);
+	g_free(gt_blame_peers(finding, cause, gt_peer_is_absent_or_idle));
 	return g_strdup("waits for gradients to be applied, but nothing aggregates them");
 }
 
@@ -54,9 +62,8 @@ const struct gt_rule gt_rule_gradients_not_taken = {
 	.traits = GT_RULE_OPEN_TO_ALL,
 	.check = nobody_aggregates,
 	.describe = describe_not_taken,
-	.advice = "Pass optimizer.make_session_run_hook(is_chief) to every worker's session; on "
-		  "the chief it "
-		  "starts the aggregation.",
+	.advice = "Pass optimizer.make_session_run_hook(is_chief) to every worker's session, and "
+		  "keep the chief running: it is the one that aggregates.",
 };
 
 static const struct gt_vertex *iterator_before(const struct gt_trail *trail,
@@ -75,7 +82,8 @@ static bool is_source_of_data(const struct gt_vertex *vertex)
 	if (vertex->kind != GT_VERTEX_THREAD || thread->owner != GT_ABSENT)
 		return false;
 	return thread->wait != GT_WAIT_CONDITION ||
-	       (is_dead_end(vertex) && (!thread->stages->len || thread->python->len));
+	       (is_dead_end(vertex) &&
+		(!thread->stages->len || gt_thread_is_in_python(vertex->process, thread)));
 }
 
 static bool source_has_run_dry(const struct gt_trail *trail, const struct gt_vertex *vertex)
@@ -118,7 +126,7 @@ const struct gt_rule gt_rule_input_starved = {
 static bool is_unfed(const struct gt_trail *trail, const struct gt_vertex *vertex)
 {
 	(void)trail;
-	return vertex->kind == GT_VERTEX_SUPPLY && is_dead_end(vertex);
+	return vertex->kind == GT_VERTEX_SUPPLY && has_no_helper(vertex);
 }
 
 static char *describe_unserved(const struct gt_trail *trail, const struct gt_vertex *cause,
@@ -139,9 +147,10 @@ static char *describe_unserved(const struct gt_trail *trail, const struct gt_ver
 		gt_finding_add_evidence(
 			finding,
 			"No running step would %s it, and no earlier one is known to have.", verb);
+	g_free(gt_blame_peers(finding, cause, gt_peer_is_absent_or_idle));
 	add_free_threads(finding, cause->process);
-	return g_strdup_printf("waits on %s %s, which nothing %ss",
-			       gt_words_resource_kind(resource->kind), resource->name, verb);
+	g_autofree char *name = gt_words_resource_name(resource);
+	return g_strdup_printf("waits on %s, which nothing %ss", name, verb);
 }
 
 const struct gt_rule gt_rule_resource_not_fed = {
@@ -157,7 +166,7 @@ const struct gt_rule gt_rule_resource_not_fed = {
 static bool is_undrained(const struct gt_trail *trail, const struct gt_vertex *vertex)
 {
 	(void)trail;
-	return vertex->kind == GT_VERTEX_SPACE && is_dead_end(vertex);
+	return vertex->kind == GT_VERTEX_SPACE && has_no_helper(vertex);
 }
 
 const struct gt_rule gt_rule_resource_not_drained = {

@@ -1,5 +1,6 @@
 /* Hangs among threads, locks and pools. */
 #include "common/text.h"
+#include "inspector/analyze/blame.h"
 #include "inspector/analyze/motion.h"
 #include "inspector/analyze/rules.h"
 #include "inspector/analyze/words.h"

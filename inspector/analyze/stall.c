@@ -29,14 +29,19 @@ static enum gt_motion bystander_motion(const struct gt_stall *stall,
 				       const struct gt_thread *thread)
 {
 	const struct gt_resource *resource = stall->cause->resource;
-	if (thread->role == GT_ROLE_POOL || thread->role == GT_ROLE_HELPER ||
-	    (thread->entry && !thread->finished_call))
+	if (thread->role == GT_ROLE_POOL || thread->role == GT_ROLE_HELPER)
 		return GT_STILL;
+	enum gt_motion at_work = stall->age_ns < GT_PATIENCE_NS ? GT_BYSTANDER : GT_STILL;
+	if (thread->entry && !thread->finished_call) {
+		bool is_in_long_step =
+			gt_thread_computes(process, thread) || gt_process_pool_computes(process);
+		return is_in_long_step && thread != stall->thread && resource ? at_work : GT_STILL;
+	}
 	// Its graphs are known, since it has been running them, and none touches the resource.
 	if (thread->finished_call && resource && !resource->giver && !resource->taker)
 		return GT_STILL;
 	if (gt_thread_computes(process, thread))
-		return stall->age_ns < GT_PATIENCE_NS ? GT_BYSTANDER : GT_STILL;
+		return at_work;
 	enum gt_motion motion = gt_thread_motion(process, thread, stall->age_ns);
 	return motion == GT_SLEEPING || motion == GT_OUTSIDE ? motion : GT_STILL;
 }

@@ -46,14 +46,30 @@ char *gt_words_thread(const struct gt_process *process, const struct gt_thread *
 	return g_strdup_printf("thread %" PRId64, thread->tid);
 }
 
+bool gt_is_library_frame(const struct gt_python_frame *frame)
+{
+	return GT_MATCHES(frame->file, "*/lib/python3*", "*/lib64/python3*", "*/site-packages/*",
+			  "<frozen *");
+}
+
+bool gt_thread_is_in_python(const struct gt_process *process, const struct gt_thread *thread)
+{
+	const struct gt_stack *stack = gt_at(process->stacks, thread->stack);
+	for (unsigned i = 0; stack && i < stack->frames->len; i++) {
+		const struct gt_frame *frame = stack->frames->pdata[i];
+		if (GT_MATCHES(frame->function, "_PyEval_Eval*"))
+			break;
+		if (GT_MATCHES(frame->function, "*::Compute*", "*::GetNext*"))
+			return false;
+	}
+	return thread->python->len > 0;
+}
+
 int64_t gt_user_frame(const struct gt_thread *thread)
 {
-	for (unsigned i = 0; i < thread->python->len; i++) {
-		const struct gt_python_frame *frame = thread->python->pdata[i];
-		if (!GT_MATCHES(frame->file, "*/lib/python3*", "*/lib64/python3*",
-				"*/site-packages/*", "<frozen *"))
+	for (unsigned i = 0; i < thread->python->len; i++)
+		if (!gt_is_library_frame(thread->python->pdata[i]))
 			return i;
-	}
 	// An installed application: all but the framework and the standard library is its own.
 	for (unsigned i = 0; i < thread->python->len; i++) {
 		const struct gt_python_frame *frame = thread->python->pdata[i];
@@ -70,7 +86,8 @@ const char *gt_words_function(const char *function)
 							  : function;
 }
 
-const char *gt_user_function(const struct gt_process *process, const struct gt_thread *thread)
+const char *gt_user_function(const struct gt_process *process, const struct gt_thread *thread,
+			     bool outside_runtime)
 {
 	const struct gt_stack *stack = gt_at(process->stacks, thread->stack);
 	if (!stack)
@@ -80,18 +97,18 @@ const char *gt_user_function(const struct gt_process *process, const struct gt_t
 		    !GT_MATCHES(frame->module, "libc.so*", "libc-2*", "libpthread*",
 				"libstdc++*") &&
 		    !GT_MATCHES(frame->function, "absl::*", "Absl*", "nsync::*", "std::*",
-				"tsl::*") &&
-		    !(thread->entry && GT_MATCHES(frame->module, "*tensorflow*")))
+				"*::condition_variable::*") &&
+		    !(outside_runtime && GT_MATCHES(frame->module, "*tensorflow*", "libgrpc*")))
 			return gt_words_function(frame->function);
 	return NULL;
 }
 
 char *gt_words_whereabouts(const struct gt_process *process, const struct gt_thread *thread)
 {
-	int64_t index = gt_user_frame(thread);
+	int64_t index = gt_thread_is_in_python(process, thread) ? gt_user_frame(thread) : GT_ABSENT;
 	const struct gt_python_frame *user = gt_at(thread->python, index);
 	const struct gt_python_frame *callee = gt_at(thread->python, index - 1);
-	const char *function = user ? user->function : gt_user_function(process, thread);
+	const char *function = user ? user->function : gt_user_function(process, thread, false);
 	const char *call = callee ? callee->function : thread->syscall;
 	if (thread->wait == GT_WAIT_SERVER)
 		call = "server.join";
@@ -113,17 +130,20 @@ char *gt_words_whereabouts(const struct gt_process *process, const struct gt_thr
 	return g_string_free(text, FALSE);
 }
 
-const char *gt_words_resource_kind(enum gt_resource_kind kind)
+char *gt_words_resource_name(const struct gt_resource *resource)
 {
-	return kind == GT_RESOURCE_STAGING_AREA ? "staging area" : gt_resource_kind_name(kind);
+	g_autofree char *kind =
+		g_strdelimit(g_strdup(gt_resource_kind_name(resource->kind)), "_", ' ');
+	bool is_number = !resource->name[strspn(resource->name, "0123456789")];
+	return g_strdup_printf("%s %s%s", kind, is_number ? "#" : "", resource->name);
 }
 
 char *gt_words_resource(const struct gt_vertex *resource)
 {
 	const struct gt_resource *of = resource->resource;
 	int64_t needs = resource->node->needs;
-	GString *text = g_string_new(NULL);
-	g_string_printf(text, "%s %s ", gt_words_resource_kind(of->kind), of->name);
+	g_autofree char *name = gt_words_resource_name(of);
+	GString *text = g_string_append_c(g_string_new(name), ' ');
 	if (of->kind == GT_RESOURCE_MUTEX)
 		g_string_append(text, "is taken");
 	else if (resource->kind == GT_VERTEX_SPACE && of->holds != GT_ABSENT)

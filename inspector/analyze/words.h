@@ -24,16 +24,22 @@ char *gt_words_whereabouts(const struct gt_process *process, const struct gt_thr
 /** "queue inputs is empty", "accumulator weights:0/grad_accum holds 1 of 2". */
 char *gt_words_resource(const struct gt_vertex *resource);
 
-/** "staging area". Static. */
-const char *gt_words_resource_kind(enum gt_resource_kind kind);
+/** "staging area batches"; "queue #3" if it has only a number, as in eager mode. */
+char *gt_words_resource_name(const struct gt_resource *resource);
 
 /** @p function without TensorFlow's namespace. Points into it. */
 const char *gt_words_function(const char *function);
+
+bool gt_is_library_frame(const struct gt_python_frame *frame);
+
+/** Whether the thread's innermost work is Python's, rather than a kernel's that Python called. */
+bool gt_thread_is_in_python(const struct gt_process *process, const struct gt_thread *thread);
 
 /** The index of the innermost Python frame that is not a library's, or GT_ABSENT. */
 int64_t gt_user_frame(const struct gt_thread *thread);
 
 /** The innermost native function that is not the C or C++ library's, or NULL. */
-const char *gt_user_function(const struct gt_process *process, const struct gt_thread *thread);
+const char *gt_user_function(const struct gt_process *process, const struct gt_thread *thread,
+			     bool outside_runtime);
 
 #endif

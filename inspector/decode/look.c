@@ -13,6 +13,7 @@ static void add_stack(const struct gt_look *look, const struct gt_sample *sample
 		const struct gt_image *image = gt_target_image(look->target, from->pc);
 		struct gt_frame *frame = gt_stack_add_frame(stack);
 		frame->function = g_strdup(from->function);
+		frame->inferred = from->inferred;
 		frame->module = image ? g_strdup(gt_text_basename(image->path)) : NULL;
 		frame->offset = from->pc - (image ? image->bias : 0);
 	}

@@ -84,6 +84,7 @@ static const struct gt_field frame_fields[] = {
 	OPTIONAL(frame, function, TEXT),
 	OPTIONAL(frame, module, TEXT),
 	OPTIONAL(frame, offset, HEX),
+	OPTIONAL(frame, inferred, FLAG),
 	{ 0 },
 };
 RECORD(frame)

@@ -17,6 +17,7 @@ struct gt_frame {
 	char *function;
 	char *module; /**< A file name. */
 	uint64_t offset;
+	bool inferred; /**< Found by searching the stack; frames may be missing before it. */
 };
 
 /** Native frames, innermost first, shared by all threads that have the same ones. */

@@ -50,7 +50,9 @@ def test_bad_usage(words, message):
 def test_a_process_that_is_gone():
     with native("many_threads") as target:
         settle(target.pid)
-        thread = next(tid for tid in os.listdir(f"/proc/{target.pid}/task") if int(tid) != target.pid)
+        thread = next(
+            tid for tid in os.listdir(f"/proc/{target.pid}/task") if int(tid) != target.pid
+        )
         fails(3, f"is a thread; its process is {target.pid}", "why", thread)
         target.kill()
         os.waitid(os.P_PID, target.pid, os.WEXITED | os.WNOWAIT)
@@ -64,7 +66,9 @@ def test_a_process_that_exits_midway_leaves_the_old_file(tmp_path):
     with native("many_threads") as target:
         threading.Timer(1, target.kill).start()
         fails(3, f"process {target.pid} has exited", "snapshot", "-o", saved, target.pid)
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("job.jsonl", "earlier")]
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [
+        ("job.jsonl", "earlier")
+    ]
 
 
 def test_a_refusal_names_its_cause_and_remedy():
@@ -82,7 +86,9 @@ def test_a_running_thread_that_another_debugger_holds_is_a_gap():
     with native("counter") as target:
         print(file=target.stdin, flush=True)
         target.stdout.readline()
-        spinner = next(int(t) for t in os.listdir(f"/proc/{target.pid}/task") if int(t) != target.pid)
+        spinner = next(
+            int(t) for t in os.listdir(f"/proc/{target.pid}/task") if int(t) != target.pid
+        )
         seize, all_children = 0x4206, 0x40000000
         assert ctypes.CDLL(None).ptrace(seize, spinner, None, None) == 0
         try:
@@ -101,7 +107,9 @@ def test_a_snapshot_is_private_and_gives_the_same_answer(tmp_path):
         assert graphtop("snapshot", "-o", saved, target.pid).returncode == 0
         live = why(target.pid)
         fails(3, "not a regular file", "snapshot", "--watch", "0", "-o", tmp_path, target.pid)
-        fails(3, "missing/job", "snapshot", "--watch", "0", "-o", tmp_path / "missing/job", target.pid)
+        fails(
+            3, "missing/job", "snapshot", "--watch", "0", "-o", tmp_path / "missing/job", target.pid
+        )
     later = why(saved)
     assert stat.S_IMODE(saved.stat().st_mode) == 0o600
     for stall in live["stalls"] + later["stalls"]:

@@ -40,7 +40,9 @@ def shows(stall, stuck, pids):
 
 def check(report, truth, pids):
     assert report["verdict"] in truth.verdicts.split()
-    assert [finding["id"] for finding in report["findings"]] == [truth.finding] * bool(truth.finding)
+    assert [finding["id"] for finding in report["findings"]] == [truth.finding] * bool(
+        truth.finding
+    )
     assert bool(report["gaps"]) == (report["verdict"] == "unknown")
     for stuck in truth.stuck:
         assert any(shows(stall, stuck, pids) for stall in report["stalls"]), stuck

@@ -86,7 +86,7 @@ def test_a_replaced_program_never_gives_a_wrong_stack(tmp_path):
         report = json.loads(graphtop("stacks", "--json", target.pid).stdout)
     names = functions(report["processes"][0]["stacks"][0])
     if report["gaps"]:  # only root can open the original
-        assert names == ["pause", None]
+        assert names[:2] == ["pause", None]
     else:
         assert names[:3] == ["pause", "park", "many_threads"]
 

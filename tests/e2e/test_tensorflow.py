@@ -7,7 +7,18 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import FIXTURES, GRAPHTOP, ROOT, eventually, graphtop, scenario, settle, started, thread_states, why
+from harness import (
+    FIXTURES,
+    GRAPHTOP,
+    ROOT,
+    eventually,
+    graphtop,
+    scenario,
+    settle,
+    started,
+    thread_states,
+    why,
+)
 
 pytestmark = pytest.mark.wheel
 
@@ -19,7 +30,9 @@ def records(text, kind):
 def test_a_cluster_seen_whole_in_part_and_as_its_members_go(python, tmp_path):
     secret = "environment-values-stay-out"
     with scenario(python, "sync_worker_out_of_data", tmp_path, SECRET=secret) as pids:
-        saved = {role: graphtop("snapshot", "--watch", "1.2", pid).stdout for role, pid in pids.items()}
+        saved = {
+            role: graphtop("snapshot", "--watch", "1.2", pid).stdout for role, pid in pids.items()
+        }
         threads = len(os.listdir(f"/proc/{pids['worker0']}/task"))
         os.kill(pids["worker1"], signal.SIGKILL)
         eventually(lambda: thread_states(pids["worker1"]) <= {"Z"})
@@ -55,9 +68,10 @@ def test_finished_kernels_are_not_in_flight(python, tmp_path, allocator):
 @pytest.mark.sample
 def test_garbage_in_the_heap_is_survived(python, tmp_path):
     with scenario(python, "garbage_in_memory", tmp_path) as pids:
-        report = why(pids["trainer"])
-    assert report["verdict"] in ("hung", "unknown")
-    assert "starved" in [link.get("node") for stall in report["stalls"] for link in stall["chain"]]
+        saved = graphtop("snapshot", pids["trainer"]).stdout
+    (tmp_path / "saved").write_text(saved)
+    assert why(tmp_path / "saved")["verdict"] in ("hung", "unknown")
+    assert {n["name"] for n in records(saved, "node") if n["state"] == "running"} == {"starved"}
 
 
 def test_a_c_program_with_no_python(python, tmp_path):

@@ -64,6 +64,14 @@ TRUTHS = {
         Stuck("worker0", "critic_step", token_chain("worker0")),
         Stuck("worker1", "generator_step", token_chain("worker1", "sync_token_q_1_Dequeue")),
     ], {"worker0", "worker1"}, says="closes the cycle"),
+    "sync_needs_more_replicas": Truth("hung", "replicas-too-few", [
+        Stuck("worker1", "train_step", token_chain("worker1")),
+    ], says="holds 2 of 3"),
+    "many_receives": Truth("hung", "resource-not-fed", [
+        Stuck("worker0", "train_step", [
+            ("worker0", r"next_token_S\d+", {"kind": "peer"}),
+            ("ps", "next_token", queue("tokens"))]),
+    ]),
     "peer_never_started": Truth("hung", "peer-not-started", [
         Stuck("worker0", "initialize", [("worker0", "", {"kind": "peer", "name": WORKER_1})]),
     ], {WORKER_1}),
@@ -112,9 +120,10 @@ TRUTHS = {
         ("input_batch", queue("input_batch/fifo_queue", holds=0, needs=8, capacity=32))),
     "function_queue_starved": hung(
         "resource-not-fed", "train_loop",
-        ("StatefulPartitionedCall/next_episode", queue("replay", holds=0)), needs_tf2=True),
+        ("StatefulPartitionedCall/next_episode", {"kind": "queue", "holds": 0, "capacity": 8}), needs_tf2=True),
     "eager_dequeue_starved": hung(
-        "resource-not-fed", "take", ("QueueDequeueV2", queue("samples", holds=0)), needs_tf2=True),
+        "resource-not-fed", "take", ("QueueDequeueV2", {"kind": "queue", "holds": 0}),
+        says="queue #", needs_tf2=True),
     "shuffle_queue_with_heartbeat": hung(
         "resource-not-fed", "train_step", ("next_example", queue("shuffled", holds=7)),
         says="Node fill could feed it"),
@@ -125,6 +134,12 @@ TRUTHS = {
         ("unstage_batch", {"kind": "staging_area", "name": "staged_batches", "holds": 0})),
     "barrier_incomplete": hung(
         "resource-not-fed", "collect", ("take_pair", {"kind": "barrier", "holds": 0})),
+    "reader_without_files": hung(
+        "resource-not-fed", "train_step", ("lines", queue("lines/fifo_queue")),
+        ("read_line", queue("files", holds=0))),
+    "exit_waits_for_runner": hung(
+        "resource-not-drained", "_shutdown", ("", {"kind": "thread"}),
+        ("examples/fifo_queue_enqueue", queue("examples/fifo_queue", holds=4))),
     "queue_full": hung(
         "resource-not-drained", "preload", ("put", queue("examples", holds=3, capacity=3))),
     "generator_starved": hung(
@@ -144,12 +159,14 @@ TRUTHS = {
     "function_loop_endless": Truth("busy", "loop-not-ending", [
         Stuck("trainer", "solve_step", [("trainer", "while.*", {"kind": "loop"})]),
     ], needs_tf2=True),
+    "compiled_loop_endless": Truth(
+        "busy", stuck=[Stuck("trainer", "solve_step", [("trainer", ".+", {})])], needs_tf2=True),
     "healthy_busy_trainer": Truth("healthy"),
     "healthy_slow_op": Truth("healthy busy"),
     "healthy_everything_local": Truth("healthy"),
     "healthy_sync_training": Truth("healthy"),
     "healthy_fork_before_start": Truth("healthy"),
-    "healthy_done_queue": Truth("healthy", "replica-missing"),
+    "healthy_done_queue": Truth("healthy"),
     "healthy_collectives": Truth("healthy", needs_tf2=True),
     "healthy_keras": Truth("healthy", needs_tf2=True),
     "idle_with_queue_runner": Truth("idle"),

@@ -64,6 +64,9 @@ static const struct {
 	{ "unknown", FIRST(HERE(2)) AGGREGATING SECOND("") THREAD(2, "sleep", ",'timeout_ns':9000000000") },
 	{ "busy", FIRST(HERE(2)) AGGREGATING SECOND("") THREAD(2, "none", "") },
 
+	{ "unknown", FIRST(HERE(2)) AGGREGATING SECOND("") CALLER(2, ",'finished_call':true") },
+	{ "hung replicas-too-few", FIRST(HERE(2)) AGGREGATING STEP(b, "") NODE("done", "give", ON("sum")) NODE("running", "take", ON("sum")) SECOND("") CALLER(2, ",'step':'0xb'") },
+
 	{ "hung replicas-out-of-step", FIRST(HERE(2)) AGGREGATING STEP(b, "") NODE("done", "give", ON("other")) NODE("running", "take", ON("other")) RESOURCE("accumulator", "other", "") SECOND("") CALLER(2, ",'step':'0xb'") },
 	{ "busy", FIRST(HERE(2)) AGGREGATING STEP(b, ",'moved':true") SECOND("") CALLER(2, ",'step':'0xb'") },
 
@@ -71,6 +74,10 @@ static const struct {
 	{ "hung resource-not-fed", ALONE USING("take", "") },
 	{ "hung resource-not-fed", ALONE USING("take", "") CALLER(4, ",'daemon':true,'finished_call':true") },
 	{ "healthy resource-not-fed", ALONE USING("take", "") CALLER(4, ",'finished_call':true") },
+	{ "hung resource-not-fed", ALONE USING("take", "") PROCESS(2, "") CALLER(2, ",'finished_call':true") },
+	{ "hung resource-not-fed", ALONE USING("take", "") THREAD(4, "sleep", ",'daemon':true,'timeout_ns':9000000000") },
+	{ "unknown", ALONE USING("take", "") THREAD(4, "sleep", PYTHON ",'daemon':true,'timeout_ns':9000000000") },
+	{ "busy", PROCESS(9, "") USING("take", "") CALLER(9, "") WORKER(3, "none", "") STEP(b, BY(9)) NODE("running", "compute", ",'tid':3,'depth':5") },
 	{ "busy", ALONE USING("take", ",'moved':true") },
 	{ "unknown", ALONE USING("take", "") THREAD(4, "none", "") },
 	{ "unknown", RECORD("process", "'host':'h','pid':1") USING("take", "") },

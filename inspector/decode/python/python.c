@@ -190,8 +190,18 @@ static int64_t find_thread(const struct gt_python *python, uint64_t state_or_obj
 	return GT_ABSENT;
 }
 
-static void decode_wait(const struct gt_python *python, const struct gt_gil *gil,
-			const struct gt_sample *sample, struct gt_thread *thread)
+/* The interpreter does not exit before every thread that is no daemon has ended. */
+static int64_t first_lingering_thread(const struct gt_process *process)
+{
+	gt_each(struct gt_thread, thread, process->threads)
+		if (thread->python_name && !thread->daemon)
+			return thread->tid;
+	return GT_ABSENT;
+}
+
+static void decode_wait(const struct gt_python *python, const struct gt_process *process,
+			const struct gt_gil *gil, const struct gt_sample *sample,
+			struct gt_thread *thread)
 {
 	const struct python_thread *from =
 		g_hash_table_lookup(python->threads, GINT_TO_POINTER(sample->tid));
@@ -208,6 +218,9 @@ static void decode_wait(const struct gt_python *python, const struct gt_gil *gil
 	} else if (from->joins) {
 		thread->wait = GT_WAIT_JOIN;
 		thread->owner = find_thread(python, from->joins);
+	} else if (is_threading_frame(top) && g_str_equal(top->function, "_shutdown")) {
+		thread->wait = GT_WAIT_JOIN;
+		thread->owner = first_lingering_thread(process);
 	} else if (!is_threading_frame(top) &&
 		   GT_SAMPLE_FIND(sample, "PyThread_acquire_lock_timed*", "_PyParkingLot_Park",
 				  "lock_PyThread_acquire_lock") != GT_ABSENT) {
@@ -231,5 +244,5 @@ void gt_python_decode(struct gt_python *python, const struct gt_look *look)
 			thread->role = GT_ROLE_HELPER;
 	}
 	gt_each(struct gt_sample, sample, look->samples)
-		decode_wait(python, &gil, sample, gt_look_thread(look, sample));
+		decode_wait(python, look->process, &gil, sample, gt_look_thread(look, sample));
 }

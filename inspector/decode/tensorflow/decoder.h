@@ -6,6 +6,7 @@
 #ifndef GT_TF_DECODER_H
 #define GT_TF_DECODER_H
 #include "common/layout/kernel.h"
+#include "common/target/arenas.h"
 #include "inspector/decode/look.h"
 
 enum gt_tf_kind {
@@ -62,6 +63,7 @@ struct gt_tf_decoder {
 	const struct gt_peek *peek;
 	GPtrArray *images;
 	GHashTable *classes;
+	struct gt_arenas *arenas;
 	struct gt_kernel_layout kernel_layout;
 
 	// Addresses from the heap scan. Many are of freed objects.
@@ -139,6 +141,9 @@ int64_t gt_tf_input_integer(struct gt_tf_decoder *decoder, const struct gt_tf_fl
 
 /* resources.c */
 void gt_tf_decode_resources(struct gt_tf_decoder *decoder);
+/** Whether the kernel is one that waits in a queue or accumulator, and none lists it. */
+bool gt_tf_has_left_its_resource(const struct gt_tf_decoder *decoder,
+				 const struct gt_tf_flight *flight);
 
 /* cluster.c */
 void gt_tf_decode_cluster(struct gt_tf_decoder *decoder);

@@ -41,7 +41,7 @@ static bool find_node(struct gt_tf_decoder *decoder, struct gt_tf_flight *flight
 	uint64_t field = flight->kernel_field, kernel = gt_tf_word(decoder, field);
 	gt_each(struct gt_tf_run, run, decoder->runs) {
 		if (!run->callback ||
-		    (check_id &&
+		    (check_id && run->step->id &&
 		     !find_word(decoder, field - PARAMS_HEAD, PARAMS_HEAD, run->step->id, 1)) ||
 		    !find_word(decoder, field, PARAMS_REACH, run->executor_field,
 			       run->callback - run->executor_field))

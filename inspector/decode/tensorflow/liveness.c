@@ -6,12 +6,9 @@
 #include "inspector/model/flow.h"
 
 enum {
-	CHUNK_FLAGS = 7,
-	PREVIOUS_IN_USE = 1,
-	SMALLEST_CHUNK = 32,
+	SMALLEST_ASYNC_STATE = 400,
 	LARGEST_ASYNC_STATE = 2048,
-	CHUNKS_FOLLOWED = 4096,
-	LARGEST_INPUT_TAG = 1 << 20,
+	LARGEST_INPUT_TAG = 1 << 20
 };
 
 typedef bool (*flight_test)(const struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
@@ -32,27 +29,19 @@ static bool is_upstream(const struct gt_tf_decoder *decoder, const struct gt_tf_
 	return g_hash_table_contains(ancestors, gt_tf_flight_node(flight));
 }
 
-/* glibc merges a freed chunk with its neighbours, so follow headers to see who covers it. */
-static bool is_in_free_chunk(const struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
-			     void *data)
+static bool is_freed(const struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
+		     void *data)
 {
 	(void)data;
-	if (!flight->async_state)
-		return false;
-	uint64_t first = flight->async_state - 2 * GT_WORD, chunk = first;
-	for (int i = 0; i < CHUNKS_FOLLOWED; i++) {
-		uint64_t header = gt_tf_word(decoder, chunk + GT_WORD),
-			 size = header & ~(uint64_t)CHUNK_FLAGS;
-		if (i == 0 && (size > LARGEST_ASYNC_STATE || size < flight->params_field - first))
-			return true;
-		if (i > 0 && size >= SMALLEST_CHUNK && !(header & PREVIOUS_IN_USE) &&
-		    chunk - gt_tf_word(decoder, chunk) <= first)
-			return true;
-		if (size < SMALLEST_CHUNK || size % (2 * GT_WORD))
-			break;
-		chunk += size;
-	}
-	return false;
+	return flight->async_state && gt_arenas_is_freed(decoder->arenas, flight->async_state,
+							 SMALLEST_ASYNC_STATE, LARGEST_ASYNC_STATE);
+}
+
+static bool is_no_waiter(const struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
+			 void *data)
+{
+	(void)data;
+	return gt_tf_has_left_its_resource(decoder, flight);
 }
 
 /* Drop the flights that a test calls finished, unless fewer than @p least would be left. */
@@ -121,7 +110,13 @@ void gt_tf_settle_flights(struct gt_tf_decoder *decoder, struct gt_tf_run *run)
 {
 	int64_t outstanding = run->step->outstanding;
 	drop_finished(decoder, run, 0, is_on_free_list, NULL);
-	drop_finished(decoder, run, outstanding, is_in_free_chunk, NULL);
+	drop_finished(decoder, run, outstanding, is_no_waiter, NULL);
+	// Walking a heap takes time. A blocked thread may hold back ready nodes, which count too.
+	bool is_on_a_thread = false;
+	gt_each(struct gt_tf_flight, flight, run->flights)
+		is_on_a_thread |= !flight->is_async;
+	if (run->flights->len != outstanding || is_on_a_thread)
+		drop_finished(decoder, run, 0, is_freed, NULL);
 	drop_upstream(decoder, run);
 	run->step->uncertain |= run->flights->len > outstanding;
 	mark_nodes(run);

@@ -3,6 +3,7 @@
  * that holds the kernel's context among its waiters, or the condition that its thread sleeps on.
  */
 #include <stdlib.h>
+#include <string.h>
 
 #include "inspector/decode/tensorflow/decoder.h"
 #include "inspector/model/schema.h"
@@ -35,23 +36,57 @@ static uint64_t find_deque(const struct gt_tf_decoder *decoder, uint64_t object,
 	return 0;
 }
 
-static bool find_attempt(const struct gt_tf_decoder *decoder, uint64_t waiters,
-			 const struct gt_tf_flight *flight)
+static uint64_t find_attempt(const struct gt_tf_decoder *decoder, uint64_t waiters,
+			     const struct gt_tf_flight *flight)
 {
 	struct gt_deque deque;
 	if (!gt_deque_read(decoder->peek, waiters, &deque))
-		return false;
+		return 0;
 	uint64_t size = MIN(gt_deque_bytes(&deque), MOST_ATTEMPT_BYTES);
 	for (uint64_t offset = ATTEMPT_CONTEXT; offset < size; offset += GT_WORD) {
 		uint64_t at = gt_deque_address(decoder->peek, &deque, offset);
 		if (gt_tf_is_context_of(flight, gt_tf_word(decoder, at)) &&
-		    gt_tf_is_function(decoder, at - GT_TF_FUNCTION_SIZE)) {
-			gt_tf_flight_node(flight)->needs =
-				gt_peek_int(decoder->peek, at - ATTEMPT_CONTEXT);
+		    gt_tf_is_function(decoder, at - GT_TF_FUNCTION_SIZE))
+			return at - ATTEMPT_CONTEXT;
+	}
+	return 0;
+}
+
+struct place {
+	uint64_t object;
+	uint64_t waiters; /**< An accumulator has one list; a queue has a second right after it. */
+	uint64_t attempt;
+	bool is_enqueue;
+};
+
+/* A barrier hands its waiters to a queue. */
+static bool find_place(const struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
+		       struct place *ret)
+{
+	bool is_queue =
+		gt_tf_op_of(gt_tf_flight_node(flight)->op)->resource != GT_RESOURCE_ACCUMULATOR;
+	const GArray *objects = decoder->objects[is_queue ? GT_TF_QUEUE : GT_TF_ACCUMULATOR];
+	for (unsigned i = 0; i < objects->len; i++) {
+		struct gt_deque deque;
+		ret->object = gt_tf_address_at(objects, i);
+		ret->waiters = find_deque(decoder, ret->object, &deque);
+		ret->attempt = find_attempt(decoder, ret->waiters, flight);
+		ret->is_enqueue = is_queue && ret->attempt;
+		if (!ret->attempt && is_queue)
+			ret->attempt = find_attempt(decoder, ret->waiters + GT_DEQUE_SIZE, flight);
+		if (ret->attempt)
 			return true;
-		}
 	}
 	return false;
+}
+
+bool gt_tf_has_left_its_resource(const struct gt_tf_decoder *decoder,
+				 const struct gt_tf_flight *flight)
+{
+	const struct gt_tf_op *op = gt_tf_op_of(gt_tf_flight_node(flight)->op);
+	struct place place;
+	return (op->action == GT_ACTION_TAKE || op->action == GT_ACTION_GIVE) &&
+	       op->resource != GT_RESOURCE_STAGING_AREA && !find_place(decoder, flight, &place);
 }
 
 static int64_t count_of(uint64_t bytes, uint64_t element_size)
@@ -83,37 +118,35 @@ static uint64_t find_name(const struct gt_tf_decoder *decoder, uint64_t object, 
 	struct gt_string text;
 	for (uint64_t at = object + 2 * GT_WORD; at < end; at += GT_WORD)
 		if (gt_string_read(decoder->peek, at, &text) && text.text[0]) {
-			*name = g_strdup(text.text);
+			// A queue that is not shared is called "_NUMBER_NODE".
+			size_t digits =
+				text.text[0] == '_' ? strspn(text.text + 1, "0123456789") : 0;
+			*name = g_strdup(text.text +
+					 (digits && text.text[digits + 1] == '_' ? digits + 2 : 0));
 			return at;
 		}
 	return 0;
 }
 
 static void read_waited_object(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
-			       enum gt_tf_kind kind, struct gt_resource *found)
+			       struct gt_resource *found)
 {
-	for (unsigned i = 0; i < decoder->objects[kind]->len; i++) {
-		uint64_t object = gt_tf_address_at(decoder->objects[kind], i);
-		struct gt_deque deque;
-		uint64_t waiters = find_deque(decoder, object, &deque);
-		if (!find_attempt(decoder, waiters, flight) &&
-		    !(kind == GT_TF_QUEUE &&
-		      find_attempt(decoder, waiters + GT_DEQUE_SIZE, flight)))
-			continue;
-		uint64_t name = find_name(decoder, object, waiters, &found->name);
-		if (kind == GT_TF_ACCUMULATOR) {
-			int64_t count = gt_peek_int(decoder->peek, waiters - COUNT_BEFORE_WAITERS);
-			if (count >= 0 && count < gt_tf_flight_node(flight)->needs)
-				found->holds = count;
-			return;
-		}
-		int64_t capacity = gt_peek_int(decoder->peek, name - CAPACITY_BEFORE_NAME);
-		int64_t length = queue_length(decoder, object, waiters);
-		if (capacity > 0 && length <= capacity) {
-			found->holds = length;
-			found->capacity = capacity == INT32_MAX ? GT_ABSENT : capacity;
-		}
+	struct place place;
+	if (!find_place(decoder, flight, &place))
 		return;
+	int64_t needs = gt_tf_flight_node(flight)->needs =
+		gt_peek_int(decoder->peek, place.attempt);
+	uint64_t name = find_name(decoder, place.object, place.waiters, &found->name);
+	if (found->kind == GT_RESOURCE_ACCUMULATOR) {
+		int64_t count = gt_peek_int(decoder->peek, place.waiters - COUNT_BEFORE_WAITERS);
+		found->holds = count >= 0 && count < needs ? count : GT_ABSENT;
+		return;
+	}
+	int64_t capacity = gt_peek_int(decoder->peek, name - CAPACITY_BEFORE_NAME);
+	int64_t length = queue_length(decoder, place.object, place.waiters);
+	if (capacity > 0 && length <= capacity) {
+		found->holds = length;
+		found->capacity = capacity == INT32_MAX ? GT_ABSENT : capacity;
 	}
 }
 
@@ -146,11 +179,8 @@ static void add_resource(struct gt_tf_decoder *decoder, const struct gt_tf_fligh
 				     .capacity = GT_ABSENT };
 	if (found.kind == GT_RESOURCE_STAGING_AREA)
 		read_staging_area(decoder, flight, &found);
-	else if (found.kind != GT_RESOURCE_MUTEX) // a barrier hands its waiters to a queue
-		read_waited_object(decoder, flight,
-				   found.kind == GT_RESOURCE_ACCUMULATOR ? GT_TF_ACCUMULATOR
-									 : GT_TF_QUEUE,
-				   &found);
+	else if (found.kind != GT_RESOURCE_MUTEX)
+		read_waited_object(decoder, flight, &found);
 
 	g_autofree char *own_name = found.name;
 	if (!node->resource)
@@ -198,9 +228,14 @@ void gt_tf_decode_resources(struct gt_tf_decoder *decoder)
 {
 	gt_each(struct gt_tf_run, run, decoder->runs)
 		gt_each(struct gt_tf_flight, flight, run->flights) {
-			enum gt_action action = gt_tf_flight_node(flight)->action;
-			if (action == GT_ACTION_TAKE || action == GT_ACTION_GIVE ||
-			    action == GT_ACTION_LOCK)
+			struct gt_node *node = gt_tf_flight_node(flight);
+			struct place place;
+			// Readers and custom ops wait in queues too.
+			if (node->action == GT_ACTION_COMPUTE &&
+			    find_place(decoder, flight, &place))
+				node->action = place.is_enqueue ? GT_ACTION_GIVE : GT_ACTION_TAKE;
+			if (node->action == GT_ACTION_TAKE || node->action == GT_ACTION_GIVE ||
+			    node->action == GT_ACTION_LOCK)
 				add_resource(decoder, flight);
 		}
 	if (decoder->look->process->resources->len)

@@ -9,6 +9,7 @@
 #include "inspector/model/schema.h"
 
 #define STATE_REACH (64 * GT_WORD)
+#define RENDEZVOUS_REACH (14 * GT_WORD)
 #define POOL_REACH (4 * GT_WORD)
 #define DEVICE_REACH (64 * GT_WORD)
 
@@ -80,7 +81,8 @@ static bool read_state(struct gt_tf_decoder *decoder, uint64_t callback, struct 
 		ret->step_id = gt_tf_word(decoder, repeated + GT_WORD);
 		return repeated && executor_at(decoder, repeated) == ret->executor;
 	}
-	for (; at > lowest; at -= GT_WORD)
+	// A function that needs no rendezvous leaves its step id unknown.
+	for (; at >= ret->executor_field - RENDEZVOUS_REACH; at -= GT_WORD)
 		if (gt_tf_kind_of(decoder, gt_tf_word(decoder, at)) == GT_TF_RENDEZVOUS) {
 			ret->step_id = gt_tf_word(decoder, at - GT_WORD);
 			break;

@@ -65,12 +65,11 @@ static bool is_understood(struct gt_tf_decoder *decoder)
 		if (graph)
 			return true;
 	}
-	bool has_started = false;
 	gt_each(struct gt_thread, thread, decoder->look->process->threads)
-		has_started |= thread->role == GT_ROLE_POOL;
+		if (thread->wait == GT_WAIT_WORK && !thread->pool_id) // built without RTTI
+			return false;
 	// A few may be freed ones, left over from optimising a graph.
-	return executors->len <= MOST_FREED_EXECUTORS &&
-	       (!has_started || decoder->objects[GT_TF_LOCAL_DEVICE]->len > 0);
+	return executors->len <= MOST_FREED_EXECUTORS;
 }
 
 static void decode_heap(struct gt_tf_decoder *decoder)
@@ -115,6 +114,7 @@ void gt_tensorflow_decode(const struct gt_look *look, bool read_heap)
 		.peek = &look->target->peek,
 		.images = images,
 		.classes = classes,
+		.arenas = gt_arenas_new(look->target),
 		.done_callbacks = done_callbacks,
 		.deferral_hooks = deferral_hooks,
 		.runs = runs,
@@ -130,4 +130,5 @@ void gt_tensorflow_decode(const struct gt_look *look, bool read_heap)
 	}
 	for (int kind = 0; kind < GT_TF_KINDS; kind++)
 		g_array_unref(decoder.objects[kind]);
+	gt_arenas_free(decoder.arenas);
 }

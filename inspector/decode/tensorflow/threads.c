@@ -16,6 +16,7 @@ static const char *const entries[] = {
 	"TFE_Execute",
 	"TFE_[A-OQ-Z]*",
 	"TF_Session*",
+	"TF_CloseSession",
 	"TF_*Run",
 	"TFE_Py_*Execute*",
 	"tensorflow::EagerExecute",

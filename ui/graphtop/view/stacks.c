@@ -81,6 +81,8 @@ static void put_frame(struct gt_page *page, const struct gt_merged_frame *frame)
 			    frame->native->module ? frame->native->module : "?",
 			    frame->native->offset);
 	}
+	if (frame->native && frame->native->inferred)
+		gt_page_put(page, GT_DIM, "  (found by searching the stack)");
 	gt_page_end_line(page);
 }
 
@@ -122,8 +124,9 @@ static json_t *frame_json(const struct gt_merged_frame *frame)
 		return json_pack("{so so so*}", "function", gt_json_text(frame->python->function),
 				 "file", gt_json_text(frame->python->file), "line",
 				 gt_json_number(frame->python->line));
-	return json_pack("{so* so* so*}", "function", gt_json_text(frame->native->function),
-			 "module", gt_json_text(frame->native->module), "offset",
+	return json_pack("{so* so* so* so*}", "function", gt_json_text(frame->native->function),
+			 "inferred", frame->native->inferred ? json_true() : NULL, "module",
+			 gt_json_text(frame->native->module), "offset",
 			 gt_json_hex(frame->native->offset));
 }
 

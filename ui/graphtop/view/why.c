@@ -33,7 +33,8 @@ static void put_caller(struct gt_page *page, const struct gt_stall *stall, bool 
 	const struct gt_thread *thread = stall->thread;
 	const struct gt_python_frame *frame =
 		thread ? gt_at(thread->python, gt_user_frame(thread)) : NULL;
-	const char *function = thread && !frame ? gt_user_function(stall->process, thread) : NULL;
+	const char *function =
+		thread && !frame ? gt_user_function(stall->process, thread, true) : NULL;
 	g_autofree char *process = gt_words_process(stall->process);
 	if (name_process)
 		gt_page_put(page, GT_PLAIN, "%s  ", process);

@@ -1,0 +1,81 @@
+#include "inspector/analyze/blame.h"
+
+#include "common/text.h"
+#include "inspector/analyze/motion.h"
+#include "inspector/analyze/words.h"
+
+enum {
+	MOST_NAMED = 3
+};
+
+bool gt_peer_is_absent(const struct gt_vertex *vertex)
+{
+	if (vertex->kind == GT_VERTEX_PROCESS)
+		return vertex->process->state == GT_PROCESS_EXITED;
+	return vertex->kind == GT_VERTEX_UNREAD && vertex->member &&
+	       vertex->member->presence == GT_PRESENCE_ABSENT;
+}
+
+bool gt_peer_is_absent_or_idle(const struct gt_vertex *vertex)
+{
+	return gt_peer_is_absent(vertex) ||
+	       (vertex->kind == GT_VERTEX_PROCESS && gt_process_runs(vertex->process) &&
+		!gt_process_has_call(vertex->process));
+}
+
+bool gt_waits_for_any(const struct gt_vertex *vertex, gt_vertex_test test)
+{
+	gt_each(struct gt_vertex, next, vertex->next)
+		if (test(next))
+			return true;
+	return false;
+}
+
+bool gt_waits_only_for(const struct gt_vertex *vertex, gt_vertex_test test)
+{
+	gt_each(struct gt_vertex, next, vertex->next)
+		if (!test(next))
+			return false;
+	return true;
+}
+
+static void blame(struct gt_finding *finding, const struct gt_vertex *peer)
+{
+	if (peer->kind == GT_VERTEX_UNREAD) {
+		g_autofree char *name = gt_words_peer(peer);
+		gt_finding_add_suspect(finding, GT_ABSENT, peer->member->task);
+		gt_finding_add_evidence(finding, "Nothing listens at %s, the address of %s.",
+					peer->member->address, name);
+		return;
+	}
+	const struct gt_process *process = peer->process;
+	const struct gt_thread *main_thread = gt_process_thread(process, process->pid);
+	g_autofree char *name = gt_words_process_and_pid(process);
+	g_autofree char *where =
+		main_thread ? gt_words_whereabouts(process, main_thread) : g_strdup("has exited");
+	gt_finding_add_suspect(finding, process->pid, process->task);
+	gt_finding_add_evidence(finding, "%s runs %s; it %s.", name,
+				gt_process_steps(process, true) ? "other steps" : "no step", where);
+}
+
+char *gt_blame_peers(struct gt_finding *finding, const struct gt_vertex *vertex,
+		     gt_vertex_test test)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	gt_each(struct gt_vertex, peer, vertex->next)
+		if (test(peer)) {
+			blame(finding, peer);
+			g_ptr_array_add(names, gt_words_peer(peer));
+		}
+	return gt_text_list(names, MOST_NAMED);
+}
+
+void gt_finding_add_thread(struct gt_finding *finding, const struct gt_process *process,
+			   const struct gt_thread *thread)
+{
+	g_autofree char *name = gt_words_thread(process, thread);
+	g_autofree char *owner = gt_words_process(process);
+	g_autofree char *where = gt_words_whereabouts(process, thread);
+	name[0] = g_ascii_toupper(name[0]);
+	gt_finding_add_evidence(finding, "%s of %s %s.", name, owner, where);
+}

@@ -1,0 +1,28 @@
+/* Naming the processes and threads that a finding is about. */
+#ifndef GT_BLAME_H
+#define GT_BLAME_H
+#include "inspector/analyze/graph.h"
+
+typedef bool (*gt_vertex_test)(const struct gt_vertex *vertex);
+
+/** A task or process that has exited or was never started. */
+bool gt_peer_is_absent(const struct gt_vertex *vertex);
+
+/** That, or one that is alive and has no step pending. */
+bool gt_peer_is_absent_or_idle(const struct gt_vertex *vertex);
+
+bool gt_waits_for_any(const struct gt_vertex *vertex, gt_vertex_test test);
+
+/** Also true if it waits for nothing. */
+bool gt_waits_only_for(const struct gt_vertex *vertex, gt_vertex_test test);
+
+/** Make suspects of the peers that @p vertex waits for and that pass @p test. Returns their names.
+ */
+char *gt_blame_peers(struct gt_finding *finding, const struct gt_vertex *vertex,
+		     gt_vertex_test test);
+
+/** Say where @p thread is, as a sentence of evidence. */
+void gt_finding_add_thread(struct gt_finding *finding, const struct gt_process *process,
+			   const struct gt_thread *thread);
+
+#endif

@@ -1,0 +1,12 @@
+/* Waits that are part of how a job works. */
+#ifndef GT_EXCUSE_H
+#define GT_EXCUSE_H
+#include "inspector/analyze/stall.h"
+
+/** A producer that has run ahead, or a thread that the framework started to block. */
+bool gt_stall_is_background(const struct gt_stall *stall);
+
+/** Whether @p stall, one of @p stalls, says nothing about the job's health. */
+bool gt_stall_is_excused(const struct gt_stall *stall, const GPtrArray *stalls);
+
+#endif
