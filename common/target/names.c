@@ -42,7 +42,7 @@ void gt_names_resolve(struct gt_target *target, GPtrArray *samples, GStringChunk
 		struct gt_image *image = gt_target_image(target, frames[first]->pc);
 		for (end = first + 1; image && end < all->len && frames[end]->pc < image->end;)
 			end++;
-		if (gt_image_elf(target, image))
+		if (image && gt_image_elf(target, image))
 			name_frames(image, frames + first, end - first, storage);
 	}
 }

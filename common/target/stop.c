@@ -54,7 +54,7 @@ static bool stop_and_release(struct stop *stop)
 		access.pid = stop->pid;
 		return gt_access_explain(&access, stop->error);
 	}
-	siginfo_t event;
+	siginfo_t event = { 0 };
 	ptrace(PTRACE_INTERRUPT, stop->tid, NULL, NULL);
 	if (!wait_for_stop(stop, &event))
 		return false;

@@ -44,42 +44,56 @@ static void describe_pipeline(struct gt_link *link, const struct gt_thread *thre
 	set(link, "iterator", stage->name, "waits for the pipeline's %s stage", stage->name);
 }
 
+static void describe_owned_wait(struct gt_link *link, const struct gt_vertex *wait)
+{
+	const struct gt_thread *thread = wait->thread;
+	const struct gt_thread *holder = gt_process_thread(wait->process, thread->owner);
+	const char *mutex = thread->wait_name ? thread->wait_name : "?";
+	g_autofree char *owner = holder ? gt_words_thread(wait->process, holder)
+					: g_strdup(thread->owner_gone ? "a thread that is gone"
+								      : "an unknown thread");
+	if (thread->wait == GT_WAIT_GIL)
+		set(link, "gil", owner, "waits for the GIL, held by %s", owner);
+	else if (thread->wait == GT_WAIT_MUTEX)
+		set(link, "mutex", mutex, "waits for mutex %s, held by %s", mutex, owner);
+	else
+		set(link, "thread", owner, "waits for %s to end", owner);
+}
+
+static void describe_pipe(struct gt_link *link, const struct gt_vertex *wait)
+{
+	const char *pipe = wait->thread->wait_name ? wait->thread->wait_name : "a pipe";
+	g_autofree char *peers = name_peers(wait);
+	const char *who = *peers ? peers : "no other process";
+	if (wait->thread->wait == GT_WAIT_PIPE_READ)
+		set(link, "pipe", pipe, "reads %s, which %s could write to", pipe, who);
+	else
+		set(link, "pipe", pipe, "writes to the full %s, which %s could read", pipe, who);
+}
+
 static void describe_wait(struct gt_link *link, const struct gt_vertex *wait)
 {
-	const struct gt_thread *thread = wait->thread,
-			       *owner = gt_process_thread(wait->process, thread->owner);
+	const struct gt_thread *thread = wait->thread;
 	const struct gt_python_frame *frame = gt_thread_is_in_python(wait->process, thread)
 						      ? gt_at(thread->python, gt_user_frame(thread))
 						      : NULL;
-	const char *kind = gt_wait_kind_name(thread->wait),
-		   *object = thread->wait_name ? thread->wait_name : "?";
-	g_autofree char *owner_name =
-		owner ? gt_words_thread(wait->process, owner) : g_strdup("an unknown thread");
+	const char *kind = gt_wait_kind_name(thread->wait);
 	g_autofree char *where = gt_words_whereabouts(wait->process, thread);
 	g_autofree char *peers = name_peers(wait);
 
 	if (thread->wait == GT_WAIT_NONE)
 		set(link, NULL, NULL, "%s", link->node && !frame ? "is computing" : where);
-	else if (thread->wait == GT_WAIT_GIL)
-		set(link, kind, owner_name, "waits for the GIL, held by %s", owner_name);
-	else if (thread->wait == GT_WAIT_MUTEX)
-		set(link, kind, object, "waits for mutex %s, held by %s", object,
-		    thread->owner_gone ? "a thread that is gone" : owner_name);
-	else if (thread->wait == GT_WAIT_JOIN)
-		set(link, "thread", owner_name, "waits for %s to end", owner_name);
+	else if (thread->wait == GT_WAIT_GIL || thread->wait == GT_WAIT_MUTEX ||
+		 thread->wait == GT_WAIT_JOIN)
+		describe_owned_wait(link, wait);
 	else if (thread->wait == GT_WAIT_CHILD && *peers)
 		set(link, kind, peers, "waits for its child, %s, to end", peers);
-	else if (thread->wait == GT_WAIT_PIPE_READ)
-		set(link, "pipe", object, "reads %s, which %s could write to", object,
-		    *peers ? peers : "no other process");
-	else if (thread->wait == GT_WAIT_PIPE_WRITE)
-		set(link, "pipe", object, "writes to the full %s, which %s could read", object,
-		    *peers ? peers : "no other process");
-	else if (thread->wait == GT_WAIT_CONDITION && thread->stages->len &&
-		 (wait->next->len || !frame))
+	else if (thread->wait == GT_WAIT_PIPE_READ || thread->wait == GT_WAIT_PIPE_WRITE)
+		describe_pipe(link, wait);
+	else if (thread->wait == GT_WAIT_CONDITION && thread->stages->len && !frame)
 		describe_pipeline(link, thread);
 	else if (thread->wait_name)
-		set(link, kind, object, "%s on %s", where, object);
+		set(link, kind, thread->wait_name, "%s, on %s", where, thread->wait_name);
 	else
 		set(link, frame ? "python" : kind, frame ? frame->function : thread->syscall, "%s",
 		    where);
@@ -201,20 +215,27 @@ static const struct gt_vertex *close_cycle(const struct gt_stall *stall, GPtrArr
 	return stall->cause;
 }
 
+/* If the cause is a call or a step as a whole, its first node is still worth showing. */
+static void extend_to_a_node(GPtrArray *path, const struct gt_vertex *last)
+{
+	while (last->kind == GT_VERTEX_CALL || last->kind == GT_VERTEX_STEP) {
+		last = gt_at(last->next, 0);
+		if (!last || gt_contains(path, last))
+			return;
+		g_ptr_array_add(path, (void *)last);
+	}
+}
+
 struct gt_chain *gt_chain_new(const struct gt_stall *stall)
 {
 	struct gt_chain *chain = g_new(struct gt_chain, 1);
 	*chain = (struct gt_chain){ g_ptr_array_new_with_free_func(link_free), GT_ABSENT };
 	g_autoptr(GPtrArray) path = gt_trail_path(stall->trail, stall->cause);
-	const struct gt_vertex *rejoins = stall->rule && stall->rule->traits & GT_RULE_CYCLE
-						  ? close_cycle(stall, path)
-						  : NULL;
-	const struct gt_vertex *previous = NULL;
-	// If the doubt is about a call or a step as a whole, its nodes are still worth showing.
-	for (const struct gt_vertex *last = stall->cause;
-	     !rejoins && (last->kind == GT_VERTEX_CALL || last->kind == GT_VERTEX_STEP) &&
-	     (last = gt_at(last->next, 0)) && !gt_contains(path, last);)
-		g_ptr_array_add(path, (void *)last);
+	const struct gt_vertex *rejoins = NULL, *previous = NULL;
+	if (stall->rule && stall->rule->traits & GT_RULE_CYCLE)
+		rejoins = close_cycle(stall, path);
+	else
+		extend_to_a_node(path, stall->cause);
 
 	gt_each(struct gt_vertex, vertex, path) {
 		bool is_loop = stall->motion == GT_MOVING &&

@@ -113,8 +113,8 @@ static void expand_kernel(struct gt_graph *graph, struct gt_vertex *vertex)
 {
 	const struct gt_process *process = vertex->process;
 	gt_each(struct gt_step, step, process->steps)
-		if (gt_at(process->steps, step->parent_step) == vertex->step &&
-		    gt_at(vertex->step->nodes, step->parent_node) == vertex->node)
+		if (gt_at(vertex->step->nodes, step->parent_node) == vertex->node &&
+		    gt_at(process->steps, step->parent_step) == vertex->step)
 			gt_vertex_link(vertex->next, gt_graph_step(graph, process, step));
 	if (vertex->next->len)
 		return;

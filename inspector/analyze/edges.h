@@ -10,8 +10,8 @@ void gt_graph_expand(struct gt_graph *graph, struct gt_vertex *vertex);
 void gt_expand_call(struct gt_graph *graph, struct gt_vertex *call);
 void gt_expand_thread(struct gt_graph *graph, struct gt_vertex *wait);
 void gt_expand_process(struct gt_graph *graph, struct gt_vertex *process);
-void gt_expand_resource(struct gt_graph *graph, struct gt_vertex *resource);
-void gt_expand_collective(struct gt_graph *graph, struct gt_vertex *collective);
+void gt_expand_resource(struct gt_graph *graph, struct gt_vertex *vertex);
+void gt_expand_collective(struct gt_graph *graph, struct gt_vertex *vertex);
 
 /** Link to the running nodes that keep @p node, which has not run yet, from running. */
 void gt_link_blockers(struct gt_graph *graph, GPtrArray *edges, const struct gt_process *process,

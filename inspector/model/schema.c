@@ -55,7 +55,8 @@ static const char *const process_state_names[] = { "running", "stopped",    "tra
 
 #define FIELD(owner, member, kind, ...)                                                            \
 	{                                                                                          \
-#member, GT_FIELD_##kind, offsetof(struct gt_##owner, member), __VA_ARGS__         \
+#member, GT_FIELD_##kind, .offset = offsetof(struct gt_##owner, member),           \
+					  __VA_ARGS__                                              \
 	}
 #define OPTIONAL(owner, member, kind) FIELD(owner, member, kind, .required = false)
 #define REQUIRED(owner, member, kind) FIELD(owner, member, kind, .required = true)

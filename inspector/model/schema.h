@@ -23,10 +23,10 @@ enum gt_field_type {
 struct gt_field {
 	const char *name;
 	enum gt_field_type type;
+	bool required;
 	size_t offset;
 	const char *const *choices;
 	const struct gt_record *record;
-	bool required;
 };
 
 struct gt_record {

@@ -13,9 +13,9 @@ void gt_snapshot_free(struct gt_snapshot *snapshot)
 }
 
 #define DEFINE_ADD(owner, child, list)                                                             \
-	struct gt_##child *gt_##owner##_add_##child(struct gt_##owner *parent)                     \
+	struct gt_##child *gt_##owner##_add_##child(struct gt_##owner *(owner))                    \
 	{                                                                                          \
-		return gt_record_append(parent->list, &gt_##child##_record);                       \
+		return gt_record_append((owner)->list, &gt_##child##_record);                      \
 	}
 
 DEFINE_ADD(snapshot, process, processes)

@@ -52,115 +52,261 @@ def lock(node, name):
 
 WORKER_1 = "/job:worker/replica:0/task:1"
 
-# fmt: off
 TRUTHS = {
-    "sync_worker_out_of_data": Truth("hung", "replica-missing", [
-        Stuck("worker0", "train_loop", [*token_chain("worker0"), half_full("weights:0/grad_accum")]),
-    ], {"worker1"}, says="server.join()"),
-    "sync_hook_missing": Truth("hung", "gradients-not-taken", [
-        Stuck(role, "train_loop", token_chain(role)) for role in ("worker0", "worker1")
-    ]),
-    "sync_gan_two_optimizers": Truth("hung", "replicas-out-of-step", [
-        Stuck("worker0", "critic_step", token_chain("worker0")),
-        Stuck("worker1", "generator_step", token_chain("worker1", "sync_token_q_1_Dequeue")),
-    ], {"worker0", "worker1"}, says="closes the cycle"),
-    "sync_needs_more_replicas": Truth("hung", "replicas-too-few", [
-        Stuck("worker1", "train_step", token_chain("worker1")),
-    ], says="holds 2 of 3"),
-    "many_receives": Truth("hung", "resource-not-fed", [
-        Stuck("worker0", "train_step", [
-            ("worker0", r"next_token_S\d+", {"kind": "peer"}),
-            ("ps", "next_token", queue("tokens"))]),
-    ]),
-    "peer_never_started": Truth("hung", "peer-not-started", [
-        Stuck("worker0", "initialize", [("worker0", "", {"kind": "peer", "name": WORKER_1})]),
-    ], {WORKER_1}),
-    "collective_peer_never_started": Truth("hung", "peer-not-started", [
-        Stuck("worker0", "set_up"),
-    ], {WORKER_1}, needs_tf2=True),
+    "sync_worker_out_of_data": Truth(
+        "hung",
+        "replica-missing",
+        [
+            Stuck(
+                "worker0",
+                "train_loop",
+                [*token_chain("worker0"), half_full("weights:0/grad_accum")],
+            ),
+        ],
+        {"worker1"},
+        says="server.join()",
+    ),
+    "sync_hook_missing": Truth(
+        "hung",
+        "gradients-not-taken",
+        [Stuck(role, "train_loop", token_chain(role)) for role in ("worker0", "worker1")],
+    ),
+    "sync_gan_two_optimizers": Truth(
+        "hung",
+        "replicas-out-of-step",
+        [
+            Stuck("worker0", "critic_step", token_chain("worker0")),
+            Stuck("worker1", "generator_step", token_chain("worker1", "sync_token_q_1_Dequeue")),
+        ],
+        {"worker0", "worker1"},
+        says="closes the cycle",
+    ),
+    "sync_needs_more_replicas": Truth(
+        "hung",
+        "replicas-too-few",
+        [
+            Stuck("worker1", "train_step", token_chain("worker1")),
+        ],
+        says="holds 2 of 3",
+    ),
+    "many_receives": Truth(
+        "hung",
+        "resource-not-fed",
+        [
+            Stuck(
+                "worker0",
+                "train_step",
+                [
+                    ("worker0", r"next_token_S\d+", {"kind": "peer"}),
+                    ("ps", "next_token", queue("tokens")),
+                ],
+            ),
+        ],
+    ),
+    "peer_never_started": Truth(
+        "hung",
+        "peer-not-started",
+        [
+            Stuck("worker0", "initialize", [("worker0", "", {"kind": "peer", "name": WORKER_1})]),
+        ],
+        {WORKER_1},
+    ),
+    "collective_peer_never_started": Truth(
+        "hung",
+        "peer-not-started",
+        [
+            Stuck("worker0", "set_up"),
+        ],
+        {WORKER_1},
+        needs_tf2=True,
+    ),
     "ps_frozen": Truth("hung", "peer-stopped", [Stuck("worker0", "train_loop")], {"ps"}),
-    "remote_client_starved": Truth("hung", "resource-not-fed", [
-        Stuck("client", "fetch", [("server", "next_result", queue("results", holds=0))]),
-    ]),
-    "collective_missing_member": Truth("hung", "collective-member-missing", [
-        Stuck("worker0", "train_loop", [collective("worker0", "CollectiveReduceV2", {})]),
-    ], {"worker1"}, needs_tf2=True),
-    "collective_key_mismatch": Truth("hung", "collective-mismatch", [
-        Stuck(f"worker{index}", "reduce_step", [collective(
-            f"worker{index}", "gradients/CollectiveReduce",
-            {"name": f"group 1, instance {200 + index}"})])
-        for index in (0, 1)
-    ], {"worker0", "worker1"}),
+    "remote_client_starved": Truth(
+        "hung",
+        "resource-not-fed",
+        [
+            Stuck("client", "fetch", [("server", "next_result", queue("results", holds=0))]),
+        ],
+    ),
+    "collective_missing_member": Truth(
+        "hung",
+        "collective-member-missing",
+        [
+            Stuck("worker0", "train_loop", [collective("worker0", "CollectiveReduceV2", {})]),
+        ],
+        {"worker1"},
+        needs_tf2=True,
+    ),
+    "collective_key_mismatch": Truth(
+        "hung",
+        "collective-mismatch",
+        [
+            Stuck(
+                f"worker{index}",
+                "reduce_step",
+                [
+                    collective(
+                        f"worker{index}",
+                        "gradients/CollectiveReduce",
+                        {"name": f"group 1, instance {200 + index}"},
+                    )
+                ],
+            )
+            for index in (0, 1)
+        ],
+        {"worker0", "worker1"},
+    ),
     "fork_after_init": Truth("hung", "fork-after-start", [Stuck("child", "evaluate")], {"child"}),
     "fork_after_function": Truth(
-        "hung", "fork-after-start", [Stuck("child", "evaluate")], {"child"}, needs_tf2=True),
-    "mutex_lock_order": Truth("hung", "lock-cycle", [
-        Stuck("trainer", "update_step", [
-            lock("update/outer/inner/MutexLock", "stats_lock"),
-            lock("snapshot/outer/inner/MutexLock", "weights_lock")]),
-        Stuck("trainer", "snapshot_step"),
-    ], says="closes the cycle"),
-    "function_lock_order": Truth("hung", "lock-cycle", [
-        Stuck("trainer", "trainer", [lock(".*", "second"), lock(".*", "first")]),
-    ], needs_tf2=True),
-    "py_func_reentrant": Truth("hung", "thread-pool-exhausted", [
-        Stuck("trainer", "train_step", [
-            ("trainer", "augment", {"kind": "step"}),
-            ("trainer", "", {"kind": "thread_pool", "capacity": 1})]),
-        Stuck("trainer", "augment"),
-    ]),
+        "hung", "fork-after-start", [Stuck("child", "evaluate")], {"child"}, needs_tf2=True
+    ),
+    "mutex_lock_order": Truth(
+        "hung",
+        "lock-cycle",
+        [
+            Stuck(
+                "trainer",
+                "update_step",
+                [
+                    lock("update/outer/inner/MutexLock", "stats_lock"),
+                    lock("snapshot/outer/inner/MutexLock", "weights_lock"),
+                ],
+            ),
+            Stuck("trainer", "snapshot_step"),
+        ],
+        says="closes the cycle",
+    ),
+    "function_lock_order": Truth(
+        "hung",
+        "lock-cycle",
+        [
+            Stuck("trainer", "trainer", [lock(".*", "second"), lock(".*", "first")]),
+        ],
+        needs_tf2=True,
+    ),
+    "py_func_reentrant": Truth(
+        "hung",
+        "thread-pool-exhausted",
+        [
+            Stuck(
+                "trainer",
+                "train_step",
+                [
+                    ("trainer", "augment", {"kind": "step"}),
+                    ("trainer", "", {"kind": "thread_pool", "capacity": 1}),
+                ],
+            ),
+            Stuck("trainer", "augment"),
+        ],
+    ),
     "py_func_gil_held": hung(
-        "gil-held", "train_step", ("decode", {"kind": "gil", "name": "thread metrics"}),
-        says="upload_metrics"),
+        "gil-held",
+        "train_step",
+        ("decode", {"kind": "gil", "name": "thread metrics"}),
+        says="upload_metrics",
+    ),
     "py_func_polls": hung(
-        "kernel-blocked", "restore",
-        ("await_checkpoint", {"kind": "python", "name": "await_checkpoint"})),
+        "kernel-blocked",
+        "restore",
+        ("await_checkpoint", {"kind": "python", "name": "await_checkpoint"}),
+    ),
     "queue_runner_not_started": hung(
-        "resource-not-fed", "train_step",
-        ("input_batch", queue("input_batch/fifo_queue", holds=0, needs=8, capacity=32))),
+        "resource-not-fed",
+        "train_step",
+        ("input_batch", queue("input_batch/fifo_queue", holds=0, needs=8, capacity=32)),
+    ),
     "function_queue_starved": hung(
-        "resource-not-fed", "train_loop",
-        ("StatefulPartitionedCall/next_episode", {"kind": "queue", "holds": 0, "capacity": 8}), needs_tf2=True),
+        "resource-not-fed",
+        "train_loop",
+        ("StatefulPartitionedCall/next_episode", {"kind": "queue", "holds": 0, "capacity": 8}),
+        needs_tf2=True,
+    ),
     "eager_dequeue_starved": hung(
-        "resource-not-fed", "take", ("QueueDequeueV2", {"kind": "queue", "holds": 0}),
-        says="queue #", needs_tf2=True),
+        "resource-not-fed",
+        "take",
+        ("QueueDequeueV2", {"kind": "queue", "holds": 0}),
+        says="queue #",
+        needs_tf2=True,
+    ),
     "shuffle_queue_with_heartbeat": hung(
-        "resource-not-fed", "train_step", ("next_example", queue("shuffled", holds=7)),
-        says="Node fill could feed it"),
+        "resource-not-fed",
+        "train_step",
+        ("next_example", queue("shuffled", holds=7)),
+        says="Node fill could feed it",
+    ),
     "finished_kernels_nearby": hung(
-        "resource-not-fed", "train_step", ("starved", queue("scarce", holds=0))),
+        "resource-not-fed", "train_step", ("starved", queue("scarce", holds=0))
+    ),
     "staging_area_empty": hung(
-        "resource-not-fed", "train_loop",
-        ("unstage_batch", {"kind": "staging_area", "name": "staged_batches", "holds": 0})),
+        "resource-not-fed",
+        "train_loop",
+        ("unstage_batch", {"kind": "staging_area", "name": "staged_batches", "holds": 0}),
+    ),
     "barrier_incomplete": hung(
-        "resource-not-fed", "collect", ("take_pair", {"kind": "barrier", "holds": 0})),
+        "resource-not-fed", "collect", ("take_pair", {"kind": "barrier", "holds": 0})
+    ),
     "reader_without_files": hung(
-        "resource-not-fed", "train_step", ("lines", queue("lines/fifo_queue")),
-        ("read_line", queue("files", holds=0))),
+        "resource-not-fed",
+        "train_step",
+        ("lines", queue("lines/fifo_queue")),
+        ("read_line", queue("files", holds=0)),
+    ),
     "exit_waits_for_runner": hung(
-        "resource-not-drained", "_shutdown", ("", {"kind": "thread"}),
-        ("examples/fifo_queue_enqueue", queue("examples/fifo_queue", holds=4))),
+        "resource-not-drained",
+        "_shutdown",
+        ("", {"kind": "thread"}),
+        ("examples/fifo_queue_enqueue", queue("examples/fifo_queue", holds=4)),
+    ),
     "queue_full": hung(
-        "resource-not-drained", "preload", ("put", queue("examples", holds=3, capacity=3))),
+        "resource-not-drained", "preload", ("put", queue("examples", holds=3, capacity=3))
+    ),
     "generator_starved": hung(
-        "input-starved", "train_loop", ("next_batch", {"kind": "iterator"}),
-        ("PyFunc", {"kind": "python", "name": "read_records"})),
+        "input-starved",
+        "train_loop",
+        ("next_batch", {"kind": "iterator"}),
+        ("PyFunc", {"kind": "python", "name": "read_records"}),
+    ),
     "eager_pipeline_starved": hung(
-        "input-starved", "train_loop", ("IteratorGetNext", {"kind": "iterator"}),
-        ("PyFunc", {"kind": "python", "name": "fetch_label"}), needs_tf2=True),
+        "input-starved",
+        "train_loop",
+        ("IteratorGetNext", {"kind": "iterator"}),
+        ("PyFunc", {"kind": "python", "name": "fetch_label"}),
+        needs_tf2=True,
+    ),
     "interleave_file_blocked": hung(
-        "input-starved", "train_loop", ("next_lines", {"kind": "iterator"}), says="open"),
+        "input-starved", "train_loop", ("next_lines", {"kind": "iterator"}), says="open"
+    ),
     "keras_loader_stuck": hung(
-        "input-starved", "fit", (".*IteratorGetNext.*", {"kind": "iterator"}),
-        ("PyFunc", {"kind": "pipe"}), suspects={"loader"}, needs_tf2=True),
-    "while_loop_endless": Truth("busy", "loop-not-ending", [
-        Stuck("trainer", "solve_step", [("trainer", "solver/.*", {"kind": "loop", "name": "solver"})]),
-    ], says="solver/not_converged"),
-    "function_loop_endless": Truth("busy", "loop-not-ending", [
-        Stuck("trainer", "solve_step", [("trainer", "while.*", {"kind": "loop"})]),
-    ], needs_tf2=True),
+        "input-starved",
+        "fit",
+        (".*IteratorGetNext.*", {"kind": "iterator"}),
+        ("PyFunc", {"kind": "pipe"}),
+        suspects={"loader"},
+        needs_tf2=True,
+    ),
+    "while_loop_endless": Truth(
+        "busy",
+        "loop-not-ending",
+        [
+            Stuck(
+                "trainer",
+                "solve_step",
+                [("trainer", "solver/.*", {"kind": "loop", "name": "solver"})],
+            ),
+        ],
+        says="solver/not_converged",
+    ),
+    "function_loop_endless": Truth(
+        "busy",
+        "loop-not-ending",
+        [
+            Stuck("trainer", "solve_step", [("trainer", "while.*", {"kind": "loop"})]),
+        ],
+        needs_tf2=True,
+    ),
     "compiled_loop_endless": Truth(
-        "busy", stuck=[Stuck("trainer", "solve_step", [("trainer", ".+", {})])], needs_tf2=True),
+        "busy", stuck=[Stuck("trainer", "solve_step", [("trainer", ".+", {})])], needs_tf2=True
+    ),
     "healthy_busy_trainer": Truth("healthy"),
     "healthy_slow_op": Truth("healthy busy"),
     "healthy_everything_local": Truth("healthy"),
@@ -172,4 +318,3 @@ TRUTHS = {
     "idle_with_queue_runner": Truth("idle"),
     "slow_feeder": Truth("unknown", stuck=[Stuck("trainer", "train_step")], says="thread feeder"),
 }
-# fmt: on

@@ -5,6 +5,7 @@
 #include "tests/unit/support.h"
 
 // clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): these paste string literals
 #define RECORD(type, fields) "{'type':'" type "'," fields "}\n"
 #define PROCESS(pid, more) RECORD("process", "'host':'h','pid':" #pid ",'watched_ns':2000000000" more)
 #define THREAD(tid, wait, more) RECORD("thread", "'tid':" #tid ",'wait':'" wait "'" more)
@@ -37,6 +38,7 @@
 #define MUTEX(tid, more) THREAD(tid, "mutex", ",'wait_name':'m" #tid "'" more)
 #define FORKED PROCESS(1, ",'forked':true,'runtime':'x'") CALLER(1, "") STEP(a, BY(1))
 #define ALONE PROCESS(1, "")
+// NOLINTEND(bugprone-macro-parentheses)
 
 static const struct {
 	const char *expected; /**< The verdict, then the first finding. */

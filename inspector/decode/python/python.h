@@ -7,8 +7,9 @@
 struct gt_python *gt_python_new(struct gt_target *target, struct gt_process *process);
 void gt_python_free(struct gt_python *python);
 
-/** A gt_sample_hook. Copies only the chain of frames, since the thread may be stopped. */
-void gt_python_copy_frames(const struct gt_sample *sample, void *python);
+/** A gt_sample_hook whose data is the gt_python. Copies only the chain of frames, since the thread
+ * may be stopped. */
+void gt_python_copy_frames(const struct gt_sample *sample, void *data);
 
 /** Fill in the threads of @p look, whose system calls must have been decoded. */
 void gt_python_decode(struct gt_python *python, const struct gt_look *look);

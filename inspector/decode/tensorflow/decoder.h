@@ -100,7 +100,7 @@ uint64_t gt_tf_frame_end(const struct gt_sample *sample, int index);
 /* runs.c */
 void gt_tf_find_runs(struct gt_tf_decoder *decoder);
 struct gt_tf_run *gt_tf_add_run(struct gt_tf_decoder *decoder);
-void gt_tf_run_free(void *run);
+void gt_tf_run_free(void *data);
 /** The graph of an executor as a step that belongs to no process, or NULL. */
 struct gt_step *gt_tf_read_idle_graph(struct gt_tf_decoder *decoder, uint64_t executor);
 /** The name of @p device, or NULL. */
