@@ -71,44 +71,77 @@ bool gt_host_is_local(int pid, const char *host)
 	return false;
 }
 
-GHashTable *gt_descriptor_links(int pid)
+struct gt_holders {
+	GHashTable *by_link; /**< Arrays of struct holder. */
+};
+
+struct holder {
+	int pid, fd;
+};
+
+struct gt_holders *gt_holders_new(void)
 {
-	GHashTable *links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GArray) fds = gt_proc_numbers("%d/fd", pid);
-	for (unsigned i = 0; i < fds->len; i++) {
-		char *link = gt_proc_link("%d/fd/%d", pid, g_array_index(fds, int, i));
-		if (link)
-			g_hash_table_add(links, link);
-	}
-	return links;
+	return g_new0(struct gt_holders, 1);
 }
 
-static bool holds(int pid, const char *wanted, int mode)
+void gt_holders_free(struct gt_holders *holders)
+{
+	if (holders)
+		g_clear_pointer(&holders->by_link, g_hash_table_unref);
+	g_free(holders);
+}
+
+static void index_process(GHashTable *by_link, int pid)
 {
 	g_autoptr(GArray) fds = gt_proc_numbers("%d/fd", pid);
 	for (unsigned i = 0; i < fds->len; i++) {
-		int fd = g_array_index(fds, int, i);
-		g_autofree char *link = gt_proc_link("%d/fd/%d", pid, fd);
-		if (g_strcmp0(link, wanted) != 0)
+		struct holder holder = { pid, g_array_index(fds, int, i) };
+		g_autofree char *link = gt_proc_link("%d/fd/%d", pid, holder.fd);
+		if (!link)
 			continue;
-		g_autofree char *info = gt_proc_read("%d/fdinfo/%d", pid, fd);
-		long opened = strtol(gt_proc_field(info, "flags"), NULL, 8) & O_ACCMODE;
-		if (mode == O_RDWR || opened == O_RDWR || opened == mode)
-			return true;
+		GArray *list = g_hash_table_lookup(by_link, link);
+		if (!list) {
+			list = g_array_new(FALSE, FALSE, sizeof holder);
+			g_hash_table_insert(by_link, g_steal_pointer(&link), list);
+		}
+		g_array_append_val(list, holder);
 	}
-	return false;
 }
 
-GArray *gt_descriptor_holders(const char *link, int mode)
+static GHashTable *index_host(void)
 {
-	GArray *pids = gt_proc_numbers(".");
-	unsigned kept = 0;
-	for (unsigned i = 0; i < pids->len; i++) {
-		int pid = g_array_index(pids, int, i);
-		if (pid != getpid() && holds(pid, link, mode))
-			g_array_index(pids, int, kept++) = pid;
+	GHashTable *by_link = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						    (GDestroyNotify)g_array_unref);
+	g_autoptr(GArray) pids = gt_proc_numbers(".");
+	for (unsigned i = 0; i < pids->len; i++)
+		if (g_array_index(pids, int, i) != getpid())
+			index_process(by_link, g_array_index(pids, int, i));
+	return by_link;
+}
+
+static bool is_open_for(const struct holder *holder, int mode)
+{
+	if (mode == O_RDWR)
+		return true;
+	g_autofree char *info = gt_proc_read("%d/fdinfo/%d", holder->pid, holder->fd);
+	long opened = strtol(gt_proc_field(info, "flags"), NULL, 8) & O_ACCMODE;
+	return info && (opened == O_RDWR || opened == mode);
+}
+
+GArray *gt_holders_find(struct gt_holders *holders, const char *link, int mode)
+{
+	if (!holders->by_link)
+		holders->by_link = index_host();
+	const GArray *list = g_hash_table_lookup(holders->by_link, link);
+	GArray *pids = g_array_new(FALSE, FALSE, sizeof(int));
+	for (unsigned i = 0; list && i < list->len; i++) {
+		const struct holder *holder = &g_array_index(list, struct holder, i);
+		bool is_listed =
+			pids->len && g_array_index(pids, int, pids->len - 1) == holder->pid;
+		if (!is_listed && is_open_for(holder, mode))
+			g_array_append_val(pids, holder->pid);
 	}
-	return g_array_set_size(pids, kept);
+	return pids;
 }
 
 char *gt_socket_link(uint64_t inode)

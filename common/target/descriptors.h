@@ -16,11 +16,17 @@ GArray *gt_tcp_sockets(int pid);
 /** Whether @p host names the network namespace of @p pid. Asks no name server. */
 bool gt_host_is_local(int pid, const char *host);
 
-/** What the descriptors of @p pid point to, as a set of strings such as "socket:[4121]". */
-GHashTable *gt_descriptor_links(int pid);
+/** Who holds each pipe and socket on this host. Reads /proc once, when first asked. */
+struct gt_holders *gt_holders_new(void);
+void gt_holders_free(struct gt_holders *holders);
+typedef struct gt_holders gt_holders;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_holders, gt_holders_free)
 
-/** The pids (int) that hold @p link open. @p mode is O_RDONLY, O_WRONLY, or O_RDWR for either. */
-GArray *gt_descriptor_holders(const char *link, int mode);
+/**
+ * The pids (int) that have a descriptor that points to @p link, such as "socket:[4121]".
+ * @p mode is O_RDONLY, O_WRONLY, or O_RDWR for either.
+ */
+GArray *gt_holders_find(struct gt_holders *holders, const char *link, int mode);
 
 /** The spelling of a socket among descriptor links. The caller frees it. */
 char *gt_socket_link(uint64_t inode);

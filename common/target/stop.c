@@ -10,7 +10,9 @@
 
 #define DEADLINE_NS GT_SECOND
 enum {
-	POLL_US = 20
+	POLL_US = 20,
+	SEIZE_ATTEMPTS = 20,
+	SEIZE_PAUSE_US = 5000
 };
 
 struct stop {
@@ -42,9 +44,20 @@ static bool wait_for_stop(const struct stop *stop, siginfo_t *event)
 		       stop->tid);
 }
 
+/* A thread has one tracer at a time, and a profiler or another graphtop soon lets go. */
+static bool seize(int tid)
+{
+	for (int attempt = 1; ptrace(PTRACE_SEIZE, tid, NULL, NULL) != 0; attempt++) {
+		if (errno != EPERM || attempt == SEIZE_ATTEMPTS)
+			return false;
+		g_usleep(SEIZE_PAUSE_US);
+	}
+	return true;
+}
+
 static bool stop_and_release(struct stop *stop)
 {
-	if (ptrace(PTRACE_SEIZE, stop->tid, NULL, NULL) != 0) {
+	if (!seize(stop->tid)) {
 		struct gt_proc_stat stat;
 		if (errno == ESRCH || !gt_proc_stat(stop->pid, stop->tid, &stat) ||
 		    stat.state == 'Z' || stat.state == 'X')

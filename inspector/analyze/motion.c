@@ -26,6 +26,15 @@ bool gt_thread_computes(const struct gt_process *process, const struct gt_thread
 		thread->cpu_ns >= process->watched_ns / 100 * COMPUTING_FROM_PERCENT);
 }
 
+/* By something other than its own timeouts. A polling loop may block once more per turn. */
+static bool was_woken(const struct gt_process *process, const struct gt_thread *thread)
+{
+	if (thread->timeout_ns == GT_ABSENT)
+		return thread->wakeups > 0;
+	return thread->wait != GT_WAIT_SLEEP &&
+	       thread->wakeups > 2 * (process->watched_ns / MAX(thread->timeout_ns, 1) + 1);
+}
+
 /* Such as a progress bar's monitor or a health check. */
 static bool is_housekeeping(const struct gt_thread *thread)
 {
@@ -45,7 +54,7 @@ enum gt_motion gt_thread_motion(const struct gt_process *process, const struct g
 		return GT_UNEXPLAINED;
 	if (thread->wait == GT_WAIT_GIL) // it wakes every few milliseconds, only to ask again
 		return thread->owner == GT_ABSENT ? GT_MOVING : GT_STILL;
-	if (gt_thread_computes(process, thread) || (thread->wakeups > 0 && !is_timed))
+	if (gt_thread_computes(process, thread) || was_woken(process, thread))
 		return GT_MOVING;
 	// A sleeper that has had two turns since the wait began is polling, not preparing.
 	if (is_timed && thread->timeout_ns < GT_PARKED_FROM_NS && age_ns < 2 * thread->timeout_ns &&

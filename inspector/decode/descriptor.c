@@ -29,7 +29,8 @@ void gt_descriptor_wait_decode(const struct gt_look *look, int fd, bool writing,
 		return;
 	if (S_ISFIFO(file.stx_mode)) {
 		thread->wait = writing ? GT_WAIT_PIPE_WRITE : GT_WAIT_PIPE_READ;
-		g_autoptr(GArray) pids = gt_descriptor_holders(link, writing ? O_RDONLY : O_WRONLY);
+		g_autoptr(GArray) pids =
+			gt_holders_find(look->holders, link, writing ? O_RDONLY : O_WRONLY);
 		for (unsigned i = 0; i < pids->len; i++)
 			gt_number_add(thread->peers, g_array_index(pids, int, i));
 	} else if (S_ISSOCK(file.stx_mode)) {

@@ -1,5 +1,6 @@
 #ifndef GT_LOOK_H
 #define GT_LOOK_H
+#include "common/target/descriptors.h"
 #include "common/target/sample.h"
 #include "inspector/model/snapshot.h"
 
@@ -9,6 +10,7 @@ struct gt_look {
 	GPtrArray *samples;
 	struct gt_process *process;
 	GHashTable *thread_of_sample;
+	struct gt_holders *holders;
 };
 
 static inline struct gt_thread *gt_look_thread(const struct gt_look *look,

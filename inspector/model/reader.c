@@ -92,7 +92,8 @@ static bool read_fields(const json_t *json, const struct gt_record *record, void
 {
 	for (const struct gt_field *field = record->fields; field->name; field++) {
 		const json_t *value = json_object_get(json, field->name);
-		if (value ? !read_field(value, field, object) : field->required)
+		if (value && !json_is_null(value) ? !read_field(value, field, object)
+						  : field->required)
 			return gt_fail(error, GT_ERROR_FORMAT, "the %s record has %s \"%s\"",
 				       record->type, value ? "a bad" : "no", field->name);
 	}
@@ -107,6 +108,8 @@ static bool read_hello(struct reader *reader, const json_t *json, GError **error
 	if (g_strcmp0(json_string_value(json_object_get(json, "format")), GT_SNAPSHOT_FORMAT) != 0)
 		return gt_fail(error, GT_ERROR_FORMAT, "this is not a graphtop snapshot");
 	int64_t major = json_integer_value(json_object_get(json, "major"));
+	if (major < 1)
+		return gt_fail(error, GT_ERROR_FORMAT, "the hello record has a bad \"major\"");
 	if (major != GT_SNAPSHOT_MAJOR)
 		return gt_fail(error, GT_ERROR_FORMAT,
 			       "the snapshot has format %" PRId64
@@ -172,9 +175,9 @@ static bool read_record(struct reader *reader, const char *line, size_t length, 
 			       "the record has a prefix, as from a log or a launcher; strip it "
 			       "from each line");
 	if (!reader->is_open)
-		return gt_fail(
-			error, GT_ERROR_FORMAT,
-			"this is not a graphtop snapshot, which starts with a \"hello\" record");
+		return gt_fail(error, GT_ERROR_FORMAT,
+			       "this is not a graphtop snapshot, which starts with a \"hello\" "
+			       "record on a line of its own; remove any text around the records");
 	if (!json && is_last)
 		return gt_fail(error, GT_ERROR_FORMAT, "the snapshot is truncated within a record");
 	if (!type)

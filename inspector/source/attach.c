@@ -8,7 +8,8 @@
 #include "inspector/decode/waits.h"
 
 enum {
-	LONGEST_COMMAND = 200
+	LONGEST_COMMAND = 200,
+	BRIEF_STOP_US = 200000
 };
 
 static bool check_is_process(int pid, GError **error)
@@ -21,6 +22,18 @@ static bool check_is_process(int pid, GError **error)
 		return gt_fail(error, GT_ERROR_FORMAT, "%d is a thread; its process is %ld", pid,
 			       leader);
 	return pid != getpid() || gt_fail(error, GT_ERROR_FORMAT, "%d is graphtop itself", pid);
+}
+
+/* strace, a profiler or another graphtop holds a thread for a moment only. */
+static bool stays_put(int pid)
+{
+	int local_tid;
+	int64_t before, after;
+	struct gt_proc_stat stat;
+	bool exists = gt_proc_thread_status(pid, pid, &local_tid, &before);
+	g_usleep(BRIEF_STOP_US);
+	return exists && gt_proc_thread_status(pid, pid, &local_tid, &after) && after == before &&
+	       gt_proc_stat(pid, 0, &stat) && stat.state == 't';
 }
 
 struct gt_process *gt_attach_identity(struct gt_snapshot *snapshot, int pid, GError **error)
@@ -44,12 +57,15 @@ struct gt_process *gt_attach_identity(struct gt_snapshot *snapshot, int pid, GEr
 	process->parent = stat.parent;
 	process->command = g_strndup(command && *command ? command : stat.name, LONGEST_COMMAND);
 	process->forked = stat.forked;
-	if (stat.state == 'T' || stat.state == 't')
-		process->state = stat.state == 'T' ? GT_PROCESS_STOPPED : GT_PROCESS_TRACED;
+	if (stat.state == 'T')
+		process->state = GT_PROCESS_STOPPED;
+	else if (stat.state == 't' && stays_put(pid))
+		process->state = GT_PROCESS_TRACED;
 	return process;
 }
 
-static void decode(struct gt_target *target, struct gt_process *process, enum gt_depth depth)
+static void decode(struct gt_target *target, struct gt_process *process, enum gt_depth depth,
+		   struct gt_holders *holders)
 {
 	struct gt_python *python = gt_python_new(target, process);
 	g_autoptr(GPtrArray) samples =
@@ -58,7 +74,7 @@ static void decode(struct gt_target *target, struct gt_process *process, enum gt
 	g_autoptr(GHashTable) thread_of_sample = g_hash_table_new(NULL, NULL);
 	gt_names_resolve(target, samples, names);
 
-	struct gt_look look = { target, samples, process, thread_of_sample };
+	struct gt_look look = { target, samples, process, thread_of_sample, holders };
 	gt_look_add_threads(&look);
 	gt_waits_decode(&look);
 	if (python)
@@ -78,7 +94,7 @@ static bool is_still_there(struct gt_target *target, const struct gt_process *pr
 }
 
 struct gt_process *gt_attach(struct gt_snapshot *snapshot, int pid, enum gt_depth depth,
-			     GError **error)
+			     struct gt_holders *holders, GError **error)
 {
 	struct gt_process *process = gt_attach_identity(snapshot, pid, error);
 	if (!process)
@@ -87,7 +103,7 @@ struct gt_process *gt_attach(struct gt_snapshot *snapshot, int pid, enum gt_dept
 	if (target) {
 		process->source = g_strdup("attach");
 		process->architecture = g_strdup(GT_ARCH_NAME);
-		decode(target, process, depth);
+		decode(target, process, depth, holders);
 		if (is_still_there(target, process))
 			return process;
 		gt_fail(error, GT_ERROR_GONE, "process %d exited while it was being read", pid);

@@ -14,14 +14,16 @@ enum {
 
 /* A process that is named must be read; one that turned up on the way may be a gap. */
 static bool look_at(struct gt_snapshot *snapshot, int64_t pid, bool is_named,
-		    const struct gt_capture_options *options, GError **error)
+		    const struct gt_capture_options *options, struct gt_holders *holders,
+		    GError **error)
 {
 	g_autoptr(GError) failure = NULL;
 	if (gt_snapshot_process(snapshot, NULL, pid))
 		return true;
-	struct gt_process *process = gt_attach(snapshot, (int)pid, options->depth, &failure);
+	struct gt_process *process =
+		gt_attach(snapshot, (int)pid, options->depth, holders, &failure);
 	if (process) {
-		gt_job_locate_members(process);
+		gt_job_locate_members(process, holders);
 		return true;
 	}
 	if (is_named && !options->skip_unreadable) {
@@ -44,8 +46,9 @@ static struct gt_snapshot *look(const GArray *pids, const struct gt_capture_opti
 				GError **error)
 {
 	g_autoptr(gt_snapshot) snapshot = gt_snapshot_new();
+	g_autoptr(gt_holders) holders = gt_holders_new();
 	for (unsigned i = 0; i < pids->len; i++)
-		if (!look_at(snapshot, gt_number_at(pids, i), true, options, error))
+		if (!look_at(snapshot, gt_number_at(pids, i), true, options, holders, error))
 			return NULL;
 	if (!options->follow)
 		return g_steal_pointer(&snapshot);
@@ -53,7 +56,8 @@ static struct gt_snapshot *look(const GArray *pids, const struct gt_capture_opti
 		g_autoptr(GArray) related = gt_job_related(process);
 		for (unsigned i = 0; i < related->len; i++)
 			if (snapshot->processes->len < pids->len + GT_MAX_PROCESSES)
-				look_at(snapshot, gt_number_at(related, i), false, options, NULL);
+				look_at(snapshot, gt_number_at(related, i), false, options, holders,
+					NULL);
 	}
 	return g_steal_pointer(&snapshot);
 }

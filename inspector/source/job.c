@@ -29,30 +29,40 @@ GArray *gt_job_candidates(void)
 	return candidates;
 }
 
-/* Forked children inherit a server's socket; the process that started first is the server. */
-static int64_t find_listener(uint64_t inode)
+static GArray *holders_of(const struct gt_tcp_socket *socket, struct gt_holders *holders)
 {
-	g_autofree char *link = gt_socket_link(inode);
-	g_autoptr(GArray) holders = gt_descriptor_holders(link, O_RDWR);
+	g_autofree char *link = gt_socket_link(socket->inode);
+	return gt_holders_find(holders, link, O_RDWR);
+}
+
+/* Forked children inherit a server's socket; the process that started first is the server. */
+static int64_t find_listener(const struct gt_tcp_socket *socket, struct gt_holders *holders)
+{
+	g_autoptr(GArray) pids = holders_of(socket, holders);
 	int64_t oldest = GT_ABSENT, start = INT64_MAX;
-	for (unsigned i = 0; i < holders->len; i++) {
+	for (unsigned i = 0; i < pids->len; i++) {
 		struct gt_proc_stat stat;
-		if (gt_proc_stat(g_array_index(holders, int, i), 0, &stat) &&
+		if (gt_proc_stat(g_array_index(pids, int, i), 0, &stat) &&
 		    stat.start_ticks < start) {
-			oldest = g_array_index(holders, int, i);
+			oldest = g_array_index(pids, int, i);
 			start = stat.start_ticks;
 		}
 	}
 	return oldest;
 }
 
-static bool is_own_connection(const struct gt_tcp_socket *socket, GHashTable *own_links)
+static bool is_connection_of(int pid, const struct gt_tcp_socket *socket,
+			     struct gt_holders *holders)
 {
-	g_autofree char *link = gt_socket_link(socket->inode);
-	return !socket->listening && g_hash_table_contains(own_links, link);
+	g_autoptr(GArray) pids = holders_of(socket, holders);
+	for (unsigned i = 0; i < pids->len; i++)
+		if (g_array_index(pids, int, i) == pid)
+			return !socket->listening;
+	return false;
 }
 
-static void locate(int pid, struct gt_member *member, const GArray *sockets, GHashTable *own_links)
+static void locate(int pid, struct gt_member *member, const GArray *sockets,
+		   struct gt_holders *holders)
 {
 	const char *colon = strrchr(member->address, ':');
 	if (!colon)
@@ -67,9 +77,9 @@ static void locate(int pid, struct gt_member *member, const GArray *sockets, GHa
 			&g_array_index(sockets, struct gt_tcp_socket, i);
 		if (socket->listening && socket->local_port == port) {
 			member->presence = GT_PRESENCE_LISTENING;
-			member->pid = find_listener(socket->inode);
+			member->pid = find_listener(socket, holders);
 		} else if (socket->remote_port == port && socket->remote_is_local) {
-			member->connected |= is_own_connection(socket, own_links);
+			member->connected |= is_connection_of(pid, socket, holders);
 		}
 	}
 }
@@ -83,31 +93,32 @@ static bool calls_a_remote_master(const struct gt_process *process)
 }
 
 /* A plain client has no cluster definition; its connections show which servers it uses. */
-static void add_servers(struct gt_process *process, const GArray *sockets, GHashTable *own_links)
+static void add_servers(struct gt_process *process, const GArray *sockets,
+			struct gt_holders *holders)
 {
 	for (unsigned i = 0; i < sockets->len; i++) {
 		const struct gt_tcp_socket *socket =
 			&g_array_index(sockets, struct gt_tcp_socket, i);
-		if (!socket->remote_is_local || !is_own_connection(socket, own_links))
+		if (!socket->remote_is_local ||
+		    !is_connection_of((int)process->pid, socket, holders))
 			continue;
 		struct gt_member *server = gt_process_add_member(process);
 		server->address = g_strdup_printf("localhost:%d", socket->remote_port);
-		locate((int)process->pid, server, sockets, own_links);
+		locate((int)process->pid, server, sockets, holders);
 		if (server->pid == GT_ABSENT || !has_runtime((int)server->pid))
 			g_ptr_array_remove(process->members, server);
 	}
 }
 
-void gt_job_locate_members(struct gt_process *process)
+void gt_job_locate_members(struct gt_process *process, struct gt_holders *holders)
 {
 	if (!process->members->len && !calls_a_remote_master(process))
 		return;
 	g_autoptr(GArray) sockets = gt_tcp_sockets((int)process->pid);
-	g_autoptr(GHashTable) own_links = gt_descriptor_links((int)process->pid);
 	gt_each(struct gt_member, member, process->members)
-		locate((int)process->pid, member, sockets, own_links);
+		locate((int)process->pid, member, sockets, holders);
 	if (!process->members->len)
-		add_servers(process, sockets, own_links);
+		add_servers(process, sockets, holders);
 }
 
 /* The far end of a pipe may be a shell or a logger; only the job's own processes are read. */

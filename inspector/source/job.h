@@ -1,11 +1,12 @@
 /* Finding the other processes of a job on this host. */
 #ifndef GT_JOB_H
 #define GT_JOB_H
+#include "common/target/descriptors.h"
 #include "inspector/model/snapshot.h"
 
 /** Say for each member of the process's cluster whether it listens on this host, and as which pid.
  */
-void gt_job_locate_members(struct gt_process *process);
+void gt_job_locate_members(struct gt_process *process, struct gt_holders *holders);
 
 /** The pids (int64_t) that have to be read to explain the waits of @p process. */
 GArray *gt_job_related(const struct gt_process *process);

@@ -106,6 +106,8 @@ static const struct {
 	{ "hung input-starved", ALONE IN_KERNEL("iterate", "condition", PYTHON) },
 	{ "busy", ALONE IN_KERNEL("iterate", "condition", PYTHON ",'wakeups':3") },
 	{ "hung kernel-blocked", ALONE IN_KERNEL("compute", "socket", "") },
+	{ "hung kernel-blocked", ALONE IN_KERNEL("compute", "socket", ",'timeout_ns':500000000,'wakeups':4") },
+	{ "busy", ALONE IN_KERNEL("compute", "socket", ",'timeout_ns':500000000,'wakeups':90") },
 	{ "unknown", ALONE IN_KERNEL("compute", "network", "") },
 	{ "busy", ALONE IN_KERNEL("compute", "condition", "") WORKER(4, "none", "") },
 

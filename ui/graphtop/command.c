@@ -57,6 +57,20 @@ enum gt_exit gt_print_version(void)
 	return gt_print_text("graphtop " GT_VERSION "\n", GT_EXIT_FINE);
 }
 
+enum gt_exit gt_print_snapshot(const struct gt_snapshot *snapshot, bool as_json,
+			       void (*text_view)(struct gt_page *, const struct gt_snapshot *),
+			       json_t *(*json_view)(const struct gt_snapshot *))
+{
+	enum gt_exit status =
+		gt_snapshot_is_incomplete(snapshot) ? GT_EXIT_INCOMPLETE : GT_EXIT_FINE;
+	if (as_json)
+		return gt_print_json(json_view(snapshot), status);
+	g_auto(gt_page) page;
+	gt_page_init(&page);
+	text_view(&page, snapshot);
+	return gt_print_text(page.text->str, status);
+}
+
 void gt_arguments_clear(struct gt_arguments *arguments)
 {
 	g_strfreev(arguments->operands);

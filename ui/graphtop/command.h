@@ -44,4 +44,9 @@ enum gt_exit gt_print_text(const char *text, enum gt_exit status);
 enum gt_exit gt_print_json(json_t *owned, enum gt_exit status);
 enum gt_exit gt_print_version(void);
 
+/** Print one of the two forms of a view, and return whether the snapshot was complete. */
+enum gt_exit gt_print_snapshot(const struct gt_snapshot *snapshot, bool as_json,
+			       void (*text_view)(struct gt_page *, const struct gt_snapshot *),
+			       json_t *(*json_view)(const struct gt_snapshot *));
+
 #endif

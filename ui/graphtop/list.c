@@ -16,15 +16,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	struct gt_capture_options capture = { .depth = GT_DEPTH_RUNTIME, .skip_unreadable = true };
 	if (!gt_capture(snapshot, pids, &capture, &error))
 		return gt_failure(error);
-
-	enum gt_exit status =
-		gt_snapshot_is_incomplete(snapshot) ? GT_EXIT_INCOMPLETE : GT_EXIT_FINE;
-	if (arguments.json)
-		return gt_print_json(gt_view_list_json(snapshot), status);
-	g_auto(gt_page) page;
-	gt_page_init(&page);
-	gt_view_list(&page, snapshot);
-	return gt_print_text(page.text->str, status);
+	return gt_print_snapshot(snapshot, arguments.json, gt_view_list, gt_view_list_json);
 }
 
 const struct gt_command gt_command_list = { "list", "",
