@@ -153,8 +153,7 @@ const struct gt_rule gt_rule_collective_member_missing = {
 	.check = lacks_member,
 	.describe = describe_lacking_member,
 	.advice = "Give every worker the same number of steps: repeat the dataset and set "
-		  "steps_per_epoch, "
-		  "or drop the uneven remainder.",
+		  "steps_per_epoch. If a member is not running, read its log.",
 };
 
 static bool is_shared_accumulator(const struct gt_trail *trail, const struct gt_vertex *vertex)

@@ -14,11 +14,14 @@ static bool claim_thread(const struct gt_tf_decoder *decoder, struct gt_step *st
 			 uint64_t pointer)
 {
 	const struct gt_sample *sample = gt_tf_stack_owner(decoder, pointer);
-	if (!sample || pointer < sample->stack_start ||
-	    gt_look_thread(decoder->look, sample)->wait == GT_WAIT_WORK)
+	const struct gt_thread *thread = gt_look_thread(decoder->look, sample);
+	if (!sample || pointer < sample->stack_start || thread->wait == GT_WAIT_WORK)
 		return false;
 	step->caller = sample->tid;
 	step->caller_depth = gt_tf_depth(sample, pointer);
+	// A callback may point to where the application wants the results, outside its call.
+	if (thread->role == GT_ROLE_APPLICATION && thread->entry)
+		step->caller_depth = MAX(step->caller_depth, thread->entry_depth + 1);
 	return true;
 }
 

@@ -133,6 +133,8 @@ const struct gt_tf_op *gt_tf_op_of(const char *op);
 void gt_tf_explain_nodes(struct gt_tf_decoder *decoder, struct gt_tf_run *run);
 
 /* tensors.c: only handles and collective keys are ever read */
+/** A resource that is not shared is stored as "_NUMBER_NODE"; it goes by the node's name. */
+char *gt_tf_resource_name(const char *stored);
 char *gt_tf_input_resource(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight);
 char *gt_tf_argument_resource(struct gt_tf_decoder *decoder, const struct gt_tf_run *run,
 			      uint64_t index);

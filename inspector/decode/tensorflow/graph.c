@@ -17,9 +17,13 @@ struct item {
 	int64_t node; /**< Its index in the step, or GT_ABSENT. */
 };
 
-/* A NodeItem has these counts somewhere, and is followed by its edges. */
+/* A NodeItem has these two groups of counts, perhaps with padding between, and then its edges. */
+struct ports {
+	int32_t inputs, outputs, input_start;
+};
+
 struct counts {
-	int32_t inputs, outputs, input_start, edges, control_edges;
+	int32_t edges, control_edges;
 };
 
 struct edge {
@@ -67,7 +71,7 @@ static GArray *read_items(struct gt_tf_decoder *decoder, uint64_t view)
 }
 
 struct item_layout {
-	uint64_t counts, edges;
+	uint64_t ports, counts, edges;
 	bool inputs_are_global; /**< 2.x numbers the inputs of all nodes in one sequence. */
 };
 
@@ -83,20 +87,21 @@ static bool read_edges(const struct gt_peek *peek, const GArray *items, unsigned
 		       struct item_layout layout, GArray *links, int64_t *unfed_inputs)
 {
 	uint64_t item = g_array_index(items, struct item, id).address, at = item + layout.edges;
+	int32_t inputs = gt_peek_int(peek, item + layout.ports);
 	struct counts counts;
-	if (!gt_peek_bytes(peek, item + layout.counts, &counts, sizeof counts) ||
-	    counts.inputs < 0 || counts.edges < 0 || counts.control_edges < 0)
+	if (!gt_peek_bytes(peek, item + layout.counts, &counts, sizeof counts) || inputs < 0 ||
+	    counts.edges < 0 || counts.control_edges < 0)
 		return false;
-	*unfed_inputs += counts.inputs;
+	*unfed_inputs += inputs;
 	for (int32_t i = 0; i < counts.edges; i++, at += sizeof(struct edge)) {
 		struct edge edge;
-		struct counts fed;
+		struct ports fed;
 		if (!gt_peek_bytes(peek, at, &edge, sizeof edge) ||
 		    !add_link(items, links,
 			      (struct link){ id, (uint32_t)edge.destination, edge.input }) ||
 		    !gt_peek_bytes(peek,
 				   g_array_index(items, struct item, edge.destination).address +
-					   layout.counts,
+					   layout.ports,
 				   &fed, sizeof fed))
 			return false;
 		int64_t slot =
@@ -125,18 +130,29 @@ static bool read_links(const struct gt_peek *peek, const GArray *items, struct i
 	return unfed_inputs == 0 && links->len > 0;
 }
 
+static bool find_edges(const struct gt_peek *peek, const GArray *items, struct item_layout layout,
+		       GArray *links)
+{
+	uint64_t first = (layout.counts + sizeof(struct counts) + GT_WORD - 1) & ~(GT_WORD - 1);
+	for (layout.edges = first; layout.edges <= 12 * GT_WORD; layout.edges += GT_WORD)
+		for (int global = 0; global <= 1; global++) {
+			layout.inputs_are_global = global;
+			if (read_links(peek, items, layout, links))
+				return true;
+		}
+	return false;
+}
+
 static bool find_links(const struct gt_peek *peek, const GArray *items, GArray *links)
 {
-	struct item_layout layout;
-	for (layout.counts = 2 * GT_WORD; layout.counts <= 5 * GT_WORD; layout.counts += 4)
-		for (layout.edges =
-			     (layout.counts + sizeof(struct counts) + GT_WORD - 1) & ~(GT_WORD - 1);
-		     layout.edges <= 12 * GT_WORD; layout.edges += GT_WORD)
-			for (int global = 0; global <= 1; global++) {
-				layout.inputs_are_global = global;
-				if (read_links(peek, items, layout, links))
-					return true;
-			}
+	for (uint64_t padding = 0; padding <= 4; padding += 4)
+		for (uint64_t ports = 2 * GT_WORD; ports <= 5 * GT_WORD; ports += 4) {
+			struct item_layout layout = {
+				.ports = ports, .counts = ports + sizeof(struct ports) + padding
+			};
+			if (find_edges(peek, items, layout, links))
+				return true;
+		}
 	return false;
 }
 

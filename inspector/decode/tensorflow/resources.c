@@ -3,7 +3,6 @@
  * that holds the kernel's context among its waiters, or the condition that its thread sleeps on.
  */
 #include <stdlib.h>
-#include <string.h>
 
 #include "inspector/decode/tensorflow/decoder.h"
 #include "inspector/model/schema.h"
@@ -118,11 +117,7 @@ static uint64_t find_name(const struct gt_tf_decoder *decoder, uint64_t object, 
 	struct gt_string text;
 	for (uint64_t at = object + 2 * GT_WORD; at < end; at += GT_WORD)
 		if (gt_string_read(decoder->peek, at, &text) && text.text[0]) {
-			// A queue that is not shared is called "_NUMBER_NODE".
-			size_t digits =
-				text.text[0] == '_' ? strspn(text.text + 1, "0123456789") : 0;
-			*name = g_strdup(text.text +
-					 (digits && text.text[digits + 1] == '_' ? digits + 2 : 0));
+			*name = gt_tf_resource_name(text.text);
 			return at;
 		}
 	return 0;

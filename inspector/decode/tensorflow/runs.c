@@ -9,7 +9,7 @@
 #include "inspector/model/schema.h"
 
 #define STATE_REACH (64 * GT_WORD)
-#define RENDEZVOUS_REACH (14 * GT_WORD)
+#define RENDEZVOUS_REACH (17 * GT_WORD)
 #define POOL_REACH (4 * GT_WORD)
 #define DEVICE_REACH (64 * GT_WORD)
 
@@ -84,7 +84,8 @@ static bool read_state(struct gt_tf_decoder *decoder, uint64_t callback, struct 
 	// A function that needs no rendezvous leaves its step id unknown.
 	for (; at >= ret->executor_field - RENDEZVOUS_REACH; at -= GT_WORD)
 		if (gt_tf_kind_of(decoder, gt_tf_word(decoder, at)) == GT_TF_RENDEZVOUS) {
-			ret->step_id = gt_tf_word(decoder, at - GT_WORD);
+			uint64_t id = gt_tf_word(decoder, at - GT_WORD);
+			ret->step_id = gt_target_mapping(decoder->target, id) ? 0 : id;
 			break;
 		}
 	return callback - ret->runner <= 8 * GT_WORD;

@@ -1,4 +1,6 @@
 /* The two kinds of tensor that say what a kernel waits for: resource handles and integer keys. */
+#include <string.h>
+
 #include "inspector/decode/tensorflow/decoder.h"
 
 // A Tensor is {16 bytes of shape and type, element count, buffer}; a TensorValue {mutex, Tensor *}.
@@ -38,6 +40,12 @@ static uint64_t scalar_data(struct gt_tf_decoder *decoder, uint64_t tensor, uint
 	return gt_tf_word(decoder, gt_tf_word(decoder, tensor + TENSOR_BUFFER) + BUFFER_DATA);
 }
 
+char *gt_tf_resource_name(const char *stored)
+{
+	size_t digits = stored[0] == '_' ? strspn(stored + 1, "0123456789") : 0;
+	return g_strdup(digits && stored[digits + 1] == '_' ? stored + digits + 2 : stored);
+}
+
 /* A ResourceHandle starts with three strings: device, container and name. */
 static char *handle_name(struct gt_tf_decoder *decoder, uint64_t tensor)
 {
@@ -46,7 +54,7 @@ static char *handle_name(struct gt_tf_decoder *decoder, uint64_t tensor)
 	if (!handle || !gt_string_read(decoder->peek, handle, &text) ||
 	    !gt_string_read(decoder->peek, handle + 2 * text.footprint, &text) || !text.text[0])
 		return NULL;
-	return g_strdup(text.text);
+	return gt_tf_resource_name(text.text);
 }
 
 /* Params hold their inputs as a span, or before 2.10 as a pointer to a vector. */
