@@ -27,7 +27,6 @@ enum timeout {
 
 struct call {
 	int64_t number;
-	const char *name;
 	enum gt_wait_kind wait;
 	enum subject subject;
 	enum timeout timeout;
@@ -36,7 +35,7 @@ struct call {
 
 #define CALL(name, wait, subject, timeout, argument)                                               \
 	{                                                                                          \
-		SYS_##name, #name, GT_WAIT_##wait, subject, timeout, argument                      \
+		SYS_##name, GT_WAIT_##wait, subject, timeout, argument                             \
 	}
 
 static const struct call calls[] = {
@@ -74,6 +73,15 @@ static const struct call calls[] = {
 	CALL(wait4, CHILD, CHILD_BY_PID, UNTIMED, 0),
 	CALL(waitid, CHILD, CHILD_BY_ID, UNTIMED, 0),
 };
+
+static char *name_of(int64_t number)
+{
+	static const char *const names[] = {
+#include <syscall_names.inc>
+	};
+	bool is_named = number < (int64_t)G_N_ELEMENTS(names) && names[number];
+	return is_named ? g_strdup(names[number]) : g_strdup_printf("syscall_%" PRId64, number);
+}
 
 /* A timed wait that was once stopped goes on under another number, with the same arguments. */
 static int64_t original_number(const struct gt_sample *sample)
@@ -170,7 +178,6 @@ static void decode_call(const struct gt_look *look, const struct gt_sample *samp
 			const struct call *call, struct gt_thread *thread)
 {
 	const uint64_t *argument = sample->syscall.argument;
-	thread->syscall = g_strdup(call->name);
 	thread->wait = call->wait;
 	thread->timeout_ns = timeout_of(look, sample, call);
 	switch (call->subject) {
@@ -211,12 +218,10 @@ void gt_waits_decode(const struct gt_look *look)
 					sample->stat.state == 'D' ? GT_WAIT_FILE : GT_WAIT_NONE;
 			continue;
 		}
+		thread->syscall = name_of(number);
+		thread->wait = sample->stat.state == 'R' ? GT_WAIT_NONE : GT_WAIT_FILE;
 		for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
 			if (calls[i].number == number)
 				decode_call(look, sample, &calls[i], thread);
-		if (!thread->syscall) {
-			thread->syscall = g_strdup_printf("syscall_%" PRId64, number);
-			thread->wait = sample->stat.state == 'R' ? GT_WAIT_NONE : GT_WAIT_FILE;
-		}
 	}
 }

@@ -269,7 +269,7 @@ TRUTHS = {
     "eager_pipeline_starved": hung(
         "input-starved",
         "train_loop",
-        ("IteratorGetNext", {"kind": "iterator"}),
+        ("IteratorGetNext.*", {"kind": "iterator"}),
         ("PyFunc", {"kind": "python", "name": "fetch_label"}),
         needs_tf2=True,
     ),

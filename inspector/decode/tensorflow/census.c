@@ -51,7 +51,7 @@ static void check_function(struct census *census, uint64_t address, const uint64
 	// Params: two functions that count deferred ops, both bound to the same ExecutorState.
 	if (function[0] == function[4] && is_code(census, function[6]) &&
 	    is_code(census, function[7]))
-		note(census, census->decoder->deferral_hooks, address);
+		note(census, census->decoder->params_tails, address);
 }
 
 static void check_vptr(struct census *census, uint64_t address, uint64_t vptr)
@@ -118,4 +118,20 @@ bool gt_tf_take_census(struct gt_tf_decoder *decoder, GError **error)
 	return !census.overflowed ||
 	       gt_fail(error, GT_ERROR_FORMAT, "the heap holds more than %d candidates of one kind",
 		       GT_MAX_HEAP_HITS);
+}
+
+static void check_runners(uint64_t address, const uint64_t *words, size_t count, void *data)
+{
+	struct census *census = data;
+	gt_each(struct gt_tf_run, run, census->decoder->runs)
+		for (size_t i = 0; i < count; i++)
+			if (words[i] == run->runner)
+				note(census, census->decoder->params_tails, address + i * GT_WORD);
+}
+
+void gt_tf_find_params_by_runner(struct gt_tf_decoder *decoder)
+{
+	// If this fails, the runs have fewer kernels than they count, and that is reported.
+	gt_target_scan(decoder->target, check_runners, &(struct census){ .decoder = decoder },
+		       NULL);
 }

@@ -39,7 +39,8 @@ struct gt_tf_class {
 /** A graph being executed, and the step record made for it. */
 struct gt_tf_run {
 	struct gt_step *step;
-	uint64_t callback;	 /**< Of the ExecutorState: its done callback, which ends it. */
+	uint64_t callback; /**< Of the ExecutorState: its done callback, which ends it. */
+	uint64_t runner;   /**< Of the ExecutorState: the function that schedules its nodes. */
 	uint64_t executor_field; /**< Of the ExecutorState: its first pointer to the executor. */
 	GArray *kernels;	 /**< The OpKernel of each node. */
 	GPtrArray *flights;
@@ -69,7 +70,7 @@ struct gt_tf_decoder {
 	// Addresses from the heap scan. Many are of freed objects.
 	GArray *objects[GT_TF_KINDS];
 	GArray *done_callbacks;
-	GArray *deferral_hooks;
+	GArray *params_tails; /**< Members near the end of an OpKernelContext::Params. */
 
 	GPtrArray *runs;
 };
@@ -86,6 +87,8 @@ bool gt_tf_is_function(const struct gt_tf_decoder *decoder, uint64_t address);
 
 /* census.c */
 bool gt_tf_take_census(struct gt_tf_decoder *decoder, GError **error);
+/** Before 1.14 Params hold no function, and can be found only once the runs are known. */
+void gt_tf_find_params_by_runner(struct gt_tf_decoder *decoder);
 
 /* threads.c */
 void gt_tf_decode_threads(struct gt_tf_decoder *decoder);

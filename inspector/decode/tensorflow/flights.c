@@ -9,6 +9,7 @@
 #define PARAMS_HEAD (8 * GT_WORD)   // from the step id to the kernel, at most
 #define PARAMS_REACH (64 * GT_WORD) // from the kernel to the end
 #define CLOSURE_REACH (10 * GT_WORD)
+#define CONTEXT_REACH (40 * GT_WORD) // from the tail of Params
 #define CONTEXT_HEAD (4 * GT_WORD)
 #define SAVED_INPUTS_REACH (19 * GT_WORD)
 
@@ -73,19 +74,21 @@ static uint64_t find_async_state(const struct gt_tf_decoder *decoder, uint64_t p
 	return lowest < params ? lowest & ~(2 * GT_WORD - 1) : 0;
 }
 
-static void find_async_flight(struct gt_tf_decoder *decoder, uint64_t hooks)
+/* Returns whether there are Params at all, live or not. */
+static bool find_async_flight(struct gt_tf_decoder *decoder, uint64_t tail)
 {
-	struct gt_tf_flight flight = { .is_async = true, .kernel_field = hooks };
+	struct gt_tf_flight flight = { .is_async = true, .kernel_field = tail };
 	while (!is_kernel_field(decoder, flight.kernel_field))
-		if (hooks - (flight.kernel_field -= GT_WORD) > PARAMS_REACH)
-			return;
-	flight.params_field = find_word(decoder, hooks + 2 * GT_TF_FUNCTION_SIZE, PARAMS_REACH / 2,
+		if (tail - (flight.kernel_field -= GT_WORD) > PARAMS_REACH)
+			return false;
+	flight.params_field = find_word(decoder, tail, CONTEXT_REACH,
 					flight.kernel_field - PARAMS_HEAD, PARAMS_HEAD);
 	if (!flight.params_field || !find_node(decoder, &flight, true))
-		return;
+		return true;
 	flight.async_state =
-		find_async_state(decoder, gt_tf_word(decoder, flight.params_field), hooks);
+		find_async_state(decoder, gt_tf_word(decoder, flight.params_field), tail);
 	add_flight(&flight);
+	return true;
 }
 
 static uint64_t kernel_field_of(struct gt_tf_decoder *decoder, uint64_t params)
@@ -223,12 +226,21 @@ static void find_helper(const struct gt_tf_decoder *decoder, struct gt_tf_flight
 	}
 }
 
+static bool find_async_flights(struct gt_tf_decoder *decoder)
+{
+	bool any_params = false;
+	for (unsigned i = 0; i < decoder->params_tails->len; i++) {
+		uint64_t tail = gt_tf_address_at(decoder->params_tails, i);
+		any_params |= !gt_tf_stack_owner(decoder, tail) && find_async_flight(decoder, tail);
+	}
+	return any_params;
+}
+
 void gt_tf_find_flights(struct gt_tf_decoder *decoder)
 {
-	for (unsigned i = 0; decoder->runs->len && i < decoder->deferral_hooks->len; i++) {
-		uint64_t hooks = gt_tf_address_at(decoder->deferral_hooks, i);
-		if (!gt_tf_stack_owner(decoder, hooks))
-			find_async_flight(decoder, hooks);
+	if (decoder->runs->len && !find_async_flights(decoder)) {
+		gt_tf_find_params_by_runner(decoder);
+		find_async_flights(decoder);
 	}
 	gt_each(struct gt_sample, sample, decoder->look->samples)
 		find_sync_flights(decoder, sample);

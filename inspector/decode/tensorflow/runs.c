@@ -88,7 +88,8 @@ static bool read_state(struct gt_tf_decoder *decoder, uint64_t callback, struct 
 			ret->step_id = gt_target_mapping(decoder->target, id) ? 0 : id;
 			break;
 		}
-	return callback - ret->runner <= 8 * GT_WORD;
+	return ret->runner - ret->executor_field <= 5 * GT_WORD &&
+	       callback - ret->runner <= 8 * GT_WORD;
 }
 
 /* The runner captures a thread::ThreadPool, one of whose first members is Eigen's pool. */
@@ -141,6 +142,7 @@ void gt_tf_find_runs(struct gt_tf_decoder *decoder)
 			continue;
 		struct gt_tf_run *run = gt_tf_add_run(decoder);
 		run->callback = callback;
+		run->runner = state.runner;
 		run->executor_field = state.executor_field;
 		run->step->id = state.step_id;
 		run->step->address = callback;

@@ -107,7 +107,7 @@ void gt_tensorflow_decode(const struct gt_look *look, bool read_heap)
 		g_hash_table_new_full(g_int64_hash, g_int64_equal, gt_tf_class_free, NULL);
 	g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(gt_tf_run_free);
 	g_autoptr(GArray) done_callbacks = g_array_new(FALSE, FALSE, GT_WORD);
-	g_autoptr(GArray) deferral_hooks = g_array_new(FALSE, FALSE, GT_WORD);
+	g_autoptr(GArray) params_tails = g_array_new(FALSE, FALSE, GT_WORD);
 	struct gt_tf_decoder decoder = {
 		.look = look,
 		.target = look->target,
@@ -116,7 +116,7 @@ void gt_tensorflow_decode(const struct gt_look *look, bool read_heap)
 		.classes = classes,
 		.arenas = gt_arenas_new(look->target),
 		.done_callbacks = done_callbacks,
-		.deferral_hooks = deferral_hooks,
+		.params_tails = params_tails,
 		.runs = runs,
 	};
 	for (int kind = 0; kind < GT_TF_KINDS; kind++)
