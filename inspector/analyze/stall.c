@@ -38,9 +38,11 @@ static enum gt_motion bystander_motion(const struct gt_stall *stall,
 		return is_in_long_step && thread != stall->thread && resource ? at_work : GT_STILL;
 	}
 	// Its graphs are known, since it has been running them, and none touches the resource.
-	if (thread->finished_call && resource && !resource->giver && !resource->taker)
+	if (thread->finished_call && resource &&
+	    !(stall->cause->kind == GT_VERTEX_SPACE ? resource->taker : resource->giver))
 		return GT_STILL;
-	if (gt_thread_computes(process, thread))
+	// A poller may be caught in the instant that it is awake.
+	if (gt_thread_computes(process, thread) && thread->cpu_ns != 0)
 		return at_work;
 	enum gt_motion motion = gt_thread_motion(process, thread, stall->age_ns);
 	return motion == GT_SLEEPING || motion == GT_OUTSIDE ? motion : GT_STILL;

@@ -74,21 +74,27 @@ static uint64_t find_async_state(const struct gt_tf_decoder *decoder, uint64_t p
 	return lowest < params ? lowest & ~(2 * GT_WORD - 1) : 0;
 }
 
-/* Returns whether there are Params at all, live or not. */
-static bool find_async_flight(struct gt_tf_decoder *decoder, uint64_t tail)
+static uint64_t kernel_field_before(struct gt_tf_decoder *decoder, uint64_t tail)
 {
-	struct gt_tf_flight flight = { .is_async = true, .kernel_field = tail };
-	while (!is_kernel_field(decoder, flight.kernel_field))
-		if (tail - (flight.kernel_field -= GT_WORD) > PARAMS_REACH)
-			return false;
-	flight.params_field = find_word(decoder, tail, CONTEXT_REACH,
-					flight.kernel_field - PARAMS_HEAD, PARAMS_HEAD);
+	for (uint64_t offset = GT_WORD; offset <= PARAMS_REACH; offset += GT_WORD)
+		if (is_kernel_field(decoder, tail - offset))
+			return tail - offset;
+	return 0;
+}
+
+static void find_async_flight(struct gt_tf_decoder *decoder, uint64_t kernel_field, uint64_t tail)
+{
+	struct gt_tf_flight flight = {
+		.is_async = true,
+		.kernel_field = kernel_field,
+		.params_field = find_word(decoder, tail, CONTEXT_REACH, kernel_field - PARAMS_HEAD,
+					  PARAMS_HEAD),
+	};
 	if (!flight.params_field || !find_node(decoder, &flight, true))
-		return true;
+		return;
 	flight.async_state =
 		find_async_state(decoder, gt_tf_word(decoder, flight.params_field), tail);
 	add_flight(&flight);
-	return true;
 }
 
 static uint64_t kernel_field_of(struct gt_tf_decoder *decoder, uint64_t params)
@@ -226,22 +232,42 @@ static void find_helper(const struct gt_tf_decoder *decoder, struct gt_tf_flight
 	}
 }
 
-static bool find_async_flights(struct gt_tf_decoder *decoder)
+static void find_async_flights(struct gt_tf_decoder *decoder)
 {
-	bool any_params = false;
 	for (unsigned i = 0; i < decoder->params_tails->len; i++) {
 		uint64_t tail = gt_tf_address_at(decoder->params_tails, i);
-		any_params |= !gt_tf_stack_owner(decoder, tail) && find_async_flight(decoder, tail);
+		uint64_t kernel_field =
+			gt_tf_stack_owner(decoder, tail) ? 0 : kernel_field_before(decoder, tail);
+		if (kernel_field)
+			find_async_flight(decoder, kernel_field, tail);
 	}
-	return any_params;
+}
+
+/* In real Params, live or not, the functions are bound to the state that holds their runner. */
+static bool census_saw_params(struct gt_tf_decoder *decoder)
+{
+	for (unsigned i = 0; i < decoder->params_tails->len; i++) {
+		uint64_t tail = gt_tf_address_at(decoder->params_tails, i);
+		uint64_t kernel_field = kernel_field_before(decoder, tail);
+		uint64_t state = gt_tf_word(decoder, tail);
+		if (kernel_field && state &&
+		    find_word(decoder, kernel_field, tail - kernel_field, state + GT_WORD,
+			      PARAMS_REACH) &&
+		    !find_word(decoder, kernel_field, tail - kernel_field,
+			       kernel_field - PARAMS_HEAD, PARAMS_HEAD))
+			return true;
+	}
+	return false;
 }
 
 void gt_tf_find_flights(struct gt_tf_decoder *decoder)
 {
-	if (decoder->runs->len && !find_async_flights(decoder)) {
+	if (decoder->runs->len && !census_saw_params(decoder)) {
+		g_array_set_size(decoder->params_tails, 0);
 		gt_tf_find_params_by_runner(decoder);
-		find_async_flights(decoder);
 	}
+	if (decoder->runs->len)
+		find_async_flights(decoder);
 	gt_each(struct gt_sample, sample, decoder->look->samples)
 		find_sync_flights(decoder, sample);
 	gt_each(struct gt_tf_run, run, decoder->runs)
