@@ -252,9 +252,7 @@ static bool census_saw_params(struct gt_tf_decoder *decoder)
 		uint64_t state = gt_tf_word(decoder, tail);
 		if (kernel_field && state &&
 		    find_word(decoder, kernel_field, tail - kernel_field, state + GT_WORD,
-			      PARAMS_REACH) &&
-		    !find_word(decoder, kernel_field, tail - kernel_field,
-			       kernel_field - PARAMS_HEAD, PARAMS_HEAD))
+			      PARAMS_REACH))
 			return true;
 	}
 	return false;

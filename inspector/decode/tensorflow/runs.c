@@ -51,6 +51,18 @@ static uint64_t executor_at(struct gt_tf_decoder *decoder, uint64_t field)
 	return gt_tf_kind_of(decoder, pointer - GT_WORD) == GT_TF_EXECUTOR ? pointer - GT_WORD : 0;
 }
 
+/* Flags follow the runner, and with their leftover padding they can pass for a code pointer. */
+static bool is_runner(struct gt_tf_decoder *decoder, uint64_t address)
+{
+	if (!gt_tf_is_function(decoder, address))
+		return false;
+	uint64_t invoker = gt_tf_word(decoder, address + 3 * GT_WORD);
+	struct gt_image *image = gt_target_image(decoder->target, invoker);
+	return image &&
+	       (!gt_image_elf(decoder->target, image) ||
+		gt_elf_function_start(image->elf, invoker - image->bias) == invoker - image->bias);
+}
+
 struct state {
 	uint64_t executor, executor_field, runner, step_id;
 };
@@ -71,7 +83,7 @@ static bool read_state(struct gt_tf_decoder *decoder, uint64_t callback, struct 
 		} else if (executor) {
 			repeated = at;
 		} else if (!ret->runner && at + GT_TF_FUNCTION_SIZE <= callback &&
-			   gt_tf_is_function(decoder, at)) {
+			   is_runner(decoder, at)) {
 			ret->runner = at;
 		}
 	}
