@@ -2,6 +2,7 @@
 #include "inspector/analyze/edges.h"
 
 #include "inspector/analyze/cluster.h"
+#include "inspector/analyze/leftovers.h"
 #include "inspector/analyze/motion.h"
 #include "inspector/model/flow.h"
 
@@ -14,8 +15,9 @@ void gt_link_blockers(struct gt_graph *graph, GPtrArray *edges, const struct gt_
 	}
 	bool found = false;
 	g_autoptr(GPtrArray) upstream = gt_step_reach_from(step, node, GT_UPSTREAM, NULL);
+	g_autoptr(GPtrArray) running = gt_step_running(graph->snapshot, process, step);
 	gt_each(struct gt_node, ancestor, upstream)
-		if (ancestor->state == GT_NODE_RUNNING) {
+		if (ancestor->state == GT_NODE_RUNNING && gt_contains(running, ancestor)) {
 			gt_vertex_link(edges, gt_graph_node(graph, process, step, ancestor));
 			found = true;
 		}
@@ -56,9 +58,10 @@ static bool pool_has_idle_thread(const struct gt_process *process, uint64_t pool
 static void expand_step(struct gt_graph *graph, struct gt_vertex *vertex)
 {
 	const struct gt_step *step = vertex->step;
-	g_autoptr(GPtrArray) running = gt_step_nodes_in(step, GT_NODE_RUNNING);
+	g_autoptr(GPtrArray) running = gt_step_running(graph->snapshot, vertex->process, step);
 	gt_each(struct gt_node, node, running)
 		g_ptr_array_add(vertex->next, gt_graph_node(graph, vertex->process, step, node));
+	vertex->uncertain = gt_step_is_uncertain(step, running->len);
 	if (step->outstanding > running->len && step->pool_id &&
 	    !pool_has_idle_thread(vertex->process, step->pool_id))
 		g_ptr_array_add(

@@ -26,6 +26,7 @@ struct gt_vertex {
 	const struct gt_resource *resource;
 	const struct gt_member *member;
 	int64_t joined; /**< For a collective, how many members are in it. */
+	bool uncertain; /**< For a step, whether some of its running nodes may have finished. */
 
 	GPtrArray *next;
 	GPtrArray *also; /**< Edges that explain a wait less directly than a way through `next`. */

@@ -113,7 +113,7 @@ static enum gt_motion step_motion(const struct gt_vertex *step)
 {
 	if (step->step->moved || (!step->next->len && gt_process_pool_computes(step->process)))
 		return GT_MOVING;
-	return step->step->uncertain || !step->next->len ? GT_UNEXPLAINED : GT_STILL;
+	return step->uncertain || !step->next->len ? GT_UNEXPLAINED : GT_STILL;
 }
 
 static enum gt_motion node_motion(const struct gt_vertex *vertex)

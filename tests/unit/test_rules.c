@@ -27,7 +27,9 @@
 #define FIRST(second) PROCESS(1, "," TASK("worker", 0)) CLUSTER(second)
 #define SECOND(more) PROCESS(2, "," TASK("worker", 1) more) CLUSTER(HERE(2))
 
-#define RECEIVING CALLER(1, "") STEP(a, BY(1)) NODE("running", "receive", ",'channel':'x','peer':'/job:worker/replica:0/task:1'")
+#define RECEIVING CALLER(1, "") STEP(a, BY(1)) FROM_SECOND("x")
+#define FROM_SECOND(channel) NODE("running", "receive", ",'channel':'" channel "','peer':'/job:worker/replica:0/task:1'")
+#define TWICE_RECEIVING CALLER(1, "") STEP(a, BY(1) ",'uncertain':true") FROM_SECOND("y") FROM_SECOND("x")
 #define SENDING(wait) WORKER(3, wait, "") STEP(a, "") NODE("running", "compute", ",'tid':3,'depth':5") NODE("waiting", "send", ",'channel':'x','inputs':[0]")
 #define REDUCING(tid, instance) CALLER(tid, "") STEP(tid, BY(tid)) NODE("running", "collective", ",'group':1,'group_size':2,'instance':" #instance)
 #define AGGREGATING CALLER(1, ",'step':'0xa'") STEP(a, "") NODE("done", "give", ON("sum")) NODE("running", "take", ON("sum")) RESOURCE("accumulator", "sum", "")
@@ -50,6 +52,9 @@ static const struct {
 	{ "busy", FIRST(HERE(2)) RECEIVING SECOND("") SENDING("none") },
 	{ "unknown", FIRST(ELSEWHERE) RECEIVING },
 	{ "unknown", FIRST(HERE(2)) RECEIVING SECOND(",'state':'unreadable'") },
+
+	{ "hung kernel-blocked", FIRST(HERE(2)) TWICE_RECEIVING SECOND("") SENDING("file") NODE("done", "send", ",'channel':'y'") },
+	{ "unknown", FIRST(HERE(2)) TWICE_RECEIVING SECOND("") SENDING("file") NODE("waiting", "send", ",'channel':'y','inputs':[0]") },
 
 	{ "hung peer-not-started", FIRST(ABSENT) CALLER(1, "") },
 	{ "unknown", FIRST(ELSEWHERE) CALLER(1, "") },
