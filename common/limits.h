@@ -11,8 +11,9 @@ enum {
 	GT_MAX_MAP_ENTRIES = 1 << 16, /**< Attributes of a node, tasks of a job. */
 	GT_MAX_HEAP_HITS = 1 << 20,   /**< Per kind of object looked for. */
 	GT_MAX_NAME_BYTES = 1024,
-	GT_MAX_LINE_BYTES = 16 << 20, /**< One record of a snapshot. */
-	GT_MAX_RECORDS = 1 << 24,     /**< Per snapshot file. */
+	GT_MAX_LINE_BYTES = 16 << 20,	 /**< One record of a snapshot. */
+	GT_MAX_RECORDS = 1 << 24,	 /**< Per snapshot file. */
+	GT_MAX_ANSWER_BYTES = 256 << 20, /**< What an instrumented runtime tells at once. */
 };
 
 #endif

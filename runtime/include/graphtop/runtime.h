@@ -76,7 +76,7 @@ struct gt_rt_error {
 
 /**
  * Record an error that ends no step or call by itself, such as a kernel that cannot be created.
- * If the call in which it happens then fails, it is given as the cause.
+ * It is given as the cause of any call that then fails with this message in its own.
  */
 void gt_rt_report_error(const struct gt_rt_error *error);
 
@@ -85,9 +85,9 @@ void gt_rt_report_error(const struct gt_rt_error *error);
 /** What a node does to a wait, or to the flow of values. graphtop knows these and no op names. */
 enum gt_rt_action {
 	GT_RT_COMPUTE,
-	GT_RT_TAKE,   /**< From a resource; waits while that has too little. */
-	GT_RT_GIVE,   /**< To a resource; waits while that is full. */
-	GT_RT_LOCK,   /**< A mutex resource, which the step holds until its UNLOCK node has run. */
+	GT_RT_TAKE, /**< From a resource; waits while that has too little. */
+	GT_RT_GIVE, /**< To a resource; waits while that is full. */
+	GT_RT_LOCK, /**< A mutex resource, which the step holds until its UNLOCK node has run. */
 	GT_RT_UNLOCK,
 	GT_RT_SEND,
 	GT_RT_RECEIVE, /**< Waits for the SEND with the same channel and step id. */

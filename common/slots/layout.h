@@ -1,0 +1,190 @@
+/*
+ * The slots: all that an instrumented runtime publishes, in one mapping. It holds offsets and no
+ * pointers, and is laid out alike for 32 and 64 bits, so it can be read from another process or a
+ * core file. What never changes is kept as JSON text, ready to be sent.
+ *
+ * Every field is written and read atomically. Times are CLOCK_MONOTONIC.
+ */
+#ifndef GT_SLOTS_LAYOUT_H
+#define GT_SLOTS_LAYOUT_H
+#include <stdint.h>
+
+#define GT_SLOTS_MAGIC "graphtop slots\n"
+#define GT_SLOTS_NAME "graphtop-slots"
+#define GT_SERVER_THREAD_NAME "graphtop-server"
+
+/** Names a datagram socket that is to be sent the descriptor of each process's slots. */
+#define GT_WATCHDOG_VARIABLE "GRAPHTOP_WATCHDOG"
+
+enum {
+	GT_SLOTS_LAYOUT = 1,
+	GT_SLOTS_LARGEST = 1 << 30,
+	GT_SLOTS_SIZE_CLASSES = 32,
+	GT_SLOTS_HISTORY = 256,
+	GT_SLOTS_FAILURES = 64,
+	GT_SLOTS_CALLS = 8,    /**< Nested, per thread. */
+	GT_SLOTS_NESTING = 32, /**< Calls and nodes together. */
+	GT_SLOTS_NAME_SIZE = 64,
+};
+
+typedef uint64_t gt_slot_u64 __attribute__((aligned(8)));
+
+/** A step that has ended. */
+struct gt_slot_history {
+	uint32_t turn; /**< Its place in the order of all steps, from 1; 0 while it is written. */
+	uint32_t graph;
+	uint32_t failed;
+	uint32_t unused;
+	gt_slot_u64 id, ended_ns, lasted_ns;
+};
+
+/** The start of the mapping. Blocks follow, one after another, up to `top`. */
+struct gt_slots {
+	char magic[16];
+	uint32_t layout, size, top, pid;
+	uint32_t dropped; /**< Things that did not fit. */
+	uint32_t graphs, history_turns, failure_turns;
+	uint32_t runtime_note, task_note;
+	gt_slot_u64 heartbeat_ns; /**< The time to within a second, for a reader with no clock. */
+	gt_slot_u64 good_calls, served_steps;
+	gt_slot_u64 free_lists[GT_SLOTS_SIZE_CLASSES]; /**< An offset, and a tag against ABA. */
+	uint32_t failure_signatures[GT_SLOTS_FAILURES], failures[GT_SLOTS_FAILURES];
+	struct gt_slot_history history[GT_SLOTS_HISTORY];
+};
+
+enum gt_slot_kind {
+	GT_SLOT_FREE, /**< Or not yet published. */
+	GT_SLOT_IDENTITY,
+	GT_SLOT_MEMBER,
+	GT_SLOT_GAP,
+	GT_SLOT_THREAD,
+	GT_SLOT_GRAPH,
+	GT_SLOT_STEP,
+	GT_SLOT_FAILED_STEP,
+	GT_SLOT_FAILURE,
+	GT_SLOT_RESOURCE,
+};
+
+struct gt_slot {
+	uint32_t size; /**< A power of two. Never changes. */
+	uint32_t used;
+	uint32_t sequence; /**< Grows whenever the block is published or withdrawn. */
+	uint32_t kind;
+	uint32_t next_free;
+	uint32_t unused;
+};
+
+/** JSON members, each with a comma before it. `start` counts from the start of the block. */
+struct gt_slot_text {
+	uint32_t start, length;
+};
+
+/** An identity, member or gap. */
+struct gt_slot_note {
+	struct gt_slot slot;
+	struct gt_slot_text text;
+	uint32_t hash, unused;
+};
+
+struct gt_slot_resource {
+	struct gt_slot slot;
+	struct gt_slot_text text;
+	uint32_t holds, changes;
+};
+
+struct gt_slot_call {
+	uint32_t depth; /**< 0 if it has ended. */
+	uint32_t graph; /**< The number of the last graph that it started. */
+	gt_slot_u64 began_ns, awaited;
+	gt_slot_u64 origin; /**< Shared by all steps that run for it. */
+	char entry[GT_SLOTS_NAME_SIZE];
+};
+
+struct gt_slot_thread {
+	struct gt_slot slot;
+	uint32_t tid, role, wait, pool_id;
+	uint32_t finished_calls, open_calls;
+	uint32_t depth, unused;
+	uint32_t
+		open[GT_SLOTS_NESTING]; /**< The offsets of its calls and nodes, outermost first. */
+	char pool[GT_SLOTS_NAME_SIZE];
+	struct gt_slot_call calls[GT_SLOTS_CALLS];
+};
+
+/** What became of a node in one step. */
+enum {
+	GT_OUTCOME_BRANCH = 0xff, /**< The output that has a value, plus one. */
+	GT_OUTCOME_RAN = 1 << 8,
+	GT_OUTCOME_FAILED = 1 << 9,
+	GT_OUTCOME_BITS = 10,
+	GT_OUTCOME_MASK = (1 << GT_OUTCOME_BITS) - 1,
+};
+
+enum {
+	GT_SLOT_NODE_IS_OUTPUT = 1 << 0,
+	GT_SLOT_NODE_BRANCHES = 1 << 1,
+};
+
+struct gt_slot_node {
+	struct gt_slot_text text;
+	struct gt_slot_text details; /**< Sent only while it runs, or if it failed. */
+	struct gt_slot_text use;     /**< A resource record, if it gives or takes. */
+	uint32_t flags;
+	uint32_t last_good; /**< Its outcome in the last step that succeeded. */
+	gt_slot_u64 usual_ns;
+};
+
+struct gt_slot_graph {
+	struct gt_slot slot;
+	struct gt_slot_text text;
+	uint32_t number, references;
+	uint32_t node_count, has_loops;
+	gt_slot_u64 runs, good_runs;
+	gt_slot_u64 usual_ns, longest_ns, last_good_id;
+	gt_slot_u64 timed_ns; /**< When a step last had its nodes timed. */
+	struct gt_slot_node nodes[];
+};
+
+enum {
+	// Above the outcome in `marks`.
+	GT_MARK_PENDING = 1 << GT_OUTCOME_BITS,
+	GT_MARK_DEPTH_SHIFT = 12,
+	GT_MARK_DEPTH_MASK = 0xff,
+	GT_MARK_LAST_GOOD_SHIFT = 20, /**< In a failed step. */
+};
+
+/** A node within one step. It runs while `begun` and `ended` differ. */
+struct gt_slot_run {
+	uint32_t begun, ended;
+	uint32_t marks;
+	uint32_t tid_or_needs; /**< The latter while it is pending. */
+	gt_slot_u64 began_ns;
+};
+
+struct gt_slot_step {
+	struct gt_slot slot;
+	uint32_t graph, graph_number;
+	uint32_t node_count, has_loops;
+	uint32_t is_timed, is_nested;
+	uint32_t caller, caller_depth;
+	uint32_t parent, parent_sequence;
+	uint32_t parent_node, unused;
+	gt_slot_u64 id, origin, began_ns;
+	gt_slot_u64 ordinal;		     /**< Among the runs of its graph, from 1. */
+	gt_slot_u64 good_runs, last_good_id; /**< Before it, if it failed. */
+	struct gt_slot_run runs[];
+};
+
+/** An error and its repetitions. */
+struct gt_slot_failure {
+	struct gt_slot slot;
+	struct gt_slot_text text;
+	uint32_t signature;
+	uint32_t step; /**< The first step that failed so, or 0. */
+	gt_slot_u64 count;
+	gt_slot_u64 first_ns, last_ns, first_origin, last_origin;
+	gt_slot_u64 good_calls,
+		good_runs; /**< Of the process and the graph, when it last happened. */
+};
+
+#endif

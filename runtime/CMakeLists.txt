@@ -1,0 +1,31 @@
+# Everything here runs inside other people's processes, and links libc only.
+file(GLOB runtime_sources CONFIGURE_DEPENDS *.c)
+
+# gt_resident(TARGET MAP): a library that exports only MAP and stays, as its thread does.
+function(gt_resident target map)
+	target_link_options(${target} PRIVATE
+		LINKER:-z,nodelete,-z,now,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${map})
+	set_target_properties(${target} PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${map})
+	target_compile_options(${target} PRIVATE -fno-plt -fno-semantic-interposition)
+endfunction()
+
+add_library(graphtop_runtime SHARED ${runtime_sources})
+gt_resident(graphtop_runtime runtime.map)
+target_link_libraries(graphtop_runtime PRIVATE gt_slots Threads::Threads)
+target_include_directories(graphtop_runtime PUBLIC
+	$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+	$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(graphtop_runtime PROPERTIES
+	OUTPUT_NAME graphtop-runtime EXPORT_NAME runtime SOVERSION 1)
+
+include(CMakePackageConfigHelpers)
+set(package ${CMAKE_INSTALL_LIBDIR}/cmake/graphtop)
+file(RELATIVE_PATH prefix_from_pkgconfig /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
+configure_file(graphtop-runtime.pc.in graphtop-runtime.pc @ONLY)
+write_basic_package_version_file(graphtop-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(TARGETS graphtop_runtime EXPORT graphtop)
+install(EXPORT graphtop NAMESPACE graphtop:: FILE graphtop-config.cmake DESTINATION ${package})
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/graphtop-config-version.cmake DESTINATION ${package})
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/graphtop-runtime.pc
+	DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+install(DIRECTORY include/ TYPE INCLUDE)

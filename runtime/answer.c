@@ -1,0 +1,78 @@
+#include "runtime/answer.h"
+
+#include <sys/mman.h>
+
+#include "common/limits.h"
+#include "common/slots/emit.h"
+#include "runtime/slots.h"
+
+enum {
+	FIRST_CAPACITY = 1 << 20,
+	GROWTH = 4,
+};
+
+static void *reserve(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+static struct gt_out new_buffer(size_t capacity)
+{
+	char *bytes = reserve(capacity);
+	return (struct gt_out){ bytes, bytes ? capacity : 0, 0 };
+}
+
+void gt_answer_free(struct gt_out *answer)
+{
+	if (answer->bytes)
+		munmap(answer->bytes, answer->capacity);
+	*answer = (struct gt_out){ 0 };
+}
+
+static struct gt_out refusal(const char *message)
+{
+	struct gt_out out = new_buffer(GT_MAX_NAME_BYTES);
+	if (!out.bytes)
+		return out;
+	gt_out_raw(&out, "{\"type\":\"error\"");
+	gt_out_text(&out, "message", message);
+	gt_out_raw(&out, ",\"requests\":[\"snapshot\",\"graphs\"],\"majors\":[1]}\n");
+	return out;
+}
+
+static struct gt_out emit(const struct gt_slots_copy *copy, enum gt_slots_extent extent)
+{
+	for (size_t capacity = FIRST_CAPACITY; capacity <= GT_MAX_ANSWER_BYTES;
+	     capacity *= GROWTH) {
+		struct gt_out out = new_buffer(capacity);
+		gt_slots_emit(copy, extent, "socket", &out);
+		if (out.length <= out.capacity)
+			return out;
+		gt_answer_free(&out);
+	}
+	return refusal("the answer is too large");
+}
+
+static struct gt_out snapshot(enum gt_slots_extent extent)
+{
+	struct gt_peek peek = { gt_slots_read_mapped, GET(gt_own_slots) };
+	struct gt_slots_copy copy = { .size = gt_slots_measure(&peek, 0) };
+	copy.slots = reserve(copy.size);
+	bool is_copied = copy.slots && gt_slots_copy(&peek, 0, &copy);
+	copy.now_ns = gt_clock_ns(CLOCK_MONOTONIC);
+	struct gt_out out = is_copied ? emit(&copy, extent) : refusal("the slots cannot be copied");
+	if (copy.slots)
+		munmap(copy.slots, copy.size);
+	return out;
+}
+
+struct gt_out gt_answer_new(const char *request)
+{
+	if (strcmp(request, "snapshot 1") == 0)
+		return snapshot(GT_SLOTS_ACTIVITY);
+	if (strcmp(request, "graphs 1") == 0)
+		return snapshot(GT_SLOTS_ALL_GRAPHS);
+	return refusal("unknown request or version; send \"snapshot 1\"");
+}

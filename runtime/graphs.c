@@ -1,0 +1,216 @@
+/* Graphs and resources: described once, as the JSON that will be sent. */
+#include "runtime/graphs.h"
+
+#include "common/limits.h"
+#include "runtime/threads.h"
+
+#define NAME_OF(names, value)                                                                      \
+	((names)[(size_t)(value) < sizeof(names) / sizeof *(names) ? (value) : 0])
+
+static const char *const action_names[] = { "compute", "take",	     "give",	  "lock",
+					    "unlock",  "send",	     "receive",	  "call",
+					    "iterate", "collective", "loop_test", "switch",
+					    "merge",   "output" };
+static const char *const resource_kind_names[] = { "queue", "accumulator", "barrier",
+						   "staging_area", "mutex" };
+
+static const char *or_unnamed(const char *name)
+{
+	return name && *name ? name : "unnamed";
+}
+
+static void describe_inputs(struct gt_out *out, const struct gt_rt_node *node)
+{
+	if (!node->inputs || !node->input_count)
+		return;
+	gt_out_key(out, "inputs");
+	for (uint32_t i = 0; i < node->input_count; i++) {
+		gt_out_raw(out, i ? "," : "[");
+		gt_out_digits(out, node->inputs[i].node, 10);
+	}
+	gt_out_raw(out, "]");
+	gt_out_key(out, "ports");
+	for (uint32_t i = 0; i < node->input_count; i++) {
+		gt_out_raw(out, i ? "," : "[");
+		if (node->inputs[i].port < 0)
+			gt_out_raw(out, "-1");
+		else
+			gt_out_digits(out, (uint64_t)node->inputs[i].port, 10);
+	}
+	gt_out_raw(out, "]");
+}
+
+static void describe_node(struct gt_out *out, const struct gt_rt_node *node)
+{
+	gt_out_text(out, "name", or_unnamed(node->name));
+	gt_out_text(out, "op", or_unnamed(node->op));
+	describe_inputs(out, node);
+	if (node->action != GT_RT_COMPUTE)
+		gt_out_text(out, "action", NAME_OF(action_names, node->action));
+	gt_out_flag(out, "silent", node->flags & GT_RT_SILENT);
+	gt_out_flag(out, "fetched", node->flags & GT_RT_FETCHED);
+	gt_out_text(out, "resource", node->resource);
+	gt_out_text(out, "channel", node->channel);
+	gt_out_text(out, "peer", node->peer);
+	gt_out_text(out, "loop", node->loop);
+}
+
+static void describe_details(struct gt_out *out, const struct gt_rt_node *node)
+{
+	gt_out_text(out, "kernel", node->kernel);
+	if (node->group_size) {
+		gt_out_number(out, "group", node->group);
+		gt_out_number(out, "group_size", node->group_size);
+		gt_out_number(out, "instance", node->instance);
+	}
+	if (!node->attributes || !node->attribute_count)
+		return;
+	gt_out_key(out, "attributes");
+	for (uint32_t i = 0; i < node->attribute_count && i < GT_MAX_MAP_ENTRIES; i++) {
+		const struct gt_rt_attribute *attribute = &node->attributes[i];
+		gt_out_raw(out, i ? ",{\"name\":" : "[{\"name\":");
+		gt_out_string(out, or_unnamed(attribute->name), GT_MAX_NAME_BYTES - 1);
+		gt_out_key(out, "value");
+		gt_out_string(out, attribute->value ? attribute->value : "", GT_MAX_NAME_BYTES - 1);
+		gt_out_raw(out, "}");
+	}
+	gt_out_raw(out, "]");
+}
+
+static void describe_use(struct gt_out *out, const struct gt_rt_node *node)
+{
+	if (!node->resource || !*node->resource)
+		return;
+	gt_out_text(out, "kind", NAME_OF(resource_kind_names, node->resource_kind));
+	gt_out_text(out, "name", node->resource);
+	if (node->action == GT_RT_GIVE || node->action == GT_RT_TAKE)
+		gt_out_text(out, node->action == GT_RT_GIVE ? "giver" : "taker", node->name);
+}
+
+static uint32_t flags_of(const struct gt_rt_node *node)
+{
+	bool branches = node->action == GT_RT_SWITCH || node->action == GT_RT_RECEIVE;
+	bool is_output = node->action == GT_RT_OUTPUT || node->flags & GT_RT_FETCHED;
+	return (is_output && !(node->flags & GT_RT_SILENT) ? GT_SLOT_NODE_IS_OUTPUT : 0) |
+	       (branches ? GT_SLOT_NODE_BRANCHES : 0);
+}
+
+/* Close the text that began at @p start, and return where the next begins. */
+static size_t close_text(struct gt_slot_text *text, const struct gt_out *out, size_t start)
+{
+	SET(text->start, (uint32_t)start);
+	SET(text->length, (uint32_t)(out->length - start));
+	return out->length;
+}
+
+/* With no @p graph this only measures. */
+static void describe_graph(struct gt_out *out, const struct gt_rt_graph_opts *opts,
+			   struct gt_slot_graph *graph)
+{
+	struct gt_slot_node scratch;
+	size_t start = out->length;
+	gt_out_text(out, "label", opts->label);
+	gt_out_text(out, "device", opts->device);
+	gt_out_text(out, "pool", opts->pool);
+	gt_out_hex(out, "pool_id", gt_pool_id(opts->pool));
+	start = close_text(graph ? &graph->text : &scratch.text, out, start);
+	for (uint32_t i = 0; i < opts->node_count; i++) {
+		struct gt_slot_node *slot = graph ? &graph->nodes[i] : &scratch;
+		struct gt_rt_node node;
+		gt_copy_versioned(&node, sizeof node,
+				  (const char *)opts->nodes + i * opts->node_size, opts->node_size);
+		describe_node(out, &node);
+		start = close_text(&slot->text, out, start);
+		describe_details(out, &node);
+		start = close_text(&slot->details, out, start);
+		describe_use(out, &node);
+		start = close_text(&slot->use, out, start);
+		SET(slot->flags, flags_of(&node));
+		if (graph && node.loop)
+			SET(graph->has_loops, true);
+	}
+}
+
+struct gt_rt_graph *gt_rt_graph_new(const struct gt_rt_graph_opts *given)
+{
+	struct gt_rt_graph_opts opts;
+	if (!given || !gt_start())
+		return NULL;
+	gt_copy_versioned(&opts, sizeof opts, given, given->size);
+	if (opts.node_count > GT_MAX_GRAPH_NODES || (opts.node_count && !opts.nodes)) {
+		ADD(GET(gt_own_slots)->dropped, 1);
+		return NULL;
+	}
+	size_t fixed = sizeof(struct gt_slot_graph) + opts.node_count * sizeof(struct gt_slot_node);
+	struct gt_out out = { .length = fixed };
+	describe_graph(&out, &opts, NULL);
+	struct gt_slot_graph *graph = gt_block_take(out.length);
+	if (!graph)
+		return NULL;
+	gt_block_zero(&graph->slot + 1, fixed - sizeof graph->slot);
+	describe_graph(&(struct gt_out){ (char *)graph, out.length, fixed }, &opts, graph);
+	SET(graph->number, ADD(GET(gt_own_slots)->graphs, 1));
+	SET(graph->references, 1);
+	SET(graph->node_count, opts.node_count);
+	gt_block_publish(&graph->slot, GT_SLOT_GRAPH);
+	return (void *)graph;
+}
+
+void gt_graph_release(struct gt_slot_graph *graph)
+{
+	if (__atomic_sub_fetch(&graph->references, 1, __ATOMIC_ACQ_REL) == 0)
+		gt_block_give_back(&graph->slot);
+}
+
+void gt_step_release(struct gt_slot_step *step)
+{
+	struct gt_slot_graph *graph = gt_block_at(GET(step->graph));
+	gt_block_give_back(&step->slot);
+	gt_graph_release(graph);
+}
+
+void gt_rt_graph_free(struct gt_rt_graph *graph)
+{
+	if (gt_block_is(graph, GT_SLOT_GRAPH))
+		gt_graph_release((void *)graph);
+}
+
+struct resource {
+	const char *name;
+	enum gt_rt_resource_kind kind;
+	uint32_t capacity;
+};
+
+static void describe_resource(struct gt_out *out, const void *subject)
+{
+	const struct resource *resource = subject;
+	gt_out_text(out, "kind", NAME_OF(resource_kind_names, resource->kind));
+	gt_out_text(out, "name", or_unnamed(resource->name));
+	if (resource->capacity)
+		gt_out_number(out, "capacity", resource->capacity);
+}
+
+struct gt_rt_resource *gt_rt_resource_new(const char *name, enum gt_rt_resource_kind kind,
+					  uint32_t capacity)
+{
+	struct resource subject = { name, kind, capacity };
+	struct gt_slot_resource *resource =
+		gt_start() ? gt_block_describe(sizeof *resource, describe_resource, &subject)
+			   : NULL;
+	if (resource)
+		gt_block_publish(&resource->slot, GT_SLOT_RESOURCE);
+	return (void *)resource;
+}
+
+void gt_rt_resource_free(struct gt_rt_resource *resource)
+{
+	if (gt_block_is(resource, GT_SLOT_RESOURCE))
+		gt_block_give_back((void *)resource);
+}
+
+void gt_rt_resource_level(struct gt_rt_resource *handle, uint32_t holds)
+{
+	struct gt_slot_resource *resource = (void *)handle;
+	if (gt_block_is(resource, GT_SLOT_RESOURCE) && SWAP(resource->holds, holds) != holds)
+		ADD(resource->changes, 1);
+}

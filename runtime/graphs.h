@@ -1,0 +1,11 @@
+#ifndef GT_RT_GRAPHS_H
+#define GT_RT_GRAPHS_H
+#include "runtime/slots.h"
+
+/** Drop a reference; the last one frees the graph. */
+void gt_graph_release(struct gt_slot_graph *graph);
+
+/** Free a step, live or failed, and release its graph. */
+void gt_step_release(struct gt_slot_step *step);
+
+#endif

@@ -1,0 +1,221 @@
+/* The hot path: steps and the transitions of their nodes. */
+#include "runtime/failures.h"
+#include "runtime/graphs.h"
+#include "runtime/threads.h"
+
+enum {
+	/* Timing a node takes two readings of the precise clock. This keeps them under 1%. */
+	UNTIMED_NS_PER_NODE = 10000,
+	AVERAGED_OVER = 8,
+};
+
+static struct gt_slot_graph *graph_of(const struct gt_slot_step *step)
+{
+	return gt_block_at(GET(step->graph));
+}
+
+static void average_in(gt_slot_u64 *usual_ns, uint64_t lasted_ns, bool is_first)
+{
+	uint64_t before = GET(*usual_ns);
+	SET(*usual_ns, before && !is_first
+			       ? before - before / AVERAGED_OVER + lasted_ns / AVERAGED_OVER
+			       : lasted_ns + !lasted_ns);
+}
+
+/* A graph's first run is slow, so the second starts the averages anew. */
+static bool is_warming_up(const struct gt_slot_step *step)
+{
+	return GET(step->ordinal) <= 2;
+}
+
+static void find_waiter(struct gt_slot_step *step, const struct gt_rt_step_opts *opts)
+{
+	const struct gt_slot_step *parent = (const void *)opts->parent;
+	struct gt_slot_thread *thread = gt_own_thread;
+	struct gt_slot_call *call = gt_thread_call(thread);
+	// Lone ops have no id, and errors need something to be matched by.
+	uint64_t origin = opts->id ? opts->id : GET(step->began_ns);
+	if (gt_block_is(parent, GT_SLOT_STEP)) {
+		SET(step->parent, gt_offset_of(parent));
+		SET(step->parent_sequence, GET(parent->slot.sequence));
+		SET(step->parent_node, opts->parent_node);
+		origin = GET(parent->origin);
+	} else if (call) {
+		SET(step->caller, GET(thread->tid));
+		SET(step->caller_depth, GET(thread->depth));
+		SET(call->graph, GET(step->graph_number));
+		if (!GET(call->awaited))
+			SET(call->origin, origin);
+	}
+	SET(step->origin, origin);
+}
+
+struct gt_rt_step *gt_rt_step_begin(const struct gt_rt_step_opts *given)
+{
+	struct gt_rt_step_opts opts;
+	if (!given)
+		return NULL;
+	gt_copy_versioned(&opts, sizeof opts, given, given->size);
+	struct gt_slot_graph *graph = (void *)opts.graph;
+	if (!gt_block_is(graph, GT_SLOT_GRAPH))
+		return NULL;
+	uint32_t node_count = GET(graph->node_count);
+	size_t size = sizeof(struct gt_slot_step) + node_count * sizeof(struct gt_slot_run);
+	struct gt_slot_step *step = gt_block_take(size);
+	if (!step)
+		return NULL;
+	gt_block_zero(&step->slot + 1, size - sizeof step->slot);
+	uint64_t now_ns = gt_clock_ns(CLOCK_MONOTONIC);
+	ADD(graph->references, 1);
+	SET(step->graph, gt_offset_of(graph));
+	SET(step->graph_number, GET(graph->number));
+	SET(step->node_count, node_count);
+	SET(step->has_loops, GET(graph->has_loops));
+	SET(step->id, opts.id);
+	SET(step->began_ns, now_ns);
+	SET(step->ordinal, ADD(graph->runs, 1));
+	SET(step->is_nested, opts.parent || opts.flags & GT_RT_NESTED);
+	if (is_warming_up(step) ||
+	    now_ns - GET(graph->timed_ns) >= (uint64_t)node_count * UNTIMED_NS_PER_NODE) {
+		SET(graph->timed_ns, now_ns);
+		SET(step->is_timed, true);
+	}
+	find_waiter(step, &opts);
+	gt_block_publish(&step->slot, GT_SLOT_STEP);
+	return (void *)step;
+}
+
+static uint32_t outcome_of(const struct gt_slot_run *run)
+{
+	return (GET(run->marks) & GT_OUTCOME_MASK) | (GET(run->ended) ? GT_OUTCOME_RAN : 0);
+}
+
+static bool lacks_output(const struct gt_slot_step *step, const struct gt_slot_graph *graph)
+{
+	for (uint32_t i = 0, count = GET(step->node_count); i < count; i++)
+		if (!GET(step->runs[i].ended) &&
+		    GET(graph->nodes[i].flags) & GT_SLOT_NODE_IS_OUTPUT)
+			return true;
+	return false;
+}
+
+static void note_success(const struct gt_slot_step *step, struct gt_slot_graph *graph,
+			 uint64_t lasted_ns)
+{
+	for (uint32_t i = 0, count = GET(step->node_count); i < count; i++) {
+		// Writing only what has changed keeps these lines shared between cores.
+		uint32_t outcome = outcome_of(&step->runs[i]);
+		if (GET(graph->nodes[i].last_good) != outcome)
+			SET(graph->nodes[i].last_good, outcome);
+	}
+	average_in(&graph->usual_ns, lasted_ns, is_warming_up(step));
+	if (lasted_ns > GET(graph->longest_ns))
+		SET(graph->longest_ns, lasted_ns);
+	SET(graph->last_good_id, GET(step->id));
+	ADD(graph->good_runs, 1);
+	if (!GET(step->is_nested) && !GET(step->caller))
+		ADD(GET(gt_own_slots)->served_steps, 1);
+}
+
+static void add_history(const struct gt_slot_step *step, uint64_t now_ns, bool failed)
+{
+	struct gt_slots *slots = GET(gt_own_slots);
+	uint32_t turn = ADD(slots->history_turns, 1);
+	struct gt_slot_history *entry = &slots->history[turn % GT_SLOTS_HISTORY];
+	SWAP(entry->turn, 0);
+	SET(entry->graph, GET(step->graph_number));
+	SET(entry->failed, failed);
+	SET(entry->id, GET(step->id));
+	SET(entry->ended_ns, now_ns);
+	SET(entry->lasted_ns, now_ns - GET(step->began_ns));
+	__atomic_store_n(&entry->turn, turn, __ATOMIC_RELEASE);
+}
+
+void gt_rt_step_end(struct gt_rt_step *handle, const struct gt_rt_error *error)
+{
+	struct gt_slot_step *step = (void *)handle;
+	if (!gt_block_is(step, GT_SLOT_STEP))
+		return;
+	struct gt_slot_graph *graph = graph_of(step);
+	uint64_t now_ns = gt_clock_ns(CLOCK_MONOTONIC);
+	bool failed = error || lacks_output(step, graph);
+	if (!GET(step->is_nested))
+		add_history(step, now_ns, failed);
+	if (failed) {
+		gt_failure_of_step(step, error);
+		return;
+	}
+	note_success(step, graph, now_ns - GET(step->began_ns));
+	gt_step_release(step);
+}
+
+static struct gt_slot_run *run_of(struct gt_rt_step *handle, uint32_t node)
+{
+	struct gt_slot_step *step = (void *)handle;
+	return step && node < GET(step->node_count) ? &step->runs[node] : NULL;
+}
+
+/* Only in a loop can two threads be at one node, and only there is an atomic addition paid for. */
+static void increment(const struct gt_slot_step *step, uint32_t *counter)
+{
+	if (GET(step->has_loops))
+		__atomic_add_fetch(counter, 1, __ATOMIC_RELEASE);
+	else
+		__atomic_store_n(counter, GET(*counter) + 1, __ATOMIC_RELEASE);
+}
+
+void gt_rt_node_begin(struct gt_rt_step *handle, uint32_t node)
+{
+	const struct gt_slot_step *step = (const void *)handle;
+	struct gt_slot_run *run = run_of(handle, node);
+	if (!run)
+		return;
+	struct gt_slot_thread *thread = gt_thread();
+	bool is_timed = GET(step->is_timed) && !GET(run->begun);
+	SET(run->began_ns, gt_clock_ns(is_timed ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE));
+	SET(run->tid_or_needs, thread ? GET(thread->tid) : 0);
+	SET(run->marks, (GET(run->marks) & GT_OUTCOME_FAILED) |
+				(thread ? gt_thread_enter(thread, run) << GT_MARK_DEPTH_SHIFT : 0));
+	increment(step, &run->begun);
+}
+
+void gt_rt_node_wait(struct gt_rt_step *step, uint32_t node, uint32_t needs)
+{
+	struct gt_slot_run *run = run_of(step, node);
+	if (!run)
+		return;
+	gt_thread_leave(run);
+	SET(run->marks, GET(run->marks) | GT_MARK_PENDING);
+	SET(run->tid_or_needs, needs);
+}
+
+void gt_rt_node_output(struct gt_rt_step *step, uint32_t node, uint32_t port)
+{
+	struct gt_slot_run *run = run_of(step, node);
+	if (run)
+		SET(run->marks, (GET(run->marks) & ~(uint32_t)GT_OUTCOME_BRANCH) |
+					(port < GT_OUTCOME_BRANCH ? port + 1 : GT_OUTCOME_BRANCH));
+}
+
+void gt_rt_node_end(struct gt_rt_step *handle, uint32_t node)
+{
+	const struct gt_slot_step *step = (const void *)handle;
+	struct gt_slot_run *run = run_of(handle, node);
+	if (!run)
+		return;
+	gt_thread_leave(run);
+	if (GET(step->is_timed) && GET(run->begun) == 1)
+		average_in(&graph_of(step)->nodes[node].usual_ns,
+			   gt_clock_ns(CLOCK_MONOTONIC) - GET(run->began_ns), is_warming_up(step));
+	increment(step, &run->ended);
+}
+
+void gt_rt_node_fail(struct gt_rt_step *handle, uint32_t node)
+{
+	struct gt_slot_run *run = run_of(handle, node);
+	if (!run)
+		return;
+	gt_thread_leave(run);
+	__atomic_or_fetch(&run->marks, GT_OUTCOME_FAILED, __ATOMIC_RELAXED);
+	increment((const void *)handle, &run->ended);
+}

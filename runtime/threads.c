@@ -1,0 +1,117 @@
+#include "runtime/threads.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "runtime/failures.h"
+
+GT_THREAD_LOCAL struct gt_slot_thread *gt_own_thread;
+
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+static void unregister(void *thread)
+{
+	gt_own_thread = NULL;
+	if (gt_block_is(thread, GT_SLOT_THREAD))
+		gt_block_give_back(thread);
+}
+
+/* Made early, because glibc allocates for a key unless it is among the first 32. */
+__attribute__((constructor)) static void make_exit_key(void)
+{
+	has_exit_key = pthread_key_create(&exit_key, unregister) == 0;
+}
+
+struct gt_slot_thread *gt_thread_register(void)
+{
+	struct gt_slot_thread *thread =
+		gt_start() && has_exit_key ? gt_block_take(sizeof *thread) : NULL;
+	if (!thread)
+		return NULL;
+	int saved_errno = errno;
+	gt_block_zero(&thread->slot + 1, sizeof *thread - sizeof thread->slot);
+	SET(thread->tid, (uint32_t)syscall(SYS_gettid));
+	gt_block_publish(&thread->slot, GT_SLOT_THREAD);
+	pthread_setspecific(exit_key, thread);
+	errno = saved_errno;
+	return gt_own_thread = thread;
+}
+
+void gt_threads_forget(void)
+{
+	gt_own_thread = NULL;
+}
+
+static void set_name(char *to, const char *from)
+{
+	size_t length = 0;
+	for (; from && from[length] && length < GT_SLOTS_NAME_SIZE - 1; length++)
+		SET(to[length], from[length]);
+	SET(to[length], '\0');
+}
+
+void gt_rt_thread_role(enum gt_rt_role role, const char *pool)
+{
+	struct gt_slot_thread *thread = gt_thread();
+	if (!thread)
+		return;
+	SET(thread->role, role);
+	SET(thread->pool_id, gt_pool_id(pool));
+	set_name(thread->pool, pool);
+}
+
+void gt_rt_thread_wait(enum gt_rt_wait wait)
+{
+	struct gt_slot_thread *thread = gt_thread();
+	if (thread)
+		SET(thread->wait, wait);
+}
+
+struct gt_rt_call *gt_rt_call_begin(const char *entry)
+{
+	struct gt_slot_thread *thread = gt_thread();
+	uint32_t index = thread ? GET(thread->open_calls) : GT_SLOTS_CALLS;
+	if (index == GT_SLOTS_CALLS)
+		return NULL;
+	struct gt_slot_call *call = &thread->calls[index];
+	set_name(call->entry, entry && *entry ? entry : "a call");
+	SET(call->began_ns, gt_clock_ns(CLOCK_MONOTONIC_COARSE));
+	SET(call->awaited, 0);
+	SET(call->origin, 0);
+	SET(call->graph, 0);
+	__atomic_store_n(&call->depth, gt_thread_enter(thread, call), __ATOMIC_RELEASE);
+	SET(thread->open_calls, index + 1);
+	return (void *)call;
+}
+
+void gt_rt_call_await(struct gt_rt_call *handle, uint64_t id)
+{
+	struct gt_slot_call *call = (void *)handle;
+	if (!call)
+		return;
+	SET(call->awaited, id);
+	SET(call->origin, id);
+}
+
+void gt_rt_call_end(struct gt_rt_call *handle, const struct gt_rt_error *error)
+{
+	struct gt_slot_call *call = (void *)handle;
+	struct gt_slot_thread *thread = gt_own_thread;
+	uintptr_t index = thread ? ((uintptr_t)call - (uintptr_t)thread->calls) / sizeof *call : 0;
+	if (!call || !thread || index >= GET(thread->open_calls))
+		return;
+	SET(thread->depth, GET(call->depth) - 1);
+	SET(thread->open_calls, (uint32_t)index);
+	SET(call->depth, 0);
+	// The application sees only what the outermost call returns.
+	if (index > 0)
+		return;
+	SET(thread->finished_calls, GET(thread->finished_calls) + 1);
+	if (error)
+		gt_failure_of_call(call, error);
+	else
+		ADD(GET(gt_own_slots)->good_calls, 1);
+}
