@@ -110,17 +110,35 @@ static int64_t queue_length(struct gt_tf_decoder *decoder, uint64_t queue, uint6
 							 : GT_ABSENT;
 }
 
-/* Sets @p name to the first string in the object, and returns where that is. */
-static uint64_t find_name(const struct gt_tf_decoder *decoder, uint64_t object, uint64_t end,
-			  char **name)
+static void read_accumulator(const struct gt_tf_decoder *decoder, const struct place *place,
+			     int64_t needs, struct gt_resource *found)
 {
-	struct gt_string text;
-	for (uint64_t at = object + 2 * GT_WORD; at < end; at += GT_WORD)
-		if (gt_string_read(decoder->peek, at, &text) && text.text[0]) {
-			*name = gt_tf_resource_name(text.text);
-			return at;
+	struct gt_string name;
+	int64_t count = gt_peek_int(decoder->peek, place->waiters - COUNT_BEFORE_WAITERS);
+	found->holds = count >= 0 && count < needs ? count : GT_ABSENT;
+	for (uint64_t at = place->object + 2 * GT_WORD; !found->name && at < place->waiters;
+	     at += GT_WORD)
+		if (gt_string_read(decoder->peek, at, &name) && name.text[0])
+			found->name = gt_tf_resource_name(name.text);
+}
+
+/* Leftovers in unused members can pass for a string, but not with a capacity before it. */
+static void read_queue(struct gt_tf_decoder *decoder, const struct place *place,
+		       struct gt_resource *found)
+{
+	struct gt_string name;
+	int64_t length = queue_length(decoder, place->object, place->waiters);
+	for (uint64_t at = place->waiters - GT_WORD; at > place->object + CAPACITY_BEFORE_NAME;
+	     at -= GT_WORD) {
+		int64_t capacity = gt_peek_int(decoder->peek, at - CAPACITY_BEFORE_NAME);
+		if (capacity > 0 && length <= capacity &&
+		    gt_string_read(decoder->peek, at, &name) && name.text[0]) {
+			found->name = gt_tf_resource_name(name.text);
+			found->holds = length;
+			found->capacity = capacity == INT32_MAX ? GT_ABSENT : capacity;
+			return;
 		}
-	return 0;
+	}
 }
 
 static void read_waited_object(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
@@ -131,18 +149,10 @@ static void read_waited_object(struct gt_tf_decoder *decoder, const struct gt_tf
 		return;
 	int64_t needs = gt_tf_flight_node(flight)->needs =
 		gt_peek_int(decoder->peek, place.attempt);
-	uint64_t name = find_name(decoder, place.object, place.waiters, &found->name);
-	if (found->kind == GT_RESOURCE_ACCUMULATOR) {
-		int64_t count = gt_peek_int(decoder->peek, place.waiters - COUNT_BEFORE_WAITERS);
-		found->holds = count >= 0 && count < needs ? count : GT_ABSENT;
-		return;
-	}
-	int64_t capacity = gt_peek_int(decoder->peek, name - CAPACITY_BEFORE_NAME);
-	int64_t length = queue_length(decoder, place.object, place.waiters);
-	if (capacity > 0 && length <= capacity) {
-		found->holds = length;
-		found->capacity = capacity == INT32_MAX ? GT_ABSENT : capacity;
-	}
+	if (found->kind == GT_RESOURCE_ACCUMULATOR)
+		read_accumulator(decoder, &place, needs, found);
+	else
+		read_queue(decoder, &place, found);
 }
 
 static void read_staging_area(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
