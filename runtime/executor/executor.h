@@ -44,9 +44,8 @@ bool ex_task_listen(struct ex_task *task, struct ex_error *error);
 struct ex_run {
 	const char *label;
 	const struct ex_tensor *arguments;
-	uint32_t argument_count;
 	struct ex_tensor *results;
-	uint32_t result_count;
+	uint32_t argument_count, result_count;
 	const char *fault_lose_wakeup; /**< FAULT: a node not to run when it becomes ready. */
 };
 

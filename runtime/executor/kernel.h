@@ -69,9 +69,9 @@ struct ex_op {
 
 struct ex_kernel {
 	const char *op;
-	enum ex_type type; /**< EX_ANY serves nodes of every type. */
 	const char *name;
 	enum ex_outcome (*run)(struct ex_op *op);
+	enum ex_type type;		    /**< EX_ANY serves nodes of every type. */
 	enum ex_type inputs[EX_MAX_INPUTS]; /**< Checked before `run`. EX_ANY is the node's type. */
 	uint32_t output_count;
 	enum gt_rt_action action;

@@ -33,14 +33,14 @@ static enum ex_outcome choose_branch(struct ex_op *op)
 }
 
 const struct ex_kernel ex_flow_kernels[] = {
-	{ "Const", EX_ANY, "ConstOp", constant, .output_count = 1 },
-	{ "Arg", EX_ANY, "ArgOp", argument, .output_count = 1 },
-	{ "Identity", EX_ANY, "IdentityOp", forward, { EX_ANY }, .output_count = 1 },
-	{ "Retval", EX_ANY, "RetvalOp", forward, { EX_ANY }, .action = GT_RT_OUTPUT },
-	{ "Switch", EX_ANY, "SwitchOp", choose_branch, .inputs = { EX_ANY, EX_INT32 },
+	{ "Const", "ConstOp", constant, EX_ANY, .output_count = 1 },
+	{ "Arg", "ArgOp", argument, EX_ANY, .output_count = 1 },
+	{ "Identity", "IdentityOp", forward, EX_ANY, .inputs = { EX_ANY }, .output_count = 1 },
+	{ "Retval", "RetvalOp", forward, EX_ANY, .inputs = { EX_ANY }, .action = GT_RT_OUTPUT },
+	{ "Switch", "SwitchOp", choose_branch, EX_ANY, .inputs = { EX_ANY, EX_INT32 },
 	  .output_count = 2, .action = GT_RT_SWITCH },
 	// The step hands a Merge its first live value as input 0.
-	{ "Merge", EX_ANY, "MergeOp", forward, .inputs = { EX_ANY, EX_ANY }, .output_count = 1,
+	{ "Merge", "MergeOp", forward, EX_ANY, .inputs = { EX_ANY, EX_ANY }, .output_count = 1,
 	  .action = GT_RT_MERGE },
 	{ 0 },
 };

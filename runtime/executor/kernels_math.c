@@ -30,15 +30,15 @@ static enum ex_outcome sum_squares(struct ex_op *op)
 }
 
 const struct ex_kernel ex_math_kernels[] = {
-	{ "Mul", EX_FLOAT, "MulOp<float>", mul_float, { EX_ANY, EX_ANY }, .output_count = 1 },
-	{ "Mul", EX_INT32, "MulOp<int32>", mul_int32, { EX_ANY, EX_ANY }, .output_count = 1 },
-	{ "Less", EX_FLOAT, "LessOp<float>", less_float, { EX_ANY, EX_ANY }, .output_count = 1 },
-	{ "Less", EX_INT32, "LessOp<int32>", less_int32, { EX_ANY, EX_ANY }, .output_count = 1 },
-	{ "SumSquares",
-	  EX_FLOAT,
-	  "SumSquaresOp<float>",
-	  sum_squares,
-	  { EX_ANY },
+	{ "Mul", "MulOp<float>", mul_float, EX_FLOAT, .inputs = { EX_ANY, EX_ANY },
+	  .output_count = 1 },
+	{ "Mul", "MulOp<int32>", mul_int32, EX_INT32, .inputs = { EX_ANY, EX_ANY },
+	  .output_count = 1 },
+	{ "Less", "LessOp<float>", less_float, EX_FLOAT, .inputs = { EX_ANY, EX_ANY },
+	  .output_count = 1 },
+	{ "Less", "LessOp<int32>", less_int32, EX_INT32, .inputs = { EX_ANY, EX_ANY },
+	  .output_count = 1 },
+	{ "SumSquares", "SumSquaresOp<float>", sum_squares, EX_FLOAT, .inputs = { EX_ANY },
 	  .output_count = 1 },
 	{ 0 },
 };

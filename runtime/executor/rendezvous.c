@@ -124,8 +124,8 @@ static void stop_receiving(struct ex_op *op)
 }
 
 const struct ex_kernel ex_rendezvous_kernels[] = {
-	{ "Send", EX_ANY, "SendOp", send_tensor, { EX_ANY }, .action = GT_RT_SEND },
-	{ "Recv", EX_ANY, "RecvOp", receive_tensor, .output_count = 1, .action = GT_RT_RECEIVE,
+	{ "Send", "SendOp", send_tensor, EX_ANY, .inputs = { EX_ANY }, .action = GT_RT_SEND },
+	{ "Recv", "RecvOp", receive_tensor, EX_ANY, .output_count = 1, .action = GT_RT_RECEIVE,
 	  .cancel = stop_receiving },
 	{ 0 },
 };

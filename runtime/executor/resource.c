@@ -213,19 +213,19 @@ static void release_mutex(struct ex_op *op)
 }
 
 const struct ex_kernel ex_resource_kernels[] = {
-	{ "Enqueue", EX_ANY, "EnqueueOp", use, .inputs = { EX_ANY }, .action = GT_RT_GIVE,
+	{ "Enqueue", "EnqueueOp", use, EX_ANY, .inputs = { EX_ANY }, .action = GT_RT_GIVE,
 	  .resource = EX_QUEUE, .cancel = stop_waiting },
-	{ "Dequeue", EX_ANY, "DequeueOp", use, .output_count = 1, .action = GT_RT_TAKE,
+	{ "Dequeue", "DequeueOp", use, EX_ANY, .output_count = 1, .action = GT_RT_TAKE,
 	  .resource = EX_QUEUE, .cancel = stop_waiting },
-	{ "AccumulatorGive", EX_FLOAT, "AccumulatorGiveOp<float>", use, .inputs = { EX_ANY },
+	{ "AccumulatorGive", "AccumulatorGiveOp<float>", use, EX_FLOAT, .inputs = { EX_ANY },
 	  .action = GT_RT_GIVE, .resource = EX_ACCUMULATOR },
-	{ "AccumulatorTake", EX_FLOAT, "AccumulatorTakeOp<float>", use, .output_count = 1,
+	{ "AccumulatorTake", "AccumulatorTakeOp<float>", use, EX_FLOAT, .output_count = 1,
 	  .action = GT_RT_TAKE, .resource = EX_ACCUMULATOR, .cancel = stop_waiting },
-	{ "Lock", EX_ANY, "LockOp", use, .action = GT_RT_LOCK, .resource = EX_MUTEX,
+	{ "Lock", "LockOp", use, EX_ANY, .action = GT_RT_LOCK, .resource = EX_MUTEX,
 	  .cancel = stop_waiting, .release = release_mutex },
-	{ "Unlock", EX_ANY, "UnlockOp", use, .action = GT_RT_UNLOCK, .resource = EX_MUTEX },
-	{ "Read", EX_ANY, "ReadOp", use, .output_count = 1, .resource = EX_VARIABLE },
-	{ "AssignAdd", EX_ANY, "AssignAddOp", use, .inputs = { EX_ANY }, .output_count = 1,
+	{ "Unlock", "UnlockOp", use, EX_ANY, .action = GT_RT_UNLOCK, .resource = EX_MUTEX },
+	{ "Read", "ReadOp", use, EX_ANY, .output_count = 1, .resource = EX_VARIABLE },
+	{ "AssignAdd", "AssignAddOp", use, EX_ANY, .inputs = { EX_ANY }, .output_count = 1,
 	  .resource = EX_VARIABLE },
 	{ 0 },
 };

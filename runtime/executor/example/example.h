@@ -54,6 +54,7 @@ bool build_model(const struct process *process, struct ex_error *error);
 bool train(const struct process *process);
 
 /** Print a line on stderr. */
-__attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
+#define complain(format, ...)                                                                      \
+	((void)fprintf(stderr, "graphtop-example: " format "\n", ##__VA_ARGS__))
 
 #endif

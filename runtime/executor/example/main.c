@@ -30,17 +30,6 @@ static const char help[] =
 	"  --help         show this text\n"
 	"  --version      show the version\n";
 
-void complain(const char *format, ...)
-{
-	// One write, so that the lines of several processes do not mix.
-	char line[2 * EX_MESSAGE_SIZE];
-	va_list arguments;
-	va_start(arguments, format);
-	(void)vsnprintf(line, sizeof line, format, arguments);
-	va_end(arguments);
-	(void)fprintf(stderr, "graphtop-example: %s\n", line);
-}
-
 static bool parse_number(const char *option, const char *text, int32_t least, int32_t *ret)
 {
 	char *end;

@@ -147,7 +147,7 @@ bool train(const struct process *process)
 	pthread_join(feeder, NULL);
 	if (!ok || worker.update_count == 0)
 		return false;
-	printf("%s after %d steps: loss %.3e\n", process->options->steps ? "stopped" : "converged",
+	printf("%s at step %d: loss %.3e\n", process->options->steps ? "stopped" : "converged",
 	       worker.update_count, worker.loss);
 	return true;
 }

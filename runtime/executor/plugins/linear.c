@@ -40,9 +40,9 @@ static enum ex_outcome gradient(struct ex_op *op)
 }
 
 static const struct ex_kernel kernels[] = {
-	{ "LinearResiduals", EX_FLOAT, "LinearResidualsOp<float>", residuals,
+	{ "LinearResiduals", "LinearResidualsOp<float>", residuals, EX_FLOAT,
 	  .inputs = { EX_FLOAT, EX_FLOAT, EX_FLOAT }, .output_count = 1 },
-	{ "LinearGradient", EX_FLOAT, "LinearGradientOp<float>", gradient,
+	{ "LinearGradient", "LinearGradientOp<float>", gradient, EX_FLOAT,
 	  .inputs = { EX_FLOAT, EX_FLOAT }, .output_count = 1 },
 	{ 0 },
 };
