@@ -15,6 +15,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+# The programs find the probe and plugins at ../lib, installed or not.
+set(CMAKE_INSTALL_LIBDIR lib)
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -61,7 +63,7 @@ file(GENERATE OUTPUT syscall_names.inc CONTENT "${syscalls}")
 target_include_directories(gt_decode PRIVATE ${PROJECT_BINARY_DIR})
 gt_module(gt_decode_python inspector/decode/python gt_decode)
 gt_module(gt_decode_tensorflow inspector/decode/tensorflow gt_decode gt_layout)
-gt_module(gt_source inspector/source gt_decode_python gt_decode_tensorflow)
+gt_module(gt_source inspector/source gt_decode_python gt_decode_tensorflow gt_slots)
 gt_module(gt_analyze inspector/analyze gt_model)
 
 gt_module(gt_report ui/report gt_common)
@@ -71,6 +73,7 @@ file(GLOB graphtop_sources CONFIGURE_DEPENDS ui/graphtop/*.c)
 add_executable(graphtop ${graphtop_sources})
 target_link_libraries(graphtop PRIVATE gt_source gt_view)
 target_compile_definitions(graphtop PRIVATE GT_VERSION="${PROJECT_VERSION}")
+install(TARGETS graphtop)
 
 find_program(SCDOC scdoc REQUIRED)
 add_custom_command(
@@ -78,6 +81,7 @@ add_custom_command(
 	COMMAND ${SCDOC} < ${PROJECT_SOURCE_DIR}/docs/man/graphtop.1.scd > graphtop.1
 	DEPENDS docs/man/graphtop.1.scd)
 add_custom_target(man ALL DEPENDS graphtop.1)
+install(FILES ${PROJECT_BINARY_DIR}/graphtop.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
 if(BUILD_TESTING)
 	enable_testing()

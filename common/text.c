@@ -28,6 +28,8 @@ char *gt_text_printable(const char *text)
 char *gt_text_duration(int64_t ns)
 {
 	int64_t seconds = ns / GT_SECOND, minutes = seconds / 60, hours = minutes / 60;
+	if (ns > 0 && ns < GT_MILLISECOND)
+		return g_strdup_printf("%" PRId64 " us", MAX(ns / 1000, 1));
 	if (seconds < 1)
 		return g_strdup_printf("%" PRId64 " ms", ns / GT_MILLISECOND);
 	if (minutes < 2)

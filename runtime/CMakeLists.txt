@@ -18,6 +18,8 @@ target_include_directories(graphtop_runtime PUBLIC
 set_target_properties(graphtop_runtime PROPERTIES
 	OUTPUT_NAME graphtop-runtime EXPORT_NAME runtime SOVERSION 1)
 
+add_subdirectory(executor)
+
 include(CMakePackageConfigHelpers)
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/graphtop)
 file(RELATIVE_PATH prefix_from_pkgconfig /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)

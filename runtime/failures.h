@@ -3,7 +3,7 @@
 #define GT_RT_FAILURES_H
 #include "runtime/slots.h"
 
-/** Takes over @p step. With no @p error, it ended without one of its outputs. */
+/** Takes over @p step. With no @p error, it left an output or a send without a value. */
 void gt_failure_of_step(struct gt_slot_step *step, const struct gt_rt_error *error);
 
 void gt_failure_of_call(const struct gt_slot_call *call, const struct gt_rt_error *error);

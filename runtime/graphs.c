@@ -87,12 +87,20 @@ static void describe_use(struct gt_out *out, const struct gt_rt_node *node)
 		gt_out_text(out, node->action == GT_RT_GIVE ? "giver" : "taker", node->name);
 }
 
-static uint32_t flags_of(const struct gt_rt_node *node)
+static void classify(struct gt_slot_node *slot, const struct gt_rt_node *node, uint32_t node_count)
 {
-	bool branches = node->action == GT_RT_SWITCH || node->action == GT_RT_RECEIVE;
-	bool is_output = node->action == GT_RT_OUTPUT || node->flags & GT_RT_FETCHED;
-	return (is_output && !(node->flags & GT_RT_SILENT) ? GT_SLOT_NODE_IS_OUTPUT : 0) |
-	       (branches ? GT_SLOT_NODE_BRANCHES : 0);
+	uint32_t flags = node->flags & GT_RT_SILENT ? GT_SLOT_NODE_IS_SILENT : 0;
+	if (node->action == GT_RT_SWITCH || node->action == GT_RT_RECEIVE)
+		flags |= GT_SLOT_NODE_BRANCHES;
+	if (!flags && (node->action == GT_RT_OUTPUT || node->flags & GT_RT_FETCHED))
+		flags |= GT_SLOT_NODE_IS_OUTPUT;
+	if (node->action == GT_RT_SEND && node->input_count && node->inputs &&
+	    node->inputs->node < node_count && node->inputs->port >= 0 && !node->loop) {
+		flags |= GT_SLOT_NODE_IS_SEND;
+		SET(slot->input, node->inputs->node);
+		SET(slot->input_port, (uint32_t)node->inputs->port);
+	}
+	SET(slot->flags, flags);
 }
 
 /* Close the text that began at @p start, and return where the next begins. */
@@ -125,7 +133,7 @@ static void describe_graph(struct gt_out *out, const struct gt_rt_graph_opts *op
 		start = close_text(&slot->details, out, start);
 		describe_use(out, &node);
 		start = close_text(&slot->use, out, start);
-		SET(slot->flags, flags_of(&node));
+		classify(slot, &node, opts->node_count);
 		if (graph && node.loop)
 			SET(graph->has_loops, true);
 	}

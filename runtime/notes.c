@@ -88,4 +88,6 @@ void gt_rt_add_gap(const char *what, const char *why, const char *remedy)
 {
 	ADD_NOTE(GT_SLOT_GAP, { "what", or_unknown(what) }, { "why", or_unknown(why) },
 		 { "remedy", or_unknown(remedy) });
+	if (gt_start())
+		SET(GET(gt_own_slots)->has_gaps, true);
 }

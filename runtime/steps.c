@@ -90,17 +90,38 @@ static uint32_t outcome_of(const struct gt_slot_run *run)
 	return (GET(run->marks) & GT_OUTCOME_MASK) | (GET(run->ended) ? GT_OUTCOME_RAN : 0);
 }
 
-static bool lacks_output(const struct gt_slot_step *step, const struct gt_slot_graph *graph)
+/* A send runs whether or not it has a value to pass on. */
+static bool sent_nothing(const struct gt_slot_step *step, const struct gt_slot_graph *graph,
+			 const struct gt_slot_node *send)
 {
-	for (uint32_t i = 0, count = GET(step->node_count); i < count; i++)
-		if (!GET(step->runs[i].ended) &&
-		    GET(graph->nodes[i].flags) & GT_SLOT_NODE_IS_OUTPUT)
-			return true;
-	return false;
+	uint32_t outcome = outcome_of(&step->runs[GET(send->input)]);
+	uint32_t flags = GET(graph->nodes[GET(send->input)].flags);
+	if (flags & GT_SLOT_NODE_BRANCHES)
+		return (outcome & GT_OUTCOME_BRANCH) != GET(send->input_port) + 1;
+	return !(outcome & GT_OUTCOME_RAN) && !(flags & GT_SLOT_NODE_IS_SILENT);
 }
 
-static void note_success(const struct gt_slot_step *step, struct gt_slot_graph *graph,
-			 uint64_t lasted_ns)
+enum yield {
+	EVERYTHING,
+	SENT_NOTHING, /**< Usual beside a branch, but it may cost another partition an output. */
+	OUTPUT_MISSING,
+};
+
+static enum yield yield_of(const struct gt_slot_step *step, const struct gt_slot_graph *graph)
+{
+	enum yield yield = EVERYTHING;
+	for (uint32_t i = 0, count = GET(step->node_count); i < count; i++) {
+		uint32_t flags = GET(graph->nodes[i].flags);
+		bool is_empty =
+			flags & GT_SLOT_NODE_IS_SEND && sent_nothing(step, graph, &graph->nodes[i]);
+		if (flags & GT_SLOT_NODE_IS_OUTPUT && (is_empty || !GET(step->runs[i].ended)))
+			return OUTPUT_MISSING;
+		yield = is_empty ? SENT_NOTHING : yield;
+	}
+	return yield;
+}
+
+static void remember_outcomes(const struct gt_slot_step *step, struct gt_slot_graph *graph)
 {
 	for (uint32_t i = 0, count = GET(step->node_count); i < count; i++) {
 		// Writing only what has changed keeps these lines shared between cores.
@@ -108,10 +129,15 @@ static void note_success(const struct gt_slot_step *step, struct gt_slot_graph *
 		if (GET(graph->nodes[i].last_good) != outcome)
 			SET(graph->nodes[i].last_good, outcome);
 	}
+	SET(graph->last_good_id, GET(step->id));
+}
+
+static void count_success(const struct gt_slot_step *step, struct gt_slot_graph *graph,
+			  uint64_t lasted_ns)
+{
 	average_in(&graph->usual_ns, lasted_ns, is_warming_up(step));
 	if (lasted_ns > GET(graph->longest_ns))
 		SET(graph->longest_ns, lasted_ns);
-	SET(graph->last_good_id, GET(step->id));
 	ADD(graph->good_runs, 1);
 	if (!GET(step->is_nested) && !GET(step->caller))
 		ADD(GET(gt_own_slots)->served_steps, 1);
@@ -138,15 +164,17 @@ void gt_rt_step_end(struct gt_rt_step *handle, const struct gt_rt_error *error)
 		return;
 	struct gt_slot_graph *graph = graph_of(step);
 	uint64_t now_ns = gt_clock_ns(CLOCK_MONOTONIC);
-	bool failed = error || lacks_output(step, graph);
+	enum yield yield = error ? OUTPUT_MISSING : yield_of(step, graph);
 	if (!GET(step->is_nested))
-		add_history(step, now_ns, failed);
-	if (failed) {
+		add_history(step, now_ns, yield == OUTPUT_MISSING);
+	if (yield != OUTPUT_MISSING)
+		count_success(step, graph, now_ns - GET(step->began_ns));
+	if (yield == EVERYTHING) {
+		remember_outcomes(step, graph);
+		gt_step_release(step);
+	} else {
 		gt_failure_of_step(step, error);
-		return;
 	}
-	note_success(step, graph, now_ns - GET(step->began_ns));
-	gt_step_release(step);
 }
 
 static struct gt_slot_run *run_of(struct gt_rt_step *handle, uint32_t node)

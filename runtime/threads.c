@@ -66,8 +66,10 @@ void gt_rt_thread_role(enum gt_rt_role role, const char *pool)
 void gt_rt_thread_wait(enum gt_rt_wait wait)
 {
 	struct gt_slot_thread *thread = gt_thread();
-	if (thread)
-		SET(thread->wait, wait);
+	if (!thread)
+		return;
+	SET(thread->wait_began_ns, gt_clock_ns(CLOCK_MONOTONIC_COARSE));
+	SET(thread->wait, wait);
 }
 
 struct gt_rt_call *gt_rt_call_begin(const char *entry)

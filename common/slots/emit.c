@@ -70,9 +70,7 @@ static void emit_process(struct emitter *emitter, const char *source)
 	gt_out_text(emitter->out, "source", source);
 	gt_out_number(emitter->out, "progress",
 		      copy->slots->good_calls + copy->slots->served_steps);
-	gt_out_flag(emitter->out, "incomplete",
-		    copy->slots->dropped ||
-			    gt_slots_next(copy, NULL, GT_SLOT_GAP, sizeof(struct gt_slot_note)));
+	gt_out_flag(emitter->out, "incomplete", copy->slots->dropped || copy->slots->has_gaps);
 	end(emitter);
 }
 
@@ -104,6 +102,8 @@ static void emit_thread(struct emitter *emitter, const struct gt_slot_thread *th
 	gt_out_number(out, "tid", thread->tid);
 	gt_out_text(out, "role", thread->role < COUNT(roles) ? roles[thread->role] : NULL);
 	gt_out_text(out, "wait", thread->wait < COUNT(waits) ? waits[thread->wait] : NULL);
+	if (thread->wait)
+		put_age(emitter, "blocked_ns", thread->wait_began_ns);
 	put_name(emitter, "pool", thread->pool);
 	gt_out_hex(out, "pool_id", thread->pool_id);
 	gt_out_number(out, "calls", thread->finished_calls);
@@ -145,13 +145,13 @@ static void put_graph(struct emitter *emitter, const struct gt_slot_graph *graph
 	put_unless_zero(emitter, "longest_ns", graph->longest_ns);
 }
 
-static void put_branch(struct emitter *emitter, const char *key, uint32_t outcome)
+static void put_branch(struct emitter *emitter, const char *key, const char *no_value_key,
+		       uint32_t outcome)
 {
-	gt_out_key(emitter->out, key);
 	if (outcome & GT_OUTCOME_BRANCH)
-		gt_out_digits(emitter->out, (outcome & GT_OUTCOME_BRANCH) - 1, 10);
+		gt_out_number(emitter->out, key, (outcome & GT_OUTCOME_BRANCH) - 1);
 	else
-		gt_out_raw(emitter->out, "-2");
+		gt_out_flag(emitter->out, no_value_key, true);
 }
 
 static void put_running(struct emitter *emitter, const struct gt_slot_run *run)
@@ -184,13 +184,13 @@ static void emit_run(struct emitter *emitter, const struct gt_slot_graph *graph,
 	if (is_running)
 		put_running(emitter, run);
 	else if (branches && run->ended && !has_failed)
-		put_branch(emitter, "branch", run->marks);
+		put_branch(emitter, "branch", "valueless", run->marks);
 	if (run->ended > 1)
 		gt_out_number(emitter->out, "runs", run->ended);
 	put_unless_zero(emitter, "usual_ns", node->usual_ns);
 	gt_out_flag(emitter->out, "ran_before", last_good & GT_OUTCOME_RAN);
 	if (branches && last_good & GT_OUTCOME_RAN)
-		put_branch(emitter, "branch_before", last_good);
+		put_branch(emitter, "branch_before", "valueless_before", last_good);
 	end(emitter);
 }
 

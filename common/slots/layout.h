@@ -11,6 +11,7 @@
 
 #define GT_SLOTS_MAGIC "graphtop slots\n"
 #define GT_SLOTS_NAME "graphtop-slots"
+#define GT_SLOTS_MAPPING "/memfd:" GT_SLOTS_NAME
 #define GT_SERVER_THREAD_NAME "graphtop-server"
 
 /** Names a datagram socket that is to be sent the descriptor of each process's slots. */
@@ -45,6 +46,7 @@ struct gt_slots {
 	uint32_t dropped; /**< Things that did not fit. */
 	uint32_t graphs, history_turns, failure_turns;
 	uint32_t runtime_note, task_note;
+	uint32_t has_gaps, unused;
 	gt_slot_u64 heartbeat_ns; /**< The time to within a second, for a reader with no clock. */
 	gt_slot_u64 good_calls, served_steps;
 	gt_slot_u64 free_lists[GT_SLOTS_SIZE_CLASSES]; /**< An offset, and a tag against ABA. */
@@ -105,6 +107,7 @@ struct gt_slot_thread {
 	uint32_t tid, role, wait, pool_id;
 	uint32_t finished_calls, open_calls;
 	uint32_t depth, unused;
+	gt_slot_u64 wait_began_ns;
 	uint32_t
 		open[GT_SLOTS_NESTING]; /**< The offsets of its calls and nodes, outermost first. */
 	char pool[GT_SLOTS_NAME_SIZE];
@@ -123,6 +126,8 @@ enum {
 enum {
 	GT_SLOT_NODE_IS_OUTPUT = 1 << 0,
 	GT_SLOT_NODE_BRANCHES = 1 << 1,
+	GT_SLOT_NODE_IS_SEND = 1 << 2,
+	GT_SLOT_NODE_IS_SILENT = 1 << 3,
 };
 
 struct gt_slot_node {
@@ -130,7 +135,8 @@ struct gt_slot_node {
 	struct gt_slot_text details; /**< Sent only while it runs, or if it failed. */
 	struct gt_slot_text use;     /**< A resource record, if it gives or takes. */
 	uint32_t flags;
-	uint32_t last_good; /**< Its outcome in the last step that succeeded. */
+	uint32_t input, input_port; /**< Its first, if it is a send. */
+	uint32_t last_good;	    /**< Its outcome in the last step that succeeded. */
 	gt_slot_u64 usual_ns;
 };
 

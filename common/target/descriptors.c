@@ -51,6 +51,33 @@ GArray *gt_tcp_sockets(int pid)
 	return sockets;
 }
 
+static void add_listener(GArray *listeners, char *line)
+{
+	enum {
+		FLAGS = 3,
+		INODE = 6,
+		COLUMNS,
+		ACCEPTS_CONNECTIONS = 1 << 16
+	};
+	char *column[COLUMNS], *path;
+	for (int i = 0; i < COLUMNS; i++)
+		if (!(column[i] = strtok_r(i ? NULL : line, " ", &path)))
+			return;
+	struct gt_unix_listener listener = { .inode = strtoull(column[INODE], NULL, 10) };
+	if (strtoul(column[FLAGS], NULL, 16) & ACCEPTS_CONNECTIONS &&
+	    g_strlcpy(listener.path, path, sizeof listener.path) < sizeof listener.path)
+		g_array_append_val(listeners, listener);
+}
+
+GArray *gt_unix_listeners(int pid)
+{
+	GArray *listeners = g_array_new(FALSE, FALSE, sizeof(struct gt_unix_listener));
+	g_autofree char *text = gt_proc_read("%d/net/unix", pid);
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+		add_listener(listeners, line);
+	return listeners;
+}
+
 bool gt_host_is_local(int pid, const char *host)
 {
 	if (GT_MATCHES(host, "localhost", "127.*[0-9]", "\\[::1\\]", "0.0.0.0", "\\[::\\]"))

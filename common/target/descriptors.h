@@ -13,6 +13,14 @@ struct gt_tcp_socket {
 /** The listening and connected sockets of the network namespace that @p pid is in. */
 GArray *gt_tcp_sockets(int pid);
 
+struct gt_unix_listener {
+	uint64_t inode;
+	char path[108];
+};
+
+/** The listening Unix sockets of the network namespace that @p pid is in. */
+GArray *gt_unix_listeners(int pid);
+
 /** Whether @p host names the network namespace of @p pid. Asks no name server. */
 bool gt_host_is_local(int pid, const char *host);
 

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "inspector/analyze/excuse.h"
 #include "inspector/analyze/explain.h"
+#include "inspector/analyze/rules_errors.h"
 #include "inspector/analyze/words.h"
 
 enum {
@@ -11,7 +12,9 @@ enum {
 
 const char *gt_verdict_name(enum gt_verdict verdict)
 {
-	static const char *const names[] = { "hung", "busy", "healthy", "idle", "unknown" };
+	static const char *const names[] = {
+		"hung", "error", "busy", "healthy", "idle", "unknown"
+	};
 	return names[verdict];
 }
 
@@ -78,6 +81,14 @@ static bool conclude_hung(struct gt_diagnosis *diagnosis)
 	return root_cause != NULL;
 }
 
+static bool conclude_error(struct gt_diagnosis *diagnosis)
+{
+	const struct gt_finding *root_cause = gt_at(diagnosis->findings, 0);
+	if (root_cause)
+		conclude(diagnosis, GT_VERDICT_ERROR, g_strdup(root_cause->summary));
+	return root_cause != NULL;
+}
+
 static bool conclude_undecided(struct gt_diagnosis *diagnosis)
 {
 	gt_each(struct gt_stall, stall, diagnosis->all_stalls) {
@@ -91,15 +102,16 @@ static bool conclude_undecided(struct gt_diagnosis *diagnosis)
 	return diagnosis->stalls->len > 0;
 }
 
-static void warn_of_loop(struct gt_diagnosis *diagnosis, const struct gt_stall *stall)
+static bool warn(struct gt_diagnosis *diagnosis, const struct gt_stall *stall,
+		 const struct gt_rule *rule)
 {
-	const struct gt_rule *rule = &gt_rule_loop_not_ending;
 	gt_each(struct gt_vertex, vertex, stall->trail->vertices)
 		if (stall->process->watched_ns > 0 && rule->check(stall->trail, vertex)) {
 			g_ptr_array_add(diagnosis->findings,
 					gt_explain_cause(stall, rule, vertex, GT_SEVERITY_WARNING));
-			return;
+			return true;
 		}
+	return false;
 }
 
 static bool conclude_busy(struct gt_diagnosis *diagnosis)
@@ -107,7 +119,8 @@ static bool conclude_busy(struct gt_diagnosis *diagnosis)
 	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
 		if (is_busy(stall)) {
 			g_ptr_array_add(diagnosis->stalls, stall);
-			warn_of_loop(diagnosis, stall);
+			if (!warn(diagnosis, stall, &gt_rule_loop_not_ending))
+				warn(diagnosis, stall, &gt_rule_step_overrun);
 		}
 	if (diagnosis->stalls->len)
 		conclude(diagnosis, GT_VERDICT_BUSY,
@@ -171,12 +184,15 @@ struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot)
 	diagnosis->graph = gt_graph_new(snapshot);
 	diagnosis->all_stalls = gt_stalls_find(diagnosis->graph);
 
-	if (!conclude_hung(diagnosis) && !conclude_undecided(diagnosis) &&
+	// An error in one task is often why the others hang, so it is told in either case.
+	bool is_hung = conclude_hung(diagnosis);
+	gt_explain_errors(snapshot, diagnosis->findings);
+	if (!is_hung && !conclude_error(diagnosis) && !conclude_undecided(diagnosis) &&
 	    !conclude_healthy(diagnosis, true) && !conclude_busy(diagnosis) &&
 	    !conclude_healthy(diagnosis, false))
 		conclude_stepless(diagnosis);
-	if (gt_snapshot_is_incomplete(snapshot) && diagnosis->verdict != GT_VERDICT_HUNG &&
-	    diagnosis->verdict != GT_VERDICT_UNKNOWN)
+	if (gt_snapshot_is_incomplete(snapshot) && !is_hung &&
+	    diagnosis->verdict != GT_VERDICT_ERROR && diagnosis->verdict != GT_VERDICT_UNKNOWN)
 		conclude(
 			diagnosis, GT_VERDICT_UNKNOWN,
 			g_strdup_printf("not everything could be read. As far as could be seen, %s",

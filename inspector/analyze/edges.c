@@ -96,7 +96,7 @@ static void link_sender(struct gt_graph *graph, struct gt_vertex *receive,
 		if (step->id != receive->step->id)
 			continue;
 		gt_each(struct gt_node, node, step->nodes)
-			if (node->action == GT_ACTION_SEND && node->state != GT_NODE_DONE &&
+			if (node->action == GT_ACTION_SEND && !gt_node_is_over(node) &&
 			    g_strcmp0(node->channel, receive->node->channel) == 0)
 				gt_link_blockers(graph, receive->next, process, step, node);
 	}

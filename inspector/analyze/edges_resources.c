@@ -53,7 +53,7 @@ void gt_expand_resource(struct gt_graph *graph, struct gt_vertex *vertex)
 		if (is_lock && !has_done(step, GT_ACTION_LOCK, resource))
 			continue;
 		gt_each(struct gt_node, node, step->nodes)
-			if (node->state != GT_NODE_DONE && acts_on(node, relief, resource))
+			if (!gt_node_is_over(node) && acts_on(node, relief, resource))
 				gt_link_blockers(graph, vertex->next, vertex->process, step, node);
 	}
 	if (!vertex->next->len || resource->kind == GT_RESOURCE_ACCUMULATOR)

@@ -53,6 +53,12 @@ static char *explain_motion(const struct gt_stall *stall, const char **remedy)
 		return explain_outside(doubt, remedy);
 	if (stall->motion == GT_TOO_EARLY)
 		return g_strdup("the wait has not been seen to last");
+	if (stall->motion == GT_UNSEEN) {
+		*remedy = "read the live job with permission to trace it, or once the wait is a "
+			  "minute old";
+		return g_strdup("without stacks, a thread that is about to end the wait cannot be "
+				"ruled out");
+	}
 	if (stall->motion == GT_BYSTANDER && !thread) {
 		g_autofree char *peer = gt_words_peer(doubt);
 		return g_strdup_printf("it depends on %s, which is running other steps", peer);

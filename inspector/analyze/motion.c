@@ -44,6 +44,17 @@ static bool is_housekeeping(const struct gt_thread *thread)
 	return thread->daemon && !thread->entry;
 }
 
+/* With no stack, a sleep that is about to end looks like any other wait, unless it is long. */
+static enum gt_motion unseen_motion(const struct gt_process *process,
+				    const struct gt_thread *thread)
+{
+	if (gt_process_has_source(process, "attach"))
+		return GT_UNEXPLAINED;
+	if (gt_thread_computes(process, thread))
+		return GT_MOVING;
+	return thread->blocked_ns >= GT_PARKED_FROM_NS ? GT_STILL : GT_UNSEEN;
+}
+
 enum gt_motion gt_thread_motion(const struct gt_process *process, const struct gt_thread *thread,
 				int64_t age_ns)
 {
@@ -51,7 +62,7 @@ enum gt_motion gt_thread_motion(const struct gt_process *process, const struct g
 	if (!gt_process_runs(process))
 		return GT_STILL;
 	if (thread->wait == GT_WAIT_UNKNOWN)
-		return GT_UNEXPLAINED;
+		return unseen_motion(process, thread);
 	if (thread->wait == GT_WAIT_GIL) // it wakes every few milliseconds, only to ask again
 		return thread->owner == GT_ABSENT ? GT_MOVING : GT_STILL;
 	if (gt_thread_computes(process, thread) || was_woken(process, thread))
@@ -88,7 +99,7 @@ static enum gt_motion wait_motion(const struct gt_vertex *vertex, int64_t age_ns
 {
 	const struct gt_thread *thread = vertex->thread;
 	enum gt_motion motion = gt_thread_motion(vertex->process, thread, age_ns);
-	bool in_runtime = thread->wait == GT_WAIT_CONDITION &&
+	bool in_runtime = (thread->wait == GT_WAIT_CONDITION || thread->wait == GT_WAIT_UNKNOWN) &&
 			  (thread->entry || thread->role != GT_ROLE_APPLICATION);
 	if (motion != GT_MOVING && in_runtime && !vertex->next->len &&
 	    (gt_process_pool_computes(vertex->process) || a_helper_computes(vertex->process)))
@@ -103,7 +114,7 @@ static enum gt_motion call_motion(const struct gt_vertex *call)
 	if (thread->finished_call)
 		return GT_MOVING;
 	bool may_be_new = call->process->watched_ns < GT_STILL_AFTER_NS / 2 &&
-			  thread->blocked_ns < GT_STILL_AFTER_NS;
+			  MAX(thread->blocked_ns, thread->call_ns) < GT_STILL_AFTER_NS;
 	return may_be_new && gt_process_runs(call->process) && thread->wait != GT_WAIT_GIL
 		       ? GT_TOO_EARLY
 		       : GT_STILL;
@@ -118,6 +129,9 @@ static enum gt_motion step_motion(const struct gt_vertex *step)
 
 static enum gt_motion node_motion(const struct gt_vertex *vertex)
 {
+	int64_t age_ns = vertex->node->age_ns;
+	if (vertex->process->watched_ns <= 0 && age_ns != GT_ABSENT && age_ns < GT_STILL_AFTER_NS)
+		return GT_TOO_EARLY;
 	if (vertex->next->len)
 		return GT_STILL;
 	if (gt_process_pool_computes(vertex->process))

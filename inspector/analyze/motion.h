@@ -20,6 +20,7 @@ enum gt_motion {
 	GT_SLEEPING,	/**< In a timed wait that may be followed by what is needed. */
 	GT_BYSTANDER,	/**< Something is at work, perhaps on what is needed. */
 	GT_OUTSIDE,	/**< It is up to a process or host that was not read. */
+	GT_UNSEEN,	/**< It is up to a thread whose stack was not read. */
 	GT_UNEXPLAINED, /**< Something is pending, but not what. */
 };
 

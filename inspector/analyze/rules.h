@@ -28,8 +28,8 @@ struct gt_rule {
 /** The most specific first. Ends with NULL. */
 extern const struct gt_rule *const gt_rules[];
 
-/** A warning that is looked for when a step is busy. */
-extern const struct gt_rule gt_rule_loop_not_ending;
+/** Warnings that are looked for when a step is busy. */
+extern const struct gt_rule gt_rule_loop_not_ending, gt_rule_step_overrun;
 
 /* rules_cluster.c */
 extern const struct gt_rule gt_rule_peer_stopped, gt_rule_peer_not_started, gt_rule_peer_gone,

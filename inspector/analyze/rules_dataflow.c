@@ -1,9 +1,16 @@
 /* Steps that lack data, or never get to their end. */
+#include <inttypes.h>
+
 #include "common/text.h"
 #include "inspector/analyze/blame.h"
 #include "inspector/analyze/rules.h"
 #include "inspector/analyze/words.h"
 #include "inspector/model/flow.h"
+
+enum {
+	FEWEST_RUNS_TO_JUDGE_BY = 3,
+	OVERDUE_FROM_TIMES = 10,
+};
 
 static bool is_dead_end(const struct gt_vertex *vertex)
 {
@@ -23,12 +30,19 @@ static void add_free_threads(struct gt_finding *finding, const struct gt_process
 			gt_finding_add_thread(finding, process, thread);
 }
 
-static const struct gt_node *gradient_given_by(const struct gt_step *step)
+/* Memory yields a record only for a resource that is waited on; otherwise the op tells. */
+static bool uses_accumulator(const struct gt_process *process, const struct gt_node *node)
 {
-	// No node waits on the accumulator, so it has no record; the op says what it is.
-	gt_each(struct gt_node, node, step->nodes)
+	const struct gt_resource *resource = gt_process_resource(process, node->resource);
+	return resource ? resource->kind == GT_RESOURCE_ACCUMULATOR
+			: GT_MATCHES(node->op, "*Accumulator*");
+}
+
+static const struct gt_node *gradient_given_by(const struct gt_vertex *waiter)
+{
+	gt_each(struct gt_node, node, waiter->step->nodes)
 		if (node->action == GT_ACTION_GIVE && node->state == GT_NODE_DONE &&
-		    GT_MATCHES(node->op, "*Accumulator*"))
+		    uses_accumulator(waiter->process, node))
 			return node;
 	return NULL;
 }
@@ -37,11 +51,13 @@ static bool nobody_aggregates(const struct gt_trail *trail, const struct gt_vert
 {
 	(void)trail;
 	if (vertex->kind != GT_VERTEX_SUPPLY || !has_no_helper(vertex) ||
-	    !gradient_given_by(vertex->step))
+	    !gradient_given_by(vertex))
 		return false;
-	gt_each(struct gt_resource, resource, vertex->process->resources)
-		if (resource->kind == GT_RESOURCE_ACCUMULATOR)
-			return false;
+	gt_each(struct gt_step, step, vertex->process->steps)
+		gt_each(struct gt_node, node, step->nodes)
+			if (node->action == GT_ACTION_TAKE && node->state == GT_NODE_RUNNING &&
+			    uses_accumulator(vertex->process, node))
+				return false;
 	return true;
 }
 
@@ -52,7 +68,7 @@ static char *describe_not_taken(const struct gt_trail *trail, const struct gt_ve
 	gt_finding_add_evidence(
 		finding,
 		"Node %s has handed in its gradient, but no step takes gradients or feeds %s.",
-		gradient_given_by(cause->step)->name, cause->resource->name);
+		gradient_given_by(cause)->name, cause->resource->name);
 	g_free(gt_blame_peers(finding, cause, gt_peer_is_absent_or_idle));
 	return g_strdup("waits for gradients to be applied, but nothing aggregates them");
 }
@@ -224,6 +240,10 @@ static char *describe_loop(const struct gt_trail *trail, const struct gt_vertex 
 						"The loop ends when node %s (%s) gives false.",
 						condition->name, condition->op);
 			gt_text_add_once(finding->nodes, condition->name);
+			if (node->runs != GT_ABSENT)
+				gt_finding_add_evidence(finding,
+							"It has gone round %" PRId64 " times.",
+							node->runs);
 		}
 	}
 	return g_strdup_printf("keeps going round loop %s within one step", cause->node->loop);
@@ -236,4 +256,33 @@ const struct gt_rule gt_rule_loop_not_ending = {
 	.advice = "If a step should not take this long, check the loop's condition for NaN or "
 		  "overflow, and "
 		  "set maximum_iterations.",
+};
+
+static bool is_overdue(const struct gt_trail *trail, const struct gt_vertex *vertex)
+{
+	(void)trail;
+	const struct gt_step *step = vertex->step;
+	// The longest run is usually the first, which compiles and allocates.
+	return vertex->kind == GT_VERTEX_STEP && step->good_runs >= FEWEST_RUNS_TO_JUDGE_BY &&
+	       step->usual_ns > 0 && step->age_ns / OVERDUE_FROM_TIMES > step->usual_ns &&
+	       step->age_ns / 2 > step->longest_ns;
+}
+
+static char *describe_overrun(const struct gt_trail *trail, const struct gt_vertex *cause,
+			      struct gt_finding *finding)
+{
+	(void)trail;
+	g_autofree char *longest = gt_text_duration(MAX(cause->step->longest_ns, 0));
+	gt_finding_add_evidence(finding, "The longest of its %" PRId64 " good runs took %s.",
+				cause->step->good_runs, longest);
+	g_autofree char *overrun = gt_words_overrun(cause->step);
+	return g_strdup_printf("is in a step that %s", overrun);
+}
+
+const struct gt_rule gt_rule_step_overrun = {
+	.id = "step-overrun",
+	.check = is_overdue,
+	.describe = describe_overrun,
+	.advice = "Unless this step has more to do than the others, find out what is new about its "
+		  "input, and why the node that is at work does not finish.",
 };

@@ -48,6 +48,12 @@ static enum gt_motion bystander_motion(const struct gt_stall *stall,
 	return motion == GT_SLEEPING || motion == GT_OUTSIDE ? motion : GT_STILL;
 }
 
+static bool lacks_stacks(const struct gt_process *process)
+{
+	return process->source && gt_process_runs(process) &&
+	       !gt_process_has_source(process, "attach");
+}
+
 /* Nothing links a queue to the thread that is about to feed it. */
 static void ask_bystanders(struct gt_stall *stall)
 {
@@ -67,6 +73,11 @@ static void ask_bystanders(struct gt_stall *stall)
 				gt_graph_vertex(graph, (struct gt_vertex){ .kind = GT_VERTEX_THREAD,
 									   .process = process,
 									   .thread = thread });
+			return;
+		}
+		if (stall->age_ns < GT_PARKED_FROM_NS && lacks_stacks(process)) {
+			stall->motion = GT_UNSEEN;
+			stall->rule = NULL;
 			return;
 		}
 	}
@@ -102,8 +113,10 @@ static void add_stall(GPtrArray *stalls, struct gt_graph *graph, struct gt_verte
 	stall->process = root->process;
 	stall->thread = root->thread;
 	stall->trail = gt_trail_new(graph, root);
-	stall->age_ns =
-		MAX(MAX(root->process->watched_ns, root->thread ? root->thread->blocked_ns : 0), 0);
+	stall->age_ns = MAX(root->process->watched_ns, 0);
+	if (root->thread)
+		stall->age_ns =
+			MAX(stall->age_ns, MAX(root->thread->blocked_ns, root->thread->call_ns));
 	judge(stall);
 	g_ptr_array_add(stalls, stall);
 }
@@ -177,4 +190,12 @@ uint64_t gt_stall_step(const struct gt_stall *stall)
 		if (vertex->step)
 			return vertex->step->id;
 	return 0;
+}
+
+const struct gt_step *gt_stall_timed_step(const struct gt_stall *stall)
+{
+	gt_each(struct gt_vertex, vertex, stall->trail->vertices)
+		if (vertex->step && stall->needs_runtime)
+			return vertex->step->usual_ns > 0 ? vertex->step : NULL;
+	return NULL;
 }

@@ -23,4 +23,7 @@ GPtrArray *gt_stalls_find(struct gt_graph *graph);
 /** The id of the step that @p stall waits for, or 0. */
 uint64_t gt_stall_step(const struct gt_stall *stall);
 
+/** The first step that it waits for, if that has a usual time; otherwise NULL. */
+const struct gt_step *gt_stall_timed_step(const struct gt_stall *stall);
+
 #endif

@@ -14,6 +14,11 @@ char *gt_words_task(const char *task)
 	return g_strdup_printf("%.*s %s", (int)strcspn(job, "/"), job, index + strlen("/task:"));
 }
 
+char *gt_words_step(uint64_t id)
+{
+	return g_strdup_printf(id >> 32 ? "step 0x%" PRIx64 : "step %" PRIu64, id);
+}
+
 char *gt_words_process(const struct gt_process *process)
 {
 	return process->task ? gt_words_task(process->task)
@@ -120,6 +125,8 @@ char *gt_words_whereabouts(const struct gt_process *process, const struct gt_thr
 	GString *text = g_string_new(thread->wait == GT_WAIT_NONE ? "computes" : "is");
 	if (call)
 		g_string_append_printf(text, " in %s()%s", call, function ? ", called from" : "");
+	else if (thread->stack == GT_ABSENT && !function)
+		g_string_append(text, thread->wait == GT_WAIT_NONE ? "" : " waiting");
 	else
 		g_string_append(text, function ? " in" : " in unknown code");
 	if (function)
@@ -161,4 +168,16 @@ char *gt_words_resource(const struct gt_vertex *resource)
 	else
 		g_string_append(text, "is empty");
 	return g_string_free(text, FALSE);
+}
+
+char *gt_words_overrun(const struct gt_step *step)
+{
+	if (!step || step->usual_ns <= 0 || step->age_ns < 0)
+		return NULL;
+	g_autofree char *age = gt_text_duration(step->age_ns);
+	g_autofree char *usual = gt_text_duration(step->usual_ns);
+	if (step->age_ns / 2 < step->usual_ns)
+		return g_strdup_printf("has run for %s, and usually takes %s", age, usual);
+	return g_strdup_printf("has run for %s, %" PRId64 " times its usual %s", age,
+			       step->age_ns / step->usual_ns, usual);
 }

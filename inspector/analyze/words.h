@@ -6,6 +6,9 @@
 /** "worker 0" for "/job:worker/replica:0/task:0". */
 char *gt_words_task(const char *task);
 
+/** "step 20", or in hex if it is random bits rather than a count. */
+char *gt_words_step(uint64_t id);
+
 /** "worker 0", or "pid 4121" outside a cluster. */
 char *gt_words_process(const struct gt_process *process);
 
@@ -26,6 +29,9 @@ char *gt_words_resource(const struct gt_vertex *resource);
 
 /** "staging area batches"; "queue #3" if it has only a number, as in eager mode. */
 char *gt_words_resource_name(const struct gt_resource *resource);
+
+/** "has run for 41 s, 3400 times its usual 12 ms", or NULL if its usual time is not known. */
+char *gt_words_overrun(const struct gt_step *step);
 
 /** @p function without TensorFlow's namespace. Points into it. */
 const char *gt_words_function(const char *function);

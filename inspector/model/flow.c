@@ -5,7 +5,7 @@ struct gt_node *gt_step_input(const struct gt_step *step, const struct gt_node *
 	return gt_at(step->nodes, gt_number_at(node->inputs, slot));
 }
 
-static GHashTable *index_consumers(const struct gt_step *step)
+GHashTable *gt_step_consumers(const struct gt_step *step)
 {
 	GHashTable *consumers =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
@@ -46,7 +46,8 @@ static void expand(const struct walk *walk, const struct gt_node *node)
 GPtrArray *gt_step_reach(const struct gt_step *step, const GPtrArray *from,
 			 enum gt_direction direction, gt_node_filter passes)
 {
-	g_autoptr(GHashTable) consumers = direction == GT_DOWNSTREAM ? index_consumers(step) : NULL;
+	g_autoptr(GHashTable) consumers =
+		direction == GT_DOWNSTREAM ? gt_step_consumers(step) : NULL;
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	struct walk walk = { step, consumers, seen, g_ptr_array_new() };
 	gt_each(struct gt_node, node, from)

@@ -22,6 +22,9 @@ GPtrArray *gt_step_reach(const struct gt_step *step, const GPtrArray *from,
 GPtrArray *gt_step_reach_from(const struct gt_step *step, const struct gt_node *from,
 			      enum gt_direction direction, gt_node_filter passes);
 
+/** A table from a node to the GPtrArray of those that it feeds, if there are any. */
+GHashTable *gt_step_consumers(const struct gt_step *step);
+
 /** The step's nodes that are in @p state. The array borrows them. */
 GPtrArray *gt_step_nodes_in(const struct gt_step *step, enum gt_node_state state);
 

@@ -6,6 +6,7 @@
 
 #include "common/json.h"
 #include "common/limits.h"
+#include "inspector/model/infer.h"
 #include "inspector/model/schema.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -153,7 +154,7 @@ static bool read_child(struct reader *reader, const char *type, const json_t *js
 			if (field->record == &gt_process_record) {
 				reader->process = child;
 				reader->step = NULL;
-			} else if (field->record == &gt_step_record) {
+			} else if (field->record->fields == gt_step_record.fields) {
 				reader->step = child;
 			}
 			return read_fields(json, field->record, child, error);
@@ -169,6 +170,9 @@ static bool read_record(struct reader *reader, const char *line, size_t length, 
 	const char *type = json_string_value(json_object_get(json, "type"));
 	if (g_strcmp0(type, "hello") == 0)
 		return read_hello(reader, json, error);
+	const char *refusal = json_string_value(json_object_get(json, "message"));
+	if (!reader->is_open && refusal && g_strcmp0(type, "error") == 0)
+		return gt_fail(error, GT_ERROR_FORMAT, "the runtime refused: %s", refusal);
 	const char *hello = reader->is_open ? NULL : strstr(line, "{\"type\":\"hello\"");
 	if (hello && hello != line)
 		return gt_fail(error, GT_ERROR_FORMAT,
@@ -235,6 +239,8 @@ bool gt_snapshot_read(struct gt_snapshot *snapshot, FILE *stream, const char *na
 	if (!read->processes->len)
 		return gt_fail(error, GT_ERROR_FORMAT, "%s holds no process", name);
 
+	gt_each(struct gt_process, process, read->processes)
+		gt_process_infer(process);
 	gt_snapshot_move(snapshot, read);
 	return true;
 }

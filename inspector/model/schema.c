@@ -43,10 +43,13 @@ const char *const gt_wait_kind_names[] = { "unknown", "none",	     "sleep",	   "
 					   "child",   "pipe_read",   "pipe_write", "socket",
 					   "network", "file",	     "events",	   "work",
 					   "server",  NULL };
-static const char *const node_state_names[] = { "unknown", "done", "running", "waiting", NULL };
+static const char *const node_state_names[] = { "unknown", "done",   "running", "waiting",
+						"dead",	   "failed", NULL };
 static const char *const action_names[] = { "compute", "take",	     "give",	  "lock",
 					    "unlock",  "send",	     "receive",	  "call",
-					    "iterate", "collective", "loop_test", NULL };
+					    "iterate", "collective", "loop_test", "switch",
+					    "merge",   "output",     NULL };
+static const char *const failure_kind_names[] = { "other", "value_missing", "no_kernel", NULL };
 const char *const gt_resource_kind_names[] = { "queue",	       "accumulator", "barrier",
 					       "staging_area", "mutex",	      NULL };
 static const char *const presence_names[] = { "unknown", "listening", "absent", NULL };
@@ -137,6 +140,8 @@ static const struct gt_field thread_fields[] = {
 	OPTIONAL(thread, pool, TEXT),
 	OPTIONAL(thread, pool_id, HEX),
 	RECORDS(thread, stages, LIST, stage),
+	OPTIONAL(thread, calls, NUMBER),
+	OPTIONAL(thread, call_ns, NUMBER),
 	OPTIONAL(thread, cpu_ns, NUMBER),
 	OPTIONAL(thread, wakeups, NUMBER),
 	OPTIONAL(thread, finished_call, FLAG),
@@ -170,6 +175,17 @@ static const struct gt_field node_fields[] = {
 	OPTIONAL(node, group, NUMBER),
 	OPTIONAL(node, group_size, NUMBER),
 	OPTIONAL(node, instance, NUMBER),
+	OPTIONAL(node, ports, NUMBERS),
+	OPTIONAL(node, silent, FLAG),
+	OPTIONAL(node, fetched, FLAG),
+	OPTIONAL(node, age_ns, NUMBER),
+	OPTIONAL(node, usual_ns, NUMBER),
+	OPTIONAL(node, runs, NUMBER),
+	OPTIONAL(node, branch, NUMBER),
+	OPTIONAL(node, valueless, FLAG),
+	OPTIONAL(node, ran_before, FLAG),
+	OPTIONAL(node, branch_before, NUMBER),
+	OPTIONAL(node, valueless_before, FLAG),
 	{ 0 },
 };
 RECORD(node)
@@ -188,10 +204,47 @@ static const struct gt_field step_fields[] = {
 	OPTIONAL(step, pool_id, HEX),
 	OPTIONAL(step, uncertain, FLAG),
 	OPTIONAL(step, moved, FLAG),
+	OPTIONAL(step, graph, NUMBER),
+	OPTIONAL(step, label, TEXT),
+	OPTIONAL(step, ordinal, NUMBER),
+	OPTIONAL(step, good_runs, NUMBER),
+	OPTIONAL(step, last_good_id, HEX),
+	OPTIONAL(step, age_ns, NUMBER),
+	OPTIONAL(step, usual_ns, NUMBER),
+	OPTIONAL(step, longest_ns, NUMBER),
+	OPTIONAL(step, progress, NUMBER),
 	RECORDS(step, nodes, CHILDREN, node),
 	{ 0 },
 };
 RECORD(step)
+const struct gt_record gt_graph_record = { "graph", sizeof(struct gt_step), step_fields,
+					   step_free };
+const struct gt_record gt_failed_step_record = { "failed_step", sizeof(struct gt_step), step_fields,
+						 step_free };
+
+static const struct gt_field failure_fields[] = {
+	CHOICE(failure, kind, failure_kind_names),
+	OPTIONAL(failure, message, TEXT),
+	OPTIONAL(failure, node, TEXT),
+	OPTIONAL(failure, entry, TEXT),
+	OPTIONAL(failure, step, HEX),
+	OPTIONAL(failure, count, NUMBER),
+	OPTIONAL(failure, first_ns, NUMBER),
+	OPTIONAL(failure, last_ns, NUMBER),
+	OPTIONAL(failure, first_origin, HEX),
+	OPTIONAL(failure, last_origin, HEX),
+	OPTIONAL(failure, calls_since, FLAG),
+	OPTIONAL(failure, recovered, FLAG),
+	{ 0 },
+};
+RECORD(failure)
+
+static const struct gt_field history_fields[] = {
+	OPTIONAL(history, id, HEX),	      OPTIONAL(history, graph, NUMBER),
+	OPTIONAL(history, lasted_ns, NUMBER), OPTIONAL(history, age_ns, NUMBER),
+	OPTIONAL(history, failed, FLAG),      { 0 },
+};
+RECORD(history)
 
 static const struct gt_field resource_fields[] = {
 	CHOICE(resource, kind, gt_resource_kind_names),
@@ -200,6 +253,7 @@ static const struct gt_field resource_fields[] = {
 	OPTIONAL(resource, capacity, NUMBER),
 	OPTIONAL(resource, giver, TEXT),
 	OPTIONAL(resource, taker, TEXT),
+	OPTIONAL(resource, changes, NUMBER),
 	OPTIONAL(resource, moved, FLAG),
 	{ 0 },
 };
@@ -241,6 +295,9 @@ static const struct gt_field process_fields[] = {
 	OPTIONAL(process, incomplete, FLAG),
 	OPTIONAL(process, watched_ns, NUMBER),
 	OPTIONAL(process, stopped_ns, NUMBER),
+	OPTIONAL(process, progress, NUMBER),
+	OPTIONAL(process, no_socket, TEXT),
+	OPTIONAL(process, aborted, FLAG),
 	RECORDS(process, modules, CHILDREN, module),
 	RECORDS(process, stacks, CHILDREN, stack),
 	RECORDS(process, threads, CHILDREN, thread),
@@ -248,6 +305,10 @@ static const struct gt_field process_fields[] = {
 	RECORDS(process, resources, CHILDREN, resource),
 	RECORDS(process, members, CHILDREN, member),
 	RECORDS(process, gaps, CHILDREN, gap),
+	RECORDS(process, graphs, CHILDREN, graph),
+	RECORDS(process, failed_steps, CHILDREN, failed_step),
+	RECORDS(process, failures, CHILDREN, failure),
+	RECORDS(process, history, CHILDREN, history),
 	{ 0 },
 };
 RECORD(process)

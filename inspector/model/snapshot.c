@@ -55,6 +55,12 @@ GPtrArray *gt_snapshot_gaps(const struct gt_snapshot *snapshot)
 	return gaps;
 }
 
+bool gt_process_has_source(const struct gt_process *process, const char *source)
+{
+	g_auto(GStrv) words = g_strsplit(process->source ? process->source : "", " ", -1);
+	return g_strv_contains((const char *const *)words, source);
+}
+
 struct gt_thread *gt_process_thread(const struct gt_process *process, int64_t tid)
 {
 	if (tid == GT_ABSENT)

@@ -93,6 +93,9 @@ struct gt_thread {
 	uint64_t pool_id;
 	GPtrArray *stages; /**< Outermost first. */
 
+	int64_t calls;	 /**< Finished so far, as an instrumented runtime counts them. */
+	int64_t call_ns; /**< The age of the present one. */
+
 	int64_t cpu_ns;	    /**< During the watch. */
 	int64_t wakeups;    /**< During the watch. */
 	bool finished_call; /**< A call into the runtime began or ended during the watch. */
@@ -105,9 +108,11 @@ struct gt_attribute {
 
 enum gt_node_state {
 	GT_NODE_UNKNOWN,
-	GT_NODE_DONE, /**< Ran, or is on an untaken branch. */
+	GT_NODE_DONE, /**< Ran. Memory alone does not tell this from DEAD. */
 	GT_NODE_RUNNING,
-	GT_NODE_WAITING, /**< Downstream of a running node. */
+	GT_NODE_WAITING, /**< Has not begun. */
+	GT_NODE_DEAD,	 /**< On an untaken branch. */
+	GT_NODE_FAILED,
 };
 
 /** What a node does to a wait. The analysis knows these, and no op names. */
@@ -123,6 +128,9 @@ enum gt_action {
 	GT_ACTION_ITERATE,
 	GT_ACTION_COLLECTIVE,
 	GT_ACTION_LOOP_TEST,
+	GT_ACTION_SWITCH,
+	GT_ACTION_MERGE,
+	GT_ACTION_OUTPUT,
 };
 
 struct gt_node {
@@ -144,6 +152,18 @@ struct gt_node {
 	int64_t depth;
 	int64_t needs; /**< Elements still wanted from, or waiting to enter, the resource. */
 	int64_t group, group_size, instance;
+
+	// Known from an instrumented runtime only.
+	GArray *ports; /**< Which output each input comes from; -1 for a control input. */
+	bool silent;   /**< The runtime does not report running it. */
+	bool fetched;  /**< A send whose input is a result for the caller. */
+	int64_t age_ns, usual_ns;
+	int64_t runs;	 /**< Within this step, if more than one. */
+	int64_t branch;	 /**< The output of a switch or receive that got a value. */
+	bool valueless;	 /**< None did. */
+	bool ran_before; /**< In a failed step: these tell of the graph's last good one. */
+	int64_t branch_before;
+	bool valueless_before;
 };
 
 /** One graph being executed: a partition of a step, a function body, or a lone eager op. */
@@ -161,6 +181,44 @@ struct gt_step {
 	bool uncertain; /**< Some running nodes may in fact have finished. */
 	bool moved;	/**< It began, or changed nodes, during the watch. */
 	GPtrArray *nodes;
+
+	// Known from an instrumented runtime only.
+	int64_t graph; /**< A number that its other runs share. */
+	char *label;
+	int64_t ordinal; /**< Which run of the graph it is, from 1. */
+	int64_t good_runs;
+	uint64_t last_good_id;
+	int64_t age_ns, usual_ns, longest_ns;
+	int64_t progress; /**< How often a node has finished. */
+};
+
+enum gt_failure_kind {
+	GT_FAILURE_OTHER,
+	GT_FAILURE_VALUE_MISSING,
+	GT_FAILURE_NO_KERNEL,
+};
+
+/** An error, and its repetitions. Of a call if it has an entry, of a step if it has one. */
+struct gt_failure {
+	enum gt_failure_kind kind;
+	char *message;
+	char *node;
+	char *entry;
+	uint64_t step; /**< The address of the first step that failed so, among `failed_steps`. */
+	int64_t count;
+	int64_t first_ns, last_ns; /**< Ages. */
+	uint64_t first_origin,
+		last_origin; /**< Equal in a call and in all steps that ran for it. */
+	bool calls_since;    /**< The process has had a call succeed since the last time. */
+	bool recovered;	     /**< So has the step's graph. */
+};
+
+/** One of the most recent steps to have ended. */
+struct gt_history {
+	uint64_t id;
+	int64_t graph;
+	int64_t lasted_ns, age_ns;
+	bool failed;
 };
 
 enum gt_resource_kind {
@@ -176,6 +234,7 @@ struct gt_resource {
 	char *name;
 	int64_t holds, capacity;
 	char *giver, *taker; /**< Nodes that use it in some graph, running or not. */
+	int64_t changes;     /**< Of its level, so far. */
 	bool moved;
 };
 
@@ -211,7 +270,7 @@ struct gt_process {
 	int64_t parent;
 	char *command;
 	char *architecture;
-	char *source;
+	char *source; /**< Words: "attach", "socket", "core", "exit". */
 	char *runtime;
 	char *python;
 	char *task;
@@ -221,7 +280,13 @@ struct gt_process {
 	int64_t watched_ns;
 	int64_t stopped_ns; /**< The longest that we held any thread. */
 
+	int64_t progress; /**< Calls and served steps that have succeeded so far. */
+	char *no_socket;  /**< Why its runtime, though instrumented, serves no socket. */
+	bool aborted;	  /**< It has exited, and its job's command failed. */
+
 	GPtrArray *modules, *stacks, *threads, *steps, *resources, *members, *gaps;
+	GPtrArray *graphs, *failed_steps; /**< Both hold struct gt_step. */
+	GPtrArray *failures, *history;
 };
 
 struct gt_snapshot {
@@ -259,6 +324,8 @@ bool gt_snapshot_is_incomplete(const struct gt_snapshot *snapshot);
 /** The gaps of all processes, each once. The caller owns the array and its elements. */
 GPtrArray *gt_snapshot_gaps(const struct gt_snapshot *snapshot);
 
+bool gt_process_has_source(const struct gt_process *process, const char *source);
+
 struct gt_thread *gt_process_thread(const struct gt_process *process, int64_t tid);
 struct gt_resource *gt_process_resource(const struct gt_process *process, const char *name);
 const char *gt_node_attribute(const struct gt_node *node, const char *name);
@@ -269,6 +336,13 @@ struct gt_process *gt_snapshot_process(const struct gt_snapshot *snapshot,
 
 const char *gt_resource_kind_name(enum gt_resource_kind kind);
 const char *gt_wait_kind_name(enum gt_wait_kind kind);
+
+/** Whether the node has had its turn in its step. */
+static inline bool gt_node_is_over(const struct gt_node *node)
+{
+	return node->state == GT_NODE_DONE || node->state == GT_NODE_DEAD ||
+	       node->state == GT_NODE_FAILED;
+}
 
 static inline int64_t gt_number_at(const GArray *numbers, unsigned index)
 {

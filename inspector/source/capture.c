@@ -4,6 +4,7 @@
 
 #include "common/limits.h"
 #include "inspector/source/job.h"
+#include "inspector/source/live.h"
 #include "inspector/source/watch.h"
 
 /* A thread that was stopped needs a moment to block again, which must not count as progress. */
@@ -20,8 +21,7 @@ static bool look_at(struct gt_snapshot *snapshot, int64_t pid, bool is_named,
 	g_autoptr(GError) failure = NULL;
 	if (gt_snapshot_process(snapshot, NULL, pid))
 		return true;
-	struct gt_process *process =
-		gt_attach(snapshot, (int)pid, options->depth, holders, &failure);
+	struct gt_process *process = gt_live_look(snapshot, (int)pid, options, holders, &failure);
 	if (process) {
 		gt_job_locate_members(process, holders);
 		return true;

@@ -7,6 +7,7 @@ struct gt_capture_options {
 	int64_t watch_ns; /**< The longest time between the first and the last look; 0 for one look.
 			   */
 	enum gt_depth depth;
+	bool socket_only;
 	bool follow;	      /**< Also read the processes that these wait for. */
 	bool skip_unreadable; /**< The pids were found, not named, so failing to read one is a gap.
 			       */

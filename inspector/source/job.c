@@ -4,16 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/slots/layout.h"
 #include "common/target/descriptors.h"
 #include "common/target/procfs.h"
 #include "common/text.h"
 #include "inspector/decode/tensorflow/tensorflow.h"
 
-static bool has_runtime(int pid)
+bool gt_job_has_runtime(int pid)
 {
 	g_autofree char *maps = gt_proc_read("%d/maps", pid);
 	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));)
-		if (strstr(line, "tensorflow") && gt_tensorflow_is_library(line))
+		if (strstr(line, GT_SLOTS_MAPPING) ||
+		    (strstr(line, "tensorflow") && gt_tensorflow_is_library(line)))
 			return true;
 	return false;
 }
@@ -24,21 +26,21 @@ GArray *gt_job_candidates(void)
 	g_autoptr(GArray) pids = gt_proc_numbers(".");
 	for (unsigned i = 0; i < pids->len; i++)
 		if (g_array_index(pids, int, i) != getpid() &&
-		    has_runtime(g_array_index(pids, int, i)))
+		    gt_job_has_runtime(g_array_index(pids, int, i)))
 			gt_number_add(candidates, g_array_index(pids, int, i));
 	return candidates;
 }
 
-static GArray *holders_of(const struct gt_tcp_socket *socket, struct gt_holders *holders)
+static GArray *holders_of(uint64_t inode, struct gt_holders *holders)
 {
-	g_autofree char *link = gt_socket_link(socket->inode);
+	g_autofree char *link = gt_socket_link(inode);
 	return gt_holders_find(holders, link, O_RDWR);
 }
 
 /* Forked children inherit a server's socket; the process that started first is the server. */
-static int64_t find_listener(const struct gt_tcp_socket *socket, struct gt_holders *holders)
+static int64_t find_listener(uint64_t inode, struct gt_holders *holders)
 {
-	g_autoptr(GArray) pids = holders_of(socket, holders);
+	g_autoptr(GArray) pids = holders_of(inode, holders);
 	int64_t oldest = GT_ABSENT, start = INT64_MAX;
 	for (unsigned i = 0; i < pids->len; i++) {
 		struct gt_proc_stat stat;
@@ -54,11 +56,25 @@ static int64_t find_listener(const struct gt_tcp_socket *socket, struct gt_holde
 static bool is_connection_of(int pid, const struct gt_tcp_socket *socket,
 			     struct gt_holders *holders)
 {
-	g_autoptr(GArray) pids = holders_of(socket, holders);
+	g_autoptr(GArray) pids = holders_of(socket->inode, holders);
 	for (unsigned i = 0; i < pids->len; i++)
 		if (g_array_index(pids, int, i) == pid)
 			return !socket->listening;
 	return false;
+}
+
+static void locate_by_path(int pid, struct gt_member *member, struct gt_holders *holders)
+{
+	g_autoptr(GArray) listeners = gt_unix_listeners(pid);
+	member->presence = GT_PRESENCE_ABSENT;
+	for (unsigned i = 0; i < listeners->len; i++) {
+		const struct gt_unix_listener *listener =
+			&g_array_index(listeners, struct gt_unix_listener, i);
+		if (g_str_equal(listener->path, member->address + strlen("unix:"))) {
+			member->presence = GT_PRESENCE_LISTENING;
+			member->pid = find_listener(listener->inode, holders);
+		}
+	}
 }
 
 static void locate(int pid, struct gt_member *member, const GArray *sockets,
@@ -77,7 +93,7 @@ static void locate(int pid, struct gt_member *member, const GArray *sockets,
 			&g_array_index(sockets, struct gt_tcp_socket, i);
 		if (socket->listening && socket->local_port == port) {
 			member->presence = GT_PRESENCE_LISTENING;
-			member->pid = find_listener(socket, holders);
+			member->pid = find_listener(socket->inode, holders);
 		} else if (socket->remote_port == port && socket->remote_is_local) {
 			member->connected |= is_connection_of(pid, socket, holders);
 		}
@@ -105,7 +121,7 @@ static void add_servers(struct gt_process *process, const GArray *sockets,
 		struct gt_member *server = gt_process_add_member(process);
 		server->address = g_strdup_printf("localhost:%d", socket->remote_port);
 		locate((int)process->pid, server, sockets, holders);
-		if (server->pid == GT_ABSENT || !has_runtime((int)server->pid))
+		if (server->pid == GT_ABSENT || !gt_job_has_runtime((int)server->pid))
 			g_ptr_array_remove(process->members, server);
 	}
 }
@@ -116,7 +132,10 @@ void gt_job_locate_members(struct gt_process *process, struct gt_holders *holder
 		return;
 	g_autoptr(GArray) sockets = gt_tcp_sockets((int)process->pid);
 	gt_each(struct gt_member, member, process->members)
-		locate((int)process->pid, member, sockets, holders);
+		if (g_str_has_prefix(member->address, "unix:"))
+			locate_by_path((int)process->pid, member, holders);
+		else
+			locate((int)process->pid, member, sockets, holders);
 	if (!process->members->len)
 		add_servers(process, sockets, holders);
 }

@@ -11,7 +11,10 @@ void gt_job_locate_members(struct gt_process *process, struct gt_holders *holder
 /** The pids (int64_t) that have to be read to explain the waits of @p process. */
 GArray *gt_job_related(const struct gt_process *process);
 
-/** The pids (int64_t) of all processes that visibly have a graph runtime loaded. */
+/** Whether the process visibly has a graph runtime loaded. */
+bool gt_job_has_runtime(int pid);
+
+/** The pids (int64_t) of all that do. */
 GArray *gt_job_candidates(void);
 
 #endif

@@ -110,6 +110,8 @@ static bool is_in_the_same_call(const struct gt_process *earlier, const struct g
 	const struct gt_thread *then = gt_process_thread(earlier, thread->tid);
 	if (!then || g_strcmp0(then->entry, thread->entry) != 0)
 		return false;
+	if (thread->call_ns != GT_ABSENT && then->call_ns != GT_ABSENT)
+		return thread->calls == then->calls;
 	if (then->step || thread->step)
 		return then->step == thread->step;
 	bool has_id = false;
@@ -125,6 +127,11 @@ static bool is_in_the_same_call(const struct gt_process *earlier, const struct g
 		thread->wait == GT_WAIT_GIL || thread->timeout_ns != GT_ABSENT);
 }
 
+static bool have_grown(int64_t count_then, int64_t count_now)
+{
+	return count_then != GT_ABSENT && count_now != GT_ABSENT && count_now != count_then;
+}
+
 void gt_watch_compare(const struct gt_watch *watch, const struct gt_process *earlier,
 		      struct gt_process *later)
 {
@@ -135,13 +142,17 @@ void gt_watch_compare(const struct gt_watch *watch, const struct gt_process *ear
 		count(watch, then, thread);
 		thread->finished_call = (thread->entry || (then && then->entry)) &&
 					!is_in_the_same_call(earlier, later, thread);
+		if (earlier->progress != GT_ABSENT)
+			thread->finished_call |= thread->calls > MAX(then ? then->calls : 0, 0);
 	}
 	gt_each(struct gt_step, step, later->steps) {
 		const struct gt_step *then = same_step_in(earlier, step);
-		step->moved = !then || !run_the_same_nodes(then, step);
+		step->moved = !then || !run_the_same_nodes(then, step) ||
+			      have_grown(then->progress, step->progress);
 	}
 	gt_each(struct gt_resource, resource, later->resources) {
 		const struct gt_resource *then = gt_process_resource(earlier, resource->name);
-		resource->moved = then && then->holds != resource->holds;
+		resource->moved = then && (then->holds != resource->holds ||
+					   have_grown(then->changes, resource->changes));
 	}
 }

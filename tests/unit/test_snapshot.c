@@ -20,7 +20,7 @@ TEST(what_a_later_minor_version_adds_is_skipped)
 {
 	g_autoptr(gt_snapshot) snapshot =
 		make_snapshot("{'type':'process','host':'a','pid':7,'gpu':{'index':0}}\n"
-			      "{'type':'history','steps':[1,2]}\n"
+			      "{'type':'tensor','steps':[1,2]}\n"
 			      "{'type':'thread','tid':7,'wait':'io_uring'}\n");
 	const struct gt_thread *thread =
 		gt_process_thread(gt_snapshot_process(snapshot, NULL, 7), 7);

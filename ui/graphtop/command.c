@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "common/text.h"
 
@@ -10,8 +11,12 @@ enum {
 	LONGEST_WATCH_S = 24 * 3600
 };
 
-static void print_message(const char *message)
+void gt_print_message(const char *format, ...)
 {
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *message = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
 	g_autofree char *text = gt_text_printable(message);
 	(void)fprintf(stderr, "graphtop: %s\n", text);
 }
@@ -22,7 +27,7 @@ enum gt_exit gt_usage_error(const struct gt_command *command, const char *format
 	va_start(arguments, format);
 	g_autofree char *message = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	print_message(message);
+	gt_print_message("%s", message);
 	(void)fprintf(stderr, "Try `graphtop %s%s--help`.\n", command ? command->name : "",
 		      command ? " " : "");
 	return GT_EXIT_USAGE;
@@ -30,7 +35,7 @@ enum gt_exit gt_usage_error(const struct gt_command *command, const char *format
 
 enum gt_exit gt_failure(const GError *error)
 {
-	print_message(error->message);
+	gt_print_message("%s", error->message);
 	return GT_EXIT_CANNOT_INSPECT;
 }
 
@@ -43,13 +48,42 @@ enum gt_exit gt_print_text(const char *text, enum gt_exit status)
 	return gt_failure(error);
 }
 
-enum gt_exit gt_print_json(json_t *owned, enum gt_exit status)
+char *gt_json_report_text(json_t *owned)
 {
-	char *json = json_dumps(owned, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-	g_autofree char *line = g_strconcat(json, "\n", NULL);
+	char *json =
+		json_dumps(owned, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
+	char *line = g_strconcat(json, "\n", NULL);
 	free(json);
 	json_decref(owned);
-	return gt_print_text(line, status);
+	return line;
+}
+
+enum gt_exit gt_print_json(json_t *owned, enum gt_exit status)
+{
+	g_autofree char *text = gt_json_report_text(owned);
+	return gt_print_text(text, status);
+}
+
+bool gt_can_save(const char *path, GError **error)
+{
+	// Replacing /dev/null or a FIFO by a new file would do harm.
+	struct stat existing;
+	if (stat(path, &existing) == 0 && !S_ISREG(existing.st_mode))
+		return gt_fail(error, GT_ERROR_IO,
+			       "cannot save to %s: it is not a regular file; name no file to have "
+			       "it printed",
+			       path);
+	g_autofree char *directory = g_path_get_dirname(path);
+	return access(directory, W_OK) == 0 ||
+	       gt_fail(error, GT_ERROR_IO, "cannot save to %s: %s", path, g_strerror(errno));
+}
+
+bool gt_save(const char *path, const char *text, GError **error)
+{
+	umask(S_IRWXG | S_IRWXO);
+	return gt_can_save(path, error) &&
+	       g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT,
+					S_IRUSR | S_IWUSR, error);
 }
 
 enum gt_exit gt_print_version(void)
@@ -76,11 +110,11 @@ void gt_arguments_clear(struct gt_arguments *arguments)
 	g_strfreev(arguments->operands);
 }
 
-static bool parse_watch(const char *text, int64_t *ret)
+bool gt_parse_seconds(const char *text, int most, int64_t *ret)
 {
-	char *end = NULL;
-	double seconds = text ? g_ascii_strtod(text, &end) : DEFAULT_WATCH_S;
-	if ((text && (end == text || *end)) || !(seconds >= 0 && seconds <= LONGEST_WATCH_S))
+	char *end;
+	double seconds = g_ascii_strtod(text, &end);
+	if (end == text || *end || !(seconds >= 0 && seconds <= most))
 		return false;
 	*ret = (int64_t)(seconds * GT_SECOND);
 	return true;
@@ -92,6 +126,8 @@ bool gt_command_parse(const struct gt_command *command, char **words, unsigned c
 	gboolean version = FALSE;
 	g_autofree char *watch = NULL;
 	const GOptionEntry watch_option[] = {
+		{ "socket-only", 0, 0, G_OPTION_ARG_NONE, &ret->socket_only,
+		  "Ask the runtime's socket, and do not read memory", NULL },
 		{ "watch", 0, 0, G_OPTION_ARG_FILENAME, &watch,
 		  "Longest time spent telling a stall from progress (default 2; 0 for one look)",
 		  "SECONDS" },
@@ -108,6 +144,8 @@ bool gt_command_parse(const struct gt_command *command, char **words, unsigned c
 	g_set_prgname(program);
 	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
 	g_option_context_set_summary(context, command->summary);
+	g_option_context_set_strict_posix(context, common & GT_WRAPS_A_COMMAND ? TRUE : FALSE);
+	ret->watch_ns = DEFAULT_WATCH_S * GT_SECOND;
 	if (own)
 		g_option_context_add_main_entries(context, own, NULL);
 	if (common & GT_WITH_WATCH)
@@ -120,7 +158,7 @@ bool gt_command_parse(const struct gt_command *command, char **words, unsigned c
 		ret->status = gt_usage_error(command, "%s", error->message);
 	else if (version)
 		ret->status = gt_print_version();
-	else if (!parse_watch(watch, &ret->watch_ns))
+	else if (watch && !gt_parse_seconds(watch, LONGEST_WATCH_S, &ret->watch_ns))
 		ret->status =
 			gt_usage_error(command, "--watch takes seconds from 0 to %d, not \"%s\"",
 				       LONGEST_WATCH_S, watch);

@@ -12,10 +12,10 @@ struct gt_command {
 };
 
 extern const struct gt_command gt_command_why, gt_command_stacks, gt_command_snapshot,
-	gt_command_list;
+	gt_command_list, gt_command_run;
 
 struct gt_arguments {
-	gboolean json;
+	gboolean json, socket_only;
 	int64_t watch_ns;
 	char **operands;     /**< Never NULL. */
 	enum gt_exit status; /**< What to exit with if the command is not to run. */
@@ -26,13 +26,26 @@ typedef struct gt_arguments gt_arguments;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_arguments, gt_arguments_clear)
 
 enum gt_common_options {
-	GT_WITH_WATCH = 1 << 0,
-	GT_NEEDS_OPERANDS = 1 << 1
+	GT_WITH_WATCH = 1 << 0, /**< And --socket-only. */
+	GT_NEEDS_OPERANDS = 1 << 1,
+	GT_WRAPS_A_COMMAND = 1 << 2, /**< Options after the first operand are not ours. */
 };
 
 /** Parse @p words with the command's @p own options, if any. False if it is not to run. */
 bool gt_command_parse(const struct gt_command *command, char **words, unsigned common,
 		      const GOptionEntry *own, struct gt_arguments *ret);
+
+bool gt_parse_seconds(const char *text, int most, int64_t *ret);
+
+/** To standard error. */
+void gt_print_message(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/** With mode 0600, whole or not at all. */
+bool gt_save(const char *path, const char *text, GError **error);
+bool gt_can_save(const char *path, GError **error);
+
+/** The caller frees the result. */
+char *gt_json_report_text(json_t *owned);
 
 /** These print a message and return the status that goes with it. */
 enum gt_exit gt_usage_error(const struct gt_command *command, const char *format, ...)

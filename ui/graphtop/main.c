@@ -4,7 +4,8 @@
 #include "ui/graphtop/command.h"
 
 static const struct gt_command *const commands[] = { &gt_command_why, &gt_command_stacks,
-						     &gt_command_snapshot, &gt_command_list };
+						     &gt_command_snapshot, &gt_command_list,
+						     &gt_command_run };
 
 static enum gt_exit print_help(void)
 {
@@ -14,7 +15,7 @@ static enum gt_exit print_help(void)
 		g_string_append_printf(text, "  %-9s %s\n", commands[i]->name,
 				       commands[i]->summary);
 	g_string_append(
-		text, "\nA TARGET is a pid, a snapshot, a directory of snapshots, or - for "
+		text, "\nA TARGET is a pid, a core, a snapshot, a directory of snapshots, or - for "
 		      "standard input.\n"
 		      "`graphtop TARGET` is `graphtop why TARGET`. Every command takes --help.\n\n"
 		      "Exit status: 0 nothing wrong, 1 a problem was found, 2 bad usage,\n"

@@ -1,22 +1,6 @@
-#include <sys/stat.h>
-
 #include "inspector/model/writer.h"
 #include "inspector/source/job.h"
 #include "ui/graphtop/command.h"
-
-static bool save(const char *path, const char *text, GError **error)
-{
-	// Replacing /dev/null or a FIFO by a new file would do harm.
-	struct stat existing;
-	if (stat(path, &existing) == 0 && !S_ISREG(existing.st_mode))
-		return gt_fail(error, GT_ERROR_IO,
-			       "cannot save to %s: it is not a regular file; leave out -o to print "
-			       "the snapshot",
-			       path);
-	umask(S_IRWXG | S_IRWXO);
-	return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT,
-					S_IRUSR | S_IWUSR, error);
-}
 
 static enum gt_exit capture_and_save(const GArray *pids, const struct gt_capture_options *capture,
 				     const char *path)
@@ -35,7 +19,7 @@ static enum gt_exit capture_and_save(const GArray *pids, const struct gt_capture
 		gt_snapshot_is_incomplete(snapshot) ? GT_EXIT_INCOMPLETE : GT_EXIT_FINE;
 	if (!path || g_str_equal(path, "-"))
 		return gt_print_text(text, status);
-	return save(path, text, &error) ? status : gt_failure(error);
+	return gt_save(path, text, &error) ? status : gt_failure(error);
 }
 
 static enum gt_exit run(const struct gt_command *command, char **words)
@@ -66,6 +50,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		gt_number_add(pids, pid);
 	}
 	struct gt_capture_options capture = { arguments.watch_ns, GT_DEPTH_RUNTIME,
+					      .socket_only = arguments.socket_only,
 					      .follow = all || job, .skip_unreadable = all };
 	return capture_and_save(pids, &capture, path);
 }

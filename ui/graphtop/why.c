@@ -18,6 +18,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	g_autoptr(GError) error = NULL;
 	struct gt_capture_options capture = { .watch_ns = arguments.watch_ns,
 					      .depth = GT_DEPTH_RUNTIME,
+					      .socket_only = arguments.socket_only,
 					      .follow = true };
 	g_autoptr(gt_snapshot) snapshot = gt_targets_load(arguments.operands, &capture, &error);
 	if (!snapshot)

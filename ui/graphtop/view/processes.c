@@ -9,8 +9,9 @@
 json_t *gt_view_process_json(const struct gt_process *process)
 {
 	json_t *sources = json_array();
-	if (process->source)
-		json_array_append_new(sources, gt_json_text(process->source));
+	g_auto(GStrv) words = g_strsplit(process->source ? process->source : "", " ", -1);
+	for (char **word = words; *word; word++)
+		json_array_append_new(sources, gt_json_text(*word));
 	return json_pack("{sI so so* so* so* so* so}", "pid", (json_int_t)process->pid, "host",
 			 gt_json_text(process->host), "task", gt_json_text(process->task),
 			 "command", gt_json_text(process->command), "runtime",
@@ -37,7 +38,7 @@ static char *activity_of(const struct gt_process *process)
 		return g_strdup("cannot be read");
 	if (!call)
 		return g_strdup(process->steps->len ? "serving a step" : "no step");
-	g_autofree char *age = gt_text_duration(MAX(call->blocked_ns, 0));
+	g_autofree char *age = gt_text_duration(MAX(MAX(call->blocked_ns, call->call_ns), 0));
 	return g_strdup_printf("in %s for %s", gt_words_function(call->entry), age);
 }
 
@@ -45,7 +46,8 @@ void gt_view_list(struct gt_page *page, const struct gt_snapshot *snapshot)
 {
 	if (!snapshot->processes->len) {
 		gt_page_put(page, GT_PLAIN,
-			    "No process that this user can see has TensorFlow loaded.");
+			    "No process that this user can see has TensorFlow or an instrumented "
+			    "runtime loaded.");
 		gt_page_end_line(page);
 		return;
 	}

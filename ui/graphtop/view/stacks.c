@@ -86,7 +86,7 @@ static void put_frame(struct gt_page *page, const struct gt_merged_frame *frame)
 	gt_page_end_line(page);
 }
 
-static void put_process(struct gt_page *page, const struct gt_process *process)
+void gt_view_process_stacks(struct gt_page *page, const struct gt_process *process)
 {
 	g_autoptr(GPtrArray) groups = gt_fold_threads(process);
 	g_autofree char *name = gt_words_process_and_pid(process);
@@ -112,7 +112,7 @@ void gt_view_stacks(struct gt_page *page, const struct gt_snapshot *snapshot)
 	gt_each(struct gt_process, process, snapshot->processes) {
 		if (page->text->len)
 			gt_page_end_line(page);
-		put_process(page, process);
+		gt_view_process_stacks(page, process);
 	}
 	g_autoptr(GPtrArray) gaps = gt_snapshot_gaps(snapshot);
 	gt_report_gaps(page, gaps, gaps->len);
@@ -153,16 +153,22 @@ static json_t *group_json(const struct gt_process *process, const GPtrArray *gro
 			 is_cut(process, group->pdata[0]));
 }
 
+json_t *gt_view_process_stacks_json(const struct gt_process *process)
+{
+	json_t *stacks = json_array();
+	g_autoptr(GPtrArray) groups = gt_fold_threads(process);
+	gt_each(GPtrArray, group, groups)
+		json_array_append_new(stacks, group_json(process, group));
+	return stacks;
+}
+
 json_t *gt_view_stacks_json(const struct gt_snapshot *snapshot)
 {
 	g_autoptr(GPtrArray) gaps = gt_snapshot_gaps(snapshot);
 	json_t *json = gt_report_json("graphtop-stacks", NULL, gaps), *processes = json_array();
 	gt_each(struct gt_process, process, snapshot->processes) {
-		json_t *entry = gt_view_process_json(process), *stacks = json_array();
-		g_autoptr(GPtrArray) groups = gt_fold_threads(process);
-		gt_each(GPtrArray, group, groups)
-			json_array_append_new(stacks, group_json(process, group));
-		gt_json_put(entry, "stacks", stacks);
+		json_t *entry = gt_view_process_json(process);
+		gt_json_put(entry, "stacks", gt_view_process_stacks_json(process));
 		json_array_append_new(processes, entry);
 	}
 	gt_json_put(json, "processes", processes);

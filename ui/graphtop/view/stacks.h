@@ -6,4 +6,7 @@
 void gt_view_stacks(struct gt_page *page, const struct gt_snapshot *snapshot);
 json_t *gt_view_stacks_json(const struct gt_snapshot *snapshot);
 
+void gt_view_process_stacks(struct gt_page *page, const struct gt_process *process);
+json_t *gt_view_process_stacks_json(const struct gt_process *process);
+
 #endif

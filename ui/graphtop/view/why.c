@@ -6,18 +6,21 @@
 #include "inspector/analyze/chain.h"
 #include "inspector/analyze/words.h"
 
-// With blank lines and "more" lines these add up to less than 40.
-enum {
-	STALL_LINES = 17,
-	MOST_LINKS = 10,
-	MOST_FINDINGS = 2,
-	MOST_EVIDENCE = 3,
-	MOST_GAPS = 2
+struct room {
+	unsigned stall_lines, links, findings, gaps;
+	unsigned evidence, error_evidence; /**< An error has no stalls to make room for. */
 };
+
+// With blank lines and "more" lines these add up to less than 40.
+static const struct room one_screen = {
+	.stall_lines = 17, .links = 10, .findings = 2, .gaps = 2, .evidence = 3, .error_evidence = 8
+};
+static const struct room no_limit = { INT_MAX, INT_MAX, INT_MAX, INT_MAX, INT_MAX, INT_MAX };
 
 static void put_headline(struct gt_page *page, const struct gt_diagnosis *diagnosis)
 {
-	static const enum gt_style styles[] = { GT_RED, GT_YELLOW, GT_GREEN, GT_BOLD, GT_YELLOW };
+	static const enum gt_style styles[] = { GT_RED,	  GT_RED,  GT_YELLOW,
+						GT_GREEN, GT_BOLD, GT_YELLOW };
 	g_autofree char *verdict = g_ascii_strup(gt_verdict_name(diagnosis->verdict), -1);
 	gt_page_put(page, styles[diagnosis->verdict], "%s", verdict);
 	if (diagnosis->age_ns != GT_ABSENT) {
@@ -36,6 +39,7 @@ static void put_caller(struct gt_page *page, const struct gt_stall *stall, bool 
 	const char *function =
 		thread && !frame ? gt_user_function(stall->process, thread, true) : NULL;
 	g_autofree char *process = gt_words_process(stall->process);
+	g_autofree char *unnamed = thread ? gt_words_thread(stall->process, thread) : NULL;
 	if (name_process)
 		gt_page_put(page, GT_PLAIN, "%s  ", process);
 	if (frame) {
@@ -45,16 +49,18 @@ static void put_caller(struct gt_page *page, const struct gt_stall *stall, bool 
 	} else {
 		gt_page_put(page, GT_BOLD, "%s",
 			    function ? function
-			    : thread ? "unknown code"
+			    : thread ? unnamed
 				     : "a caller elsewhere");
 	}
 	if (thread && thread->entry)
 		gt_page_put(page, GT_PLAIN, "  >  %s", gt_words_function(thread->entry));
-	// Small ids count a session's steps; the others are random bits.
-	uint64_t step = gt_stall_step(stall);
-	if (step)
-		gt_page_put(page, GT_PLAIN, step >> 32 ? ", step 0x%" PRIx64 : ", step %" PRIu64,
-			    step);
+	uint64_t id = gt_stall_step(stall);
+	g_autofree char *step = gt_words_step(id);
+	g_autofree char *overrun = gt_words_overrun(gt_stall_timed_step(stall));
+	if (id)
+		gt_page_put(page, GT_PLAIN, ", %s", step);
+	if (overrun)
+		gt_page_put(page, GT_DIM, " (%s)", overrun);
 	gt_page_end_line(page);
 }
 
@@ -66,7 +72,7 @@ static char *link_subject(const struct gt_link *link)
 	return link->thread ? gt_words_thread(link->process, link->thread) : g_strdup("the step");
 }
 
-static GPtrArray *chain_rows(const struct gt_chain *chain, bool name_process)
+static GPtrArray *chain_rows(const struct gt_chain *chain, bool name_process, unsigned most_links)
 {
 	GPtrArray *rows = gt_page_rows_new();
 	const GPtrArray *links = chain->links;
@@ -75,30 +81,31 @@ static GPtrArray *chain_rows(const struct gt_chain *chain, bool name_process)
 		const char *bracket = "";
 		if (chain->cycle_start != GT_ABSENT && i >= chain->cycle_start)
 			bracket = i == chain->cycle_start ? ".->" : "|";
-		if (links->len <= MOST_LINKS || i < MOST_LINKS / 2 ||
-		    i > links->len - MOST_LINKS / 2)
+		if (links->len <= most_links || i < most_links / 2 ||
+		    i > links->len - most_links / 2)
 			g_ptr_array_add(rows, GT_ROW(g_strdup(bracket),
 						     name_process ? gt_words_process(link->process)
 								  : g_strdup(""),
 						     link_subject(link), g_strdup(link->text)));
-		else if (i == MOST_LINKS / 2)
+		else if (i == most_links / 2)
 			g_ptr_array_add(rows, GT_ROW(g_strdup(bracket),
 						     g_strdup_printf("(%u more links)",
-								     links->len - MOST_LINKS + 1)));
+								     links->len - most_links + 1)));
 	}
 	if (chain->cycle_start != GT_ABSENT)
 		g_ptr_array_add(rows, GT_ROW(g_strdup("'--"), g_strdup("which closes the cycle")));
 	return rows;
 }
 
-static void put_stalls(struct gt_page *page, const struct gt_diagnosis *diagnosis)
+static void put_stalls(struct gt_page *page, const struct gt_diagnosis *diagnosis,
+		       const struct room *room)
 {
 	bool name_process = diagnosis->snapshot->processes->len > 1;
 	unsigned lines = 0, shown = 0;
 	gt_each(struct gt_stall, stall, diagnosis->stalls) {
 		g_autoptr(gt_chain) chain = gt_chain_new(stall);
-		g_autoptr(GPtrArray) rows = chain_rows(chain, name_process);
-		if ((lines += rows->len + 2) > STALL_LINES)
+		g_autoptr(GPtrArray) rows = chain_rows(chain, name_process, room->links);
+		if ((lines += rows->len + 2) > room->stall_lines)
 			break;
 		gt_page_end_line(page);
 		put_caller(page, stall, name_process && shown > 0);
@@ -112,7 +119,8 @@ static void put_stalls(struct gt_page *page, const struct gt_diagnosis *diagnosi
 	}
 }
 
-static void put_finding(struct gt_page *page, const struct gt_finding *finding, bool has_headline)
+static void put_finding(struct gt_page *page, const struct gt_finding *finding, bool has_headline,
+			unsigned most_evidence)
 {
 	if (!has_headline) {
 		bool is_error = finding->severity == GT_SEVERITY_ERROR;
@@ -121,11 +129,11 @@ static void put_finding(struct gt_page *page, const struct gt_finding *finding, 
 		gt_page_put(page, GT_PLAIN, " %s", finding->summary);
 		gt_page_end_line(page);
 	}
-	for (unsigned i = 0; i < MIN(finding->evidence->len, MOST_EVIDENCE); i++) {
+	for (unsigned i = 0; i < MIN(finding->evidence->len, most_evidence); i++) {
 		gt_page_put(page, GT_PLAIN, "%s", (char *)finding->evidence->pdata[i]);
-		if (i + 1 == MOST_EVIDENCE && finding->evidence->len > MOST_EVIDENCE)
+		if (i + 1 == most_evidence && finding->evidence->len > most_evidence)
 			gt_page_put(page, GT_DIM, " (%u more in --json)",
-				    finding->evidence->len - MOST_EVIDENCE);
+				    finding->evidence->len - most_evidence);
 		gt_page_end_line(page);
 	}
 	gt_page_end_line(page);
@@ -134,18 +142,33 @@ static void put_finding(struct gt_page *page, const struct gt_finding *finding, 
 	gt_page_end_line(page);
 }
 
-void gt_view_why(struct gt_page *page, const struct gt_diagnosis *diagnosis)
+static void put_report(struct gt_page *page, const struct gt_diagnosis *diagnosis,
+		       const struct room *room)
 {
 	const GPtrArray *findings = diagnosis->findings;
 	put_headline(page, diagnosis);
-	put_stalls(page, diagnosis);
-	for (unsigned i = 0; i < MIN(findings->len, MOST_FINDINGS); i++)
+	put_stalls(page, diagnosis, room);
+	bool is_error = diagnosis->verdict == GT_VERDICT_ERROR;
+	if (is_error)
+		gt_page_end_line(page);
+	for (unsigned i = 0; i < MIN(findings->len, room->findings); i++)
 		put_finding(page, findings->pdata[i],
-			    i == 0 && diagnosis->verdict == GT_VERDICT_HUNG);
-	if (findings->len > MOST_FINDINGS) {
+			    i == 0 && (is_error || diagnosis->verdict == GT_VERDICT_HUNG),
+			    is_error ? room->error_evidence : room->evidence);
+	if (findings->len > room->findings) {
 		gt_page_put(page, GT_DIM, "%u more findings are in --json.",
-			    findings->len - MOST_FINDINGS);
+			    findings->len - room->findings);
 		gt_page_end_line(page);
 	}
-	gt_report_gaps(page, diagnosis->gaps, findings->len >= MOST_FINDINGS ? 1 : MOST_GAPS);
+	gt_report_gaps(page, diagnosis->gaps, findings->len >= room->findings ? 1 : room->gaps);
+}
+
+void gt_view_why(struct gt_page *page, const struct gt_diagnosis *diagnosis)
+{
+	put_report(page, diagnosis, &one_screen);
+}
+
+void gt_view_why_whole(struct gt_page *page, const struct gt_diagnosis *diagnosis)
+{
+	put_report(page, diagnosis, &no_limit);
 }

@@ -7,6 +7,11 @@ enum {
 	MOST_WAITING_NODES = 100
 };
 
+static json_t *milliseconds(int64_t ns)
+{
+	return ns < 0 ? NULL : json_real((double)ns / GT_MILLISECOND);
+}
+
 static json_t *python_json(const struct gt_thread *thread)
 {
 	json_t *frames = json_array();
@@ -39,6 +44,8 @@ static void add_node_facts(json_t *json, const struct gt_link *link)
 	gt_json_put(json, "step", gt_json_hex(link->step->id));
 	gt_json_put(json, "kernel", gt_json_text(link->node->kernel));
 	gt_json_put(json, "key", gt_json_text(link->node->key));
+	gt_json_put(json, "age_ms", milliseconds(link->node->age_ns));
+	gt_json_put(json, "usual_ms", milliseconds(link->node->usual_ns));
 	gt_json_put(json, "attributes", attributes);
 	gt_json_put(json, "waiting_behind", waiting);
 }
@@ -75,6 +82,8 @@ static json_t *stall_json(const struct gt_stall *stall)
 	}
 	gt_json_put(json, "step", gt_json_hex(gt_stall_step(stall)));
 	gt_json_put(json, "age_ms", json_integer(stall->age_ns / GT_MILLISECOND));
+	const struct gt_step *timed = gt_stall_timed_step(stall);
+	gt_json_put(json, "usual_ms", timed ? milliseconds(timed->usual_ns) : NULL);
 	gt_json_put(json, "python", python_json(stall->thread));
 	gt_json_put(json, "chain", links);
 	gt_json_put(json, "cycle_start", gt_json_number(chain->cycle_start));

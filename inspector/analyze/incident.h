@@ -1,0 +1,32 @@
+/* A call that has failed, joined with the steps that failed for it anywhere in its cluster. */
+#ifndef GT_INCIDENT_H
+#define GT_INCIDENT_H
+#include "inspector/model/snapshot.h"
+
+enum {
+	GT_MOST_FINDING_NODES = 100
+};
+
+struct gt_evidence {
+	const struct gt_process *process;
+	const struct gt_failure *failure;
+	const struct gt_step *step;
+};
+
+struct gt_incident {
+	const struct gt_process *process;
+	const struct gt_failure *failure;
+	GPtrArray *evidence;
+};
+
+/** The failures that the job has not got over, the earliest first. Borrows the snapshot. */
+GPtrArray *gt_incidents_find(const struct gt_snapshot *snapshot);
+
+struct gt_rule;
+struct gt_finding *gt_incident_finding(const struct gt_rule *rule);
+
+/** Add the message, when it first came, and how often. @p evidence may be NULL. */
+void gt_incident_add_story(struct gt_finding *finding, const struct gt_incident *incident,
+			   const struct gt_evidence *evidence);
+
+#endif

@@ -1,0 +1,12 @@
+/* A core file, of which only an instrumented runtime's slots are read. */
+#ifndef GT_CORE_H
+#define GT_CORE_H
+#include "common/error.h"
+#include "inspector/model/snapshot.h"
+
+bool gt_core_is_elf(const char *path);
+
+/** Append the process in the core file @p path to @p snapshot. */
+bool gt_core_read(struct gt_snapshot *snapshot, const char *path, GError **error);
+
+#endif

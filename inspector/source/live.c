@@ -1,0 +1,99 @@
+#include "inspector/source/live.h"
+
+#include "common/target/procfs.h"
+#include "inspector/source/merge.h"
+#include "inspector/source/slots.h"
+#include "inspector/source/socket.h"
+
+static void add_report(struct gt_process *process, GError **error)
+{
+	int pid = (int)process->pid;
+	// A stopped process accepts a connection, and then says nothing.
+	g_autoptr(gt_snapshot) report =
+		process->state == GT_PROCESS_RUNNING ? gt_socket_ask(pid, NULL) : NULL;
+	if (report) {
+		g_free(process->source);
+		process->source = g_strdup("attach socket");
+	} else {
+		report = gt_slots_of_process(pid, error);
+	}
+	if (report)
+		gt_merge_report(process, report->processes->pdata[0]);
+}
+
+static void complete_attach(struct gt_process *process)
+{
+	g_autoptr(GError) failure = NULL;
+	add_report(process, &failure);
+	if (failure && failure->code != GT_ERROR_GONE)
+		gt_process_add_blind_spot(process, "what the instrumented runtime reports",
+					  failure->message, "look again, with a current graphtop");
+}
+
+/* A thread that the runtime has never met is taken for a helper, unless it is the main one. */
+static void add_threads_unseen(struct gt_process *process)
+{
+	int pid = (int)process->pid;
+	g_autoptr(GArray) tids = gt_proc_numbers("%d/task", pid);
+	for (unsigned i = 0; i < tids->len; i++) {
+		int tid = g_array_index(tids, int, i);
+		struct gt_proc_stat stat;
+		if (!gt_proc_stat(pid, tid, &stat))
+			continue;
+		struct gt_thread *thread = gt_process_add_thread(process);
+		thread->tid = tid;
+		thread->name = g_strdup(stat.name);
+		thread->state = g_strndup(&stat.state, 1);
+		thread->role = tid == pid ? GT_ROLE_APPLICATION : GT_ROLE_HELPER;
+		if (stat.state == 'R')
+			thread->wait = GT_WAIT_NONE;
+		else
+			thread->blocked_ns = gt_proc_blocked_ns(pid, tid, stat.cpu);
+	}
+}
+
+static struct gt_process *look_by_socket(struct gt_snapshot *snapshot, int pid, GError **error)
+{
+	struct gt_process *process = gt_attach_identity(snapshot, pid, error);
+	if (!process)
+		return NULL;
+	add_threads_unseen(process);
+	if (process->state != GT_PROCESS_RUNNING) {
+		g_autofree char *what = g_strdup_printf("the steps of process %d", pid);
+		gt_process_add_blind_spot(process, what, "a stopped process cannot answer",
+					  "resume it, or read it with permission to trace");
+		return process;
+	}
+	g_autoptr(gt_snapshot) report = gt_socket_ask(pid, error);
+	if (!report) {
+		g_ptr_array_remove(snapshot->processes, process);
+		return NULL;
+	}
+	process->source = g_strdup("socket");
+	gt_merge_report(process, report->processes->pdata[0]);
+	return process;
+}
+
+struct gt_process *gt_live_look(struct gt_snapshot *snapshot, int pid,
+				const struct gt_capture_options *options,
+				struct gt_holders *holders, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+	struct gt_process *process;
+	if (options->socket_only) {
+		process = look_by_socket(snapshot, pid, &failure);
+		// Having no socket is not being gone.
+		if (failure && gt_proc_stat(pid, 0, &(struct gt_proc_stat){ 0 }))
+			failure->code = GT_ERROR_IO;
+	} else if ((process = gt_attach(snapshot, pid, options->depth, holders, &failure))) {
+		if (options->depth == GT_DEPTH_RUNTIME)
+			complete_attach(process);
+	} else if (failure->code == GT_ERROR_DENIED && options->depth == GT_DEPTH_RUNTIME &&
+		   (process = look_by_socket(snapshot, pid, NULL))) {
+		gt_gap_add(process->gaps, "stacks, and waits outside the runtime", failure->message,
+			   "remove that cause and look again");
+	}
+	if (!process)
+		g_propagate_error(error, g_steal_pointer(&failure));
+	return process;
+}

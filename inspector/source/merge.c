@@ -1,0 +1,167 @@
+#include "inspector/source/merge.h"
+
+#include "common/slots/layout.h"
+#include "common/target/procfs.h"
+
+#define TAKE(to, from, member)                                                                     \
+	do {                                                                                       \
+		void *given_up = (to)->member;                                                     \
+		(to)->member = (from)->member;                                                     \
+		(from)->member = given_up;                                                         \
+	} while (0)
+
+static int64_t outer_tid(GHashTable *tids, int64_t local_tid)
+{
+	void *tid = g_hash_table_lookup(tids, GINT_TO_POINTER(local_tid));
+	return tid ? GPOINTER_TO_INT(tid) : GT_ABSENT;
+}
+
+/* In a container, the runtime knows its threads by other numbers. */
+static void translate_tids(const struct gt_process *seen, struct gt_process *reported)
+{
+	g_autoptr(GHashTable) tids = g_hash_table_new(NULL, NULL);
+	gt_each(struct gt_thread, thread, seen->threads) {
+		int local_tid = (int)thread->tid;
+		int64_t switches;
+		if (reported->pid != seen->pid)
+			gt_proc_thread_status((int)seen->pid, local_tid, &local_tid, &switches);
+		g_hash_table_insert(tids, GINT_TO_POINTER(local_tid), GINT_TO_POINTER(thread->tid));
+	}
+	gt_each(struct gt_thread, thread, reported->threads)
+		thread->tid = outer_tid(tids, thread->tid);
+	gt_each(struct gt_step, step, reported->steps) {
+		step->caller = outer_tid(tids, step->caller);
+		gt_each(struct gt_node, node, step->nodes)
+			node->tid = outer_tid(tids, node->tid);
+	}
+}
+
+/* It wakes and works for us, which must not pass for the job's doing. */
+static void drop_server_thread(struct gt_process *seen)
+{
+	for (unsigned i = seen->threads->len; i-- > 0;) {
+		const struct gt_thread *thread = seen->threads->pdata[i];
+		if (g_strcmp0(thread->name, GT_SERVER_THREAD_NAME) == 0)
+			g_ptr_array_remove_index(seen->threads, i);
+	}
+}
+
+static bool is_the_same_step(const struct gt_step *seen, const struct gt_step *reported)
+{
+	if ((seen->id && seen->id != reported->id) || seen->nodes->len != reported->nodes->len)
+		return false;
+	for (unsigned i = 0; i < seen->nodes->len; i++) {
+		const struct gt_node *ours = seen->nodes->pdata[i],
+				     *theirs = reported->nodes->pdata[i];
+		if (!g_str_equal(ours->name, theirs->name) ||
+		    (!seen->id && ours->tid != GT_ABSENT && ours->tid != theirs->tid))
+			return false;
+	}
+	return true;
+}
+
+static void enrich_step(struct gt_step *seen, struct gt_step *reported)
+{
+	seen->graph = reported->graph;
+	seen->ordinal = reported->ordinal;
+	seen->good_runs = reported->good_runs;
+	seen->last_good_id = reported->last_good_id;
+	seen->age_ns = reported->age_ns;
+	seen->usual_ns = reported->usual_ns;
+	seen->longest_ns = reported->longest_ns;
+	seen->progress = reported->progress;
+	TAKE(seen, reported, label);
+	for (unsigned i = 0; i < seen->nodes->len; i++) {
+		struct gt_node *node = seen->nodes->pdata[i], *told = reported->nodes->pdata[i];
+		node->age_ns = node->state == GT_NODE_RUNNING ? told->age_ns : GT_ABSENT;
+		node->usual_ns = told->usual_ns;
+		node->runs = told->runs;
+		node->branch = told->branch;
+		if (node->state != GT_NODE_RUNNING && told->state == GT_NODE_DEAD)
+			node->state = GT_NODE_DEAD;
+	}
+}
+
+static void enrich_steps(struct gt_process *seen, struct gt_process *reported)
+{
+	gt_each(struct gt_step, step, seen->steps)
+		gt_each(struct gt_step, told, reported->steps)
+			if (is_the_same_step(step, told)) {
+				enrich_step(step, told);
+				g_ptr_array_remove(reported->steps, told);
+				break;
+			}
+}
+
+static bool runs_a_node(const struct gt_process *process, const struct gt_thread *thread)
+{
+	gt_each(struct gt_step, step, process->steps)
+		gt_each(struct gt_node, node, step->nodes)
+			if (node->tid == thread->tid)
+				return true;
+	return false;
+}
+
+static void adopt_thread(const struct gt_process *seen, struct gt_thread *thread,
+			 struct gt_thread *told)
+{
+	thread->role = thread->role == GT_ROLE_FEEDER ? thread->role : told->role;
+	thread->entry_depth = told->entry_depth;
+	thread->step = told->step;
+	thread->pool_id = told->pool_id;
+	TAKE(thread, told, entry);
+	TAKE(thread, told, pool);
+	if (told->wait != GT_WAIT_UNKNOWN && thread->wait != GT_WAIT_NONE) {
+		thread->wait = told->wait;
+		thread->owner = thread->timeout_ns = GT_ABSENT;
+		g_array_set_size(thread->peers, 0);
+	} else if (thread->wait == GT_WAIT_UNKNOWN && !runs_a_node(seen, thread)) {
+		// Asleep, and in no kernel: then it is the runtime that keeps it waiting.
+		if (thread->entry)
+			thread->wait = GT_WAIT_CONDITION;
+		else if (thread->role == GT_ROLE_POOL)
+			thread->wait = GT_WAIT_WORK;
+	}
+}
+
+static void adopt_steps(struct gt_process *seen, struct gt_process *reported)
+{
+	TAKE(seen, reported, runtime);
+	TAKE(seen, reported, steps);
+	TAKE(seen, reported, resources);
+	if (reported->members->len || !seen->members->len) {
+		TAKE(seen, reported, task);
+		TAKE(seen, reported, members);
+	}
+	gt_each(struct gt_thread, told, reported->threads) {
+		struct gt_thread *thread = gt_process_thread(seen, told->tid);
+		if (thread)
+			adopt_thread(seen, thread, told);
+	}
+	seen->incomplete |= reported->incomplete;
+}
+
+void gt_merge_report(struct gt_process *seen, struct gt_process *reported)
+{
+	drop_server_thread(seen);
+	translate_tids(seen, reported);
+	// Memory shows more of a runtime that a decoder understands: levels, pipelines, pools.
+	if (seen->runtime && !seen->incomplete)
+		enrich_steps(seen, reported);
+	else
+		adopt_steps(seen, reported);
+	gt_each(struct gt_thread, told, reported->threads) {
+		struct gt_thread *thread = gt_process_thread(seen, told->tid);
+		if (thread) {
+			thread->calls = told->calls;
+			thread->call_ns = thread->entry ? told->call_ns : GT_ABSENT;
+		}
+	}
+	seen->progress = reported->progress;
+	TAKE(seen, reported, no_socket);
+	TAKE(seen, reported, failures);
+	TAKE(seen, reported, failed_steps);
+	TAKE(seen, reported, history);
+	gt_each(struct gt_gap, gap, reported->gaps)
+		gt_gap_add(seen->gaps, gap->what, gap->why, gap->remedy);
+}

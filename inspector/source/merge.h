@@ -1,0 +1,9 @@
+/* Joining what a runtime reports about itself with what was seen of it from outside. */
+#ifndef GT_MERGE_H
+#define GT_MERGE_H
+#include "inspector/model/snapshot.h"
+
+/** @p seen is a live process on this host. Takes what it needs out of @p reported. */
+void gt_merge_report(struct gt_process *seen, struct gt_process *reported);
+
+#endif

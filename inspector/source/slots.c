@@ -1,0 +1,79 @@
+#include "inspector/source/slots.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/limits.h"
+#include "common/slots/emit.h"
+#include "common/target/procfs.h"
+#include "common/target/target.h"
+#include "inspector/model/reader.h"
+
+enum {
+	FIRST_CAPACITY = 1 << 20,
+	GROWTH = 4,
+};
+
+struct gt_snapshot *gt_slots_parse(char *text, size_t length, const char *name, GError **error)
+{
+	g_autoptr(gt_snapshot) snapshot = gt_snapshot_new();
+	g_autoptr(FILE) stream = length ? fmemopen(text, length, "r") : NULL;
+	if (!stream)
+		gt_fail(error, GT_ERROR_FORMAT, "%s gave no answer", name);
+	else if (gt_snapshot_read(snapshot, stream, name, error) &&
+		 (snapshot->processes->len == 1 ||
+		  gt_fail(error, GT_ERROR_FORMAT, "%s tells of several processes", name)))
+		return g_steal_pointer(&snapshot);
+	return NULL;
+}
+
+struct gt_snapshot *gt_slots_load(const struct gt_peek *peek, uint64_t base, int64_t now_ns,
+				  const char *source, GError **error)
+{
+	struct gt_slots_copy copy = { .size = gt_slots_measure(peek, base) };
+	g_autofree void *memory = copy.slots = g_malloc0(copy.size);
+	if (!gt_slots_copy(peek, base, &copy)) {
+		gt_fail(error, GT_ERROR_FORMAT,
+			"the runtime's slots are cut short, corrupt, or of a later version");
+		return NULL;
+	}
+	copy.now_ns = now_ns == GT_ABSENT ? copy.now_ns : (uint64_t)now_ns;
+	for (size_t capacity = FIRST_CAPACITY; capacity <= GT_MAX_ANSWER_BYTES;
+	     capacity *= GROWTH) {
+		g_autofree char *text = g_malloc(capacity);
+		struct gt_out out = { text, capacity, 0 };
+		gt_slots_emit(&copy, GT_SLOTS_ACTIVITY, source, &out);
+		if (out.length <= capacity)
+			return gt_slots_parse(text, out.length, "the runtime's slots", error);
+	}
+	gt_fail(error, GT_ERROR_FORMAT, "the runtime's slots tell more than %d MiB",
+		GT_MAX_ANSWER_BYTES >> 20);
+	return NULL;
+}
+
+/* A block is checked by reading its header twice, which a cache would defeat. */
+static bool read_afresh(void *target, uint64_t address, void *out, size_t size)
+{
+	return gt_target_read(target, address, out, size);
+}
+
+struct gt_snapshot *gt_slots_of_process(int pid, GError **error)
+{
+	g_autofree char *maps = gt_proc_read("%d/maps", pid);
+	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
+		if (!strstr(line, GT_SLOTS_MAPPING))
+			continue;
+		g_autoptr(gt_target) target = gt_target_open(pid, error);
+		return target ? gt_slots_load(&(struct gt_peek){ read_afresh, target },
+					      strtoull(line, NULL, 16), gt_now_ns(), "attach",
+					      error)
+			      : NULL;
+	}
+	gt_fail(error, GT_ERROR_GONE, "process %d is not instrumented", pid);
+	return NULL;
+}
+
+bool gt_peek_file(void *context, uint64_t offset, void *out, size_t size)
+{
+	return pread(GPOINTER_TO_INT(context), out, size, (off_t)offset) == (ssize_t)size;
+}

@@ -1,0 +1,152 @@
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "common/slots/layout.h"
+#include "common/text.h"
+#include "inspector/source/job.h"
+#include "ui/graphtop/command.h"
+#include "ui/graphtop/supervisor.h"
+#include "ui/graphtop/view/run.h"
+
+#define WATCH_NS (2 * GT_SECOND)
+enum {
+	LONGEST_TIMEOUT_S = 366 * 24 * 3600
+};
+
+struct watchdog {
+	int64_t timeout_ns;
+	const char *report;
+	bool as_json;
+};
+
+static bool preload_probe(GError **error)
+{
+	g_autofree char *program = g_file_read_link("/proc/self/exe", error);
+	if (!program)
+		return false;
+	g_autofree char *directory = g_path_get_dirname(program);
+	g_autofree char *probe = g_canonicalize_filename("../lib/libgraphtop-probe.so", directory);
+	if (access(probe, R_OK) != 0)
+		return gt_fail(error, GT_ERROR_IO, "cannot read the probe, %s: %s", probe,
+			       g_strerror(errno));
+	if (strpbrk(probe, ": "))
+		return gt_fail(
+			error, GT_ERROR_IO,
+			"cannot preload %s: LD_PRELOAD takes no path with a space or a colon",
+			probe);
+	// Last, because allocators and sanitizers need to come first.
+	const char *others = g_getenv("LD_PRELOAD");
+	g_autofree char *list =
+		others && *others ? g_strconcat(others, ":", probe, NULL) : g_strdup(probe);
+	return g_setenv("LD_PRELOAD", list, TRUE);
+}
+
+/* The instrumented processes, those that have only loaded a runtime so far, and the command. */
+static GArray *pids_to_read(const struct gt_supervisor *supervisor, const struct gt_wards *wards)
+{
+	GArray *pids = gt_wards_living(wards);
+	g_autoptr(GArray) descendants = gt_supervisor_descendants();
+	for (unsigned i = 0; i < descendants->len; i++)
+		if (gt_job_has_runtime((int)gt_number_at(descendants, i)))
+			gt_number_add(pids, gt_number_at(descendants, i));
+	if (!pids->len)
+		gt_number_add(pids, supervisor->child);
+	return pids;
+}
+
+static void write_report(const struct watchdog *watchdog, const struct gt_snapshot *snapshot,
+			 const struct gt_run_end *end)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot);
+	gt_run_conclude(diagnosis, end);
+	struct gt_page page = { g_string_new(NULL), .colour = false };
+	if (watchdog->as_json) {
+		g_autofree char *text = gt_json_report_text(gt_view_run_json(diagnosis, end));
+		g_string_append(page.text, text);
+	} else {
+		gt_view_run(&page, diagnosis, end);
+	}
+	bool is_saved = watchdog->report && gt_save(watchdog->report, page.text->str, &error);
+	if (error)
+		gt_failure(error);
+	if (!is_saved)
+		(void)fputs(page.text->str, stderr);
+	else if (end->timeout_ns || diagnosis->verdict == GT_VERDICT_ERROR)
+		gt_print_message("%s The report is in %s.", diagnosis->summary, watchdog->report);
+	gt_page_clear(&page);
+}
+
+static void report(const struct watchdog *watchdog, const struct gt_supervisor *supervisor,
+		   const struct gt_wards *wards)
+{
+	g_autoptr(gt_snapshot) snapshot = gt_snapshot_new();
+	struct gt_run_end end = { .wait_status = supervisor->wait_status,
+				  .was_instrumented = wards->admitted > 0 };
+	if (!supervisor->has_exited) {
+		g_autoptr(GArray) pids = pids_to_read(supervisor, wards);
+		struct gt_capture_options capture = { WATCH_NS, GT_DEPTH_RUNTIME, .follow = true,
+						      .skip_unreadable = true };
+		gt_capture(snapshot, pids, &capture, NULL);
+		end.timeout_ns = watchdog->timeout_ns;
+	}
+	gt_wards_add_remains(wards, snapshot, supervisor->has_exited && supervisor->wait_status);
+	write_report(watchdog, snapshot, &end);
+}
+
+static int supervise(const struct watchdog *watchdog, char **command)
+{
+	g_autoptr(GError) error = NULL;
+	struct gt_supervisor supervisor;
+	g_autoptr(gt_wards) wards = gt_wards_new(&error);
+	if (!wards || (watchdog->report && !gt_can_save(watchdog->report, &error)) ||
+	    !g_setenv(GT_WATCHDOG_VARIABLE, wards->address, TRUE) ||
+	    !gt_supervisor_start(&supervisor, command, &error)) {
+		gt_failure(error);
+		return GT_EXIT_RUN_FAILED;
+	}
+	gt_supervisor_wait(&supervisor, wards, watchdog->timeout_ns);
+	if (!supervisor.has_exited || watchdog->report)
+		report(watchdog, &supervisor, wards);
+	g_clear_pointer(&wards, gt_wards_free);
+	if (supervisor.has_exited)
+		return gt_supervisor_pass_status(&supervisor);
+	gt_supervisor_end_job(&supervisor);
+	return GT_EXIT_TIMED_OUT;
+}
+
+static enum gt_exit run(const struct gt_command *command, char **words)
+{
+	g_autofree char *timeout = NULL, *path = NULL;
+	const GOptionEntry options[] = {
+		{ "timeout", 0, 0, G_OPTION_ARG_FILENAME, &timeout,
+		  "Diagnose and end the job once no step has finished for this long", "SECONDS" },
+		{ "report", 0, 0, G_OPTION_ARG_FILENAME, &path,
+		  "Write the diagnosis to FILE, however the job ends", "FILE" },
+		{ 0 },
+	};
+	g_auto(gt_arguments) arguments = { 0 };
+	if (!gt_command_parse(command, words, GT_WRAPS_A_COMMAND, options, &arguments))
+		return arguments.status;
+	struct watchdog watchdog = { 0, path, arguments.json || GT_MATCHES(path, "*.json") };
+	if (!arguments.operands[0])
+		return gt_usage_error(command, "name a command to run");
+	if (timeout && !gt_parse_seconds(timeout, LONGEST_TIMEOUT_S, &watchdog.timeout_ns))
+		return gt_usage_error(command, "--timeout takes seconds from 0 to %d, not \"%s\"",
+				      LONGEST_TIMEOUT_S, timeout);
+
+	g_autoptr(GError) error = NULL;
+	if (!preload_probe(&error)) {
+		gt_failure(error);
+		return (enum gt_exit)GT_EXIT_RUN_FAILED;
+	}
+	return (enum gt_exit)(watchdog.timeout_ns || path ? supervise(&watchdog, arguments.operands)
+							  : gt_become(arguments.operands));
+}
+
+const struct gt_command gt_command_run = {
+	"run", "[--] COMMAND...",
+	"Run a job with TensorFlow instrumented, and optionally a watchdog.", run
+};

@@ -1,0 +1,155 @@
+#include "ui/graphtop/supervisor.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include "common/target/procfs.h"
+#include "ui/graphtop/command.h"
+
+enum {
+	EXIT_NOT_EXECUTABLE = 126,
+	EXIT_NOT_FOUND = 127,
+	EXIT_SIGNALLED = 128,
+	TICK_MS = 100,
+};
+#define GRACE_NS (5 * GT_SECOND)
+
+int gt_become(char **command)
+{
+	execvp(command[0], command);
+	int failure = errno;
+	g_autoptr(GError) error = NULL;
+	gt_fail(&error, GT_ERROR_IO, "cannot run %s: %s", command[0], g_strerror(failure));
+	gt_failure(error);
+	return failure == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
+}
+
+bool gt_supervisor_start(struct gt_supervisor *supervisor, char **command, GError **error)
+{
+	static const int handled[] = { SIGCHLD, SIGHUP,	 SIGINT,  SIGQUIT,
+				       SIGTERM, SIGALRM, SIGUSR1, SIGUSR2 };
+	sigset_t signals, before;
+	sigemptyset(&signals);
+	for (size_t i = 0; i < G_N_ELEMENTS(handled); i++)
+		sigaddset(&signals, handled[i]);
+	sigprocmask(SIG_BLOCK, &signals, &before);
+	(void)signal(SIGCHLD, SIG_DFL);
+	// Orphans stay our descendants, so that they can be read, and ended with the rest.
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	*supervisor = (struct gt_supervisor){ .signals = signalfd(-1, &signals, SFD_CLOEXEC) };
+	supervisor->child = supervisor->signals < 0 ? -1 : fork();
+	if (supervisor->child == 0) {
+		sigprocmask(SIG_SETMASK, &before, NULL);
+		_exit(gt_become(command));
+	}
+	return supervisor->child > 0 ||
+	       gt_fail(error, GT_ERROR_IO, "cannot start %s: %s", command[0], g_strerror(errno));
+}
+
+static void reap(struct gt_supervisor *supervisor)
+{
+	int status;
+	for (int pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
+		if (pid == supervisor->child) {
+			supervisor->has_exited = true;
+			supervisor->wait_status = status;
+		}
+}
+
+static void handle_signal(struct gt_supervisor *supervisor)
+{
+	struct signalfd_siginfo info;
+	if (read(supervisor->signals, &info, sizeof info) != sizeof info)
+		return;
+	// The terminal sends Ctrl-C to the command as well; a second one would abort its clean-up.
+	bool is_typed = info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP;
+	if (info.ssi_signo == SIGCHLD)
+		reap(supervisor);
+	else if (!is_typed)
+		kill(supervisor->child, (int)info.ssi_signo);
+}
+
+void gt_supervisor_wait(struct gt_supervisor *supervisor, struct gt_wards *wards,
+			int64_t timeout_ns)
+{
+	uint64_t progress = 0;
+	int64_t quiet_ns = 0;
+	while (!supervisor->has_exited && (!timeout_ns || quiet_ns < timeout_ns)) {
+		struct pollfd polled[] = { { supervisor->signals, POLLIN, 0 },
+					   { wards->fd, POLLIN, 0 } };
+		int64_t before_ns = gt_now_ns();
+		poll(polled, G_N_ELEMENTS(polled), TICK_MS);
+		if (polled[0].revents)
+			handle_signal(supervisor);
+		uint64_t now = gt_wards_update(wards);
+		// Time for which the whole job was suspended, and we with it, does not count.
+		quiet_ns = now == progress ? quiet_ns + MIN(gt_now_ns() - before_ns, GT_SECOND) : 0;
+		progress = now;
+	}
+}
+
+GArray *gt_supervisor_descendants(void)
+{
+	g_autoptr(GArray) pids = gt_proc_numbers(".");
+	g_autoptr(GHashTable) parents = g_hash_table_new(NULL, NULL);
+	for (unsigned i = 0; i < pids->len; i++) {
+		struct gt_proc_stat stat;
+		int pid = g_array_index(pids, int, i);
+		if (gt_proc_stat(pid, 0, &stat))
+			g_hash_table_insert(parents, GINT_TO_POINTER(pid),
+					    GINT_TO_POINTER(stat.parent));
+	}
+	GArray *descendants = g_array_new(FALSE, FALSE, sizeof(int64_t));
+	for (unsigned i = 0; i < pids->len; i++) {
+		void *ancestor = GINT_TO_POINTER(g_array_index(pids, int, i));
+		for (unsigned hops = 0; ancestor && hops < pids->len; hops++) {
+			ancestor = g_hash_table_lookup(parents, ancestor);
+			if (GPOINTER_TO_INT(ancestor) == getpid())
+				gt_number_add(descendants, g_array_index(pids, int, i));
+		}
+	}
+	return descendants;
+}
+
+static unsigned signal_job(struct gt_supervisor *supervisor, int number)
+{
+	reap(supervisor);
+	g_autoptr(GArray) pids = gt_supervisor_descendants();
+	for (unsigned i = 0; i < pids->len; i++)
+		kill((int)gt_number_at(pids, i), number);
+	return pids->len;
+}
+
+static void signal_until_gone(struct gt_supervisor *supervisor, int number)
+{
+	int64_t deadline_ns = gt_now_ns() + GRACE_NS;
+	while (signal_job(supervisor, number) && gt_now_ns() < deadline_ns)
+		poll(NULL, 0, TICK_MS);
+}
+
+void gt_supervisor_end_job(struct gt_supervisor *supervisor)
+{
+	signal_job(supervisor, SIGTERM);
+	signal_job(supervisor, SIGCONT);
+	signal_until_gone(supervisor, 0);
+	signal_until_gone(supervisor, SIGKILL);
+}
+
+int gt_supervisor_pass_status(const struct gt_supervisor *supervisor)
+{
+	if (WIFEXITED(supervisor->wait_status))
+		return WEXITSTATUS(supervisor->wait_status);
+	int number = WTERMSIG(supervisor->wait_status);
+	sigset_t only;
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	prctl(PR_SET_DUMPABLE, 0); // our core would overwrite the command's
+	(void)signal(number, SIG_DFL);
+	(void)raise(number);
+	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	return EXIT_SIGNALLED + number;
+}

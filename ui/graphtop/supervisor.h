@@ -1,0 +1,36 @@
+/* Running a command as timeout(1) does, where the time counts from the last step to finish. */
+#ifndef GT_SUPERVISOR_H
+#define GT_SUPERVISOR_H
+#include "inspector/source/wards.h"
+
+enum {
+	GT_EXIT_TIMED_OUT = 124,
+	GT_EXIT_RUN_FAILED = 125,
+};
+
+struct gt_supervisor {
+	int child;
+	int signals;
+	bool has_exited;
+	int wait_status;
+};
+
+/** Become @p command. Returns only on failure, with a message printed and the status to give. */
+int gt_become(char **command);
+
+bool gt_supervisor_start(struct gt_supervisor *supervisor, char **command, GError **error);
+
+/** Pass on signals until the command exits, or no step has finished for @p timeout_ns, if not 0. */
+void gt_supervisor_wait(struct gt_supervisor *supervisor, struct gt_wards *wards,
+			int64_t timeout_ns);
+
+/** The pids (int64_t) of all living processes that the command has started, and its own. */
+GArray *gt_supervisor_descendants(void);
+
+/** End all of those: with SIGTERM, and then with SIGKILL. */
+void gt_supervisor_end_job(struct gt_supervisor *supervisor);
+
+/** The command's exit status. If a signal killed it, this process dies of the same. */
+int gt_supervisor_pass_status(const struct gt_supervisor *supervisor);
+
+#endif
