@@ -139,27 +139,28 @@ static void describe_graph(struct gt_out *out, const struct gt_rt_graph_opts *op
 	}
 }
 
-struct gt_rt_graph *gt_rt_graph_new(const struct gt_rt_graph_opts *given)
+struct gt_rt_graph *gt_rt_graph_new(const struct gt_rt_graph_opts *opts)
 {
-	struct gt_rt_graph_opts opts;
-	if (!given || !gt_start())
+	struct gt_rt_graph_opts options;
+	if (!opts || !gt_start())
 		return NULL;
-	gt_copy_versioned(&opts, sizeof opts, given, given->size);
-	if (opts.node_count > GT_MAX_GRAPH_NODES || (opts.node_count && !opts.nodes)) {
+	gt_copy_versioned(&options, sizeof options, opts, opts->size);
+	if (options.node_count > GT_MAX_GRAPH_NODES || (options.node_count && !options.nodes)) {
 		ADD(GET(gt_own_slots)->dropped, 1);
 		return NULL;
 	}
-	size_t fixed = sizeof(struct gt_slot_graph) + opts.node_count * sizeof(struct gt_slot_node);
+	size_t fixed =
+		sizeof(struct gt_slot_graph) + options.node_count * sizeof(struct gt_slot_node);
 	struct gt_out out = { .length = fixed };
-	describe_graph(&out, &opts, NULL);
+	describe_graph(&out, &options, NULL);
 	struct gt_slot_graph *graph = gt_block_take(out.length);
 	if (!graph)
 		return NULL;
 	gt_block_zero(&graph->slot + 1, fixed - sizeof graph->slot);
-	describe_graph(&(struct gt_out){ (char *)graph, out.length, fixed }, &opts, graph);
+	describe_graph(&(struct gt_out){ (char *)graph, out.length, fixed }, &options, graph);
 	SET(graph->number, ADD(GET(gt_own_slots)->graphs, 1));
 	SET(graph->references, 1);
-	SET(graph->node_count, opts.node_count);
+	SET(graph->node_count, options.node_count);
 	gt_block_publish(&graph->slot, GT_SLOT_GRAPH);
 	return (void *)graph;
 }
@@ -216,9 +217,9 @@ void gt_rt_resource_free(struct gt_rt_resource *resource)
 		gt_block_give_back((void *)resource);
 }
 
-void gt_rt_resource_level(struct gt_rt_resource *handle, uint32_t holds)
+void gt_rt_resource_level(struct gt_rt_resource *resource, uint32_t holds)
 {
-	struct gt_slot_resource *resource = (void *)handle;
-	if (gt_block_is(resource, GT_SLOT_RESOURCE) && SWAP(resource->holds, holds) != holds)
-		ADD(resource->changes, 1);
+	struct gt_slot_resource *own = (void *)resource;
+	if (gt_block_is(own, GT_SLOT_RESOURCE) && SWAP(own->holds, holds) != holds)
+		ADD(own->changes, 1);
 }

@@ -50,13 +50,13 @@ static void find_waiter(struct gt_slot_step *step, const struct gt_rt_step_opts 
 	SET(step->origin, origin);
 }
 
-struct gt_rt_step *gt_rt_step_begin(const struct gt_rt_step_opts *given)
+struct gt_rt_step *gt_rt_step_begin(const struct gt_rt_step_opts *opts)
 {
-	struct gt_rt_step_opts opts;
-	if (!given)
+	struct gt_rt_step_opts options;
+	if (!opts)
 		return NULL;
-	gt_copy_versioned(&opts, sizeof opts, given, given->size);
-	struct gt_slot_graph *graph = (void *)opts.graph;
+	gt_copy_versioned(&options, sizeof options, opts, opts->size);
+	struct gt_slot_graph *graph = (void *)options.graph;
 	if (!gt_block_is(graph, GT_SLOT_GRAPH))
 		return NULL;
 	uint32_t node_count = GET(graph->node_count);
@@ -71,16 +71,16 @@ struct gt_rt_step *gt_rt_step_begin(const struct gt_rt_step_opts *given)
 	SET(step->graph_number, GET(graph->number));
 	SET(step->node_count, node_count);
 	SET(step->has_loops, GET(graph->has_loops));
-	SET(step->id, opts.id);
+	SET(step->id, options.id);
 	SET(step->began_ns, now_ns);
 	SET(step->ordinal, ADD(graph->runs, 1));
-	SET(step->is_nested, opts.parent || opts.flags & GT_RT_NESTED);
+	SET(step->is_nested, options.parent || options.flags & GT_RT_NESTED);
 	if (is_warming_up(step) ||
 	    now_ns - GET(graph->timed_ns) >= (uint64_t)node_count * UNTIMED_NS_PER_NODE) {
 		SET(graph->timed_ns, now_ns);
 		SET(step->is_timed, true);
 	}
-	find_waiter(step, &opts);
+	find_waiter(step, &options);
 	gt_block_publish(&step->slot, GT_SLOT_STEP);
 	return (void *)step;
 }
@@ -157,23 +157,23 @@ static void add_history(const struct gt_slot_step *step, uint64_t now_ns, bool f
 	__atomic_store_n(&entry->turn, turn, __ATOMIC_RELEASE);
 }
 
-void gt_rt_step_end(struct gt_rt_step *handle, const struct gt_rt_error *error)
+void gt_rt_step_end(struct gt_rt_step *step, const struct gt_rt_error *error)
 {
-	struct gt_slot_step *step = (void *)handle;
-	if (!gt_block_is(step, GT_SLOT_STEP))
+	struct gt_slot_step *own = (void *)step;
+	if (!gt_block_is(own, GT_SLOT_STEP))
 		return;
-	struct gt_slot_graph *graph = graph_of(step);
+	struct gt_slot_graph *graph = graph_of(own);
 	uint64_t now_ns = gt_clock_ns(CLOCK_MONOTONIC);
-	enum yield yield = error ? OUTPUT_MISSING : yield_of(step, graph);
-	if (!GET(step->is_nested))
-		add_history(step, now_ns, yield == OUTPUT_MISSING);
+	enum yield yield = error ? OUTPUT_MISSING : yield_of(own, graph);
+	if (!GET(own->is_nested))
+		add_history(own, now_ns, yield == OUTPUT_MISSING);
 	if (yield != OUTPUT_MISSING)
-		count_success(step, graph, now_ns - GET(step->began_ns));
+		count_success(own, graph, now_ns - GET(own->began_ns));
 	if (yield == EVERYTHING) {
-		remember_outcomes(step, graph);
-		gt_step_release(step);
+		remember_outcomes(own, graph);
+		gt_step_release(own);
 	} else {
-		gt_failure_of_step(step, error);
+		gt_failure_of_step(own, error);
 	}
 }
 
@@ -192,19 +192,19 @@ static void increment(const struct gt_slot_step *step, uint32_t *counter)
 		__atomic_store_n(counter, GET(*counter) + 1, __ATOMIC_RELEASE);
 }
 
-void gt_rt_node_begin(struct gt_rt_step *handle, uint32_t node)
+void gt_rt_node_begin(struct gt_rt_step *step, uint32_t node)
 {
-	const struct gt_slot_step *step = (const void *)handle;
-	struct gt_slot_run *run = run_of(handle, node);
+	const struct gt_slot_step *own = (const void *)step;
+	struct gt_slot_run *run = run_of(step, node);
 	if (!run)
 		return;
 	struct gt_slot_thread *thread = gt_thread();
-	bool is_timed = GET(step->is_timed) && !GET(run->begun);
+	bool is_timed = GET(own->is_timed) && !GET(run->begun);
 	SET(run->began_ns, gt_clock_ns(is_timed ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE));
 	SET(run->tid_or_needs, thread ? GET(thread->tid) : 0);
 	SET(run->marks, (GET(run->marks) & GT_OUTCOME_FAILED) |
 				(thread ? gt_thread_enter(thread, run) << GT_MARK_DEPTH_SHIFT : 0));
-	increment(step, &run->begun);
+	increment(own, &run->begun);
 }
 
 void gt_rt_node_wait(struct gt_rt_step *step, uint32_t node, uint32_t needs)
@@ -225,25 +225,25 @@ void gt_rt_node_output(struct gt_rt_step *step, uint32_t node, uint32_t port)
 					(port < GT_OUTCOME_BRANCH ? port + 1 : GT_OUTCOME_BRANCH));
 }
 
-void gt_rt_node_end(struct gt_rt_step *handle, uint32_t node)
+void gt_rt_node_end(struct gt_rt_step *step, uint32_t node)
 {
-	const struct gt_slot_step *step = (const void *)handle;
-	struct gt_slot_run *run = run_of(handle, node);
+	const struct gt_slot_step *own = (const void *)step;
+	struct gt_slot_run *run = run_of(step, node);
 	if (!run)
 		return;
 	gt_thread_leave(run);
-	if (GET(step->is_timed) && GET(run->begun) == 1)
-		average_in(&graph_of(step)->nodes[node].usual_ns,
-			   gt_clock_ns(CLOCK_MONOTONIC) - GET(run->began_ns), is_warming_up(step));
-	increment(step, &run->ended);
+	if (GET(own->is_timed) && GET(run->begun) == 1)
+		average_in(&graph_of(own)->nodes[node].usual_ns,
+			   gt_clock_ns(CLOCK_MONOTONIC) - GET(run->began_ns), is_warming_up(own));
+	increment(own, &run->ended);
 }
 
-void gt_rt_node_fail(struct gt_rt_step *handle, uint32_t node)
+void gt_rt_node_fail(struct gt_rt_step *step, uint32_t node)
 {
-	struct gt_slot_run *run = run_of(handle, node);
+	struct gt_slot_run *run = run_of(step, node);
 	if (!run)
 		return;
 	gt_thread_leave(run);
 	__atomic_or_fetch(&run->marks, GT_OUTCOME_FAILED, __ATOMIC_RELAXED);
-	increment((const void *)handle, &run->ended);
+	increment((const void *)step, &run->ended);
 }

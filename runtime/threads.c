@@ -89,31 +89,31 @@ struct gt_rt_call *gt_rt_call_begin(const char *entry)
 	return (void *)call;
 }
 
-void gt_rt_call_await(struct gt_rt_call *handle, uint64_t id)
+void gt_rt_call_await(struct gt_rt_call *call, uint64_t id)
 {
-	struct gt_slot_call *call = (void *)handle;
-	if (!call)
+	struct gt_slot_call *own = (void *)call;
+	if (!own)
 		return;
-	SET(call->awaited, id);
-	SET(call->origin, id);
+	SET(own->awaited, id);
+	SET(own->origin, id);
 }
 
-void gt_rt_call_end(struct gt_rt_call *handle, const struct gt_rt_error *error)
+void gt_rt_call_end(struct gt_rt_call *call, const struct gt_rt_error *error)
 {
-	struct gt_slot_call *call = (void *)handle;
+	struct gt_slot_call *own = (void *)call;
 	struct gt_slot_thread *thread = gt_own_thread;
-	uintptr_t index = thread ? ((uintptr_t)call - (uintptr_t)thread->calls) / sizeof *call : 0;
-	if (!call || !thread || index >= GET(thread->open_calls))
+	uintptr_t index = thread ? ((uintptr_t)own - (uintptr_t)thread->calls) / sizeof *own : 0;
+	if (!own || !thread || index >= GET(thread->open_calls))
 		return;
-	SET(thread->depth, GET(call->depth) - 1);
+	SET(thread->depth, GET(own->depth) - 1);
 	SET(thread->open_calls, (uint32_t)index);
-	SET(call->depth, 0);
-	// The application sees only what the outermost call returns.
+	SET(own->depth, 0);
+	// The application sees only what the outermost own returns.
 	if (index > 0)
 		return;
 	SET(thread->finished_calls, GET(thread->finished_calls) + 1);
 	if (error)
-		gt_failure_of_call(call, error);
+		gt_failure_of_call(own, error);
 	else
 		ADD(GET(gt_own_slots)->good_calls, 1);
 }
