@@ -1,6 +1,5 @@
 #include "common/text.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -59,14 +58,6 @@ const char *gt_text_basename(const char *path)
 {
 	const char *slash = strrchr(path, '/');
 	return slash ? slash + 1 : path;
-}
-
-bool gt_text_matches(const char *text, const char *const *patterns)
-{
-	for (; text && *patterns; patterns++)
-		if (fnmatch(*patterns, text, 0) == 0)
-			return true;
-	return false;
 }
 
 void gt_text_add_once(GPtrArray *strings, const char *text)

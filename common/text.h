@@ -1,6 +1,7 @@
 #ifndef GT_TEXT_H
 #define GT_TEXT_H
 #include "common/base.h"
+#include "common/glob.h"
 
 /** @p text with control characters, direction overrides and bad UTF-8 written as escapes. */
 char *gt_text_printable(const char *text);
@@ -13,10 +14,6 @@ char *gt_text_list(const GPtrArray *items, unsigned most);
 
 /** The part of @p path after its last slash. Points into @p path. */
 const char *gt_text_basename(const char *path);
-
-/** Whether @p text matches a glob in the NULL-terminated @p patterns. NULL matches nothing. */
-bool gt_text_matches(const char *text, const char *const *patterns);
-#define GT_MATCHES(text, ...) gt_text_matches((text), (const char *const[]){ __VA_ARGS__, NULL })
 
 /** Append a copy of @p text to @p strings unless it is there already. */
 void gt_text_add_once(GPtrArray *strings, const char *text);

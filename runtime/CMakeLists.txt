@@ -18,6 +18,20 @@ target_include_directories(graphtop_runtime PUBLIC
 set_target_properties(graphtop_runtime PROPERTIES
 	OUTPUT_NAME graphtop-runtime EXPORT_NAME runtime SOVERSION 1)
 
+# The probe has its own copy of the library, and no sanitizer, since it is preloaded into anything.
+# Forwarding a call depends on the calling convention.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+	set(common ${PROJECT_SOURCE_DIR}/common)
+	file(GLOB probe_sources CONFIGURE_DEPENDS
+		tensorflow/*.c ${common}/layout/*.c ${common}/slots/*.c ${common}/tensorflow/*.c)
+	add_library(graphtop-probe MODULE ${probe_sources} ${runtime_sources})
+	gt_resident(graphtop-probe tensorflow/probe.map)
+	target_include_directories(graphtop-probe PRIVATE ${PROJECT_SOURCE_DIR} include)
+	target_link_libraries(graphtop-probe PRIVATE Threads::Threads)
+	set_target_properties(graphtop-probe PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+	install(TARGETS graphtop-probe DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+
 add_subdirectory(executor)
 
 include(CMakePackageConfigHelpers)

@@ -19,6 +19,8 @@ foreach(source ${unit_tests})
 endforeach()
 target_link_libraries(test_unwind PRIVATE PkgConfig::LIBUNWIND)
 
+add_subdirectory(unit/executor)
+
 # One program to inspect, built both ways that a frame can be laid out.
 foreach(program waits waits_fp)
 	add_executable(${program} fixtures/waits.c)

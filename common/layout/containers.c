@@ -9,20 +9,28 @@ enum {
 };
 
 static bool read_characters(const struct gt_peek *peek, uint64_t data, uint64_t length,
-			    uint64_t capacity, struct gt_string *ret)
+			    uint64_t capacity, bool may_cut, struct gt_string *ret)
 {
-	return length <= capacity && capacity < LARGEST_CAPACITY && length < sizeof ret->text &&
-	       gt_peek_bytes(peek, data, ret->text, length + 1) &&
-	       memchr(ret->text, '\0', length + 1) == ret->text + length;
+	if (length > capacity || capacity >= LARGEST_CAPACITY ||
+	    (!may_cut && length >= sizeof ret->text))
+		return false;
+	size_t kept = length < sizeof ret->text ? (size_t)length : sizeof ret->text - 1;
+	if (!gt_peek_bytes(peek, data, ret->text, kept + 1))
+		return false;
+	if (kept < length)
+		ret->text[kept] = '\0';
+	return may_cut ? !ret->text[kept] : memchr(ret->text, '\0', kept + 1) == ret->text + kept;
 }
 
-bool gt_string_read(const struct gt_peek *peek, uint64_t address, struct gt_string *ret)
+static bool read_string(const struct gt_peek *peek, uint64_t address, bool may_cut,
+			struct gt_string *ret)
 {
 	uint64_t data = gt_peek_word(peek, address), length = gt_peek_word(peek, address + GT_WORD);
 	bool is_inline = data == address + 2 * GT_WORD;
 	uint64_t capacity = is_inline ? INLINE_CAPACITY : gt_peek_word(peek, address + 2 * GT_WORD);
 	ret->footprint = 4 * GT_WORD;
-	if ((is_inline || length > 0) && read_characters(peek, data, length, capacity, ret))
+	if ((is_inline || length > 0) &&
+	    read_characters(peek, data, length, capacity, may_cut, ret))
 		return true;
 
 	// The old ABI keeps length, capacity and a reference count in front of the characters.
@@ -30,10 +38,20 @@ bool gt_string_read(const struct gt_peek *peek, uint64_t address, struct gt_stri
 	ret->footprint = GT_WORD;
 	if (data % GT_WORD == 0 &&
 	    gt_peek_bytes(peek, data - sizeof header, header, sizeof header) &&
-	    read_characters(peek, data, header[0], header[1], ret))
+	    read_characters(peek, data, header[0], header[1], may_cut, ret))
 		return true;
 	ret->text[0] = '\0';
 	return false;
+}
+
+bool gt_string_read(const struct gt_peek *peek, uint64_t address, struct gt_string *ret)
+{
+	return read_string(peek, address, false, ret);
+}
+
+bool gt_string_read_start(const struct gt_peek *peek, uint64_t address, struct gt_string *ret)
+{
+	return read_string(peek, address, true, ret);
 }
 
 bool gt_deque_read(const struct gt_peek *peek, uint64_t address, struct gt_deque *ret)

@@ -149,7 +149,7 @@ bool gt_sample_word(const struct gt_sample *sample, uint64_t address, uint64_t *
 int gt_sample_find(const struct gt_sample *sample, const char *const *patterns)
 {
 	for (int i = 0; i < (int)sample->frames->len; i++)
-		if (gt_text_matches(gt_sample_frame(sample, i)->function, patterns))
+		if (gt_glob_matches(gt_sample_frame(sample, i)->function, patterns))
 			return i;
 	return GT_ABSENT;
 }

@@ -53,10 +53,24 @@ static bool settle(const struct gt_step *step, struct gt_node *node)
 	return node->state != GT_NODE_WAITING;
 }
 
+/* A runtime may report the end of an asynchronous node only after its consumers have begun. */
+static void finish_inputs(const struct gt_step *step, const struct gt_node *node)
+{
+	if (node->state == GT_NODE_WAITING || node->action == GT_ACTION_MERGE || node->loop)
+		return;
+	for (unsigned slot = 0; slot < node->inputs->len; slot++) {
+		struct gt_node *input = gt_step_input(step, node, slot);
+		if (input && input->state == GT_NODE_RUNNING && !input->loop)
+			input->state = GT_NODE_DONE;
+	}
+}
+
 static void infer_step(struct gt_step *step)
 {
 	if (step->graph == GT_ABSENT || step->outstanding != GT_ABSENT)
 		return;
+	gt_each(struct gt_node, node, step->nodes)
+		finish_inputs(step, node);
 	g_autoptr(GHashTable) consumers = gt_step_consumers(step);
 	g_autoptr(GPtrArray) unsettled = g_ptr_array_new();
 	g_ptr_array_extend(unsettled, step->nodes, NULL, NULL);

@@ -5,6 +5,7 @@
  */
 #ifndef GT_SNAPSHOT_H
 #define GT_SNAPSHOT_H
+#include "common/dataflow.h"
 #include "common/finding.h"
 
 struct gt_module {
@@ -115,24 +116,6 @@ enum gt_node_state {
 	GT_NODE_FAILED,
 };
 
-/** What a node does to a wait. The analysis knows these, and no op names. */
-enum gt_action {
-	GT_ACTION_COMPUTE,
-	GT_ACTION_TAKE,
-	GT_ACTION_GIVE,
-	GT_ACTION_LOCK,
-	GT_ACTION_UNLOCK,
-	GT_ACTION_SEND,
-	GT_ACTION_RECEIVE,
-	GT_ACTION_CALL,
-	GT_ACTION_ITERATE,
-	GT_ACTION_COLLECTIVE,
-	GT_ACTION_LOOP_TEST,
-	GT_ACTION_SWITCH,
-	GT_ACTION_MERGE,
-	GT_ACTION_OUTPUT,
-};
-
 struct gt_node {
 	char *name;
 	char *op;
@@ -219,14 +202,6 @@ struct gt_history {
 	int64_t graph;
 	int64_t lasted_ns, age_ns;
 	bool failed;
-};
-
-enum gt_resource_kind {
-	GT_RESOURCE_QUEUE,
-	GT_RESOURCE_ACCUMULATOR,
-	GT_RESOURCE_BARRIER,
-	GT_RESOURCE_STAGING_AREA,
-	GT_RESOURCE_MUTEX,
 };
 
 struct gt_resource {

@@ -7,15 +7,15 @@
 #include "common/slots/layout.h"
 #include "common/target/descriptors.h"
 #include "common/target/procfs.h"
+#include "common/tensorflow/ops.h"
 #include "common/text.h"
-#include "inspector/decode/tensorflow/tensorflow.h"
 
 bool gt_job_has_runtime(int pid)
 {
 	g_autofree char *maps = gt_proc_read("%d/maps", pid);
 	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));)
 		if (strstr(line, GT_SLOTS_MAPPING) ||
-		    (strstr(line, "tensorflow") && gt_tensorflow_is_library(line)))
+		    (strstr(line, "tensorflow") && gt_tf_is_library(line)))
 			return true;
 	return false;
 }

@@ -1,5 +1,7 @@
 #include "inspector/source/merge.h"
 
+#include "common/elf/demangle.h"
+#include "common/glob.h"
 #include "common/slots/layout.h"
 #include "common/target/procfs.h"
 
@@ -124,11 +126,22 @@ static void adopt_thread(const struct gt_process *seen, struct gt_thread *thread
 	}
 }
 
+static void demangle_kernels(const struct gt_process *process)
+{
+	gt_each(struct gt_step, step, process->steps)
+		gt_each(struct gt_node, node, step->nodes)
+			if (GT_MATCHES(node->kernel, "_Z*")) {
+				g_autofree char *symbol = node->kernel;
+				node->kernel = gt_demangle_short(symbol);
+			}
+}
+
 static void adopt_steps(struct gt_process *seen, struct gt_process *reported)
 {
 	TAKE(seen, reported, runtime);
 	TAKE(seen, reported, steps);
 	TAKE(seen, reported, resources);
+	demangle_kernels(seen);
 	if (reported->members->len || !seen->members->len) {
 		TAKE(seen, reported, task);
 		TAKE(seen, reported, members);

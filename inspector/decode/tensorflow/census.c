@@ -2,6 +2,7 @@
  * The one pass over the heap. Everything wanted contains a pointer into TensorFlow's libraries,
  * either a vtable or the code of a std::function, so nearly all words fail one range check.
  */
+#include "common/glob.h"
 #include "common/limits.h"
 #include "common/target/scan.h"
 #include "inspector/decode/tensorflow/decoder.h"
@@ -107,7 +108,11 @@ bool gt_tf_take_census(struct gt_tf_decoder *decoder, GError **error)
 	g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct range));
 	struct census census = { .decoder = decoder, .ranges = ranges };
 	uint64_t low = UINT64_MAX, high = 0;
-	gt_each(struct gt_image, image, decoder->images) {
+	gt_each(struct gt_image, image, decoder->target->images) {
+		// The probe puts a done callback of its own in front of each step's.
+		if (!gt_contains(decoder->images, image) &&
+		    !GT_MATCHES(image->path, "*/libgraphtop-probe*"))
+			continue;
 		add_ranges(&census, image);
 		low = MIN(low, image->start);
 		high = MAX(high, image->end);

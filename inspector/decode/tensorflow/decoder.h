@@ -5,8 +5,8 @@
  */
 #ifndef GT_TF_DECODER_H
 #define GT_TF_DECODER_H
-#include "common/layout/kernel.h"
 #include "common/target/arenas.h"
+#include "common/tensorflow/graph.h"
 #include "inspector/decode/look.h"
 
 enum gt_tf_kind {
@@ -41,8 +41,8 @@ struct gt_tf_run {
 	struct gt_step *step;
 	uint64_t callback; /**< Of the ExecutorState: its done callback, which ends it. */
 	uint64_t runner;   /**< Of the ExecutorState: the function that schedules its nodes. */
-	uint64_t executor_field; /**< Of the ExecutorState: its first pointer to the executor. */
-	GArray *kernels;	 /**< The OpKernel of each node. */
+	uint64_t executor_field;  /**< Of the ExecutorState: its first pointer to the executor. */
+	struct gt_tf_graph graph; /**< Its nodes are in the order of the step's. */
 	GPtrArray *flights;
 };
 
@@ -107,11 +107,13 @@ void gt_tf_run_free(void *data);
 /** The graph of an executor as a step that belongs to no process, or NULL. */
 struct gt_step *gt_tf_read_idle_graph(struct gt_tf_decoder *decoder, uint64_t executor);
 /** The name of @p device, or NULL. */
-char *gt_tf_device_name(struct gt_tf_decoder *decoder, uint64_t device);
+char *gt_tf_name_device(struct gt_tf_decoder *decoder, uint64_t device);
 
 /* graph.c */
-bool gt_tf_read_graph(struct gt_tf_decoder *decoder, uint64_t executor, struct gt_tf_run *run);
-bool gt_tf_add_node(struct gt_tf_decoder *decoder, struct gt_tf_run *run, uint64_t kernel);
+/** @p read is gt_tf_graph_of_executor() or gt_tf_graph_of_kernel(). */
+bool gt_tf_read_graph(struct gt_tf_decoder *decoder, struct gt_tf_run *run,
+		      bool (*read)(struct gt_tf_graph *, uint64_t), uint64_t object);
+void gt_tf_explain_flight(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight);
 
 /* flights.c */
 void gt_tf_find_flights(struct gt_tf_decoder *decoder);
@@ -125,15 +127,6 @@ void gt_tf_find_callers(struct gt_tf_decoder *decoder);
 
 /* master.c */
 void gt_tf_find_master_steps(struct gt_tf_decoder *decoder);
-
-/* ops.c */
-struct gt_tf_op {
-	const char *pattern;
-	enum gt_action action;
-	enum gt_resource_kind resource;
-};
-const struct gt_tf_op *gt_tf_op_of(const char *op);
-void gt_tf_explain_nodes(struct gt_tf_decoder *decoder, struct gt_tf_run *run);
 
 /* tensors.c: only handles and collective keys are ever read */
 /** A resource that is not shared is stored as "_NUMBER_NODE"; it goes by the node's name. */
@@ -152,8 +145,6 @@ bool gt_tf_has_left_its_resource(const struct gt_tf_decoder *decoder,
 
 /* cluster.c */
 void gt_tf_decode_cluster(struct gt_tf_decoder *decoder);
-/** "/job:ps/replica:0/task:0" for one of that task's devices, or NULL. */
-char *gt_tf_task_of_device(const char *device);
 
 static inline uint64_t gt_tf_word(const struct gt_tf_decoder *decoder, uint64_t address)
 {

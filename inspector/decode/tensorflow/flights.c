@@ -47,8 +47,8 @@ static bool find_node(struct gt_tf_decoder *decoder, struct gt_tf_flight *flight
 		    !find_word(decoder, field, PARAMS_REACH, run->executor_field,
 			       run->callback - run->executor_field))
 			continue;
-		for (unsigned node = 0; node < run->kernels->len; node++)
-			if (gt_tf_address_at(run->kernels, node) == kernel) {
+		for (unsigned node = 0; node < run->graph.node_count; node++)
+			if (run->graph.nodes[node].kernel == kernel) {
 				flight->run = run;
 				flight->node = node;
 				return true;
@@ -133,12 +133,12 @@ static bool add_lone_run(struct gt_tf_decoder *decoder, struct gt_tf_flight *fli
 	struct gt_tf_run *run = flight->run = gt_tf_add_run(decoder);
 	run->step->address = flight->kernel_field;
 	run->step->device =
-		gt_tf_device_name(decoder, gt_tf_word(decoder, flight->kernel_field + GT_WORD));
+		gt_tf_name_device(decoder, gt_tf_word(decoder, flight->kernel_field + GT_WORD));
 	run->step->outstanding = 1;
 	run->step->caller = flight->sample->tid;
 	run->step->caller_depth = gt_tf_depth(flight->sample, flight->stack_address) - 1;
-	run->step->uncertain =
-		!gt_tf_add_node(decoder, run, gt_tf_word(decoder, flight->kernel_field));
+	run->step->uncertain = !gt_tf_read_graph(decoder, run, gt_tf_graph_of_kernel,
+						 gt_tf_word(decoder, flight->kernel_field));
 	return !run->step->uncertain;
 }
 

@@ -3,21 +3,19 @@
  * and its count of outstanding ops is then zero. So one that has both is alive, whatever the
  * allocator does with freed memory.
  */
-#include "common/layout/protobuf.h"
-#include "common/layout/rtti.h"
+#include "common/tensorflow/cluster.h"
 #include "inspector/decode/tensorflow/decoder.h"
 #include "inspector/model/schema.h"
 
 #define STATE_REACH (64 * GT_WORD)
 #define RENDEZVOUS_REACH (17 * GT_WORD)
 #define POOL_REACH (4 * GT_WORD)
-#define DEVICE_REACH (64 * GT_WORD)
 
 struct gt_tf_run *gt_tf_add_run(struct gt_tf_decoder *decoder)
 {
 	struct gt_tf_run *run = g_new0(struct gt_tf_run, 1);
 	run->step = gt_process_add_step(decoder->look->process);
-	run->kernels = g_array_new(FALSE, FALSE, GT_WORD);
+
 	run->flights = g_ptr_array_new_with_free_func(g_free);
 	g_ptr_array_add(decoder->runs, run);
 	return run;
@@ -26,20 +24,15 @@ struct gt_tf_run *gt_tf_add_run(struct gt_tf_decoder *decoder)
 void gt_tf_run_free(void *data)
 {
 	struct gt_tf_run *run = data;
-	g_array_unref(run->kernels);
+	gt_tf_graph_clear(&run->graph);
 	g_ptr_array_unref(run->flights);
 	g_free(run);
 }
 
-char *gt_tf_device_name(struct gt_tf_decoder *decoder, uint64_t device)
+char *gt_tf_name_device(struct gt_tf_decoder *decoder, uint64_t device)
 {
 	struct gt_string name;
-	for (uint64_t at = device + GT_WORD; at < device + DEVICE_REACH; at += GT_WORD)
-		if (gt_rtti_is_a(decoder->peek, at, "N10tensorflow16DeviceAttributesE"))
-			return gt_protobuf_first_string(decoder->peek, at, &name)
-				       ? g_strdup(name.text)
-				       : NULL;
-	return NULL;
+	return gt_tf_device_name(decoder->peek, device, &name) ? g_strdup(name.text) : NULL;
 }
 
 /* 1.x points at the executor, 2.x at its first member. */
@@ -130,15 +123,10 @@ static bool is_alive(const struct gt_tf_decoder *decoder, uint64_t callback, int
 
 struct gt_step *gt_tf_read_idle_graph(struct gt_tf_decoder *decoder, uint64_t executor)
 {
-	g_autoptr(GArray) kernels = g_array_new(FALSE, FALSE, GT_WORD);
-	g_autoptr(GPtrArray) flights = g_ptr_array_new();
-	struct gt_tf_run idle = { .step = gt_record_new(&gt_step_record),
-				  .kernels = kernels,
-				  .flights = flights };
-	if (gt_tf_read_graph(decoder, executor, &idle))
-		gt_tf_explain_nodes(decoder, &idle);
-	else
+	struct gt_tf_run idle = { .step = gt_record_new(&gt_step_record) };
+	if (!gt_tf_read_graph(decoder, &idle, gt_tf_graph_of_executor, executor))
 		g_clear_pointer(&idle.step, gt_step_record.free);
+	gt_tf_graph_clear(&idle.graph);
 	return idle.step;
 }
 
@@ -160,9 +148,10 @@ void gt_tf_find_runs(struct gt_tf_decoder *decoder)
 		run->step->address = callback;
 		run->step->outstanding = outstanding;
 		run->step->device =
-			gt_tf_device_name(decoder, gt_tf_word(decoder, state.executor + GT_WORD));
+			gt_tf_name_device(decoder, gt_tf_word(decoder, state.executor + GT_WORD));
 		find_pool(decoder, state.runner, run->step);
 		// Which matters only if the step stalls; one that has just ended is no loss.
-		run->step->uncertain = !gt_tf_read_graph(decoder, state.executor, run);
+		run->step->uncertain =
+			!gt_tf_read_graph(decoder, run, gt_tf_graph_of_executor, state.executor);
 	}
 }

@@ -10,13 +10,6 @@ enum {
 	MOST_FREED_EXECUTORS = 8
 };
 
-bool gt_tensorflow_is_library(const char *path)
-{
-	return GT_MATCHES(gt_text_basename(path), "libtensorflow.so*", "libtensorflow_cc.so*",
-			  "libtensorflow_framework.so*", "libtensorflow_jni.so*",
-			  "*_pywrap_tensorflow_*.so*");
-}
-
 static bool has_executor_class(struct gt_target *target, struct gt_image *image)
 {
 	static const char name[] = "N10tensorflow8ExecutorE";
@@ -32,7 +25,7 @@ static GPtrArray *find_images(const struct gt_look *look)
 {
 	GPtrArray *images = g_ptr_array_new();
 	gt_each(struct gt_image, image, look->target->images)
-		if (image->has_code && gt_tensorflow_is_library(image->path))
+		if (image->has_code && gt_tf_is_library(image->path))
 			g_ptr_array_add(images, image);
 	if (images->len)
 		return images;
@@ -90,7 +83,8 @@ static void decode_heap(struct gt_tf_decoder *decoder)
 	gt_tf_find_flights(decoder);
 	gt_each(struct gt_tf_run, run, decoder->runs) {
 		gt_tf_settle_flights(decoder, run);
-		gt_tf_explain_nodes(decoder, run);
+		gt_each(struct gt_tf_flight, flight, run->flights)
+			gt_tf_explain_flight(decoder, flight);
 	}
 	gt_tf_find_callers(decoder);
 	gt_tf_find_master_steps(decoder);

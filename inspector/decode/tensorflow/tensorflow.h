@@ -2,9 +2,6 @@
 #define GT_TENSORFLOW_H
 #include "inspector/decode/look.h"
 
-/** Whether a mapped file's name says that it is the core of TensorFlow. */
-bool gt_tensorflow_is_library(const char *path);
-
 /**
  * If the target has TensorFlow, tell its threads apart and, with @p read_heap, add its steps,
  * resources and cluster. What cannot be understood becomes a gap.

@@ -1,4 +1,4 @@
-#include "common/layout/kernel.h"
+#include "common/tensorflow/kernel.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,6 +18,11 @@ enum {
 	ATTR_TYPE = 6,
 	ATTR_FUNCTION = 10
 };
+
+bool gt_is_kernel(const struct gt_peek *peek, uint64_t object)
+{
+	return gt_rtti_is_a(peek, object, "N10tensorflow8OpKernelE");
+}
 
 static bool read_names(const struct gt_peek *peek, uint64_t field, struct gt_node_def *ret)
 {

@@ -15,6 +15,8 @@ struct gt_node_def {
 	struct gt_string name, op;
 };
 
+bool gt_is_kernel(const struct gt_peek *peek, uint64_t object);
+
 /** Read the NodeDef of @p kernel, learning @p layout on first use. */
 bool gt_kernel_node_def(const struct gt_peek *peek, struct gt_kernel_layout *layout,
 			uint64_t kernel, struct gt_node_def *ret);

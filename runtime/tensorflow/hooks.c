@@ -1,0 +1,118 @@
+#include "runtime/tensorflow/hooks.h"
+
+#include <pthread.h>
+
+#include "graphtop/runtime.h"
+#include "runtime/tensorflow/calls.h"
+#include "runtime/tensorflow/graphs.h"
+#include "runtime/tensorflow/kernels.h"
+#include "runtime/tensorflow/runs.h"
+#include "runtime/tensorflow/table.h"
+
+#define WRAP(name) .wrapper = (gt_function)gt_on_##name, .real = (gt_function *)&gt_real_##name
+#define CALL(name) .forwarding = GT_FORWARD_CALL, .entry = "tensorflow::" name
+
+#define CONTEXT "15OpKernelContext"
+#define EXECUTOR "12_GLOBAL__N_112ExecutorImpl"
+#define IN_EXECUTOR                                                                                \
+	.vtable = "_ZTVN10tensorflow" EXECUTOR "E", .neighbour = "_ZN10tensorflow" CONTEXT "D1Ev"
+#define ARGS_AND_DONE "ERKNS_8Executor4ArgsESt8functionIFvRK*6StatusEEE"
+#define REMOTE_MASTER "_ZTVN10tensorflow16GrpcRemoteMasterE"
+
+// clang-format off
+const struct gt_hook gt_hooks[] = {
+	{ CONTEXT "C1EPNS0_6ParamsEi", GT_FOR_KERNEL_BEGIN, WRAP(context) },
+	{ CONTEXT "C1EPNS0_6ParamsE", WRAP(eager_context) },
+	{ CONTEXT "D1Ev", GT_FOR_KERNEL_END, WRAP(context_end) },
+	{ CONTEXT "10set_outputEiRKNS_6TensorE", GT_FOR_BRANCHES, WRAP(output) },
+	{ CONTEXT "10set_outputEiONS_6TensorE", WRAP(moved_output) },
+	{ CONTEXT "31forward_ref_input_to_ref_outputEii", WRAP(ref_output) },
+	{ "8OpKernelD2Ev", WRAP(kernel_end) },
+
+	{ EXECUTOR "8RunAsync" ARGS_AND_DONE, GT_FOR_STEP_BEGIN, WRAP(run), IN_EXECUTOR },
+	{ EXECUTOR "16RunAsyncInternal" ARGS_AND_DONE, GT_FOR_STEP_BEGIN, WRAP(run), IN_EXECUTOR },
+	{ EXECUTOR "D0Ev", GT_FOR_GRAPH_END, WRAP(executor_end), IN_EXECUTOR },
+
+	{ "13DirectSession3RunE*", GT_FOR_CALLS, CALL("DirectSession::Run") },
+	{ "13DirectSession4PRunE*", CALL("DirectSession::PRun") },
+	{ "13DirectSession11RunCallableE*", CALL("DirectSession::RunCallable") },
+	{ "13DirectSession12MakeCallableE*", CALL("DirectSession::MakeCallable") },
+	{ "13DirectSession6CreateE*", CALL("DirectSession::Create") },
+	{ "13DirectSession6ExtendE*", CALL("DirectSession::Extend") },
+	{ "17KernelAndDeviceOp3RunE*", CALL("KernelAndDeviceOp::Run") },
+	{ "19KernelAndDeviceFunc3RunE*", CALL("KernelAndDeviceFunc::Run") },
+	{ "17KernelAndDeviceOp4InitE*", CALL("KernelAndDeviceOp::Init") },
+	{ "19KernelAndDeviceFunc4InitE*", CALL("KernelAndDeviceFunc::Init") },
+	{ "11LocalMaster13CreateSessionE*", CALL("LocalMaster::CreateSession") },
+	{ "11LocalMaster13ExtendSessionE*", CALL("LocalMaster::ExtendSession") },
+	{ "11LocalMaster11RunCallableE*", CALL("LocalMaster::RunCallable") },
+	{ "11LocalMaster7RunStepE*", .forwarding = GT_FORWARD_RUN_STEP, .entry = "tensorflow::LocalMaster::RunStep" },
+	{ "16GrpcRemoteMaster7RunStepE*", CALL("GrpcRemoteMaster::RunStep"), .vtable = REMOTE_MASTER, .neighbour = REMOTE_MASTER },
+
+	{ "22InMemoryRunStepRequest9num_feedsEv", WRAP(count_feeds) },
+	{ "23InMemoryRunGraphRequest11set_step_idE[lx]", GT_FOR_STEP_IDS, WRAP(local_step_id) },
+	{ "27MutableProtoRunGraphRequest11set_step_idE[lx]", WRAP(remote_step_id) },
+	{ "21CreateNonCachedKernelE*", GT_FOR_NEW_KERNELS, .forwarding = GT_FORWARD_NEW_KERNEL },
+	{ "10GrpcServer5StartEv", GT_FOR_SERVERS, .forwarding = GT_FORWARD_SERVER_START },
+	{ "10GrpcServer4JoinEv", .forwarding = GT_FORWARD_SERVER_JOIN },
+	{ 0 },
+};
+// clang-format on
+
+struct gt_binding gt_bindings[GT_MOST_BINDINGS];
+
+static bool is_announced, follows_kernels;
+
+bool gt_hooks_serve(enum gt_purpose purpose)
+{
+	// The executor calls these from the library that defines them, perhaps not through its GOT.
+	bool needs_home = purpose == GT_FOR_KERNEL_BEGIN || purpose == GT_FOR_KERNEL_END;
+	for (const struct gt_binding *binding = gt_bindings;
+	     binding < gt_bindings + GT_MOST_BINDINGS && binding->hook; binding++)
+		if (binding->hook->purpose == purpose &&
+		    (needs_home ? binding->is_patched_at_home : binding->is_patched))
+			return true;
+	return false;
+}
+
+static void note_unless(bool is_served, const char *what)
+{
+	if (!is_served)
+		gt_rt_add_gap(what,
+			      "the probe found no place to hook them in this build of TensorFlow",
+			      "read the process with permission to trace it");
+}
+
+void gt_hooks_announce(void)
+{
+	if (__atomic_load_n(&is_announced, __ATOMIC_ACQUIRE))
+		return;
+	bool follows = gt_hooks_serve(GT_FOR_KERNEL_BEGIN) && gt_hooks_serve(GT_FOR_KERNEL_END) &&
+		       gt_hooks_serve(GT_FOR_STEP_BEGIN) && gt_hooks_serve(GT_FOR_GRAPH_END);
+	__atomic_store_n(&follows_kernels, follows, __ATOMIC_RELAXED);
+	gt_rt_identify("tensorflow", NULL);
+	note_unless(follows, "steps and kernels");
+	note_unless(gt_hooks_serve(GT_FOR_BRANCHES), "the decisions of Switch nodes");
+	note_unless(gt_hooks_serve(GT_FOR_CALLS), "calls into a session, and their errors");
+	note_unless(gt_hooks_serve(GT_FOR_NEW_KERNELS), "kernels that cannot be created");
+	note_unless(gt_hooks_serve(GT_FOR_SERVERS) == gt_hooks_serve(GT_FOR_STEP_IDS),
+		    "distributed steps");
+	__atomic_store_n(&is_announced, true, __ATOMIC_RELEASE);
+}
+
+bool gt_hooks_follow_kernels(void)
+{
+	return __atomic_load_n(&follows_kernels, __ATOMIC_RELAXED);
+}
+
+static void forget_parent(void)
+{
+	is_announced = false;
+	gt_table_forget();
+	gt_graphs_forget();
+}
+
+__attribute__((constructor)) static void watch_for_fork(void)
+{
+	pthread_atfork(NULL, NULL, forget_parent);
+}

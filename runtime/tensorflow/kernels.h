@@ -1,0 +1,29 @@
+/* A kernel runs for as long as its OpKernelContext lives, whether it is eager, sync or async. */
+#ifndef GT_PROBE_KERNELS_H
+#define GT_PROBE_KERNELS_H
+#include <stdbool.h>
+
+#include "graphtop/runtime.h"
+
+/** If the calling thread starts a step on behalf of a node, name that in @p opts. */
+void gt_kernels_find_parent(struct gt_rt_step_opts *opts);
+
+/** The calling thread begins a call, which hides its open kernels. Returns what to restore. */
+unsigned gt_kernels_enter_call(void);
+void gt_kernels_leave_call(unsigned hidden_before);
+
+extern void (*gt_real_context)(uint64_t context, uint64_t params, int outputs);
+extern void (*gt_real_eager_context)(uint64_t context, uint64_t params);
+extern void (*gt_real_context_end)(uint64_t context);
+extern void (*gt_real_output)(uint64_t context, int port, uint64_t tensor);
+extern void (*gt_real_moved_output)(uint64_t context, int port, uint64_t tensor);
+extern void (*gt_real_ref_output)(uint64_t context, int input, int port);
+
+void gt_on_context(uint64_t context, uint64_t params, int outputs);
+void gt_on_eager_context(uint64_t context, uint64_t params);
+void gt_on_context_end(uint64_t context);
+void gt_on_output(uint64_t context, int port, uint64_t tensor);
+void gt_on_moved_output(uint64_t context, int port, uint64_t tensor);
+void gt_on_ref_output(uint64_t context, int input, int port);
+
+#endif

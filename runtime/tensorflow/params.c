@@ -1,0 +1,81 @@
+#include "runtime/tensorflow/params.h"
+
+#include "common/layout/rtti.h"
+#include "common/tensorflow/kernel.h"
+#include "runtime/slots.h"
+#include "runtime/tensorflow/load.h"
+#include "runtime/tensorflow/status.h"
+
+#define HEAD (8 * GT_WORD)
+#define PARAMS_REACH (48 * GT_WORD)
+enum {
+	MOST_ATTEMPTS = 1000
+};
+
+struct gt_params_layout gt_params_layout;
+
+/* A context has {Status, Params *}. */
+static uint32_t find_status(uint64_t context, uint64_t params)
+{
+	for (uint32_t at = 2 * GT_WORD; at <= HEAD; at += GT_WORD)
+		if (gt_word_at(context + at) == params &&
+		    gt_status_is_ok(gt_word_at(context + at - GT_WORD)))
+			return at - GT_WORD;
+	return 0;
+}
+
+/* Params have {OpKernel *, DeviceBase *}. */
+static uint32_t find_kernel(uint64_t params)
+{
+	for (uint32_t at = GT_WORD; at <= HEAD; at += GT_WORD)
+		if (gt_is_kernel(&gt_own_memory, gt_word_at(params + at)) &&
+		    gt_rtti_is_a(&gt_own_memory, gt_word_at(params + at + GT_WORD),
+				 "N10tensorflow10DeviceBaseE"))
+			return at;
+	return 0;
+}
+
+bool gt_params_learn(uint64_t context, uint64_t params)
+{
+	static uint32_t attempts;
+	if (GET(attempts) >= MOST_ATTEMPTS)
+		return false;
+	uint32_t status = find_status(context, params), kernel = find_kernel(params);
+	if (status && kernel) {
+		SET(gt_params_layout.status, status);
+		__atomic_store_n(&gt_params_layout.kernel, kernel, __ATOMIC_RELEASE);
+		return true;
+	}
+	if (ADD(attempts, 1) == 1 || GET(attempts) == MOST_ATTEMPTS)
+		gt_rt_add_gap("some kernels",
+			      "the probe does not understand this build's OpKernelContext",
+			      "please report the TensorFlow version");
+	return false;
+}
+
+static bool is_function(uint64_t address)
+{
+	struct gt_callback function;
+	return gt_peek_bytes(&gt_own_memory, address, &function, sizeof function) &&
+	       gt_is_tensorflow_code((uintptr_t)function.manage) &&
+	       gt_is_tensorflow_code((uintptr_t)function.invoke);
+}
+
+struct gt_run *gt_params_find_run(uint64_t params, uint64_t kernel)
+{
+	uint64_t id = gt_word_at(params);
+	uint32_t runner = GET(gt_params_layout.runner);
+	if (runner)
+		return gt_run_find(gt_word_at(params + runner), id);
+	if (gt_table_find(GT_OBJECT_KERNEL, kernel))
+		return NULL;
+	for (uint32_t at = GET(gt_params_layout.kernel); at < PARAMS_REACH; at += GT_WORD) {
+		uint64_t function = gt_peek_word(&gt_own_memory, params + at);
+		struct gt_run *run = is_function(function) ? gt_run_find(function, id) : NULL;
+		if (run) {
+			SET(gt_params_layout.runner, at);
+			return run;
+		}
+	}
+	return NULL;
+}
