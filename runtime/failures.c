@@ -87,7 +87,7 @@ static void count_in(struct gt_slot_failure *failure, uint64_t origin)
 	const struct gt_slot_graph *graph = step ? gt_block_at(GET(step->graph)) : NULL;
 	SET(failure->last_ns, gt_clock_ns(CLOCK_MONOTONIC));
 	SET(failure->last_origin, origin);
-	SET(failure->good_calls, GET(GET(gt_own_slots)->good_calls));
+
 	SET(failure->good_runs, graph ? GET(graph->good_runs) : 0);
 	if (ADD(failure->count, 1) == 1)
 		gt_block_publish(&failure->slot, GT_SLOT_FAILURE);
@@ -104,12 +104,16 @@ static void put_back(uint32_t *place, struct gt_slot_failure *failure)
 	release(rival);
 }
 
-static void record(struct occurrence *occurrence)
+/* Returns the bit of its place in the table, or 0. */
+static uint64_t record(struct occurrence *occurrence)
 {
+	uint64_t bit = 0;
 	if (occurrence->error.kind != GT_RT_ERROR_EXPECTED) {
 		struct gt_slots *slots = GET(gt_own_slots);
 		uint32_t signature = sign(occurrence);
-		uint32_t *place = &slots->failures[place_for(slots, signature)];
+		uint32_t index = place_for(slots, signature), *place = &slots->failures[index];
+		bit = UINT64_C(1) << index;
+		__atomic_and_fetch(&slots->overcome, ~bit, __ATOMIC_RELAXED);
 		// Taking it out of the table makes it this thread's own, with no lock.
 		struct gt_slot_failure *failure = gt_block_at(SWAP(*place, 0));
 		if (!failure || GET(failure->signature) != signature) {
@@ -117,12 +121,14 @@ static void record(struct occurrence *occurrence)
 			failure = new_failure(occurrence, signature);
 		}
 		if (failure) {
+			SET(failure->place, index);
 			count_in(failure, occurrence->origin);
 			put_back(place, failure);
 		}
 	}
 	if (occurrence->step)
 		gt_step_release(occurrence->step);
+	return bit;
 }
 
 static struct occurrence occurrence_of(const struct gt_rt_error *error)
@@ -142,14 +148,14 @@ void gt_failure_of_step(struct gt_slot_step *step, const struct gt_rt_error *err
 	record(&occurrence);
 }
 
-void gt_failure_of_call(const struct gt_slot_call *call, const struct gt_rt_error *error)
+uint64_t gt_failure_of_call(const struct gt_slot_call *call, const struct gt_rt_error *error)
 {
 	struct occurrence occurrence = occurrence_of(error);
 	for (size_t i = 0; i < sizeof call->entry; i++)
 		occurrence.entry[i] = GET(call->entry[i]);
 	occurrence.origin = GET(call->origin);
 	occurrence.signature = GET(call->graph);
-	record(&occurrence);
+	return record(&occurrence);
 }
 
 void gt_rt_report_error(const struct gt_rt_error *error)

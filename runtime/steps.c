@@ -140,7 +140,7 @@ static void count_success(const struct gt_slot_step *step, struct gt_slot_graph 
 		SET(graph->longest_ns, lasted_ns);
 	ADD(graph->good_runs, 1);
 	if (!GET(step->is_nested) && !GET(step->caller))
-		ADD(GET(gt_own_slots)->served_steps, 1);
+		ADD(GET(gt_own_slots)->progress, 1);
 }
 
 static void add_history(const struct gt_slot_step *step, uint64_t now_ns, bool failed)

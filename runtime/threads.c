@@ -98,6 +98,27 @@ void gt_rt_call_await(struct gt_rt_call *call, uint64_t id)
 	SET(own->origin, id);
 }
 
+static void hand_outwards(const struct gt_slot_call *inner, struct gt_slot_call *outer)
+{
+	if (GET(outer->origin))
+		return;
+	SET(outer->origin, GET(inner->origin));
+	SET(outer->graph, GET(inner->graph));
+}
+
+static void count_call(struct gt_slot_thread *thread, const struct gt_slot_call *call,
+		       const struct gt_rt_error *error)
+{
+	struct gt_slots *slots = GET(gt_own_slots);
+	uint64_t failures = GET(thread->failures);
+	SET(thread->finished_calls, GET(thread->finished_calls) + 1);
+	SET(thread->failures, error ? failures | gt_failure_of_call(call, error) : 0);
+	if (!error)
+		ADD(slots->progress, 1);
+	if (!error && failures)
+		__atomic_or_fetch(&slots->overcome, failures, __ATOMIC_RELAXED);
+}
+
 void gt_rt_call_end(struct gt_rt_call *call, const struct gt_rt_error *error)
 {
 	struct gt_slot_call *own = (void *)call;
@@ -108,12 +129,9 @@ void gt_rt_call_end(struct gt_rt_call *call, const struct gt_rt_error *error)
 	SET(thread->depth, GET(own->depth) - 1);
 	SET(thread->open_calls, (uint32_t)index);
 	SET(own->depth, 0);
-	// The application sees only what the outermost own returns.
+	// The application sees only what the outermost call returns.
 	if (index > 0)
-		return;
-	SET(thread->finished_calls, GET(thread->finished_calls) + 1);
-	if (error)
-		gt_failure_of_call(own, error);
+		hand_outwards(own, own - 1);
 	else
-		ADD(GET(gt_own_slots)->good_calls, 1);
+		count_call(thread, own, error);
 }

@@ -68,8 +68,7 @@ static void emit_process(struct emitter *emitter, const char *source)
 	gt_each_slot(struct gt_slot_note, note, copy, GT_SLOT_IDENTITY)
 		put_text(emitter, &note->slot, note->text);
 	gt_out_text(emitter->out, "source", source);
-	gt_out_number(emitter->out, "progress",
-		      copy->slots->good_calls + copy->slots->served_steps);
+	gt_out_number(emitter->out, "progress", copy->slots->progress);
 	gt_out_flag(emitter->out, "incomplete", copy->slots->dropped || copy->slots->has_gaps);
 	end(emitter);
 }
@@ -284,7 +283,7 @@ static void emit_failure(struct emitter *emitter, const struct gt_slot_failure *
 	const struct gt_slot_step *step =
 		gt_slots_block(emitter->copy, failure->step, GT_SLOT_FAILED_STEP, sizeof *step);
 	const struct gt_slot_graph *graph = step ? graph_of(emitter, step) : NULL;
-	uint64_t good_calls = emitter->copy->slots->good_calls;
+
 	begin(emitter, "failure");
 	put_text(emitter, &failure->slot, failure->text);
 	gt_out_number(emitter->out, "count", failure->count);
@@ -292,7 +291,8 @@ static void emit_failure(struct emitter *emitter, const struct gt_slot_failure *
 	put_age(emitter, "last_ns", failure->last_ns);
 	gt_out_hex(emitter->out, "first_origin", failure->first_origin);
 	gt_out_hex(emitter->out, "last_origin", failure->last_origin);
-	gt_out_flag(emitter->out, "calls_since", good_calls > failure->good_calls);
+	gt_out_flag(emitter->out, "calls_since",
+		    emitter->copy->slots->overcome >> failure->place % GT_SLOTS_FAILURES & 1);
 	if (graph) {
 		gt_out_hex(emitter->out, "step", address_of(emitter, &step->slot));
 		gt_out_flag(emitter->out, "recovered", graph->good_runs > failure->good_runs);

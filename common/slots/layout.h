@@ -48,7 +48,8 @@ struct gt_slots {
 	uint32_t runtime_note, task_note;
 	uint32_t has_gaps, unused;
 	gt_slot_u64 heartbeat_ns; /**< The time to within a second, for a reader with no clock. */
-	gt_slot_u64 good_calls, served_steps;
+	gt_slot_u64 progress;	  /**< Calls and served steps that have succeeded. */
+	gt_slot_u64 overcome; /**< A bit per failure: its thread has had a call succeed since. */
 	gt_slot_u64 free_lists[GT_SLOTS_SIZE_CLASSES]; /**< An offset, and a tag against ABA. */
 	uint32_t failure_signatures[GT_SLOTS_FAILURES], failures[GT_SLOTS_FAILURES];
 	struct gt_slot_history history[GT_SLOTS_HISTORY];
@@ -108,6 +109,7 @@ struct gt_slot_thread {
 	uint32_t finished_calls, open_calls;
 	uint32_t depth, unused;
 	gt_slot_u64 wait_began_ns;
+	gt_slot_u64 failures; /**< A bit for each that it has had since its last good call. */
 	uint32_t
 		open[GT_SLOTS_NESTING]; /**< The offsets of its calls and nodes, outermost first. */
 	char pool[GT_SLOTS_NAME_SIZE];
@@ -185,12 +187,11 @@ struct gt_slot_step {
 struct gt_slot_failure {
 	struct gt_slot slot;
 	struct gt_slot_text text;
-	uint32_t signature;
+	uint32_t signature, place, unused;
 	uint32_t step; /**< The first step that failed so, or 0. */
 	gt_slot_u64 count;
 	gt_slot_u64 first_ns, last_ns, first_origin, last_origin;
-	gt_slot_u64 good_calls,
-		good_runs; /**< Of the process and the graph, when it last happened. */
+	gt_slot_u64 good_runs; /**< Of the graph, when it last happened. */
 };
 
 #endif

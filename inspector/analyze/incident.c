@@ -5,6 +5,7 @@
 
 #include "common/text.h"
 #include "inspector/analyze/cluster.h"
+#include "inspector/analyze/motion.h"
 #include "inspector/analyze/rules.h"
 #include "inspector/analyze/words.h"
 
@@ -15,7 +16,7 @@ enum {
 	LONGEST_QUOTE = 300,
 };
 
-/* Cleaning up after an uncaught error runs ops of its own, and takes a while. */
+/* From an uncaught error to the exit. */
 #define FATAL_WITHIN_NS (60 * GT_SECOND)
 
 static void incident_free(void *data)
@@ -55,14 +56,34 @@ static bool has_later_call(const struct gt_incident *incident)
 	return false;
 }
 
+/* If calls ended during the watch and this failure is older, those were good ones. */
+static bool has_good_call(const struct gt_incident *incident)
+{
+	return incident->failure->last_ns > incident->process->watched_ns &&
+	       gt_process_steps(incident->process, true);
+}
+
+/* Cleaning up after an uncaught error runs ops too, but no whole graphs and no failing ones. */
+static bool was_last_act(const struct gt_process *process, const struct gt_failure *failure)
+{
+	gt_each(struct gt_failure, other, process->failures)
+		if (other->entry && other->last_ns < failure->last_ns)
+			return false;
+	gt_each(struct gt_history, step, process->history)
+		if (!step->failed && step->age_ns < failure->last_ns)
+			return false;
+	return failure->last_ns < FATAL_WITHIN_NS;
+}
+
 /* An error that was caught, after which the job went on, is the job's own business. */
 static bool is_current(const struct gt_incident *incident)
 {
+	const struct gt_process *process = incident->process;
 	const struct gt_failure *failure = incident->failure;
-	if (incident->process->state == GT_PROCESS_EXITED)
+	if (process->state == GT_PROCESS_EXITED)
 		return !failure->calls_since ||
-		       (incident->process->aborted && failure->last_ns < FATAL_WITHIN_NS);
-	if (!failure->calls_since && !has_later_call(incident))
+		       (process->aborted && was_last_act(process, failure));
+	if (!failure->calls_since && !has_later_call(incident) && !has_good_call(incident))
 		return true;
 	bool has_recovered = false;
 	gt_each(struct gt_evidence, evidence, incident->evidence)

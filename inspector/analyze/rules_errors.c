@@ -10,10 +10,9 @@
 
 static const struct gt_rule kernel_missing = {
 	.id = "kernel-missing",
-	.advice =
-		"Load the library that registers a kernel for that op, type and device, or change "
-		"the node's type or device. An op that is not in your model comes from the "
-		"optimiser, which can be told to leave it out.",
+	.advice = "Load the library that registers a kernel for it, or change the node's type, "
+		  "attributes or device. An op that is not in your model comes from the optimiser, "
+		  "which can be told to leave it out.",
 };
 
 static const struct gt_rule kernel_failed = {
@@ -107,12 +106,30 @@ static struct gt_finding *explain_call(const struct gt_incident *incident, const
 	return finding;
 }
 
-static bool is_repetition(const GPtrArray *findings, const struct gt_finding *finding)
+/* Replicas run the same graph, so they tend to fail alike. */
+static struct gt_finding *find_twin(const GPtrArray *findings, const struct gt_finding *finding)
 {
 	gt_each(struct gt_finding, earlier, findings)
-		if (g_str_equal(earlier->summary, finding->summary))
-			return true;
-	return false;
+		if (earlier->id == finding->id &&
+		    (finding->nodes->len
+			     ? g_strcmp0(gt_at(earlier->nodes, 0), finding->nodes->pdata[0]) == 0
+			     : g_str_equal(earlier->summary, finding->summary)))
+			return earlier;
+	return NULL;
+}
+
+static void add_once(GPtrArray *findings, struct gt_finding *finding, const char *subject)
+{
+	struct gt_finding *twin = find_twin(findings, finding);
+	if (!twin) {
+		g_ptr_array_add(findings, finding);
+		return;
+	}
+	if (!g_str_has_prefix(twin->summary, subject))
+		gt_finding_add_evidence(twin, "The same happens in %s.", subject);
+	gt_each(struct gt_suspect, suspect, finding->suspects)
+		gt_finding_add_suspect(twin, suspect->pid, suspect->task);
+	gt_finding_free(finding);
 }
 
 void gt_explain_errors(const struct gt_snapshot *snapshot, GPtrArray *findings)
@@ -126,9 +143,6 @@ void gt_explain_errors(const struct gt_snapshot *snapshot, GPtrArray *findings)
 				: explain_no_kernel(snapshot, incident, subject);
 		finding = finding ? finding : explain_kernel(incident, subject);
 		finding = finding ? finding : explain_call(incident, subject);
-		if (is_repetition(findings, finding))
-			gt_finding_free(finding);
-		else
-			g_ptr_array_add(findings, finding);
+		add_once(findings, finding, subject);
 	}
 }

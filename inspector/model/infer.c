@@ -1,5 +1,6 @@
 #include "inspector/model/infer.h"
 
+#include "common/glob.h"
 #include "inspector/model/flow.h"
 #include "inspector/model/schema.h"
 
@@ -53,14 +54,18 @@ static bool settle(const struct gt_step *step, struct gt_node *node)
 	return node->state != GT_NODE_WAITING;
 }
 
-/* A runtime may report the end of an asynchronous node only after its consumers have begun. */
+/* The end of an asynchronous node may be reported late. Some nodes begin without a value. */
 static void finish_inputs(const struct gt_step *step, const struct gt_node *node)
 {
+	bool needs_values = node->action != GT_ACTION_SEND && node->action != GT_ACTION_RECEIVE &&
+			    !GT_MATCHES(node->op, "ControlTrigger");
 	if (node->state == GT_NODE_WAITING || node->action == GT_ACTION_MERGE || node->loop)
 		return;
 	for (unsigned slot = 0; slot < node->inputs->len; slot++) {
 		struct gt_node *input = gt_step_input(step, node, slot);
-		if (input && input->state == GT_NODE_RUNNING && !input->loop)
+		if (input && !input->loop &&
+		    (input->state == GT_NODE_RUNNING ||
+		     (input->state == GT_NODE_WAITING && needs_values)))
 			input->state = GT_NODE_DONE;
 	}
 }

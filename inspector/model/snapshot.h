@@ -192,7 +192,7 @@ struct gt_failure {
 	int64_t first_ns, last_ns; /**< Ages. */
 	uint64_t first_origin,
 		last_origin; /**< Equal in a call and in all steps that ran for it. */
-	bool calls_since;    /**< The process has had a call succeed since the last time. */
+	bool calls_since;    /**< The thread that it befell has had a call succeed since. */
 	bool recovered;	     /**< So has the step's graph. */
 };
 

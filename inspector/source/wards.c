@@ -114,10 +114,10 @@ uint64_t gt_wards_update(struct gt_wards *wards)
 		// Short-lived workers come and go without end; only errors are worth keeping.
 		if (has_exited &&
 		    ((!head.failure_turns && !head.has_gaps) || ++remains > GT_MAX_PROCESSES)) {
-			wards->past_progress += head.good_calls + head.served_steps;
+			wards->past_progress += head.progress;
 			g_array_remove_index(wards->members, i);
 		} else {
-			progress += head.good_calls + head.served_steps;
+			progress += head.progress;
 		}
 	}
 	return progress + wards->past_progress;

@@ -50,7 +50,7 @@ static void add_particulars(struct gt_tf_graph *graph, struct gt_tf_node *from,
 			    struct gt_rt_node *node)
 {
 	// The executor of 2.x gives these no context.
-	if (GT_MATCHES(node->op, "Const", "HostConst", "NoOp"))
+	if (GT_MATCHES(node->op, "Const", "HostConst", "NoOp", "VarHandleOp"))
 		node->flags = GT_RT_SILENT;
 	if (node->action == GT_RT_SEND &&
 	    GT_MATCHES(gt_tf_node_attribute(graph, from, "client_terminated"), "true"))
