@@ -5,10 +5,23 @@ import re
 import sys
 from pathlib import Path
 
+LIBC_HEADERS = ("common/limits.h", "common/dataflow.h", "common/glob.h")
+
 # The longest matching folder decides. A folder may always include its own headers.
 ALLOWED: dict[str, tuple[str, ...]] = {
     "common/": (),
     "common/layout/": ("common/limits.h",),
+    "common/slots/": ("common/limits.h", "common/layout/peek.h"),
+    "common/tensorflow/": (*LIBC_HEADERS, "common/layout/"),
+    "runtime/": ("common/limits.h", "common/slots/", "graphtop/"),
+    "runtime/tensorflow/": (
+        *LIBC_HEADERS,
+        "common/layout/",
+        "common/tensorflow/",
+        "graphtop/",
+        "runtime/slots.h",
+    ),
+    "runtime/executor/": ("graphtop/",),
     "inspector/model/": ("common/",),
     "inspector/decode/": ("common/", "inspector/model/"),
     "inspector/source/": ("common/", "inspector/model/", "inspector/decode/"),
@@ -41,7 +54,7 @@ def violations(path: str, source: str) -> list[str]:
         for header in INCLUDE.findall(source)
         if ".." in header or not header.startswith((layer, *ALLOWED[layer]))
     ]
-    if not layer.startswith("ui/"):
+    if not path.startswith(("ui/", "runtime/executor/example/")):
         found += [f"{path}: only ui/ may call {call}" for call in PRINTS_OR_EXITS.findall(source)]
     return found
 

@@ -18,6 +18,7 @@ foreach(source ${unit_tests})
 	add_test(NAME ${name} COMMAND ${program})
 endforeach()
 target_link_libraries(test_unwind PRIVATE PkgConfig::LIBUNWIND)
+target_link_libraries(test_runtime PRIVATE graphtop_runtime)
 
 add_subdirectory(unit/executor)
 
@@ -29,6 +30,14 @@ endforeach()
 target_compile_options(waits PRIVATE -O2 -fomit-frame-pointer -fno-optimize-sibling-calls)
 target_compile_options(waits_fp PRIVATE -O2 -fno-omit-frame-pointer -fno-optimize-sibling-calls)
 
+add_executable(no_tracing fixtures/no_tracing.c)
+
+# With its own copy of the library, because a sanitizer would replace the allocator that it jams.
+file(GLOB plain_runtime CONFIGURE_DEPENDS ../runtime/*.c ../common/slots/*.c)
+add_executable(host fixtures/host.c ${plain_runtime})
+target_include_directories(host PRIVATE .. ../runtime/include)
+target_link_libraries(host PRIVATE Threads::Threads)
+
 add_test(NAME layers COMMAND ${PROJECT_SOURCE_DIR}/scripts/check_layers.py ${PROJECT_SOURCE_DIR})
 
 # The tests mostly wait, so three run at once.
@@ -38,7 +47,8 @@ function(gt_e2e name markers)
 	set_tests_properties(e2e-${name} PROPERTIES
 		ENVIRONMENT "GT_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
 endfunction()
-gt_e2e(processes "not wheel and not tf1")
+gt_e2e(processes "not wheel and not tf1 and not plain")
+gt_e2e(plain "plain")
 gt_e2e(wheel "wheel")
 gt_e2e(tf1 "tf1")
 gt_e2e(sample "sample")

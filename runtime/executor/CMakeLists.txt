@@ -18,3 +18,7 @@ add_executable(graphtop-example ${example_sources})
 target_link_libraries(graphtop-example PRIVATE ex_executor)
 target_compile_definitions(graphtop-example PRIVATE GT_VERSION="${PROJECT_VERSION}")
 add_dependencies(graphtop-example ex_linear)
+
+set_target_properties(graphtop-example PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+install(TARGETS graphtop-example)
+install(TARGETS ex_linear DESTINATION ${CMAKE_INSTALL_LIBDIR}/graphtop)

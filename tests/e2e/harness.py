@@ -4,15 +4,20 @@ import contextlib
 import json
 import os
 import signal
+import socket
 import subprocess
+import tempfile
 import time
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "tests/fixtures"
 BUILD = Path(os.environ.get("GT_BUILD", ROOT / "build"))
 GRAPHTOP = BUILD / "bin/graphtop"
-EXIT_OF_VERDICT = {"hung": 1, "busy": 0, "healthy": 0, "idle": 0, "unknown": 4}
+EXAMPLE = BUILD / "bin/graphtop-example"
+EXIT_OF_VERDICT = {"hung": 1, "error": 1, "busy": 0, "healthy": 0, "idle": 0, "unknown": 4}
 
 # The sanitizers' default exit status, 1, would pass for a finding.
 os.environ.update(ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="exitcode=99", NO_GCE_CHECK="true")
@@ -92,13 +97,52 @@ def native(mode, program="waits"):
 
 
 @contextlib.contextmanager
-def scenario(python, name, logs, **variables):
+def scenario(python, name, logs, wrapper=(), **variables):
     """The pids, by role, of a TensorFlow job that has reached the state under test."""
     environment = dict(os.environ, HANG_LOG_DIR=str(logs), HANG_LIFETIME="300", **variables)
-    command = (ROOT / "scripts/private-network", python, FIXTURES / "scenarios" / f"{name}.py")
+    command = (
+        ROOT / "scripts/private-network",
+        *wrapper,
+        python,
+        FIXTURES / "scenarios" / f"{name}.py",
+    )
     try:
         with started(*command, env=environment) as job:
             yield json.loads(job.greeting.removeprefix("READY "))
     finally:
         for log in logs.glob("*.log"):
             print(f"--- {log.name}\n{log.read_text()[-2000:]}")
+
+
+@contextlib.contextmanager
+def example(*words, **variables):
+    """The pids, by role, of the reference executor's job, once each serves its socket."""
+    with tempfile.TemporaryDirectory() as sockets:
+        environment = dict(os.environ, TMPDIR=sockets, **variables)
+        with started(EXAMPLE, *words, env=environment, stderr=subprocess.DEVNULL) as job:
+            pids = json.loads(job.greeting.removeprefix("READY "))
+            eventually(lambda: all(map(socket_of, pids.values())))
+            yield pids
+
+
+def socket_of(pid):
+    listening = Path(f"/proc/{pid}/net/unix").read_text().split()
+    return next((Path(word) for word in listening if f"/{pid}-" in word), None)
+
+
+def ask(pid, request=b"snapshot 1\n"):
+    with socket.socket(socket.AF_UNIX) as client:
+        client.settimeout(30)
+        client.connect(str(socket_of(pid)))
+        client.sendall(request)
+        return [json.loads(line) for line in client.makefile("rb")]
+
+
+def records(pid, kind):
+    return [record for record in ask(pid) if record["type"] == kind]
+
+
+def as_nobody():
+    if os.getuid() != 0:
+        pytest.skip("only root can act as a second user")
+    return ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
