@@ -6,24 +6,25 @@ graphtop - tell why a TensorFlow job hangs
 
 # SYNOPSIS
 
-*graphtop why* [*--watch* _SECONDS_] [*--strict*] _TARGET_...++
+*graphtop why* [*--watch* _SECONDS_] [*--socket-only*] [*--strict*] _TARGET_...++
 *graphtop stacks* _TARGET_...++
-*graphtop snapshot* [*--watch* _SECONDS_] [*-o* _FILE_] [*--job*] (*--all* | _PID_...)++
-*graphtop list*
+*graphtop snapshot* [*--watch* _SECONDS_] [*--socket-only*] [*-o* _FILE_] [*--job*] (*--all* | _PID_...)++
+*graphtop list*++
+*graphtop run* [*--timeout* _SECONDS_] [*--report* _FILE_] [--] _COMMAND_...
 
 # DESCRIPTION
 
 graphtop reads running processes without running code in them. It needs the same
-permission as a debugger.
+permission as a debugger, unless the job was started by *graphtop run*.
 
-A _TARGET_ is a pid, a snapshot, a directory of snapshots, or *-* for a snapshot on
-standard input. Write a file whose name is a number as _./NAME_.
+A _TARGET_ is a pid, a snapshot, a directory of snapshots, the core file of an
+instrumented process, or *-* for a snapshot on standard input. Write a file whose name is a number as _./NAME_.
 *graphtop* _TARGET_ is *graphtop why* _TARGET_.
 
 # COMMANDS
 
 *why*
-	Say whether the job is hung, busy, healthy or idle. For a hang, give the chain
+	Say whether the job is hung, failing, busy, healthy or idle. For a hang, give the chain
 	of waits, the process to blame and advice. Also reads the other tasks of the
 	cluster on this host, and the job's children and pipe ends that a thread waits for.
 
@@ -34,13 +35,28 @@ standard input. Write a file whose name is a number as _./NAME_.
 	Save what *why* and *stacks* need, as JSON Lines.
 
 *list*
-	List the processes on this host that have TensorFlow loaded, and what each is doing.
+	List the processes on this host that have TensorFlow or an instrumented
+	runtime loaded, and what each is doing.
+
+*run*
+	Run _COMMAND_ with TensorFlow instrumented, in its child processes too. Standard
+	input and output, signals and the exit status pass through.
 
 # OPTIONS
 
 *--watch* _SECONDS_
 	The longest time spent telling a stall from progress. The default is 2; 0 takes
 	a single look.
+
+*--socket-only*
+	Ask the instrumented runtime's socket, and do not read memory.
+
+*--timeout* _SECONDS_
+	When no step has finished for this long, report why and end the job. 0 is never.
+
+*--report* _FILE_
+	Write the diagnosis to _FILE_ however the job ends; as JSON with *--json* or if
+	its name ends in _.json_. The default is standard error, on a timeout only.
 
 *--strict*
 	Exit with 1 on a warning too.
@@ -77,7 +93,16 @@ standard input. Write a file whose name is a number as _./NAME_.
 *4*
 	Nothing was found, but the evidence is incomplete.
 
+*run* exits with the command's status, or with *124* on a timeout, *125* if it could
+not start, *126* if the command cannot be executed and *127* if it is not found.
+
 # ENVIRONMENT
+
+*GRAPHTOP_DIR*
+	Where instrumented processes put their sockets, instead of _/tmp/graphtop-UID_.
+
+*GRAPHTOP_SLOTS_MB*
+	How much an instrumented process may use for its graphs and steps. The default is 64.
 
 *NO_COLOR*
 	If not empty, no colour is used. There is none outside a terminal either.

@@ -77,6 +77,7 @@ static void ask_bystanders(struct gt_stall *stall)
 		}
 		if (stall->age_ns < GT_PARKED_FROM_NS && lacks_stacks(process)) {
 			stall->motion = GT_UNSEEN;
+			stall->doubt = cause;
 			stall->rule = NULL;
 			return;
 		}

@@ -4,6 +4,7 @@
 #include "common/glob.h"
 #include "common/slots/layout.h"
 #include "common/target/procfs.h"
+#include "inspector/model/flow.h"
 
 #define TAKE(to, from, member)                                                                     \
 	do {                                                                                       \
@@ -75,6 +76,7 @@ static void enrich_step(struct gt_step *seen, struct gt_step *reported)
 	TAKE(seen, reported, label);
 	for (unsigned i = 0; i < seen->nodes->len; i++) {
 		struct gt_node *node = seen->nodes->pdata[i], *told = reported->nodes->pdata[i];
+
 		node->age_ns = node->state == GT_NODE_RUNNING ? told->age_ns : GT_ABSENT;
 		node->usual_ns = told->usual_ns;
 		node->runs = told->runs;
@@ -84,11 +86,43 @@ static void enrich_step(struct gt_step *seen, struct gt_step *reported)
 	}
 }
 
+static void correct_node(struct gt_process *seen, struct gt_process *reported, struct gt_node *node,
+			 struct gt_node *told)
+{
+	bool was_missed = told->state == GT_NODE_RUNNING && node->state != GT_NODE_RUNNING;
+	node->state = told->state;
+	if (!was_missed)
+		return;
+	node->tid = told->tid;
+	node->depth = told->tid == GT_ABSENT ? GT_ABSENT : INT32_MAX; // innermost
+	if (!node->resource)
+		TAKE(node, told, resource);
+	unsigned index;
+	if (!gt_process_resource(seen, node->resource) &&
+	    g_ptr_array_find(reported->resources, gt_process_resource(reported, node->resource),
+			     &index))
+		g_ptr_array_add(seen->resources,
+				g_ptr_array_steal_index(reported->resources, index));
+}
+
+/* Where memory showed more or fewer kernels than the executor counts, the report is exact. */
+static void correct_step(struct gt_process *seen, struct gt_process *reported, struct gt_step *step,
+			 const struct gt_step *told)
+{
+	g_autoptr(GPtrArray) running = gt_step_nodes_in(step, GT_NODE_RUNNING);
+	if (running->len == step->outstanding)
+		return;
+	step->uncertain = false;
+	for (unsigned i = 0; i < step->nodes->len; i++)
+		correct_node(seen, reported, step->nodes->pdata[i], told->nodes->pdata[i]);
+}
+
 static void enrich_steps(struct gt_process *seen, struct gt_process *reported)
 {
 	gt_each(struct gt_step, step, seen->steps)
 		gt_each(struct gt_step, told, reported->steps)
 			if (is_the_same_step(step, told)) {
+				correct_step(seen, reported, step, told);
 				enrich_step(step, told);
 				g_ptr_array_remove(reported->steps, told);
 				break;
@@ -167,6 +201,7 @@ void gt_merge_report(struct gt_process *seen, struct gt_process *reported)
 		struct gt_thread *thread = gt_process_thread(seen, told->tid);
 		if (thread) {
 			thread->calls = told->calls;
+			thread->step = thread->step || !thread->entry ? thread->step : told->step;
 			thread->call_ns = thread->entry ? told->call_ns : GT_ABSENT;
 		}
 	}

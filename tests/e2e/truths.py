@@ -296,6 +296,7 @@ TRUTHS = {
         ],
         says="solver/not_converged",
     ),
+    "loop_stops_ending": Truth("busy", "loop-not-ending", [Stuck("trainer", "train_step")]),
     "function_loop_endless": Truth(
         "busy",
         "loop-not-ending",

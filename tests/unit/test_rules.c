@@ -40,6 +40,9 @@
 #define MUTEX(tid, more) THREAD(tid, "mutex", ",'wait_name':'m" #tid "'" more)
 #define FORKED PROCESS(1, ",'forked':true,'runtime':'x'") CALLER(1, "") STEP(a, BY(1))
 #define ALONE PROCESS(1, "")
+#define BY_SOCKET PROCESS(1, ",'source':'socket'")
+#define TIMED(runs, age) ",'moved':true,'usual_ns':10,'longest_ns':20,'good_runs':" #runs ",'age_ns':" #age
+#define FAILURE(more) RECORD("failure", "'entry':'Run','last_ns':5000000000" more)
 // NOLINTEND(bugprone-macro-parentheses)
 
 static const struct {
@@ -123,6 +126,24 @@ static const struct {
 	{ "idle", ALONE THREAD(1, "child", ",'peers':[2]") THREAD(4, "events", "") PROCESS(2, "") THREAD(2, "pipe_write", ",'peers':[1]") },
 
 	{ "busy loop-not-ending", ALONE CALLER(1, "") STEP(a, BY(1) ",'moved':true") NODE("running", "compute", ",'loop':'l'") },
+	{ "busy step-overrun", ALONE CALLER(1, "") STEP(a, BY(1) TIMED(50, 900)) },
+	{ "busy", ALONE CALLER(1, "") STEP(a, BY(1) TIMED(50, 90)) },
+	{ "busy", ALONE CALLER(1, "") STEP(a, BY(1) TIMED(1, 900)) },
+
+	{ "unknown", BY_SOCKET USING("take", "") },
+	{ "hung resource-not-fed", BY_SOCKET CALLER(1, ",'call_ns':70000000000") STEP(a, BY(1)) NODE("running", "take", ON("q")) RESOURCE("queue", "q", "") },
+	{ "unknown", BY_SOCKET IN_KERNEL("compute", "unknown", ",'blocked_ns':9000000000") },
+	{ "busy", BY_SOCKET IN_KERNEL("compute", "unknown", ",'cpu_ns':1000000000") },
+
+	{ "error call-failed", ALONE FAILURE("") },
+	{ "idle", ALONE FAILURE(",'calls_since':true") },
+	{ "healthy", ALONE CALLER(1, ",'finished_call':true") FAILURE("") },
+	{ "busy", ALONE CALLER(1, ",'call_ns':3000000000") STEP(a, BY(1) ",'moved':true") FAILURE("") },
+	{ "error call-failed", ALONE CALLER(1, ",'finished_call':true") FAILURE(",'calls_since':true,'count':9,'first_ns':60000000000") },
+	{ "error call-failed", PROCESS(1, ",'state':'exited','aborted':true") FAILURE(",'calls_since':true") },
+	{ "idle", PROCESS(1, ",'state':'exited'") FAILURE(",'calls_since':true") },
+	{ "hung resource-not-fed", ALONE USING("take", "") FAILURE("") },
+
 	{ "healthy", ALONE CALLER(1, ",'finished_call':true") STEP(a, BY(1) ",'moved':true") NODE("running", "compute", ",'loop':'l'") },
 
 	{ "unknown", PROCESS(1, ",'incomplete':true") CALLER(1, ",'finished_call':true") RECORD("gap", "'what':'a','why':'b','remedy':'c'") },

@@ -54,6 +54,7 @@ struct gt_tf_flight {
 	uint64_t params_field; /**< Of its OpKernelContext; 0 if that was not found. */
 	uint64_t async_state;  /**< 0 if it is on a stack, or the start is not known. */
 	bool is_async;
+	bool is_proved;			/**< An executor's frame is at work on it. */
 	const struct gt_sample *sample; /**< The thread that works on it, if any. */
 	uint64_t stack_address;
 };
@@ -76,6 +77,10 @@ struct gt_tf_decoder {
 };
 
 #define GT_TF_FUNCTION_SIZE (4 * GT_WORD)
+enum {
+	GT_TF_SMALLEST_ASYNC_STATE = 400,
+	GT_TF_LARGEST_ASYNC_STATE = 2048,
+};
 
 /* classes.c */
 const struct gt_tf_class *gt_tf_class_of_vptr(struct gt_tf_decoder *decoder, uint64_t vptr);

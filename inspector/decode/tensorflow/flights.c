@@ -62,16 +62,28 @@ static void add_flight(const struct gt_tf_flight *flight)
 	g_ptr_array_add(flight->run->flights, g_memdup2(flight, sizeof *flight));
 }
 
-/* An AsyncState starts with the saved inputs, which its Params point to, or just into. */
+static bool starts_a_chunk(const struct gt_tf_decoder *decoder, uint64_t address)
+{
+	uint64_t size = gt_tf_word(decoder, address - GT_WORD);
+	return size >= GT_TF_SMALLEST_ASYNC_STATE && size <= GT_TF_LARGEST_ASYNC_STATE;
+}
+
+/*
+ * An AsyncState starts with the saved inputs, which its Params point to, or just into. Padding can
+ * hold an allocator's old pointer to a little before that, so glibc's header counts if it is there.
+ */
 static uint64_t find_async_state(const struct gt_tf_decoder *decoder, uint64_t params, uint64_t end)
 {
-	uint64_t lowest = params;
+	uint64_t lowest = params, lowest_chunk = params;
 	for (uint64_t at = params; at < end; at += GT_WORD) {
-		uint64_t word = gt_tf_word(decoder, at);
-		if (word < lowest && word >= params - SAVED_INPUTS_REACH)
-			lowest = word;
+		uint64_t word = gt_tf_word(decoder, at), start = word & ~(2 * GT_WORD - 1);
+		if (word >= params || word < params - SAVED_INPUTS_REACH)
+			continue;
+		lowest = MIN(lowest, start);
+		if (starts_a_chunk(decoder, start))
+			lowest_chunk = MIN(lowest_chunk, start);
 	}
-	return lowest < params ? lowest & ~(2 * GT_WORD - 1) : 0;
+	return lowest_chunk < params ? lowest_chunk : lowest < params ? lowest : 0;
 }
 
 static uint64_t kernel_field_before(struct gt_tf_decoder *decoder, uint64_t tail)
@@ -147,9 +159,11 @@ static bool is_on_thread(const struct gt_tf_flight *flight)
 	gt_each(struct gt_tf_flight, known, flight->run->flights)
 		if (known->node == flight->node &&
 		    (known->sample == flight->sample || (known->is_async && !known->sample))) {
-			// An asynchronous kernel that has not returned from its launch.
+			// An asynchronous kernel that has not returned from its launch, or Params
+			// on the heap that only look like one.
 			known->sample = flight->sample;
 			known->stack_address = MAX(known->stack_address, flight->stack_address);
+			known->is_proved = true;
 			return true;
 		}
 	return false;

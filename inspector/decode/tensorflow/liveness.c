@@ -6,8 +6,7 @@
 #include "inspector/model/flow.h"
 
 enum {
-	SMALLEST_ASYNC_STATE = 400,
-	LARGEST_ASYNC_STATE = 2048,
+
 	LARGEST_INPUT_TAG = 1 << 20
 };
 
@@ -33,8 +32,9 @@ static bool is_freed(const struct gt_tf_decoder *decoder, const struct gt_tf_fli
 		     void *data)
 {
 	(void)data;
-	return flight->async_state && gt_arenas_is_freed(decoder->arenas, flight->async_state,
-							 SMALLEST_ASYNC_STATE, LARGEST_ASYNC_STATE);
+	return flight->async_state &&
+	       gt_arenas_is_freed(decoder->arenas, flight->async_state, GT_TF_SMALLEST_ASYNC_STATE,
+				  GT_TF_LARGEST_ASYNC_STATE);
 }
 
 static bool is_no_waiter(const struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
@@ -50,7 +50,7 @@ static void drop_finished(const struct gt_tf_decoder *decoder, struct gt_tf_run 
 {
 	g_autoptr(GPtrArray) finished = g_ptr_array_new();
 	gt_each(struct gt_tf_flight, flight, run->flights)
-		if (flight->is_async && has_finished(decoder, flight, data))
+		if (flight->is_async && !flight->is_proved && has_finished(decoder, flight, data))
 			g_ptr_array_add(finished, flight);
 	if (run->flights->len - finished->len >= least)
 		gt_each(struct gt_tf_flight, flight, finished)
@@ -114,7 +114,7 @@ void gt_tf_settle_flights(struct gt_tf_decoder *decoder, struct gt_tf_run *run)
 	// Walking a heap takes time. A blocked thread may hold back ready nodes, which count too.
 	bool is_on_a_thread = false;
 	gt_each(struct gt_tf_flight, flight, run->flights)
-		is_on_a_thread |= !flight->is_async;
+		is_on_a_thread |= !flight->is_async || flight->is_proved;
 	if (run->flights->len != outstanding || is_on_a_thread)
 		drop_finished(decoder, run, 0, is_freed, NULL);
 	drop_upstream(decoder, run);
