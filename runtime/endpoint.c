@@ -10,7 +10,7 @@
 #include "runtime/slots.h"
 
 enum {
-	BACKLOG = 16
+	BACKLOG = 64
 };
 
 static struct sockaddr_un address;

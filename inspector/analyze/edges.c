@@ -55,12 +55,24 @@ static bool pool_has_idle_thread(const struct gt_process *process, uint64_t pool
 	return false;
 }
 
+/* A look at a loop of tiny kernels often falls between two of them. */
+static void link_open_loops(struct gt_graph *graph, struct gt_vertex *vertex)
+{
+	gt_each(struct gt_node, node, vertex->step->nodes)
+		if (node->action == GT_ACTION_SWITCH && node->loop && node->runs > 1 &&
+		    node->branch == 1)
+			g_ptr_array_add(vertex->next,
+					gt_graph_node(graph, vertex->process, vertex->step, node));
+}
+
 static void expand_step(struct gt_graph *graph, struct gt_vertex *vertex)
 {
 	const struct gt_step *step = vertex->step;
 	g_autoptr(GPtrArray) running = gt_step_running(graph->snapshot, vertex->process, step);
 	gt_each(struct gt_node, node, running)
 		g_ptr_array_add(vertex->next, gt_graph_node(graph, vertex->process, step, node));
+	if (step->moved && !running->len)
+		link_open_loops(graph, vertex);
 	vertex->uncertain = gt_step_is_uncertain(step, running->len);
 	if (step->outstanding > running->len && step->pool_id &&
 	    !pool_has_idle_thread(vertex->process, step->pool_id))

@@ -17,6 +17,12 @@ bool gt_process_is_stopped(const struct gt_process *process)
 	return process->state == GT_PROCESS_STOPPED || process->state == GT_PROCESS_TRACED;
 }
 
+bool gt_process_lacks_stacks(const struct gt_process *process)
+{
+	return process->source && gt_process_runs(process) &&
+	       !gt_process_has_source(process, "attach");
+}
+
 bool gt_thread_computes(const struct gt_process *process, const struct gt_thread *thread)
 {
 	if (!gt_process_runs(process))
@@ -48,7 +54,7 @@ static bool is_housekeeping(const struct gt_thread *thread)
 static enum gt_motion unseen_motion(const struct gt_process *process,
 				    const struct gt_thread *thread)
 {
-	if (gt_process_has_source(process, "attach"))
+	if (!gt_process_lacks_stacks(process))
 		return GT_UNEXPLAINED;
 	if (gt_thread_computes(process, thread))
 		return GT_MOVING;

@@ -33,6 +33,7 @@ enum gt_motion gt_vertex_motion(const struct gt_vertex *vertex, int64_t age_ns);
 
 bool gt_thread_computes(const struct gt_process *process, const struct gt_thread *thread);
 bool gt_process_pool_computes(const struct gt_process *process);
+bool gt_process_lacks_stacks(const struct gt_process *process);
 bool gt_process_runs(const struct gt_process *process);
 bool gt_process_is_stopped(const struct gt_process *process);
 

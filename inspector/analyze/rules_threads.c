@@ -25,7 +25,9 @@ static bool lost_its_threads(const struct gt_trail *trail, const struct gt_verte
 	// Starting the runtime starts its pools, so a process in it that has none inherited it.
 	bool is_in_runtime = vertex->kind == GT_VERTEX_STEP || vertex->kind == GT_VERTEX_NODE ||
 			     (is_wait(vertex, GT_WAIT_CONDITION) && vertex->thread->entry);
-	return is_in_runtime && gt_process_pool_size(process, 0) == 0;
+	// Without stacks, a pool's thread is known as such only once it has run a node.
+	bool knows_threads = !gt_process_lacks_stacks(process) || process->threads->len == 1;
+	return is_in_runtime && knows_threads && gt_process_pool_size(process, 0) == 0;
 }
 
 static char *describe_fork(const struct gt_trail *trail, const struct gt_vertex *cause,

@@ -48,12 +48,6 @@ static enum gt_motion bystander_motion(const struct gt_stall *stall,
 	return motion == GT_SLEEPING || motion == GT_OUTSIDE ? motion : GT_STILL;
 }
 
-static bool lacks_stacks(const struct gt_process *process)
-{
-	return process->source && gt_process_runs(process) &&
-	       !gt_process_has_source(process, "attach");
-}
-
 /* Nothing links a queue to the thread that is about to feed it. */
 static void ask_bystanders(struct gt_stall *stall)
 {
@@ -75,7 +69,7 @@ static void ask_bystanders(struct gt_stall *stall)
 									   .thread = thread });
 			return;
 		}
-		if (stall->age_ns < GT_PARKED_FROM_NS && lacks_stacks(process)) {
+		if (stall->age_ns < GT_PARKED_FROM_NS && gt_process_lacks_stacks(process)) {
 			stall->motion = GT_UNSEEN;
 			stall->doubt = cause;
 			stall->rule = NULL;

@@ -32,7 +32,9 @@ static bool find_slots(int fd, uint64_t *ret, GError **error)
 	GElf_Ehdr header;
 	GElf_Phdr segment;
 	if (!elf || !gelf_getehdr(elf, &header) || header.e_type != ET_CORE)
-		return gt_fail(error, GT_ERROR_FORMAT, "this ELF file is no core file");
+		return gt_fail(error, GT_ERROR_FORMAT,
+			       "this is not a graphtop snapshot, and though it is an ELF file it "
+			       "is no core");
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD && segment.p_filesz >= sizeof(struct gt_slots) &&
 		    starts_with(fd, segment.p_offset, GT_SLOTS_MAGIC)) {

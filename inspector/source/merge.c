@@ -110,7 +110,8 @@ static void correct_step(struct gt_process *seen, struct gt_process *reported, s
 			 const struct gt_step *told)
 {
 	g_autoptr(GPtrArray) running = gt_step_nodes_in(step, GT_NODE_RUNNING);
-	if (running->len == step->outstanding)
+	g_autoptr(GPtrArray) told_running = gt_step_nodes_in(told, GT_NODE_RUNNING);
+	if (running->len == step->outstanding || !told_running->len)
 		return;
 	step->uncertain = false;
 	for (unsigned i = 0; i < step->nodes->len; i++)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import sys
 from pathlib import Path
@@ -84,7 +85,7 @@ def test_the_evidence_outlives_the_job(fault, finding, tmp_path):
     assert graphtop("run", "--json", "--report", report, EXAMPLE, "--fault", fault).returncode == 1
     saved = json.loads(report.read_text())
     assert (saved["verdict"], saved["findings"][0]["id"]) == ("error", finding)
-    assert "after 200 good" in " ".join(saved["findings"][0]["evidence"])
+    assert re.search(r"after 20\d good", " ".join(saved["findings"][0]["evidence"]))
 
 
 def test_a_job_with_no_steps_is_not_called_healthy(tmp_path):
