@@ -134,6 +134,9 @@ static void describe_graph(struct gt_out *out, const struct gt_rt_graph_opts *op
 		describe_use(out, &node);
 		start = close_text(&slot->use, out, start);
 		classify(slot, &node, opts->node_count);
+		if (graph && GET(graph->first_exit) == i &&
+		    !(GET(slot->flags) & (GT_SLOT_NODE_IS_OUTPUT | GT_SLOT_NODE_IS_SEND)))
+			SET(graph->first_exit, i + 1);
 		if (graph && node.loop)
 			SET(graph->has_loops, true);
 	}

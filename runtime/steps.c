@@ -6,6 +6,8 @@
 enum {
 	/* Timing a node takes two readings of the precise clock. This keeps them under 1%. */
 	UNTIMED_NS_PER_NODE = 10000,
+	/* Below this even the coarse clock would show, so the server's heartbeat serves. */
+	BRISK_NS_PER_NODE = 2000,
 	AVERAGED_OVER = 8,
 };
 
@@ -80,6 +82,7 @@ struct gt_rt_step *gt_rt_step_begin(const struct gt_rt_step_opts *opts)
 		SET(graph->timed_ns, now_ns);
 		SET(step->is_timed, true);
 	}
+	SET(step->is_brisk, GET(graph->usual_ns) - 1 < (uint64_t)node_count * BRISK_NS_PER_NODE);
 	find_waiter(step, &options);
 	gt_block_publish(&step->slot, GT_SLOT_STEP);
 	return (void *)step;
@@ -110,7 +113,7 @@ enum yield {
 static enum yield yield_of(const struct gt_slot_step *step, const struct gt_slot_graph *graph)
 {
 	enum yield yield = EVERYTHING;
-	for (uint32_t i = 0, count = GET(step->node_count); i < count; i++) {
+	for (uint32_t i = GET(graph->first_exit), count = GET(step->node_count); i < count; i++) {
 		uint32_t flags = GET(graph->nodes[i].flags);
 		bool is_empty =
 			flags & GT_SLOT_NODE_IS_SEND && sent_nothing(step, graph, &graph->nodes[i]);
@@ -184,12 +187,22 @@ static struct gt_slot_run *run_of(struct gt_rt_step *handle, uint32_t node)
 }
 
 /* Only in a loop can two threads be at one node, and only there is an atomic addition paid for. */
-static void increment(const struct gt_slot_step *step, uint32_t *counter)
+static inline void increment(const struct gt_slot_step *step, uint32_t *counter)
 {
 	if (GET(step->has_loops))
 		__atomic_add_fetch(counter, 1, __ATOMIC_RELEASE);
 	else
 		__atomic_store_n(counter, GET(*counter) + 1, __ATOMIC_RELEASE);
+}
+
+static inline uint64_t time_to_begin(const struct gt_slot_step *step, const struct gt_slot_run *run)
+{
+	if (GET(step->is_timed) && !GET(run->begun))
+		return gt_clock_ns(CLOCK_MONOTONIC);
+	if (!GET(step->is_brisk))
+		return gt_clock_ns(CLOCK_MONOTONIC_COARSE);
+	uint64_t heartbeat_ns = GET(GET(gt_own_slots)->heartbeat_ns);
+	return heartbeat_ns > GET(step->began_ns) ? heartbeat_ns : GET(step->began_ns);
 }
 
 void gt_rt_node_begin(struct gt_rt_step *step, uint32_t node)
@@ -199,8 +212,7 @@ void gt_rt_node_begin(struct gt_rt_step *step, uint32_t node)
 	if (!run)
 		return;
 	struct gt_slot_thread *thread = gt_thread();
-	bool is_timed = GET(own->is_timed) && !GET(run->begun);
-	SET(run->began_ns, gt_clock_ns(is_timed ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE));
+	SET(run->began_ns, time_to_begin(own, run));
 	SET(run->tid_or_needs, thread ? GET(thread->tid) : 0);
 	SET(run->marks, (GET(run->marks) & GT_OUTCOME_FAILED) |
 				(thread ? gt_thread_enter(thread, run) << GT_MARK_DEPTH_SHIFT : 0));

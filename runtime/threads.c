@@ -25,7 +25,7 @@ __attribute__((constructor)) static void make_exit_key(void)
 	has_exit_key = pthread_key_create(&exit_key, unregister) == 0;
 }
 
-struct gt_slot_thread *gt_thread_register(void)
+__attribute__((noinline)) struct gt_slot_thread *gt_thread_register(void)
 {
 	struct gt_slot_thread *thread =
 		gt_start() && has_exit_key ? gt_block_take(sizeof *thread) : NULL;

@@ -147,6 +147,7 @@ struct gt_slot_graph {
 	struct gt_slot_text text;
 	uint32_t number, references;
 	uint32_t node_count, has_loops;
+	uint32_t first_exit, unused; /**< No node before it is an output or a send. */
 	gt_slot_u64 runs, good_runs;
 	gt_slot_u64 usual_ns, longest_ns, last_good_id;
 	gt_slot_u64 timed_ns; /**< When a step last had its nodes timed. */
@@ -173,7 +174,8 @@ struct gt_slot_step {
 	struct gt_slot slot;
 	uint32_t graph, graph_number;
 	uint32_t node_count, has_loops;
-	uint32_t is_timed, is_nested;
+	uint16_t is_timed, is_brisk;
+	uint32_t is_nested;
 	uint32_t caller, caller_depth;
 	uint32_t parent, parent_sequence;
 	uint32_t parent_node, unused;

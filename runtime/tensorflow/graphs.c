@@ -110,30 +110,39 @@ static struct gt_rt_graph *publish(struct gt_tf_graph *graph, const char *label,
 	});
 }
 
-static void index_kernel(struct gt_probe_graph *graph, struct gt_probe_node node)
+static uint32_t *place_of(const struct gt_probe_graph *graph, uint64_t kernel)
 {
-	uint32_t i = (uint32_t)(gt_scatter(node.kernel) >> graph->shift);
-	while (graph->nodes[i].kernel)
+	uint32_t i = (uint32_t)(gt_scatter(kernel) >> graph->shift);
+	while (graph->by_kernel[i] && graph->nodes[graph->by_kernel[i] - 1].kernel != kernel)
 		i = (i + 1) & graph->mask;
-	graph->nodes[i] = node;
+	return &graph->by_kernel[i];
+}
+
+struct gt_probe_node *gt_graph_find(struct gt_probe_graph *graph, uint64_t kernel)
+{
+	uint32_t number = *place_of(graph, kernel);
+	return number ? &graph->nodes[number - 1] : NULL;
 }
 
 static struct gt_probe_graph *new_index(const struct gt_tf_graph *from)
 {
-	// At most half full, with the source and the sink.
-	unsigned bits = 33 - (unsigned)__builtin_clz(from->node_count + 2);
-	struct gt_probe_graph *graph = calloc(1, sizeof *graph + (sizeof *graph->nodes << bits));
+	uint32_t count = from->node_count + 2;
+	unsigned bits = 33 - (unsigned)__builtin_clz(count); // at most half full
+	struct gt_probe_graph *graph = calloc(1, sizeof *graph + count * sizeof *graph->nodes +
+							 (sizeof *graph->by_kernel << bits));
 	if (!graph)
 		return NULL;
 	graph->shift = 64 - bits;
 	graph->mask = (UINT32_C(1) << bits) - 1;
-	for (uint32_t i = 0; i < from->node_count; i++)
-		index_kernel(graph, (struct gt_probe_node){ from->nodes[i].kernel, i,
-							    from->nodes[i].meaning->action ==
-								    GT_ACTION_CALL });
-	for (int i = 0; i < 2; i++)
-		index_kernel(graph,
-			     (struct gt_probe_node){ from->source_and_sink[i], GT_NO_NODE, false });
+	graph->by_kernel = (void *)(graph->nodes + count);
+	for (uint32_t i = 0; i < count; i++) {
+		struct gt_probe_node *node = &graph->nodes[i];
+		node->is_reported = i < from->node_count;
+		node->kernel = node->is_reported ? from->nodes[i].kernel
+						 : from->source_and_sink[i - from->node_count];
+		node->calls = node->is_reported && from->nodes[i].meaning->action == GT_ACTION_CALL;
+		*place_of(graph, node->kernel) = i + 1;
+	}
 	return graph;
 }
 
@@ -175,8 +184,7 @@ static struct gt_probe_graph *find(enum gt_object_kind kind, uint64_t object)
 	return graph && graph->class == gt_word_at(object) ? graph : NULL;
 }
 
-static const struct gt_probe_graph *graph_of(enum gt_object_kind kind, uint64_t object,
-					     const char *label)
+static struct gt_probe_graph *graph_of(enum gt_object_kind kind, uint64_t object, const char *label)
 {
 	struct gt_probe_graph *graph = find(kind, object);
 	if (!graph) {
@@ -193,12 +201,12 @@ static const struct gt_probe_graph *graph_of(enum gt_object_kind kind, uint64_t 
 	return graph && graph->handle ? graph : NULL;
 }
 
-const struct gt_probe_graph *gt_graph_of_executor(uint64_t executor, const char *label)
+struct gt_probe_graph *gt_graph_of_executor(uint64_t executor, const char *label)
 {
 	return graph_of(GT_OBJECT_EXECUTOR, executor, label);
 }
 
-const struct gt_probe_graph *gt_graph_of_kernel(uint64_t kernel)
+struct gt_probe_graph *gt_graph_of_kernel(uint64_t kernel)
 {
 	return graph_of(GT_OBJECT_KERNEL, kernel, "op");
 }

@@ -4,13 +4,11 @@
 #include "graphtop/runtime.h"
 #include "runtime/tensorflow/table.h"
 
-/** The number of a kernel that is in a graph but is no node of it: the source and the sink. */
-#define GT_NO_NODE UINT32_MAX
-
 struct gt_probe_node {
 	uint64_t kernel;
-	uint32_t number;
-	bool calls; /**< It runs other graphs. */
+	uint32_t successor; /**< The index of the node that last came after it on a thread. */
+	bool calls;	    /**< It runs other graphs. */
+	bool is_reported;   /**< The source and the sink, which come last, are not. */
 };
 
 struct gt_probe_graph {
@@ -18,21 +16,15 @@ struct gt_probe_graph {
 	uint64_t class; /**< The object's vtable, to notice a successor at its address. */
 	unsigned shift;
 	uint32_t mask;
-	struct gt_probe_node nodes[]; /**< A hash table by kernel. */
+	uint32_t *by_kernel; /**< A hash table of indices, counted from 1. */
+	struct gt_probe_node nodes[];
 };
 
 /** These return NULL if the graph is not known and cannot be read. */
-const struct gt_probe_graph *gt_graph_of_executor(uint64_t executor, const char *label);
-const struct gt_probe_graph *gt_graph_of_kernel(uint64_t kernel);
+struct gt_probe_graph *gt_graph_of_executor(uint64_t executor, const char *label);
+struct gt_probe_graph *gt_graph_of_kernel(uint64_t kernel);
 
-static inline const struct gt_probe_node *gt_graph_find(const struct gt_probe_graph *graph,
-							uint64_t kernel)
-{
-	for (uint32_t i = (uint32_t)(gt_scatter(kernel) >> graph->shift);;
-	     i = (i + 1) & graph->mask)
-		if (graph->nodes[i].kernel == kernel || !graph->nodes[i].kernel)
-			return graph->nodes[i].kernel ? &graph->nodes[i] : NULL;
-}
+struct gt_probe_node *gt_graph_find(struct gt_probe_graph *graph, uint64_t kernel);
 
 /** In a child of fork(). */
 void gt_graphs_forget(void);

@@ -1,6 +1,5 @@
 #include "runtime/tensorflow/kernels.h"
 
-#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -21,23 +20,36 @@ struct flight {
 	bool is_alone; /**< The step was made for this one kernel. */
 };
 
+/*
+ * The run that a thread last worked for. Kernels evict the cache between two visits, so these are
+ * copies: loading them one through the other would double the probe's cost.
+ */
+struct post {
+	uint64_t runner, id, callback;
+	struct gt_run *run;
+	uint32_t use;
+	struct gt_rt_step *step;
+	struct gt_probe_graph *graph;
+	struct gt_probe_node *previous, *expected; /**< Steps repeat their order. */
+};
+
 struct thread {
-	struct flight open[DEEPEST]; /**< Its synchronous kernels, outermost first. */
+	struct post post;
 	unsigned depth, hidden;
-	struct gt_run *run; /**< The last that it has worked for. */
+	bool has_role;
 	/** The asynchronous kernel that it has just launched, if that may start steps. */
 	struct flight launched;
 	uint64_t launched_id;
-	bool has_role;
+	struct flight open[DEEPEST]; /**< Its synchronous kernels, outermost first. */
 };
 
 static GT_THREAD_LOCAL struct thread own;
 
-/* glibc puts a thread's control block at the end of its stack, except for the main thread's. */
+/* glibc puts a thread's own variables at the end of its stack, except for the main thread's. */
 static bool is_on_stack(uint64_t address)
 {
-	uint64_t frame = (uintptr_t)__builtin_frame_address(0), self = (uintptr_t)pthread_self();
-	return address > frame && (self < frame || address < self);
+	uint64_t frame = (uintptr_t)__builtin_frame_address(0), end = (uintptr_t)&own;
+	return address > frame && (end < frame || address < end);
 }
 
 static void take_pool_role(void)
@@ -54,24 +66,24 @@ static void begin_sync(struct flight flight)
 }
 
 /* Its context may outlive the executor's last word on the step, so it holds the step open. */
-static void begin_async(uint64_t context, struct gt_run *run, const struct gt_probe_node *node)
+static void begin_async(struct flight flight, struct gt_run *run, bool calls)
 {
-	if (!gt_table_add(GT_OBJECT_CONTEXT, context,
-			  (uint64_t)gt_run_number(run) << 32 | node->number))
+	if (!gt_table_add(GT_OBJECT_CONTEXT, flight.context,
+			  (uint64_t)gt_run_number(run) << 32 | flight.node))
 		return;
 	gt_run_hold(run);
-	gt_rt_node_begin(run->step, node->number);
-	gt_rt_node_wait(run->step, node->number, 0);
-	if (node->calls) {
-		own.launched = (struct flight){ context, run->step, node->number, false };
+	gt_rt_node_begin(flight.step, flight.node);
+	gt_rt_node_wait(flight.step, flight.node, 0);
+	if (calls) {
+		own.launched = flight;
 		own.launched_id = 0;
 	}
 }
 
-static void begin_alone(uint64_t context, uint64_t kernel)
+static __attribute__((noinline)) void begin_alone(uint64_t context, uint64_t kernel)
 {
 	struct gt_rt_step_opts opts = { .size = sizeof opts, .flags = GT_RT_NESTED };
-	const struct gt_probe_graph *graph = gt_graph_of_kernel(kernel);
+	struct gt_probe_graph *graph = gt_graph_of_kernel(kernel);
 	if (!graph)
 		return;
 	opts.graph = graph->handle;
@@ -79,41 +91,75 @@ static void begin_alone(uint64_t context, uint64_t kernel)
 	begin_sync((struct flight){ context, gt_rt_step_begin(&opts), 0, true });
 }
 
-static struct gt_run *run_of(uint64_t params, uint64_t kernel)
+/* The next run may get the same addresses and id, but not the same callback. */
+static bool is_at_post(uint64_t params)
 {
-	uint32_t runner = GET(gt_params_layout.runner);
-	if (runner && gt_run_owns(own.run, gt_word_at(params + runner), gt_word_at(params)))
-		return own.run;
+	const struct post *post = &own.post;
+	return post->run && post->runner == gt_word_at(params + GET(gt_params_layout.runner)) &&
+	       post->id == gt_word_at(params) && GET(post->run->runner) == post->runner &&
+	       GET(post->run->uses) == post->use &&
+	       gt_word_at(post->callback) == (uintptr_t)post->run;
+}
+
+static __attribute__((noinline)) bool take_post(uint64_t params, uint64_t kernel)
+{
 	gt_hooks_announce();
+	if (!own.has_role)
+		take_pool_role();
 	struct gt_run *run = gt_params_find_run(params, kernel);
-	return run ? own.run = run : NULL;
+	struct gt_probe_graph *graph = run ? GET(run->graph) : NULL;
+	if (graph)
+		own.post = (struct post){
+			GET(run->runner), run->id, GET(run->callback), run,	    GET(run->uses),
+			run->step,	  graph,   graph->nodes,       graph->nodes
+		};
+	return graph != NULL;
+}
+
+static const struct gt_probe_node *node_at_post(uint64_t kernel)
+{
+	struct post *post = &own.post;
+	struct gt_probe_node *node = post->expected;
+	if (node->kernel != kernel) {
+		node = gt_graph_find(post->graph, kernel);
+		if (!node)
+			return NULL;
+		SET(post->previous->successor, (uint32_t)(node - post->graph->nodes));
+	}
+	post->previous = node;
+	post->expected = &post->graph->nodes[GET(node->successor)];
+	__builtin_prefetch(post->expected);
+	return node;
+}
+
+static __attribute__((noinline)) bool learn(uint64_t context, uint64_t params)
+{
+	gt_hooks_announce();
+	return gt_hooks_follow_kernels() && gt_params_learn(context, params);
 }
 
 static void begin(uint64_t context, uint64_t params)
 {
-	if (!__atomic_load_n(&gt_params_layout.kernel, __ATOMIC_ACQUIRE)) {
-		gt_hooks_announce();
-		if (!gt_hooks_follow_kernels() || !gt_params_learn(context, params))
-			return;
-	}
-	uint64_t kernel = gt_word_at(params + GET(gt_params_layout.kernel));
-	struct gt_run *run = kernel ? run_of(params, kernel) : NULL;
-	const struct gt_probe_graph *graph = run ? GET(run->graph) : NULL;
-	const struct gt_probe_node *node = graph ? gt_graph_find(graph, kernel) : NULL;
-	if (!kernel || (node && node->number == GT_NO_NODE))
+	if (!__atomic_load_n(&gt_params_layout.kernel, __ATOMIC_ACQUIRE) && !learn(context, params))
 		return;
-	if (!own.has_role)
-		take_pool_role();
-	if (node)
+	uint64_t kernel = gt_word_at(params + GET(gt_params_layout.kernel));
+	if (!kernel)
+		return;
+	const struct gt_probe_node *node =
+		is_at_post(params) || take_post(params, kernel) ? node_at_post(kernel) : NULL;
+	bool is_sync = is_on_stack(context);
+	if ((is_sync && own.depth == DEEPEST) || (node && !node->is_reported))
+		return;
+	if (node) {
+		struct flight flight = { context, own.post.step,
+					 (uint32_t)(node - own.post.graph->nodes), false };
 		own.launched.context = 0;
-	if (!is_on_stack(context)) {
-		if (node)
-			begin_async(context, run, node);
-	} else if (own.depth < DEEPEST) {
-		if (node)
-			begin_sync((struct flight){ context, run->step, node->number, false });
+		if (is_sync)
+			begin_sync(flight);
 		else
-			begin_alone(context, kernel);
+			begin_async(flight, own.post.run, node->calls);
+	} else if (is_sync) {
+		begin_alone(context, kernel);
 	}
 }
 
@@ -215,7 +261,7 @@ void (*gt_real_output)(uint64_t context, int port, uint64_t tensor);
 void (*gt_real_moved_output)(uint64_t context, int port, uint64_t tensor);
 void (*gt_real_ref_output)(uint64_t context, int input, int port);
 
-void gt_on_context(uint64_t context, uint64_t params, int outputs)
+__attribute__((flatten)) void gt_on_context(uint64_t context, uint64_t params, int outputs)
 {
 	gt_real_context(context, params, outputs);
 	begin(context, params);
@@ -229,7 +275,7 @@ void gt_on_eager_context(uint64_t context, uint64_t params)
 		begin(context, params);
 }
 
-void gt_on_context_end(uint64_t context)
+__attribute__((flatten)) void gt_on_context_end(uint64_t context)
 {
 	end(context);
 	gt_real_context_end(context);

@@ -58,7 +58,7 @@ void gt_run_hold(struct gt_run *run)
 	ADD(run->holds, 1);
 }
 
-void gt_run_release(struct gt_run *run)
+__attribute__((noinline)) void gt_run_release(struct gt_run *run)
 {
 	if (drop(&run->holds))
 		return;
@@ -140,7 +140,7 @@ static void begin(uint64_t executor, uint64_t id, struct gt_callback *done)
 	bool is_served = !opts.parent && !gt_calls_are_open() && (int64_t)id > 0;
 	bool is_nested = opts.parent || (!is_served && !gt_calls_are_open());
 	const char *label = is_served ? "RunGraph" : gt_calls_label();
-	const struct gt_probe_graph *graph =
+	struct gt_probe_graph *graph =
 		gt_graph_of_executor(executor, is_nested ? "function" : label);
 	struct gt_run *run = graph ? claim_run() : NULL;
 	if (!run)

@@ -17,7 +17,7 @@ struct gt_callback {
  */
 struct gt_run {
 	struct gt_callback inner;
-	const struct gt_probe_graph *graph;
+	struct gt_probe_graph *graph;
 	struct gt_rt_step *step;
 	uint64_t id;
 	uint64_t runner;   /**< In the ExecutorState: what its kernels' Params point to. */
@@ -28,14 +28,6 @@ struct gt_run {
 	uint32_t copies; /**< Of our callback. */
 	uint32_t holds; /**< The step stays open for the executor, and for each kernel in flight. */
 } __attribute__((aligned(128)));
-
-/** Whether Params that have this runner and step id belong to @p run, which may be stale or NULL.
- */
-static inline bool gt_run_owns(const struct gt_run *run, uint64_t runner, uint64_t id)
-{
-	return run && __atomic_load_n(&run->runner, __ATOMIC_ACQUIRE) == runner && runner &&
-	       run->id == id && gt_word_at(run->callback) == (uintptr_t)run;
-}
 
 /** The run whose ExecutorState has the std::function at @p runner, which may be any address. */
 struct gt_run *gt_run_find(uint64_t runner, uint64_t id);

@@ -44,7 +44,7 @@ def spread(values, unit):
     return f"{statistics.median(values):.1f}{unit} ({min(values):.1f} to {max(values):.1f})"
 
 
-def main(graphtop, python, pairs="7"):
+def main(graphtop, python, pairs="9"):
     for workload in "tiny", "cnn":
         results = [measure_pair(graphtop, python, workload) for _ in range(int(pairs))]
         step = statistics.median(base for base, _, _ in results)
@@ -53,7 +53,11 @@ def main(graphtop, python, pairs="7"):
         )
         print(f"{workload}: {step * 1e3:.2f} ms per step")
         print("  probe      adds", spread([added * scale for _, added, _ in results], unit))
-        print("  FULL_TRACE adds", spread([traced * scale for _, _, traced in results], unit))
+        print(
+            "  FULL_TRACE adds",
+            spread([traced * scale for _, _, traced in results], unit),
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
