@@ -23,6 +23,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libelf libdw)
+pkg_check_modules(NCURSES REQUIRED IMPORTED_TARGET ncursesw)
 find_library(IBERTY iberty REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 $<$<BOOL:${GT_WERROR}>:-Werror>)
@@ -70,9 +71,14 @@ gt_module(gt_analyze inspector/analyze gt_model)
 gt_module(gt_report ui/report gt_common)
 gt_module(gt_view ui/graphtop/view gt_analyze gt_report)
 
+gt_module(gt_panes ui/graphtop/panes gt_view)
+gt_module(gt_tui ui/graphtop/tui gt_panes gt_source PkgConfig::NCURSES Threads::Threads)
+# Tables leave out the members of a column or pane that are zero.
+target_compile_options(gt_panes PRIVATE -Wno-missing-field-initializers)
+
 file(GLOB graphtop_sources CONFIGURE_DEPENDS ui/graphtop/*.c)
 add_executable(graphtop ${graphtop_sources})
-target_link_libraries(graphtop PRIVATE gt_source gt_view)
+target_link_libraries(graphtop PRIVATE gt_tui)
 target_compile_definitions(graphtop PRIVATE GT_VERSION="${PROJECT_VERSION}")
 install(TARGETS graphtop)
 

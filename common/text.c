@@ -60,6 +60,12 @@ const char *gt_text_basename(const char *path)
 	return slash ? slash + 1 : path;
 }
 
+void gt_text_replace(char **text, char *owned)
+{
+	g_free(*text);
+	*text = owned;
+}
+
 void gt_text_add_once(GPtrArray *strings, const char *text)
 {
 	if (!g_ptr_array_find_with_equal_func(strings, text, g_str_equal, NULL))

@@ -15,6 +15,9 @@ char *gt_text_list(const GPtrArray *items, unsigned most);
 /** The part of @p path after its last slash. Points into @p path. */
 const char *gt_text_basename(const char *path);
 
+/** Free @p *text, and put @p owned in its place. */
+void gt_text_replace(char **text, char *owned);
+
 /** Append a copy of @p text to @p strings unless it is there already. */
 void gt_text_add_once(GPtrArray *strings, const char *text);
 

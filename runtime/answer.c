@@ -38,7 +38,7 @@ static struct gt_out refusal(const char *message)
 		return out;
 	gt_out_raw(&out, "{\"type\":\"error\"");
 	gt_out_text(&out, "message", message);
-	gt_out_raw(&out, ",\"requests\":[\"snapshot\",\"graphs\"],\"majors\":[1]}\n");
+	gt_out_raw(&out, ",\"requests\":[\"snapshot\",\"graphs\",\"pulse\"],\"majors\":[1]}\n");
 	return out;
 }
 
@@ -68,8 +68,26 @@ static struct gt_out snapshot(enum gt_slots_extent extent)
 	return out;
 }
 
+static struct gt_out pulse(void)
+{
+	const struct gt_slots *slots = GET(gt_own_slots);
+	struct gt_out out = new_buffer(GT_MAX_NAME_BYTES);
+	if (!out.bytes)
+		return out;
+	gt_out_raw(&out, "{\"type\":\"pulse\"");
+	gt_out_number(&out, "steps", GET(slots->history_turns));
+	gt_out_number(&out, "progress", GET(slots->progress));
+	gt_out_number(&out, "trouble",
+		      (uint64_t)GET(slots->failure_turns) * (GT_SLOTS_FAILURES + 1) +
+			      (uint64_t)__builtin_popcountll(GET(slots->overcome)));
+	gt_out_raw(&out, "}\n");
+	return out;
+}
+
 struct gt_out gt_answer_new(const char *request)
 {
+	if (strcmp(request, "pulse 1") == 0)
+		return pulse();
 	if (strcmp(request, "snapshot 1") == 0)
 		return snapshot(GT_SLOTS_ACTIVITY);
 	if (strcmp(request, "graphs 1") == 0)

@@ -55,6 +55,23 @@ static void describe_node(struct gt_out *out, const struct gt_rt_node *node)
 	gt_out_text(out, "loop", node->loop);
 }
 
+void gt_describe_attributes(struct gt_out *out, const struct gt_rt_attribute *attributes,
+			    uint32_t count)
+{
+	if (!attributes || !count)
+		return;
+	gt_out_key(out, "attributes");
+	for (uint32_t i = 0; i < count && i < GT_MAX_MAP_ENTRIES; i++) {
+		gt_out_raw(out, i ? ",{\"name\":" : "[{\"name\":");
+		gt_out_string(out, or_unnamed(attributes[i].name), GT_MAX_NAME_BYTES - 1);
+		gt_out_key(out, "value");
+		gt_out_string(out, attributes[i].value ? attributes[i].value : "",
+			      GT_MAX_NAME_BYTES - 1);
+		gt_out_raw(out, "}");
+	}
+	gt_out_raw(out, "]");
+}
+
 static void describe_details(struct gt_out *out, const struct gt_rt_node *node)
 {
 	gt_out_text(out, "kernel", node->kernel);
@@ -63,18 +80,7 @@ static void describe_details(struct gt_out *out, const struct gt_rt_node *node)
 		gt_out_number(out, "group_size", node->group_size);
 		gt_out_number(out, "instance", node->instance);
 	}
-	if (!node->attributes || !node->attribute_count)
-		return;
-	gt_out_key(out, "attributes");
-	for (uint32_t i = 0; i < node->attribute_count && i < GT_MAX_MAP_ENTRIES; i++) {
-		const struct gt_rt_attribute *attribute = &node->attributes[i];
-		gt_out_raw(out, i ? ",{\"name\":" : "[{\"name\":");
-		gt_out_string(out, or_unnamed(attribute->name), GT_MAX_NAME_BYTES - 1);
-		gt_out_key(out, "value");
-		gt_out_string(out, attribute->value ? attribute->value : "", GT_MAX_NAME_BYTES - 1);
-		gt_out_raw(out, "}");
-	}
-	gt_out_raw(out, "]");
+	gt_describe_attributes(out, node->attributes, node->attribute_count);
 }
 
 static void describe_use(struct gt_out *out, const struct gt_rt_node *node)

@@ -2,6 +2,9 @@
 #define GT_RT_GRAPHS_H
 #include "runtime/slots.h"
 
+void gt_describe_attributes(struct gt_out *out, const struct gt_rt_attribute *attributes,
+			    uint32_t count);
+
 /** Drop a reference; the last one frees the graph. */
 void gt_graph_release(struct gt_slot_graph *graph);
 

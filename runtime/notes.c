@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <sys/utsname.h>
 
-#include "runtime/slots.h"
+#include "common/limits.h"
+#include "runtime/graphs.h"
 
 struct field {
 	const char *key, *value;
@@ -27,14 +28,16 @@ static bool is_noted(enum gt_slot_kind kind, uint32_t hash)
 	return false;
 }
 
-static struct gt_slot_note *add_note(enum gt_slot_kind kind, const struct field *fields)
+/* Only an identity can be withdrawn, and so be needed again. */
+static struct gt_slot_note *add_note(enum gt_slot_kind kind, gt_describer describe,
+				     const void *subject)
 {
-	uint32_t hash = 0;
-	for (const struct field *field = fields; field->key; field++)
-		hash = gt_hash_text(hash, field->value);
+	char start[GT_MAX_NAME_BYTES] = { 0 };
+	describe(&(struct gt_out){ start, sizeof start - 1, 0 }, subject);
+	uint32_t hash = gt_hash_text(0, start);
 	if (!gt_start() || (kind != GT_SLOT_IDENTITY && is_noted(kind, hash)))
 		return NULL;
-	struct gt_slot_note *note = gt_block_describe(sizeof *note, describe_fields, fields);
+	struct gt_slot_note *note = gt_block_describe(sizeof *note, describe, subject);
 	if (note) {
 		SET(note->hash, hash);
 		gt_block_publish(&note->slot, kind);
@@ -42,7 +45,8 @@ static struct gt_slot_note *add_note(enum gt_slot_kind kind, const struct field 
 	return note;
 }
 
-#define ADD_NOTE(kind, ...) add_note((kind), (const struct field[]){ __VA_ARGS__, { 0 } })
+#define ADD_NOTE(kind, ...)                                                                        \
+	add_note((kind), describe_fields, (const struct field[]){ __VA_ARGS__, { 0 } })
 
 static void replace(uint32_t *current, const char *key, const char *value)
 {
@@ -90,4 +94,22 @@ void gt_rt_add_gap(const char *what, const char *why, const char *remedy)
 		 { "remedy", or_unknown(remedy) });
 	if (gt_start())
 		SET(GET(gt_own_slots)->has_gaps, true);
+}
+
+static void describe_kernel(struct gt_out *out, const void *subject)
+{
+	const struct gt_rt_kernel *kernel = subject;
+	gt_out_text(out, "op", or_unknown(kernel->op));
+	gt_out_text(out, "name", or_unknown(kernel->name));
+	gt_out_text(out, "device", kernel->device);
+	gt_describe_attributes(out, kernel->constraints, kernel->constraint_count);
+}
+
+void gt_rt_add_kernel(const struct gt_rt_kernel *kernel)
+{
+	struct gt_rt_kernel copy;
+	if (!kernel)
+		return;
+	gt_copy_versioned(&copy, sizeof copy, kernel, kernel->size);
+	add_note(GT_SLOT_KERNEL, describe_kernel, &copy);
 }

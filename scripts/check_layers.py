@@ -39,6 +39,13 @@ ALLOWED: dict[str, tuple[str, ...]] = {
         "inspector/analyze/",
         "ui/report/",
     ),
+    "ui/graphtop/panes/": (
+        "common/",
+        "inspector/model/",
+        "inspector/analyze/",
+        "ui/report/",
+        "ui/graphtop/view/",
+    ),
     "ui/graphtop/view/": ("common/", "inspector/model/", "inspector/analyze/", "ui/report/"),
 }
 INCLUDE = re.compile(r'^\s*#\s*include\s+"([^"]+)"', re.MULTILINE)

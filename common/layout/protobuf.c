@@ -1,8 +1,11 @@
 #include "common/layout/protobuf.h"
 
+#include "common/layout/rtti.h"
+
 enum {
 	STRING_TAG_BITS = 3,
 	MESSAGE_REACH = 256,
+	FIRST_FIELD_REACH = 48,
 	SPARSEST_TABLE = 64,
 };
 
@@ -18,6 +21,28 @@ uint64_t gt_protobuf_first_string(const struct gt_peek *peek, uint64_t message,
 		if (gt_protobuf_string(peek, at, ret) && ret->text[0])
 			return at;
 	return 0;
+}
+
+/* The field points to its only element, or to {counts, elements...}, perhaps tagged. */
+void gt_protobuf_messages(const struct gt_peek *peek, uint64_t message, const char *class,
+			  gt_message_visitor visit, void *data)
+{
+	for (uint64_t at = message + 2 * GT_WORD; at < message + FIRST_FIELD_REACH; at += GT_WORD) {
+		uint64_t pointer = gt_peek_word(peek, at) & ~UINT64_C(1), count = 0;
+		if (gt_rtti_is_a(peek, pointer, class)) {
+			visit(peek, pointer, data);
+			return;
+		}
+		int32_t size = gt_peek_int(peek, pointer);
+		for (; (int64_t)count < size && count < GT_MAX_MAP_ENTRIES; count++) {
+			uint64_t element = gt_peek_word(peek, pointer + (count + 1) * GT_WORD);
+			if (!gt_rtti_is_a(peek, element, class))
+				break;
+			visit(peek, element, data);
+		}
+		if (count)
+			return;
+	}
 }
 
 /* A bucket's node has been {next, pair}, {pair, next} and {key, pair *, next}. */

@@ -10,6 +10,13 @@ bool gt_protobuf_string(const struct gt_peek *peek, uint64_t address, struct gt_
 uint64_t gt_protobuf_first_string(const struct gt_peek *peek, uint64_t message,
 				  struct gt_string *ret);
 
+typedef void (*gt_message_visitor)(const struct gt_peek *peek, uint64_t message, void *data);
+
+/** Visit the elements, of the mangled @p class, of a repeated field that comes first in @p message.
+ */
+void gt_protobuf_messages(const struct gt_peek *peek, uint64_t message, const char *class,
+			  gt_message_visitor visit, void *data);
+
 struct gt_map_reader {
 	/** If a key followed by a value is at @p pair, return their joint size; otherwise 0. */
 	uint64_t (*measure)(const struct gt_peek *peek, uint64_t pair);

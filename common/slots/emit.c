@@ -68,6 +68,7 @@ static void emit_process(struct emitter *emitter, const char *source)
 	gt_each_slot(struct gt_slot_note, note, copy, GT_SLOT_IDENTITY)
 		put_text(emitter, &note->slot, note->text);
 	gt_out_text(emitter->out, "source", source);
+	gt_out_number(emitter->out, "clock_ns", copy->now_ns);
 	gt_out_number(emitter->out, "progress", copy->slots->progress);
 	gt_out_flag(emitter->out, "incomplete", copy->slots->dropped || copy->slots->has_gaps);
 	end(emitter);
@@ -342,6 +343,8 @@ void gt_slots_emit(const struct gt_slots_copy *copy, enum gt_slots_extent extent
 	gt_each_slot(struct gt_slot_failure, failure, copy, GT_SLOT_FAILURE)
 		emit_failure(&emitter, failure);
 	emit_history(&emitter);
+	if (extent == GT_SLOTS_ALL_GRAPHS)
+		emit_notes(&emitter, GT_SLOT_KERNEL, "kernel");
 
 	begin(&emitter, "end");
 	gt_out_number(out, "records", emitter.records);

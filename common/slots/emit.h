@@ -6,7 +6,7 @@
 
 enum gt_slots_extent {
 	GT_SLOTS_ACTIVITY,
-	GT_SLOTS_ALL_GRAPHS, /**< Also the graphs that no step is running. */
+	GT_SLOTS_ALL_GRAPHS, /**< Also the graphs that no step is running, and the kernels. */
 };
 
 /** Uses spare fields of @p copy as scratch. @p source is what the process record will say. */

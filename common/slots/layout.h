@@ -66,6 +66,7 @@ enum gt_slot_kind {
 	GT_SLOT_FAILED_STEP,
 	GT_SLOT_FAILURE,
 	GT_SLOT_RESOURCE,
+	GT_SLOT_KERNEL,
 };
 
 struct gt_slot {
@@ -82,7 +83,7 @@ struct gt_slot_text {
 	uint32_t start, length;
 };
 
-/** An identity, member or gap. */
+/** An identity, member, gap or kernel. */
 struct gt_slot_note {
 	struct gt_slot slot;
 	struct gt_slot_text text;

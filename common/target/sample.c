@@ -14,6 +14,10 @@
 #include "common/target/unwind.h"
 #include "common/text.h"
 
+enum {
+	MOST_ATTEMPTS = 4
+};
+
 struct sampler {
 	struct gt_target *target;
 	struct gt_unwinder *unwinder;
@@ -86,7 +90,7 @@ static void read_while_stopped(void *data)
 	sample->stopped_ns = gt_now_ns() - start;
 }
 
-static bool take_sample(struct sampler *sampler)
+static bool take_sample(struct sampler *sampler, int attempts)
 {
 	struct gt_sample *sample = sampler->sample;
 	int pid = sampler->target->pid;
@@ -104,8 +108,13 @@ static bool take_sample(struct sampler *sampler)
 	} else {
 		sample->word_count = 0;
 		sample->syscall.number = GT_ABSENT;
+		// One that polls was only caught waking.
+		if (sampler->target->spares_threads && attempts > 1)
+			return take_sample(sampler, attempts - 1);
 	}
-	if (gt_stop_thread(pid, sample->tid, read_while_stopped, sampler, &sample->error))
+	sample->was_spared = sampler->target->spares_threads;
+	if (!sample->was_spared &&
+	    gt_stop_thread(pid, sample->tid, read_while_stopped, sampler, &sample->error))
 		gt_unwind(sampler->unwinder, sample);
 	return !g_error_matches(sample->error, GT_ERROR, GT_ERROR_GONE);
 }
@@ -120,7 +129,7 @@ GPtrArray *gt_sample_threads(struct gt_target *target, gt_sample_hook hook, void
 		sample->tid = g_array_index(tids, int, i);
 		sample->blocked_ns = GT_ABSENT;
 		sample->frames = g_array_new(FALSE, FALSE, sizeof(struct gt_sample_frame));
-		if (take_sample(&sampler))
+		if (take_sample(&sampler, MOST_ATTEMPTS))
 			g_ptr_array_insert(samples, sample->tid == target->pid ? 0 : -1, sample);
 		else
 			sample_free(sample);

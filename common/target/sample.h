@@ -24,6 +24,7 @@ struct gt_sample {
 	size_t word_count;
 	GArray *frames;	    /**< Innermost first. */
 	bool complete;	    /**< The frames reach the thread's start. */
+	bool was_spared;    /**< It would have had to be stopped. */
 	int64_t stopped_ns; /**< How long we held it. Blocked threads are rarely stopped at all. */
 	GError *error;	    /**< Why there are no registers, or only some. */
 };

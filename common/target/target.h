@@ -30,6 +30,7 @@ struct gt_target {
 	uint64_t heap_start, heap_end; /**< What brk() manages. */
 	struct gt_peek peek;	       /**< Reads through a page cache. */
 	GHashTable *pages;
+	bool spares_threads; /**< No thread is to be stopped, even if its stack is then lost. */
 };
 
 struct gt_target *gt_target_open(int pid, GError **error);

@@ -62,31 +62,12 @@ static void visit_task(const struct gt_peek *peek, uint64_t pair, void *data)
 	visit->tasks++;
 }
 
-static bool visit_job(const struct gt_peek *peek, uint64_t job_def, struct visit *visit)
+static void visit_job(const struct gt_peek *peek, uint64_t job_def, void *data)
 {
+	struct visit *visit = data;
 	struct gt_map_reader reader = { measure_task, visit_task, visit };
-	if (!gt_rtti_is_a(peek, job_def, "N10tensorflow6JobDefE"))
-		return false;
 	uint64_t name = gt_protobuf_first_string(peek, job_def, &visit->job);
 	gt_protobuf_map(peek, job_def + 2 * GT_WORD, name, &reader);
-	return true;
-}
-
-/* A repeated field points to its only element, or to {counts, elements...}, perhaps tagged. */
-static void visit_jobs(const struct gt_peek *peek, uint64_t cluster_def, struct visit *visit)
-{
-	for (uint64_t at = cluster_def + 2 * GT_WORD; at < cluster_def + MESSAGE_REACH / 2;
-	     at += GT_WORD) {
-		uint64_t pointer = gt_peek_word(peek, at) & ~UINT64_C(1), count = 0;
-		if (visit_job(peek, pointer, visit))
-			return;
-		uint32_t listed = (uint32_t)gt_peek_int(peek, pointer);
-		while (count < listed && count < GT_MAX_MAP_ENTRIES &&
-		       visit_job(peek, gt_peek_word(peek, pointer + (count + 1) * GT_WORD), visit))
-			count++;
-		if (count)
-			return;
-	}
 }
 
 /* A ServerDef has {job name, protocol, cluster}. */
@@ -99,7 +80,8 @@ bool gt_tf_server_def_read(const struct gt_peek *peek, uint64_t server_def,
 		if (gt_rtti_is_a(peek, cluster_def, "N10tensorflow10ClusterDefE") &&
 		    gt_protobuf_string(peek, at - 2 * GT_WORD, job)) {
 			struct visit state = { visit, data, .tasks = 0 };
-			visit_jobs(peek, cluster_def, &state);
+			gt_protobuf_messages(peek, cluster_def, "N10tensorflow6JobDefE", visit_job,
+					     &state);
 			return state.tasks > 0;
 		}
 	}

@@ -5,6 +5,7 @@
 
 #include "common/layout/protobuf.h"
 #include "common/layout/rtti.h"
+#include "common/tensorflow/types.h"
 
 #define NODE_DEF "N10tensorflow7NodeDefE"
 #define ATTR_VALUE "N10tensorflow9AttrValueE"
@@ -78,7 +79,8 @@ static bool format_value(const struct gt_peek *peek, uint64_t value, struct gt_s
 	case ATTR_INT:
 		return snprintf(ret->text, sizeof ret->text, "%" PRId64, (int64_t)word) > 0;
 	case ATTR_TYPE:
-		return snprintf(ret->text, sizeof ret->text, "type %" PRId32, (int32_t)word) > 0;
+		gt_tf_type_name((int32_t)word, ret->text, sizeof ret->text);
+		return true;
 	case ATTR_BOOL:
 		return snprintf(ret->text, sizeof ret->text, (uint8_t)word ? "true" : "false") > 0;
 	default:

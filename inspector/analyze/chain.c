@@ -184,7 +184,7 @@ static bool makes_a_link(const struct gt_vertex *vertex, const struct gt_vertex 
 	return vertex->kind == GT_VERTEX_NODE || vertex->kind == GT_VERTEX_POOL;
 }
 
-static void add_link(struct gt_chain *chain, const struct gt_vertex *vertex, bool is_loop)
+static struct gt_link *link_new(const struct gt_vertex *vertex, bool is_loop)
 {
 	struct gt_link *link = g_new(struct gt_link, 1);
 	*link = (struct gt_link){ vertex->process,	vertex->step,	    vertex->node,
@@ -200,7 +200,23 @@ static void add_link(struct gt_chain *chain, const struct gt_vertex *vertex, boo
 		describe_peers(link, vertex);
 	else
 		describe_wait(link, vertex);
-	g_ptr_array_add(chain->links, link);
+	return link;
+}
+
+char *gt_link_subject(const struct gt_link *link)
+{
+	if (link->node)
+		return g_strdup(link->node->action == GT_ACTION_RECEIVE ? link->node->op
+									: link->node->name);
+	return link->thread ? gt_words_thread(link->process, link->thread) : g_strdup("the step");
+}
+
+char *gt_chain_describe(const struct gt_vertex *vertex)
+{
+	struct gt_link *link = link_new(vertex, false);
+	char *text = g_steal_pointer(&link->text);
+	link_free(link);
+	return text;
 }
 
 /* Goes round the cycle until it meets the path, and returns where. */
@@ -226,17 +242,23 @@ static void extend_to_a_node(GPtrArray *path, const struct gt_vertex *last)
 	}
 }
 
+GPtrArray *gt_stall_path(const struct gt_stall *stall, const struct gt_vertex **rejoins)
+{
+	GPtrArray *path = gt_trail_path(stall->trail, stall->cause);
+	*rejoins = NULL;
+	if (stall->rule && stall->rule->traits & GT_RULE_CYCLE)
+		*rejoins = close_cycle(stall, path);
+	else
+		extend_to_a_node(path, stall->cause);
+	return path;
+}
+
 struct gt_chain *gt_chain_new(const struct gt_stall *stall)
 {
 	struct gt_chain *chain = g_new(struct gt_chain, 1);
 	*chain = (struct gt_chain){ g_ptr_array_new_with_free_func(link_free), GT_ABSENT };
-	g_autoptr(GPtrArray) path = gt_trail_path(stall->trail, stall->cause);
-	const struct gt_vertex *rejoins = NULL, *previous = NULL;
-	if (stall->rule && stall->rule->traits & GT_RULE_CYCLE)
-		rejoins = close_cycle(stall, path);
-	else
-		extend_to_a_node(path, stall->cause);
-
+	const struct gt_vertex *rejoins, *previous = NULL;
+	g_autoptr(GPtrArray) path = gt_stall_path(stall, &rejoins);
 	gt_each(struct gt_vertex, vertex, path) {
 		bool is_loop = stall->motion == GT_MOVING &&
 			       gt_rule_loop_not_ending.check(stall->trail, vertex);
@@ -246,7 +268,7 @@ struct gt_chain *gt_chain_new(const struct gt_stall *stall)
 					     (!has_link && (vertex->resource ||
 							    vertex->kind == GT_VERTEX_THREAD));
 		if (has_link)
-			add_link(chain, vertex, is_loop);
+			g_ptr_array_add(chain->links, link_new(vertex, is_loop));
 		if (is_loop)
 			break;
 		previous = vertex;

@@ -21,6 +21,15 @@ struct gt_chain {
 	int64_t cycle_start; /**< The link that the last one leads back to, or GT_ABSENT. */
 };
 
+/** The node, thread or step that waits. The caller frees it. */
+char *gt_link_subject(const struct gt_link *link);
+
+/** The vertices behind the chain. @p rejoins is the one that the last leads back to, or NULL. */
+GPtrArray *gt_stall_path(const struct gt_stall *stall, const struct gt_vertex **rejoins);
+
+/** What an expanded node, thread or pool waits for, as in a link. The caller frees it. */
+char *gt_chain_describe(const struct gt_vertex *vertex);
+
 struct gt_chain *gt_chain_new(const struct gt_stall *stall);
 void gt_chain_free(struct gt_chain *chain);
 typedef struct gt_chain gt_chain;

@@ -154,6 +154,21 @@ static bool has_moving_thread(const struct gt_process *process)
 	return false;
 }
 
+/* A thread whose stack was not taken may be in the middle of a step. */
+static bool conclude_spared(struct gt_diagnosis *diagnosis)
+{
+	gt_each(struct gt_process, process, diagnosis->snapshot->processes)
+		if (process->spared && process->runtime && process->progress == GT_ABSENT) {
+			gt_gap_add(diagnosis->gaps, "what the running threads do",
+				   "their stacks cannot be taken without stopping them",
+				   "run `graphtop why`, or press r");
+			conclude(diagnosis, GT_VERDICT_UNKNOWN,
+				 g_strdup("threads are running, and their stacks were not taken."));
+			return true;
+		}
+	return false;
+}
+
 /* No step is pending, so all there is to tell is what the main threads do. */
 static void conclude_stepless(struct gt_diagnosis *diagnosis)
 {
@@ -189,7 +204,7 @@ struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot)
 	gt_explain_errors(snapshot, diagnosis->findings);
 	if (!is_hung && !conclude_error(diagnosis) && !conclude_undecided(diagnosis) &&
 	    !conclude_healthy(diagnosis, true) && !conclude_busy(diagnosis) &&
-	    !conclude_healthy(diagnosis, false))
+	    !conclude_healthy(diagnosis, false) && !conclude_spared(diagnosis))
 		conclude_stepless(diagnosis);
 	if (gt_snapshot_is_incomplete(snapshot) && !is_hung &&
 	    diagnosis->verdict != GT_VERDICT_ERROR && diagnosis->verdict != GT_VERDICT_UNKNOWN)

@@ -76,7 +76,7 @@ static bool was_last_act(const struct gt_process *process, const struct gt_failu
 }
 
 /* An error that was caught, after which the job went on, is the job's own business. */
-static bool is_current(const struct gt_incident *incident)
+bool gt_incident_is_current(const struct gt_incident *incident)
 {
 	const struct gt_process *process = incident->process;
 	const struct gt_failure *failure = incident->failure;
@@ -114,10 +114,7 @@ GPtrArray *gt_incidents_find(const struct gt_snapshot *snapshot)
 			gt_each(struct gt_process, other, snapshot->processes)
 				if (gt_cluster_shared(process, other))
 					gather(incident, other);
-			if (is_current(incident))
-				g_ptr_array_add(incidents, incident);
-			else
-				incident_free(incident);
+			g_ptr_array_add(incidents, incident);
 		}
 	g_ptr_array_sort(incidents, compare_incidents);
 	return incidents;

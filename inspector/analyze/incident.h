@@ -19,8 +19,11 @@ struct gt_incident {
 	GPtrArray *evidence;
 };
 
-/** The failures that the job has not got over, the earliest first. Borrows the snapshot. */
+/** The earliest first, but last those that their thread has got over. Borrows the snapshot. */
 GPtrArray *gt_incidents_find(const struct gt_snapshot *snapshot);
+
+/** Whether the job has not got over it. */
+bool gt_incident_is_current(const struct gt_incident *incident);
 
 struct gt_rule;
 struct gt_finding *gt_incident_finding(const struct gt_rule *rule);

@@ -132,17 +132,23 @@ static void add_once(GPtrArray *findings, struct gt_finding *finding, const char
 	gt_finding_free(finding);
 }
 
+struct gt_finding *gt_explain_incident(const struct gt_snapshot *snapshot,
+				       const struct gt_incident *incident)
+{
+	g_autofree char *subject = gt_words_process_and_pid(incident->process);
+	struct gt_finding *finding = incident->failure->kind == GT_FAILURE_VALUE_MISSING
+					     ? gt_explain_lost_value(incident)
+					     : explain_no_kernel(snapshot, incident, subject);
+	finding = finding ? finding : explain_kernel(incident, subject);
+	return finding ? finding : explain_call(incident, subject);
+}
+
 void gt_explain_errors(const struct gt_snapshot *snapshot, GPtrArray *findings)
 {
 	g_autoptr(GPtrArray) incidents = gt_incidents_find(snapshot);
 	gt_each(struct gt_incident, incident, incidents) {
 		g_autofree char *subject = gt_words_process_and_pid(incident->process);
-		struct gt_finding *finding =
-			incident->failure->kind == GT_FAILURE_VALUE_MISSING
-				? gt_explain_lost_value(incident)
-				: explain_no_kernel(snapshot, incident, subject);
-		finding = finding ? finding : explain_kernel(incident, subject);
-		finding = finding ? finding : explain_call(incident, subject);
-		add_once(findings, finding, subject);
+		if (gt_incident_is_current(incident))
+			add_once(findings, gt_explain_incident(snapshot, incident), subject);
 	}
 }

@@ -68,6 +68,7 @@ void gt_look_add_threads(struct gt_look *look)
 		thread->blocked_ns = sample->blocked_ns;
 		thread->stack = stack_index(look, stacks, sample);
 		process->stopped_ns = MAX(process->stopped_ns, sample->stopped_ns);
+		process->spared |= sample->was_spared;
 		if (sample->error)
 			gt_process_add_blind_spot(process, "the whole stack of some threads",
 						  sample->error->message,

@@ -213,7 +213,7 @@ void gt_waits_decode(const struct gt_look *look)
 		int64_t number = original_number(sample);
 		if (number == GT_ABSENT) {
 			// In state D outside a system call it waits for a page.
-			if (sample->word_count)
+			if (sample->word_count || sample->was_spared)
 				thread->wait =
 					sample->stat.state == 'D' ? GT_WAIT_FILE : GT_WAIT_NONE;
 			continue;

@@ -222,6 +222,16 @@ const struct gt_record gt_graph_record = { "graph", sizeof(struct gt_step), step
 const struct gt_record gt_failed_step_record = { "failed_step", sizeof(struct gt_step), step_fields,
 						 step_free };
 
+static const struct gt_field kernel_fields[] = {
+	REQUIRED(kernel, op, TEXT),
+	REQUIRED(kernel, name, TEXT),
+	OPTIONAL(kernel, device, TEXT),
+	OPTIONAL(kernel, label, TEXT),
+	RECORDS(kernel, attributes, LIST, attribute),
+	{ 0 },
+};
+RECORD(kernel)
+
 static const struct gt_field failure_fields[] = {
 	CHOICE(failure, kind, failure_kind_names),
 	OPTIONAL(failure, message, TEXT),
@@ -297,6 +307,8 @@ static const struct gt_field process_fields[] = {
 	OPTIONAL(process, stopped_ns, NUMBER),
 	OPTIONAL(process, progress, NUMBER),
 	OPTIONAL(process, no_socket, TEXT),
+	OPTIONAL(process, clock_ns, NUMBER),
+	OPTIONAL(process, spared, FLAG),
 	OPTIONAL(process, aborted, FLAG),
 	RECORDS(process, modules, CHILDREN, module),
 	RECORDS(process, stacks, CHILDREN, stack),
@@ -309,6 +321,7 @@ static const struct gt_field process_fields[] = {
 	RECORDS(process, failed_steps, CHILDREN, failed_step),
 	RECORDS(process, failures, CHILDREN, failure),
 	RECORDS(process, history, CHILDREN, history),
+	RECORDS(process, kernels, CHILDREN, kernel),
 	{ 0 },
 };
 RECORD(process)

@@ -38,7 +38,8 @@ struct gt_record {
 
 extern const struct gt_record gt_snapshot_record, gt_process_record, gt_module_record,
 	gt_stack_record, gt_frame_record, gt_thread_record, gt_python_frame_record, gt_stage_record,
-	gt_step_record, gt_node_record, gt_attribute_record, gt_resource_record, gt_member_record;
+	gt_step_record, gt_node_record, gt_attribute_record, gt_resource_record, gt_member_record,
+	gt_kernel_record;
 
 extern const char *const gt_resource_kind_names[];
 extern const char *const gt_wait_kind_names[];

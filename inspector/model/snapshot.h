@@ -127,7 +127,7 @@ struct gt_node {
 	char *peer;    /**< The task at the other end of the channel. */
 	char *loop;
 
-	// Known for running nodes only.
+	// Known for running nodes only, unless details were asked for.
 	char *kernel;
 	char *key; /**< The rendezvous key. */
 	GPtrArray *attributes;
@@ -173,6 +173,18 @@ struct gt_step {
 	uint64_t last_good_id;
 	int64_t age_ns, usual_ns, longest_ns;
 	int64_t progress; /**< How often a node has finished. */
+};
+
+/** The value of a constraint that could not be read. */
+#define GT_ANY_VALUE "?"
+
+/** One that is registered, whether or not any node runs it. */
+struct gt_kernel {
+	char *op;
+	char *name;
+	char *device; /**< A type, such as CPU. */
+	char *label;
+	GPtrArray *attributes; /**< What it requires of a node's: values with | between them. */
 };
 
 enum gt_failure_kind {
@@ -257,11 +269,13 @@ struct gt_process {
 
 	int64_t progress; /**< Calls and served steps that have succeeded so far. */
 	char *no_socket;  /**< Why its runtime, though instrumented, serves no socket. */
-	bool aborted;	  /**< It has exited, and its job's command failed. */
+	int64_t clock_ns; /**< When the ages that it reported were true, by its host's clock. */
+	bool spared;  /**< Some stacks are missing because their threads were not to be stopped. */
+	bool aborted; /**< It has exited, and its job's command failed. */
 
 	GPtrArray *modules, *stacks, *threads, *steps, *resources, *members, *gaps;
 	GPtrArray *graphs, *failed_steps; /**< Both hold struct gt_step. */
-	GPtrArray *failures, *history;
+	GPtrArray *failures, *history, *kernels;
 };
 
 struct gt_snapshot {
@@ -284,6 +298,8 @@ struct gt_thread *gt_process_add_thread(struct gt_process *process);
 struct gt_step *gt_process_add_step(struct gt_process *process);
 struct gt_resource *gt_process_add_resource(struct gt_process *process);
 struct gt_member *gt_process_add_member(struct gt_process *process);
+struct gt_kernel *gt_process_add_kernel(struct gt_process *process);
+struct gt_attribute *gt_kernel_add_attribute(struct gt_kernel *kernel);
 struct gt_frame *gt_stack_add_frame(struct gt_stack *stack);
 struct gt_python_frame *gt_thread_add_python_frame(struct gt_thread *thread);
 struct gt_stage *gt_thread_add_stage(struct gt_thread *thread);

@@ -80,7 +80,7 @@ static void decode(struct gt_target *target, struct gt_process *process, enum gt
 	if (python)
 		gt_python_decode(python, &look);
 	gt_python_free(python);
-	gt_tensorflow_decode(&look, depth == GT_DEPTH_RUNTIME);
+	gt_tensorflow_decode(&look, depth);
 }
 
 /* What was read from a dying process, or from a successor with its pid, cannot be trusted. */
@@ -94,13 +94,14 @@ static bool is_still_there(struct gt_target *target, const struct gt_process *pr
 }
 
 struct gt_process *gt_attach(struct gt_snapshot *snapshot, int pid, enum gt_depth depth,
-			     struct gt_holders *holders, GError **error)
+			     bool spare_threads, struct gt_holders *holders, GError **error)
 {
 	struct gt_process *process = gt_attach_identity(snapshot, pid, error);
 	if (!process)
 		return NULL;
 	g_autoptr(gt_target) target = gt_target_open(pid, error);
 	if (target) {
+		target->spares_threads = spare_threads;
 		process->source = g_strdup("attach");
 		process->architecture = g_strdup(GT_ARCH_NAME);
 		decode(target, process, depth, holders);

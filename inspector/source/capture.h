@@ -8,6 +8,7 @@ struct gt_capture_options {
 			   */
 	enum gt_depth depth;
 	bool socket_only;
+	bool spare_threads;   /**< Stop none, and do without the stacks of those that run. */
 	bool follow;	      /**< Also read the processes that these wait for. */
 	bool skip_unreadable; /**< The pids were found, not named, so failing to read one is a gap.
 			       */

@@ -53,9 +53,10 @@ bool gt_core_read(struct gt_snapshot *snapshot, const char *path, GError **error
 		return gt_fail(error, GT_ERROR_IO, "cannot open %s: %s", path, g_strerror(errno));
 	struct gt_peek peek = { gt_peek_file, GINT_TO_POINTER(fd) };
 	uint64_t base = 0;
-	g_autoptr(gt_snapshot) read = find_slots(fd, &base, error)
-					      ? gt_slots_load(&peek, base, GT_ABSENT, "core", error)
-					      : NULL;
+	g_autoptr(gt_snapshot) read =
+		find_slots(fd, &base, error)
+			? gt_slots_load(&peek, base, GT_ABSENT, GT_DEPTH_DETAILS, "core", error)
+			: NULL;
 	if (!read) {
 		g_prefix_error(error, "%s: ", path);
 		return false;

@@ -5,26 +5,26 @@
 #include "inspector/source/slots.h"
 #include "inspector/source/socket.h"
 
-static void add_report(struct gt_process *process, GError **error)
+static void add_report(struct gt_process *process, enum gt_depth depth, GError **error)
 {
 	int pid = (int)process->pid;
 	// A stopped process accepts a connection, and then says nothing.
 	g_autoptr(gt_snapshot) report =
-		process->state == GT_PROCESS_RUNNING ? gt_socket_ask(pid, NULL) : NULL;
+		process->state == GT_PROCESS_RUNNING ? gt_socket_ask(pid, depth, NULL) : NULL;
 	if (report) {
 		g_free(process->source);
 		process->source = g_strdup("attach socket");
 	} else {
-		report = gt_slots_of_process(pid, error);
+		report = gt_slots_of_process(pid, depth, error);
 	}
 	if (report)
 		gt_merge_report(process, report->processes->pdata[0]);
 }
 
-static void complete_attach(struct gt_process *process)
+static void complete_attach(struct gt_process *process, enum gt_depth depth)
 {
 	g_autoptr(GError) failure = NULL;
-	add_report(process, &failure);
+	add_report(process, depth, &failure);
 	if (failure && failure->code != GT_ERROR_GONE)
 		gt_process_add_blind_spot(process, "what the instrumented runtime reports",
 					  failure->message, "look again, with a current graphtop");
@@ -52,7 +52,8 @@ static void add_threads_unseen(struct gt_process *process)
 	}
 }
 
-static struct gt_process *look_by_socket(struct gt_snapshot *snapshot, int pid, GError **error)
+static struct gt_process *look_by_socket(struct gt_snapshot *snapshot, int pid, enum gt_depth depth,
+					 GError **error)
 {
 	struct gt_process *process = gt_attach_identity(snapshot, pid, error);
 	if (!process)
@@ -64,7 +65,7 @@ static struct gt_process *look_by_socket(struct gt_snapshot *snapshot, int pid, 
 					  "resume it, or read it with permission to trace");
 		return process;
 	}
-	g_autoptr(gt_snapshot) report = gt_socket_ask(pid, error);
+	g_autoptr(gt_snapshot) report = gt_socket_ask(pid, depth, error);
 	if (!report) {
 		g_ptr_array_remove(snapshot->processes, process);
 		return NULL;
@@ -74,6 +75,27 @@ static struct gt_process *look_by_socket(struct gt_snapshot *snapshot, int pid, 
 	return process;
 }
 
+static void add_ops(GHashTable *ops, const GPtrArray *steps)
+{
+	gt_each(struct gt_step, step, steps)
+		gt_each(struct gt_node, node, step->nodes)
+			g_hash_table_add(ops, node->op);
+}
+
+static void drop_unused_kernels(struct gt_process *process)
+{
+	g_autoptr(GHashTable) ops = g_hash_table_new(g_str_hash, g_str_equal);
+	if (!process->kernels->len)
+		return;
+	add_ops(ops, process->steps);
+	add_ops(ops, process->failed_steps);
+	add_ops(ops, process->graphs);
+	for (unsigned i = process->kernels->len; i-- > 0;)
+		if (!g_hash_table_contains(ops,
+					   ((struct gt_kernel *)process->kernels->pdata[i])->op))
+			g_ptr_array_remove_index(process->kernels, i);
+}
+
 struct gt_process *gt_live_look(struct gt_snapshot *snapshot, int pid,
 				const struct gt_capture_options *options,
 				struct gt_holders *holders, GError **error)
@@ -81,19 +103,22 @@ struct gt_process *gt_live_look(struct gt_snapshot *snapshot, int pid,
 	g_autoptr(GError) failure = NULL;
 	struct gt_process *process;
 	if (options->socket_only) {
-		process = look_by_socket(snapshot, pid, &failure);
+		process = look_by_socket(snapshot, pid, options->depth, &failure);
 		// Having no socket is not being gone.
 		if (failure && gt_proc_stat(pid, 0, &(struct gt_proc_stat){ 0 }))
 			failure->code = GT_ERROR_IO;
-	} else if ((process = gt_attach(snapshot, pid, options->depth, holders, &failure))) {
-		if (options->depth == GT_DEPTH_RUNTIME)
-			complete_attach(process);
-	} else if (failure->code == GT_ERROR_DENIED && options->depth == GT_DEPTH_RUNTIME &&
-		   (process = look_by_socket(snapshot, pid, NULL))) {
+	} else if ((process = gt_attach(snapshot, pid, options->depth, options->spare_threads,
+					holders, &failure))) {
+		if (options->depth >= GT_DEPTH_RUNTIME)
+			complete_attach(process, options->depth);
+	} else if (failure->code == GT_ERROR_DENIED && options->depth >= GT_DEPTH_RUNTIME &&
+		   (process = look_by_socket(snapshot, pid, options->depth, NULL))) {
 		gt_gap_add(process->gaps, "stacks, and waits outside the runtime", failure->message,
 			   "remove that cause and look again");
 	}
-	if (!process)
+	if (process)
+		drop_unused_kernels(process);
+	else
 		g_propagate_error(error, g_steal_pointer(&failure));
 	return process;
 }

@@ -161,9 +161,9 @@ static void adopt_thread(const struct gt_process *seen, struct gt_thread *thread
 	}
 }
 
-static void demangle_kernels(const struct gt_process *process)
+static void demangle_kernels(const GPtrArray *steps)
 {
-	gt_each(struct gt_step, step, process->steps)
+	gt_each(struct gt_step, step, steps)
 		gt_each(struct gt_node, node, step->nodes)
 			if (GT_MATCHES(node->kernel, "_Z*")) {
 				g_autofree char *symbol = node->kernel;
@@ -176,7 +176,7 @@ static void adopt_steps(struct gt_process *seen, struct gt_process *reported)
 	TAKE(seen, reported, runtime);
 	TAKE(seen, reported, steps);
 	TAKE(seen, reported, resources);
-	demangle_kernels(seen);
+	demangle_kernels(seen->steps);
 	if (reported->members->len || !seen->members->len) {
 		TAKE(seen, reported, task);
 		TAKE(seen, reported, members);
@@ -194,7 +194,7 @@ void gt_merge_report(struct gt_process *seen, struct gt_process *reported)
 	drop_server_thread(seen);
 	translate_tids(seen, reported);
 	// Memory shows more of a runtime that a decoder understands: levels, pipelines, pools.
-	if (seen->runtime && !seen->incomplete)
+	if (seen->runtime && !seen->incomplete && !seen->spared)
 		enrich_steps(seen, reported);
 	else
 		adopt_steps(seen, reported);
@@ -211,6 +211,12 @@ void gt_merge_report(struct gt_process *seen, struct gt_process *reported)
 	TAKE(seen, reported, failures);
 	TAKE(seen, reported, failed_steps);
 	TAKE(seen, reported, history);
+	TAKE(seen, reported, graphs);
+	demangle_kernels(seen->graphs);
+	demangle_kernels(seen->failed_steps);
+	if (reported->kernels->len)
+		TAKE(seen, reported, kernels);
+	seen->clock_ns = reported->clock_ns;
 	gt_each(struct gt_gap, gap, reported->gaps)
 		gt_gap_add(seen->gaps, gap->what, gap->why, gap->remedy);
 }

@@ -28,7 +28,7 @@ struct gt_snapshot *gt_slots_parse(char *text, size_t length, const char *name, 
 }
 
 struct gt_snapshot *gt_slots_load(const struct gt_peek *peek, uint64_t base, int64_t now_ns,
-				  const char *source, GError **error)
+				  enum gt_depth depth, const char *source, GError **error)
 {
 	struct gt_slots_copy copy = { .size = gt_slots_measure(peek, base) };
 	g_autofree void *memory = copy.slots = g_malloc0(copy.size);
@@ -42,7 +42,9 @@ struct gt_snapshot *gt_slots_load(const struct gt_peek *peek, uint64_t base, int
 	     capacity *= GROWTH) {
 		g_autofree char *text = g_malloc(capacity);
 		struct gt_out out = { text, capacity, 0 };
-		gt_slots_emit(&copy, GT_SLOTS_ACTIVITY, source, &out);
+		gt_slots_emit(&copy,
+			      depth == GT_DEPTH_DETAILS ? GT_SLOTS_ALL_GRAPHS : GT_SLOTS_ACTIVITY,
+			      source, &out);
 		if (out.length <= capacity)
 			return gt_slots_parse(text, out.length, "the runtime's slots", error);
 	}
@@ -57,7 +59,7 @@ static bool read_afresh(void *target, uint64_t address, void *out, size_t size)
 	return gt_target_read(target, address, out, size);
 }
 
-struct gt_snapshot *gt_slots_of_process(int pid, GError **error)
+struct gt_snapshot *gt_slots_of_process(int pid, enum gt_depth depth, GError **error)
 {
 	g_autofree char *maps = gt_proc_read("%d/maps", pid);
 	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
@@ -65,8 +67,8 @@ struct gt_snapshot *gt_slots_of_process(int pid, GError **error)
 			continue;
 		g_autoptr(gt_target) target = gt_target_open(pid, error);
 		return target ? gt_slots_load(&(struct gt_peek){ read_afresh, target },
-					      strtoull(line, NULL, 16), gt_now_ns(), "attach",
-					      error)
+					      strtoull(line, NULL, 16), gt_now_ns(), depth,
+					      "attach", error)
 			      : NULL;
 	}
 	gt_fail(error, GT_ERROR_GONE, "process %d is not instrumented", pid);

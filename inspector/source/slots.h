@@ -3,16 +3,17 @@
 #define GT_SOURCE_SLOTS_H
 #include "common/error.h"
 #include "common/layout/peek.h"
+#include "inspector/decode/depth.h"
 #include "inspector/model/snapshot.h"
 
 /* These return a snapshot of exactly one process, which has the pid that it knows itself by. */
 
 /** @p now_ns is the time on the process's host, or GT_ABSENT to go by its last heartbeat. */
 struct gt_snapshot *gt_slots_load(const struct gt_peek *peek, uint64_t base, int64_t now_ns,
-				  const char *source, GError **error);
+				  enum gt_depth depth, const char *source, GError **error);
 
 /** Fails with GT_ERROR_GONE if live process @p pid has none. */
-struct gt_snapshot *gt_slots_of_process(int pid, GError **error);
+struct gt_snapshot *gt_slots_of_process(int pid, enum gt_depth depth, GError **error);
 
 /** The records that slots or a socket gave. Errors start with @p name. */
 struct gt_snapshot *gt_slots_parse(char *text, size_t length, const char *name, GError **error);

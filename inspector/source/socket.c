@@ -18,8 +18,6 @@ enum {
 	LONGEST_ANSWER_S = 10,
 };
 
-static const char request[] = "snapshot 1\n";
-
 /* Through a descriptor, so that the path fits an address however deep the target's root is. */
 static int connect_to(int pid, const char *path)
 {
@@ -67,18 +65,16 @@ static bool receive_all(int fd, GString *answer, const char *name, GError **erro
 	return true;
 }
 
-static struct gt_snapshot *converse(int fd, int pid, GError **error)
+static GString *converse(int fd, int pid, const char *request, GError **error)
 {
 	g_autofree char *name = g_strdup_printf("the socket of process %d", pid);
 	g_autoptr(GString) answer = g_string_new(NULL);
 	// If this fails, so does receiving.
 	send(fd, request, strlen(request), MSG_NOSIGNAL);
-	return receive_all(fd, answer, name, error)
-		       ? gt_slots_parse(answer->str, answer->len, name, error)
-		       : NULL;
+	return receive_all(fd, answer, name, error) ? g_steal_pointer(&answer) : NULL;
 }
 
-struct gt_snapshot *gt_socket_ask(int pid, GError **error)
+GString *gt_socket_request(int pid, const char *request, GError **error)
 {
 	int local_pid = pid, failure = 0;
 	int64_t switches;
@@ -93,7 +89,7 @@ struct gt_snapshot *gt_socket_ask(int pid, GError **error)
 		if (fd < 0)
 			failure = errno;
 		else if (is_served_by(fd, pid))
-			return converse(fd, pid, error);
+			return converse(fd, pid, request, error);
 	}
 	if (failure)
 		gt_fail(error, GT_ERROR_DENIED, "cannot connect to the socket of process %d: %s%s",
@@ -105,4 +101,12 @@ struct gt_snapshot *gt_socket_ask(int pid, GError **error)
 			"run no step yet, or could not create one",
 			pid);
 	return NULL;
+}
+
+struct gt_snapshot *gt_socket_ask(int pid, enum gt_depth depth, GError **error)
+{
+	g_autofree char *name = g_strdup_printf("the socket of process %d", pid);
+	g_autoptr(GString) answer = gt_socket_request(
+		pid, depth == GT_DEPTH_DETAILS ? "graphs 1\n" : "snapshot 1\n", error);
+	return answer ? gt_slots_parse(answer->str, answer->len, name, error) : NULL;
 }

@@ -141,7 +141,7 @@ void gt_wards_add_remains(const struct gt_wards *wards, struct gt_snapshot *snap
 		if (gt_snapshot_process(snapshot, NULL, ward->pid))
 			continue;
 		g_autoptr(gt_snapshot) remains =
-			gt_slots_load(&peek, 0, gt_now_ns(), "exit", &error);
+			gt_slots_load(&peek, 0, gt_now_ns(), GT_DEPTH_RUNTIME, "exit", &error);
 		struct gt_process *process =
 			remains ? remains->processes->pdata[0] : gt_snapshot_add_process(snapshot);
 		process->pid = ward->pid;

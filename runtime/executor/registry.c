@@ -67,6 +67,26 @@ bool ex_registry_load(struct ex_registry *registry, const char *path, struct ex_
 	return true;
 }
 
+static void report_table(const struct ex_kernel *table)
+{
+	for (const struct ex_kernel *kernel = table; kernel->op; kernel++)
+		gt_rt_add_kernel(&(struct gt_rt_kernel){
+			.size = sizeof(struct gt_rt_kernel),
+			.op = kernel->op,
+			.name = kernel->name,
+			.constraints = &(struct gt_rt_attribute){ "T", ex_type_name(kernel->type) },
+			.constraint_count = kernel->type != EX_ANY && kernel->type != EX_NONE,
+		});
+}
+
+void ex_registry_report(const struct ex_registry *registry)
+{
+	for (size_t i = 0; i < EX_COUNT(built_in); i++)
+		report_table(built_in[i]);
+	for (size_t i = 0; i < registry->plugin_count; i++)
+		report_table(registry->plugins[i].kernels);
+}
+
 void ex_registry_clear(struct ex_registry *registry)
 {
 	for (size_t i = 0; i < registry->plugin_count; i++) {

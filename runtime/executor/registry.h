@@ -30,6 +30,9 @@ bool ex_registry_load(struct ex_registry *registry, const char *path, struct ex_
 const struct ex_kernel *ex_registry_find(const struct ex_registry *registry, const char *op,
 					 enum ex_type type);
 
+/** Tell graphtop of every kernel. */
+void ex_registry_report(const struct ex_registry *registry);
+
 void ex_registry_clear(struct ex_registry *registry);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "common/text.h"
 
@@ -64,28 +63,6 @@ enum gt_exit gt_print_json(json_t *owned, enum gt_exit status)
 	return gt_print_text(text, status);
 }
 
-bool gt_can_save(const char *path, GError **error)
-{
-	// Replacing /dev/null or a FIFO by a new file would do harm.
-	struct stat existing;
-	if (stat(path, &existing) == 0 && !S_ISREG(existing.st_mode))
-		return gt_fail(error, GT_ERROR_IO,
-			       "cannot save to %s: it is not a regular file; name no file to have "
-			       "it printed",
-			       path);
-	g_autofree char *directory = g_path_get_dirname(path);
-	return access(directory, W_OK) == 0 ||
-	       gt_fail(error, GT_ERROR_IO, "cannot save to %s: %s", path, g_strerror(errno));
-}
-
-bool gt_save(const char *path, const char *text, GError **error)
-{
-	umask(S_IRWXG | S_IRWXO);
-	return gt_can_save(path, error) &&
-	       g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT,
-					S_IRUSR | S_IWUSR, error);
-}
-
 enum gt_exit gt_print_version(void)
 {
 	return gt_print_text("graphtop " GT_VERSION "\n", GT_EXIT_FINE);
@@ -133,6 +110,11 @@ bool gt_command_parse(const struct gt_command *command, char **words, unsigned c
 		  "SECONDS" },
 		{ 0 },
 	};
+	const GOptionEntry strict_option[] = {
+		{ "strict", 0, 0, G_OPTION_ARG_NONE, &ret->strict, "Exit with 1 on a warning too",
+		  NULL },
+		{ 0 },
+	};
 	const GOptionEntry general[] = {
 		{ "json", 0, 0, G_OPTION_ARG_NONE, &ret->json, "Print JSON", NULL },
 		{ "version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL },
@@ -150,6 +132,8 @@ bool gt_command_parse(const struct gt_command *command, char **words, unsigned c
 		g_option_context_add_main_entries(context, own, NULL);
 	if (common & GT_WITH_WATCH)
 		g_option_context_add_main_entries(context, watch_option, NULL);
+	if (common & GT_WITH_STRICT)
+		g_option_context_add_main_entries(context, strict_option, NULL);
 	g_option_context_add_main_entries(context, general, NULL);
 
 	g_autoptr(GError) error = NULL;

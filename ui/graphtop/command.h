@@ -1,6 +1,7 @@
 /* What graphtop's commands share: parsing arguments and printing results. */
 #ifndef GT_COMMAND_H
 #define GT_COMMAND_H
+#include "common/save.h"
 #include "inspector/source/targets.h"
 #include "ui/report/report.h"
 
@@ -12,10 +13,10 @@ struct gt_command {
 };
 
 extern const struct gt_command gt_command_why, gt_command_stacks, gt_command_snapshot,
-	gt_command_list, gt_command_run;
+	gt_command_list, gt_command_run, gt_command_top;
 
 struct gt_arguments {
-	gboolean json, socket_only;
+	gboolean json, socket_only, strict;
 	int64_t watch_ns;
 	char **operands;     /**< Never NULL. */
 	enum gt_exit status; /**< What to exit with if the command is not to run. */
@@ -28,7 +29,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_arguments, gt_arguments_clear)
 enum gt_common_options {
 	GT_WITH_WATCH = 1 << 0, /**< And --socket-only. */
 	GT_NEEDS_OPERANDS = 1 << 1,
-	GT_WRAPS_A_COMMAND = 1 << 2, /**< Options after the first operand are not ours. */
+	GT_WITH_STRICT = 1 << 2,
+	GT_WRAPS_A_COMMAND = 1 << 3, /**< Options after the first operand are not ours. */
 };
 
 /** Parse @p words with the command's @p own options, if any. False if it is not to run. */
@@ -39,10 +41,6 @@ bool gt_parse_seconds(const char *text, int most, int64_t *ret);
 
 /** To standard error. */
 void gt_print_message(const char *format, ...) G_GNUC_PRINTF(1, 2);
-
-/** With mode 0600, whole or not at all. */
-bool gt_save(const char *path, const char *text, GError **error);
-bool gt_can_save(const char *path, GError **error);
 
 /** The caller frees the result. */
 char *gt_json_report_text(json_t *owned);
@@ -56,6 +54,15 @@ enum gt_exit gt_failure(const GError *error);
 enum gt_exit gt_print_text(const char *text, enum gt_exit status);
 enum gt_exit gt_print_json(json_t *owned, enum gt_exit status);
 enum gt_exit gt_print_version(void);
+
+enum gt_why_form {
+	GT_WHY_REPORT,
+	GT_WHY_DOT,
+	GT_WHY_TRACE,
+};
+
+/** Read the operands, and print their diagnosis. */
+enum gt_exit gt_print_why(const struct gt_arguments *arguments, enum gt_why_form form);
 
 /** Print one of the two forms of a view, and return whether the snapshot was complete. */
 enum gt_exit gt_print_snapshot(const struct gt_snapshot *snapshot, bool as_json,

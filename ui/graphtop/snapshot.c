@@ -24,13 +24,15 @@ static enum gt_exit capture_and_save(const GArray *pids, const struct gt_capture
 
 static enum gt_exit run(const struct gt_command *command, char **words)
 {
-	gboolean all = FALSE, job = FALSE;
+	gboolean all = FALSE, job = FALSE, details = FALSE;
 	g_autofree char *path = NULL;
 	const GOptionEntry options[] = {
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
 		  "Save to FILE instead of printing", "FILE" },
 		{ "all", 0, 0, G_OPTION_ARG_NONE, &all, "Every TensorFlow process on this host",
 		  NULL },
+		{ "details", 0, 0, G_OPTION_ARG_NONE, &details,
+		  "Also idle graphs, all attributes and registered kernels", NULL },
 		{ "job", 0, 0, G_OPTION_ARG_NONE, &job, "Also the processes that `why` would read",
 		  NULL },
 		{ 0 },
@@ -49,7 +51,8 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 			return gt_usage_error(command, "\"%s\" is not a pid", *word);
 		gt_number_add(pids, pid);
 	}
-	struct gt_capture_options capture = { arguments.watch_ns, GT_DEPTH_RUNTIME,
+	struct gt_capture_options capture = { arguments.watch_ns,
+					      details ? GT_DEPTH_DETAILS : GT_DEPTH_RUNTIME,
 					      .socket_only = arguments.socket_only,
 					      .follow = all || job, .skip_unreadable = all };
 	return capture_and_save(pids, &capture, path);

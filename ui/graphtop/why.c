@@ -1,38 +1,63 @@
 #include "ui/graphtop/view/why.h"
 
 #include "ui/graphtop/command.h"
+#include "ui/graphtop/view/dot.h"
+#include "ui/graphtop/view/trace.h"
 
-static enum gt_exit run(const struct gt_command *command, char **words)
+static enum gt_exit print_trace(const struct gt_snapshot *snapshot, enum gt_exit status)
 {
-	gboolean strict = FALSE;
-	const GOptionEntry options[] = {
-		{ "strict", 0, 0, G_OPTION_ARG_NONE, &strict, "Exit with 1 on a warning too",
-		  NULL },
-		{ 0 },
-	};
-	g_auto(gt_arguments) arguments = { 0 };
-	if (!gt_command_parse(command, words, GT_WITH_WATCH | GT_NEEDS_OPERANDS, options,
-			      &arguments))
-		return arguments.status;
+	json_t *trace = gt_view_trace(snapshot);
+	if (trace)
+		return gt_print_json(trace, status);
+	gt_print_message("no process has a history to trace; start the job with `graphtop run`");
+	return GT_EXIT_CANNOT_INSPECT;
+}
 
+enum gt_exit gt_print_why(const struct gt_arguments *arguments, enum gt_why_form form)
+{
 	g_autoptr(GError) error = NULL;
-	struct gt_capture_options capture = { .watch_ns = arguments.watch_ns,
-					      .depth = GT_DEPTH_RUNTIME,
-					      .socket_only = arguments.socket_only,
+	struct gt_capture_options capture = { .watch_ns = arguments->watch_ns,
+					      .depth = form == GT_WHY_TRACE ? GT_DEPTH_DETAILS
+									    : GT_DEPTH_RUNTIME,
+					      .socket_only = arguments->socket_only,
 					      .follow = true };
-	g_autoptr(gt_snapshot) snapshot = gt_targets_load(arguments.operands, &capture, &error);
+	g_autoptr(gt_snapshot) snapshot = gt_targets_load(arguments->operands, &capture, &error);
 	if (!snapshot)
 		return gt_failure(error);
 
 	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot);
-	enum gt_exit status = gt_report_exit(diagnosis->findings,
-					     diagnosis->verdict == GT_VERDICT_UNKNOWN, strict);
-	if (arguments.json)
+	enum gt_exit status = gt_report_exit(
+		diagnosis->findings, diagnosis->verdict == GT_VERDICT_UNKNOWN, arguments->strict);
+	if (form == GT_WHY_TRACE)
+		return print_trace(snapshot, status);
+	if (form == GT_WHY_DOT) {
+		g_autofree char *dot = gt_view_dot(diagnosis);
+		return gt_print_text(dot, status);
+	}
+	if (arguments->json)
 		return gt_print_json(gt_view_why_json(diagnosis), status);
 	g_auto(gt_page) page;
 	gt_page_init(&page);
 	gt_view_why(&page, diagnosis);
 	return gt_print_text(page.text->str, status);
+}
+
+static enum gt_exit run(const struct gt_command *command, char **words)
+{
+	gboolean dot = FALSE, trace = FALSE;
+	const GOptionEntry options[] = {
+		{ "dot", 0, 0, G_OPTION_ARG_NONE, &dot, "Print the wait graph for Graphviz", NULL },
+		{ "trace", 0, 0, G_OPTION_ARG_NONE, &trace,
+		  "Print the history as a Chrome trace, for Perfetto", NULL },
+		{ 0 },
+	};
+	g_auto(gt_arguments) arguments = { 0 };
+	if (!gt_command_parse(command, words, GT_WITH_WATCH | GT_WITH_STRICT | GT_NEEDS_OPERANDS,
+			      options, &arguments))
+		return arguments.status;
+	if (dot && (trace || arguments.json))
+		return gt_usage_error(command, "--dot goes with neither --trace nor --json");
+	return gt_print_why(&arguments, dot ? GT_WHY_DOT : trace ? GT_WHY_TRACE : GT_WHY_REPORT);
 }
 
 const struct gt_command gt_command_why = {

@@ -59,7 +59,7 @@ static void check_vptr(struct census *census, uint64_t address, uint64_t vptr)
 {
 	enum gt_tf_kind kind = gt_tf_class_of_vptr(census->decoder, vptr)->kind;
 	if (kind == GT_TF_EXECUTOR || kind == GT_TF_QUEUE || kind == GT_TF_ACCUMULATOR ||
-	    kind == GT_TF_SERVER_DEF || kind == GT_TF_LOCAL_DEVICE)
+	    kind == GT_TF_SERVER_DEF || kind == GT_TF_LOCAL_DEVICE || kind == GT_TF_KERNEL_DEF)
 		note(census, census->decoder->objects[kind], address);
 }
 

@@ -25,6 +25,8 @@ static const struct {
 	{ "N10tensorflow18CallFrameInterfaceE", GT_TF_CALL_FRAME },
 	{ "N10tensorflow22RunGraphRequestWrapperE", GT_TF_RUN_REQUEST },
 	{ "N10tensorflow20ReffedStatusCallbackE", GT_TF_CALLBACK_HOLDER },
+	{ "N10tensorflow9KernelDefE", GT_TF_KERNEL_DEF },
+	{ "N10tensorflow14kernel_factory15OpKernelFactoryE", GT_TF_KERNEL_FACTORY },
 	{ "St23_Sp_counted_ptr_inplaceI", GT_TF_CALLBACK_HOLDER },
 };
 

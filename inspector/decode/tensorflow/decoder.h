@@ -27,6 +27,8 @@ enum gt_tf_kind {
 	GT_TF_CALL_FRAME,
 	GT_TF_RUN_REQUEST,
 	GT_TF_CALLBACK_HOLDER,
+	GT_TF_KERNEL_DEF,
+	GT_TF_KERNEL_FACTORY,
 	GT_TF_KINDS,
 };
 
@@ -118,6 +120,8 @@ char *gt_tf_name_device(struct gt_tf_decoder *decoder, uint64_t device);
 /** @p read is gt_tf_graph_of_executor() or gt_tf_graph_of_kernel(). */
 bool gt_tf_read_graph(struct gt_tf_decoder *decoder, struct gt_tf_run *run,
 		      bool (*read)(struct gt_tf_graph *, uint64_t), uint64_t object);
+/** Add the attributes and the kernel's class. */
+void gt_tf_detail_node(struct gt_tf_decoder *decoder, struct gt_tf_run *run, unsigned index);
 void gt_tf_explain_flight(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight);
 
 /* flights.c */
@@ -147,6 +151,9 @@ void gt_tf_decode_resources(struct gt_tf_decoder *decoder);
 /** Whether the kernel is one that waits in a queue or accumulator, and none lists it. */
 bool gt_tf_has_left_its_resource(const struct gt_tf_decoder *decoder,
 				 const struct gt_tf_flight *flight);
+
+/* registry.c */
+void gt_tf_decode_registry(struct gt_tf_decoder *decoder);
 
 /* cluster.c */
 void gt_tf_decode_cluster(struct gt_tf_decoder *decoder);

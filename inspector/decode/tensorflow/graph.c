@@ -35,10 +35,13 @@ bool gt_tf_read_graph(struct gt_tf_decoder *decoder, struct gt_tf_run *run,
 	return is_read;
 }
 
-static void add_attributes(const struct gt_tf_flight *flight, struct gt_node *node)
+void gt_tf_detail_node(struct gt_tf_decoder *decoder, struct gt_tf_run *run, unsigned index)
 {
-	struct gt_tf_node *from = &flight->run->graph.nodes[flight->node];
-	gt_tf_node_read_attributes(&flight->run->graph, from);
+	struct gt_tf_node *from = &run->graph.nodes[index];
+	struct gt_node *node = run->step->nodes->pdata[index];
+	if (!node->kernel)
+		node->kernel = gt_tf_class_name(decoder, from->kernel);
+	gt_tf_node_read_attributes(&run->graph, from);
 	for (uint32_t i = node->attributes->len; i < from->attribute_count; i++) {
 		struct gt_attribute *attribute = gt_node_add_attribute(node);
 		attribute->name = g_strdup(from->attributes[i].name);
@@ -83,10 +86,7 @@ static void explain_collective(struct gt_tf_decoder *decoder, const struct gt_tf
 void gt_tf_explain_flight(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight)
 {
 	struct gt_node *node = gt_tf_flight_node(flight);
-	add_attributes(flight, node);
-	if (!node->kernel)
-		node->kernel =
-			gt_tf_class_name(decoder, flight->run->graph.nodes[flight->node].kernel);
+	gt_tf_detail_node(decoder, flight->run, flight->node);
 	if (!node->key)
 		node->key = rendezvous_key(node);
 	if (node->action == GT_ACTION_COLLECTIVE)

@@ -92,7 +92,15 @@ static void decode_heap(struct gt_tf_decoder *decoder)
 	gt_tf_decode_cluster(decoder);
 }
 
-void gt_tensorflow_decode(const struct gt_look *look, bool read_heap)
+static void add_details(struct gt_tf_decoder *decoder)
+{
+	gt_each(struct gt_tf_run, run, decoder->runs)
+		for (unsigned i = 0; i < run->step->nodes->len; i++)
+			gt_tf_detail_node(decoder, run, i);
+	gt_tf_decode_registry(decoder);
+}
+
+void gt_tensorflow_decode(const struct gt_look *look, enum gt_depth depth)
 {
 	g_autoptr(GPtrArray) images = find_images(look);
 	if (!images->len)
@@ -118,10 +126,12 @@ void gt_tensorflow_decode(const struct gt_look *look, bool read_heap)
 
 	look->process->runtime = g_strdup("tensorflow");
 	gt_tf_decode_threads(&decoder);
-	if (read_heap) {
+	if (depth >= GT_DEPTH_RUNTIME) {
 		check_symbols(&decoder);
 		decode_heap(&decoder);
 	}
+	if (depth >= GT_DEPTH_DETAILS)
+		add_details(&decoder);
 	for (int kind = 0; kind < GT_TF_KINDS; kind++)
 		g_array_unref(decoder.objects[kind]);
 	gt_arenas_free(decoder.arenas);

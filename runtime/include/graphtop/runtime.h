@@ -162,6 +162,19 @@ struct gt_rt_graph *gt_rt_graph_new(const struct gt_rt_graph_opts *opts);
 /** Give up the handle. Steps that still run the graph may go on. */
 void gt_rt_graph_free(struct gt_rt_graph *graph);
 
+struct gt_rt_kernel {
+	uint64_t size;
+	const char *op;
+	const char *name;   /**< As in the `kernel` of the nodes that get it. */
+	const char *device; /**< A type such as "CPU", or NULL for any. */
+	/** What it requires of a node's attributes. A value may be several, with | between them. */
+	const struct gt_rt_attribute *constraints;
+	uint32_t constraint_count;
+};
+
+/** List a kernel that is registered, whether or not a node gets it. Repeating one is harmless. */
+void gt_rt_add_kernel(const struct gt_rt_kernel *kernel);
+
 /* ---- Resources ---- */
 
 /**

@@ -43,11 +43,23 @@ GArray *gt_merge_frames(const struct gt_process *process, const struct gt_thread
 	return merged;
 }
 
+const char *gt_thread_name(const struct gt_process *process, const struct gt_thread *thread)
+{
+	if (process && thread->tid == process->pid)
+		return "main";
+	if (thread->python_name)
+		return thread->python_name;
+	return thread->pool ? thread->pool : thread->name ? thread->name : "?";
+}
+
 static char *likeness_of(const struct gt_thread *thread)
 {
 	GString *key = g_string_new(NULL);
 	g_string_printf(key, "%" PRId64 " %d %d %" PRId64, thread->stack, thread->wait,
 			thread->holds_gil, thread->owner);
+	if (thread->stack == GT_ABSENT)
+		g_string_append_printf(key, " %d %" PRId64, thread->role,
+				       thread->entry ? thread->tid : 0);
 	gt_each(struct gt_python_frame, frame, thread->python)
 		g_string_append_printf(key, "\n%s %s %" PRId64, frame->function, frame->file,
 				       frame->line);

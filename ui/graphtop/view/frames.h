@@ -9,6 +9,10 @@ struct gt_merged_frame {
 	const struct gt_python_frame *python;
 };
 
+/** Python's name for it, its pool's or the kernel's; "main" if it is that of @p process, which may
+ * be NULL. */
+const char *gt_thread_name(const struct gt_process *process, const struct gt_thread *thread);
+
 /** Innermost first. Python frames take the place of the interpreter's own. */
 GArray *gt_merge_frames(const struct gt_process *process, const struct gt_thread *thread);
 

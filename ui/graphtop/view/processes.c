@@ -29,7 +29,7 @@ static const struct gt_thread *longest_call(const struct gt_process *process)
 	return longest;
 }
 
-static char *activity_of(const struct gt_process *process)
+char *gt_process_activity(const struct gt_process *process)
 {
 	const struct gt_thread *call = longest_call(process);
 	if (gt_process_is_stopped(process))
@@ -58,7 +58,7 @@ void gt_view_list(struct gt_page *page, const struct gt_snapshot *snapshot)
 		g_ptr_array_add(rows,
 				GT_ROW(g_strdup_printf("%" PRId64, process->pid),
 				       process->task ? gt_words_task(process->task) : g_strdup("-"),
-				       activity_of(process), g_strdup(process->command)));
+				       gt_process_activity(process), g_strdup(process->command)));
 	gt_page_table(page, "", rows);
 	g_autoptr(GPtrArray) gaps = gt_snapshot_gaps(snapshot);
 	gt_report_gaps(page, gaps, gaps->len);
@@ -70,7 +70,7 @@ json_t *gt_view_list_json(const struct gt_snapshot *snapshot)
 	json_t *json = gt_report_json("graphtop-list", NULL, gaps), *processes = json_array();
 	gt_each(struct gt_process, process, snapshot->processes) {
 		json_t *entry = gt_view_process_json(process);
-		g_autofree char *activity = activity_of(process);
+		g_autofree char *activity = gt_process_activity(process);
 		gt_json_put(entry, "doing", gt_json_text(activity));
 		json_array_append_new(processes, entry);
 	}

@@ -11,13 +11,6 @@ enum {
 	MOST_NAMED = 4
 };
 
-static const char *name_of(const struct gt_thread *thread)
-{
-	if (thread->python_name)
-		return thread->python_name;
-	return thread->pool ? thread->pool : thread->name ? thread->name : "?";
-}
-
 static bool is_cut(const struct gt_process *process, const struct gt_thread *thread)
 {
 	const struct gt_stack *stack = gt_at(process->stacks, thread->stack);
@@ -56,8 +49,7 @@ static void put_heading(struct gt_page *page, const struct gt_process *process,
 	gt_each(struct gt_thread, thread, group) {
 		g_ptr_array_add(tids, g_strdup_printf("%" PRId64, thread->tid));
 		if (names->len <= MOST_NAMED || thread->pool)
-			gt_text_add_once(names,
-					 thread->tid == process->pid ? "main" : name_of(thread));
+			gt_text_add_once(names, gt_thread_name(process, thread));
 		blocked_ns = MIN(blocked_ns, thread->blocked_ns);
 	}
 	g_autofree char *tid_list = gt_text_list(tids, MOST_NAMED);
@@ -137,7 +129,7 @@ static json_t *group_json(const struct gt_process *process, const GPtrArray *gro
 		json_array_append_new(
 			threads,
 			json_pack("{sI so so* ss so* so* sb}", "tid", (json_int_t)thread->tid,
-				  "name", gt_json_text(name_of(thread)), "syscall",
+				  "name", gt_json_text(gt_thread_name(NULL, thread)), "syscall",
 				  gt_json_text(thread->syscall), "wait",
 				  gt_wait_kind_name(thread->wait), "owner",
 				  gt_json_number(thread->owner), "blocked_ms",

@@ -64,14 +64,6 @@ static void put_caller(struct gt_page *page, const struct gt_stall *stall, bool 
 	gt_page_end_line(page);
 }
 
-static char *link_subject(const struct gt_link *link)
-{
-	if (link->node)
-		return g_strdup(link->node->action == GT_ACTION_RECEIVE ? link->node->op
-									: link->node->name);
-	return link->thread ? gt_words_thread(link->process, link->thread) : g_strdup("the step");
-}
-
 static GPtrArray *chain_rows(const struct gt_chain *chain, bool name_process, unsigned most_links)
 {
 	GPtrArray *rows = gt_page_rows_new();
@@ -86,7 +78,7 @@ static GPtrArray *chain_rows(const struct gt_chain *chain, bool name_process, un
 			g_ptr_array_add(rows, GT_ROW(g_strdup(bracket),
 						     name_process ? gt_words_process(link->process)
 								  : g_strdup(""),
-						     link_subject(link), g_strdup(link->text)));
+						     gt_link_subject(link), g_strdup(link->text)));
 		else if (i == most_links / 2)
 			g_ptr_array_add(rows, GT_ROW(g_strdup(bracket),
 						     g_strdup_printf("(%u more links)",

@@ -1,0 +1,264 @@
+/* One row per process, and below them the diagnosis. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/text.h"
+#include "inspector/analyze/chain.h"
+#include "inspector/analyze/words.h"
+#include "ui/graphtop/panes/pane.h"
+#include "ui/graphtop/view/vertex.h"
+
+static const struct gt_column columns[] = {
+	{ "TASK", 8, 24 },
+	{ "PID", 3, 8, .is_number = true },
+	{ "HOST", 4, 24, .from_width = 110 },
+	{ "STATE", 9, 12 },
+	{ "STEPS/S", 7, GT_RATE_SAMPLES + 6, .is_number = true, .keeps_end = true },
+	{ "CPU", 4, 5, .from_width = 70, .is_number = true },
+	{ "OLDEST", 6, 12, .is_number = true },
+	{ "FAULT", 8, 8 },
+	{ "SOURCE", 6, 16, .from_width = 100 },
+	{ "COMMAND", 10, 200, .from_width = 130, .keeps_end = true },
+	{ 0 },
+};
+
+static int compare_processes(const void *a, const void *b)
+{
+	const struct gt_item *left = *(struct gt_item *const *)a,
+			     *right = *(struct gt_item *const *)b;
+	const char *left_task = left->process ? left->process->task : left->more;
+	const char *right_task = right->process ? right->process->task : right->more;
+	return strverscmp(left_task ? left_task : "", right_task ? right_task : "");
+}
+
+static GPtrArray *rows(const struct gt_sight *sight, const struct gt_pane_settings *settings)
+{
+	(void)settings;
+	GPtrArray *items = gt_rows_new();
+	const struct gt_stall *first = gt_at(sight->scene->diagnosis->stalls, 0);
+	gt_each(struct gt_process, process, sight->scene->snapshot->processes)
+		gt_rows_add(items, (struct gt_item){ gt_key_of_process(process), process,
+						     .flags = first && first->process == process
+								      ? GT_ROW_COMES_FIRST
+								      : 0 });
+	// A task that is to blame for not being there needs a row too.
+	const struct gt_finding *cause = gt_at(sight->scene->diagnosis->findings, 0);
+	for (unsigned i = 0; cause && i < cause->suspects->len; i++) {
+		const struct gt_suspect *suspect = cause->suspects->pdata[i];
+		if (suspect->pid == GT_ABSENT && suspect->task)
+			gt_rows_add(items, (struct gt_item){ g_str_hash(suspect->task),
+							     .more = suspect->task });
+	}
+	g_ptr_array_sort(items, compare_processes);
+	return items;
+}
+
+static const struct gt_vitals *vitals_of(const struct gt_sight *sight,
+					 const struct gt_process *process)
+{
+	for (unsigned i = 0; i < sight->vitals->len; i++)
+		if (g_array_index(sight->vitals, struct gt_vitals, i).pid == process->pid)
+			return &g_array_index(sight->vitals, struct gt_vitals, i);
+	return NULL;
+}
+
+static bool is_failing(const struct gt_scene *scene, const struct gt_process *process)
+{
+	gt_each(struct gt_error, error, scene->errors)
+		if (error->is_current && error->incident->process == process)
+			return true;
+	return false;
+}
+
+static void add_state(const struct gt_sight *sight, const struct gt_process *process,
+		      GPtrArray *cells)
+{
+	const struct gt_diagnosis *diagnosis = sight->scene->diagnosis;
+	const struct gt_vitals *vitals = vitals_of(sight, process);
+	bool is_stalled = false;
+	gt_each(struct gt_stall, stall, diagnosis->stalls)
+		is_stalled |= stall->process == process;
+	if ((vitals && vitals->has_exited) || process->state == GT_PROCESS_EXITED)
+		gt_lines_add(cells, GT_RED, "exited");
+	else if (!gt_process_runs(process))
+		gt_lines_add(cells, GT_RED,
+			     gt_process_is_stopped(process) ? "stopped" : "unreadable");
+	else if (is_stalled && diagnosis->verdict == GT_VERDICT_HUNG)
+		gt_lines_add(cells, GT_RED, "hung");
+	else if (is_failing(sight->scene, process))
+		gt_lines_add(cells, GT_RED, "failing");
+	else if (gt_process_steps(process, true))
+		gt_lines_add(cells, GT_GREEN, "stepping");
+	else if (gt_process_has_call(process))
+		gt_lines_add(cells, GT_YELLOW,
+			     diagnosis->verdict == GT_VERDICT_BUSY ? "busy" : "in a step");
+	else
+		gt_lines_add(cells, GT_PLAIN,
+			     process->steps->len || (vitals && vitals->rate_count &&
+						     vitals->rates[vitals->rate_count - 1] > 0)
+				     ? "serving"
+				     : "no step");
+}
+
+static void add_rate(const struct gt_sight *sight, const struct gt_vitals *vitals, GPtrArray *cells)
+{
+	gt_lines_add(cells, GT_DIM, "%s", vitals && vitals->rate_count ? "" : "-");
+	if (!vitals || !vitals->rate_count)
+		return;
+	double highest = 0, latest = vitals->rates[vitals->rate_count - 1];
+	int top_level = G_N_ELEMENTS(sight->glyphs->levels) - 1;
+	for (unsigned i = 0; i < vitals->rate_count; i++)
+		highest = MAX(highest, vitals->rates[i]);
+	// Room for the samples to come keeps the columns from shifting.
+	gt_lines_put(cells, GT_PLAIN, "%*s", (int)(GT_RATE_SAMPLES - vitals->rate_count), "");
+	for (unsigned i = 0; i < vitals->rate_count; i++) {
+		int level = vitals->rates[i] > 0
+				    ? MAX(1, (int)(vitals->rates[i] / highest * top_level + 0.5))
+				    : 0;
+		gt_lines_put(cells, level ? GT_GREEN : GT_DIM, "%s", sight->glyphs->levels[level]);
+	}
+	gt_lines_put(cells, GT_PLAIN, " %5.*f", latest > 0 && latest < 100, latest);
+}
+
+static int64_t oldest_step_ns(const struct gt_scene *scene, const struct gt_process *process)
+{
+	int64_t oldest = GT_ABSENT;
+	gt_each(struct gt_step, step, process->steps)
+		oldest = MAX(oldest, gt_step_age(scene, process, step));
+	gt_each(struct gt_thread, thread, process->threads)
+		if (thread->entry)
+			oldest = MAX(oldest, MAX(thread->call_ns, thread->blocked_ns));
+	return oldest;
+}
+
+static void cells(const struct gt_sight *sight, const struct gt_item *item, GPtrArray *out)
+{
+	const struct gt_process *process = item->process;
+	if (!process) {
+		gt_lines_take(out, GT_BOLD, gt_words_task(item->more));
+		for (int i = 1; columns[i].title; i++)
+			gt_lines_add(out, GT_RED, "%s",
+				     g_str_equal(columns[i].title, "STATE")   ? "absent"
+				     : g_str_equal(columns[i].title, "FAULT") ? "TO BLAME"
+									      : "");
+		return;
+	}
+	const struct gt_vitals *vitals = vitals_of(sight, process);
+	gt_lines_take(out, GT_BOLD, process->task ? gt_words_task(process->task) : g_strdup("-"));
+	gt_lines_add(out, GT_PLAIN, "%" PRId64, process->pid);
+	gt_lines_add(out, GT_PLAIN, "%s", process->host);
+	add_state(sight, process, out);
+	add_rate(sight, vitals, out);
+	gt_lines_take(out, GT_PLAIN,
+		      vitals && vitals->cpu_percent >= 0
+			      ? g_strdup_printf("%.0f%%", vitals->cpu_percent)
+			      : g_strdup("-"));
+	gt_lines_take(out, GT_PLAIN, gt_cell_age(sight, oldest_step_ns(sight->scene, process)));
+	gt_lines_add(out, GT_RED, "%s",
+		     gt_is_blamed(sight->scene->diagnosis, process->pid, process->task) ? "TO BLAME"
+											: "");
+	gt_lines_add(out, GT_DIM, "%s", process->source ? process->source : "-");
+	gt_lines_add(out, GT_DIM, "%s", process->command ? process->command : "");
+}
+
+static void add_chain(const struct gt_sight *sight, const struct gt_chain *chain, GPtrArray *lines)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) subjects = g_ptr_array_new_with_free_func(g_free);
+	int name_width = 0, subject_width = 0, text_width = 0;
+	gt_each(struct gt_link, link, chain->links) {
+		g_ptr_array_add(names, sight->scene->snapshot->processes->len > 1
+					       ? gt_words_process(link->process)
+					       : g_strdup(""));
+		g_ptr_array_add(subjects, gt_link_subject(link));
+		name_width = MAX(name_width, (int)strlen(names->pdata[names->len - 1]));
+		subject_width = MAX(subject_width, (int)strlen(subjects->pdata[subjects->len - 1]));
+		text_width = MAX(text_width, (int)strlen(link->text));
+	}
+	int indent = 2 + name_width + (name_width ? 2 : 0);
+	bool aligns = indent + subject_width + 2 + text_width <= sight->detail_width;
+	for (unsigned i = 0; i < chain->links->len; i++) {
+		const struct gt_link *link = chain->links->pdata[i];
+		const char *subject = subjects->pdata[i];
+		bool is_in_cycle = chain->cycle_start != GT_ABSENT && i >= chain->cycle_start;
+		gt_lines_add(lines, GT_RED, "%s ", is_in_cycle ? sight->glyphs->cycle : " ");
+		gt_lines_put(lines, GT_DIM, "%-*s", indent - 2, (char *)names->pdata[i]);
+		gt_lines_put(lines, GT_BOLD, "%-*s  ", aligns ? subject_width : 0, subject);
+		if (indent + (int)(strlen(subject) + 2 + strlen(link->text)) > sight->detail_width)
+			gt_lines_add(lines, GT_PLAIN, "%*s", indent + 2, "");
+		gt_lines_put(lines, GT_PLAIN, "%s", link->text);
+	}
+	if (chain->cycle_start != GT_ABSENT)
+		gt_lines_add(lines, GT_RED, "%s which closes the cycle", sight->glyphs->cycle);
+}
+
+static void add_stall(const struct gt_sight *sight, unsigned index, GPtrArray *lines)
+{
+	const struct gt_stall *stall = sight->scene->diagnosis->stalls->pdata[index];
+	const struct gt_thread *thread = stall->thread;
+	g_autofree char *caller =
+		thread ? gt_caller_name(stall->process, thread) : g_strdup("a caller elsewhere");
+	g_autofree char *step = gt_words_step(gt_stall_step(stall));
+	const struct gt_step *timed = gt_stall_timed_step(stall);
+	gt_lines_heading(lines, "%s", caller);
+	if (thread && thread->entry)
+		gt_lines_put(lines, GT_PLAIN, " > %s", gt_words_function(thread->entry));
+	if (gt_stall_step(stall) && sight->detail_width >= 100)
+		gt_lines_put(lines, GT_DIM, ", %s", step);
+	if (timed) {
+		g_autofree char *usual = gt_cell_age(NULL, timed->usual_ns);
+		gt_lines_put(lines, GT_DIM, ", usually %s", usual);
+	}
+	add_chain(sight, sight->scene->chains->pdata[index], lines);
+}
+
+/* The selected process's own stall, or else the first; the others are in the tree. */
+static void detail(const struct gt_sight *sight, const struct gt_item *item, GPtrArray *lines)
+{
+	const struct gt_diagnosis *diagnosis = sight->scene->diagnosis;
+	unsigned shown = 0;
+	for (unsigned i = diagnosis->stalls->len; i-- > 0;)
+		if (((struct gt_stall *)diagnosis->stalls->pdata[i])->process == item->process)
+			shown = i;
+	if (diagnosis->stalls->len)
+		add_stall(sight, shown, lines);
+	gt_each(struct gt_finding, finding, diagnosis->findings)
+		gt_detail_finding(finding, !g_str_equal(finding->summary, diagnosis->summary),
+				  lines);
+	gt_each(struct gt_gap, gap, diagnosis->gaps) {
+		gt_lines_heading(lines, "Not known: ");
+		gt_lines_put(lines, GT_PLAIN, "%s: %s", gap->what, gap->why);
+		gt_lines_add(lines, GT_DIM, "  To find out: %s", gap->remedy);
+	}
+	if (!item->process)
+		return;
+	g_autofree char *name = gt_words_process_and_pid(item->process);
+	gt_lines_heading(lines, "%s", name);
+	gt_lines_fact(lines, "Command", item->process->command);
+	gt_lines_fact(lines, "Runtime", item->process->runtime);
+	gt_lines_fact(lines, "Python", item->process->python);
+	gt_lines_fact(lines, "Read by", item->process->source);
+	gt_lines_fact(lines, "No socket", item->process->no_socket);
+	if (item->process->runtime && item->process->progress == GT_ABSENT)
+		gt_lines_fact(lines, "Rates", "need a job that `graphtop run` has started");
+}
+
+static enum gt_pane_id follow(const struct gt_sight *sight, const struct gt_item *item,
+			      struct gt_item *wanted)
+{
+	*wanted = (struct gt_item){ .process = item->process };
+	if (!item->process)
+		return GT_STALLS;
+	if (is_failing(sight->scene, item->process))
+		return GT_HISTORY;
+	gt_each(struct gt_stall, stall, sight->scene->diagnosis->all_stalls)
+		if (stall->process == item->process && stall->needs_runtime)
+			return GT_STALLS;
+	*wanted = gt_thread_of(sight->scene, item);
+	return GT_THREADS;
+}
+
+const struct gt_pane gt_pane_overview = {
+	"Overview",   "Enter:open t:thread", "There is no process.", columns,
+	.rows = rows, .cells = cells,	     .detail = detail,	     .follow = follow,
+};
