@@ -91,6 +91,13 @@ const char *gt_words_function(const char *function)
 							  : function;
 }
 
+bool gt_is_system_frame(const struct gt_frame *frame)
+{
+	return GT_MATCHES(frame->module, "libc.so*", "libc-2*", "libpthread*", "libstdc++*") ||
+	       GT_MATCHES(frame->function, "absl::*", "Absl*", "nsync::*", "std::*",
+			  "*::condition_variable::*");
+}
+
 const char *gt_user_function(const struct gt_process *process, const struct gt_thread *thread,
 			     bool outside_runtime)
 {
@@ -98,11 +105,7 @@ const char *gt_user_function(const struct gt_process *process, const struct gt_t
 	if (!stack)
 		return NULL;
 	gt_each(struct gt_frame, frame, stack->frames)
-		if (frame->function &&
-		    !GT_MATCHES(frame->module, "libc.so*", "libc-2*", "libpthread*",
-				"libstdc++*") &&
-		    !GT_MATCHES(frame->function, "absl::*", "Absl*", "nsync::*", "std::*",
-				"*::condition_variable::*") &&
+		if (frame->function && !gt_is_system_frame(frame) &&
 		    !(outside_runtime && GT_MATCHES(frame->module, "*tensorflow*", "libgrpc*")))
 			return gt_words_function(frame->function);
 	return NULL;

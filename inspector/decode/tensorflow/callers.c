@@ -44,7 +44,8 @@ static bool claim_kernel(const struct gt_tf_decoder *decoder, struct gt_step *st
 
 static bool claim_stage(struct gt_tf_decoder *decoder, struct gt_step *step, uint64_t pointer)
 {
-	if (gt_tf_kind_of(decoder, pointer) != GT_TF_ITERATOR)
+	// A pipeline draws negative ids for its functions; in another step this is a leftover.
+	if ((int64_t)step->id > 0 || gt_tf_kind_of(decoder, pointer) != GT_TF_ITERATOR)
 		return false;
 	step->stage = pointer;
 	return true;

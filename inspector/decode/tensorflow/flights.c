@@ -94,13 +94,24 @@ static uint64_t kernel_field_before(struct gt_tf_decoder *decoder, uint64_t tail
 	return 0;
 }
 
+/* Unused members at the end of Params can hold an old pointer to them, with no OK status before it.
+ */
+static uint64_t find_context(const struct gt_tf_decoder *decoder, uint64_t kernel_field,
+			     uint64_t tail)
+{
+	for (uint64_t at = tail; at < tail + CONTEXT_REACH; at += GT_WORD)
+		if (gt_tf_word(decoder, at) - (kernel_field - PARAMS_HEAD) < PARAMS_HEAD &&
+		    gt_tf_word(decoder, at - GT_WORD) <= 1)
+			return at;
+	return 0;
+}
+
 static void find_async_flight(struct gt_tf_decoder *decoder, uint64_t kernel_field, uint64_t tail)
 {
 	struct gt_tf_flight flight = {
 		.is_async = true,
 		.kernel_field = kernel_field,
-		.params_field = find_word(decoder, tail, CONTEXT_REACH, kernel_field - PARAMS_HEAD,
-					  PARAMS_HEAD),
+		.params_field = find_context(decoder, kernel_field, tail),
 	};
 	if (!flight.params_field || !find_node(decoder, &flight, true))
 		return;

@@ -12,7 +12,7 @@ enum {
 };
 
 static const struct gt_column columns[] = {
-	{ "PROCESS", 7, 16 }, { "THREAD", 12, 40 },
+	{ "PROCESS", 7, 16 }, { "THREAD", 12, 28 },
 	{ "WAIT", 6, 12 },    { "FOR", 4, 10, .from_width = 60, .is_number = true },
 	{ "WHERE", 12, 300 }, { 0 },
 };
@@ -49,10 +49,14 @@ static GPtrArray *rows(const struct gt_sight *sight, const struct gt_pane_settin
 {
 	GPtrArray *items = gt_rows_new();
 	const struct gt_stall *first = gt_at(sight->scene->diagnosis->stalls, 0);
-	gt_each(struct gt_process, process, sight->scene->snapshot->processes)
-		gt_each(GPtrArray, group,
-			(GPtrArray *)g_hash_table_lookup(sight->scene->thread_groups, process))
-			add_group(items, settings, process, group);
+	// The threads that matter in one process come before the background of another.
+	for (int dullness = 0; dullness <= GT_DULLEST; dullness++)
+		gt_each(struct gt_process, process, sight->scene->snapshot->processes)
+			gt_each(GPtrArray, group,
+				(GPtrArray *)g_hash_table_lookup(sight->scene->thread_groups,
+								 process))
+				if (gt_thread_dullness(group->pdata[0]) == dullness)
+					add_group(items, settings, process, group);
 	gt_each(struct gt_item, item, items)
 		item->flags |= first && item->thread == first->thread ? GT_ROW_COMES_FIRST : 0;
 	return items;
@@ -67,14 +71,16 @@ static char *whereabouts(const struct gt_item *item)
 	}
 	if (thread->wait == GT_WAIT_WORK)
 		return g_strdup("has nothing to do");
-	return gt_words_whereabouts(item->process, thread);
+	const char *function = gt_user_function(item->process, thread, false);
+	if (gt_thread_is_in_python(item->process, thread))
+		return gt_caller_name(item->process, thread);
+	return g_strdup(function ? function : "");
 }
 
 static void cells(const struct gt_sight *sight, const struct gt_item *item, GPtrArray *out)
 {
 	const struct gt_thread *thread = item->thread;
-	bool is_dull = thread->wait == GT_WAIT_WORK ||
-		       (thread->role == GT_ROLE_HELPER && thread->wait != GT_WAIT_NONE);
+	bool is_dull = gt_thread_dullness(thread) > 1;
 	const char *fold =
 		item->flags & GT_ROW_IS_OPEN ? sight->glyphs->open : sight->glyphs->closed;
 	gt_lines_take(out, GT_DIM, gt_words_process(item->process));
@@ -105,7 +111,8 @@ static void add_frame(const struct gt_merged_frame *frame, GPtrArray *lines)
 		gt_lines_put(lines, GT_DIM, "  %s:%" PRId64, gt_text_basename(frame->python->file),
 			     frame->python->line);
 	} else if (frame->native->function) {
-		gt_lines_add(lines, GT_PLAIN, "    %s", frame->native->function);
+		gt_lines_add(lines, gt_is_system_frame(frame->native) ? GT_DIM : GT_PLAIN, "    %s",
+			     frame->native->function);
 	} else {
 		gt_lines_add(lines, GT_DIM, "    %s+0x%" PRIx64,
 			     frame->native->module ? frame->native->module : "?",

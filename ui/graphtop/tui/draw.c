@@ -158,7 +158,7 @@ static void draw_notice(struct gt_box box, const char *text)
 {
 	g_autoptr(GPtrArray) lines = gt_lines_new();
 	gt_lines_take(lines, GT_PLAIN, NULL);
-	gt_lines_add(lines, GT_PLAIN, " %s", text);
+	gt_lines_add(lines, GT_PLAIN, "%s", text);
 	g_autoptr(GPtrArray) wrapped = gt_lines_wrap(lines, box.width);
 	draw_lines(box, wrapped, 0);
 }

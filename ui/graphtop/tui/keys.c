@@ -368,10 +368,10 @@ void gt_app_key(struct gt_app *app, int key)
 		clearok(curscr, TRUE);
 	else if (app->prompt != GT_NO_PROMPT)
 		type(app, key);
-	else if (app->shows_help)
-		read_help(app, key);
 	else if (key == 'q' || key == FUNCTION(F(10)))
 		app->is_done = true;
+	else if (app->shows_help)
+		read_help(app, key);
 	else if (key == FUNCTION(MOUSE) && app->scene)
 		use_mouse(app);
 	else

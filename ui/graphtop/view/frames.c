@@ -66,13 +66,12 @@ static char *likeness_of(const struct gt_thread *thread)
 	return g_string_free(key, FALSE);
 }
 
-static int dullness(const GPtrArray *group)
+int gt_thread_dullness(const struct gt_thread *thread)
 {
-	const struct gt_thread *thread = group->pdata[0];
 	if (thread->role == GT_ROLE_APPLICATION || thread->python->len)
 		return 0;
 	if (thread->wait == GT_WAIT_WORK)
-		return 3;
+		return GT_DULLEST;
 	return thread->role == GT_ROLE_POOL || thread->wait == GT_WAIT_NONE || thread->stages->len
 		       ? 1
 		       : 2;
@@ -80,7 +79,8 @@ static int dullness(const GPtrArray *group)
 
 static int compare_groups(const void *a, const void *b)
 {
-	return dullness(*(GPtrArray *const *)a) - dullness(*(GPtrArray *const *)b);
+	return gt_thread_dullness((*(GPtrArray *const *)a)->pdata[0]) -
+	       gt_thread_dullness((*(GPtrArray *const *)b)->pdata[0]);
 }
 
 GPtrArray *gt_fold_threads(const struct gt_process *process)

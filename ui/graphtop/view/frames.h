@@ -16,6 +16,12 @@ const char *gt_thread_name(const struct gt_process *process, const struct gt_thr
 /** Innermost first. Python frames take the place of the interpreter's own. */
 GArray *gt_merge_frames(const struct gt_process *process, const struct gt_thread *thread);
 
+/** 0 for the application's own, 1 at work for it, 2 in the background, 3 an idle pool thread. */
+int gt_thread_dullness(const struct gt_thread *thread);
+enum {
+	GT_DULLEST = 3
+};
+
 /** Arrays of threads that have the same frames, those of most interest first. */
 GPtrArray *gt_fold_threads(const struct gt_process *process);
 
