@@ -104,7 +104,12 @@ const char *gt_user_function(const struct gt_process *process, const struct gt_t
 	const struct gt_stack *stack = gt_at(process->stacks, thread->stack);
 	if (!stack)
 		return NULL;
-	gt_each(struct gt_frame, frame, stack->frames)
+	unsigned first = 0;
+	for (unsigned i = 0; outside_runtime && thread->entry && i < stack->frames->len; i++)
+		if (g_strcmp0(((struct gt_frame *)stack->frames->pdata[i])->function,
+			      thread->entry) == 0)
+			first = i + 1;
+	for (const struct gt_frame *frame; (frame = gt_at(stack->frames, first++));)
 		if (frame->function && !gt_is_system_frame(frame) &&
 		    !(outside_runtime && GT_MATCHES(frame->module, "*tensorflow*", "libgrpc*")))
 			return gt_words_function(frame->function);

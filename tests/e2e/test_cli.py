@@ -13,7 +13,7 @@ import pytest
 from harness import FIXTURES, GRAPHTOP, ROOT, graphtop, native, settle, why
 
 GOLDEN = FIXTURES / "snapshots/format-1.jsonl"
-COMMANDS = ["why", "stacks", "snapshot", "list"]
+COMMANDS = ["top", "why", "stacks", "snapshot", "list", "run"]
 
 
 def fails(status, message, *words, **options):

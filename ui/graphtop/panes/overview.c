@@ -35,12 +35,13 @@ static GPtrArray *rows(const struct gt_sight *sight, const struct gt_pane_settin
 {
 	(void)settings;
 	GPtrArray *items = gt_rows_new();
-	const struct gt_stall *first = gt_at(sight->scene->diagnosis->stalls, 0);
+	const struct gt_stall *stall = gt_at(sight->scene->diagnosis->stalls, 0);
+	const struct gt_process *first =
+		stall ? stall->process : gt_at(sight->scene->snapshot->processes, 0);
 	gt_each(struct gt_process, process, sight->scene->snapshot->processes)
-		gt_rows_add(items, (struct gt_item){ gt_key_of_process(process), process,
-						     .flags = first && first->process == process
-								      ? GT_ROW_COMES_FIRST
-								      : 0 });
+		gt_rows_add(items,
+			    (struct gt_item){ gt_key_of_process(process), process,
+					      .flags = first == process ? GT_ROW_COMES_FIRST : 0 });
 	// A task that is to blame for not being there needs a row too.
 	const struct gt_finding *cause = gt_at(sight->scene->diagnosis->findings, 0);
 	for (unsigned i = 0; cause && i < cause->suspects->len; i++) {
@@ -106,7 +107,8 @@ static void add_rate(const struct gt_sight *sight, const struct gt_vitals *vital
 	if (!vitals || !vitals->rate_count)
 		return;
 	double highest = 0, latest = vitals->rates[vitals->rate_count - 1];
-	int top_level = G_N_ELEMENTS(sight->glyphs->levels) - 1;
+	// The full block would run into the row above.
+	int top_level = G_N_ELEMENTS(sight->glyphs->levels) - 2;
 	for (unsigned i = 0; i < vitals->rate_count; i++)
 		highest = MAX(highest, vitals->rates[i]);
 	// Room for the samples to come keeps the columns from shifting.
