@@ -6,9 +6,10 @@ graphtop - tell why a TensorFlow job hangs
 
 # SYNOPSIS
 
-*graphtop why* [*--watch* _SECONDS_] [*--socket-only*] [*--strict*] _TARGET_...++
+*graphtop* [*top*] [*--interval* _SECONDS_] [*--socket-only*] [_TARGET_...]++
+*graphtop why* [*--watch* _SECONDS_] [*--socket-only*] [*--strict*] [*--dot* | *--trace*] _TARGET_...++
 *graphtop stacks* _TARGET_...++
-*graphtop snapshot* [*--watch* _SECONDS_] [*--socket-only*] [*-o* _FILE_] [*--job*] (*--all* | _PID_...)++
+*graphtop snapshot* [*--watch* _SECONDS_] [*--socket-only*] [*-o* _FILE_] [*--job*] [*--details*] (*--all* | _PID_...)++
 *graphtop list*++
 *graphtop run* [*--timeout* _SECONDS_] [*--report* _FILE_] [--] _COMMAND_...
 
@@ -19,9 +20,12 @@ permission as a debugger, unless the job was started by *graphtop run*.
 
 A _TARGET_ is a pid, a snapshot, a directory of snapshots, the core file of an
 instrumented process, or *-* for a snapshot on standard input. Write a file whose name is a number as _./NAME_.
-*graphtop* _TARGET_ is *graphtop why* _TARGET_.
 
 # COMMANDS
+
+*top*
+	The default. Show the job live on a terminal, or with no _TARGET_ choose one. *?* lists
+	the keys. Without a terminal, or with *--json*, this is *why*.
 
 *why*
 	Say whether the job is hung, failing, busy, healthy or idle. For a hang, give the chain
@@ -47,6 +51,18 @@ instrumented process, or *-* for a snapshot on standard input. Write a file whos
 *--watch* _SECONDS_
 	The longest time spent telling a stall from progress. The default is 2; 0 takes
 	a single look.
+
+*--interval* _SECONDS_
+	How often *top* looks for a change. The default is 1.
+
+*--dot*
+	Print the wait graph for Graphviz.
+
+*--trace*
+	Print an instrumented job's recent steps in the Chrome trace format.
+
+*--details*
+	Also save idle graphs, every node's attributes, and the registered kernels.
 
 *--socket-only*
 	Ask the instrumented runtime's socket, and do not read memory.

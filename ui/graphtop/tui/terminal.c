@@ -57,8 +57,8 @@ static void prepare_for_signals(void)
 bool gt_terminal_open(void)
 {
 	// An exported LINES or COLUMNS would pin the size for good.
-	use_env(FALSE);
-	use_tioctl(TRUE);
+	g_unsetenv("LINES");
+	g_unsetenv("COLUMNS");
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) ||
 	    tcgetattr(STDOUT_FILENO, &modes_before) != 0 ||
 	    !(screen = newterm(NULL, stdout, stdin)))
