@@ -190,7 +190,7 @@ static struct gt_rt_graph *describe(const struct ex_graph *graph)
 	struct gt_rt_node *nodes = calloc(graph->node_count, sizeof *nodes);
 	struct node_details *details = calloc(graph->node_count, sizeof *details);
 	struct gt_rt_graph *trace = NULL;
-ex_registry_report(&graph->device->registry);
+	ex_registry_report(&graph->device->registry);
 	if (nodes && details) {
 		for (uint32_t i = 0; i < graph->node_count; i++)
 			nodes[i] = describe_node(graph, &graph->nodes[i], &details[i]);

@@ -15,8 +15,8 @@ static void describe_cluster(const struct ex_task_def *def)
 	for (uint32_t i = 0; i < def->member_count; i++) {
 		char address[PATH_MAX];
 		(void)snprintf(address, sizeof address, "unix:%s", def->members[i].path);
-		gt_rt_add_member(def->members[i].task, address); }
-
+		gt_rt_add_member(def->members[i].task, address);
+	}
 }
 
 struct ex_task *ex_task_new(const struct ex_task_def *def, struct ex_error *error)
