@@ -23,8 +23,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libelf libdw)
-pkg_check_modules(NCURSES REQUIRED IMPORTED_TARGET ncursesw)
 find_library(IBERTY iberty REQUIRED)
+find_program(SCDOC scdoc REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 $<$<BOOL:${GT_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
@@ -45,50 +45,24 @@ function(gt_module name folder)
 	target_link_libraries(${name} PUBLIC gt_options ${ARGN})
 endfunction()
 
-gt_module(gt_layout common/layout)
-gt_module(gt_tensorflow common/tensorflow gt_layout)
-gt_module(gt_slots common/slots)
+# gt_program(NAME DEPENDENCY...): a program of the C files in this folder, and its man page.
+function(gt_program name)
+	file(GLOB sources CONFIGURE_DEPENDS *.c)
+	add_executable(${name} ${sources})
+	target_link_libraries(${name} PRIVATE gt_cli ${ARGN})
+	install(TARGETS ${name})
+
+	set(source ${PROJECT_SOURCE_DIR}/docs/man/${name}.1.scd)
+	set(page ${PROJECT_BINARY_DIR}/${name}.1)
+	add_custom_command(OUTPUT ${page} COMMAND ${SCDOC} < ${source} > ${page} DEPENDS ${source})
+	add_custom_target(${name}-man ALL DEPENDS ${page})
+	install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endfunction()
+
+add_subdirectory(common)
 add_subdirectory(runtime)
-gt_module(gt_common common PkgConfig::GLIB PkgConfig::JANSSON)
-gt_module(gt_elf common/elf gt_common PkgConfig::ELFUTILS ${IBERTY})
-gt_module(gt_target common/target gt_elf)
-
-gt_module(gt_model inspector/model gt_common)
-gt_module(gt_decode inspector/decode gt_model gt_target)
-# The name of every system call, from the C library's own list.
-execute_process(COMMAND ${CMAKE_C_COMPILER} -E -dM -include sys/syscall.h -x c /dev/null
-	OUTPUT_VARIABLE macros)
-string(REGEX MATCHALL " SYS_[a-z0-9_]+ __NR" syscalls "${macros}")
-list(TRANSFORM syscalls REPLACE " SYS_(.*) __NR" "[SYS_\\1] = \"\\1\",\n")
-list(JOIN syscalls "" syscalls)
-file(GENERATE OUTPUT syscall_names.inc CONTENT "${syscalls}")
-target_include_directories(gt_decode PRIVATE ${PROJECT_BINARY_DIR})
-gt_module(gt_decode_python inspector/decode/python gt_decode)
-gt_module(gt_decode_tensorflow inspector/decode/tensorflow gt_decode gt_tensorflow)
-gt_module(gt_source inspector/source gt_decode_python gt_decode_tensorflow gt_slots)
-gt_module(gt_analyze inspector/analyze gt_model)
-
-gt_module(gt_report ui/report gt_common)
-gt_module(gt_view ui/graphtop/view gt_analyze gt_report)
-
-gt_module(gt_panes ui/graphtop/panes gt_view)
-gt_module(gt_tui ui/graphtop/tui gt_panes gt_source PkgConfig::NCURSES Threads::Threads)
-# Tables leave out the members of a column or pane that are zero.
-target_compile_options(gt_panes PRIVATE -Wno-missing-field-initializers)
-
-file(GLOB graphtop_sources CONFIGURE_DEPENDS ui/graphtop/*.c)
-add_executable(graphtop ${graphtop_sources})
-target_link_libraries(graphtop PRIVATE gt_tui)
-target_compile_definitions(graphtop PRIVATE GT_VERSION="${PROJECT_VERSION}")
-install(TARGETS graphtop)
-
-find_program(SCDOC scdoc REQUIRED)
-add_custom_command(
-	OUTPUT graphtop.1
-	COMMAND ${SCDOC} < ${PROJECT_SOURCE_DIR}/docs/man/graphtop.1.scd > graphtop.1
-	DEPENDS docs/man/graphtop.1.scd)
-add_custom_target(man ALL DEPENDS graphtop.1)
-install(FILES ${PROJECT_BINARY_DIR}/graphtop.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+add_subdirectory(inspector)
+add_subdirectory(ui)
 
 if(BUILD_TESTING)
 	enable_testing()

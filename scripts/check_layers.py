@@ -32,8 +32,10 @@ ALLOWED: dict[str, tuple[str, ...]] = {
         "inspector/model/",
     ),
     "ui/report/": ("common/",),
+    "ui/cli/": ("common/", "ui/report/"),
     "ui/graphtop/": (
         "common/",
+        "ui/cli/",
         "inspector/model/",
         "inspector/source/",
         "inspector/analyze/",

@@ -3,14 +3,7 @@
 #define GT_COMMAND_H
 #include "common/save.h"
 #include "inspector/source/targets.h"
-#include "ui/report/report.h"
-
-struct gt_command {
-	const char *name;
-	const char *operands;
-	const char *summary;
-	enum gt_exit (*run)(const struct gt_command *command, char **arguments);
-};
+#include "ui/cli/cli.h"
 
 extern const struct gt_command gt_command_why, gt_command_stacks, gt_command_snapshot,
 	gt_command_list, gt_command_run, gt_command_top;
@@ -36,24 +29,6 @@ enum gt_common_options {
 /** Parse @p words with the command's @p own options, if any. False if it is not to run. */
 bool gt_command_parse(const struct gt_command *command, char **words, unsigned common,
 		      const GOptionEntry *own, struct gt_arguments *ret);
-
-bool gt_parse_seconds(const char *text, int most, int64_t *ret);
-
-/** To standard error. */
-void gt_print_message(const char *format, ...) G_GNUC_PRINTF(1, 2);
-
-/** The caller frees the result. */
-char *gt_json_report_text(json_t *owned);
-
-/** These print a message and return the status that goes with it. */
-enum gt_exit gt_usage_error(const struct gt_command *command, const char *format, ...)
-	G_GNUC_PRINTF(2, 3);
-enum gt_exit gt_failure(const GError *error);
-
-/** These print to standard output and return @p status, unless that fails. */
-enum gt_exit gt_print_text(const char *text, enum gt_exit status);
-enum gt_exit gt_print_json(json_t *owned, enum gt_exit status);
-enum gt_exit gt_print_version(void);
 
 enum gt_why_form {
 	GT_WHY_REPORT,

@@ -3,6 +3,8 @@
 #include "common/text.h"
 #include "ui/graphtop/command.h"
 
+const char gt_program[] = "graphtop";
+
 static const struct gt_command *const commands[] = { &gt_command_top,	 &gt_command_why,
 						     &gt_command_stacks, &gt_command_snapshot,
 						     &gt_command_list,	 &gt_command_run };

@@ -1,0 +1,6 @@
+gt_module(gt_layout layout)
+gt_module(gt_tensorflow tensorflow gt_layout)
+gt_module(gt_slots slots)
+gt_module(gt_common . PkgConfig::GLIB PkgConfig::JANSSON)
+gt_module(gt_elf elf gt_common PkgConfig::ELFUTILS ${IBERTY})
+gt_module(gt_target target gt_elf)

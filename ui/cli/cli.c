@@ -1,0 +1,115 @@
+#include "ui/cli/cli.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "common/text.h"
+
+static char *full_name(const struct gt_command *command)
+{
+	return g_strjoin(" ", gt_program, command ? command->name : NULL, NULL);
+}
+
+void gt_print_message(const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *message = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	g_autofree char *text = gt_text_printable(message);
+	(void)fprintf(stderr, "%s: %s\n", gt_program, text);
+}
+
+enum gt_exit gt_usage_error(const struct gt_command *command, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *message = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	gt_print_message("%s", message);
+	g_autofree char *name = full_name(command);
+	(void)fprintf(stderr, "Try `%s --help`.\n", name);
+	return GT_EXIT_USAGE;
+}
+
+enum gt_exit gt_failure(const GError *error)
+{
+	gt_print_message("%s", error->message);
+	return GT_EXIT_CANNOT_INSPECT;
+}
+
+enum gt_exit gt_print_text(const char *text, enum gt_exit status)
+{
+	if (fputs(text, stdout) >= 0 && fflush(stdout) == 0)
+		return status;
+	g_autoptr(GError) error = NULL;
+	gt_fail(&error, GT_ERROR_IO, "cannot write to standard output: %s", g_strerror(errno));
+	return gt_failure(error);
+}
+
+char *gt_json_report_text(json_t *owned)
+{
+	char *json =
+		json_dumps(owned, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+	char *line = g_strconcat(json, "\n", NULL);
+	free(json);
+	json_decref(owned);
+	return line;
+}
+
+enum gt_exit gt_print_json(json_t *owned, enum gt_exit status)
+{
+	g_autofree char *text = gt_json_report_text(owned);
+	return gt_print_text(text, status);
+}
+
+enum gt_exit gt_print_version(void)
+{
+	g_autofree char *line = g_strconcat(gt_program, " " GT_VERSION "\n", NULL);
+	return gt_print_text(line, GT_EXIT_FINE);
+}
+
+bool gt_parse_seconds(const char *text, int most, int64_t *ret)
+{
+	char *end;
+	double seconds = g_ascii_strtod(text, &end);
+	if (end == text || *end || !(seconds >= 0 && seconds <= most))
+		return false;
+	*ret = (int64_t)(seconds * GT_SECOND);
+	return true;
+}
+
+void gt_cli_clear(struct gt_cli *cli)
+{
+	g_strfreev(cli->operands);
+}
+
+bool gt_cli_parse(const struct gt_command *command, char **words, struct gt_cli *cli)
+{
+	gboolean version = FALSE;
+	const GOptionEntry general[] = {
+		{ "json", 0, 0, G_OPTION_ARG_NONE, &cli->json, "Print JSON", NULL },
+		{ "version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL },
+		{ G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &cli->operands, NULL,
+		  command->operands },
+		{ 0 },
+	};
+	g_autofree char *name = full_name(command);
+	g_set_prgname(name);
+	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+	g_option_context_set_summary(context, command->summary);
+	g_option_context_set_strict_posix(context, cli->wraps_a_command);
+	for (size_t i = 0; i < G_N_ELEMENTS(cli->tables); i++)
+		if (cli->tables[i])
+			g_option_context_add_main_entries(context, cli->tables[i], NULL);
+	g_option_context_add_main_entries(context, general, NULL);
+
+	g_autoptr(GError) error = NULL;
+	g_auto(GStrv) copy = g_strdupv(words);
+	if (!g_option_context_parse_strv(context, &copy, &error))
+		cli->status = gt_usage_error(command, "%s", error->message);
+	else if (version)
+		cli->status = gt_print_version();
+	cli->operands = cli->operands ? cli->operands : g_new0(char *, 1);
+	return !error && !version;
+}
