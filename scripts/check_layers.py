@@ -21,6 +21,7 @@ ALLOWED: dict[str, tuple[str, ...]] = {
         "graphtop/",
         "runtime/slots.h",
     ),
+    "runtime/agent/": ("common/host/agent.h",),
     "runtime/executor/": ("graphtop/",),
     "inspector/model/": ("common/",),
     "inspector/decode/": ("common/", "inspector/model/"),
@@ -31,6 +32,12 @@ ALLOWED: dict[str, tuple[str, ...]] = {
         "common/text.h",
         "inspector/model/",
     ),
+    "inspector/kernels/": ("common/", "inspector/model/"),
+    "symbolcheck/loader/": ("common/",),
+    "symbolcheck/causes/": ("common/", "symbolcheck/loader/"),
+    "alignment/": ("common/",),
+    "ui/aligntrap/": ("common/", "alignment/", "ui/cli/", "ui/report/"),
+    "ui/opcheck/": ("common/", "symbolcheck/", "ui/cli/", "ui/report/"),
     "ui/report/": ("common/",),
     "ui/cli/": ("common/", "ui/report/"),
     "ui/graphtop/": (
@@ -39,16 +46,24 @@ ALLOWED: dict[str, tuple[str, ...]] = {
         "inspector/model/",
         "inspector/source/",
         "inspector/analyze/",
+        "inspector/kernels/",
         "ui/report/",
     ),
     "ui/graphtop/panes/": (
         "common/",
+        "inspector/kernels/",
         "inspector/model/",
         "inspector/analyze/",
         "ui/report/",
         "ui/graphtop/view/",
     ),
-    "ui/graphtop/view/": ("common/", "inspector/model/", "inspector/analyze/", "ui/report/"),
+    "ui/graphtop/view/": (
+        "common/",
+        "inspector/kernels/",
+        "inspector/model/",
+        "inspector/analyze/",
+        "ui/report/",
+    ),
 }
 INCLUDE = re.compile(r'^\s*#\s*include\s+"([^"]+)"', re.MULTILINE)
 PRINTS_OR_EXITS = re.compile(r"\b(printf|fprintf|puts|fputs|g_print|g_printerr|exit)\s*\(")
