@@ -27,6 +27,8 @@ void gt_finding_free(struct gt_finding *finding)
 		return;
 	g_free(finding->summary);
 	g_free(finding->advice);
+	g_free(finding->path);
+	g_free(finding->op);
 	g_ptr_array_unref(finding->evidence);
 	g_ptr_array_unref(finding->nodes);
 	g_ptr_array_unref(finding->suspects);

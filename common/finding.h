@@ -20,6 +20,8 @@ struct gt_finding {
 	enum gt_severity severity;
 	char *summary;
 	char *advice;
+	char *path;	     /**< The file that it is about, or NULL. */
+	char *op;	     /**< Likewise the op. */
 	GPtrArray *evidence; /**< Sentences. */
 	GPtrArray *nodes;    /**< Node names. */
 	GPtrArray *suspects;

@@ -71,3 +71,12 @@ void gt_text_add_once(GPtrArray *strings, const char *text)
 	if (!g_ptr_array_find_with_equal_func(strings, text, g_str_equal, NULL))
 		g_ptr_array_add(strings, g_strdup(text));
 }
+
+char *gt_text_capture(const char *text, const char *pattern)
+{
+	if (!text)
+		return NULL;
+	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+	return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+}

@@ -15,6 +15,9 @@ char *gt_text_list(const GPtrArray *items, unsigned most);
 /** The part of @p path after its last slash. Points into @p path. */
 const char *gt_text_basename(const char *path);
 
+/** The first group of the first match, line by line, of a regular expression; or NULL. */
+char *gt_text_capture(const char *text, const char *pattern);
+
 /** Free @p *text, and put @p owned in its place. */
 void gt_text_replace(char **text, char *owned);
 

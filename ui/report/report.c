@@ -4,7 +4,7 @@ enum {
 	REPORT_VERSION = 1
 };
 
-static json_t *texts_json(const GPtrArray *texts)
+json_t *gt_report_texts_json(const GPtrArray *texts)
 {
 	json_t *array = json_array();
 	gt_each(char, text, texts)
@@ -12,25 +12,27 @@ static json_t *texts_json(const GPtrArray *texts)
 	return array;
 }
 
-static json_t *finding_json(const struct gt_finding *finding)
+json_t *gt_report_finding_json(const struct gt_finding *finding)
 {
 	json_t *suspects = json_array();
 	gt_each(struct gt_suspect, suspect, finding->suspects)
 		json_array_append_new(suspects,
 				      json_pack("{so* so*}", "pid", gt_json_number(suspect->pid),
 						"task", gt_json_text(suspect->task)));
-	return json_pack("{ss ss so so so so so}", "id", finding->id, "severity",
+	return json_pack("{ss ss so so so so so so* so*}", "id", finding->id, "severity",
 			 gt_severity_name(finding->severity), "summary",
-			 gt_json_text(finding->summary), "evidence", texts_json(finding->evidence),
-			 "advice", gt_json_text(finding->advice), "nodes",
-			 texts_json(finding->nodes), "suspects", suspects);
+			 gt_json_text(finding->summary), "evidence",
+			 gt_report_texts_json(finding->evidence), "advice",
+			 gt_json_text(finding->advice), "nodes",
+			 gt_report_texts_json(finding->nodes), "suspects", suspects, "path",
+			 gt_json_text(finding->path), "op", gt_json_text(finding->op));
 }
 
 json_t *gt_report_json(const char *format, const GPtrArray *findings, const GPtrArray *gaps)
 {
 	json_t *all_findings = json_array(), *all_gaps = json_array();
 	for (unsigned i = 0; findings && i < findings->len; i++)
-		json_array_append_new(all_findings, finding_json(findings->pdata[i]));
+		json_array_append_new(all_findings, gt_report_finding_json(findings->pdata[i]));
 	gt_each(struct gt_gap, gap, gaps)
 		json_array_append_new(all_gaps,
 				      json_pack("{so so so}", "what", gt_json_text(gap->what),

@@ -13,6 +13,9 @@ enum gt_exit {
 	GT_EXIT_INCOMPLETE,
 };
 
+json_t *gt_report_texts_json(const GPtrArray *texts);
+json_t *gt_report_finding_json(const struct gt_finding *finding);
+
 /** @p findings may be NULL. */
 json_t *gt_report_json(const char *format, const GPtrArray *findings, const GPtrArray *gaps);
 

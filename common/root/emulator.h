@@ -1,0 +1,38 @@
+/* Starting a program of a root file system: directly on this machine, else under qemu-user. */
+#ifndef GT_EMULATOR_H
+#define GT_EMULATOR_H
+#include "common/elf/machine.h"
+#include "common/root/root.h"
+
+struct gt_guest {
+	struct gt_root *root;
+	const char *cpu;    /**< A QEMU model, or NULL for its default. */
+	unsigned page_size; /**< 0 for the default. */
+};
+
+struct gt_launch {
+	char **command, **environment; /**< For gt_child_run() or execve(). */
+};
+
+void gt_launch_clear(struct gt_launch *launch);
+typedef struct gt_launch gt_launch;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_launch, gt_launch_clear)
+
+/** What to start from: our environment on this machine, a bare one in an image. */
+char **gt_guest_environment(const struct gt_root *root);
+
+/** The path in @p root of a program that is named by a path or found on PATH; NULL if none. */
+char *gt_guest_find_program(const struct gt_root *root, const char *name, char **environment);
+
+/** The path of qemu-user for @p machine, or NULL if it is not installed. */
+char *gt_guest_find_emulator(const struct gt_machine *machine);
+
+/**
+ * How to run @p words with @p environment. @p preload, which may be NULL, names one of our guest
+ * libraries, such as "graphtop-agent"; its build for the program's machine is put in LD_PRELOAD.
+ * An image that is a directory is first copied, so that the guest leaves it as it is.
+ */
+bool gt_guest_launch(const struct gt_guest *guest, const char *const *words, char **environment,
+		     const char *preload, struct gt_launch *ret, GError **error);
+
+#endif

@@ -1,0 +1,49 @@
+/*
+ * A root file system: this machine's, a directory, or an image unpacked into a private directory.
+ * Paths are as a program running there would give them, and never lead outside.
+ */
+#ifndef GT_ROOT_H
+#define GT_ROOT_H
+#include "common/base.h"
+#include "common/scratch.h"
+
+struct gt_root {
+	char *image;		    /**< As the user named it; NULL for this machine. */
+	char *directory;	    /**< Where "/" is; empty for this machine. */
+	struct gt_scratch *scratch; /**< If the directory is our own copy. */
+};
+
+/** This machine's. Never freed. */
+struct gt_root *gt_root_local(void);
+
+/** A directory or an archive; this machine for NULL. */
+struct gt_root *gt_root_open(const char *image, GError **error);
+
+/** Only those files of an archive whose paths match one of the NULL-terminated @p globs. */
+struct gt_root *gt_root_open_part(const char *archive, const char *const *globs, GError **error);
+
+void gt_root_free(struct gt_root *root);
+typedef struct gt_root gt_root;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_root, gt_root_free)
+
+/** Copy a directory to where programs can run in it, with links that the kernel keeps inside. */
+bool gt_root_make_private(struct gt_root *root, GError **error);
+
+/** Like realpath(), inside the root: NULL with errno set if there is no such file. */
+char *gt_root_resolve(const struct gt_root *root, const char *path);
+
+/** The path by which this process can open @p path, or NULL with errno set. */
+char *gt_root_locate(const struct gt_root *root, const char *path);
+
+bool gt_root_test(const struct gt_root *root, const char *path, GFileTest test);
+
+/** A regular file of up to GT_MAX_TEXT_BYTES, or NULL. @p size may be NULL. */
+char *gt_root_read(const struct gt_root *root, const char *path, size_t *size);
+
+/** The paths of the entries of @p directory whose names match @p glob, sorted. */
+GPtrArray *gt_root_list(const struct gt_root *root, const char *directory, const char *glob);
+
+/** The paths of all regular files at or under @p top, sorted. Links below it are not followed. */
+GPtrArray *gt_root_walk(const struct gt_root *root, const char *top);
+
+#endif
