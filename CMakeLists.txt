@@ -59,6 +59,8 @@ function(gt_program name)
 	install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endfunction()
 
+include(cmake/guest.cmake)
+
 add_subdirectory(common)
 add_subdirectory(runtime)
 add_subdirectory(inspector)
