@@ -63,6 +63,7 @@ include(cmake/guest.cmake)
 
 add_subdirectory(common)
 add_subdirectory(runtime)
+add_subdirectory(runtime/agent)
 add_subdirectory(inspector)
 add_subdirectory(ui)
 

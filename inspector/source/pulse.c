@@ -16,10 +16,11 @@ struct gt_pulse gt_pulse_take(int pid, int64_t start_ticks)
 {
 	struct gt_pulse pulse = { gt_now_ns(), .steps = GT_ABSENT, .trouble = GT_ABSENT };
 	struct gt_proc_stat stat;
+	if (!gt_proc_stat(pid, 0, &stat) || stat.start_ticks != start_ticks)
+		return pulse;
 	// A process whose main thread has exited before the others also shows as a zombie.
-	g_autoptr(GArray) tids = NULL;
-	if (!gt_proc_stat(pid, 0, &stat) || stat.start_ticks != start_ticks ||
-	    (strchr("ZX", stat.state) && (tids = gt_proc_numbers("%d/task", pid))->len < 2))
+	g_autoptr(GArray) tids = strchr("ZX", stat.state) ? gt_proc_numbers("%d/task", pid) : NULL;
+	if (tids && tids->len < 2)
 		return pulse;
 	pulse.is_alive = true;
 	pulse.is_stopped = strchr("Tt", stat.state);

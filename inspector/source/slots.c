@@ -31,7 +31,8 @@ struct gt_snapshot *gt_slots_load(const struct gt_peek *peek, uint64_t base, int
 				  enum gt_depth depth, const char *source, GError **error)
 {
 	struct gt_slots_copy copy = { .size = gt_slots_measure(peek, base) };
-	g_autofree void *memory = copy.slots = g_malloc0(copy.size);
+	g_autofree void *memory = g_malloc0(copy.size);
+	copy.slots = memory;
 	if (!gt_slots_copy(peek, base, &copy)) {
 		gt_fail(error, GT_ERROR_FORMAT,
 			"the runtime's slots are cut short, corrupt, or of a later version");

@@ -43,7 +43,7 @@ static char *read_types_at(const struct gt_peek *peek, uint64_t field)
 	uint64_t first = gt_peek_word(peek, field), second = gt_peek_word(peek, field + GT_WORD);
 	if (first <= MOST_INLINE_TYPES)
 		return name_types(peek, field + GT_WORD, (int32_t)first);
-	if ((uint32_t)first <= first >> 32 && first >> 32 <= 4 * MOST_TYPES)
+	if ((uint32_t)first <= first >> 32 && first >> 32 <= UINT64_C(4) * MOST_TYPES)
 		return name_types(peek, second + (gt_peek_word(peek, second) ? 0 : GT_WORD),
 				  (int32_t)first);
 	return first % GT_WORD == NOT_INLINE ? name_types(peek, first - NOT_INLINE, (int32_t)second)

@@ -149,7 +149,7 @@ static int64_t own_cpu_ns(void)
 static void capture_once(struct gt_feed *feed)
 {
 	struct order order = take_order(feed);
-	g_auto(GStrv) targets = order.targets;
+	G_GNUC_UNUSED g_auto(GStrv) targets = order.targets;
 	g_autoptr(GError) error = NULL;
 	g_mutex_unlock(&feed->lock);
 	int64_t before_ns = own_cpu_ns();
@@ -163,7 +163,7 @@ static void capture_once(struct gt_feed *feed)
 		feed->is_over = !scene;
 		if (scene)
 			scene = publish(feed, scene);
-		else
+		else if (error)
 			gt_text_replace(&feed->news.failure, g_strdup(error->message));
 	}
 	feed->news.is_capturing = false;
@@ -232,7 +232,7 @@ static void do_chore(void *data, void *context)
 	struct gt_feed *feed = context;
 	if (chore->saves) {
 		char *message = save(chore->scene->snapshot);
-		g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
+		G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
 		gt_text_replace(&feed->news.message, message);
 		announce(feed);
 	}
@@ -265,7 +265,7 @@ int gt_feed_descriptor(const struct gt_feed *feed)
 
 struct gt_news gt_feed_news(struct gt_feed *feed)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
 	struct gt_news news = feed->news;
 	eventfd_read(feed->descriptor, &(eventfd_t){ 0 });
 	feed->news = (struct gt_news){ .is_live = news.is_live, .is_capturing = news.is_capturing };
@@ -274,7 +274,7 @@ struct gt_news gt_feed_news(struct gt_feed *feed)
 
 void gt_feed_aim(struct gt_feed *feed, char *const *targets)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
 	g_strfreev(feed->targets);
 	feed->targets = g_strdupv((char **)targets);
 	feed->aim++;
@@ -288,14 +288,14 @@ void gt_feed_aim(struct gt_feed *feed, char *const *targets)
 
 void gt_feed_pace(struct gt_feed *feed, int64_t interval_ns)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
 	feed->interval_ns = interval_ns;
 	g_cond_broadcast(&feed->bell);
 }
 
 void gt_feed_refresh(struct gt_feed *feed)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
 	feed->is_asked = true;
 	g_cond_broadcast(&feed->bell);
 }
