@@ -55,6 +55,7 @@ void gt_status_read(uint64_t word, struct gt_status *ret)
 			       : gt_peek_int(&gt_own_memory, state + (is_absl() ? sizeof code : 0));
 	if (is_inlined || !gt_string_read_start(&gt_own_memory, state + GT_WORD, &ret->message))
 		ret->message.text[0] = '\0';
+	const char *node = find_node(ret);
 	ret->error = (struct gt_rt_error){ sizeof ret->error, kind_of(code, ret->message.text),
-					   ret->message.text, find_node(ret) };
+					   ret->message.text, node };
 }
