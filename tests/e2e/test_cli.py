@@ -117,10 +117,10 @@ def test_a_snapshot_is_private_and_gives_the_same_answer(tmp_path):
     assert later == live
 
 
-def test_the_golden_snapshot_gives_the_report_in_the_readme():
+def test_the_golden_snapshot_gives_the_report_in_the_manual():
     report = graphtop(GOLDEN)
     assert report.returncode == 1
-    assert report.stdout in (ROOT / "README.md").read_text()
+    assert report.stdout in (ROOT / "docs/diagnosing.md").read_text()
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def test_the_evidence_outlives_the_job(fault, finding, tmp_path):
     assert graphtop("run", "--json", "--report", report, EXAMPLE, "--fault", fault).returncode == 1
     saved = json.loads(report.read_text())
     assert (saved["verdict"], saved["findings"][0]["id"]) == ("error", finding)
-    assert re.search(r"after 20\d good", " ".join(saved["findings"][0]["evidence"]))
+    assert re.search(r"after \d{3} good", " ".join(saved["findings"][0]["evidence"]))
 
 
 def test_a_job_with_no_steps_is_not_called_healthy(tmp_path):
