@@ -64,6 +64,7 @@ include(cmake/guest.cmake)
 add_subdirectory(common)
 add_subdirectory(runtime)
 add_subdirectory(runtime/agent)
+add_subdirectory(symbolcheck)
 add_subdirectory(inspector)
 add_subdirectory(ui)
 

@@ -21,6 +21,48 @@ struct gt_finding *gt_finding_new(const char *id, enum gt_severity severity, con
 	return finding;
 }
 
+struct gt_finding *gt_finding_say(const char *id, enum gt_severity severity, char *advice,
+				  const char *format, ...)
+{
+	struct gt_finding *finding = gt_finding_new(id, severity, NULL);
+	finding->advice = advice;
+	va_list arguments;
+	va_start(arguments, format);
+	finding->summary = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	return finding;
+}
+
+GPtrArray *gt_findings_new(void)
+{
+	return g_ptr_array_new_with_free_func((GDestroyNotify)gt_finding_free);
+}
+
+void gt_findings_add(GPtrArray *findings, struct gt_finding *finding)
+{
+	if (finding)
+		g_ptr_array_add(findings, finding);
+}
+
+bool gt_findings_have(const GPtrArray *findings, enum gt_severity severity)
+{
+	gt_each(struct gt_finding, finding, findings)
+		if (finding->severity == severity)
+			return true;
+	return false;
+}
+
+static int by_severity(const void *a, const void *b)
+{
+	return (int)(*(struct gt_finding *const *)a)->severity -
+	       (int)(*(struct gt_finding *const *)b)->severity;
+}
+
+void gt_findings_sort(GPtrArray *findings)
+{
+	g_ptr_array_sort(findings, by_severity);
+}
+
 void gt_finding_free(struct gt_finding *finding)
 {
 	if (!finding)

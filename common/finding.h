@@ -34,6 +34,19 @@ struct gt_gap {
 };
 
 struct gt_finding *gt_finding_new(const char *id, enum gt_severity severity, const char *advice);
+
+/** Takes ownership of @p advice. @p format gives the summary. */
+struct gt_finding *gt_finding_say(const char *id, enum gt_severity severity, char *advice,
+				  const char *format, ...) G_GNUC_PRINTF(4, 5);
+GPtrArray *gt_findings_new(void);
+
+/** Takes ownership of @p finding, which may be NULL. */
+void gt_findings_add(GPtrArray *findings, struct gt_finding *finding);
+bool gt_findings_have(const GPtrArray *findings, enum gt_severity severity);
+
+/** Errors first, then warnings, and otherwise as they were. */
+void gt_findings_sort(GPtrArray *findings);
+
 void gt_finding_free(struct gt_finding *finding);
 void gt_finding_add_evidence(struct gt_finding *finding, const char *format, ...)
 	G_GNUC_PRINTF(2, 3);

@@ -31,6 +31,7 @@ target_compile_options(waits PRIVATE -O2 -fomit-frame-pointer -fno-optimize-sibl
 target_compile_options(waits_fp PRIVATE -O2 -fno-omit-frame-pointer -fno-optimize-sibling-calls)
 
 add_executable(no_tracing fixtures/no_tracing.c)
+add_executable(opener fixtures/plugins/opener.c)
 
 # With its own copy of the library, because a sanitizer would replace the allocator that it jams.
 file(GLOB plain_runtime CONFIGURE_DEPENDS ../runtime/*.c ../common/slots/*.c)

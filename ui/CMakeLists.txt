@@ -1,5 +1,6 @@
 gt_module(gt_report report gt_common)
 gt_module(gt_cli cli gt_report)
-target_compile_definitions(gt_cli PRIVATE GT_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(gt_report PUBLIC GT_VERSION="${PROJECT_VERSION}")
 
+add_subdirectory(opcheck)
 add_subdirectory(graphtop)

@@ -1,9 +1,13 @@
 #include "common/elf/demangle.h"
 
-#include <glib.h>
 #include <libiberty/demangle.h>
+#include <setjmp.h>
 #include <stdbool.h>
 #include <string.h>
+
+enum {
+	LONGEST_NAME = 64 << 10
+};
 
 static bool opens(char c)
 {
@@ -62,16 +66,39 @@ static const char *wrapped_callable(const char *name)
 	return name;
 }
 
-static void append_piece(const char *piece, size_t length, void *text)
+struct output {
+	GString *text;
+	jmp_buf too_long;
+};
+
+/* Substitutions let a short symbol stand for gigabytes, and the demangler cannot be told to stop.
+ */
+static void append_piece(const char *piece, size_t length, void *data)
 {
-	g_string_append_len(text, piece, (gssize)length);
+	struct output *output = data;
+	if (g_string_append_len(output->text, piece, (gssize)length)->len > LONGEST_NAME)
+		longjmp(output->too_long, 1);
+}
+
+static bool demangle(const char *symbol, int options, GString *text)
+{
+	struct output output = { .text = text };
+	if (setjmp(output.too_long))
+		return false;
+	return cplus_demangle_v3_callback(symbol, options, append_piece, &output);
+}
+
+GString *gt_demangle_full(const char *symbol)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	return demangle(symbol, DMGL_PARAMS | DMGL_VERBOSE, text) ? g_steal_pointer(&text) : NULL;
 }
 
 char *gt_demangle_short(const char *symbol)
 {
 	g_autofree char *bare = g_strndup(symbol, strcspn(symbol, ".@"));
 	g_autoptr(GString) full = g_string_new(NULL);
-	if (!cplus_demangle_v3_callback(bare, DMGL_NO_OPTS, append_piece, full))
+	if (!demangle(bare, DMGL_NO_OPTS, full))
 		return g_steal_pointer(&bare);
 	return without_brackets(wrapped_callable(full->str));
 }

@@ -12,6 +12,7 @@ struct gt_framework {
 	const char *global_library;   /**< In the package, loaded RTLD_GLOBAL first. May be NULL. */
 	const char *extension;	      /**< In the package: the module that brings in the rest. */
 	const char *global_marker;    /**< If this file exists, that is RTLD_GLOBAL too. */
+	const char *bundles[4];	      /**< In site-packages: libraries of what it imports. */
 	const char *libraries[4];     /**< The names of its libraries, the one to link first. */
 	const char *symbols[8];	      /**< Mangled names that are its own. */
 	const char *singleton;	      /**< A symbol that one process must hold only once. */

@@ -23,9 +23,13 @@ EXIT_OF_VERDICT = {"hung": 1, "error": 1, "busy": 0, "healthy": 0, "idle": 0, "u
 os.environ.update(ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="exitcode=99", NO_GCE_CHECK="true")
 
 
-def graphtop(*words, **options):
-    command = [str(word) for word in (GRAPHTOP, *words)]
+def run(*words, **options):
+    command = [str(word) for word in words]
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+
+
+def graphtop(*words, **options):
+    return run(GRAPHTOP, *words, **options)
 
 
 def why(*words):

@@ -3,7 +3,8 @@
 import re
 import sys
 
-from harness import ROOT, graphtop
+import pytest
+from harness import BUILD, ROOT, graphtop, run
 
 sys.path.append(str(ROOT / "scripts"))
 from check_layers import violations  # noqa: E402
@@ -22,6 +23,26 @@ def test_every_option_is_in_the_man_page():
     helps = "".join(graphtop(command, "--help").stdout for command in commands)
     manual = (ROOT / "docs/man/graphtop.1.scd").read_text()
     assert set(re.findall(r"--[a-z-]+", helps)) == set(re.findall(r"--[a-z-]+", manual))
+
+
+@pytest.mark.parametrize(("program", "commands"), [("opcheck", ["explain"])])
+def test_the_other_man_pages_have_every_option(program, commands):
+    helps = [run(BUILD / "bin" / program, *words, "--help") for words in [[], *zip(commands)]]
+    options = set(re.findall(r"--[a-z-]+", "".join(done.stdout for done in helps)))
+    manual = (ROOT / f"docs/man/{program}.1.scd").read_text()
+    assert options == set(re.findall(r"--[a-z-]+", manual))
+
+
+def test_every_cause_of_opcheck_has_an_entry():
+    sources = "".join(path.read_text() for path in (ROOT / "symbolcheck/causes").glob("*.c"))
+    ids = re.findall(
+        r'(?:gt_finding_say\(\s*|\] = \{ |[")],\s+)"([a-z][a-z0-9-]+)",\s+(?:"[A-Z@]|GT_SEV|is_|\w+ \})',
+        sources,
+    )
+    entries = re.findall(
+        r"^\| `([a-z0-9-]+)` \|.*\|.*\|$", (ROOT / "docs/opcheck.md").read_text(), re.MULTILINE
+    )
+    assert set(entries) == set(ids)
 
 
 def test_every_snapshot_field_is_described():

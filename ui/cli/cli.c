@@ -47,16 +47,6 @@ enum gt_exit gt_print_text(const char *text, enum gt_exit status)
 	return gt_failure(error);
 }
 
-char *gt_json_report_text(json_t *owned)
-{
-	char *json =
-		json_dumps(owned, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
-	char *line = g_strconcat(json, "\n", NULL);
-	free(json);
-	json_decref(owned);
-	return line;
-}
-
 enum gt_exit gt_print_json(json_t *owned, enum gt_exit status)
 {
 	g_autofree char *text = gt_json_report_text(owned);

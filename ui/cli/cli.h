@@ -16,7 +16,7 @@ struct gt_command {
 
 struct gt_cli {
 	/** Options beside --help, --version and --json. Unused tables are NULL. */
-	const GOptionEntry *tables[4];
+	const GOptionEntry *tables[6];
 	bool wraps_a_command; /**< Options after the first operand are not ours. */
 
 	gboolean json;
@@ -35,9 +35,6 @@ bool gt_parse_seconds(const char *text, int most, int64_t *ret);
 
 /** To standard error. */
 void gt_print_message(const char *format, ...) G_GNUC_PRINTF(1, 2);
-
-/** The caller frees the result. */
-char *gt_json_report_text(json_t *owned);
 
 /** These print a message and return the status that goes with it. */
 enum gt_exit gt_usage_error(const struct gt_command *command, const char *format, ...)

@@ -1,5 +1,9 @@
 #include "ui/report/report.h"
 
+#include <stdlib.h>
+
+#include "common/text.h"
+
 enum {
 	REPORT_VERSION = 1
 };
@@ -40,6 +44,50 @@ json_t *gt_report_json(const char *format, const GPtrArray *findings, const GPtr
 						gt_json_text(gap->remedy)));
 	return json_pack("{ss si so so}", "format", format, "version", REPORT_VERSION, "findings",
 			 all_findings, "gaps", all_gaps);
+}
+
+char *gt_json_report_text(json_t *owned)
+{
+	char *json =
+		json_dumps(owned, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+	char *line = g_strconcat(json, "\n", NULL);
+	free(json);
+	json_decref(owned);
+	return line;
+}
+
+void gt_report_finding(struct gt_page *page, const char *indent, const struct gt_finding *finding)
+{
+	static const enum gt_style styles[] = { GT_RED, GT_YELLOW, GT_DIM };
+	gt_page_put(page, GT_PLAIN, "%s", indent);
+	gt_page_put(page, styles[finding->severity], "%s:", gt_severity_name(finding->severity));
+	gt_page_put(page, GT_PLAIN, " %s", finding->summary);
+	gt_page_put(page, GT_DIM, " [%s]", finding->id);
+	gt_page_end_line(page);
+	gt_each(char, line, finding->evidence) {
+		gt_page_put(page, GT_PLAIN, "%s    %s", indent, line);
+		gt_page_end_line(page);
+	}
+}
+
+void gt_report_advice(struct gt_page *page, const GPtrArray *findings)
+{
+	g_autoptr(GPtrArray) steps = g_ptr_array_new_with_free_func(g_free);
+	gt_each(struct gt_finding, finding, findings)
+		if (finding->severity != GT_SEVERITY_NOTE)
+			gt_text_add_once(steps, finding->advice);
+	if (!steps->len)
+		return;
+	gt_page_end_line(page);
+	gt_page_put(page, GT_BOLD, "What to do");
+	gt_page_end_line(page);
+	for (unsigned i = 0; i < steps->len; i++) {
+		if (steps->len > 1)
+			gt_page_put(page, GT_PLAIN, "  %u.", i + 1);
+		gt_page_put(page, GT_PLAIN, "%s%s", steps->len > 1 ? " " : "  ",
+			    (char *)steps->pdata[i]);
+		gt_page_end_line(page);
+	}
 }
 
 void gt_report_gaps(struct gt_page *page, const GPtrArray *gaps, unsigned most)

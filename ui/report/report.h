@@ -19,6 +19,15 @@ json_t *gt_report_finding_json(const struct gt_finding *finding);
 /** @p findings may be NULL. */
 json_t *gt_report_json(const char *format, const GPtrArray *findings, const GPtrArray *gaps);
 
+/** The caller frees the result. */
+char *gt_json_report_text(json_t *owned);
+
+/** Its summary and evidence. */
+void gt_report_finding(struct gt_page *page, const char *indent, const struct gt_finding *finding);
+
+/** "What to do" about the errors and warnings, after a blank line. */
+void gt_report_advice(struct gt_page *page, const GPtrArray *findings);
+
 /** Up to @p most gaps, two lines each, after a blank line. */
 void gt_report_gaps(struct gt_page *page, const GPtrArray *gaps, unsigned most);
 

@@ -1,0 +1,73 @@
+opcheck(1)
+
+# NAME
+
+opcheck - tell whether a plugin will load, and if not, the cause and the fix
+
+# SYNOPSIS
+
+*opcheck* [_OPTION_]... _PLUGIN_...
+
+*opcheck explain* [_OPTION_]... (_FILE_ | - | _SYMBOL_)
+
+# DESCRIPTION
+
+*opcheck* works out from ELF files what glibc's loader will do when a runtime opens _PLUGIN_. It
+runs nothing, so it works for any processor. _PLUGIN_ is a shared library, or a directory or wheel,
+of which every library is checked.
+
+*opcheck explain* ranks the causes of a pasted error, traceback or bare symbol. If the plugin or the
+runtime that the text names is on this machine, it is looked at.
+
+# OPTIONS
+
+*--against* _RUNTIME_
+	A Python executable, an environment prefix, a package directory, a wheel, a library or a
+	program. The default is the python3 on PATH.
+
+*--env* _NAME_=_VALUE_
+	A variable that the runtime starts with, such as LD_LIBRARY_PATH, LD_PRELOAD, PYTHONPATH or
+	GLIBC_TUNABLES. May be repeated. Without *--root*, these add to the present environment.
+
+*--root* _IMAGE_
+	The root file system that holds _RUNTIME_: a directory, an archive or an image. An absolute
+	_PLUGIN_ is looked for there first.
+
+*--load*
+	Also load each plugin, in its own copy of a child process, and list the ops and kernels that it
+	registers. This runs the plugin's code. With *--root* it needs qemu-user.
+
+*--timeout* _SECONDS_
+	The limit for the runtime's start, and for each load: 60 by default, 600 with *--root*.
+
+*--plugin* _SO_
+	For *explain*: the plugin, if it is not where the error says.
+
+*--junit* _FILE_, *--sarif* _FILE_
+	Also write that report. In JUnit, each library is a test and each gap a skipped test.
+
+*--strict*
+	Exit 1 for warnings too.
+
+*--json*
+	Print one JSON object.
+
+*--help*, *--version*
+	Print the usage, or the version.
+
+# EXIT STATUS
+
+[[ *0*
+:[ Every plugin loads.
+|  *1*
+:  One does not; or *explain* has a cause.
+|  *2*
+:  Bad usage.
+|  *3*
+:  A file or the runtime could not be read, and nothing else is wrong.
+|  *4*
+:  Nothing is wrong, but the report has a gap.
+
+# SEE ALSO
+
+*graphtop*(1), *ld.so*(8), and docs/opcheck.md for the causes and the JSON fields.

@@ -1,0 +1,167 @@
+#include "symbolcheck/causes/batch.h"
+
+#include <string.h>
+
+#include "common/text.h"
+#include "symbolcheck/loader/identify.h"
+
+struct gt_batch *gt_batch_new(struct gt_root *root, const char *against, char **settings)
+{
+	struct gt_batch batch = {
+		root,
+		against,
+		settings,
+		gt_system_new(root),
+		g_ptr_array_new_with_free_func((GDestroyNotify)gt_runtime_free),
+		g_ptr_array_new_with_free_func((GDestroyNotify)gt_root_free),
+		g_ptr_array_new_with_free_func((GDestroyNotify)gt_verdict_free),
+		g_ptr_array_new_with_free_func((GDestroyNotify)gt_gap_free),
+	};
+	return g_memdup2(&batch, sizeof batch);
+}
+
+void gt_batch_free(struct gt_batch *batch)
+{
+	if (!batch)
+		return;
+	g_ptr_array_unref(batch->verdicts);
+	g_ptr_array_unref(batch->runtimes);
+	gt_system_free(batch->system);
+	g_ptr_array_unref(batch->wheels);
+	g_ptr_array_unref(batch->gaps);
+	g_free(batch);
+}
+
+const struct gt_runtime *gt_batch_runtime(struct gt_batch *batch, const struct gt_framework *wanted,
+					  GError **error)
+{
+	// Only a Python can hold several frameworks.
+	gt_each(struct gt_runtime, known, batch->runtimes)
+		if (!wanted || known->host->framework == wanted || !known->host->is_python ||
+		    !known->host->program)
+			return known;
+	struct gt_host *host =
+		gt_host_find(batch->root, batch->against, batch->settings, wanted, error);
+	struct gt_runtime *runtime = host ? gt_runtime_new(batch->system, host, error) : NULL;
+	if (!runtime)
+		return NULL;
+	g_ptr_array_add(batch->runtimes, runtime);
+	gt_each(struct gt_gap, gap, runtime->gaps)
+		gt_gap_add(batch->gaps, gap->what, gap->why, gap->remedy);
+	return runtime;
+}
+
+static bool add_file(struct gt_batch *batch, const char *shown, const struct gt_root *root,
+		     const char *path, GError **error)
+{
+	g_autoptr(gt_verdict) verdict = gt_verdict_new(shown, root, path);
+	g_autoptr(gt_object) plugin = gt_plugin_open(batch->system, &verdict->place, error);
+	const struct gt_runtime *runtime =
+		plugin ? gt_batch_runtime(batch, gt_plugin_framework(plugin), error) : NULL;
+	if (!runtime)
+		return false;
+	gt_verdict_judge(verdict, runtime, plugin, true);
+	g_ptr_array_add(batch->verdicts, g_steal_pointer(&verdict));
+	return true;
+}
+
+/* A package's private library may lean on the search path or the symbols of the one that needs it.
+ */
+static void excuse_dependency(const struct gt_batch *batch, struct gt_verdict *verdict)
+{
+	g_autoptr(gt_object) object = gt_plugin_open(batch->system, &verdict->place, NULL);
+	gt_each(struct gt_verdict, user, batch->verdicts) {
+		if (verdict->loads || !user->loads || !gt_contains(user->brings_in, object))
+			continue;
+		g_ptr_array_set_size(verdict->findings, 0);
+		g_ptr_array_set_size(verdict->unresolved, 0);
+		verdict->is_dependency = true;
+		gt_verdict_add(
+			verdict,
+			gt_finding_say(
+				"loads-as-dependency", GT_SEVERITY_NOTE,
+				g_strdup(
+					"Name this file itself to see why it does not load alone."),
+				"It loads only as a dependency, as it does with %s.", user->path));
+	}
+}
+
+static GPtrArray *libraries_under(const struct gt_root *root, const char *top)
+{
+	GPtrArray *paths = gt_root_walk(root, top);
+	for (unsigned i = paths->len; i-- > 0;) {
+		const char *name = gt_text_basename(paths->pdata[i]);
+		g_autofree char *place = GT_MATCHES(name, "*.so", "*.so.*[0-9]")
+						 ? gt_root_locate(root, paths->pdata[i])
+						 : NULL;
+		if (!place || gt_is_linker_script(place))
+			g_ptr_array_remove_index(paths, i);
+	}
+	return paths;
+}
+
+/* Files that show no sign of a framework go with those beside them that do. */
+static bool add_all(struct gt_batch *batch, const char *shown, const struct gt_root *root,
+		    const char *top, GError **error)
+{
+	g_autoptr(GPtrArray) paths = libraries_under(root, top);
+	if (!paths->len)
+		return gt_fail(error, GT_ERROR_FORMAT, "%s holds no Linux libraries (.so files)",
+			       shown);
+	const struct gt_framework *framework = NULL;
+	gt_each(char, path, paths) {
+		g_autoptr(gt_object) plugin =
+			framework ? NULL
+				  : gt_plugin_open(batch->system, &(struct gt_place){ root, path },
+						   NULL);
+		framework = plugin ? gt_plugin_framework(plugin) : framework;
+	}
+	const struct gt_runtime *usual = gt_batch_runtime(batch, framework, error);
+	if (!usual)
+		return false;
+
+	unsigned first = batch->verdicts->len;
+	g_autofree char *real = gt_root_resolve(root, top);
+	gt_each(char, path, paths) {
+		g_autofree char *name = g_build_filename(shown, path + strlen(real), NULL);
+		struct gt_verdict *verdict = gt_verdict_new(name, root, path);
+		g_autoptr(GError) problem = NULL;
+		g_autoptr(gt_object) plugin =
+			gt_plugin_open(batch->system, &verdict->place, &problem);
+		const struct gt_framework *own = plugin ? gt_plugin_framework(plugin) : NULL;
+		const struct gt_runtime *runtime = own ? gt_batch_runtime(batch, own, NULL) : NULL;
+		if (plugin)
+			gt_verdict_judge(verdict, runtime ? runtime : usual, plugin, false);
+		else
+			gt_verdict_add(
+				verdict,
+				gt_finding_say(
+					"library-unusable", GT_SEVERITY_ERROR,
+					g_strdup("Replace it with a good build, or remove it."),
+					"%s.", problem->message));
+		g_ptr_array_add(batch->verdicts, verdict);
+	}
+	for (unsigned i = first; i < batch->verdicts->len; i++)
+		excuse_dependency(batch, batch->verdicts->pdata[i]);
+	return true;
+}
+
+bool gt_batch_add(struct gt_batch *batch, const char *operand, GError **error)
+{
+	bool is_inside = *operand == '/' && gt_root_test(batch->root, operand, G_FILE_TEST_EXISTS);
+	const struct gt_root *root = is_inside ? batch->root : gt_root_local();
+	g_autofree char *here = g_get_current_dir();
+	g_autofree char *path = g_build_filename(*operand == '/' ? "/" : here, operand, NULL);
+	if (gt_root_test(root, path, G_FILE_TEST_IS_DIR))
+		return add_all(batch, operand, root, path, error);
+	if (!g_str_has_suffix(operand, ".whl"))
+		return add_file(batch, operand, root, path, error);
+
+	static const char *const needed[] = { "*.so", "*.so.*", "*-info/METADATA", NULL };
+	g_autofree char *archive = gt_root_locate(root, path);
+	struct gt_root *wheel =
+		gt_root_open_part(is_inside && archive ? archive : operand, needed, error);
+	if (wheel)
+		g_ptr_array_add(batch->wheels, wheel);
+	return wheel && add_all(batch, operand, wheel, "/", error);
+}

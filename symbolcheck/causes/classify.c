@@ -1,0 +1,318 @@
+#include "symbolcheck/causes/classify.h"
+
+#include <string.h>
+
+#include "common/text.h"
+#include "symbolcheck/causes/contents.h"
+#include "symbolcheck/causes/nearby.h"
+#include "symbolcheck/loader/bind.h"
+#include "symbolcheck/loader/search.h"
+
+#define UNDECIDED GT_CAUSES
+
+static void decide(struct gt_missing *missing, enum gt_cause cause, struct gt_loaded *holder)
+{
+	missing->cause = cause;
+	missing->holder = holder;
+}
+
+static bool any(const struct gt_diagnosis *diagnosis, enum gt_cause cause)
+{
+	gt_each(struct gt_missing, missing, diagnosis->missing)
+		if (missing->cause == cause)
+			return true;
+	return false;
+}
+
+static const struct gt_loaded *asker_of(const struct gt_missing *missing)
+{
+	return missing->obstacle ? missing->obstacle->needed_by : NULL;
+}
+
+static bool is_generated_protobuf(const struct gt_missing *missing)
+{
+	return GT_MATCHES(missing->symbol, "*_2eproto*");
+}
+
+/* The library that plugins are meant to link comes first, and a Python module last. */
+static struct gt_loaded *exporter(const struct gt_runtime *runtime, const char *symbol)
+{
+	if (runtime->core && gt_object_exports(runtime->core->object, symbol))
+		return runtime->core;
+	struct gt_loaded *found = NULL;
+	gt_each(struct gt_loaded, loaded, runtime->process->objects)
+		if ((!found || !GT_MATCHES(found->name, "lib*")) &&
+		    gt_object_exports(loaded->object, symbol))
+			found = loaded;
+	return found;
+}
+
+static void by_exact_name(struct gt_diagnosis *diagnosis)
+{
+	gt_each(struct gt_missing, missing, diagnosis->missing) {
+		struct gt_loaded *holder =
+			diagnosis->load ? gt_load_provider(diagnosis->load, missing->symbol) : NULL;
+		if (holder && holder != asker_of(missing))
+			decide(missing, GT_CAUSE_SYMBOL_VERSION, holder);
+		else if (!holder && (holder = exporter(diagnosis->runtime, missing->symbol)))
+			decide(missing, GT_CAUSE_NOT_LINKED, holder);
+	}
+}
+
+static enum gt_cause skew_of(const struct gt_diagnosis *diagnosis, const struct gt_loaded *holder)
+{
+	return gt_runtime_owns(diagnosis->runtime, holder) ? GT_CAUSE_RUNTIME_SKEW
+							   : GT_CAUSE_DEPENDENCY_SKEW;
+}
+
+static enum gt_cause spelling_cause(const struct gt_diagnosis *diagnosis,
+				    const struct gt_missing *missing)
+{
+	static const enum gt_cause causes[GT_SPELLINGS] = {
+		[GT_SPELLING_LIBCXX] = GT_CAUSE_LIBCXX,
+		[GT_SPELLING_STRING_ABI] = GT_CAUSE_STRING_ABI,
+		[GT_SPELLING_STANDARD] = GT_CAUSE_STANDARD,
+		[GT_SPELLING_ABSEIL] = GT_CAUSE_ABSEIL,
+	};
+	enum gt_spelling spelling =
+		gt_name_difference(missing->readable, missing->nearest.readable);
+	if (spelling != GT_SPELLING_VERSION)
+		return causes[spelling];
+	if (gt_name_is_protobuf(missing->symbol))
+		return GT_CAUSE_PROTOBUF_SKEW;
+	// Status moved into Abseil, so its nearest may be in Abseil's own library.
+	return gt_framework_of_symbol(missing->symbol) || gt_name_is_abseil(missing->symbol)
+		       ? GT_CAUSE_RUNTIME_SKEW
+		       : skew_of(diagnosis, missing->nearest.holder);
+}
+
+static void by_spelling(struct gt_diagnosis *diagnosis)
+{
+	g_autoptr(GPtrArray) symbols = g_ptr_array_new();
+	gt_each(struct gt_missing, missing, diagnosis->missing)
+		if (missing->cause == UNDECIDED)
+			g_ptr_array_add(symbols, (char *)missing->symbol);
+	g_autoptr(GPtrArray) objects =
+		g_ptr_array_copy(diagnosis->runtime->process->objects, NULL, NULL);
+	if (diagnosis->load)
+		g_ptr_array_extend(objects, diagnosis->load->added, NULL, NULL);
+	diagnosis->index = gt_export_index_new(objects, symbols);
+	gt_each(struct gt_missing, missing, diagnosis->missing) {
+		if (missing->cause != UNDECIDED)
+			continue;
+		missing->nearest = gt_nearest_export(diagnosis->index, missing->symbol);
+		if (missing->nearest.nearness == GT_NEAR_SPELLING)
+			decide(missing, spelling_cause(diagnosis, missing),
+			       missing->nearest.holder);
+	}
+}
+
+/* One version for another changes everything, so nothing else needs to be looked for. */
+static void by_proven_skew(struct gt_diagnosis *diagnosis)
+{
+	bool is_declared = diagnosis->plugin && diagnosis->plugin->requirement;
+	if (!is_declared && !any(diagnosis, GT_CAUSE_RUNTIME_SKEW))
+		return;
+	gt_each(struct gt_missing, missing, diagnosis->missing) {
+		bool is_theirs =
+			gt_framework_of_symbol(missing->symbol) || is_generated_protobuf(missing) ||
+			gt_name_is_protobuf(missing->symbol) || gt_name_is_abseil(missing->symbol);
+		if (!is_theirs || (missing->cause != UNDECIDED && !is_declared))
+			continue;
+		missing->is_inferred = missing->nearest.nearness < GT_NEAR_NAME;
+		decide(missing, GT_CAUSE_RUNTIME_SKEW, missing->nearest.holder);
+	}
+}
+
+static void by_symbol_table(struct gt_diagnosis *diagnosis)
+{
+	g_autoptr(GHashTable) holders = g_hash_table_new(g_str_hash, g_str_equal);
+	gt_each(struct gt_missing, missing, diagnosis->missing)
+		if (missing->cause == UNDECIDED)
+			g_hash_table_insert(holders, (char *)missing->symbol, NULL);
+	if (!g_hash_table_size(holders))
+		return;
+	gt_each(struct gt_loaded, loaded, diagnosis->runtime->process->objects)
+		if (gt_runtime_owns(diagnosis->runtime, loaded))
+			gt_find_hidden(loaded, holders);
+	if (diagnosis->load)
+		gt_each(struct gt_loaded, loaded, diagnosis->load->added)
+			if (loaded != diagnosis->load->top)
+				gt_find_hidden(loaded, holders);
+	gt_each(struct gt_missing, missing, diagnosis->missing) {
+		struct gt_loaded *holder = g_hash_table_lookup(holders, missing->symbol);
+		if (missing->cause == UNDECIDED && holder)
+			decide(missing, GT_CAUSE_HIDDEN, holder);
+	}
+}
+
+static void by_protobuf(struct gt_diagnosis *diagnosis)
+{
+	const struct gt_runtime *runtime = diagnosis->runtime;
+	struct gt_loaded *library =
+		diagnosis->load ? gt_protobuf_among(diagnosis->load->scope) : NULL;
+	library = library ? library : gt_protobuf_among(runtime->process->objects);
+	if (!library && runtime->host->framework != &gt_tensorflow)
+		return;
+	gt_each(struct gt_missing, missing, diagnosis->missing) {
+		bool is_protobuf = gt_name_is_protobuf(missing->symbol);
+		if (missing->cause != UNDECIDED || !is_protobuf)
+			continue;
+		missing->is_inferred = !library && gt_is_stripped(runtime->core->object);
+		decide(missing, missing->is_inferred ? GT_CAUSE_HIDDEN : GT_CAUSE_PROTOBUF_SKEW,
+		       library ? library : runtime->core);
+	}
+}
+
+static bool traits_differ(const struct gt_diagnosis *diagnosis, enum gt_trait trait)
+{
+	const char *ours = diagnosis->plugin ? diagnosis->plugin->values[trait] : NULL;
+	const char *theirs = diagnosis->runtime->fingerprint.values[trait];
+	return ours && theirs && !g_str_equal(ours, theirs);
+}
+
+/* What has no twin to compare with goes with the symbols that have. */
+static void by_company(struct gt_diagnosis *diagnosis)
+{
+	bool string_abi = any(diagnosis, GT_CAUSE_STRING_ABI),
+	     libcxx = any(diagnosis, GT_CAUSE_LIBCXX);
+	bool standard = any(diagnosis, GT_CAUSE_STANDARD),
+	     protobuf = any(diagnosis, GT_CAUSE_PROTOBUF_SKEW);
+	bool abseil = any(diagnosis, GT_CAUSE_ABSEIL) || traits_differ(diagnosis, GT_TRAIT_ABSEIL);
+	gt_each(struct gt_missing, missing, diagnosis->missing) {
+		if (missing->cause != UNDECIDED)
+			continue;
+		bool is_near = missing->nearest.nearness == GT_NEAR_NAME;
+		if (protobuf && is_generated_protobuf(missing))
+			missing->cause = GT_CAUSE_PROTOBUF_SKEW;
+		else if (libcxx && strstr(missing->readable, "std::"))
+			missing->cause = GT_CAUSE_LIBCXX;
+		else if (standard && GT_MATCHES(missing->readable, "absl::*string_view*"))
+			missing->cause = GT_CAUSE_STANDARD;
+		else if (abseil && gt_name_is_abseil(missing->symbol))
+			missing->cause = GT_CAUSE_ABSEIL;
+		else if (string_abi && !is_near &&
+			 GT_MATCHES(missing->readable, "*string*", "*cxx11*"))
+			missing->cause = GT_CAUSE_STRING_ABI;
+		missing->is_inferred = missing->cause != UNDECIDED;
+	}
+}
+
+static void by_vtable(struct gt_diagnosis *diagnosis)
+{
+	gt_each(struct gt_missing, missing, diagnosis->missing) {
+		if (missing->cause != UNDECIDED || !g_str_has_prefix(missing->symbol, "_ZTI"))
+			continue;
+		g_autofree char *vtable =
+			g_strconcat("_ZTV", missing->symbol + strlen("_ZTI"), NULL);
+		struct gt_loaded *holder =
+			diagnosis->load ? gt_load_provider(diagnosis->load, vtable) : NULL;
+		holder = holder ? holder : exporter(diagnosis->runtime, vtable);
+		if (!holder && missing->nearest.holder != asker_of(missing))
+			holder = missing->nearest.holder;
+		if (holder)
+			decide(missing, GT_CAUSE_TYPEINFO, holder);
+	}
+}
+
+static void look_in(struct gt_diagnosis *diagnosis, const struct gt_place *directory)
+{
+	if (!any(diagnosis, UNDECIDED))
+		return;
+	GPtrArray *libraries = gt_libraries_in(diagnosis->runtime->process, directory);
+	g_ptr_array_add(diagnosis->nearby, libraries);
+	gt_each(struct gt_loaded, library, libraries) {
+		gt_each(struct gt_missing, missing, diagnosis->missing)
+			if (missing->cause == UNDECIDED &&
+			    gt_object_exports(library->object, missing->symbol))
+				decide(missing, GT_CAUSE_NOT_LINKED, library);
+		gt_object_release_pages(library->object);
+	}
+}
+
+static void by_disk(struct gt_diagnosis *diagnosis)
+{
+	const struct gt_host *host = diagnosis->runtime->host;
+	if (host->package)
+		look_in(diagnosis, &(struct gt_place){ host->package_root, host->package });
+	if (diagnosis->load) {
+		struct gt_loaded *plugin = diagnosis->load->top;
+		g_autofree char *origin = g_path_get_dirname(plugin->place.path);
+		look_in(diagnosis, &(struct gt_place){ plugin->place.root, origin });
+		const GArray *places = gt_search_path(diagnosis->runtime->process, plugin);
+		for (unsigned i = 0; i < places->len; i++)
+			look_in(diagnosis, &g_array_index(places, struct gt_place, i));
+	}
+	look_in(diagnosis, NULL);
+}
+
+/* Plugins put their own code in the framework's namespace, so a C++ name alone proves nothing. */
+static void by_likeness(struct gt_diagnosis *diagnosis)
+{
+	const struct gt_runtime *runtime = diagnosis->runtime;
+	gt_each(struct gt_missing, missing, diagnosis->missing) {
+		if (missing->cause != UNDECIDED)
+			continue;
+		struct gt_loaded *holder = missing->nearest.holder;
+		const struct gt_framework *framework = gt_framework_of_symbol(missing->symbol);
+		bool is_c_api =
+			!g_str_has_prefix(missing->symbol, "_Z") &&
+			((framework && framework == runtime->host->framework) ||
+			 (runtime->host->is_python && GT_MATCHES(missing->symbol, "Py*", "_Py*")));
+		if (holder && holder != asker_of(missing) &&
+		    missing->nearest.nearness != GT_NEAR_LINKAGE)
+			decide(missing, skew_of(diagnosis, holder), holder);
+		else
+			decide(missing, is_c_api ? GT_CAUSE_RUNTIME_SKEW : GT_CAUSE_NOWHERE,
+			       holder);
+	}
+}
+
+static void missing_free(void *data)
+{
+	g_free(((struct gt_missing *)data)->readable);
+	g_free(data);
+}
+
+static void add_missing(struct gt_diagnosis *diagnosis, const char *symbol,
+			const struct gt_obstacle *obstacle)
+{
+	struct gt_missing missing = { symbol, obstacle, gt_name_readable(symbol),
+				      .cause = UNDECIDED };
+	g_ptr_array_add(diagnosis->missing, g_memdup2(&missing, sizeof missing));
+}
+
+struct gt_diagnosis *gt_diagnose(const struct gt_runtime *runtime, const struct gt_load *load,
+				 const struct gt_fingerprint *plugin, const char *symbol)
+{
+	static void (*const steps[])(struct gt_diagnosis *) = {
+		by_exact_name, by_spelling, by_proven_skew, by_symbol_table, by_protobuf,
+		by_company,    by_vtable,   by_disk,	    by_likeness,
+	};
+	struct gt_diagnosis *diagnosis = g_new(struct gt_diagnosis, 1);
+	*diagnosis = (struct gt_diagnosis){
+		runtime,
+		load,
+		plugin,
+		g_ptr_array_new_with_free_func(missing_free),
+		.nearby = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+	};
+	if (load)
+		gt_each(struct gt_obstacle, obstacle, load->missing_symbols)
+			add_missing(diagnosis, obstacle->name, obstacle);
+	else
+		add_missing(diagnosis, symbol, NULL);
+	for (size_t i = 0; i < G_N_ELEMENTS(steps) && diagnosis->missing->len; i++)
+		steps[i](diagnosis);
+	return diagnosis;
+}
+
+void gt_diagnosis_free(struct gt_diagnosis *diagnosis)
+{
+	if (!diagnosis)
+		return;
+	g_ptr_array_unref(diagnosis->missing);
+	gt_export_index_free(diagnosis->index);
+	g_ptr_array_unref(diagnosis->nearby);
+	g_free(diagnosis);
+}

@@ -1,0 +1,51 @@
+/* The cause of each missing symbol, judged together with all the others. */
+#ifndef GT_CLASSIFY_H
+#define GT_CLASSIFY_H
+#include "symbolcheck/causes/nearest.h"
+#include "symbolcheck/causes/runtime.h"
+
+/** Root causes first: fixing one may well fix those after it. */
+enum gt_cause {
+	GT_CAUSE_RUNTIME_SKEW,
+	GT_CAUSE_PROTOBUF_SKEW,
+	GT_CAUSE_LIBCXX,
+	GT_CAUSE_STRING_ABI,
+	GT_CAUSE_STANDARD,
+	GT_CAUSE_ABSEIL,
+	GT_CAUSE_HIDDEN,
+	GT_CAUSE_DEPENDENCY_SKEW,
+	GT_CAUSE_SYMBOL_VERSION,
+	GT_CAUSE_NOT_LINKED,
+	GT_CAUSE_TYPEINFO,
+	GT_CAUSE_NOWHERE,
+	GT_CAUSES,
+};
+
+struct gt_missing {
+	const char *symbol;
+	const struct gt_obstacle *obstacle; /**< NULL if only the name is known. */
+	char *readable;
+	enum gt_cause cause;
+	struct gt_loaded *holder; /**< Where it is, or its nearest; NULL if nowhere. */
+	struct gt_nearest nearest;
+	bool is_inferred; /**< From the other symbols, or for want of a symbol table. */
+};
+
+struct gt_diagnosis {
+	const struct gt_runtime *runtime;
+	const struct gt_load *load;	     /**< NULL if the plugin is not at hand. */
+	const struct gt_fingerprint *plugin; /**< Likewise. */
+	GPtrArray *missing;
+
+	struct gt_export_index *index;
+	GPtrArray *nearby;
+};
+
+/** Of the missing symbols of @p load; or without one, of @p symbol. */
+struct gt_diagnosis *gt_diagnose(const struct gt_runtime *runtime, const struct gt_load *load,
+				 const struct gt_fingerprint *plugin, const char *symbol);
+void gt_diagnosis_free(struct gt_diagnosis *diagnosis);
+typedef struct gt_diagnosis gt_diagnosis;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_diagnosis, gt_diagnosis_free)
+
+#endif

@@ -1,0 +1,120 @@
+#include "symbolcheck/causes/confirm.h"
+
+#include "common/child.h"
+#include "common/text.h"
+#include "symbolcheck/causes/messages.h"
+
+enum {
+	LINES_QUOTED = 3
+};
+
+static struct gt_finding *explain_failure(const struct gt_verdict *verdict,
+					  const struct gt_trial_step *step, int64_t limit_ns)
+{
+	const char *name = gt_text_basename(verdict->place.path);
+	if (step->end == GT_TRIAL_TIMED_OUT) {
+		g_autofree char *limit = gt_text_duration(limit_ns);
+		return gt_finding_say("constructor-hang", GT_SEVERITY_ERROR,
+				      g_strdup("Load it in the runtime, and run `graphtop stacks "
+					       "PID` to see where it "
+					       "waits. If it is only slow, raise --timeout."),
+				      "%s was still loading after %s.", name, limit);
+	}
+	struct gt_finding *known =
+		gt_explain_message(step->end == GT_TRIAL_REFUSED ? step->message : step->output);
+	if (known)
+		return known;
+	if (step->end == GT_TRIAL_REFUSED)
+		return gt_finding_say("load-refused", GT_SEVERITY_ERROR,
+				      g_strdup("Act on the runtime's message."),
+				      "The runtime refused %s.", name);
+	return gt_finding_say("constructor-crash", GT_SEVERITY_ERROR,
+			      g_strdup("Load it under gdb to see which static constructor fails. A "
+				       "plugin that was "
+				       "built with another version's headers often does."),
+			      "The process %s while it ran the constructors of %s.", step->message,
+			      name);
+}
+
+static void take_success(struct gt_verdict *verdict)
+{
+	gt_each(struct gt_finding, finding, verdict->findings)
+		if (finding->severity == GT_SEVERITY_ERROR) {
+			finding->severity = GT_SEVERITY_WARNING;
+			gt_finding_add_evidence(finding,
+						"It loaded all the same, so the runtime loads "
+						"more than its files show.");
+		}
+	g_ptr_array_set_size(verdict->unresolved, 0);
+	verdict->loads = true;
+}
+
+static void take_failure(struct gt_verdict *verdict, const struct gt_trial_step *step,
+			 int64_t limit_ns)
+{
+	if (verdict->loads)
+		gt_verdict_add(verdict, explain_failure(verdict, step, limit_ns));
+	g_autofree char *words = gt_child_last_lines(
+		step->end == GT_TRIAL_REFUSED ? step->message : step->output, LINES_QUOTED);
+	if (*words)
+		gt_finding_add_evidence(verdict->findings->pdata[0], "Really loading it gave: %s",
+					words);
+}
+
+static void note_no_start(const struct gt_runtime *runtime, const struct gt_trial_step *start,
+			  const GError *error, GPtrArray *gaps)
+{
+	g_autofree char *lines = start ? gt_child_last_lines(start->output, LINES_QUOTED) : NULL;
+	g_autofree char *why =
+		start ? g_strdup_printf("%s did not start: %s%s%s", runtime->name,
+					start->message ? start->message : "it ran out of time",
+					*lines ? ": " : "", lines)
+		      : g_strdup(error->message);
+	gt_gap_add(gaps, "what really loading does", why,
+		   "Make the runtime start by itself first.");
+}
+
+void gt_verdicts_confirm(const GPtrArray *verdicts, const struct gt_runtime *runtime,
+			 const struct gt_trial_options *how, GPtrArray *gaps)
+{
+	g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	gt_each(struct gt_verdict, verdict, verdicts) {
+		const struct gt_place *place = &verdict->place;
+		g_autofree char *outside = place->root == runtime->host->root
+						   ? NULL
+						   : gt_root_locate(place->root, place->path);
+		if (verdict->runtime != runtime || verdict->is_dependency)
+			continue;
+		g_ptr_array_add(chosen, verdict);
+		g_strv_builder_add(builder, outside ? outside : place->path);
+	}
+	g_auto(GStrv) paths = g_strv_builder_end(builder);
+	struct gt_trial_options options = *how;
+	options.plugins = (const char *const *)paths;
+	options.separately = true;
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GPtrArray) steps = gt_trial_run(runtime->host, &options, &error);
+	const struct gt_trial_step *start = steps ? steps->pdata[0] : NULL;
+	if (!start || start->end != GT_TRIAL_LOADED) {
+		note_no_start(runtime, start, error, gaps);
+		return;
+	}
+	for (unsigned i = 0; i < chosen->len; i++) {
+		struct gt_verdict *verdict = chosen->pdata[i];
+		const struct gt_trial_step *step = steps->pdata[i + 1];
+		if (step->end == GT_TRIAL_NOT_TRIED) {
+			gt_gap_add(gaps, verdict->path,
+				   "the runtime ended before it could be loaded",
+				   "Check it by itself.");
+			continue;
+		}
+		verdict->trial = g_ptr_array_ref(steps);
+		verdict->before = start;
+		verdict->after = step;
+		if (step->end == GT_TRIAL_LOADED)
+			take_success(verdict);
+		else
+			take_failure(verdict, step, how->limit_ns);
+	}
+}

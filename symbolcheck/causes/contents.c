@@ -1,0 +1,80 @@
+#include "symbolcheck/causes/contents.h"
+
+#include <string.h>
+
+enum {
+	LENGTH_CLASSES = 1024,
+	SYMBOLS_PER_RELEASE = 1 << 16, /**< TensorFlow's names alone take 200 MB. */
+};
+
+bool gt_is_stripped(const struct gt_object *object)
+{
+	GElf_Shdr header;
+	return !gt_elf_section(object->file, ".symtab", &header);
+}
+
+const char *gt_section_bytes(const struct gt_object *object, const char *name, size_t *size)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = gt_elf_section(object->file, name, &header);
+	Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+	*size = data && data->d_buf ? data->d_size : 0;
+	return *size ? data->d_buf : NULL;
+}
+
+bool gt_section_holds(const struct gt_object *object, const char *name, const char *text)
+{
+	size_t size;
+	const char *bytes = gt_section_bytes(object, name, &size);
+	return bytes && memmem(bytes, size, text, strlen(text));
+}
+
+void gt_find_hidden(struct gt_loaded *holder, GHashTable *symbols)
+{
+	GElf_Shdr header;
+	size_t size;
+	Elf_Scn *section = gt_elf_section(holder->object->file, ".symtab", &header);
+	const char *names = gt_section_bytes(holder->object, ".strtab", &size);
+	if (!section || !names || names[size - 1])
+		return;
+	// Measuring a name is many times cheaper than hashing it.
+	bool is_wanted[LENGTH_CLASSES] = { false };
+	g_autofree const char **keys = (const char **)g_hash_table_get_keys_as_array(symbols, NULL);
+	for (const char **key = keys; *key; key++)
+		is_wanted[strlen(*key) % LENGTH_CLASSES] = true;
+
+	Elf_Data *table = elf_getdata(section, NULL);
+	GElf_Sym symbol;
+	for (int i = 1; gelf_getsym(table, i, &symbol); i++) {
+		void *key, *known;
+		if (symbol.st_shndx != SHN_UNDEF && symbol.st_name < size &&
+		    is_wanted[strlen(names + symbol.st_name) % LENGTH_CLASSES] &&
+		    g_hash_table_lookup_extended(symbols, names + symbol.st_name, &key, &known) &&
+		    !known)
+			g_hash_table_insert(symbols, key, holder);
+		if (i % SYMBOLS_PER_RELEASE == 0)
+			gt_object_release_pages(holder->object);
+	}
+	gt_object_release_pages(holder->object);
+}
+
+const char *gt_symbol_with(const struct gt_object *object, const char *text)
+{
+	const char *at = object->strings
+				 ? memmem(object->strings, object->string_bytes, text, strlen(text))
+				 : NULL;
+	while (at && at > object->strings && at[-1])
+		at--;
+	return at;
+}
+
+struct gt_loaded *gt_protobuf_among(const GPtrArray *objects)
+{
+	gt_each(struct gt_loaded, loaded, objects)
+		if (gt_object_exports(loaded->object,
+				      "_ZN6google8protobuf23ShutdownProtobufLibraryEv") ||
+		    gt_object_exports(loaded->object,
+				      "_ZN6google8protobuf14DescriptorPool14generated_poolEv"))
+			return loaded;
+	return NULL;
+}

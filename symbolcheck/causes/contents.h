@@ -1,0 +1,21 @@
+/* What a file holds beyond what the loader reads: hidden symbols and constant strings. */
+#ifndef GT_CONTENTS_H
+#define GT_CONTENTS_H
+#include "symbolcheck/loader/process.h"
+
+bool gt_is_stripped(const struct gt_object *object);
+
+/** Give @p holder as the value to each key of @p symbols that has none and that it defines. */
+void gt_find_hidden(struct gt_loaded *holder, GHashTable *symbols);
+
+/** The bytes of the section, or NULL. */
+const char *gt_section_bytes(const struct gt_object *object, const char *name, size_t *size);
+bool gt_section_holds(const struct gt_object *object, const char *name, const char *text);
+
+/** The first dynamic symbol, imported or exported, whose name contains @p text; or NULL. */
+const char *gt_symbol_with(const struct gt_object *object, const char *text);
+
+/** The first that exports the protobuf library itself, not just some of its templates; or NULL. */
+struct gt_loaded *gt_protobuf_among(const GPtrArray *objects);
+
+#endif

@@ -1,0 +1,97 @@
+#include "symbolcheck/causes/explain.h"
+
+#include <string.h>
+
+#include "common/text.h"
+#include "symbolcheck/causes/messages.h"
+#include "symbolcheck/causes/undefined.h"
+
+void gt_explanation_clear(struct gt_explanation *explanation)
+{
+	g_free(explanation->symbol);
+	g_free(explanation->readable);
+	g_free(explanation->plugin);
+	g_clear_pointer(&explanation->findings, g_ptr_array_unref);
+}
+
+char *gt_traceback_runtime(const struct gt_root *root, const char *text)
+{
+	g_autofree char *package = gt_text_capture(
+		text,
+		"File \"(/[^\"\\n]{1,4096}-packages/(?:tensorflow(?:_core)?|torch|onnxruntime))/");
+	return package && gt_root_test(root, package, G_FILE_TEST_IS_DIR)
+		       ? g_steal_pointer(&package)
+		       : NULL;
+}
+
+/* Only a failure that names the same symbol is the user's: this may be another machine. */
+static bool explain_by_plugin(struct gt_batch *batch, struct gt_explanation *explanation)
+{
+	const char *path = explanation->plugin;
+	if (!path || !gt_root_test(batch->root, path, G_FILE_TEST_IS_REGULAR) ||
+	    !gt_batch_add(batch, path, NULL))
+		return false;
+	const struct gt_verdict *verdict = batch->verdicts->pdata[0];
+	if (verdict->loads ||
+	    (explanation->symbol &&
+	     !g_ptr_array_find_with_equal_func(verdict->unresolved, explanation->symbol,
+					       g_str_equal, NULL)))
+		return false;
+	explanation->verdict = verdict;
+	explanation->runtime = verdict->runtime;
+	explanation->findings = g_ptr_array_ref(verdict->findings);
+	return true;
+}
+
+static const struct gt_framework *framework_behind(const char *symbol)
+{
+	return gt_name_is_protobuf(symbol) || gt_name_is_abseil(symbol)
+		       ? &gt_tensorflow
+		       : gt_framework_of_symbol(symbol);
+}
+
+static bool explain_symbol(struct gt_batch *batch, struct gt_explanation *explanation,
+			   GError **error)
+{
+	const char *symbol = explanation->symbol;
+	const struct gt_framework *framework =
+		batch->against ? gt_framework_of_symbol(symbol) : framework_behind(symbol);
+	bool is_mangled = !strstr(symbol, "::");
+	if (is_mangled && (framework || batch->against)) {
+		explanation->runtime =
+			gt_batch_runtime(batch, framework, batch->against ? error : NULL);
+		if (!explanation->runtime && batch->against)
+			return false;
+	}
+	if (explanation->runtime) {
+		g_autoptr(gt_diagnosis) diagnosis =
+			gt_diagnose(explanation->runtime, NULL, NULL, symbol);
+		gt_explain_undefined(diagnosis, explanation->findings);
+		gt_gap_add(batch->gaps, "what else the plugin lacks",
+			   "the loader names only one symbol, and the plugin was not looked at",
+			   "Run `opcheck PLUGIN` where the error happened.");
+	} else {
+		gt_rank_causes(symbol, explanation->findings);
+		gt_gap_add(batch->gaps, "which of these it is",
+			   "only the name of the symbol was looked at",
+			   "Run `opcheck PLUGIN` where the error happened: it tells them apart.");
+	}
+	return true;
+}
+
+bool gt_explain(struct gt_batch *batch, const char *name, const char *text,
+		struct gt_explanation *ret, GError **error)
+{
+	ret->symbol = gt_message_symbol(text);
+	ret->readable = ret->symbol ? gt_name_readable(ret->symbol) : NULL;
+	ret->plugin = ret->plugin ? ret->plugin : gt_message_plugin(text);
+	if (explain_by_plugin(batch, ret))
+		return true;
+	ret->findings = gt_findings_new();
+	if (ret->symbol)
+		return explain_symbol(batch, ret, error);
+	gt_findings_add(ret->findings, gt_explain_message(text));
+	return ret->findings->len ||
+	       gt_fail(error, GT_ERROR_FORMAT,
+		       "%s holds no symbol, and no error from loading a library", name);
+}

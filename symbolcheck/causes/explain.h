@@ -1,0 +1,25 @@
+/* A pasted error: its causes, ranked, and proved where the runtime or the plugin is at hand. */
+#ifndef GT_CAUSES_EXPLAIN_H
+#define GT_CAUSES_EXPLAIN_H
+#include "symbolcheck/causes/batch.h"
+
+struct gt_explanation {
+	char *symbol, *readable;	  /**< NULL if the error is of another kind. */
+	char *plugin;			  /**< NULL if none is named. */
+	const struct gt_runtime *runtime; /**< If it was looked at. It belongs to the batch. */
+	const struct gt_verdict *verdict; /**< Likewise; if the plugin is here, and does fail. */
+	GPtrArray *findings;
+};
+
+void gt_explanation_clear(struct gt_explanation *explanation);
+typedef struct gt_explanation gt_explanation;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_explanation, gt_explanation_clear)
+
+/** The package directory of a framework that a traceback passes through, if it is in @p root. */
+char *gt_traceback_runtime(const struct gt_root *root, const char *text);
+
+/** @p name is the text's, for errors. Gaps go in the batch. */
+bool gt_explain(struct gt_batch *batch, const char *name, const char *text,
+		struct gt_explanation *ret, GError **error);
+
+#endif

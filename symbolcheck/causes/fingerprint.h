@@ -1,0 +1,39 @@
+/* How a plugin or a runtime was built, as far as its files tell. */
+#ifndef GT_FINGERPRINT_H
+#define GT_FINGERPRINT_H
+#include "common/host/host.h"
+#include "symbolcheck/loader/process.h"
+
+enum gt_trait {
+	GT_TRAIT_RUNTIME,
+	GT_TRAIT_PROTOBUF,
+	GT_TRAIT_ABSEIL,
+	GT_TRAIT_STRING_ABI,
+	GT_TRAIT_STANDARD,
+	GT_TRAIT_COMPILER,
+	GT_TRAITS,
+};
+
+extern const struct gt_trait_name {
+	const char *key, *label;
+} gt_trait_names[GT_TRAITS];
+
+/** Both are NULL for a trait that is not known. */
+struct gt_fingerprint {
+	char *values[GT_TRAITS], *evidence[GT_TRAITS];
+	char *requirement; /**< What a plugin's package asks pip for, if the host is not that. */
+};
+
+void gt_fingerprint_plugin(const struct gt_host *host, const struct gt_loaded *plugin,
+			   struct gt_fingerprint *ret);
+void gt_fingerprint_runtime(const struct gt_host *host, const struct gt_loaded *core,
+			    struct gt_fingerprint *ret);
+void gt_fingerprint_clear(struct gt_fingerprint *fingerprint);
+
+/** The directory for -I in which @p host has @p header, or NULL. */
+char *gt_host_include_directory(const struct gt_host *host, const char *header);
+
+#define GT_PROTOBUF_HEADER "google/protobuf/stubs/common.h"
+#define GT_ABSEIL_HEADER "absl/base/config.h"
+
+#endif

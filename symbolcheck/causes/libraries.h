@@ -1,0 +1,22 @@
+/* Why a load stops before any symbol is looked up, and whether its static TLS fits. */
+#ifndef GT_CAUSES_LIBRARIES_H
+#define GT_CAUSES_LIBRARIES_H
+#include "common/finding.h"
+#include "symbolcheck/loader/process.h"
+
+struct gt_finding *gt_explain_foreign(const struct gt_loaded *foreign,
+				      const struct gt_machine *wanted);
+struct gt_finding *gt_explain_missing_library(struct gt_load *load,
+					      const struct gt_obstacle *missing);
+
+/** Of the versions that one object needs of one library, only the newest gets a finding. */
+struct gt_finding *gt_explain_missing_version(const struct gt_load *load,
+					      const struct gt_obstacle *missing);
+
+/** NULL if there is room to spare. */
+struct gt_finding *gt_explain_static_tls(struct gt_load *load);
+
+/** NULL unless libraries that @p load adds need each other. */
+struct gt_finding *gt_explain_cycle(const struct gt_load *load);
+
+#endif

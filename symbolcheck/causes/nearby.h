@@ -1,0 +1,12 @@
+/* Libraries that are on the disk but not in the process, and define what is missing. */
+#ifndef GT_NEARBY_H
+#define GT_NEARBY_H
+#include "symbolcheck/loader/process.h"
+
+/**
+ * The libraries in @p directory, or with NULL those of the system, that suit the process. The
+ * array owns them.
+ */
+GPtrArray *gt_libraries_in(struct gt_process_model *process, const struct gt_place *directory);
+
+#endif

@@ -1,0 +1,159 @@
+#include "symbolcheck/causes/verdict.h"
+
+#include "common/text.h"
+#include "symbolcheck/causes/later.h"
+#include "symbolcheck/causes/libraries.h"
+#include "symbolcheck/causes/undefined.h"
+#include "symbolcheck/loader/bind.h"
+
+struct gt_verdict *gt_verdict_new(const char *path, const struct gt_root *root, const char *place)
+{
+	struct gt_verdict *verdict = g_new0(struct gt_verdict, 1);
+	verdict->path = g_strdup(path);
+	verdict->place = (struct gt_place){ root, g_strdup(place) };
+	verdict->unresolved = g_ptr_array_new_with_free_func(g_free);
+	verdict->findings = gt_findings_new();
+	verdict->brings_in = g_ptr_array_new_with_free_func((GDestroyNotify)gt_object_unref);
+	return verdict;
+}
+
+void gt_verdict_free(struct gt_verdict *verdict)
+{
+	if (!verdict)
+		return;
+	g_free(verdict->path);
+	g_free(verdict->place.path);
+	g_ptr_array_unref(verdict->unresolved);
+	g_ptr_array_unref(verdict->findings);
+	gt_fingerprint_clear(&verdict->fingerprint);
+	g_ptr_array_unref(verdict->brings_in);
+	g_clear_pointer(&verdict->trial, g_ptr_array_unref);
+	g_free(verdict);
+}
+
+struct gt_object *gt_plugin_open(struct gt_system *system, const struct gt_place *place,
+				 GError **error)
+{
+	g_autoptr(gt_object) object = gt_system_open(system, place->root, place->path, true, error);
+	if (object && (object->is_program || !object->is_dynamic)) {
+		gt_fail(error, GT_ERROR_FORMAT, "%s is a program; a plugin is linked with -shared",
+			place->path);
+		return NULL;
+	}
+	return g_steal_pointer(&object);
+}
+
+const struct gt_framework *gt_plugin_framework(const struct gt_object *plugin)
+{
+	const struct gt_framework *framework = NULL;
+	gt_each(char, name, plugin->needed)
+		framework = framework ? framework : gt_framework_of_library(name);
+	if (!framework && gt_object_exports(plugin, "RegisterCustomOps"))
+		return &gt_onnxruntime;
+	struct gt_imports imports = { 0 };
+	if (!framework)
+		gt_imports_read(plugin, &imports);
+	for (unsigned i = 0; !framework && i < imports.references->len; i++) {
+		const struct gt_reference *reference =
+			&g_array_index(imports.references, struct gt_reference, i);
+		framework = reference->is_weak ? NULL : gt_framework_of_symbol(reference->name);
+	}
+	gt_imports_clear(&imports);
+	return framework;
+}
+
+static void settle(struct gt_verdict *verdict)
+{
+	gt_findings_sort(verdict->findings);
+	verdict->loads = !gt_findings_have(verdict->findings, GT_SEVERITY_ERROR);
+	gt_each(struct gt_finding, finding, verdict->findings)
+		gt_text_replace(&finding->path, g_strdup(verdict->path));
+}
+
+void gt_verdict_add(struct gt_verdict *verdict, struct gt_finding *finding)
+{
+	gt_findings_add(verdict->findings, finding);
+	settle(verdict);
+}
+
+static void explain_libraries(struct gt_verdict *verdict, struct gt_load *load)
+{
+	g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
+	gt_each(struct gt_obstacle, missing, load->missing_libraries) {
+		if (!g_hash_table_add(told, (char *)missing->name))
+			continue;
+		struct gt_finding *finding = gt_explain_missing_library(load, missing);
+		bool is_skew = g_str_equal(finding->id, "runtime-soname-skew");
+		if (is_skew)
+			gt_text_replace(
+				&finding->advice,
+				gt_runtime_rebuild_advice(verdict->runtime, &verdict->fingerprint));
+		g_ptr_array_insert(verdict->findings, is_skew ? 0 : -1, finding);
+	}
+	gt_each(struct gt_obstacle, missing, load->missing_versions)
+		if (g_hash_table_add(told, (char *)missing->name))
+			gt_findings_add(verdict->findings,
+					gt_explain_missing_version(load, missing));
+}
+
+static void explain_symbols(struct gt_verdict *verdict, const struct gt_load *load)
+{
+	g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
+	gt_each(struct gt_obstacle, missing, load->missing_symbols)
+		if (g_hash_table_add(listed, (char *)missing->name))
+			g_ptr_array_add(verdict->unresolved, g_strdup(missing->name));
+	g_autoptr(gt_diagnosis) diagnosis =
+		gt_diagnose(verdict->runtime, load, &verdict->fingerprint, NULL);
+	gt_explain_undefined(diagnosis, verdict->findings);
+}
+
+static struct gt_finding *declared_skew(const struct gt_verdict *verdict)
+{
+	const struct gt_fingerprint *fingerprint = &verdict->fingerprint;
+	const struct gt_finding *first = gt_at(verdict->findings, 0);
+	if (!fingerprint->requirement || (first && GT_MATCHES(first->id, "runtime-*-skew")))
+		return NULL;
+	return gt_finding_say(
+		"runtime-version-skew", GT_SEVERITY_WARNING,
+		gt_runtime_rebuild_advice(verdict->runtime, fingerprint),
+		"Its package asks for %s, not %s. Even where the symbols are the same, the "
+		"classes behind them may have changed.",
+		fingerprint->requirement, verdict->runtime->name);
+}
+
+static void judge_load(struct gt_verdict *verdict, struct gt_load *load, bool is_named)
+{
+	gt_load_bind(load, false);
+	explain_libraries(verdict, load);
+	explain_symbols(verdict, load);
+	gt_findings_add(verdict->findings, gt_explain_static_tls(load));
+	gt_findings_add(verdict->findings, gt_explain_cycle(load));
+	// A library that the runtime has loaded already is no second copy of anything.
+	if (gt_load_succeeds(load) && load->added->len)
+		gt_check_later(verdict->runtime, load, is_named, verdict->findings);
+	if (gt_plugin_framework(load->top->object))
+		gt_findings_add(verdict->findings, declared_skew(verdict));
+	gt_each(struct gt_loaded, loaded, load->added) {
+		if (loaded != load->top)
+			g_ptr_array_add(verdict->brings_in, gt_object_ref(loaded->object));
+		gt_object_release_pages(loaded->object);
+	}
+}
+
+void gt_verdict_judge(struct gt_verdict *verdict, const struct gt_runtime *runtime,
+		      struct gt_object *plugin, bool is_named)
+{
+	verdict->runtime = runtime;
+	struct gt_loaded *loaded =
+		gt_loaded_new(gt_object_ref(plugin), verdict->place.root, verdict->place.path);
+	gt_fingerprint_plugin(runtime->host, loaded, &verdict->fingerprint);
+	if (gt_machine_matches(&plugin->machine, &runtime->process->machine)) {
+		g_autoptr(gt_load) load = gt_process_try(runtime->process, loaded);
+		judge_load(verdict, load, is_named);
+	} else {
+		g_ptr_array_add(verdict->findings,
+				gt_explain_foreign(loaded, &runtime->process->machine));
+		gt_loaded_free(loaded);
+	}
+	settle(verdict);
+}

@@ -1,0 +1,135 @@
+#include "symbolcheck/loader/bind.h"
+
+#include "common/host/framework.h"
+#include "common/text.h"
+
+static void add_obstacle(GPtrArray *list, struct gt_obstacle obstacle)
+{
+	g_ptr_array_add(list, g_memdup2(&obstacle, sizeof obstacle));
+}
+
+static void check_versions(struct gt_load *load, struct gt_loaded *loaded)
+{
+	const GArray *versions = loaded->object->versions;
+	for (unsigned i = 0; i < versions->len; i++) {
+		const struct gt_version *version = &g_array_index(versions, struct gt_version, i);
+		struct gt_loaded *provider =
+			version->name && version->file ? gt_load_find(load, version->file) : NULL;
+		if (provider && !version->is_weak &&
+		    !gt_object_defines_version(provider->object, version->name))
+			add_obstacle(load->missing_versions,
+				     (struct gt_obstacle){ .name = version->name,
+							   .needed_by = loaded,
+							   .provider = provider });
+	}
+}
+
+static struct gt_loaded *resolve(const struct gt_load *load, const struct gt_loaded *asker,
+				 const struct gt_reference *reference)
+{
+	gt_each(struct gt_loaded, loaded, load->scope)
+		if (!(reference->is_copied && loaded == asker) &&
+		    gt_object_provides(loaded->object, reference))
+			return loaded;
+	return NULL;
+}
+
+/* The system's libraries give versions to all they export, save these two. */
+static bool is_taken_on_trust(const struct gt_load *load, const struct gt_reference *reference)
+{
+	const struct gt_process_model *process = load->process;
+	if (process->assumes_python && GT_MATCHES(reference->name, "Py*", "_Py*"))
+		return true;
+	if (!process->assumes_system)
+		return false;
+	if (reference->version)
+		return reference->version->file && !gt_load_find(load, reference->version->file);
+	gt_each(char, name, load->assumed)
+		if (GT_MATCHES(name, "libz.*", "libexpat.*"))
+			return !GT_MATCHES(reference->name, "_Z*") &&
+			       !gt_framework_of_symbol(reference->name);
+	return false;
+}
+
+static const struct gt_imports *imports_of(struct gt_loaded *loaded)
+{
+	if (!loaded->imports.references)
+		gt_imports_read(loaded->object, &loaded->imports);
+	return &loaded->imports;
+}
+
+static void check_symbols(struct gt_load *load, struct gt_loaded *loaded)
+{
+	const GArray *references = imports_of(loaded)->references;
+	for (unsigned i = 0; i < references->len; i++) {
+		const struct gt_reference *reference =
+			&g_array_index(references, struct gt_reference, i);
+		if (!reference->is_weak && !resolve(load, loaded, reference) &&
+		    !is_taken_on_trust(load, reference))
+			add_obstacle(load->missing_symbols,
+				     (struct gt_obstacle){ .name = reference->name,
+							   .needed_by = loaded,
+							   .reference = reference });
+	}
+}
+
+void gt_load_bind(struct gt_load *load, bool only_top)
+{
+	imports_of(load->top);
+	if (load->missing_libraries->len)
+		return;
+	gt_each(struct gt_loaded, loaded, load->added)
+		if (!only_top || loaded == load->top)
+			check_versions(load, loaded);
+	// Dependencies are relocated first.
+	for (unsigned i = load->added->len; i-- > 0 && !load->missing_versions->len;)
+		if (!only_top || load->added->pdata[i] == load->top)
+			check_symbols(load, load->added->pdata[i]);
+}
+
+bool gt_load_succeeds(const struct gt_load *load)
+{
+	return !load->missing_libraries->len && !load->missing_versions->len &&
+	       !load->missing_symbols->len;
+}
+
+struct gt_loaded *gt_load_provider(const struct gt_load *load, const char *name)
+{
+	struct gt_reference reference = gt_reference_to(name);
+	return resolve(load, NULL, &reference);
+}
+
+const char *gt_loaded_import(const struct gt_loaded *loaded, const char *glob)
+{
+	const GArray *references = imports_of((struct gt_loaded *)loaded)->references;
+	for (unsigned i = 0; i < references->len; i++) {
+		const char *name = g_array_index(references, struct gt_reference, i).name;
+		if (GT_MATCHES(name, glob))
+			return name;
+	}
+	return NULL;
+}
+
+static void add_holder(GPtrArray *holders, const struct gt_load *load, struct gt_loaded *loaded)
+{
+	const struct gt_load *start = gt_at(load->process->loads, 0);
+	if (loaded && loaded->object->tls_bytes && !gt_contains(holders, loaded) &&
+	    !(start && gt_contains(start->added, loaded)))
+		g_ptr_array_add(holders, loaded);
+}
+
+GPtrArray *gt_load_static_tls(struct gt_load *load)
+{
+	GPtrArray *holders = g_ptr_array_new();
+	gt_each(struct gt_loaded, loaded, load->added) {
+		const struct gt_imports *imports = imports_of(loaded);
+		if (imports->has_static_tls)
+			add_holder(holders, load, loaded);
+		for (unsigned i = 0; i < imports->static_tls->len; i++)
+			add_holder(holders, load,
+				   resolve(load, loaded,
+					   &g_array_index(imports->static_tls, struct gt_reference,
+							  i)));
+	}
+	return holders;
+}

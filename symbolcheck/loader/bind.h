@@ -1,0 +1,23 @@
+/* The second half of a load: symbol versions, symbols and static TLS. */
+#ifndef GT_BIND_H
+#define GT_BIND_H
+#include "symbolcheck/loader/process.h"
+
+/**
+ * Fill in the missing versions and symbols of the objects that @p load adds, or only of its top
+ * one. As in the loader, each stage is reached only if the one before it succeeds.
+ */
+void gt_load_bind(struct gt_load *load, bool only_top);
+
+bool gt_load_succeeds(const struct gt_load *load);
+
+/** The first object in the scope that satisfies a reference, or NULL. */
+struct gt_loaded *gt_load_provider(const struct gt_load *load, const char *name);
+
+/** The first name that @p loaded imports which matches @p glob, or NULL. */
+const char *gt_loaded_import(const struct gt_loaded *loaded, const char *glob);
+
+/** The objects of @p load whose variables need room in static TLS, as they come in late. */
+GPtrArray *gt_load_static_tls(struct gt_load *load);
+
+#endif

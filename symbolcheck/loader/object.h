@@ -1,0 +1,46 @@
+/* An ELF file as the dynamic loader sees it: through its segments, so stripped ones work too. */
+#ifndef GT_OBJECT_H
+#define GT_OBJECT_H
+#include "common/elf/machine.h"
+
+struct gt_version {
+	const char *name;
+	const char *file; /**< That must define it; NULL if this object does. */
+	bool is_weak;
+};
+
+/** Strings point into the file. Any member that the file lacks is zero. */
+struct gt_object {
+	struct gt_elf *file;
+	struct gt_machine machine;
+	bool is_program;
+	bool is_dynamic;
+	const char *soname, *rpath, *runpath, *interpreter;
+	GPtrArray *needed;
+	uint64_t flags, flags_1;
+	uint64_t tls_bytes;
+	GArray *versions; /**< Of gt_version, by index. Unused indices have no name. */
+
+	const char *strings;
+	size_t string_bytes;
+	Elf_Data *symbols, *symbol_versions, *gnu_hash, *sysv_hash;
+	struct gt_relocations {
+		Elf_Data *entries;
+		size_t first; /**< Earlier ones name no symbol. */
+	} relocations[3];
+};
+
+/** Errors start with @p name, and say what kind of file it is instead. */
+struct gt_object *gt_object_open(const char *path, const char *name, GError **error);
+struct gt_object *gt_object_ref(struct gt_object *object);
+void gt_object_unref(struct gt_object *object);
+typedef struct gt_object gt_object;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_object, gt_object_unref)
+
+/** NULL past the table. */
+const char *gt_object_string(const struct gt_object *object, uint64_t offset);
+
+/** Give back the memory that reading has mapped in. Pointers stay good. */
+void gt_object_release_pages(const struct gt_object *object);
+
+#endif

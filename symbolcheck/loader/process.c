@@ -1,0 +1,230 @@
+#include "symbolcheck/loader/process.h"
+
+#include <string.h>
+
+#include "common/text.h"
+#include "symbolcheck/loader/search.h"
+
+enum {
+	MOST_OBJECTS = 8192
+};
+
+struct gt_loaded *gt_loaded_new(struct gt_object *owned, const struct gt_root *root,
+				const char *path)
+{
+	struct gt_loaded *loaded = g_new0(struct gt_loaded, 1);
+	loaded->object = owned;
+	loaded->place = (struct gt_place){ root, g_strdup(path) };
+	loaded->name = gt_text_basename(loaded->place.path);
+	loaded->dependencies = g_ptr_array_new();
+	return loaded;
+}
+
+void gt_loaded_free(struct gt_loaded *loaded)
+{
+	if (!loaded)
+		return;
+	gt_imports_clear(&loaded->imports);
+	g_clear_pointer(&loaded->search_path, g_array_unref);
+	g_ptr_array_unref(loaded->dependencies);
+	g_free(loaded->place.path);
+	gt_object_unref(loaded->object);
+	g_free(loaded);
+}
+
+static void obstacle_free(void *data)
+{
+	struct gt_obstacle *obstacle = data;
+	g_free(obstacle->broken);
+	gt_loaded_free(obstacle->foreign);
+	g_free(obstacle);
+}
+
+static struct gt_load *load_new(struct gt_process_model *process)
+{
+	struct gt_load *load = g_new0(struct gt_load, 1);
+	load->process = process;
+	load->added = g_ptr_array_new_with_free_func((GDestroyNotify)gt_loaded_free);
+	load->scope = g_ptr_array_new();
+	load->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	load->missing_libraries = g_ptr_array_new_with_free_func(obstacle_free);
+	load->missing_versions = g_ptr_array_new_with_free_func(obstacle_free);
+	load->missing_symbols = g_ptr_array_new_with_free_func(obstacle_free);
+	load->assumed = g_ptr_array_new_with_free_func(g_free);
+	return load;
+}
+
+void gt_load_free(struct gt_load *load)
+{
+	if (!load)
+		return;
+	g_ptr_array_unref(load->added);
+	g_ptr_array_unref(load->scope);
+	g_hash_table_unref(load->names);
+	g_ptr_array_unref(load->missing_libraries);
+	g_ptr_array_unref(load->missing_versions);
+	g_ptr_array_unref(load->missing_symbols);
+	g_ptr_array_unref(load->assumed);
+	g_free(load);
+}
+
+struct gt_loaded *gt_load_find(const struct gt_load *load, const char *name)
+{
+	gt_each(struct gt_load, earlier, load->process->loads)
+		if (g_hash_table_contains(earlier->names, name))
+			return g_hash_table_lookup(earlier->names, name);
+	return g_hash_table_lookup(load->names, name);
+}
+
+static void add_name(struct gt_load *load, const char *name, struct gt_loaded *loaded)
+{
+	if (name && !gt_load_find(load, name))
+		g_hash_table_insert(load->names, g_strdup(name), loaded);
+}
+
+/* A file that is there already, under whatever name, is not mapped again. */
+static struct gt_loaded *add(struct gt_load *load, struct gt_loaded *owned)
+{
+	const GPtrArray *lists[] = { load->process->objects, load->added };
+	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+		gt_each(struct gt_loaded, known, lists[i])
+			if (known->object == owned->object) {
+				gt_loaded_free(owned);
+				return known;
+			}
+	g_ptr_array_add(load->added, owned);
+	add_name(load, owned->object->soname, owned);
+	return owned;
+}
+
+/* What the manylinux standard lets a wheel expect of the system. */
+static bool is_system_library(const char *name)
+{
+	return GT_MATCHES(name, "lib[cm].so.6", "libdl.so.2", "librt.so.1", "libpthread.so.0",
+			  "libutil.so.1", "libnsl.so.1", "libresolv.so.2", "libanl.so.1",
+			  "libmvec.so.1", "libstdc++.so.6", "libgcc_s.so.1", "libatomic.so.1",
+			  "libz.so.1", "libexpat.so.1", "ld-linux*.so.?", "ld64.so.?");
+}
+
+static struct gt_loaded *need(struct gt_load *load, struct gt_loaded *needed_by, const char *name)
+{
+	struct gt_loaded *found = gt_load_find(load, name);
+	if (found)
+		return found;
+	struct gt_obstacle obstacle = { .name = name, .needed_by = needed_by };
+	if (load->added->len < MOST_OBJECTS)
+		found = gt_search_library(load->process, &obstacle);
+	else
+		obstacle.broken =
+			g_strdup_printf("%s is past the limit of %d libraries", name, MOST_OBJECTS);
+	if (found) {
+		gt_loaded_free(obstacle.foreign);
+		found->loader = needed_by;
+		found = add(load, found);
+		add_name(load, name, found);
+		return found;
+	}
+	struct gt_obstacle *missing = g_memdup2(&obstacle, sizeof obstacle);
+	bool is_assumed = load->process->assumes_system && is_system_library(name);
+	if (is_assumed)
+		gt_text_add_once(load->assumed, name);
+	if (is_assumed || !needed_by)
+		obstacle_free(missing);
+	else
+		g_ptr_array_add(load->missing_libraries, missing);
+	return NULL;
+}
+
+static void append_once(GPtrArray *list, struct gt_loaded *loaded)
+{
+	if (loaded && !gt_contains(list, loaded))
+		g_ptr_array_add(list, loaded);
+}
+
+/* Extend @p queue with all that its objects need, breadth first, and put it in the scope. */
+static void map_closure(struct gt_load *load, GPtrArray *queue)
+{
+	gt_each(struct gt_loaded, loaded, queue) {
+		if (gt_contains(load->added, loaded))
+			gt_each(char, name, loaded->object->needed)
+				append_once(loaded->dependencies, need(load, loaded, name));
+		gt_each(struct gt_loaded, dependency, loaded->dependencies)
+			append_once(queue, dependency);
+	}
+	g_ptr_array_extend(load->scope, load->process->global, NULL, NULL);
+	gt_each(struct gt_loaded, loaded, queue)
+		append_once(load->scope, loaded);
+}
+
+struct gt_load *gt_process_try(struct gt_process_model *process, struct gt_loaded *owned)
+{
+	struct gt_load *load = load_new(process);
+	g_autoptr(GPtrArray) queue = g_ptr_array_new();
+	g_ptr_array_add(queue, load->top = add(load, owned));
+	map_closure(load, queue);
+	return load;
+}
+
+void gt_process_keep(struct gt_load *owned, bool is_global)
+{
+	struct gt_process_model *process = owned->process;
+	g_ptr_array_add(process->loads, owned);
+	g_ptr_array_extend(process->objects, owned->added, NULL, NULL);
+	if (is_global)
+		gt_each(struct gt_loaded, loaded, owned->scope)
+			append_once(process->global, loaded);
+}
+
+/* The loader goes on without a preload that it cannot find. */
+static void preload(struct gt_load *load, GPtrArray *queue, const char *list)
+{
+	g_auto(GStrv) names = g_strsplit_set(list ? list : "", " :\t\n", MOST_OBJECTS);
+	for (char **name = names; *name; name++)
+		if (**name)
+			append_once(queue, need(load, NULL, *name));
+}
+
+struct gt_load *gt_process_start(struct gt_process_model *process, struct gt_loaded *owned)
+{
+	struct gt_load *load = load_new(process);
+	g_autoptr(GPtrArray) queue = g_ptr_array_new();
+	if (owned)
+		g_ptr_array_add(queue, process->program = load->top = add(load, owned));
+	if (owned && owned->object->interpreter)
+		need(load, NULL, owned->object->interpreter);
+	g_autofree char *system_wide =
+		gt_root_read(process->system->root, "/etc/ld.so.preload", NULL);
+	preload(load, queue, g_environ_getenv(process->environment, "LD_PRELOAD"));
+	preload(load, queue, system_wide);
+	if (!owned) {
+		preload(load, queue, "libc.so.6 libm.so.6 libdl.so.2 libpthread.so.0");
+		process->assumes_system = !gt_load_find(load, "libc.so.6");
+	}
+	map_closure(load, queue);
+	gt_process_keep(load, true);
+	return load;
+}
+
+struct gt_process_model *gt_process_model_new(struct gt_system *system, struct gt_machine machine,
+					      char **environment)
+{
+	struct gt_process_model *process = g_new0(struct gt_process_model, 1);
+	process->system = system;
+	process->machine = machine;
+	process->environment = environment;
+	process->loads = g_ptr_array_new_with_free_func((GDestroyNotify)gt_load_free);
+	process->objects = g_ptr_array_new();
+	process->global = g_ptr_array_new();
+	return process;
+}
+
+void gt_process_model_free(struct gt_process_model *process)
+{
+	if (!process)
+		return;
+	g_ptr_array_unref(process->loads);
+	g_ptr_array_unref(process->objects);
+	g_ptr_array_unref(process->global);
+	g_free(process->site);
+	g_free(process);
+}

@@ -1,0 +1,84 @@
+/* What glibc's loader would do: starting a program, and dlopen() with RTLD_NOW. Nothing is run. */
+#ifndef GT_LOADER_PROCESS_H
+#define GT_LOADER_PROCESS_H
+#include "symbolcheck/loader/symbols.h"
+#include "symbolcheck/loader/system.h"
+
+struct gt_place {
+	const struct gt_root *root;
+	char *path;
+};
+
+/** An object in a process. */
+struct gt_loaded {
+	struct gt_object *object;
+	struct gt_place place;	   /**< As it was found. */
+	const char *name;	   /**< The last part of that. */
+	struct gt_loaded *loader;  /**< Whose DT_NEEDED brought it in, or NULL. */
+	GPtrArray *dependencies;   /**< Those that were found. */
+	GArray *search_path;	   /**< Private: the directories of its RPATH or RUNPATH. */
+	struct gt_imports imports; /**< Read by gt_load_bind(). */
+};
+
+struct gt_loaded *gt_loaded_new(struct gt_object *owned, const struct gt_root *root,
+				const char *path);
+void gt_loaded_free(struct gt_loaded *loaded);
+
+/** Something that stops a load. */
+struct gt_obstacle {
+	const char *name; /**< Of the library, version or symbol. */
+	struct gt_loaded *needed_by;
+	const struct gt_reference *reference; /**< For a symbol. */
+	struct gt_loaded *provider;	      /**< For a version: the library that lacks it. */
+	char *broken;			      /**< For a library: why the file found is unusable. */
+	struct gt_loaded *foreign;	      /**< Or one that is for another machine. Owned. */
+};
+
+/** One dlopen(), or the start of the program. */
+struct gt_load {
+	struct gt_process_model *process;
+	struct gt_loaded *top;
+	GPtrArray *added; /**< Objects that the process did not have. */
+	GPtrArray *scope; /**< The global scope, then `top` and all it needs, breadth first. */
+	GHashTable *names;
+	GPtrArray *missing_libraries, *missing_versions, *missing_symbols; /**< Of gt_obstacle. */
+	GPtrArray *assumed; /**< Names of system libraries that were taken on trust. */
+};
+
+struct gt_process_model {
+	struct gt_system *system;
+	struct gt_machine machine;
+	char **environment;	   /**< Borrowed. */
+	struct gt_loaded *program; /**< NULL if it is not known. */
+	GPtrArray *loads;	   /**< What it has done. */
+	GPtrArray *objects, *global;
+	char *site; /**< Where a wheel would be installed, beside other packages; or NULL. */
+	const char *const *bundles; /**< Directories there whose libraries count as loaded. */
+	bool assumes_system;	    /**< The machine's C and C++ libraries are not at hand. */
+	bool assumes_python;	    /**< Nor the interpreter. */
+};
+
+/** An empty process. */
+struct gt_process_model *gt_process_model_new(struct gt_system *system, struct gt_machine machine,
+					      char **environment);
+void gt_process_model_free(struct gt_process_model *process);
+typedef struct gt_process_model gt_process_model;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_process_model, gt_process_model_free)
+
+/** Start @p owned, with LD_PRELOAD. With NULL, some program that links the C library. */
+struct gt_load *gt_process_start(struct gt_process_model *process, struct gt_loaded *owned);
+
+/** Map @p owned and all it needs, without changing the process. */
+struct gt_load *gt_process_try(struct gt_process_model *process, struct gt_loaded *owned);
+
+/** Make @p owned part of its process. */
+void gt_process_keep(struct gt_load *owned, bool is_global);
+
+void gt_load_free(struct gt_load *load);
+typedef struct gt_load gt_load;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_load, gt_load_free)
+
+/** The object, old or new, that goes by @p name; or NULL. */
+struct gt_loaded *gt_load_find(const struct gt_load *load, const char *name);
+
+#endif

@@ -1,0 +1,196 @@
+#include "symbolcheck/loader/search.h"
+
+#include <string.h>
+
+enum {
+	MOST_DIRECTORIES = 1024
+};
+
+struct search {
+	struct gt_process_model *process;
+	struct gt_obstacle *wanted;
+	struct gt_loaded *found;
+};
+
+static void place_clear(void *place)
+{
+	g_free(((struct gt_place *)place)->path);
+}
+
+static bool substitute(GString *path, const char *token, const char *value)
+{
+	g_autofree char *plain = g_strconcat("$", token, NULL);
+	g_autofree char *braced = g_strconcat("${", token, "}", NULL);
+	return g_string_replace(path, plain, value, 0) + g_string_replace(path, braced, value, 0);
+}
+
+/* $ORIGIN is the real directory of a program, but for a library the one it was found in. */
+static struct gt_place expand(const struct gt_process_model *process, const struct gt_loaded *owner,
+			      const char *text, const char *lib)
+{
+	GString *path = g_string_new(*text ? text : ".");
+	const struct gt_root *root = process->system->root;
+	if (owner && strchr(text, '$')) {
+		g_autofree char *real =
+			owner == process->program
+				? gt_root_resolve(owner->place.root, owner->place.path)
+				: NULL;
+		g_autofree char *origin = g_path_get_dirname(real ? real : owner->place.path);
+		if (substitute(path, "ORIGIN", origin))
+			root = owner->place.root;
+	}
+	substitute(path, "LIB", lib);
+	const char *platform = gt_machine_emulator(&process->machine);
+	substitute(path, "PLATFORM", platform ? platform : "");
+	return (struct gt_place){ root, g_string_free(path, FALSE) };
+}
+
+/* How the system's loader was built is not in its files, so each usual value is tried. */
+static char **lib_directories(const struct gt_machine *machine)
+{
+	const char *triplet = gt_machine_triplet(machine);
+	g_autofree char *all = g_strdup_printf("lib/%s:lib%s:lib", triplet ? triplet : "none",
+					       machine->class == ELFCLASS64 ? "64" : "32");
+	return g_strsplit(all, ":", -1);
+}
+
+/* A wheel's search path may lead into another package, which is there once it is installed. */
+static void leave_wheel(const struct gt_process_model *process, struct gt_place *place)
+{
+	const struct gt_root *system = process->system->root;
+	if (!process->site || place->root == system || !place->root->image ||
+	    gt_root_test(place->root, place->path, G_FILE_TEST_IS_DIR))
+		return;
+	g_autofree char *inside = g_canonicalize_filename(place->path, "/");
+	g_free(place->path);
+	*place = (struct gt_place){ system, g_build_filename(process->site, inside, NULL) };
+}
+
+static GArray *parse_path(const struct gt_process_model *process, const struct gt_loaded *owner,
+			  const char *list, const char *separators)
+{
+	GArray *places = g_array_new(FALSE, FALSE, sizeof(struct gt_place));
+	g_array_set_clear_func(places, place_clear);
+	g_auto(GStrv) entries = g_strsplit_set(list ? list : "", separators, MOST_DIRECTORIES);
+	g_auto(GStrv) libs = lib_directories(&process->machine);
+	for (char **entry = entries; *entry; entry++)
+		for (char **lib = libs; *lib && (lib == libs || strstr(*entry, "LIB")); lib++) {
+			struct gt_place place = expand(process, owner, *entry, *lib);
+			leave_wheel(process, &place);
+			if (gt_root_test(place.root, place.path, G_FILE_TEST_IS_DIR))
+				g_array_append_val(places, place);
+			else
+				g_free(place.path);
+		}
+	return places;
+}
+
+const GArray *gt_search_path(struct gt_process_model *process, struct gt_loaded *loaded)
+{
+	const struct gt_object *object = loaded->object;
+	if (!loaded->search_path)
+		loaded->search_path = parse_path(
+			process, loaded, object->runpath ? object->runpath : object->rpath, ":");
+	return loaded->search_path;
+}
+
+/* True if the search ends: a file for another machine is passed over, but a bad one is fatal. */
+static bool try_file(struct search *search, const struct gt_root *root, const char *path)
+{
+	g_autoptr(GError) error = NULL;
+	struct gt_object *object =
+		gt_system_open(search->process->system, root, path, true, &error);
+	if (!object) {
+		if (g_error_matches(error, GT_ERROR, GT_ERROR_FORMAT) ||
+		    strstr(error->message, "a loop of"))
+			search->wanted->broken = g_strdup(error->message);
+		return search->wanted->broken;
+	}
+	struct gt_loaded *loaded = gt_loaded_new(object, root, path);
+	if (gt_machine_matches(&object->machine, &search->process->machine))
+		search->found = loaded;
+	else if (!search->wanted->foreign)
+		search->wanted->foreign = loaded;
+	else
+		gt_loaded_free(loaded);
+	return search->found;
+}
+
+static bool try_directories(struct search *search, const GArray *places)
+{
+	for (unsigned i = 0; i < places->len; i++) {
+		const struct gt_place *place = &g_array_index(places, struct gt_place, i);
+		g_autofree char *path = g_build_filename(place->path, search->wanted->name, NULL);
+		if (try_file(search, place->root, path))
+			return true;
+	}
+	return false;
+}
+
+static bool try_list(struct search *search, const char *list)
+{
+	g_autoptr(GArray) places =
+		parse_path(search->process, search->process->program, list, ":;");
+	return try_directories(search, places);
+}
+
+static bool try_rpath(struct search *search, struct gt_loaded *owner)
+{
+	return owner && owner->object->rpath &&
+	       try_directories(search, gt_search_path(search->process, owner));
+}
+
+static bool try_own_paths(struct search *search)
+{
+	struct gt_process_model *process = search->process;
+	struct gt_loaded *asker = search->wanted->needed_by;
+	asker = asker ? asker : process->program;
+	bool has_runpath = asker && asker->object->runpath;
+	for (struct gt_loaded *owner = asker; owner && !has_runpath; owner = owner->loader)
+		if (try_rpath(search, owner))
+			return true;
+	return (!has_runpath && try_rpath(search, process->program)) ||
+	       try_list(search, g_environ_getenv(process->environment, "LD_LIBRARY_PATH")) ||
+	       (has_runpath && try_directories(search, gt_search_path(process, asker)));
+}
+
+static bool try_system(struct search *search)
+{
+	struct gt_system *system = search->process->system;
+	const struct gt_loaded *asker = search->wanted->needed_by;
+	if (asker && asker->object->flags_1 & DF_1_NODEFLIB)
+		return false;
+	// The loader does not open what the cache marks as another machine's, so that is no clue.
+	bool had_foreign = search->wanted->foreign;
+	const GPtrArray *cached = gt_system_cached(system, search->wanted->name);
+	for (unsigned i = 0; cached && i < cached->len; i++)
+		if (try_file(search, system->root, cached->pdata[i]))
+			return true;
+	if (!had_foreign && !system->root->image)
+		g_clear_pointer(&search->wanted->foreign, gt_loaded_free);
+	return try_list(search, "/$LIB:/usr/$LIB");
+}
+
+static void try_bundles(struct search *search)
+{
+	const struct gt_process_model *process = search->process;
+	for (const char *const *bundle = process->bundles; bundle && *bundle && !search->found;
+	     bundle++) {
+		g_autofree char *path =
+			g_build_filename(process->site, *bundle, search->wanted->name, NULL);
+		try_file(search, process->system->root, path);
+	}
+}
+
+struct gt_loaded *gt_search_library(struct gt_process_model *process, struct gt_obstacle *wanted)
+{
+	struct search search = { process, wanted, NULL };
+	if (strchr(wanted->name, '/')) {
+		struct gt_place place = expand(process, wanted->needed_by, wanted->name, "lib");
+		try_file(&search, place.root, place.path);
+		g_free(place.path);
+	} else if (!try_own_paths(&search) && !try_system(&search)) {
+		try_bundles(&search);
+	}
+	return search.found;
+}

@@ -1,0 +1,12 @@
+/* Where the loader looks for a library that is not loaded yet. */
+#ifndef GT_SEARCH_H
+#define GT_SEARCH_H
+#include "symbolcheck/loader/process.h"
+
+/** Look for `wanted->name` on behalf of `wanted->needed_by`. If NULL, the rest says why. */
+struct gt_loaded *gt_search_library(struct gt_process_model *process, struct gt_obstacle *wanted);
+
+/** The directories of the RPATH or RUNPATH of @p loaded that exist, as gt_place. */
+const GArray *gt_search_path(struct gt_process_model *process, struct gt_loaded *loaded);
+
+#endif

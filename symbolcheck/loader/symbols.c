@@ -1,0 +1,239 @@
+#include "symbolcheck/loader/symbols.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum {
+	VERSION_IS_HIDDEN = 0x8000,
+	FIRST_LATER_VERSION = 3, /**< After local, global, and the library's oldest. */
+	LONGEST_CHAIN = 1 << 16,
+};
+
+struct gt_reference gt_reference_to(const char *name)
+{
+	uint32_t hash = 5381;
+	for (const char *at = name; *at; at++)
+		hash = hash * 33 + (uint8_t)*at;
+	return (struct gt_reference){ .name = name, .hash = hash };
+}
+
+static const char *symbol_at(const struct gt_object *object, size_t index, GElf_Sym *ret)
+{
+	return index < INT_MAX && gelf_getsym(object->symbols, (int)index, ret)
+		       ? gt_object_string(object, ret->st_name)
+		       : NULL;
+}
+
+static const struct gt_version *version_at(const struct gt_object *object, size_t index,
+					   GElf_Versym *ret)
+{
+	*ret = 0;
+	gelf_getversym(object->symbol_versions, (int)index, ret);
+	unsigned number = *ret & ~VERSION_IS_HIDDEN;
+	const struct gt_version *version =
+		number < object->versions->len
+			? &g_array_index(object->versions, struct gt_version, number)
+			: NULL;
+	return version && version->name ? version : NULL;
+}
+
+const char *gt_object_export_at(const struct gt_object *object, size_t index)
+{
+	GElf_Sym symbol;
+	const char *name = symbol_at(object, index, &symbol);
+	bool is_export = name && symbol.st_shndx != SHN_UNDEF &&
+			 GELF_ST_BIND(symbol.st_info) != STB_LOCAL &&
+			 (GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT ||
+			  GELF_ST_VISIBILITY(symbol.st_other) == STV_PROTECTED);
+	return is_export ? name : NULL;
+}
+
+static bool satisfies(const struct gt_object *object, size_t index,
+		      const struct gt_reference *reference)
+{
+	if (g_strcmp0(gt_object_export_at(object, index), reference->name) != 0)
+		return false;
+	GElf_Versym number;
+	const struct gt_version *version = version_at(object, index, &number);
+	bool is_hidden = number & VERSION_IS_HIDDEN;
+	if (!reference->version)
+		return !is_hidden || (number & ~VERSION_IS_HIDDEN) < FIRST_LATER_VERSION;
+	return version ? g_str_equal(version->name, reference->version->name) : !is_hidden;
+}
+
+/* Past the table, a value that ends a chain. */
+static uint32_t word_at(const Elf_Data *table, uint64_t index)
+{
+	uint32_t word = 1;
+	if (index < table->d_size / sizeof word)
+		memcpy(&word, (const char *)table->d_buf + index * sizeof word, sizeof word);
+	return word;
+}
+
+struct gnu_table {
+	uint32_t bucket_count, first_symbol;
+	uint64_t buckets, chains; /**< In words. */
+};
+
+static struct gnu_table gnu_table_of(const struct gt_object *object)
+{
+	const Elf_Data *data = object->gnu_hash;
+	struct gnu_table table = { word_at(data, 0), word_at(data, 1), 0, 0 };
+	table.buckets =
+		4 + (uint64_t)word_at(data, 2) * (object->machine.class == ELFCLASS64 ? 2 : 1);
+	table.chains = table.buckets + table.bucket_count - table.first_symbol;
+	if (table.buckets + table.bucket_count > data->d_size / sizeof(uint32_t))
+		table.bucket_count = 0;
+	return table;
+}
+
+static bool is_in_gnu_table(const struct gt_object *object, const struct gt_reference *reference)
+{
+	struct gnu_table table = gnu_table_of(object);
+	if (!table.bucket_count)
+		return false;
+	uint32_t index =
+		word_at(object->gnu_hash, table.buckets + reference->hash % table.bucket_count);
+	for (int steps = 0; index && steps < LONGEST_CHAIN; index++, steps++) {
+		uint32_t hash = word_at(object->gnu_hash, table.chains + index);
+		if ((hash | 1) == (reference->hash | 1) && satisfies(object, index, reference))
+			return true;
+		if (hash & 1)
+			break;
+	}
+	return false;
+}
+
+static bool is_in_sysv_table(const struct gt_object *object, const struct gt_reference *reference)
+{
+	const Elf_Data *data = object->sysv_hash;
+	uint64_t buckets = word_at(data, 0);
+	uint32_t index = buckets ? word_at(data, 2 + elf_hash(reference->name) % buckets) : 0;
+	for (int steps = 0; index && steps < LONGEST_CHAIN; steps++) {
+		if (satisfies(object, index, reference))
+			return true;
+		index = word_at(data, 2 + buckets + index);
+	}
+	return false;
+}
+
+bool gt_object_provides(const struct gt_object *object, const struct gt_reference *reference)
+{
+	if (object->gnu_hash)
+		return is_in_gnu_table(object, reference);
+	return object->sysv_hash && is_in_sysv_table(object, reference);
+}
+
+bool gt_object_exports(const struct gt_object *object, const char *name)
+{
+	struct gt_reference reference = gt_reference_to(name);
+	return gt_object_provides(object, &reference);
+}
+
+static size_t most_symbols(const struct gt_object *object)
+{
+	return object->symbols ? object->symbols->d_size / sizeof(Elf32_Sym) : 0;
+}
+
+size_t gt_object_symbol_count(const struct gt_object *object)
+{
+	if (!object->gnu_hash)
+		return object->sysv_hash ? MIN(word_at(object->sysv_hash, 1), most_symbols(object))
+					 : 0;
+	struct gnu_table table = gnu_table_of(object);
+	uint64_t last = 0;
+	for (uint32_t i = 0; i < table.bucket_count; i++)
+		last = MAX(last, word_at(object->gnu_hash, table.buckets + i));
+	while (last && !(word_at(object->gnu_hash, table.chains + last) & 1))
+		last++;
+	return MIN(last + 1, most_symbols(object));
+}
+
+bool gt_object_defines_version(const struct gt_object *object, const char *name)
+{
+	bool has_any = false;
+	for (unsigned i = 0; i < object->versions->len; i++) {
+		const struct gt_version *version =
+			&g_array_index(object->versions, struct gt_version, i);
+		if (version->name && !version->file && g_str_equal(version->name, name))
+			return true;
+		has_any |= version->name && !version->file;
+	}
+	return !has_any; // the loader only warns of a library without versions
+}
+
+/* DF_STATIC_TLS should say so, but the arm64 linker leaves it out. */
+static bool needs_static_tls(uint16_t processor, uint64_t type)
+{
+	return (processor == EM_X86_64 && type == R_X86_64_TPOFF64) ||
+	       (processor == EM_386 && (type == R_386_TLS_TPOFF || type == R_386_TLS_TPOFF32)) ||
+	       (processor == EM_AARCH64 && type == R_AARCH64_TLS_TPREL) ||
+	       (processor == EM_ARM && type == R_ARM_TLS_TPOFF32) ||
+	       (processor == EM_PPC64 && type == R_PPC64_TPREL64) ||
+	       (processor == EM_S390 && type == R_390_TLS_TPOFF) ||
+	       (processor == EM_RISCV && type == R_RISCV_TLS_TPREL64);
+}
+
+static bool relocation_at(Elf_Data *table, size_t index, uint64_t *info)
+{
+	GElf_Rela with_addend = { 0 };
+	GElf_Rel plain = { 0 };
+	bool exists = index < INT_MAX && table &&
+		      (table->d_type == ELF_T_RELA ? !!gelf_getrela(table, (int)index, &with_addend)
+						   : !!gelf_getrel(table, (int)index, &plain));
+	*info = with_addend.r_info | plain.r_info;
+	return exists;
+}
+
+static bool import_at(const struct gt_object *object, size_t index, struct gt_reference *ret)
+{
+	GElf_Sym symbol;
+	GElf_Versym number;
+	const char *name = index ? symbol_at(object, index, &symbol) : NULL;
+	if (!name || GELF_ST_BIND(symbol.st_info) == STB_LOCAL)
+		return false;
+	const struct gt_version *version = version_at(object, index, &number);
+	bool is_defined = symbol.st_shndx != SHN_UNDEF;
+	if (is_defined && !(version && version->file))
+		return false;
+	*ret = gt_reference_to(name);
+	ret->version = version;
+	ret->is_weak = GELF_ST_BIND(symbol.st_info) == STB_WEAK;
+	ret->is_copied = is_defined;
+	return true;
+}
+
+void gt_imports_read(const struct gt_object *object, struct gt_imports *ret)
+{
+	*ret = (struct gt_imports){ g_array_new(FALSE, FALSE, sizeof(struct gt_reference)),
+				    g_array_new(FALSE, FALSE, sizeof(struct gt_reference)), false };
+	g_autoptr(GByteArray) seen = g_byte_array_new();
+	for (size_t table = 0; table < G_N_ELEMENTS(object->relocations); table++) {
+		uint64_t info;
+		for (size_t i = object->relocations[table].first;
+		     relocation_at(object->relocations[table].entries, i, &info); i++) {
+			size_t index = GELF_R_SYM(info);
+			bool is_tls =
+				needs_static_tls(object->machine.processor, GELF_R_TYPE(info));
+			if (index >= most_symbols(object))
+				continue;
+			while (seen->len <= index)
+				g_byte_array_append(seen, (const uint8_t[256]){ 0 }, 256);
+			struct gt_reference reference;
+			bool is_import = (is_tls || !seen->data[index]) &&
+					 import_at(object, index, &reference);
+			if (is_import && !seen->data[index])
+				g_array_append_val(ret->references, reference);
+			if (is_import && is_tls)
+				g_array_append_val(ret->static_tls, reference);
+			ret->has_static_tls |= is_tls && !is_import;
+			seen->data[index] = true;
+		}
+	}
+}
+
+void gt_imports_clear(struct gt_imports *imports)
+{
+	g_clear_pointer(&imports->references, g_array_unref);
+	g_clear_pointer(&imports->static_tls, g_array_unref);
+}

@@ -1,0 +1,91 @@
+#include "symbolcheck/loader/system.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define CACHE_MAGIC "glibc-ld.so.cache1.1"
+
+/* Before glibc 2.32, a table in an older format comes first. */
+struct cache_header {
+	char magic[sizeof CACHE_MAGIC - 1];
+	uint32_t count, unused[6];
+};
+
+struct cache_entry {
+	uint32_t flags, name, path, unused[3];
+};
+
+struct gt_system *gt_system_new(const struct gt_root *root)
+{
+	struct gt_system *system = g_new0(struct gt_system, 1);
+	system->root = root;
+	system->objects = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						(GDestroyNotify)gt_object_unref);
+	return system;
+}
+
+void gt_system_free(struct gt_system *system)
+{
+	if (!system)
+		return;
+	g_hash_table_unref(system->objects);
+	g_clear_pointer(&system->cache, g_hash_table_unref);
+	g_free(system->cache_bytes);
+	g_free(system);
+}
+
+struct gt_object *gt_system_open(struct gt_system *system, const struct gt_root *root,
+				 const char *path, bool keep, GError **error)
+{
+	g_autofree char *place = gt_root_locate(root, path);
+	struct stat status;
+	if (!place || stat(place, &status) != 0) {
+		gt_fail(error, GT_ERROR_IO, "cannot open %s: %s", path,
+			errno == ELOOP ? "it is a loop of symbolic links" : g_strerror(errno));
+		return NULL;
+	}
+	g_autofree char *identity =
+		g_strdup_printf("%jx:%jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+	struct gt_object *object = g_hash_table_lookup(system->objects, identity);
+	if (object)
+		return gt_object_ref(object);
+	object = gt_object_open(place, path, error);
+	if (object && keep)
+		g_hash_table_insert(system->objects, g_steal_pointer(&identity),
+				    gt_object_ref(object));
+	return object;
+}
+
+static void read_cache(struct gt_system *system)
+{
+	system->cache = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+					      (GDestroyNotify)g_ptr_array_unref);
+	size_t size = 0;
+	char *bytes = system->cache_bytes = gt_root_read(system->root, "/etc/ld.so.cache", &size);
+	char *start = bytes ? memmem(bytes, size, CACHE_MAGIC, strlen(CACHE_MAGIC)) : NULL;
+	struct cache_header header;
+	size_t left = start ? size - (size_t)(start - bytes) : 0;
+	if (left < sizeof header)
+		return;
+	memcpy(&header, start, sizeof header);
+	for (size_t i = 0;
+	     i < MIN(header.count, (left - sizeof header) / sizeof(struct cache_entry)); i++) {
+		struct cache_entry entry;
+		memcpy(&entry, start + sizeof header + i * sizeof entry, sizeof entry);
+		if (entry.name >= left || entry.path >= left)
+			continue;
+		GPtrArray *paths = g_hash_table_lookup(system->cache, start + entry.name);
+		if (!paths)
+			g_hash_table_insert(system->cache, start + entry.name,
+					    paths = g_ptr_array_new());
+		g_ptr_array_add(paths, start + entry.path);
+	}
+}
+
+const GPtrArray *gt_system_cached(struct gt_system *system, const char *name)
+{
+	if (!system->cache)
+		read_cache(system);
+	return g_hash_table_lookup(system->cache, name);
+}

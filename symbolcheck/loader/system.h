@@ -1,0 +1,29 @@
+/* The files of one system, each parsed once however many processes are modelled on it. */
+#ifndef GT_SYSTEM_H
+#define GT_SYSTEM_H
+#include "common/root/root.h"
+#include "symbolcheck/loader/object.h"
+
+struct gt_system {
+	const struct gt_root *root;
+	GHashTable *objects; /**< By device and inode. */
+	GHashTable *cache;   /**< ld.so.cache: a name to its paths. Read on first use. */
+	char *cache_bytes;
+};
+
+struct gt_system *gt_system_new(const struct gt_root *root);
+void gt_system_free(struct gt_system *system);
+typedef struct gt_system gt_system;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_system, gt_system_free)
+
+/**
+ * A new reference to the object at @p path in @p root, which may be a wheel's or this machine's.
+ * Unless it is to be kept, it is freed with its last reference. GT_ERROR_IO: it is not there.
+ */
+struct gt_object *gt_system_open(struct gt_system *system, const struct gt_root *root,
+				 const char *path, bool keep, GError **error);
+
+/** The paths that ld.so.cache gives for @p name, for any machine; NULL if none. */
+const GPtrArray *gt_system_cached(struct gt_system *system, const char *name);
+
+#endif

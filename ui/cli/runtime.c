@@ -1,0 +1,51 @@
+#include "ui/cli/runtime.h"
+
+#include <string.h>
+
+enum {
+	NATIVE_LIMIT_S = 60,
+	EMULATED_LIMIT_S = 600,
+	LONGEST_LIMIT_S = 24 * 3600,
+};
+
+void gt_runtime_choice_init(struct gt_runtime_choice *choice)
+{
+	*choice = (struct gt_runtime_choice){
+		.naming = { { "against", 0, 0, G_OPTION_ARG_FILENAME, &choice->against,
+			      "A Python, prefix, package, wheel, library or program (default "
+			      "python3)",
+			      "RUNTIME" },
+			    { "env", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &choice->settings,
+			      "A variable that the runtime starts with", "NAME=VALUE" } },
+		.rooting = { { "root", 0, 0, G_OPTION_ARG_FILENAME, &choice->image,
+			       "The root file system that holds the runtime", "IMAGE" } },
+		.timing = { { "timeout", 0, 0, G_OPTION_ARG_FILENAME, &choice->timeout,
+			      "Give up on a start or a load after this long (default 60; 600 in an "
+			      "image)",
+			      "SECONDS" } },
+	};
+}
+
+void gt_runtime_choice_clear(struct gt_runtime_choice *choice)
+{
+	g_free(choice->against);
+	g_free(choice->image);
+	g_free(choice->timeout);
+	g_strfreev(choice->settings);
+}
+
+bool gt_runtime_choice_check(struct gt_runtime_choice *choice, const struct gt_command *command)
+{
+	for (char **setting = choice->settings; setting && *setting; setting++)
+		if (**setting == '=' || !strchr(*setting, '=')) {
+			gt_usage_error(command, "--env takes NAME=VALUE, not \"%s\"", *setting);
+			return false;
+		}
+	choice->limit_ns = (choice->image ? EMULATED_LIMIT_S : NATIVE_LIMIT_S) * GT_SECOND;
+	if (!choice->timeout ||
+	    (gt_parse_seconds(choice->timeout, LONGEST_LIMIT_S, &choice->limit_ns) &&
+	     choice->limit_ns))
+		return true;
+	gt_usage_error(command, "--timeout takes seconds above 0, not \"%s\"", choice->timeout);
+	return false;
+}

@@ -1,0 +1,1 @@
+gt_program(opcheck gt_causes)

@@ -1,0 +1,56 @@
+#include "ui/opcheck/view.h"
+
+static json_t *fingerprint_json(const struct gt_fingerprint *fingerprint)
+{
+	json_t *traits = json_object();
+	for (enum gt_trait trait = 0; trait < GT_TRAITS; trait++)
+		if (fingerprint->values[trait])
+			gt_json_put(traits, gt_trait_names[trait].key,
+				    json_pack("{so so}", "value",
+					      gt_json_text(fingerprint->values[trait]), "evidence",
+					      gt_json_text(fingerprint->evidence[trait])));
+	return traits;
+}
+
+static json_t *runtime_json(const struct gt_runtime *runtime)
+{
+	if (!runtime)
+		return NULL;
+	return json_pack("{so so* so* so}", "name", gt_json_text(runtime->name), "program",
+			 gt_json_text(runtime->host->program), "library",
+			 gt_json_text(runtime->core ? runtime->core->place.path : NULL),
+			 "fingerprint", fingerprint_json(&runtime->fingerprint));
+}
+
+static json_t *verdict_json(const struct gt_verdict *verdict)
+{
+	json_t *findings = json_array();
+	gt_each(struct gt_finding, finding, verdict->findings)
+		json_array_append_new(findings, gt_report_finding_json(finding));
+	return json_pack("{so sb sb so so so so*}", "path", gt_json_text(verdict->path), "loads",
+			 verdict->loads, "tried", verdict->after != NULL, "unresolved",
+			 gt_report_texts_json(verdict->unresolved), "findings", findings,
+			 "fingerprint", fingerprint_json(&verdict->fingerprint), "runtime",
+			 runtime_json(verdict->runtime));
+}
+
+json_t *gt_view_batch_json(const struct gt_batch *batch, const GPtrArray *findings)
+{
+	json_t *report = gt_report_json("opcheck", findings, batch->gaps), *plugins = json_array();
+	gt_each(struct gt_verdict, verdict, batch->verdicts)
+		json_array_append_new(plugins, verdict_json(verdict));
+	gt_json_put(report, "plugins", plugins);
+	return report;
+}
+
+json_t *gt_view_explanation_json(const struct gt_explanation *explanation, const GPtrArray *gaps)
+{
+	json_t *report = gt_report_json("opcheck-explain", explanation->findings, gaps);
+	gt_json_put(report, "symbol", gt_json_text(explanation->symbol));
+	gt_json_put(report, "demangled", gt_json_text(explanation->readable));
+	gt_json_put(report, "runtime", runtime_json(explanation->runtime));
+	gt_json_put(report, "plugins",
+		    json_pack("[o*]",
+			      explanation->verdict ? verdict_json(explanation->verdict) : NULL));
+	return report;
+}

@@ -1,0 +1,136 @@
+#include "common/text.h"
+#include "ui/opcheck/view.h"
+
+enum {
+	GAPS_SHOWN = 10,
+	NAMES_SHOWN = 12,
+};
+
+static char *trait_cell(const struct gt_fingerprint *fingerprint, enum gt_trait trait)
+{
+	return fingerprint->values[trait] ? g_strdup_printf("%s (%s)", fingerprint->values[trait],
+							    fingerprint->evidence[trait])
+					  : g_strdup("-");
+}
+
+static void put_fingerprints(struct gt_page *page, const struct gt_verdict *verdict)
+{
+	if (!verdict->runtime)
+		return;
+	const struct gt_fingerprint *plugin = &verdict->fingerprint,
+				    *runtime = &verdict->runtime->fingerprint;
+	g_autoptr(GPtrArray) rows = gt_page_rows_new();
+	g_ptr_array_add(rows, GT_ROW(g_strdup("Built with"), g_strdup("plugin"),
+				     g_strdup(verdict->runtime->core ? verdict->runtime->core->name
+								     : "runtime")));
+	for (enum gt_trait trait = 0; trait < GT_TRAITS; trait++)
+		if (plugin->values[trait] || runtime->values[trait])
+			g_ptr_array_add(rows, GT_ROW(g_strdup(gt_trait_names[trait].label),
+						     trait_cell(plugin, trait),
+						     trait_cell(runtime, trait)));
+	gt_page_end_line(page);
+	gt_page_table(page, "  ", rows);
+}
+
+static void put_verdict(struct gt_page *page, const struct gt_verdict *verdict)
+{
+	const char *outcome = verdict->after ? (verdict->loads ? "loaded" : "did not load")
+					     : (verdict->loads ? "will load" : "will not load");
+	gt_page_put(page, verdict->loads ? GT_GREEN : GT_RED, "%s %s%s%s.", verdict->path, outcome,
+		    verdict->runtime ? " in " : "", verdict->runtime ? verdict->runtime->name : "");
+	gt_page_end_line(page);
+	gt_each(struct gt_finding, finding, verdict->findings)
+		gt_report_finding(page, "  ", finding);
+}
+
+static void put_summary(struct gt_page *page, const struct gt_batch *batch)
+{
+	unsigned failing = 0, warned = 0, total = batch->verdicts->len;
+	gt_each(struct gt_verdict, verdict, batch->verdicts) {
+		failing += !verdict->loads;
+		warned +=
+			verdict->loads && gt_findings_have(verdict->findings, GT_SEVERITY_WARNING);
+	}
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	gt_each(struct gt_runtime, runtime, batch->runtimes)
+		g_ptr_array_add(names, runtime->name);
+	g_autofree char *runtimes = gt_text_list(names, NAMES_SHOWN);
+	if (failing)
+		gt_page_put(page, GT_RED, "%u of %u libraries will not load in %s.", failing, total,
+			    runtimes);
+	else
+		gt_page_put(page, GT_GREEN, "All %u libraries will load in %s.", total, runtimes);
+	if (warned)
+		gt_page_put(page, GT_YELLOW, " Of those that load, %u %s warnings.", warned,
+			    warned == 1 ? "has" : "have");
+	gt_page_end_line(page);
+}
+
+static bool have_same_causes(const struct gt_verdict *a, const struct gt_verdict *b)
+{
+	bool same = a->findings->len == b->findings->len && a->loads == b->loads &&
+		    !(a->after && a->loads);
+	for (unsigned i = 0; same && i < a->findings->len; i++) {
+		const struct gt_finding *left = a->findings->pdata[i],
+					*right = b->findings->pdata[i];
+		same = g_str_equal(left->id, right->id) && g_str_equal(left->advice, right->advice);
+	}
+	return same;
+}
+
+static void put_groups(struct gt_page *page, const GPtrArray *verdicts)
+{
+	g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
+	gt_each(struct gt_verdict, verdict, verdicts) {
+		if ((!verdict->findings->len && !verdict->after) ||
+		    !g_hash_table_add(told, verdict))
+			continue;
+		gt_page_end_line(page);
+		put_verdict(page, verdict);
+		g_autoptr(GPtrArray) others = g_ptr_array_new();
+		gt_each(struct gt_verdict, other, verdicts)
+			if (have_same_causes(verdict, other) && g_hash_table_add(told, other))
+				g_ptr_array_add(others, (char *)gt_text_basename(other->path));
+		if (others->len) {
+			g_autofree char *list = gt_text_list(others, NAMES_SHOWN);
+			gt_page_put(page, GT_PLAIN, "  The same goes for %s.", list);
+			gt_page_end_line(page);
+		}
+	}
+}
+
+void gt_view_batch(struct gt_page *page, const struct gt_batch *batch, const GPtrArray *findings)
+{
+	if (batch->verdicts->len > 1) {
+		put_summary(page, batch);
+		put_groups(page, batch->verdicts);
+	} else {
+		put_verdict(page, batch->verdicts->pdata[0]);
+		if (findings->len)
+			put_fingerprints(page, batch->verdicts->pdata[0]);
+	}
+	gt_report_gaps(page, batch->gaps, GAPS_SHOWN);
+	gt_report_advice(page, findings);
+}
+
+void gt_view_explanation(struct gt_page *page, const struct gt_explanation *explanation,
+			 const GPtrArray *gaps)
+{
+	if (explanation->verdict) {
+		put_verdict(page, explanation->verdict);
+		put_fingerprints(page, explanation->verdict);
+	} else {
+		if (explanation->symbol) {
+			gt_page_put(page, GT_BOLD, "%s is missing", explanation->readable);
+			if (explanation->runtime)
+				gt_page_put(page, GT_BOLD, ". In %s:", explanation->runtime->name);
+			else
+				gt_page_put(page, GT_BOLD, ". The likeliest cause comes first:");
+			gt_page_end_line(page);
+		}
+		gt_each(struct gt_finding, finding, explanation->findings)
+			gt_report_finding(page, explanation->symbol ? "  " : "", finding);
+	}
+	gt_report_gaps(page, gaps, GAPS_SHOWN);
+	gt_report_advice(page, explanation->findings);
+}

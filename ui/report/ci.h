@@ -1,0 +1,31 @@
+/* Reports in the formats that CI systems show: JUnit XML and SARIF. */
+#ifndef GT_REPORT_CI_H
+#define GT_REPORT_CI_H
+#include "common/error.h"
+#include "ui/report/report.h"
+
+/** One test, as CI counts them: a plugin, or one check of an image. Its members are borrowed. */
+struct gt_case {
+	const char *name;
+	const GPtrArray *findings;
+};
+
+struct gt_ci {
+	char *junit, *sarif; /**< Where to write them, or NULL. */
+	gboolean strict;
+	GOptionEntry options[4]; /**< That set the above. */
+};
+
+void gt_ci_init(struct gt_ci *ci);
+void gt_ci_clear(struct gt_ci *ci);
+typedef struct gt_ci gt_ci;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_ci, gt_ci_clear)
+
+/** To be asked before the work, which may be long. */
+bool gt_ci_can_save(const struct gt_ci *ci, GError **error);
+
+/** @p cases holds struct gt_case. Gaps become skipped tests, and notifications. */
+bool gt_ci_save(const struct gt_ci *ci, const char *program, const GArray *cases,
+		const GPtrArray *gaps, GError **error);
+
+#endif
