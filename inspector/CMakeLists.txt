@@ -12,3 +12,21 @@ gt_module(gt_decode_python decode/python gt_decode)
 gt_module(gt_decode_tensorflow decode/tensorflow gt_decode gt_tensorflow)
 gt_module(gt_source source gt_decode_python gt_decode_tensorflow gt_slots)
 gt_module(gt_analyze analyze gt_model)
+
+# Generated while configuring, so that the linter finds the header without a build.
+pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
+find_program(PROTOC_C protoc-c REQUIRED)
+set(schema inspector/kernels/read/tensorflow)
+set(generated ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${schema}.proto)
+if(${PROJECT_SOURCE_DIR}/${schema}.proto IS_NEWER_THAN ${generated}/${schema}.pb-c.c)
+	execute_process(COMMAND ${PROTOC_C} --c_out=${generated} ${schema}.proto
+		WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endif()
+gt_module(gt_kernels_read kernels/read gt_common PkgConfig::PROTOBUF_C)
+target_sources(gt_kernels_read PRIVATE ${generated}/${schema}.pb-c.c)
+target_include_directories(gt_kernels_read SYSTEM PUBLIC ${generated})
+gt_module(gt_kernels kernels gt_kernels_read gt_model)
+# The table of rewrites leaves out the members that are zero.
+target_compile_options(gt_kernels PRIVATE -Wno-missing-field-initializers)

@@ -185,6 +185,7 @@ struct gt_kernel {
 	char *device; /**< A type, such as CPU. */
 	char *label;
 	GPtrArray *attributes; /**< What it requires of a node's: values with | between them. */
+	int64_t priority;      /**< Known from a dumped registry only, which has no names. */
 };
 
 enum gt_failure_kind {

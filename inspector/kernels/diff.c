@@ -1,0 +1,88 @@
+#include "inspector/kernels/diff.h"
+
+#include "inspector/kernels/match.h"
+#include "inspector/model/schema.h"
+
+enum {
+	MOST_COMBINATIONS = 1 << 16 /**< Tried per kernel. */
+};
+
+static void lack_free(void *data)
+{
+	struct gt_lack *lack = data;
+	g_ptr_array_unref(lack->attributes);
+	g_ptr_array_unref(lack->kernels);
+	g_free(lack);
+}
+
+static void compare_attribute(struct gt_lack *lack, const struct gt_op_attribute *attribute,
+			      const struct gt_op_attribute *other)
+{
+	if (!other)
+		g_ptr_array_add(lack->attributes, g_strdup(attribute->name));
+	if (!other || !other->allowed || !attribute->allowed)
+		return;
+	g_auto(GStrv) values = g_strsplit(attribute->allowed, "|", -1);
+	for (char **value = values; *value; value++)
+		if (!gt_choices_allow(other->allowed, *value))
+			g_ptr_array_add(lack->attributes, g_strconcat(attribute->name, "=", *value, NULL));
+}
+
+/* Make @p single the combination of that number among those that @p kernel allows, if any. */
+static bool pick(const struct gt_kernel *kernel, unsigned number, struct gt_kernel *single)
+{
+	g_ptr_array_set_size(single->attributes, 0);
+	gt_each(struct gt_attribute, constraint, kernel->attributes) {
+		g_auto(GStrv) values = g_strsplit(constraint->value, "|", -1);
+		unsigned count = MAX(g_strv_length(values), 1);
+		*gt_kernel_add_attribute(single) =
+			(struct gt_attribute){ g_strdup(constraint->name),
+					       g_strdup(*values ? values[number % count] : "") };
+		number /= count;
+	}
+	return number == 0;
+}
+
+/* Builds group types into registrations differently, so each combination is looked up. */
+static void compare_kernel(struct gt_lack *lack, const struct gt_kernel *kernel,
+			   const struct gt_op *other)
+{
+	struct gt_kernel *single = gt_record_new(&gt_kernel_record);
+	struct gt_attribute label = { GT_LABEL_ATTRIBUTE, kernel->label };
+	single->device = g_strdup(kernel->device);
+	single->label = g_strdup(kernel->label);
+	for (unsigned i = 0; i < MOST_COMBINATIONS && pick(kernel, i, single); i++) {
+		g_autoptr(GPtrArray) attributes = g_ptr_array_new();
+		g_ptr_array_extend(attributes, single->attributes, NULL, NULL);
+		g_ptr_array_add(attributes, &label);
+		g_autoptr(GPtrArray) fitting =
+			gt_kernels_fitting(other->kernels, kernel->device, attributes);
+		if (!fitting->len)
+			g_ptr_array_add(lack->kernels, gt_kernel_text(single));
+	}
+	gt_kernel_record.free(single);
+}
+
+GPtrArray *gt_registry_lacks(const struct gt_registry *other, const struct gt_registry *full)
+{
+	GPtrArray *lacks = g_ptr_array_new_with_free_func(lack_free);
+	gt_each(struct gt_op, op, full->ops) {
+		const struct gt_op *counterpart = gt_registry_op(other, op->name);
+		struct gt_lack *lack = g_new(struct gt_lack, 1);
+		*lack = (struct gt_lack){ op->name, !counterpart,
+					  g_ptr_array_new_with_free_func(g_free),
+					  g_ptr_array_new_with_free_func(g_free) };
+		if (counterpart) {
+			gt_each(struct gt_op_attribute, attribute, op->attributes)
+				compare_attribute(lack, attribute,
+						  gt_op_attribute(counterpart, attribute->name));
+			gt_each(struct gt_kernel, kernel, op->kernels)
+				compare_kernel(lack, kernel, counterpart);
+		}
+		if (lack->is_whole_op || lack->attributes->len || lack->kernels->len)
+			g_ptr_array_add(lacks, lack);
+		else
+			lack_free(lack);
+	}
+	return lacks;
+}

@@ -1,0 +1,180 @@
+#include "inspector/kernels/graph.h"
+
+#include "common/text.h"
+#include "inspector/kernels/body.h"
+#include "inspector/kernels/limits.h"
+#include "inspector/kernels/match.h"
+#include "inspector/kernels/read/attribute.h"
+
+#define MUST_COMPILE "_XlaMustCompile"
+
+const char *gt_graph_node_device(const struct gt_graph_node *node)
+{
+	return *node->def->device ? node->def->device : node->body->device;
+}
+
+bool gt_graph_node_is_fetched(const struct gt_graph_node *node)
+{
+	for (unsigned i = 0; !node->body->function && i < node->uses->len; i++)
+		if (!g_array_index(node->uses, struct gt_use, i).consumer)
+			return true;
+	return false;
+}
+
+static char *function_attribute(const Tf__FunctionDef *function, const char *name)
+{
+	const Tf__AttrValue *value = gt_attribute_find(function->attr, function->n_attr, name);
+	return value ? gt_attribute_text(value) : NULL;
+}
+
+/* Keras saves an LSTM twice, and the optimiser keeps the one that suits the devices. */
+static bool is_for_another_device(const struct gt_graph *graph, const Tf__FunctionDef *function)
+{
+	g_autofree char *device = function_attribute(function, "api_preferred_device");
+	return device && !gt_registry_has_device(graph->registry, device, GT_ABSENT);
+}
+
+/* Only the parameters that the function declares tell one of its uses from another. */
+static GPtrArray *bind_parameters(const Tf__FunctionDef *function, const GPtrArray *given)
+{
+	GPtrArray *bindings = gt_values_new(NULL, NULL, 0);
+	for (size_t i = 0; i < MIN(function->signature->n_attr, GT_MAX_ATTRIBUTES); i++) {
+		const Tf__AttrDef *parameter = function->signature->attr[i];
+		const struct gt_value *found = NULL;
+		gt_each(struct gt_value, value, given)
+			found = g_str_equal(value->text.name, parameter->name) ? value : found;
+		const Tf__AttrValue *source = found ? found->source : parameter->default_value;
+		if (found || source)
+			gt_values_add(bindings, parameter->name,
+				      found ? g_strdup(found->text.value) : gt_attribute_text(source),
+				      source);
+	}
+	return bindings;
+}
+
+/* The new body, or NULL if it is there already. @p caller may be NULL. */
+static struct gt_body *instantiate(struct gt_graph *graph, const Tf__FunctionDef *function,
+				   const GPtrArray *given, const struct gt_graph_node *caller)
+{
+	if (is_for_another_device(graph, function))
+		return NULL;
+	struct gt_body *body = gt_body_new(function, bind_parameters(function, given));
+	g_autofree char *must_compile = function_attribute(function, MUST_COMPILE);
+	body->is_compiled = GT_MATCHES(must_compile, "true");
+	if (caller) {
+		body->device = gt_graph_node_device(caller);
+		body->is_compiled |=
+			caller->body->is_compiled || GT_MATCHES(caller->def->op, "Xla*") ||
+			GT_MATCHES(gt_attribute_value(caller->attributes, MUST_COMPILE), "true");
+	}
+	GString *key = g_string_new(NULL);
+	g_string_printf(key, "%s %s %d", body->name, body->device, body->is_compiled);
+	gt_each(struct gt_attribute, binding, body->bindings)
+		g_string_append_printf(key, " %s=%s", binding->name, binding->value);
+	if (!g_hash_table_add(graph->body_keys, g_string_free(key, FALSE))) {
+		gt_body_free(body);
+		return NULL;
+	}
+	g_hash_table_add(graph->reached, (void *)function);
+	g_ptr_array_add(graph->bodies, body);
+	return body;
+}
+
+static void set_callee(struct gt_graph_node *node, struct gt_body *body)
+{
+	node->callee = body;
+	if (body)
+		body->caller = node;
+}
+
+static void follow(struct gt_graph *graph, struct gt_graph_node *node, const Tf__NameAttrList *call)
+{
+	const Tf__FunctionDef *function = g_hash_table_lookup(graph->functions, call->name);
+	if (!function) {
+		// SymbolicGradient, for one, may name an op.
+		if (*call->name && !gt_registry_op(graph->registry, call->name))
+			node->missing_function = call->name;
+		return;
+	}
+	g_autoptr(GPtrArray) given =
+		gt_values_new(node->body, call->attr, MIN(call->n_attr, GT_MAX_ATTRIBUTES));
+	struct gt_body *body = instantiate(graph, function, given, node);
+	if (GT_MATCHES(node->def->op, "PartitionedCall", "StatefulPartitionedCall"))
+		set_callee(node, body);
+}
+
+static void follow_calls(struct gt_graph *graph, struct gt_graph_node *node)
+{
+	if (node->names_function)
+		set_callee(node, instantiate(graph, g_hash_table_lookup(graph->functions, node->def->op),
+					     node->attributes, node));
+	gt_each(struct gt_value, value, node->attributes) {
+		const Tf__AttrValue *source = *value->text.name == '_' ? NULL : value->source;
+		if (source && source->func)
+			follow(graph, node, source->func);
+		for (size_t i = 0; source && source->list && i < source->list->n_func; i++)
+			follow(graph, node, source->list->func[i]);
+	}
+}
+
+static void add_library(struct gt_graph *graph, bool calls_any_function)
+{
+	const Tf__GraphDef__Library *library = graph->model->graph->library;
+	g_autoptr(GPtrArray) nothing = g_ptr_array_new();
+	for (size_t i = 0; library && i < library->n_function; i++) {
+		Tf__FunctionDef *function = library->function[i];
+		if (!function->signature)
+			continue;
+		g_hash_table_insert(graph->functions, function->signature->name, function);
+		if (calls_any_function)
+			instantiate(graph, function, nothing, NULL);
+	}
+}
+
+static bool fill(struct gt_graph *graph, const struct gt_roots *roots, GError **error)
+{
+	gt_each(struct gt_body, body, graph->bodies) {
+		if (graph->bodies->len > GT_MAX_BODIES)
+			return gt_fail(error, GT_ERROR_FORMAT, "it calls more than %d functions",
+				       GT_MAX_BODIES);
+		if (!gt_body_fill(body, graph, roots, error))
+			return false;
+		graph->node_count += body->nodes->len + body->arguments->len;
+		gt_each(struct gt_graph_node, node, body->nodes)
+			if (node->is_needed && !node->is_fed)
+				follow_calls(graph, node);
+	}
+	return true;
+}
+
+struct gt_graph *gt_graph_new(const struct gt_model *model, const struct gt_registry *registry,
+			      const struct gt_kernel_question *question, GError **error)
+{
+	g_auto(gt_roots) roots;
+	if (!gt_roots_find(model, question, &roots, error))
+		return NULL;
+	g_autoptr(gt_graph) graph = g_new(struct gt_graph, 1);
+	*graph = (struct gt_graph){
+		.model = model,
+		.registry = registry,
+		.is_narrowed = roots.is_narrowed,
+		.bodies = g_ptr_array_new_with_free_func(gt_body_free),
+		.functions = g_hash_table_new(g_str_hash, g_str_equal),
+		.reached = g_hash_table_new(NULL, NULL),
+		.body_keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+	};
+	g_ptr_array_add(graph->bodies, gt_body_new(NULL, g_ptr_array_new()));
+	add_library(graph, roots.calls_any_function);
+	return fill(graph, &roots, error) ? g_steal_pointer(&graph) : NULL;
+}
+
+void gt_graph_free(struct gt_graph *graph)
+{
+	if (!graph)
+		return;
+	g_ptr_array_unref(graph->bodies);
+	g_hash_table_unref(graph->functions);
+	g_hash_table_unref(graph->reached);
+	g_hash_table_unref(graph->body_keys);
+	g_free(graph);
+}

@@ -1,0 +1,74 @@
+/*
+ * A model as a runtime would set it up: the main graph and the functions that it reaches, with
+ * edges, default attributes, and templates filled in. It borrows from the model and the registry.
+ */
+#ifndef GT_KERNELS_GRAPH_H
+#define GT_KERNELS_GRAPH_H
+#include "inspector/kernels/check.h"
+#include "inspector/kernels/read/model.h"
+
+#define GT_CONTROL_SLOT (-1)
+
+/** Can stand for a struct gt_attribute. It owns its value and not its name. */
+struct gt_value {
+	struct gt_attribute text;
+	const Tf__AttrValue *source; /**< NULL for a default, or a template's unbound parameter. */
+};
+
+/** An edge, as its producer has it. */
+struct gt_use {
+	struct gt_graph_node *consumer; /**< NULL if the value is fetched or returned. */
+	int port;
+	int slot; /**< Which input, or which result of the function. */
+};
+
+struct gt_graph_node {
+	const Tf__NodeDef *def; /**< NULL for an argument of a function. */
+	struct gt_body *body;
+	const struct gt_op *op; /**< NULL if it is not registered. */
+	bool names_function;	/**< As its op. */
+	GPtrArray *attributes;	/**< Of struct gt_value. */
+	GPtrArray *inputs;	/**< Their producers: data first, then control. */
+	unsigned data_inputs;
+	GArray *uses;
+	struct gt_body *callee;	      /**< Of a plain call that is the first to reach it. */
+	const char *missing_function; /**< One that an attribute names. */
+	bool is_needed, is_fed;
+	bool is_constant;	       /**< It depends on constants alone. */
+	struct gt_node_choice *choice; /**< Its line in the report, if it has one. */
+};
+
+/** The main graph, or a function as called in one way. */
+struct gt_body {
+	const Tf__FunctionDef *function; /**< NULL for the main graph. */
+	const char *name;		 /**< Likewise. */
+	struct gt_graph_node *caller;	 /**< The node whose callee it is, if any. */
+	GPtrArray *bindings;		 /**< The values of its template parameters. */
+	const char *device;		 /**< What its caller asks for. */
+	bool is_compiled;		 /**< By XLA. */
+	GPtrArray *arguments, *nodes;
+};
+
+struct gt_graph {
+	const struct gt_model *model;
+	const struct gt_registry *registry;
+	bool is_narrowed;      /**< To some fetches or signatures. */
+	GPtrArray *bodies;     /**< The main graph first. */
+	GHashTable *functions; /**< Tf__FunctionDef by name. */
+	GHashTable *reached;   /**< The functions that have a body. */
+	GHashTable *body_keys;
+	size_t node_count;
+};
+
+struct gt_graph *gt_graph_new(const struct gt_model *model, const struct gt_registry *registry,
+			      const struct gt_kernel_question *question, GError **error);
+void gt_graph_free(struct gt_graph *graph);
+typedef struct gt_graph gt_graph;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_graph, gt_graph_free)
+
+/** The device that it or its callers ask for; empty if there is none. */
+const char *gt_graph_node_device(const struct gt_graph_node *node);
+
+bool gt_graph_node_is_fetched(const struct gt_graph_node *node);
+
+#endif

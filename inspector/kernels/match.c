@@ -1,0 +1,135 @@
+#include "inspector/kernels/match.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/glob.h"
+
+const char *gt_attribute_value(const GPtrArray *attributes, const char *name)
+{
+	for (unsigned i = attributes ? attributes->len : 0; i-- > 0;) {
+		const struct gt_attribute *attribute = attributes->pdata[i];
+		if (g_str_equal(attribute->name, name))
+			return attribute->value;
+	}
+	return NULL;
+}
+
+static bool is_among(const char *choices, const char *value, size_t length)
+{
+	for (const char *choice = choices;; choice++) {
+		size_t size = strcspn(choice, "|");
+		if (size == length && memcmp(choice, value, length) == 0)
+			return true;
+		choice += size;
+		if (!*choice)
+			return false;
+	}
+}
+
+bool gt_choices_allow(const char *choices, const char *value)
+{
+	if (!value || g_str_equal(value, GT_ANY_VALUE) || g_str_equal(choices, GT_ANY_VALUE))
+		return true;
+	if (*value != '[' || !g_str_has_suffix(value, "]"))
+		return is_among(choices, value, strlen(value));
+	for (const char *element = value + 1; *element && *element != ']'; element++) {
+		size_t length = strcspn(element, "|]");
+		if (!is_among(choices, element, length))
+			return false;
+		element += length;
+	}
+	return true;
+}
+
+const char *gt_label_of(const GPtrArray *attributes)
+{
+	const char *label = gt_attribute_value(attributes, GT_LABEL_ATTRIBUTE);
+	return label && *label ? label : NULL;
+}
+
+static bool fits(const struct gt_kernel *kernel, const char *device_type,
+		 const GPtrArray *attributes)
+{
+	if ((kernel->device && device_type && !g_str_equal(kernel->device, device_type)) ||
+	    (attributes && g_strcmp0(kernel->label, gt_label_of(attributes)) != 0))
+		return false;
+	gt_each(struct gt_attribute, constraint, kernel->attributes)
+		if (!gt_choices_allow(constraint->value,
+				      gt_attribute_value(attributes, constraint->name)))
+			return false;
+	return true;
+}
+
+static void add_best(GPtrArray *best, const GPtrArray *kernels, const char *device_type,
+		     const GPtrArray *attributes)
+{
+	gt_each(struct gt_kernel, kernel, kernels) {
+		const struct gt_kernel *leader = gt_at(best, 0);
+		if ((leader && kernel->priority < leader->priority) ||
+		    !fits(kernel, device_type, attributes))
+			continue;
+		if (leader && kernel->priority > leader->priority)
+			g_ptr_array_set_size(best, 0);
+		g_ptr_array_add(best, kernel);
+	}
+}
+
+GPtrArray *gt_kernels_fitting(const GPtrArray *kernels, const char *device_type,
+			      const GPtrArray *attributes)
+{
+	GPtrArray *best = g_ptr_array_new();
+	add_best(best, kernels, device_type, attributes);
+	// The devices on which XLA traces a graph have no default kernels.
+	if (!best->len && !GT_MATCHES(device_type, "XLA_*_JIT"))
+		add_best(best, kernels, GT_DEFAULT_DEVICE, attributes);
+	return best;
+}
+
+char *gt_kernel_constraints(const struct gt_kernel *kernel)
+{
+	GString *text = g_string_new(NULL);
+	gt_each(struct gt_attribute, constraint, kernel->attributes)
+		g_string_append_printf(text, "%s%s=%s", text->len ? ", " : "", constraint->name,
+				       constraint->value);
+	if (kernel->label)
+		g_string_append_printf(text, "%slabel %s", text->len ? ", " : "", kernel->label);
+	if (kernel->priority)
+		g_string_append_printf(text, "%spriority %" PRId64, text->len ? ", " : "",
+				       kernel->priority);
+	return g_string_free(text, FALSE);
+}
+
+char *gt_kernel_text(const struct gt_kernel *kernel)
+{
+	g_autofree char *constraints = gt_kernel_constraints(kernel);
+	const char *parts[] = { kernel->device, constraints, kernel->name };
+	GString *text = g_string_new(NULL);
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+		if (parts[i] && *parts[i])
+			g_string_append_printf(text, "%s%s", text->len ? " " : "", parts[i]);
+	return g_string_free(text, FALSE);
+}
+
+struct gt_device gt_device_parse(const char *name)
+{
+	struct gt_device device = { .index = GT_ABSENT };
+	g_auto(GStrv) parts = g_strsplit(name ? name : "", "/", -1);
+	for (char **part = parts; *part; part++) {
+		if (g_str_has_prefix(*part, "job:"))
+			device.is_remote = !GT_MATCHES(*part, "job:localhost", "job:[*]");
+		if (!**part || GT_MATCHES(*part, "job:*", "replica:*", "task:*"))
+			continue;
+		char *type = *part + (g_str_has_prefix(*part, "device:") ? strlen("device:") : 0);
+		char *colon = strchr(type, ':');
+		if (colon) {
+			*colon = '\0';
+			g_ascii_string_to_signed(colon + 1, 10, 0, INT32_MAX, &device.index, NULL);
+		}
+		g_autofree char *upper = g_ascii_strup(type, -1);
+		if (!g_str_equal(type, "*"))
+			g_strlcpy(device.type, GT_MATCHES(type, "[cgt]pu") ? upper : type,
+				  sizeof device.type);
+	}
+	return device;
+}

@@ -1,0 +1,42 @@
+/* Which of an op's kernels a node gets, by TensorFlow's rules. For models and processes alike. */
+#ifndef GT_KERNELS_MATCH_H
+#define GT_KERNELS_MATCH_H
+#include "inspector/model/snapshot.h"
+
+#define GT_LABEL_ATTRIBUTE "_kernel"
+#define GT_DEFAULT_DEVICE "DEFAULT"
+
+/** The value of the last struct gt_attribute of that name, or NULL. */
+const char *gt_attribute_value(const GPtrArray *attributes, const char *name);
+
+/** Whether @p value, or each element of "[a|b]", is among @p choices. What is not known is. */
+bool gt_choices_allow(const char *choices, const char *value);
+
+/** The label that a node asks for, or NULL. */
+const char *gt_label_of(const GPtrArray *attributes);
+
+/**
+ * Those of one op's @p kernels that fit a node and have the highest priority. Several mean a tie,
+ * or that too little is known. @p device_type and @p attributes are NULL if they are not known.
+ * The array borrows the kernels.
+ */
+GPtrArray *gt_kernels_fitting(const GPtrArray *kernels, const char *device_type,
+			      const GPtrArray *attributes);
+
+/** "T=float, Tidx=int32|int64". The caller frees it. */
+char *gt_kernel_constraints(const struct gt_kernel *kernel);
+
+/** "CPU T=float", and the class if that is known. The caller frees it. */
+char *gt_kernel_text(const struct gt_kernel *kernel);
+
+/** The parts of "/job:ps/task:0/device:GPU:1" or "/gpu:1" that matter here. */
+struct gt_device {
+	char type[32];	/**< Empty if any will do. */
+	int64_t index;	/**< GT_ABSENT likewise. */
+	bool is_remote; /**< It names a job other than localhost. */
+};
+
+/** Takes NULL. */
+struct gt_device gt_device_parse(const char *name);
+
+#endif

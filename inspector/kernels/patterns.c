@@ -1,0 +1,161 @@
+#include "inspector/kernels/patterns.h"
+
+#include <string.h>
+
+#include "common/glob.h"
+#include "inspector/kernels/match.h"
+
+#define BIAS "BiasAdd|BiasAddV1"
+#define ADD "Add|AddV2"
+#define NORM "FusedBatchNorm|FusedBatchNormV2|FusedBatchNormV3"
+#define ACTIVATION "?Relu|Relu6|Elu"
+#define UNARY                                                                                      \
+	"Abs|Acos|Acosh|Asin|Asinh|Atan|Atanh|Ceil|Cos|Cosh|Elu|Exp|Expm1|Floor|Inv|Log|Log1p|"    \
+	"Neg|Reciprocal|Relu|Relu6|Rint|Round|Rsqrt|Selu|Sigmoid|Sin|Sinh|Sqrt|Square|Tan|Tanh"
+#define CONV_SOURCE "FusedConv2DOp, in tensorflow/core/kernels/conv_ops_fused*.cc"
+#define MATMUL_SOURCE "FusedMatMulOp, in tensorflow/core/kernels/matmul_op_fused.cc"
+#define UNARY_SOURCE "UnaryOpsComposition, in tensorflow/core/kernels/unary_ops_composition.cc"
+
+static const struct gt_pass remapper = { "remapping", 14 };
+static const struct gt_pass arithmetic = { "arithmetic_optimization", 7 };
+static const struct gt_pass inliner = { "function_optimization", 10 };
+
+static const struct gt_graph_node *at(const GPtrArray *chain, unsigned index)
+{
+	return chain->pdata[index];
+}
+
+static bool has(const struct gt_graph_node *node, const char *attribute, const char *pattern)
+{
+	return GT_MATCHES(gt_attribute_value(node->attributes, attribute), pattern);
+}
+
+static bool is_for_inference(GPtrArray *chain)
+{
+	gt_each(struct gt_graph_node, node, chain)
+		if (has(node, "is_training", "true"))
+			return false;
+	return true;
+}
+
+static bool has_channels_last(GPtrArray *chain)
+{
+	return has(at(chain, 0), "data_format", "NHWC") && is_for_inference(chain);
+}
+
+static bool has_constant_moments(GPtrArray *chain)
+{
+	unsigned constants = 0;
+	gt_each(struct gt_graph_node, input, at(chain, 0)->inputs)
+		constants += input->is_constant;
+	return constants >= 4 && is_for_inference(chain);
+}
+
+/* A shape of one dimension, or of ones and then the channels. */
+static bool is_bias_shape(const char *shape)
+{
+	const char *rest = shape ? shape + strspn(shape, "[(") : "";
+	while (g_str_has_prefix(rest, "1, "))
+		rest += strlen("1, ");
+	return g_ascii_isdigit(*rest) && !strchr(rest, ',');
+}
+
+static bool adds_a_bias(GPtrArray *chain)
+{
+	gt_each(struct gt_graph_node, input, at(chain, 1)->inputs) {
+		const struct gt_graph_node *value = input;
+		if (value->def && g_str_equal(value->def->op, "Identity") && value->inputs->len)
+			value = value->inputs->pdata[0];
+		if (input != at(chain, 0) &&
+		    (is_bias_shape(gt_attribute_value(value->attributes, "value")) ||
+		     is_bias_shape(gt_attribute_value(input->attributes, "_output_shapes"))))
+			return true;
+	}
+	return false;
+}
+
+static bool pads_by_constants(GPtrArray *chain)
+{
+	const struct gt_graph_node *paddings = gt_at(at(chain, 0)->inputs, 1);
+	return paddings && paddings->is_constant && has(at(chain, 1), "padding", "VALID");
+}
+
+static bool multiplies_by_its_input(GPtrArray *chain)
+{
+	const struct gt_graph_node *input = gt_at(at(chain, 0)->inputs, 0);
+	return input && gt_contains(at(chain, 1)->inputs, input);
+}
+
+static bool has_default_format(GPtrArray *chain)
+{
+	return has(at(chain, 0), "width", "-1") && has(at(chain, 0), "fill", "");
+}
+
+/* Unlike the remapper, this pass leaves a fetched node alone even at the end of a chain. */
+static bool has_two_unfetched(GPtrArray *chain)
+{
+	if (gt_graph_node_is_fetched(at(chain, chain->len - 1)))
+		g_ptr_array_set_size(chain, (int)chain->len - 1);
+	return chain->len >= 2;
+}
+
+static bool is_lowered(GPtrArray *chain)
+{
+	return has(at(chain, 0), "_lower_using_switch_merge", "true");
+}
+
+static bool is_fetched(GPtrArray *chain)
+{
+	return gt_graph_node_is_fetched(at(chain, 0));
+}
+
+// clang-format off
+const struct gt_pattern gt_patterns[] = {
+	{ "TemporaryVariable|Assign|AssignAdd|DestroyTemporaryVariable", NULL, { "AccumulateNV2" } },
+	{ "_ParallelConcatStart|_ParallelConcatUpdate", NULL, { "ParallelConcat" } },
+	{ "Switch|Merge", NULL, { "If|StatelessIf" }, .applies = is_lowered },
+	{ "_SwitchN|Merge", NULL, { "Case|StatelessCase" }, .applies = is_lowered },
+	{ "Enter|Merge|LoopCond|Switch|NextIteration|Exit", NULL, { "While|StatelessWhile" },
+	  .applies = is_lowered },
+	{ "IdentityN", &inliner, { "PartitionedCall|StatefulPartitionedCall" }, .applies = is_fetched },
+
+	// Arithmetic came after the remapper in 1.x, and comes before it since.
+	{ "_UnaryOpsComposition", &arithmetic, { UNARY, "+" UNARY }, "float|double|half",
+	  .since = "2", .applies = has_two_unfetched, .source = UNARY_SOURCE },
+
+	{ "_MklNativePadWithFusedConv2D", &remapper, { "Pad", "Conv2D", BIAS, ACTIVATION }, "float",
+	  GT_ONEDNN_ON, .applies = pads_by_constants },
+	{ "_FusedConv2D", &remapper, { "Conv2D", "?Squeeze", BIAS, ACTIVATION }, "float|double",
+	  GT_ONEDNN_OFF, .applies = has_channels_last, .source = CONV_SOURCE },
+	{ "_FusedConv2D", &remapper, { "Conv2D", NORM, ACTIVATION }, "float|double",
+	  GT_ONEDNN_OFF, .applies = has_channels_last, .source = CONV_SOURCE },
+	{ "_FusedConv2D", &remapper, { "Conv2D", "?Squeeze", BIAS "|" NORM, ACTIVATION }, "float",
+	  GT_ONEDNN_ON, .applies = is_for_inference, .source = CONV_SOURCE },
+	{ "_FusedConv2D", &remapper, { "Conv2D", ADD, ACTIVATION }, "float",
+	  GT_ONEDNN_ON, .applies = adds_a_bias, .source = CONV_SOURCE },
+	{ "_FusedMatMul", &remapper, { "MatMul", BIAS, ACTIVATION }, "float", .source = MATMUL_SOURCE },
+	{ "_FusedMatMul", &remapper, { "MatMul", ADD, ACTIVATION }, "float",
+	  GT_ONEDNN_ON, .applies = adds_a_bias, .source = MATMUL_SOURCE },
+	{ "_FusedConv3D", &remapper, { "Conv3D", BIAS, ACTIVATION }, "float", GT_ONEDNN_ON },
+	{ "_FusedDepthwiseConv2dNative", &remapper, { "DepthwiseConv2dNative", BIAS, ACTIVATION },
+	  "float", GT_ONEDNN_ON },
+	{ "_FusedBatchNormEx", &remapper, { NORM, "Relu" }, "float", GT_ONEDNN_ON },
+	{ "_MklSwish", &remapper, { "Sigmoid", "Mul" }, "float", GT_ONEDNN_ON,
+	  .applies = multiplies_by_its_input },
+	{ "_TensorToHashBucketFast", &remapper, { "AsString", "StringToHashBucketFast" },
+	  "int8|int16|int32|int64|uint8|uint16|uint32|uint64", .applies = has_default_format },
+	{ "Mul|Add", &remapper, { NORM }, "float", .applies = has_constant_moments },
+
+	{ "_UnaryOpsComposition", &arithmetic, { UNARY, "+" UNARY }, "float|double|half",
+	  .applies = has_two_unfetched, .source = UNARY_SOURCE },
+	{ NULL },
+};
+// clang-format on
+
+bool gt_pattern_always_replaces(const char *op)
+{
+	for (const struct gt_pattern *pattern = gt_patterns; !pattern->pass; pattern++)
+		if (!pattern->applies && g_str_equal(pattern->steps[0], op))
+			return true;
+	return false;
+}

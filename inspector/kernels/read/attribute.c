@@ -1,0 +1,121 @@
+#include "inspector/kernels/read/attribute.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define TYPE_PREFIX "DT_"
+#define REFERENCE_SUFFIX "_REF"
+enum {
+	REFERENCE_OFFSET = 100
+};
+
+bool gt_data_type_parse(const char *name, int64_t *ret)
+{
+	bool is_reference = g_str_has_suffix(name, REFERENCE_SUFFIX);
+	g_autofree char *base =
+		g_strndup(name, strlen(name) - (is_reference ? strlen(REFERENCE_SUFFIX) : 0));
+	const ProtobufCEnumValue *type =
+		protobuf_c_enum_descriptor_get_value_by_name(&tf__data_type__descriptor, base);
+	if (type)
+		*ret = type->value + (is_reference ? REFERENCE_OFFSET : 0);
+	return type != NULL;
+}
+
+static void put_type(GString *text, int number)
+{
+	bool is_reference = number > REFERENCE_OFFSET;
+	const ProtobufCEnumValue *type = protobuf_c_enum_descriptor_get_value(
+		&tf__data_type__descriptor, is_reference ? number - REFERENCE_OFFSET : number);
+	g_autofree char *name = type ? g_ascii_strdown(type->name + strlen(TYPE_PREFIX), -1) : NULL;
+	if (name)
+		g_string_append_printf(text, "%s%s", name, is_reference ? "_ref" : "");
+	else
+		g_string_append_printf(text, "type %d", number);
+}
+
+static void put_bytes(GString *text, ProtobufCBinaryData bytes)
+{
+	if (bytes.len)
+		g_string_append_len(text, (const char *)bytes.data, (gssize)bytes.len);
+}
+
+static void put_shape(GString *text, const Tf__Shape *shape)
+{
+	g_string_append_c(text, '(');
+	for (size_t i = 0; shape && i < shape->n_dim; i++)
+		g_string_append_printf(text, "%s%" PRId64, i ? ", " : "", shape->dim[i]->size);
+	g_string_append_c(text, ')');
+}
+
+/* Ends the element before, if there is one. */
+static GString *next(GString *text, size_t index)
+{
+	return index ? g_string_append_c(text, '|') : text;
+}
+
+static void put_list(GString *text, const Tf__AttrValue__List *list)
+{
+	for (size_t i = 0; i < list->n_s; i++)
+		put_bytes(next(text, i), list->s[i]);
+	for (size_t i = 0; i < list->n_i; i++)
+		g_string_append_printf(next(text, i), "%" PRId64, list->i[i]);
+	for (size_t i = 0; i < list->n_f; i++)
+		g_string_append_printf(next(text, i), "%g", list->f[i]);
+	for (size_t i = 0; i < list->n_b; i++)
+		g_string_append(next(text, i), list->b[i] ? "true" : "false");
+	for (size_t i = 0; i < list->n_type; i++)
+		put_type(next(text, i), (int)list->type[i]);
+	for (size_t i = 0; i < list->n_shape; i++)
+		put_shape(next(text, i), list->shape[i]);
+	for (size_t i = 0; i < list->n_tensor; i++)
+		put_shape(next(text, i), list->tensor[i]->tensor_shape);
+	for (size_t i = 0; i < list->n_func; i++)
+		g_string_append(next(text, i), list->func[i]->name);
+}
+
+char *gt_attribute_choices(const Tf__AttrValue *value)
+{
+	if (!value || !value->list)
+		return NULL;
+	GString *text = g_string_new(NULL);
+	put_list(text, value->list);
+	return g_string_free(text, FALSE);
+}
+
+char *gt_attribute_text(const Tf__AttrValue *value)
+{
+	if (!value)
+		return g_strdup("[]"); // As an empty list was once written.
+	GString *text = g_string_new(NULL);
+	if (value->has_s) {
+		put_bytes(text, value->s);
+	} else if (value->has_i) {
+		g_string_append_printf(text, "%" PRId64, value->i);
+	} else if (value->has_f) {
+		g_string_append_printf(text, "%g", value->f);
+	} else if (value->has_b) {
+		g_string_append(text, value->b ? "true" : "false");
+	} else if (value->has_type) {
+		put_type(text, (int)value->type);
+	} else if (value->shape || value->tensor) {
+		put_shape(text, value->shape ? value->shape : value->tensor->tensor_shape);
+	} else if (value->func) {
+		g_string_append(text, value->func->name);
+	} else {
+		g_string_append_c(text, '[');
+		if (value->list)
+			put_list(text, value->list);
+		g_string_append_c(text, ']');
+	}
+	// A GString's own buffer is larger, and a graph has many of these.
+	g_autofree char *roomy = g_string_free(text, FALSE);
+	return g_strdup(roomy);
+}
+
+const Tf__AttrValue *gt_attribute_find(Tf__Attr *const *attributes, size_t count, const char *name)
+{
+	while (count-- > 0) // In a map, the last entry wins.
+		if (g_str_equal(attributes[count]->key, name))
+			return attributes[count]->value;
+	return NULL;
+}

@@ -1,0 +1,85 @@
+#include "inspector/kernels/read/message.h"
+
+#include "inspector/kernels/limits.h"
+#include "inspector/kernels/read/text.h"
+
+struct sieve {
+	struct gt_span file;
+	struct gt_wire_out *out;
+	GError **error;
+};
+
+static bool refuse(const struct sieve *sieve, const uint8_t *at, const char *why)
+{
+	return gt_fail(sieve->error, GT_ERROR_FORMAT, "at byte %td: %s", at - sieve->file.at, why);
+}
+
+static bool sift(const struct sieve *sieve, const ProtobufCMessageDescriptor *type,
+		 struct gt_span span, unsigned depth);
+
+static bool keep(const struct sieve *sieve, const ProtobufCFieldDescriptor *declared,
+		 const struct gt_wire_field *field, unsigned depth)
+{
+	bool has_length = field->type == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED;
+	bool is_message = declared->type == PROTOBUF_C_TYPE_MESSAGE;
+	size_t size = is_message ? 0 : (size_t)(field->value.end - field->value.at);
+	if (declared->type == PROTOBUF_C_TYPE_BYTES)
+		size = MIN(size, GT_MAX_VALUE_BYTES);
+	const char *refusal = gt_wire_refusal(sieve->out, size, depth);
+	if (field->type != gt_wire_type_of(declared) &&
+	    !(has_length && declared->label == PROTOBUF_C_LABEL_REPEATED)) // packed
+		refusal = "a field has the wrong type, so the file is damaged";
+	if (refusal)
+		return refuse(sieve, field->value.at, refusal);
+	if (!has_length) {
+		gt_wire_put_tag(sieve->out, field->number, field->type);
+		g_byte_array_append(sieve->out->bytes, field->value.at, (unsigned)size);
+		return true;
+	}
+	unsigned start = gt_wire_open(sieve->out, field->number);
+	g_byte_array_append(sieve->out->bytes, field->value.at, (unsigned)size);
+	if (is_message && !sift(sieve, declared->descriptor, field->value, depth + 1))
+		return false;
+	gt_wire_close(sieve->out, start);
+	return true;
+}
+
+static bool sift(const struct sieve *sieve, const ProtobufCMessageDescriptor *type,
+		 struct gt_span span, unsigned depth)
+{
+	while (span.at < span.end) {
+		const uint8_t *start = span.at;
+		struct gt_wire_field field;
+		enum gt_wire_status status = gt_wire_next(&span, &field);
+		if (status == GT_WIRE_CUT && depth == 0)
+			return gt_fail(sieve->error, GT_ERROR_FORMAT,
+				       "truncated at byte %td, in a field that begins at byte %td",
+				       span.end - sieve->file.at, start - sieve->file.at);
+		if (status != GT_WIRE_FIELD)
+			return refuse(sieve, start, "no valid field begins, so the file is damaged");
+		const ProtobufCFieldDescriptor *declared =
+			protobuf_c_message_descriptor_get_field(type, field.number);
+		if (declared && !keep(sieve, declared, &field, depth))
+			return false;
+	}
+	return true;
+}
+
+void *gt_message_read(const ProtobufCMessageDescriptor *type, struct gt_span bytes, bool is_text,
+		      GError **error)
+{
+	g_autoptr(GByteArray) kept = g_byte_array_sized_new(1);
+	struct gt_wire_out out = { .bytes = kept };
+	if (is_text ? !gt_text_to_wire(type, bytes, &out, error)
+		    : !sift(&(struct sieve){ bytes, &out, error }, type, bytes, 0))
+		return NULL;
+	ProtobufCMessage *message = protobuf_c_message_unpack(type, NULL, kept->len, kept->data);
+	if (!message)
+		gt_fail(error, GT_ERROR_FORMAT, "a list of numbers in it is damaged");
+	return message;
+}
+
+void gt_message_free(void *message)
+{
+	protobuf_c_message_free_unpacked(message, NULL);
+}

@@ -1,0 +1,194 @@
+#include "inspector/kernels/registry.h"
+
+#include <string.h>
+
+#include "inspector/kernels/limits.h"
+#include "inspector/kernels/match.h"
+#include "inspector/kernels/read/model.h"
+#include "inspector/kernels/read/text.h"
+#include "inspector/model/schema.h"
+
+static void op_free(void *data)
+{
+	struct gt_op *op = data;
+	g_ptr_array_unref(op->attributes);
+	g_ptr_array_unref(op->kernels);
+	g_free(op);
+}
+
+static bool is_array_or_absent(const json_t *json)
+{
+	return !json || json_is_array(json);
+}
+
+static bool add_attribute(struct gt_op *op, json_t *json)
+{
+	struct gt_op_attribute *attribute = g_new0(struct gt_op_attribute, 1);
+	attribute->minimum = INT64_MIN;
+	g_ptr_array_add(op->attributes, attribute);
+	return json_unpack(json, "{ss ss s?s s?s s?I}", "name", &attribute->name, "type",
+			   &attribute->type, "default", &attribute->fallback, "allowed",
+			   &attribute->allowed, "minimum", &attribute->minimum) == 0;
+}
+
+static bool add_kernel(struct gt_op *op, json_t *json)
+{
+	const char *device, *label = NULL, *name;
+	json_t *constraints = NULL, *choices;
+	int priority = 0;
+	if (json_unpack(json, "{ss s?s s?i s?o}", "device", &device, "label", &label, "priority",
+			&priority, "constraints", &constraints) != 0)
+		return false;
+	struct gt_kernel *kernel = gt_record_append(op->kernels, &gt_kernel_record);
+	kernel->op = g_strdup(op->name);
+	kernel->device = g_strdup(device);
+	kernel->label = g_strdup(label);
+	kernel->priority = priority;
+	json_object_foreach(constraints, name, choices) {
+		if (!json_is_string(choices))
+			return false;
+		*gt_kernel_add_attribute(kernel) =
+			(struct gt_attribute){ g_strdup(name), g_strdup(json_string_value(choices)) };
+	}
+	return !constraints || json_is_object(constraints);
+}
+
+static bool add_op(struct gt_registry *registry, json_t *json)
+{
+	struct gt_op *op = g_new0(struct gt_op, 1);
+	op->attributes = g_ptr_array_new_with_free_func(g_free);
+	op->kernels = g_ptr_array_new_with_free_func(gt_kernel_record.free);
+	g_ptr_array_add(registry->ops, op);
+	json_t *attributes = NULL, *kernels = NULL;
+	bool is_valid = json_unpack(json, "{ss s?b s?i s?s s?o s?o}", "name", &op->name, "stateful",
+				    &op->is_stateful, "removed_in", &op->removed_in, "replacement",
+				    &op->replacement, "attrs", &attributes, "kernels",
+				    &kernels) == 0 &&
+			is_array_or_absent(attributes) && is_array_or_absent(kernels);
+	for (size_t i = 0; is_valid && i < json_array_size(attributes); i++)
+		is_valid = add_attribute(op, json_array_get(attributes, i));
+	for (size_t i = 0; is_valid && i < json_array_size(kernels); i++)
+		is_valid = add_kernel(op, json_array_get(kernels, i));
+	return is_valid && g_hash_table_insert(registry->ops_by_name, (char *)op->name, op);
+}
+
+static bool fill(struct gt_registry *registry, GError **error)
+{
+	const char *format;
+	int version;
+	json_t *devices, *ops;
+	json_error_t fault;
+	if (json_unpack(registry->document, "{ss si}", "format", &format, "version", &version) ||
+	    !g_str_equal(format, GT_REGISTRY_FORMAT))
+		return gt_fail(error, GT_ERROR_FORMAT, "it was not written by `graphtop registry`");
+	if (version != GT_REGISTRY_VERSION)
+		return gt_fail(error, GT_ERROR_FORMAT,
+			       "it has format version %d, and this graphtop reads version %d",
+			       version, GT_REGISTRY_VERSION);
+	if (json_unpack_ex(registry->document, &fault, 0, "{ss ss so sb sb so}", "runtime",
+			   &registry->runtime, "tensorflow", &registry->version, "devices",
+			   &devices, "onednn", &registry->uses_onednn, "ignores_unknown_attrs",
+			   &registry->ignores_unknown_attributes, "ops", &ops) != 0)
+		return gt_fail(error, GT_ERROR_FORMAT, "its header is damaged: %s", fault.text);
+	for (size_t i = 0; json_is_string(json_array_get(devices, i)); i++)
+		g_ptr_array_add(registry->devices,
+				(char *)json_string_value(json_array_get(devices, i)));
+	for (size_t i = 0; i < json_array_size(ops); i++)
+		if (!add_op(registry, json_array_get(ops, i)))
+			return gt_fail(error, GT_ERROR_FORMAT, "op number %zu is damaged", i + 1);
+	return (registry->devices->len && registry->ops->len) ||
+	       gt_fail(error, GT_ERROR_FORMAT, "it lists no devices or no ops");
+}
+
+struct gt_registry *gt_registry_new(json_t *document, GError **error)
+{
+	g_autoptr(gt_registry) registry = g_new0(struct gt_registry, 1);
+	registry->document = document;
+	registry->devices = g_ptr_array_new();
+	registry->ops = g_ptr_array_new_with_free_func(op_free);
+	registry->ops_by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	return fill(registry, error) ? g_steal_pointer(&registry) : NULL;
+}
+
+static json_t *parse(GBytes *bytes, GError **error)
+{
+	if (g_bytes_get_size(bytes) > GT_MAX_REGISTRY_BYTES) {
+		gt_fail(error, GT_ERROR_FORMAT, "it is larger than 64 MiB");
+		return NULL;
+	}
+	struct gt_span text = gt_text_skip_preamble(gt_span_of(bytes));
+	json_error_t fault;
+	json_t *json = json_loadb((const char *)text.at, (size_t)(text.end - text.at), 0, &fault);
+	if (!json)
+		gt_fail(error, GT_ERROR_FORMAT, "at line %d, column %d: %s", fault.line,
+			fault.column, fault.text);
+	return json;
+}
+
+struct gt_registry *gt_registry_load(const char *path, GError **error)
+{
+	g_autoptr(GBytes) bytes = gt_file_map(path, error);
+	if (!bytes)
+		return NULL;
+	json_t *document = parse(bytes, error);
+	struct gt_registry *registry = document ? gt_registry_new(document, error) : NULL;
+	if (!registry)
+		g_prefix_error(error, "%s is not a usable registry: ", path);
+	return registry;
+}
+
+void gt_registry_free(struct gt_registry *registry)
+{
+	if (!registry)
+		return;
+	g_hash_table_unref(registry->ops_by_name);
+	g_ptr_array_unref(registry->ops);
+	g_ptr_array_unref(registry->devices);
+	json_decref(registry->document);
+	g_free(registry);
+}
+
+static int append(const char *bytes, size_t size, void *text)
+{
+	g_string_append_len(text, bytes, (gssize)size);
+	return 0;
+}
+
+/* One op a line, so that grep and diff are of use. */
+char *gt_registry_text(const struct gt_registry *registry)
+{
+	GString *text = g_string_new("{");
+	g_autoptr(json_t) header = json_copy(registry->document);
+	json_t *ops = json_object_get(registry->document, "ops");
+	json_object_del(header, "ops");
+	json_dump_callback(header, append, text, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_EMBED);
+	for (size_t i = 0; i < json_array_size(ops); i++) {
+		g_string_append(text, i ? ",\n" : ",\"ops\":[\n");
+		json_dump_callback(json_array_get(ops, i), append, text,
+				   JSON_COMPACT | JSON_ENSURE_ASCII);
+	}
+	return g_string_free(g_string_append(text, "\n]}\n"), FALSE);
+}
+
+const struct gt_op *gt_registry_op(const struct gt_registry *registry, const char *name)
+{
+	return g_hash_table_lookup(registry->ops_by_name, name);
+}
+
+const struct gt_op_attribute *gt_op_attribute(const struct gt_op *op, const char *name)
+{
+	gt_each(struct gt_op_attribute, attribute, op->attributes)
+		if (g_str_equal(attribute->name, name))
+			return attribute;
+	return NULL;
+}
+
+bool gt_registry_has_device(const struct gt_registry *registry, const char *type, int64_t index)
+{
+	gt_each(char, name, registry->devices) {
+		struct gt_device device = gt_device_parse(name);
+		if (g_str_equal(device.type, type) && (index == GT_ABSENT || index == device.index))
+			return true;
+	}
+	return false;
+}

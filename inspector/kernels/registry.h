@@ -1,0 +1,59 @@
+/* The ops and kernels of a runtime, and the file that they are saved in. See docs/kernels.md. */
+#ifndef GT_KERNELS_REGISTRY_H
+#define GT_KERNELS_REGISTRY_H
+#include "common/error.h"
+#include "common/json.h"
+#include "inspector/model/snapshot.h"
+
+#define GT_REGISTRY_FORMAT "graphtop-registry"
+enum {
+	GT_REGISTRY_VERSION = 1
+};
+
+/** An attribute that an op declares. Values are text, as gt_attribute_text() writes them. */
+struct gt_op_attribute {
+	const char *name, *type;
+	const char *fallback; /**< NULL if it has no default. */
+	const char *allowed;  /**< Values with | between them. NULL for any. */
+	json_int_t minimum;   /**< Of an integer, or of the length of a list. */
+};
+
+struct gt_op {
+	const char *name;
+	int is_stateful;
+	int removed_in;		 /**< Graphs of this version or later may not use it. 0 if any may. */
+	const char *replacement; /**< TensorFlow's advice on that. */
+	GPtrArray *attributes, *kernels;
+};
+
+/** Immutable. Its strings belong to its document. */
+struct gt_registry {
+	json_t *document;
+	const char *runtime; /**< For people: "TensorFlow 2.21.0". */
+	const char *version; /**< Of TensorFlow. */
+	GPtrArray *devices;  /**< Such as "CPU:0". */
+	int uses_onednn;
+	int ignores_unknown_attributes;
+	GPtrArray *ops;
+	GHashTable *ops_by_name;
+};
+
+struct gt_registry *gt_registry_load(const char *path, GError **error);
+
+/** Takes ownership of @p document. */
+struct gt_registry *gt_registry_new(json_t *document, GError **error);
+void gt_registry_free(struct gt_registry *registry);
+typedef struct gt_registry gt_registry;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_registry, gt_registry_free)
+
+/** The contents of its file. The caller frees them. */
+char *gt_registry_text(const struct gt_registry *registry);
+
+/** These return NULL if there is none. */
+const struct gt_op *gt_registry_op(const struct gt_registry *registry, const char *name);
+const struct gt_op_attribute *gt_op_attribute(const struct gt_op *op, const char *name);
+
+/** @p index may be GT_ABSENT. */
+bool gt_registry_has_device(const struct gt_registry *registry, const char *type, int64_t index);
+
+#endif

@@ -1,0 +1,65 @@
+/* The answer for a model or a process: each node's kernel, findings and gaps. */
+#ifndef GT_KERNELS_REPORT_H
+#define GT_KERNELS_REPORT_H
+#include "inspector/model/snapshot.h"
+
+/** Its strings belong to the report, and its kernels to the registry or snapshot. */
+struct gt_node_choice {
+	const char *name, *op;
+	const char *function;		/**< NULL in the main graph. */
+	const char *device;		/**< A type. NULL if it is not known. */
+	int64_t pid;			/**< GT_ABSENT in a model. */
+	const GPtrArray *kernels;	/**< All that are registered for the op. May be NULL. */
+	const struct gt_kernel *chosen; /**< May be NULL. */
+	const char *kernel_class;	/**< In a process: what it really has. */
+	const char *remark;		/**< Why it has no kernel, or what becomes of it. */
+	bool is_problem;
+	GPtrArray *introduced_from; /**< Node names, if the optimiser will create it. Else NULL. */
+};
+
+struct gt_kernel_report {
+	GPtrArray *nodes;
+	GPtrArray *findings; /**< The root cause first. */
+	GPtrArray *gaps;
+	bool is_incomplete;
+
+	GHashTable *findings_by_key, *ops_by_finding;
+	GStringChunk *strings;
+	GPtrArray *kernel_lists; /**< Any that nodes point to and no registry owns. */
+};
+
+struct gt_kernel_report *gt_kernel_report_new(void);
+void gt_kernel_report_free(struct gt_kernel_report *report);
+typedef struct gt_kernel_report gt_kernel_report;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_kernel_report, gt_kernel_report_free)
+
+/** False if any finding is an error. */
+bool gt_kernel_report_runs(const struct gt_kernel_report *report);
+
+/** The op that @p finding is about, or NULL. */
+const char *gt_kernel_report_op(const struct gt_kernel_report *report,
+				const struct gt_finding *finding);
+
+/* The rest is for filling a report. */
+
+/** A copy that lasts as long as the report. Takes NULL. */
+const char *gt_kernel_report_keep(struct gt_kernel_report *report, const char *text);
+
+struct gt_node_choice *gt_kernel_report_add_node(struct gt_kernel_report *report, const char *name,
+						 const char *op, const char *function);
+
+/**
+ * The finding that has this summary and severity, which is added unless it is there. A new one
+ * has no advice yet.
+ */
+struct gt_finding *gt_kernel_report_finding(struct gt_kernel_report *report, const char *id,
+					    enum gt_severity severity, const char *op,
+					    const char *summary);
+
+void gt_kernel_report_add_gap(struct gt_kernel_report *report, const char *what, const char *why,
+			      const char *remedy);
+
+/** Put the findings in the order in which TensorFlow would meet them, errors first. */
+void gt_kernel_report_sort(struct gt_kernel_report *report);
+
+#endif

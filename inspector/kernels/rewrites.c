@@ -1,0 +1,254 @@
+/* Finding the optimiser's patterns in a model, and checking the nodes that it makes of them. */
+#include <string.h>
+
+#include "common/text.h"
+#include "inspector/kernels/body.h"
+#include "inspector/kernels/checker.h"
+#include "inspector/kernels/match.h"
+#include "inspector/kernels/patterns.h"
+
+enum {
+	SMALLEST_OPTIMISED_GRAPH = 4,
+	MOST_HOPS = 256,
+	ANY_PORT = -1,
+};
+
+struct rewriter {
+	const struct gt_checker *checker;
+	GHashTable *claimed; /**< Nodes that a pattern has consumed. */
+};
+
+static const struct gt_use *only_use(const struct gt_graph_node *node, int port)
+{
+	const struct gt_use *only = NULL;
+	for (unsigned i = 0; i < node->uses->len; i++) {
+		const struct gt_use *use = &g_array_index(node->uses, struct gt_use, i);
+		if ((use->consumer && !use->consumer->is_needed) ||
+		    (port != ANY_PORT && use->port != port))
+			continue;
+		if (only || use->slot == GT_CONTROL_SLOT)
+			return NULL;
+		only = use;
+	}
+	return only;
+}
+
+/* Identities are pruned and calls are inlined before patterns are looked for. */
+static struct gt_graph_node *only_consumer(const struct gt_graph_node *node)
+{
+	for (int hops = 0, port = ANY_PORT; node && hops < MOST_HOPS; hops++) {
+		const struct gt_use *use = only_use(node, port);
+		if (!use)
+			return NULL;
+		port = use->consumer ? ANY_PORT : use->slot;
+		if (!use->consumer)
+			node = node->body->caller;
+		else if (use->consumer->callee)
+			node = gt_at(use->consumer->callee->arguments, use->slot);
+		else if (g_str_equal(use->consumer->def->op, "Identity"))
+			node = use->consumer;
+		else
+			return use->consumer;
+	}
+	return NULL;
+}
+
+static bool can_be(const struct rewriter *rewriter, const struct gt_graph_node *node,
+		   const char *step)
+{
+	return node && node->op && gt_choices_allow(step + strspn(step, "?+"), node->op->name) &&
+	       node->choice && node->is_needed && !node->is_fed && !node->choice->is_problem &&
+	       !node->body->is_compiled && !g_hash_table_contains(rewriter->claimed, node);
+}
+
+static bool find_chain(const struct rewriter *rewriter, const struct gt_pattern *pattern,
+		       struct gt_graph_node *node, GPtrArray *chain)
+{
+	const char *type = gt_attribute_value(node->attributes, "T");
+	if ((pattern->pass && node->is_constant) ||
+	    (pattern->types && !gt_choices_allow(pattern->types, type)))
+		return false;
+	g_ptr_array_set_size(chain, 0);
+	for (size_t i = 0; i < GT_MOST_PATTERN_STEPS && pattern->steps[i]; i++) {
+		const char *step = pattern->steps[i];
+		if (*step != '?' && !can_be(rewriter, node, step))
+			return false;
+		for (bool more = true; more && can_be(rewriter, node, step);) {
+			g_ptr_array_add(chain, node);
+			node = only_consumer(node);
+			more = *step == '+' && chain->len < MOST_HOPS;
+		}
+	}
+	return !pattern->applies || pattern->applies(chain);
+}
+
+static char *advise(const struct gt_pattern *pattern, const char *op)
+{
+	GString *text = g_string_new(NULL);
+	if (pattern->pass) {
+		// ConfigProto.graph_options { rewrite_options { OPTION: OFF } }
+		unsigned tag = pattern->pass->field << 3;
+		g_string_printf(
+			text,
+			"Turn %s off in the session's configuration.\n"
+			"Python: config = tf.compat.v1.ConfigProto(); "
+			"config.graph_options.rewrite_options.%s = 2  # OFF\n"
+			"Python without a session: "
+			"tf.config.optimizer.set_experimental_options({\"%s\": False})\n"
+			"C: TF_SetConfig(options, \"\\x52\\x04\\x52\\x02\\x%02x\\x02\", 6, status);\n"
+			"Go: &tf.SessionOptions{Config: []byte{0x52, 0x04, 0x52, 0x02, 0x%02x, 0x02}}\n",
+			pattern->pass->option, pattern->pass->option, pattern->pass->option, tag, tag);
+	}
+	g_string_append_printf(text, "%s the kernel of %s to the build%s%s.",
+			       pattern->pass ? "Or add" : "Add", op, pattern->source ? ": " : "",
+			       pattern->source ? pattern->source : "");
+	return g_string_free(text, FALSE);
+}
+
+static void blame(const struct gt_checker *checker, const struct gt_pattern *pattern,
+		  const GPtrArray *chain, struct gt_node_choice *choice, const GPtrArray *attributes)
+{
+	const struct gt_op *op = gt_registry_op(checker->registry, choice->op);
+	g_autofree char *values = gt_constrained_attributes(op, attributes);
+	g_autofree char *summary =
+		g_strdup_printf("no %s kernel for %s%s, which the optimiser will create",
+				choice->device, op->name, values);
+	struct gt_finding *finding = gt_kernel_report_finding(
+		checker->report, "kernel-missing-after-rewrite", GT_SEVERITY_ERROR, op->name, summary);
+	g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(g_free);
+	gt_each(struct gt_graph_node, node, chain) {
+		g_ptr_array_add(finding->nodes, g_strdup(node->def->name));
+		g_ptr_array_add(sources, g_strdup_printf("%s (%s)", node->def->name, node->def->op));
+	}
+	choice->is_problem = true;
+	choice->remark = "no kernel";
+	if (finding->advice)
+		return;
+	g_autofree char *list = gt_text_list(sources, GT_MOST_PATTERN_STEPS);
+	gt_finding_add_evidence(finding, "The optimiser makes it of %s%s%s.", list,
+				choice->function ? ", in function " : "",
+				choice->function ? choice->function : "");
+	gt_explain_mismatch(finding, op, choice->device, attributes);
+	finding->advice = advise(pattern, op->name);
+}
+
+/* It is named after the last of the nodes that it replaces, and has the types of the first. */
+static struct gt_node_choice *introduce(const struct gt_checker *checker, const struct gt_op *op,
+					const GPtrArray *chain, const GPtrArray *attributes)
+{
+	const struct gt_graph_node *last = chain->pdata[chain->len - 1];
+	struct gt_node_choice *choice = gt_kernel_report_add_node(checker->report, last->def->name,
+								  op->name, last->body->name);
+	g_autoptr(GPtrArray) fitting =
+		gt_kernels_fitting(op->kernels, last->choice->device, attributes);
+	choice->device = last->choice->device;
+	choice->kernels = op->kernels;
+	choice->chosen = gt_at(fitting, 0);
+	choice->introduced_from = g_ptr_array_new();
+	gt_each(struct gt_graph_node, node, chain)
+		g_ptr_array_add(choice->introduced_from, (char *)node->choice->name);
+	return choice;
+}
+
+static GPtrArray *types_of(const struct gt_graph_node *node, bool is_onednn_op)
+{
+	GPtrArray *types = gt_values_new(NULL, NULL, 0);
+	gt_each(struct gt_attribute, attribute, node->attributes)
+		if (GT_MATCHES(attribute->name, "[TU]", "Tpaddings") && *attribute->value != '[')
+			gt_values_add(types, attribute->name, g_strdup(attribute->value), NULL);
+	if (is_onednn_op)
+		gt_values_add(types, GT_LABEL_ATTRIBUTE, g_strdup(GT_ONEDNN_LABEL), NULL);
+	return types;
+}
+
+static void remark_on(const struct gt_checker *checker, struct gt_node_choice *choice,
+		      const char *successor)
+{
+	g_autofree char *remark = g_strconcat("becomes ", successor, NULL);
+	choice->remark = gt_kernel_report_keep(checker->report, g_strdelimit(remark, "|", '+'));
+}
+
+/* A last pass swaps ops for oneDNN's, but only those that have a kernel. */
+static bool swap_for_onednn(const struct gt_checker *checker, struct gt_node_choice *choice,
+			    const GPtrArray *chain)
+{
+	const char *base = choice->op + (*choice->op == '_');
+	const char *type = gt_attribute_value(((struct gt_graph_node *)*chain->pdata)->attributes, "T");
+	if (!checker->registry->uses_onednn || !g_str_equal(choice->device, "CPU") ||
+	    !GT_MATCHES(type, "float") || GT_MATCHES(base, "*Transpose", "*Grad*", "*Backprop*"))
+		return false;
+	g_autofree char *native = g_strconcat("_MklNative", base, NULL);
+	g_autofree char *plain = g_strconcat("_Mkl", base, NULL);
+	const struct gt_op *op = gt_registry_op(checker->registry, native);
+	op = op ? op : gt_registry_op(checker->registry, plain);
+	g_autoptr(GPtrArray) types = types_of(chain->pdata[0], true);
+	g_autoptr(GPtrArray) fitting = op ? gt_kernels_fitting(op->kernels, "CPU", types) : NULL;
+	if (!fitting || !fitting->len)
+		return false;
+	introduce(checker, op, chain, types);
+	remark_on(checker, choice, op->name);
+	return true;
+}
+
+static void apply(const struct rewriter *rewriter, const struct gt_pattern *pattern,
+		  const GPtrArray *ops, const GPtrArray *chain)
+{
+	const struct gt_checker *checker = rewriter->checker;
+	gt_each(struct gt_graph_node, node, chain)
+		if (pattern->pass && !g_str_equal(node->choice->device, "CPU")) {
+			gt_kernel_report_add_gap(checker->report, "the ops that the optimiser creates",
+						 "they are predicted for the CPU only",
+						 "run the model once, and use `graphtop kernels PID`");
+			return;
+		}
+	gt_each(struct gt_graph_node, node, chain) {
+		g_hash_table_add(rewriter->claimed, node);
+		remark_on(checker, node->choice, pattern->creates);
+	}
+	gt_each(struct gt_op, op, ops) {
+		g_autoptr(GPtrArray) types =
+			types_of(chain->pdata[0], g_str_has_prefix(op->name, "_MklNative"));
+		struct gt_node_choice *choice = introduce(checker, op, chain, types);
+		if (!swap_for_onednn(checker, choice, chain) && !choice->chosen)
+			blame(checker, pattern, chain, choice, types);
+	}
+}
+
+/* NULL if this runtime does not do the rewrite. One to an op that it lacks is thrown away. */
+static GPtrArray *created_ops(const struct gt_checker *checker, const struct gt_pattern *pattern)
+{
+	const struct gt_registry *registry = checker->registry;
+	const struct gt_body *main_graph = checker->graph->bodies->pdata[0];
+	if (pattern->onednn == (registry->uses_onednn ? GT_ONEDNN_OFF : GT_ONEDNN_ON) ||
+	    (pattern->since && strverscmp(registry->version, pattern->since) < 0) ||
+	    (pattern->pass && checker->graph->bodies->len == 1 &&
+	     main_graph->nodes->len < SMALLEST_OPTIMISED_GRAPH))
+		return NULL;
+	g_autoptr(GPtrArray) ops = g_ptr_array_new();
+	g_auto(GStrv) names = g_strsplit(pattern->creates, "|", -1);
+	for (char **name = names; *name; name++)
+		g_ptr_array_add(ops, (void *)gt_registry_op(registry, *name));
+	return gt_contains(ops, NULL) ? NULL : g_steal_pointer(&ops);
+}
+
+void gt_predict_rewrites(const struct gt_checker *checker)
+{
+	g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+	g_autoptr(GPtrArray) chain = g_ptr_array_new();
+	struct rewriter rewriter = { checker, claimed };
+	gt_each(struct gt_body, body, checker->graph->bodies)
+		g_ptr_array_extend(nodes, body->nodes, NULL, NULL);
+	for (const struct gt_pattern *pattern = gt_patterns; pattern->creates; pattern++) {
+		g_autoptr(GPtrArray) ops = created_ops(checker, pattern);
+		for (unsigned i = 0; ops && i < nodes->len; i++)
+			if (find_chain(&rewriter, pattern, nodes->pdata[i], chain))
+				apply(&rewriter, pattern, ops, chain);
+	}
+	gt_each(struct gt_graph_node, node, nodes)
+		if (!node->is_constant && can_be(&rewriter, node, node->def->op)) {
+			g_ptr_array_set_size(chain, 0);
+			g_ptr_array_add(chain, node);
+			swap_for_onednn(checker, node->choice, chain);
+		}
+}
