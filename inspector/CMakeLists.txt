@@ -27,6 +27,6 @@ endif()
 gt_module(gt_kernels_read kernels/read gt_common PkgConfig::PROTOBUF_C)
 target_sources(gt_kernels_read PRIVATE ${generated}/${schema}.pb-c.c)
 target_include_directories(gt_kernels_read SYSTEM PUBLIC ${generated})
-gt_module(gt_kernels kernels gt_kernels_read gt_model)
+gt_module(gt_kernels kernels gt_kernels_read gt_model gt_host)
 # The table of rewrites leaves out the members that are zero.
 target_compile_options(gt_kernels PRIVATE -Wno-missing-field-initializers)

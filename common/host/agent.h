@@ -18,13 +18,20 @@ enum gt_agent_order {
 	GT_AGENT_READY = 'r',	    /**< The runtime is up; the seconds that a plugin may take. */
 	GT_AGENT_LOAD = 'l',	    /**< A plugin. */
 	GT_AGENT_LOAD_ALONE = 'a',  /**< A plugin, in a copy of the process. */
+	GT_AGENT_DESCRIBE = 'd',    /**< Open a session, and write facts. Counts as a plugin. */
 };
 
 #define GT_AGENT_BEGAN "began"	   /**< Empty. */
 #define GT_AGENT_RESULT "result"   /**< Empty on success, or the runtime's message. */
 #define GT_AGENT_OPS "ops"	   /**< A serialized OpList. */
 #define GT_AGENT_KERNELS "kernels" /**< A serialized KernelList. */
+#define GT_AGENT_FACTS "facts"	   /**< Lines of a key below, a space and a value. */
 #define GT_AGENT_STATUS "status"   /**< How the copy of the process ended: an int. */
 #define GT_AGENT_LOG "log"	   /**< What that copy printed. */
+
+#define GT_FACT_VERSION "version"
+#define GT_FACT_DEVICE "device" /**< Once for each: its full name. */
+#define GT_FACT_ONEDNN "onednn" /**< 1 or 0, as is the next. */
+#define GT_FACT_IGNORES_UNKNOWN_ATTRS "ignores-unknown-attrs"
 
 #endif

@@ -16,6 +16,7 @@ static void step_free(void *data)
 	struct gt_trial_step *step = data;
 	g_free(step->message);
 	g_free(step->output);
+	g_free(step->facts);
 	g_bytes_unref(step->ops);
 	g_bytes_unref(step->kernels);
 	g_free(step);
@@ -55,6 +56,8 @@ static GString *make_request(const struct gt_host *host, const struct gt_trial_o
 		g_autofree char *path = g_canonicalize_filename(*plugin, NULL);
 		add_order(request, options->separately ? GT_AGENT_LOAD_ALONE : GT_AGENT_LOAD, path);
 	}
+	if (options->describe)
+		add_order(request, GT_AGENT_DESCRIBE, "");
 	return request;
 }
 
@@ -92,6 +95,7 @@ static struct gt_trial_step *read_step(const struct gt_scratch *scratch, unsigne
 	} else if (result) {
 		step->ops = answer_bytes(scratch, number, GT_AGENT_OPS);
 		step->kernels = answer_bytes(scratch, number, GT_AGENT_KERNELS);
+		step->facts = answer(scratch, number, GT_AGENT_FACTS, NULL);
 	} else if (!began && number > 0) {
 		step->end = GT_TRIAL_NOT_TRIED;
 	} else if ((child->timed_out && !own_status) ||
@@ -143,7 +147,7 @@ GPtrArray *gt_trial_run(const struct gt_host *host, const struct gt_trial_option
 	if (!gt_child_run(&child, error))
 		return NULL;
 	GPtrArray *steps = g_ptr_array_new_with_free_func(step_free);
-	for (unsigned i = 0; i <= plugins; i++)
+	for (unsigned i = 0; i <= plugins + options->describe; i++)
 		g_ptr_array_add(steps, read_step(scratch, i, &child));
 	return steps;
 }

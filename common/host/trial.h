@@ -7,6 +7,7 @@ struct gt_trial_options {
 	const char *const *plugins; /**< Paths, NULL-terminated; may be NULL. */
 	bool separately;    /**< Each in its own copy of the process, not one after the other. */
 	bool skip_python;   /**< Open the libraries directly: quicker, but less like real use. */
+	bool describe;	    /**< Add a last step, which opens a TensorFlow session. */
 	int64_t limit_ns;   /**< For the start, and for each plugin. */
 	const char *cpu;    /**< Under qemu-user; may be NULL. */
 	unsigned page_size; /**< Likewise; may be 0. */
@@ -27,6 +28,7 @@ struct gt_trial_step {
 	char *output;	       /**< What it printed. Never NULL. */
 	int signal;	       /**< That it died of, or 0. */
 	GBytes *ops, *kernels; /**< All that TensorFlow had registered by then, or NULL. */
+	char *facts;	       /**< Of the step that describes, as in agent.h; else NULL. */
 };
 
 /** The start, then one step per plugin. NULL if no child could be started. */

@@ -51,18 +51,15 @@ static void check_node(const struct gt_checker *checker, struct gt_graph_node *n
 	gt_place_node(checker, node, is_valid);
 }
 
-struct gt_kernel_report *gt_kernels_check(const char *path, const struct gt_registry *registry,
+struct gt_kernel_report *gt_kernels_check_model(const struct gt_model *model, const struct gt_registry *registry,
 					  const struct gt_kernel_question *question,
 					  GError **error)
 {
 	static const struct gt_kernel_question everything;
 	question = question ? question : &everything;
-	g_autoptr(gt_model) model = gt_model_read(path, question->tags, error);
-	if (!model)
-		return NULL;
 	g_autoptr(gt_graph) graph = gt_graph_new(model, registry, question, error);
 	if (!graph) {
-		g_prefix_error(error, "%s: ", path);
+		g_prefix_error(error, "%s: ", model->path);
 		return NULL;
 	}
 	struct gt_checker checker = { graph, registry, question, gt_kernel_report_new() };
@@ -72,6 +69,16 @@ struct gt_kernel_report *gt_kernels_check(const char *path, const struct gt_regi
 	if (!graph->is_narrowed)
 		gt_validate_library(&checker);
 	gt_predict_rewrites(&checker);
+	gt_each(struct gt_finding, finding, checker.report->findings)
+		finding->path = g_strdup(model->path);
 	gt_kernel_report_sort(checker.report);
 	return checker.report;
+}
+
+struct gt_kernel_report *gt_kernels_check(const char *path, const struct gt_registry *registry,
+					  const struct gt_kernel_question *question,
+					  GError **error)
+{
+	g_autoptr(gt_model) model = gt_model_read(path, question ? question->tags : NULL, error);
+	return model ? gt_kernels_check_model(model, registry, question, error) : NULL;
 }

@@ -1,6 +1,7 @@
 /* Whether a runtime has a kernel for every node of a model, and for those that it will create. */
 #ifndef GT_KERNELS_CHECK_H
 #define GT_KERNELS_CHECK_H
+#include "inspector/kernels/read/model.h"
 #include "inspector/kernels/registry.h"
 #include "inspector/kernels/report.h"
 
@@ -19,5 +20,11 @@ struct gt_kernel_question {
 struct gt_kernel_report *gt_kernels_check(const char *path, const struct gt_registry *registry,
 					  const struct gt_kernel_question *question,
 					  GError **error);
+
+/** The same, for a model that has been read. The report does not depend on it. */
+struct gt_kernel_report *gt_kernels_check_model(const struct gt_model *model,
+						const struct gt_registry *registry,
+						const struct gt_kernel_question *question,
+						GError **error);
 
 #endif

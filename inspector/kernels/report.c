@@ -17,7 +17,6 @@ struct gt_kernel_report *gt_kernel_report_new(void)
 	report->findings = g_ptr_array_new_with_free_func((GDestroyNotify)gt_finding_free);
 	report->gaps = g_ptr_array_new_with_free_func((GDestroyNotify)gt_gap_free);
 	report->findings_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	report->ops_by_finding = g_hash_table_new(NULL, NULL);
 	report->strings = g_string_chunk_new(BUFSIZ);
 	report->kernel_lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 	return report;
@@ -31,7 +30,6 @@ void gt_kernel_report_free(struct gt_kernel_report *report)
 	g_ptr_array_unref(report->findings);
 	g_ptr_array_unref(report->gaps);
 	g_hash_table_unref(report->findings_by_key);
-	g_hash_table_unref(report->ops_by_finding);
 	g_string_chunk_free(report->strings);
 	g_ptr_array_unref(report->kernel_lists);
 	g_free(report);
@@ -43,12 +41,6 @@ bool gt_kernel_report_runs(const struct gt_kernel_report *report)
 		if (finding->severity == GT_SEVERITY_ERROR)
 			return false;
 	return true;
-}
-
-const char *gt_kernel_report_op(const struct gt_kernel_report *report,
-				const struct gt_finding *finding)
-{
-	return g_hash_table_lookup(report->ops_by_finding, finding);
 }
 
 const char *gt_kernel_report_keep(struct gt_kernel_report *report, const char *text)
@@ -78,10 +70,9 @@ struct gt_finding *gt_kernel_report_finding(struct gt_kernel_report *report, con
 		return finding;
 	finding = gt_finding_new(id, severity, NULL);
 	finding->summary = g_strdup(summary);
+	finding->op = g_strdup(op);
 	g_ptr_array_add(report->findings, finding);
 	g_hash_table_insert(report->findings_by_key, g_steal_pointer(&key), finding);
-	g_hash_table_insert(report->ops_by_finding, finding,
-			    (char *)gt_kernel_report_keep(report, op));
 	return finding;
 }
 

@@ -23,7 +23,7 @@ struct gt_kernel_report {
 	GPtrArray *gaps;
 	bool is_incomplete;
 
-	GHashTable *findings_by_key, *ops_by_finding;
+	GHashTable *findings_by_key;
 	GStringChunk *strings;
 	GPtrArray *kernel_lists; /**< Any that nodes point to and no registry owns. */
 };
@@ -35,10 +35,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_kernel_report, gt_kernel_report_free)
 
 /** False if any finding is an error. */
 bool gt_kernel_report_runs(const struct gt_kernel_report *report);
-
-/** The op that @p finding is about, or NULL. */
-const char *gt_kernel_report_op(const struct gt_kernel_report *report,
-				const struct gt_finding *finding);
 
 /* The rest is for filling a report. */
 

@@ -14,12 +14,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-typedef int main_function(int, char **, char **);
+#include "runtime/agent/facts.h"
 
-struct tf_buffer {
-	const void *data;
-	size_t length;
-};
+typedef int main_function(int, char **, char **);
 
 static const char *directory;
 static main_function *real_main;
@@ -94,6 +91,18 @@ static void load_alone(int number, const char *path)
 		tell(number, GT_AGENT_STATUS, &status, sizeof status);
 }
 
+/* The registry is written once more, because the first session registers kernels too. */
+static void describe(int number)
+{
+	tell(number, GT_AGENT_BEGAN, "", 0);
+	alarm(limit_s);
+	int fd = create(number, GT_AGENT_FACTS);
+	const char *problem = gt_agent_write_facts(api, fd);
+	close(fd);
+	tell_registry(number);
+	tell(number, GT_AGENT_RESULT, problem, problem ? strlen(problem) : 0);
+}
+
 static void open_library(const char *path, int mode)
 {
 	if (dlopen(path, RTLD_NOW | mode))
@@ -146,6 +155,9 @@ void gt_agent_obey(void)
 			break;
 		case GT_AGENT_LOAD_ALONE:
 			load_alone(++plugins, argument);
+			break;
+		case GT_AGENT_DESCRIBE:
+			describe(++plugins);
 			break;
 		default:
 			break;

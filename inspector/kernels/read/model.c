@@ -126,6 +126,7 @@ struct gt_model *gt_model_read(const char *path, const char *tags, GError **erro
 		return NULL;
 	}
 	g_autoptr(gt_model) model = g_new0(struct gt_model, 1);
+	model->path = g_strdup(path);
 	model->message = gt_message_read(kind.type, gt_span_of(bytes), kind.is_text, error);
 	if (model->message && unwrap(model, tags, error))
 		return g_steal_pointer(&model);
@@ -135,7 +136,9 @@ struct gt_model *gt_model_read(const char *path, const char *tags, GError **erro
 
 void gt_model_free(struct gt_model *model)
 {
-	if (model)
-		gt_message_free(model->message);
+	if (!model)
+		return;
+	gt_message_free(model->message);
+	g_free(model->path);
 	g_free(model);
 }

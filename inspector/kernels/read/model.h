@@ -4,6 +4,7 @@
 #include "inspector/kernels/read/message.h"
 
 struct gt_model {
+	char *path;
 	ProtobufCMessage *message; /**< Owns the rest. */
 	const Tf__GraphDef *graph;
 	const Tf__MetaGraphDef *meta; /**< NULL for a bare graph. */

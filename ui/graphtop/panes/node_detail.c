@@ -2,8 +2,9 @@
 #include <inttypes.h>
 
 #include "common/text.h"
-#include "inspector/analyze/choice.h"
 #include "inspector/analyze/words.h"
+#include "inspector/kernels/live.h"
+#include "inspector/kernels/match.h"
 #include "ui/graphtop/panes/pane.h"
 
 enum {
@@ -68,16 +69,16 @@ static void add_kernel(const struct gt_sight *sight, const struct gt_kernel *ker
 static void add_kernels(const struct gt_sight *sight, const struct gt_item *item,
 			const struct gt_node *node, GPtrArray *lines)
 {
-	g_autoptr(GPtrArray) fitting = gt_kernels_fitting(item->process, item->step->device, node);
+	g_autoptr(GPtrArray) kernels = gt_process_kernels(item->process, node->op);
+	g_autoptr(GPtrArray) fitting = gt_node_kernels(kernels, item->step->device, node);
 	gt_lines_heading(lines, "Kernels registered for %s", node->op);
 	unsigned before = lines->len;
 	gt_each(struct gt_kernel, kernel, fitting)
 		if (fitting->len == 1 || node->attributes->len)
 			add_kernel(sight, kernel, fitting->len == 1 ? "chosen" : "fits", lines);
 	bool has_marked = lines->len > before;
-	gt_each(struct gt_kernel, kernel, item->process->kernels)
-		if (g_str_equal(kernel->op, node->op) &&
-		    !(has_marked && gt_contains(fitting, kernel)))
+	gt_each(struct gt_kernel, kernel, kernels)
+		if (!(has_marked && gt_contains(fitting, kernel)))
 			add_kernel(sight, kernel, NULL, lines);
 	if (lines->len == before)
 		gt_lines_add(lines, GT_DIM,

@@ -1,0 +1,134 @@
+#include "ui/graphtop/view/kernels.h"
+
+#include <string.h>
+
+#include "common/text.h"
+#include "inspector/kernels/check.h"
+#include "inspector/kernels/live.h"
+#include "inspector/kernels/read/model.h"
+#include "ui/graphtop/command.h"
+#include "ui/graphtop/runtime_options.h"
+
+#define SNAPSHOT_START "{\"type\":\"hello\""
+
+struct request {
+	struct gt_kernel_question question;
+	char *registry;
+	gboolean all, strict, socket_only, json;
+};
+
+static void request_clear(struct request *request)
+{
+	g_free(request->registry);
+	g_free(request->question.device);
+	g_free(request->question.tags);
+	g_strfreev(request->question.signatures);
+	g_strfreev(request->question.fetches);
+	g_strfreev(request->question.feeds);
+}
+
+static enum gt_exit print(const struct request *request, const struct gt_kernel_answer *answer)
+{
+	enum gt_exit status = gt_report_exit(answer->report->findings,
+					     answer->report->is_incomplete, request->strict);
+	if (request->json)
+		return gt_print_json(gt_view_kernels_json(answer), status);
+	g_auto(gt_page) page;
+	gt_page_init(&page);
+	gt_view_kernels(&page, answer, request->all);
+	return gt_print_text(page.text->str, status);
+}
+
+static bool is_process(const char *word)
+{
+	if (gt_target_parse_pid(word, &(int64_t){ 0 }) || g_str_equal(word, "-"))
+		return true;
+	g_autoptr(GBytes) bytes = gt_file_map(word, NULL);
+	return bytes && g_bytes_get_size(bytes) > strlen(SNAPSHOT_START) &&
+	       memcmp(gt_span_of(bytes).at, SNAPSHOT_START, strlen(SNAPSHOT_START)) == 0;
+}
+
+static enum gt_exit check_process(const struct request *request, char *const *targets)
+{
+	g_autoptr(GError) error = NULL;
+	struct gt_capture_options capture = { .depth = GT_DEPTH_DETAILS,
+					      .socket_only = request->socket_only };
+	g_autoptr(gt_snapshot) snapshot = gt_targets_load(targets, &capture, &error);
+	if (!snapshot)
+		return gt_failure(error);
+	g_autoptr(gt_kernel_report) report = gt_kernels_of_snapshot(snapshot);
+	return print(request, &(struct gt_kernel_answer){ report, *targets, NULL });
+}
+
+static enum gt_exit check_model(const struct gt_command *command, const struct request *request,
+				const struct gt_runtime_options *runtime, const char *path)
+{
+	// Starting a runtime is slow, so a bad model is refused first.
+	g_autoptr(GError) error = NULL;
+	g_autoptr(gt_model) model = gt_model_read(path, request->question.tags, &error);
+	if (!model)
+		return gt_failure(error);
+	enum gt_exit status = GT_EXIT_FINE;
+	g_autoptr(gt_registry) registry =
+		request->registry ? gt_registry_load(request->registry, &error)
+				  : gt_runtime_options_dump(runtime, command, &status);
+	g_autoptr(gt_kernel_report) report =
+		registry ? gt_kernels_check_model(model, registry, &request->question, &error) : NULL;
+	if (!report)
+		return error ? gt_failure(error) : status;
+	return print(request, &(struct gt_kernel_answer){ report, path, registry });
+}
+
+static enum gt_exit run(const struct gt_command *command, char **words)
+{
+	__attribute__((cleanup(request_clear))) struct request request = { 0 };
+	struct gt_kernel_question *question = &request.question;
+	const GOptionEntry options[] = {
+		{ "registry", 0, 0, G_OPTION_ARG_FILENAME, &request.registry,
+		  "Check against what `graphtop registry` saved", "FILE" },
+		{ "all", 0, 0, G_OPTION_ARG_NONE, &request.all, "List every node", NULL },
+		{ "device", 0, 0, G_OPTION_ARG_FILENAME, &question->device,
+		  "Put every node on this device, such as CPU or GPU:1", "DEVICE" },
+		{ "soft-placement", 0, 0, G_OPTION_ARG_NONE, &question->soft_placement,
+		  "Let nodes move to another device, as allow_soft_placement does", NULL },
+		{ "fetch", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &question->fetches,
+		  "Only what this output needs", "TENSOR" },
+		{ "feed", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &question->feeds,
+		  "With --fetch: this is fed, so its inputs are not needed", "TENSOR" },
+		{ "signature", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &question->signatures,
+		  "Only what this signature needs", "NAME" },
+		{ "tags", 0, 0, G_OPTION_ARG_FILENAME, &question->tags,
+		  "Which graph of a SavedModel (default serve)", "TAG,..." },
+		{ "socket-only", 0, 0, G_OPTION_ARG_NONE, &request.socket_only,
+		  "Ask a process's socket, and do not read memory", NULL },
+		{ "strict", 0, 0, G_OPTION_ARG_NONE, &request.strict, "Exit with 1 on a warning too",
+		  NULL },
+		{ 0 },
+	};
+	g_auto(gt_runtime_options) runtime;
+	gt_runtime_options_init(&runtime);
+	g_auto(gt_cli) cli = { .tables = { runtime.table, options } };
+	if (!gt_cli_parse(command, words, &cli))
+		return cli.status;
+	request.json = cli.json;
+	bool names_runtime = gt_runtime_options_are_given(&runtime);
+	if (g_strv_length(cli.operands) != 1)
+		return gt_usage_error(command, "name one model, pid or snapshot");
+	if (request.registry && names_runtime)
+		return gt_usage_error(command, "--registry takes the place of a runtime; give plugins "
+					       "and variables to `graphtop registry`");
+	if (question->device && !strchr(question->device, '/'))
+		gt_text_replace(&question->device, g_ascii_strup(question->device, -1));
+	if (!is_process(*cli.operands))
+		return check_model(command, &request, &runtime, *cli.operands);
+	if (names_runtime || request.registry || question->device || question->fetches ||
+	    question->feeds || question->signatures || question->tags || question->soft_placement)
+		return gt_usage_error(command, "a process has its own runtime and graphs; write a "
+					       "model whose name is a number as ./NAME");
+	return check_process(&request, cli.operands);
+}
+
+const struct gt_command gt_command_kernels = {
+	"kernels", "MODEL | PID", "Show every node's kernel, and what a runtime lacks for a model.",
+	run
+};
