@@ -1,1 +1,1 @@
-gt_guest_library(graphtop-agent agent.c)
+gt_guest_library(graphtop-agent agent.c facts.c)
