@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "common/child.h"
 #include "common/host/agent.h"
 #include "common/text.h"
 #include "inspector/kernels/match.h"
@@ -146,10 +147,9 @@ static bool has_succeeded(const struct gt_trial_step *step, const char *deed, in
 		return gt_fail(error, GT_ERROR_IO, "it hung while %s, and was ended after %s", deed,
 			       limit);
 	}
-	g_autofree char *output = g_strchomp(g_strdup(step->output));
-	const char *last_line = strrchr(output, '\n');
+	g_autofree char *output = gt_child_last_lines(step->output, 2);
 	return gt_fail(error, GT_ERROR_IO, "it crashed while %s (%s)%s%s", deed, step->message,
-		       *output ? "; its last words: " : "", last_line ? last_line + 1 : output);
+		       *output ? "; its last words: " : "", output);
 }
 
 static struct gt_registry *dump(const struct gt_host *host, struct gt_trial_options options,

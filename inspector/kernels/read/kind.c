@@ -64,7 +64,7 @@ static const char *foreign_kind(const char *path, struct gt_span bytes)
 		       : mentions(bytes, "data.pkl") ? "a PyTorch model"
 						     : "a zip archive; unpack it first";
 	// The weights have no header.
-	if (GT_MATCHES(path, "*.data-?????-of-?????"))
+	if (GT_MATCHES(path, "*.data-[0-9]*-of-[0-9]*"))
 		return "the data of " GT_CHECKPOINT_KIND;
 	if (GT_MATCHES(gt_text_basename(path), "keras_metadata.pb", "fingerprint.pb"))
 		return "a lesser part of a SavedModel; name the directory";
