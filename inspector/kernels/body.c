@@ -46,7 +46,7 @@ GPtrArray *gt_values_new(const struct gt_body *body, Tf__Attr *const *attributes
 
 static void node_free(void *data)
 {
-	struct gt_graph_node *node = data;
+	struct gt_plan_node *node = data;
 	g_ptr_array_unref(node->attributes);
 	g_ptr_array_unref(node->inputs);
 	g_array_unref(node->uses);
@@ -74,9 +74,9 @@ void gt_body_free(void *body)
 	g_free(self);
 }
 
-static struct gt_graph_node *add_node(struct gt_body *body, const Tf__NodeDef *def)
+static struct gt_plan_node *add_node(struct gt_body *body, const Tf__NodeDef *def)
 {
-	struct gt_graph_node *node = g_new0(struct gt_graph_node, 1);
+	struct gt_plan_node *node = g_new0(struct gt_plan_node, 1);
 	node->def = def;
 	node->body = body;
 	node->attributes = gt_values_new(body, def ? def->attr : NULL, def ? def->n_attr : 0);
@@ -86,16 +86,16 @@ static struct gt_graph_node *add_node(struct gt_body *body, const Tf__NodeDef *d
 	return node;
 }
 
-static void find_op(struct gt_graph_node *node, const struct gt_graph *graph)
+static void find_op(struct gt_plan_node *node, const struct gt_plan *plan)
 {
-	node->names_function = g_hash_table_contains(graph->functions, node->def->op);
-	node->op = node->names_function ? NULL : gt_registry_op(graph->registry, node->def->op);
+	node->names_function = g_hash_table_contains(plan->functions, node->def->op);
+	node->op = node->names_function ? NULL : gt_registry_op(plan->registry, node->def->op);
 	if (!node->op)
 		return;
 	gt_each(struct gt_op_attribute, declared, node->op->attributes)
 		if (declared->fallback && !gt_attribute_value(node->attributes, declared->name))
-			gt_values_add(node->attributes, declared->name, g_strdup(declared->fallback),
-				      NULL);
+			gt_values_add(node->attributes, declared->name,
+				      g_strdup(declared->fallback), NULL);
 }
 
 /* A function may have an argument and a node of one name. A bare name is then the argument. */
@@ -104,48 +104,49 @@ struct names {
 };
 
 /* "node", "^node", "node:1" or, in a function, "node:output:1". */
-static struct gt_graph_node *find_producer(const struct names *names, const char *tensor, int *port)
+static struct gt_plan_node *find_producer(const struct names *names, const char *tensor, int *port)
 {
 	const char *start = tensor + (*tensor == '^'), *colon = strrchr(start, ':');
 	g_autofree char *name = g_strndup(start, strcspn(start, ":"));
-	struct gt_graph_node *node = g_hash_table_lookup(names->nodes, name);
-	struct gt_graph_node *argument = g_hash_table_lookup(names->arguments, name);
+	struct gt_plan_node *node = g_hash_table_lookup(names->nodes, name);
+	struct gt_plan_node *argument = g_hash_table_lookup(names->arguments, name);
 	*port = colon ? (int)strtol(colon + 1, NULL, 10) : 0;
 	return argument && (!node || (!colon && start == tensor)) ? argument : node;
 }
 
-static struct gt_graph_node *add_use(const struct names *names, const char *tensor,
-				     struct gt_graph_node *consumer, int slot)
+static struct gt_plan_node *add_use(const struct names *names, const char *tensor,
+				    struct gt_plan_node *consumer, int slot)
 {
 	struct gt_use use = { consumer, 0, *tensor == '^' ? GT_CONTROL_SLOT : slot };
-	struct gt_graph_node *producer = find_producer(names, tensor, &use.port);
+	struct gt_plan_node *producer = find_producer(names, tensor, &use.port);
 	if (producer)
 		g_array_append_val(producer->uses, use);
 	return producer;
 }
 
-static bool link_inputs(struct gt_graph_node *node, const struct names *names, GError **error)
+static bool link_inputs(struct gt_plan_node *node, const struct names *names, GError **error)
 {
 	for (size_t i = 0; i < node->def->n_input; i++) {
 		const char *tensor = node->def->input[i];
-		struct gt_graph_node *producer = add_use(names, tensor, node, (int)i);
+		struct gt_plan_node *producer = add_use(names, tensor, node, (int)i);
 		if (!producer)
-			return gt_fail(error, GT_ERROR_FORMAT,
-				       "node \"%s\" has the input \"%s\", and there is no such node",
-				       node->def->name, tensor);
+			return gt_fail(
+				error, GT_ERROR_FORMAT,
+				"node \"%s\" has the input \"%s\", and there is no such node",
+				node->def->name, tensor);
 		g_ptr_array_add(node->inputs, producer);
 		node->data_inputs += *tensor != '^';
 	}
 	return true;
 }
 
-static bool add_nodes(struct gt_body *body, const struct gt_graph *graph, const struct names *names,
+static bool add_nodes(struct gt_body *body, const struct gt_plan *plan, const struct names *names,
 		      GError **error)
 {
 	const Tf__FunctionDef *function = body->function;
-	Tf__NodeDef **defs = function ? function->node_def : graph->model->graph->node;
-	size_t count = function ? function->n_node_def : graph->model->graph->n_node;
-	if (graph->node_count + count > GT_MAX_GRAPH_NODES)
+	Tf__NodeDef **defs = function ? function->node_def : plan->model->graph->node;
+	size_t count = function ? function->n_node_def : plan->model->graph->n_node;
+	if (plan->node_count + count > GT_MAX_GRAPH_NODES)
 		return gt_fail(error, GT_ERROR_FORMAT, "there are more than %d nodes",
 			       GT_MAX_GRAPH_NODES);
 	for (size_t i = 0; function && i < function->signature->n_input_arg; i++)
@@ -153,23 +154,25 @@ static bool add_nodes(struct gt_body *body, const struct gt_graph *graph, const 
 				    add_node(body, NULL));
 	for (size_t i = 0; i < count; i++) {
 		if (!*defs[i]->name || !*defs[i]->op)
-			return gt_fail(error, GT_ERROR_FORMAT, "node %zu has no name or no op", i + 1);
+			return gt_fail(error, GT_ERROR_FORMAT, "node %zu has no name or no op",
+				       i + 1);
 		if (defs[i]->n_attr > GT_MAX_ATTRIBUTES)
-			return gt_fail(error, GT_ERROR_FORMAT, "node \"%s\" has more than %d attributes",
-				       defs[i]->name, GT_MAX_ATTRIBUTES);
-		struct gt_graph_node *node = add_node(body, defs[i]);
-		find_op(node, graph);
+			return gt_fail(error, GT_ERROR_FORMAT,
+				       "node \"%s\" has more than %d attributes", defs[i]->name,
+				       GT_MAX_ATTRIBUTES);
+		struct gt_plan_node *node = add_node(body, defs[i]);
+		find_op(node, plan);
 		if (!g_hash_table_insert(names->nodes, defs[i]->name, node))
 			return gt_fail(error, GT_ERROR_FORMAT, "two nodes are named \"%s\"",
 				       defs[i]->name);
 	}
-	gt_each(struct gt_graph_node, node, body->nodes)
+	gt_each(struct gt_plan_node, node, body->nodes)
 		if (!link_inputs(node, names, error))
 			return false;
 	return true;
 }
 
-static void need(GPtrArray *needed, struct gt_graph_node *node)
+static void need(GPtrArray *needed, struct gt_plan_node *node)
 {
 	if (node && !node->is_needed) {
 		node->is_needed = true;
@@ -191,7 +194,7 @@ static void need_results(const struct gt_body *body, const struct names *names, 
 	}
 	for (size_t i = 0; i < function->n_control_ret; i++)
 		need(needed, g_hash_table_lookup(names->nodes, function->control_ret[i]->value));
-	gt_each(struct gt_graph_node, node, body->nodes)
+	gt_each(struct gt_plan_node, node, body->nodes)
 		if (!node->op || node->op->is_stateful)
 			need(needed, node);
 }
@@ -200,19 +203,21 @@ static bool need_roots(const struct gt_body *body, const struct names *names,
 		       const struct gt_roots *roots, GPtrArray *needed, GError **error)
 {
 	gt_each(char, tensor, roots->feeds) {
-		struct gt_graph_node *node = find_producer(names, tensor, &(int){ 0 });
+		struct gt_plan_node *node = find_producer(names, tensor, &(int){ 0 });
 		if (!node)
-			return gt_fail(error, GT_ERROR_FORMAT, "there is no \"%s\" to feed", tensor);
+			return gt_fail(error, GT_ERROR_FORMAT, "there is no \"%s\" to feed",
+				       tensor);
 		node->is_fed = true;
 	}
 	gt_each(char, tensor, roots->fetches) {
-		struct gt_graph_node *node = add_use(names, tensor, NULL, 0);
+		struct gt_plan_node *node = add_use(names, tensor, NULL, 0);
 		if (!node)
-			return gt_fail(error, GT_ERROR_FORMAT, "there is no \"%s\" to fetch", tensor);
+			return gt_fail(error, GT_ERROR_FORMAT, "there is no \"%s\" to fetch",
+				       tensor);
 		need(needed, node);
 	}
 	for (unsigned i = 0; !roots->fetches->len && i < body->nodes->len; i++) {
-		struct gt_graph_node *node = body->nodes->pdata[i];
+		struct gt_plan_node *node = body->nodes->pdata[i];
 		if (!node->uses->len)
 			g_array_append_val(node->uses, (struct gt_use){ 0 });
 		need(needed, node);
@@ -224,18 +229,19 @@ static void mark_constants(const struct gt_body *body)
 {
 	g_autoptr(GPtrArray) constants = g_ptr_array_new();
 	g_autoptr(GHashTable) known_inputs = g_hash_table_new(NULL, NULL);
-	gt_each(struct gt_graph_node, node, body->nodes)
+	gt_each(struct gt_plan_node, node, body->nodes)
 		if (g_str_equal(node->def->op, "Const") && !node->is_fed && !node->data_inputs)
 			g_ptr_array_add(constants, node);
-	gt_each(struct gt_graph_node, node, constants) {
+	gt_each(struct gt_plan_node, node, constants) {
 		node->is_constant = true;
 		for (unsigned i = 0; i < node->uses->len; i++) {
 			const struct gt_use *use = &g_array_index(node->uses, struct gt_use, i);
-			struct gt_graph_node *next = use->consumer;
+			struct gt_plan_node *next = use->consumer;
 			if (!next || use->slot == GT_CONTROL_SLOT || next->is_fed || !next->op ||
 			    next->op->is_stateful)
 				continue;
-			unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(known_inputs, next)) + 1;
+			unsigned known =
+				GPOINTER_TO_UINT(g_hash_table_lookup(known_inputs, next)) + 1;
 			g_hash_table_insert(known_inputs, next, GUINT_TO_POINTER(known));
 			if (known == next->data_inputs)
 				g_ptr_array_add(constants, next);
@@ -243,14 +249,14 @@ static void mark_constants(const struct gt_body *body)
 	}
 }
 
-bool gt_body_fill(struct gt_body *body, const struct gt_graph *graph, const struct gt_roots *roots,
+bool gt_body_fill(struct gt_body *body, const struct gt_plan *plan, const struct gt_roots *roots,
 		  GError **error)
 {
 	g_autoptr(GHashTable) arguments = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GHashTable) nodes = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GPtrArray) needed = g_ptr_array_new();
 	struct names names = { arguments, nodes };
-	if (!add_nodes(body, graph, &names, error)) {
+	if (!add_nodes(body, plan, &names, error)) {
 		if (body->name)
 			g_prefix_error(error, "in function %s, ", body->name);
 		return false;
@@ -259,7 +265,7 @@ bool gt_body_fill(struct gt_body *body, const struct gt_graph *graph, const stru
 		need_results(body, &names, needed);
 	else if (!need_roots(body, &names, roots, needed, error))
 		return false;
-	gt_each(struct gt_graph_node, node, needed)
+	gt_each(struct gt_plan_node, node, needed)
 		for (unsigned i = 0; !node->is_fed && i < node->inputs->len; i++)
 			need(needed, node->inputs->pdata[i]);
 	mark_constants(body);

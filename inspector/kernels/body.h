@@ -1,7 +1,7 @@
 /* The nodes and edges of one graph or function. */
 #ifndef GT_KERNELS_BODY_H
 #define GT_KERNELS_BODY_H
-#include "inspector/kernels/graph.h"
+#include "inspector/kernels/plan.h"
 #include "inspector/kernels/roots.h"
 
 /** @p attributes as struct gt_value, with the template parameters of @p body filled in. */
@@ -15,7 +15,7 @@ struct gt_body *gt_body_new(const Tf__FunctionDef *function, GPtrArray *bindings
 void gt_body_free(void *body);
 
 /** Add its nodes, and mark those that are needed. Only the main graph uses @p roots. */
-bool gt_body_fill(struct gt_body *body, const struct gt_graph *graph, const struct gt_roots *roots,
+bool gt_body_fill(struct gt_body *body, const struct gt_plan *plan, const struct gt_roots *roots,
 		  GError **error);
 
 #endif

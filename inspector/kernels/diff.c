@@ -25,7 +25,8 @@ static void compare_attribute(struct gt_lack *lack, const struct gt_op_attribute
 	g_auto(GStrv) values = g_strsplit(attribute->allowed, "|", -1);
 	for (char **value = values; *value; value++)
 		if (!gt_choices_allow(other->allowed, *value))
-			g_ptr_array_add(lack->attributes, g_strconcat(attribute->name, "=", *value, NULL));
+			g_ptr_array_add(lack->attributes,
+					g_strconcat(attribute->name, "=", *value, NULL));
 }
 
 /* Make @p single the combination of that number among those that @p kernel allows, if any. */

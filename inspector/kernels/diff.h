@@ -8,7 +8,7 @@ struct gt_lack {
 	const char *op;
 	bool is_whole_op;
 	GPtrArray *attributes; /**< "name", or "name=value" if only that value is not allowed. */
-	GPtrArray *kernels;    /**< As gt_kernel_text() writes them, with one value per constraint. */
+	GPtrArray *kernels; /**< As gt_kernel_text() writes them, with one value per constraint. */
 };
 
 /** A struct gt_lack for each op of @p full of which @p other lacks something. */

@@ -21,9 +21,10 @@ static json_t *attribute_json(const Tf__AttrDef *def)
 {
 	return json_pack("{so so so* so* so*}", "name", gt_json_text(def->name), "type",
 			 gt_json_text(def->type), "default",
-			 def->default_value ? owned_text(gt_attribute_text(def->default_value)) : NULL,
-			 "allowed", owned_text(gt_attribute_choices(def->allowed_values)), "minimum",
-			 def->has_minimum ? json_integer(def->minimum) : NULL);
+			 def->default_value ? owned_text(gt_attribute_text(def->default_value))
+					    : NULL,
+			 "allowed", owned_text(gt_attribute_choices(def->allowed_values)),
+			 "minimum", def->has_minimum ? json_integer(def->minimum) : NULL);
 }
 
 static json_t *op_json(const Tf__OpDef *def)
@@ -35,7 +36,8 @@ static json_t *op_json(const Tf__OpDef *def)
 	return json_pack("{so so* so* so* so s[]}", "name", gt_json_text(def->name), "stateful",
 			 def->is_stateful ? json_true() : NULL, "removed_in",
 			 end ? json_integer(end->version) : NULL, "replacement",
-			 end ? gt_json_text(end->explanation) : NULL, "attrs", attributes, "kernels");
+			 end ? gt_json_text(end->explanation) : NULL, "attrs", attributes,
+			 "kernels");
 }
 
 static json_t *kernel_json(const Tf__KernelDef *def)
@@ -82,7 +84,8 @@ static json_t *ops_json(Tf__OpList *ops, Tf__KernelList *kernels)
 static void add_fact(json_t *document, const char *key, const char *value)
 {
 	if (g_str_equal(key, GT_FACT_VERSION)) {
-		gt_json_put(document, "runtime", owned_text(g_strconcat("TensorFlow ", value, NULL)));
+		gt_json_put(document, "runtime",
+			    owned_text(g_strconcat("TensorFlow ", value, NULL)));
 		gt_json_put(document, "tensorflow", gt_json_text(value));
 	} else if (g_str_equal(key, GT_FACT_DEVICE)) {
 		struct gt_device device = gt_device_parse(value);
@@ -101,9 +104,9 @@ static json_t *header_json(const char *facts, const char *const *plugins)
 	json_t *names = json_array();
 	for (; plugins && *plugins; plugins++)
 		json_array_append_new(names, gt_json_text(gt_text_basename(*plugins)));
-	json_t *document = json_pack("{ss si sn sn so s[]}", "format", GT_REGISTRY_FORMAT, "version",
-				     GT_REGISTRY_VERSION, "runtime", "tensorflow", "plugins", names,
-				     "devices");
+	json_t *document = json_pack("{ss si sn sn so s[]}", "format", GT_REGISTRY_FORMAT,
+				     "version", GT_REGISTRY_VERSION, "runtime", "tensorflow",
+				     "plugins", names, "devices");
 	g_auto(GStrv) lines = g_strsplit(facts, "\n", -1);
 	for (char **line = lines; *line; line++) {
 		g_auto(GStrv) words = g_strsplit(*line, " ", 2);
@@ -124,14 +127,15 @@ static struct gt_registry *registry_of(const struct gt_trial_step *step, const c
 	g_autoptr(ProtobufCMessage) ops =
 		gt_message_read(&tf__op_list__descriptor, gt_span_of(step->ops), false, error);
 	g_autoptr(ProtobufCMessage) kernels =
-		ops ? gt_message_read(&tf__kernel_list__descriptor, gt_span_of(step->kernels), false,
-				      error)
+		ops ? gt_message_read(&tf__kernel_list__descriptor, gt_span_of(step->kernels),
+				      false, error)
 		    : NULL;
 	if (!kernels)
 		return NULL;
 	json_t *document = header_json(step->facts, plugins);
 	if (((Tf__OpList *)ops)->n_op && ((Tf__KernelList *)kernels)->n_kernel)
-		gt_json_put(document, "ops", ops_json((Tf__OpList *)ops, (Tf__KernelList *)kernels));
+		gt_json_put(document, "ops",
+			    ops_json((Tf__OpList *)ops, (Tf__KernelList *)kernels));
 	return gt_registry_new(document, error);
 }
 
@@ -160,11 +164,10 @@ static struct gt_registry *dump(const struct gt_host *host, struct gt_trial_opti
 	g_autoptr(GPtrArray) steps = gt_trial_run(host, &options, error);
 	for (unsigned i = 0; steps && i < steps->len; i++) {
 		g_autofree char *deed =
-			i == 0 ? g_strdup("starting")
-			: i + 1 == steps->len
-				? g_strdup("opening a session")
-				: g_strdup_printf("loading %s (opcheck can tell why)",
-						  options.plugins[i - 1]);
+			i == 0		      ? g_strdup("starting")
+			: i + 1 == steps->len ? g_strdup("opening a session")
+					      : g_strdup_printf("loading %s (opcheck can tell why)",
+								options.plugins[i - 1]);
 		if (!has_succeeded(steps->pdata[i], deed, options.limit_ns, error))
 			return NULL;
 	}

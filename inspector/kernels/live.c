@@ -50,7 +50,8 @@ static void add_node(const struct listing *listing, const struct gt_step *graph,
 					      node->kernel ? node->kernel : "", (void *)chosen)))
 		return;
 	struct gt_device device = gt_device_parse(graph->device);
-	struct gt_node_choice *choice = gt_kernel_report_add_node(report, node->name, node->op, NULL);
+	struct gt_node_choice *choice =
+		gt_kernel_report_add_node(report, node->name, node->op, NULL);
 	choice->pid = listing->process->pid;
 	choice->device = *device.type ? gt_kernel_report_keep(report, device.type) : NULL;
 	choice->kernels = kernels;
@@ -66,7 +67,8 @@ static void add_nodes(const struct listing *listing, const GPtrArray *steps)
 		bool is_described = false;
 		gt_each(struct gt_step, graph, graphs)
 			is_described |= step->graph != GT_ABSENT && graph->graph == step->graph;
-		for (unsigned i = 0; (steps == graphs || !is_described) && i < step->nodes->len; i++)
+		for (unsigned i = 0; (steps == graphs || !is_described) && i < step->nodes->len;
+		     i++)
 			add_node(listing, step, step->nodes->pdata[i]);
 	}
 }
@@ -88,9 +90,10 @@ static void add_failures(struct gt_kernel_report *report, const struct gt_proces
 			gt_finding_add_evidence(finding, "%s", failure->message);
 		if (finding->advice)
 			continue;
-		finding->advice = g_strdup("Load the plugin that has the kernel, or use a build that "
-					   "has it. `graphtop kernels MODEL` finds all that a "
-					   "TensorFlow model lacks.");
+		finding->advice =
+			g_strdup("Load the plugin that has the kernel, or use a build that "
+				 "has it. `graphtop kernels MODEL` finds all that a "
+				 "TensorFlow model lacks.");
 		gt_finding_add_suspect(finding, process->pid, process->task);
 		if (failure->node)
 			g_ptr_array_add(finding->nodes, g_strdup(failure->node));
@@ -111,8 +114,9 @@ static void add_process(struct gt_kernel_report *report, const struct gt_process
 		gt_kernel_report_add_gap(report, what, "no graph runtime was seen in it",
 					 "`graphtop list` shows the processes that have one");
 	else if (!g_hash_table_size(listed))
-		gt_kernel_report_add_gap(report, what, "no graph was found in it",
-					 "look while it runs a step, or start it with `graphtop run`");
+		gt_kernel_report_add_gap(
+			report, what, "no graph was found in it",
+			"look while it runs a step, or start it with `graphtop run`");
 	else if (!process->kernels->len)
 		gt_kernel_report_add_gap(report, what, "its registry was not read",
 					 "attach to it, or save the snapshot with --details");

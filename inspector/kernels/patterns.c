@@ -20,19 +20,19 @@ static const struct gt_pass remapper = { "remapping", 14 };
 static const struct gt_pass arithmetic = { "arithmetic_optimization", 7 };
 static const struct gt_pass inliner = { "function_optimization", 10 };
 
-static const struct gt_graph_node *at(const GPtrArray *chain, unsigned index)
+static const struct gt_plan_node *at(const GPtrArray *chain, unsigned index)
 {
 	return chain->pdata[index];
 }
 
-static bool has(const struct gt_graph_node *node, const char *attribute, const char *pattern)
+static bool has(const struct gt_plan_node *node, const char *attribute, const char *pattern)
 {
 	return GT_MATCHES(gt_attribute_value(node->attributes, attribute), pattern);
 }
 
 static bool is_for_inference(GPtrArray *chain)
 {
-	gt_each(struct gt_graph_node, node, chain)
+	gt_each(struct gt_plan_node, node, chain)
 		if (has(node, "is_training", "true"))
 			return false;
 	return true;
@@ -46,7 +46,7 @@ static bool has_channels_last(GPtrArray *chain)
 static bool has_constant_moments(GPtrArray *chain)
 {
 	unsigned constants = 0;
-	gt_each(struct gt_graph_node, input, at(chain, 0)->inputs)
+	gt_each(struct gt_plan_node, input, at(chain, 0)->inputs)
 		constants += input->is_constant;
 	return constants >= 4 && is_for_inference(chain);
 }
@@ -62,8 +62,8 @@ static bool is_bias_shape(const char *shape)
 
 static bool adds_a_bias(GPtrArray *chain)
 {
-	gt_each(struct gt_graph_node, input, at(chain, 1)->inputs) {
-		const struct gt_graph_node *value = input;
+	gt_each(struct gt_plan_node, input, at(chain, 1)->inputs) {
+		const struct gt_plan_node *value = input;
 		if (value->def && g_str_equal(value->def->op, "Identity") && value->inputs->len)
 			value = value->inputs->pdata[0];
 		if (input != at(chain, 0) &&
@@ -76,13 +76,13 @@ static bool adds_a_bias(GPtrArray *chain)
 
 static bool pads_by_constants(GPtrArray *chain)
 {
-	const struct gt_graph_node *paddings = gt_at(at(chain, 0)->inputs, 1);
+	const struct gt_plan_node *paddings = gt_at(at(chain, 0)->inputs, 1);
 	return paddings && paddings->is_constant && has(at(chain, 1), "padding", "VALID");
 }
 
 static bool multiplies_by_its_input(GPtrArray *chain)
 {
-	const struct gt_graph_node *input = gt_at(at(chain, 0)->inputs, 0);
+	const struct gt_plan_node *input = gt_at(at(chain, 0)->inputs, 0);
 	return input && gt_contains(at(chain, 1)->inputs, input);
 }
 
@@ -94,7 +94,7 @@ static bool has_default_format(GPtrArray *chain)
 /* Unlike the remapper, this pass leaves a fetched node alone even at the end of a chain. */
 static bool has_two_unfetched(GPtrArray *chain)
 {
-	if (gt_graph_node_is_fetched(at(chain, chain->len - 1)))
+	if (gt_plan_node_is_fetched(at(chain, chain->len - 1)))
 		g_ptr_array_set_size(chain, (int)chain->len - 1);
 	return chain->len >= 2;
 }
@@ -106,7 +106,7 @@ static bool is_lowered(GPtrArray *chain)
 
 static bool is_fetched(GPtrArray *chain)
 {
-	return gt_graph_node_is_fetched(at(chain, 0));
+	return gt_plan_node_is_fetched(at(chain, 0));
 }
 
 // clang-format off

@@ -1,7 +1,7 @@
 /* The rewrites of TensorFlow's optimiser that bring in new ops. */
 #ifndef GT_KERNELS_PATTERNS_H
 #define GT_KERNELS_PATTERNS_H
-#include "inspector/kernels/graph.h"
+#include "inspector/kernels/plan.h"
 
 #define GT_ONEDNN_LABEL "MklNameChangeOp"
 enum {

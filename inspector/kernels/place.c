@@ -44,9 +44,10 @@ static bool explain_attribute(struct gt_finding *finding, const GPtrArray *kerne
 			return false;
 		gt_text_add_once(offered, choices);
 	}
-	g_autofree char *lead = g_strdup_printf("The constraint on %s fails: it is %s, and there are "
-						"kernels for",
-						attribute->name, attribute->value);
+	g_autofree char *lead =
+		g_strdup_printf("The constraint on %s fails: it is %s, and there are "
+				"kernels for",
+				attribute->name, attribute->value);
 	add_listing(finding, lead, offered);
 	return true;
 }
@@ -68,8 +69,8 @@ static void explain_constraints(struct gt_finding *finding, const GPtrArray *ker
 		    combinations);
 }
 
-void gt_explain_mismatch(struct gt_finding *finding, const struct gt_op *op, const char *device_type,
-			 const GPtrArray *attributes)
+void gt_explain_mismatch(struct gt_finding *finding, const struct gt_op *op,
+			 const char *device_type, const GPtrArray *attributes)
 {
 	g_autoptr(GPtrArray) candidates = g_ptr_array_new();
 	g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
@@ -86,7 +87,8 @@ void gt_explain_mismatch(struct gt_finding *finding, const struct gt_op *op, con
 	if (candidates->len)
 		explain_constraints(finding, candidates, attributes);
 	else if (labels->len)
-		add_listing(finding, "The label in the attribute _kernel fails: there are kernels with",
+		add_listing(finding,
+			    "The label in the attribute _kernel fails: there are kernels with",
 			    labels);
 	else
 		gt_finding_add_evidence(finding, "The op is registered, with no kernel %s%s.",
@@ -95,24 +97,26 @@ void gt_explain_mismatch(struct gt_finding *finding, const struct gt_op *op, con
 	add_listing(finding, "It has kernels for other devices:", elsewhere);
 }
 
-static bool is_present(const struct gt_checker *checker, const struct gt_graph_node *node,
+static bool is_present(const struct gt_checker *checker, const struct gt_plan_node *node,
 		       const char *name, const struct gt_device *device)
 {
 	bool is_here = !*device->type ||
 		       gt_registry_has_device(checker->registry, device->type, device->index);
 	if (checker->question->soft_placement || (is_here && !device->is_remote))
 		return is_here;
-	struct gt_finding *finding = gt_blame_node(
-		checker, node, "device-absent",
-		device->is_remote ? GT_SEVERITY_WARNING : GT_SEVERITY_ERROR,
-		device->is_remote ? "the device %s exists only in a cluster" : "there is no device %s",
-		name);
+	struct gt_finding *finding =
+		gt_blame_node(checker, node, "device-absent",
+			      device->is_remote ? GT_SEVERITY_WARNING : GT_SEVERITY_ERROR,
+			      device->is_remote ? "the device %s exists only in a cluster"
+						: "there is no device %s",
+			      name);
 	if (finding) {
 		add_listing(finding, "This runtime has", checker->registry->devices);
-		finding->advice = g_strdup(
-			"Set allow_soft_placement in the session's ConfigProto (the bytes 38 01 for "
-			"TF_SetConfig), or export the model with clear_devices=True. "
-			"--soft-placement checks it that way.");
+		finding->advice =
+			g_strdup("Set allow_soft_placement in the session's ConfigProto (the bytes "
+				 "38 01 for "
+				 "TF_SetConfig), or export the model with clear_devices=True. "
+				 "--soft-placement checks it that way.");
 	}
 	return is_here;
 }
@@ -124,7 +128,7 @@ static int rank_of(const char *type)
 }
 
 static struct gt_device best_device(const struct gt_checker *checker,
-				    const struct gt_graph_node *node)
+				    const struct gt_plan_node *node)
 {
 	struct gt_device best = { "CPU" };
 	int best_rank = -1;
@@ -144,10 +148,10 @@ static struct gt_device best_device(const struct gt_checker *checker,
 }
 
 static struct gt_device choose_device(const struct gt_checker *checker,
-				      const struct gt_graph_node *node)
+				      const struct gt_plan_node *node)
 {
 	const char *name = checker->question->device;
-	name = name ? name : gt_graph_node_device(node);
+	name = name ? name : gt_plan_node_device(node);
 	struct gt_device asked = gt_device_parse(name);
 	bool is_here = is_present(checker, node, name, &asked);
 	if (!*asked.type)
@@ -159,7 +163,7 @@ static struct gt_device choose_device(const struct gt_checker *checker,
 	return is_here && fitting->len ? asked : best_device(checker, node);
 }
 
-static void blame_missing(const struct gt_checker *checker, const struct gt_graph_node *node,
+static void blame_missing(const struct gt_checker *checker, const struct gt_plan_node *node,
 			  const char *type, enum gt_severity severity)
 {
 	g_autofree char *values = gt_constrained_attributes(node->op, node->attributes);
@@ -174,23 +178,23 @@ static void blame_missing(const struct gt_checker *checker, const struct gt_grap
 		"has this one. If it is in a plugin, give that to --plugin.");
 }
 
-static void blame_tie(const struct gt_checker *checker, const struct gt_graph_node *node,
+static void blame_tie(const struct gt_checker *checker, const struct gt_plan_node *node,
 		      const char *type, const GPtrArray *tied)
 {
 	gt_each(struct gt_attribute, attribute, node->attributes)
 		if (g_str_equal(attribute->value, GT_ANY_VALUE))
 			return;
 	g_autofree char *values = gt_constrained_attributes(node->op, node->attributes);
-	struct gt_finding *finding = gt_blame_node(checker, node, "kernel-ambiguous",
-						   GT_SEVERITY_ERROR, "%u %s kernels tie for %s%s",
-						   tied->len, type, node->def->op, values);
+	struct gt_finding *finding =
+		gt_blame_node(checker, node, "kernel-ambiguous", GT_SEVERITY_ERROR,
+			      "%u %s kernels tie for %s%s", tied->len, type, node->def->op, values);
 	if (finding)
 		finding->advice = g_strdup("Load just one of the libraries that register it, or "
 					   "give one registration a higher Priority().");
 }
 
 static const char *why_no_kernel_is_needed(const struct gt_checker *checker,
-					   const struct gt_graph_node *node)
+					   const struct gt_plan_node *node)
 {
 	if (node->names_function)
 		return "calls a function";
@@ -204,7 +208,7 @@ static const char *why_no_kernel_is_needed(const struct gt_checker *checker,
 	return "compiled by XLA";
 }
 
-void gt_place_node(const struct gt_checker *checker, const struct gt_graph_node *node, bool explains)
+void gt_place_node(const struct gt_checker *checker, const struct gt_plan_node *node, bool explains)
 {
 	struct gt_node_choice unlisted = { 0 }, *choice = node->choice ? node->choice : &unlisted;
 	struct gt_device device = choose_device(checker, node);
@@ -222,7 +226,7 @@ void gt_place_node(const struct gt_checker *checker, const struct gt_graph_node 
 		blame_tie(checker, node, device.type, fitting);
 	} else if (!fitting->len) {
 		blame_missing(checker, node, device.type, GT_SEVERITY_ERROR);
-	} else if (rank_of(device.type) == 0 && !strstr(gt_graph_node_device(node), "XLA_") &&
+	} else if (rank_of(device.type) == 0 && !strstr(gt_plan_node_device(node), "XLA_") &&
 		   !checker->question->device) {
 		blame_missing(checker, node, "CPU", GT_SEVERITY_WARNING);
 		gt_kernel_report_add_gap(checker->report, "whether XLA can compile the model",

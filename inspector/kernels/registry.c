@@ -44,11 +44,13 @@ static bool add_kernel(struct gt_op *op, json_t *json)
 	kernel->device = g_strdup(device);
 	kernel->label = g_strdup(label);
 	kernel->priority = priority;
-	json_object_foreach(constraints, name, choices) {
+	json_object_foreach(constraints, name, choices)
+	{
 		if (!json_is_string(choices))
 			return false;
 		*gt_kernel_add_attribute(kernel) =
-			(struct gt_attribute){ g_strdup(name), g_strdup(json_string_value(choices)) };
+			(struct gt_attribute){ g_strdup(name),
+					       g_strdup(json_string_value(choices)) };
 	}
 	return !constraints || json_is_object(constraints);
 }
@@ -60,11 +62,11 @@ static bool add_op(struct gt_registry *registry, json_t *json)
 	op->kernels = g_ptr_array_new_with_free_func(gt_kernel_record.free);
 	g_ptr_array_add(registry->ops, op);
 	json_t *attributes = NULL, *kernels = NULL;
-	bool is_valid = json_unpack(json, "{ss s?b s?i s?s s?o s?o}", "name", &op->name, "stateful",
-				    &op->is_stateful, "removed_in", &op->removed_in, "replacement",
-				    &op->replacement, "attrs", &attributes, "kernels",
-				    &kernels) == 0 &&
-			is_array_or_absent(attributes) && is_array_or_absent(kernels);
+	bool is_valid =
+		json_unpack(json, "{ss s?b s?i s?s s?o s?o}", "name", &op->name, "stateful",
+			    &op->is_stateful, "removed_in", &op->removed_in, "replacement",
+			    &op->replacement, "attrs", &attributes, "kernels", &kernels) == 0 &&
+		is_array_or_absent(attributes) && is_array_or_absent(kernels);
 	for (size_t i = 0; is_valid && i < json_array_size(attributes); i++)
 		is_valid = add_attribute(op, json_array_get(attributes, i));
 	for (size_t i = 0; is_valid && i < json_array_size(kernels); i++)

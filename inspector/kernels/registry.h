@@ -21,7 +21,7 @@ struct gt_op_attribute {
 struct gt_op {
 	const char *name;
 	int is_stateful;
-	int removed_in;		 /**< Graphs of this version or later may not use it. 0 if any may. */
+	int removed_in; /**< Graphs of this version or later may not use it. 0 if any may. */
 	const char *replacement; /**< TensorFlow's advice on that. */
 	GPtrArray *attributes, *kernels;
 };

@@ -85,7 +85,8 @@ void gt_kernel_report_add_gap(struct gt_kernel_report *report, const char *what,
 
 static int rank_of(const struct gt_finding *finding)
 {
-	static const char *const stages[] = { "@(op|function)-*", "attr-*", "device-*", "!(*-rewrite)", "*" };
+	static const char *const stages[] = { "@(op|function)-*", "attr-*", "device-*",
+					      "!(*-rewrite)", "*" };
 	int stage = 0;
 	while (fnmatch(stages[stage], finding->id, FNM_EXTMATCH) != 0)
 		stage++;

@@ -18,7 +18,7 @@ struct rewriter {
 	GHashTable *claimed; /**< Nodes that a pattern has consumed. */
 };
 
-static const struct gt_use *only_use(const struct gt_graph_node *node, int port)
+static const struct gt_use *only_use(const struct gt_plan_node *node, int port)
 {
 	const struct gt_use *only = NULL;
 	for (unsigned i = 0; i < node->uses->len; i++) {
@@ -34,7 +34,7 @@ static const struct gt_use *only_use(const struct gt_graph_node *node, int port)
 }
 
 /* Identities are pruned and calls are inlined before patterns are looked for. */
-static struct gt_graph_node *only_consumer(const struct gt_graph_node *node)
+static struct gt_plan_node *only_consumer(const struct gt_plan_node *node)
 {
 	for (int hops = 0, port = ANY_PORT; node && hops < MOST_HOPS; hops++) {
 		const struct gt_use *use = only_use(node, port);
@@ -53,7 +53,7 @@ static struct gt_graph_node *only_consumer(const struct gt_graph_node *node)
 	return NULL;
 }
 
-static bool can_be(const struct rewriter *rewriter, const struct gt_graph_node *node,
+static bool can_be(const struct rewriter *rewriter, const struct gt_plan_node *node,
 		   const char *step)
 {
 	return node && node->op && gt_choices_allow(step + strspn(step, "?+"), node->op->name) &&
@@ -62,7 +62,7 @@ static bool can_be(const struct rewriter *rewriter, const struct gt_graph_node *
 }
 
 static bool find_chain(const struct rewriter *rewriter, const struct gt_pattern *pattern,
-		       struct gt_graph_node *node, GPtrArray *chain)
+		       struct gt_plan_node *node, GPtrArray *chain)
 {
 	const char *type = gt_attribute_value(node->attributes, "T");
 	if ((pattern->pass && node->is_constant) ||
@@ -88,16 +88,18 @@ static char *advise(const struct gt_pattern *pattern, const char *op)
 	if (pattern->pass) {
 		// ConfigProto.graph_options { rewrite_options { OPTION: OFF } }
 		unsigned tag = pattern->pass->field << 3;
-		g_string_printf(
-			text,
-			"Turn %s off in the session's configuration.\n"
-			"Python: config = tf.compat.v1.ConfigProto(); "
-			"config.graph_options.rewrite_options.%s = 2  # OFF\n"
-			"Python without a session: "
-			"tf.config.optimizer.set_experimental_options({\"%s\": False})\n"
-			"C: TF_SetConfig(options, \"\\x52\\x04\\x52\\x02\\x%02x\\x02\", 6, status);\n"
-			"Go: &tf.SessionOptions{Config: []byte{0x52, 0x04, 0x52, 0x02, 0x%02x, 0x02}}\n",
-			pattern->pass->option, pattern->pass->option, pattern->pass->option, tag, tag);
+		g_string_printf(text,
+				"Turn %s off in the session's configuration.\n"
+				"Python: config = tf.compat.v1.ConfigProto(); "
+				"config.graph_options.rewrite_options.%s = 2  # OFF\n"
+				"Python without a session: "
+				"tf.config.optimizer.set_experimental_options({\"%s\": False})\n"
+				"C: TF_SetConfig(options, \"\\x52\\x04\\x52\\x02\\x%02x\\x02\", 6, "
+				"status);\n"
+				"Go: &tf.SessionOptions{Config: []byte{0x52, 0x04, 0x52, 0x02, "
+				"0x%02x, 0x02}}\n",
+				pattern->pass->option, pattern->pass->option, pattern->pass->option,
+				tag, tag);
 	}
 	g_string_append_printf(text, "%s the kernel of %s to the build%s%s.",
 			       pattern->pass ? "Or add" : "Add", op, pattern->source ? ": " : "",
@@ -106,19 +108,22 @@ static char *advise(const struct gt_pattern *pattern, const char *op)
 }
 
 static void blame(const struct gt_checker *checker, const struct gt_pattern *pattern,
-		  const GPtrArray *chain, struct gt_node_choice *choice, const GPtrArray *attributes)
+		  const GPtrArray *chain, struct gt_node_choice *choice,
+		  const GPtrArray *attributes)
 {
 	const struct gt_op *op = gt_registry_op(checker->registry, choice->op);
 	g_autofree char *values = gt_constrained_attributes(op, attributes);
 	g_autofree char *summary =
 		g_strdup_printf("no %s kernel for %s%s, which the optimiser will create",
 				choice->device, op->name, values);
-	struct gt_finding *finding = gt_kernel_report_finding(
-		checker->report, "kernel-missing-after-rewrite", GT_SEVERITY_ERROR, op->name, summary);
+	struct gt_finding *finding =
+		gt_kernel_report_finding(checker->report, "kernel-missing-after-rewrite",
+					 GT_SEVERITY_ERROR, op->name, summary);
 	g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(g_free);
-	gt_each(struct gt_graph_node, node, chain) {
+	gt_each(struct gt_plan_node, node, chain) {
 		g_ptr_array_add(finding->nodes, g_strdup(node->def->name));
-		g_ptr_array_add(sources, g_strdup_printf("%s (%s)", node->def->name, node->def->op));
+		g_ptr_array_add(sources,
+				g_strdup_printf("%s (%s)", node->def->name, node->def->op));
 	}
 	choice->is_problem = true;
 	choice->remark = "no kernel";
@@ -136,7 +141,7 @@ static void blame(const struct gt_checker *checker, const struct gt_pattern *pat
 static struct gt_node_choice *introduce(const struct gt_checker *checker, const struct gt_op *op,
 					const GPtrArray *chain, const GPtrArray *attributes)
 {
-	const struct gt_graph_node *last = chain->pdata[chain->len - 1];
+	const struct gt_plan_node *last = chain->pdata[chain->len - 1];
 	struct gt_node_choice *choice = gt_kernel_report_add_node(checker->report, last->def->name,
 								  op->name, last->body->name);
 	g_autoptr(GPtrArray) fitting =
@@ -145,12 +150,12 @@ static struct gt_node_choice *introduce(const struct gt_checker *checker, const 
 	choice->kernels = op->kernels;
 	choice->chosen = gt_at(fitting, 0);
 	choice->introduced_from = g_ptr_array_new();
-	gt_each(struct gt_graph_node, node, chain)
+	gt_each(struct gt_plan_node, node, chain)
 		g_ptr_array_add(choice->introduced_from, (char *)node->choice->name);
 	return choice;
 }
 
-static GPtrArray *types_of(const struct gt_graph_node *node, bool is_onednn_op)
+static GPtrArray *types_of(const struct gt_plan_node *node, bool is_onednn_op)
 {
 	GPtrArray *types = gt_values_new(NULL, NULL, 0);
 	gt_each(struct gt_attribute, attribute, node->attributes)
@@ -173,7 +178,8 @@ static bool swap_for_onednn(const struct gt_checker *checker, struct gt_node_cho
 			    const GPtrArray *chain)
 {
 	const char *base = choice->op + (*choice->op == '_');
-	const char *type = gt_attribute_value(((struct gt_graph_node *)*chain->pdata)->attributes, "T");
+	const char *type =
+		gt_attribute_value(((struct gt_plan_node *)*chain->pdata)->attributes, "T");
 	if (!checker->registry->uses_onednn || !g_str_equal(choice->device, "CPU") ||
 	    !GT_MATCHES(type, "float") || GT_MATCHES(base, "*Transpose", "*Grad*", "*Backprop*"))
 		return false;
@@ -194,14 +200,15 @@ static void apply(const struct rewriter *rewriter, const struct gt_pattern *patt
 		  const GPtrArray *ops, const GPtrArray *chain)
 {
 	const struct gt_checker *checker = rewriter->checker;
-	gt_each(struct gt_graph_node, node, chain)
+	gt_each(struct gt_plan_node, node, chain)
 		if (pattern->pass && !g_str_equal(node->choice->device, "CPU")) {
-			gt_kernel_report_add_gap(checker->report, "the ops that the optimiser creates",
-						 "they are predicted for the CPU only",
-						 "run the model once, and use `graphtop kernels PID`");
+			gt_kernel_report_add_gap(
+				checker->report, "the ops that the optimiser creates",
+				"they are predicted for the CPU only",
+				"run the model once, and use `graphtop kernels PID`");
 			return;
 		}
-	gt_each(struct gt_graph_node, node, chain) {
+	gt_each(struct gt_plan_node, node, chain) {
 		g_hash_table_add(rewriter->claimed, node);
 		remark_on(checker, node->choice, pattern->creates);
 	}
@@ -218,10 +225,10 @@ static void apply(const struct rewriter *rewriter, const struct gt_pattern *patt
 static GPtrArray *created_ops(const struct gt_checker *checker, const struct gt_pattern *pattern)
 {
 	const struct gt_registry *registry = checker->registry;
-	const struct gt_body *main_graph = checker->graph->bodies->pdata[0];
+	const struct gt_body *main_graph = checker->plan->bodies->pdata[0];
 	if (pattern->onednn == (registry->uses_onednn ? GT_ONEDNN_OFF : GT_ONEDNN_ON) ||
 	    (pattern->since && strverscmp(registry->version, pattern->since) < 0) ||
-	    (pattern->pass && checker->graph->bodies->len == 1 &&
+	    (pattern->pass && checker->plan->bodies->len == 1 &&
 	     main_graph->nodes->len < SMALLEST_OPTIMISED_GRAPH))
 		return NULL;
 	g_autoptr(GPtrArray) ops = g_ptr_array_new();
@@ -237,7 +244,7 @@ void gt_predict_rewrites(const struct gt_checker *checker)
 	g_autoptr(GPtrArray) nodes = g_ptr_array_new();
 	g_autoptr(GPtrArray) chain = g_ptr_array_new();
 	struct rewriter rewriter = { checker, claimed };
-	gt_each(struct gt_body, body, checker->graph->bodies)
+	gt_each(struct gt_body, body, checker->plan->bodies)
 		g_ptr_array_extend(nodes, body->nodes, NULL, NULL);
 	for (const struct gt_pattern *pattern = gt_patterns; pattern->creates; pattern++) {
 		g_autoptr(GPtrArray) ops = created_ops(checker, pattern);
@@ -245,7 +252,7 @@ void gt_predict_rewrites(const struct gt_checker *checker)
 			if (find_chain(&rewriter, pattern, nodes->pdata[i], chain))
 				apply(&rewriter, pattern, ops, chain);
 	}
-	gt_each(struct gt_graph_node, node, nodes)
+	gt_each(struct gt_plan_node, node, nodes)
 		if (!node->is_constant && can_be(&rewriter, node, node->def->op)) {
 			g_ptr_array_set_size(chain, 0);
 			g_ptr_array_add(chain, node);

@@ -77,7 +77,8 @@ bool gt_roots_find(const struct gt_model *model, const struct gt_kernel_question
 	for (size_t i = 0; meta && i < meta->n_signature_def; i++)
 		if (!GT_MATCHES(meta->signature_def[i]->key, LOADER_SIGNATURE))
 			g_ptr_array_add(names, meta->signature_def[i]->key);
-	bool is_alone = (question->signatures ? g_strv_length(question->signatures) : names->len) == 1;
+	bool is_alone =
+		(question->signatures ? g_strv_length(question->signatures) : names->len) == 1;
 	for (size_t i = 0; meta && i < meta->n_signature_def; i++) {
 		const Tf__Signature *signature = meta->signature_def[i];
 		if (!GT_MATCHES(signature->key, LOADER_SIGNATURE) &&

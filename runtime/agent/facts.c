@@ -10,7 +10,8 @@
 static const char modest_config[] = "\x32\x02\x20\x01";
 
 /* GraphDef { node { name: "n" op: "NoOp" attr { key: "z" value { b: true } } } } */
-static const char strange_graph[] = "\x0a\x12\x0a\x01n\x12\x04NoOp\x2a\x07\x0a\x01z\x12\x02\x28\x01";
+static const char strange_graph[] =
+	"\x0a\x12\x0a\x01n\x12\x04NoOp\x2a\x07\x0a\x01z\x12\x02\x28\x01";
 
 /* Nothing is freed: the process is about to end. */
 const char *gt_agent_write_facts(void *api, int fd)

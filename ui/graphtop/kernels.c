@@ -73,7 +73,8 @@ static enum gt_exit check_model(const struct gt_command *command, const struct r
 		request->registry ? gt_registry_load(request->registry, &error)
 				  : gt_runtime_options_dump(runtime, command, &status);
 	g_autoptr(gt_kernel_report) report =
-		registry ? gt_kernels_check_model(model, registry, &request->question, &error) : NULL;
+		registry ? gt_kernels_check_model(model, registry, &request->question, &error)
+			 : NULL;
 	if (!report)
 		return error ? gt_failure(error) : status;
 	return print(request, &(struct gt_kernel_answer){ report, path, registry });
@@ -101,8 +102,8 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		  "Which graph of a SavedModel (default serve)", "TAG,..." },
 		{ "socket-only", 0, 0, G_OPTION_ARG_NONE, &request.socket_only,
 		  "Ask a process's socket, and do not read memory", NULL },
-		{ "strict", 0, 0, G_OPTION_ARG_NONE, &request.strict, "Exit with 1 on a warning too",
-		  NULL },
+		{ "strict", 0, 0, G_OPTION_ARG_NONE, &request.strict,
+		  "Exit with 1 on a warning too", NULL },
 		{ 0 },
 	};
 	g_auto(gt_runtime_options) runtime;
@@ -115,8 +116,9 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	if (g_strv_length(cli.operands) != 1)
 		return gt_usage_error(command, "name one model, pid or snapshot");
 	if (request.registry && names_runtime)
-		return gt_usage_error(command, "--registry takes the place of a runtime; give plugins "
-					       "and variables to `graphtop registry`");
+		return gt_usage_error(command,
+				      "--registry takes the place of a runtime; give plugins "
+				      "and variables to `graphtop registry`");
 	if (question->device && !strchr(question->device, '/'))
 		gt_text_replace(&question->device, g_ascii_strup(question->device, -1));
 	if (!is_process(*cli.operands))

@@ -14,7 +14,8 @@ static enum gt_exit compare(char *const *paths, bool as_json, bool all)
 	g_autoptr(GPtrArray) second_lacks = gt_registry_lacks(second, first);
 	const struct gt_registry_side sides[] = { { paths[0], first, first_lacks },
 						  { paths[1], second, second_lacks } };
-	enum gt_exit status = first_lacks->len || second_lacks->len ? GT_EXIT_PROBLEM : GT_EXIT_FINE;
+	enum gt_exit status =
+		first_lacks->len || second_lacks->len ? GT_EXIT_PROBLEM : GT_EXIT_FINE;
 	if (as_json)
 		return gt_print_json(gt_view_registry_diff_json(sides), status);
 	g_auto(gt_page) page;
@@ -51,8 +52,8 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	gboolean diff = FALSE, all = FALSE;
 	g_autofree char *path = NULL;
 	const GOptionEntry options[] = {
-		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Save to FILE instead of printing",
-		  "FILE" },
+		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
+		  "Save to FILE instead of printing", "FILE" },
 		{ "diff", 0, 0, G_OPTION_ARG_NONE, &diff, "Show what each of two saved ones lacks",
 		  NULL },
 		{ "all", 0, 0, G_OPTION_ARG_NONE, &all, "With --diff, leave nothing out", NULL },
@@ -63,12 +64,14 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	g_auto(gt_cli) cli = { .tables = { runtime.table, options } };
 	if (!gt_cli_parse(command, words, &cli))
 		return cli.status;
-	if (diff && (g_strv_length(cli.operands) != 2 || path || gt_runtime_options_are_given(&runtime)))
+	if (diff &&
+	    (g_strv_length(cli.operands) != 2 || path || gt_runtime_options_are_given(&runtime)))
 		return gt_usage_error(command, "--diff takes two saved registries, and no runtime");
 	if (diff)
 		return compare(cli.operands, cli.json, all);
 	if (*cli.operands)
-		return gt_usage_error(command, "name the runtime with --against, and the file with -o");
+		return gt_usage_error(command,
+				      "name the runtime with --against, and the file with -o");
 	return save(command, &runtime, g_strcmp0(path, "-") == 0 ? NULL : path, cli.json);
 }
 

@@ -27,7 +27,8 @@ void gt_runtime_options_init(struct gt_runtime_options *options)
 		{ "no-import", 0, 0, G_OPTION_ARG_NONE, &options->no_import,
 		  "Open a Python package's library without importing it, which is quicker", NULL },
 		{ "timeout", 0, 0, G_OPTION_ARG_FILENAME, &options->timeout,
-		  "Give up on the runtime after this long (default 60; 600 with --root)", "SECONDS" },
+		  "Give up on the runtime after this long (default 60; 600 with --root)",
+		  "SECONDS" },
 	};
 	*options = (struct gt_runtime_options){ 0 };
 	memcpy(options->table, table, sizeof table);
@@ -60,20 +61,22 @@ struct gt_registry *gt_runtime_options_dump(const struct gt_runtime_options *opt
 	};
 	const char *bad_setting = gt_host_bad_setting(options->settings);
 	if (bad_setting) {
-		*status = gt_usage_error(command, "--env takes NAME=VALUE, not \"%s\"", bad_setting);
+		*status =
+			gt_usage_error(command, "--env takes NAME=VALUE, not \"%s\"", bad_setting);
 		return NULL;
 	}
 	if (options->timeout &&
-	    (!gt_parse_seconds(options->timeout, LONGEST_LIMIT_S, &trial.limit_ns) || !trial.limit_ns)) {
+	    (!gt_parse_seconds(options->timeout, LONGEST_LIMIT_S, &trial.limit_ns) ||
+	     !trial.limit_ns)) {
 		*status = gt_usage_error(command, "--timeout takes seconds above 0, not \"%s\"",
 					 options->timeout);
 		return NULL;
 	}
 	g_autoptr(GError) error = NULL;
 	g_autoptr(gt_root) root = gt_root_open(options->root, &error);
-	g_autoptr(gt_host) host =
-		root ? gt_host_find(root, options->against, options->settings, &gt_tensorflow, &error)
-		     : NULL;
+	g_autoptr(gt_host) host = root ? gt_host_find(root, options->against, options->settings,
+						      &gt_tensorflow, &error)
+				       : NULL;
 	struct gt_registry *registry = host ? gt_registry_dump(host, &trial, &error) : NULL;
 	if (!registry)
 		*status = gt_failure(error);

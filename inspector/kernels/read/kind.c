@@ -98,10 +98,11 @@ static struct gt_file_kind text_kind(struct gt_span bytes)
 	else if (*start == '<')
 		kind.other = "HTML or XML, as a failed download often is";
 	else if (*start == '{')
-		kind.other = mentions(text, "graphtop-registry") ? "a registry; give it to --registry"
-			     : mentions(text, "modelTopology")	 ? "a TensorFlow.js model"
-			     : mentions(text, "class_name")	 ? "the JSON of " GT_KERAS_KIND
-								 : "JSON, and " UNKNOWN_KIND;
+		kind.other = mentions(text, "graphtop-registry")
+				     ? "a registry; give it to --registry"
+			     : mentions(text, "modelTopology") ? "a TensorFlow.js model"
+			     : mentions(text, "class_name")    ? "the JSON of " GT_KERAS_KIND
+							       : "JSON, and " UNKNOWN_KIND;
 	return kind;
 }
 

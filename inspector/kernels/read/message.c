@@ -56,7 +56,8 @@ static bool sift(const struct sieve *sieve, const ProtobufCMessageDescriptor *ty
 				       "truncated at byte %td, in a field that begins at byte %td",
 				       span.end - sieve->file.at, start - sieve->file.at);
 		if (status != GT_WIRE_FIELD)
-			return refuse(sieve, start, "no valid field begins, so the file is damaged");
+			return refuse(sieve, start,
+				      "no valid field begins, so the file is damaged");
 		const ProtobufCFieldDescriptor *declared =
 			protobuf_c_message_descriptor_get_field(type, field.number);
 		if (declared && !keep(sieve, declared, &field, depth))

@@ -87,7 +87,8 @@ static const Tf__MetaGraphDef *choose_graph(const Tf__SavedModel *saved, const c
 	g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func(g_free);
 	for (size_t i = 0; i < saved->n_meta_graphs; i++) {
 		const Tf__MetaGraphDef__Info *info = saved->meta_graphs[i]->meta_info_def;
-		g_ptr_array_add(others, info ? join_sorted(info->tags, info->n_tags) : g_strdup(""));
+		g_ptr_array_add(others,
+				info ? join_sorted(info->tags, info->n_tags) : g_strdup(""));
 		if (g_str_equal(others->pdata[i], wanted))
 			return saved->meta_graphs[i];
 	}

@@ -151,8 +151,8 @@ static bool take_delimited(struct parser *parser, const ProtobufCFieldDescriptor
 		      is_message != (field->type == PROTOBUF_C_TYPE_MESSAGE)))
 		return refuse(parser, "this is the wrong kind of value for its field");
 	unsigned start = field ? gt_wire_open(parser->out, field->id) : 0;
-	size_t room =
-		field && field->type == PROTOBUF_C_TYPE_BYTES ? GT_MAX_VALUE_BYTES : GT_MAX_KEPT_BYTES;
+	size_t room = field && field->type == PROTOBUF_C_TYPE_BYTES ? GT_MAX_VALUE_BYTES
+								    : GT_MAX_KEPT_BYTES;
 	parser->rest.at += is_message;
 	if (is_message ? !take_fields(parser, field ? field->descriptor : NULL,
 				      first == '{' ? '}' : '>', depth + 1)
@@ -200,8 +200,9 @@ static bool take_fields(struct parser *parser, const ProtobufCMessageDescriptor 
 		char name[LONGEST_WORD + 1];
 		bool is_extension = take_mark(parser, '[');
 		if (!take_word(parser, name) || (is_extension && !take_mark(parser, ']')))
-			return refuse(parser, closer == END ? "expected a field"
-							    : "expected a field or a closing brace");
+			return refuse(parser, closer == END
+						      ? "expected a field"
+						      : "expected a field or a closing brace");
 		const ProtobufCFieldDescriptor *field =
 			type ? protobuf_c_message_descriptor_get_field_by_name(type, name) : NULL;
 		if (!take_mark(parser, ':') && g_ascii_isalnum(peek(&parser->rest)))

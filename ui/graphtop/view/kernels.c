@@ -24,21 +24,23 @@ static void put_headline(struct gt_page *page, const struct gt_kernel_answer *an
 	unsigned own = report->nodes->len - introduced;
 	if (!gt_kernel_report_runs(report)) {
 		gt_page_put(page, GT_RED, runtime ? "WILL NOT RUN" : "FAILING");
-		gt_page_put(page, GT_BOLD, "%s%s: %s", runtime ? " on " : "", runtime ? runtime : "",
-			    first->summary);
+		gt_page_put(page, GT_BOLD, "%s%s: %s", runtime ? " on " : "",
+			    runtime ? runtime : "", first->summary);
 	} else if (report->is_incomplete) {
 		gt_page_put(page, GT_YELLOW, "UNKNOWN");
-		gt_page_put(page, GT_BOLD, ": no kernel was found to be missing, but not all is known");
+		gt_page_put(page, GT_BOLD,
+			    ": no kernel was found to be missing, but not all is known");
 	} else if (runtime) {
 		gt_page_put(page, GT_GREEN, "RUNS");
-		gt_page_put(page, GT_BOLD, " on %s: no kernel is missing for %u node%s", runtime, own,
-			    own == 1 ? "" : "s");
+		gt_page_put(page, GT_BOLD, " on %s: no kernel is missing for %u node%s", runtime,
+			    own, own == 1 ? "" : "s");
 		if (introduced)
 			gt_page_put(page, GT_BOLD, ", or for %u that the optimiser will create",
 				    introduced);
 	} else {
 		gt_page_put(page, GT_GREEN, "FINE");
-		gt_page_put(page, GT_BOLD, ": %u node%s a kernel", own, own == 1 ? " has" : "s have");
+		gt_page_put(page, GT_BOLD, ": %u node%s a kernel", own,
+			    own == 1 ? " has" : "s have");
 	}
 	gt_page_end_line(page);
 }
@@ -46,19 +48,22 @@ static void put_headline(struct gt_page *page, const struct gt_kernel_answer *an
 static void put_finding(struct gt_page *page, const struct gt_finding *finding)
 {
 	gt_page_end_line(page);
-	gt_page_put(page, finding->severity == GT_SEVERITY_ERROR ? GT_RED : GT_YELLOW, "%s:",
-		    gt_severity_name(finding->severity));
+	gt_page_put(page, finding->severity == GT_SEVERITY_ERROR ? GT_RED : GT_YELLOW,
+		    "%s:", gt_severity_name(finding->severity));
 	gt_page_put(page, GT_BOLD, " %s", finding->summary);
 	gt_page_put(page, GT_DIM, "  [%s]", finding->id);
 	gt_page_end_line(page);
 	g_autoptr(GPtrArray) rows = gt_page_rows_new();
 	if (finding->nodes->len)
-		g_ptr_array_add(rows, GT_ROW(g_strdup("Nodes"), gt_text_list(finding->nodes, MOST_NAMES)));
+		g_ptr_array_add(
+			rows, GT_ROW(g_strdup("Nodes"), gt_text_list(finding->nodes, MOST_NAMES)));
 	for (unsigned i = 0; i < finding->evidence->len; i++)
-		g_ptr_array_add(rows, GT_ROW(g_strdup(i ? "" : "Why"), g_strdup(finding->evidence->pdata[i])));
+		g_ptr_array_add(rows, GT_ROW(g_strdup(i ? "" : "Why"),
+					     g_strdup(finding->evidence->pdata[i])));
 	g_auto(GStrv) advice = g_strsplit(finding->advice, "\n", -1);
 	for (char **line = advice; *line; line++)
-		g_ptr_array_add(rows, GT_ROW(g_strdup(line == advice ? "Fix" : ""), g_strdup(*line)));
+		g_ptr_array_add(rows,
+				GT_ROW(g_strdup(line == advice ? "Fix" : ""), g_strdup(*line)));
 	gt_page_table(page, "  ", rows);
 }
 
@@ -70,7 +75,9 @@ static char *outcome_of(const struct gt_node_choice *node)
 		return g_steal_pointer(&kernel);
 	if (kernel)
 		return g_strdup_printf("%s (%s)", kernel, node->remark);
-	return g_strdup(node->remark ? node->remark : node->kernel_class ? node->kernel_class : "?");
+	return g_strdup(node->remark	     ? node->remark
+			: node->kernel_class ? node->kernel_class
+					     : "?");
 }
 
 struct op_row {
@@ -89,7 +96,8 @@ static int compare_rows(const void *a, const void *b)
 {
 	const struct gt_node_choice *x = (*(struct op_row *const *)a)->first;
 	const struct gt_node_choice *y = (*(struct op_row *const *)b)->first;
-	return x->is_problem != y->is_problem ? y->is_problem - x->is_problem : strcmp(x->op, y->op);
+	return x->is_problem != y->is_problem ? y->is_problem - x->is_problem
+					      : strcmp(x->op, y->op);
 }
 
 static GPtrArray *group_by_op(const GPtrArray *nodes)
@@ -106,7 +114,8 @@ static GPtrArray *group_by_op(const GPtrArray *nodes)
 			g_ptr_array_add(groups, group);
 			g_hash_table_insert(by_key, g_steal_pointer(&key), group);
 		}
-		g_autofree char *outcome = node->kernel_class ? g_strdup(node->kernel_class) : outcome_of(node);
+		g_autofree char *outcome =
+			node->kernel_class ? g_strdup(node->kernel_class) : outcome_of(node);
 		if (group->outcomes->len <= MOST_OUTCOMES)
 			gt_text_add_once(group->outcomes, outcome);
 		group->count++;
@@ -125,14 +134,16 @@ static void put_ops(struct gt_page *page, const GPtrArray *nodes)
 	gt_each(struct op_row, group, groups) {
 		const struct gt_node_choice *node = group->first;
 		if (group->outcomes->len > MOST_OUTCOMES)
-			gt_text_replace((char **)&group->outcomes->pdata[MOST_OUTCOMES], g_strdup("..."));
+			gt_text_replace((char **)&group->outcomes->pdata[MOST_OUTCOMES],
+					g_strdup("..."));
 		g_ptr_array_add(group->outcomes, NULL);
 		has_introduced |= node->introduced_from != NULL;
-		g_ptr_array_add(rows, GT_ROW(g_strdup(node->is_problem ? "!" : " "),
-					     g_strconcat(node->op, node->introduced_from ? " *" : "", NULL),
-					     g_strdup_printf("%u", group->count),
-					     g_strdup_printf("%u", node->kernels ? node->kernels->len : 0),
-					     g_strjoinv("; ", (char **)group->outcomes->pdata)));
+		g_ptr_array_add(
+			rows, GT_ROW(g_strdup(node->is_problem ? "!" : " "),
+				     g_strconcat(node->op, node->introduced_from ? " *" : "", NULL),
+				     g_strdup_printf("%u", group->count),
+				     g_strdup_printf("%u", node->kernels ? node->kernels->len : 0),
+				     g_strjoinv("; ", (char **)group->outcomes->pdata)));
 	}
 	gt_page_end_line(page);
 	gt_page_table(page, "", rows);
@@ -154,7 +165,8 @@ static void put_node(struct gt_page *page, const struct gt_node_choice *node)
 		gt_page_put(page, GT_PLAIN, ", made of %s", sources);
 	}
 	if (node->remark || node->kernel_class)
-		gt_page_put(page, GT_PLAIN, ": %s", node->remark ? node->remark : node->kernel_class);
+		gt_page_put(page, GT_PLAIN, ": %s",
+			    node->remark ? node->remark : node->kernel_class);
 	gt_page_end_line(page);
 	for (unsigned i = 0; node->kernels && i < node->kernels->len; i++) {
 		bool is_chosen = node->kernels->pdata[i] == node->chosen;
@@ -173,7 +185,8 @@ void gt_view_kernels(struct gt_page *page, const struct gt_kernel_answer *answer
 	for (unsigned i = 0; i < shown; i++)
 		put_finding(page, report->findings->pdata[i]);
 	if (shown < report->findings->len) {
-		gt_page_put(page, GT_DIM, "%u more findings are in --all.", report->findings->len - shown);
+		gt_page_put(page, GT_DIM, "%u more findings are in --all.",
+			    report->findings->len - shown);
 		gt_page_end_line(page);
 	}
 	if (all) {
@@ -214,15 +227,18 @@ json_t *gt_view_kernels_json(const struct gt_kernel_answer *answer)
 	g_autoptr(GHashTable) lists = g_hash_table_new(NULL, NULL);
 	gt_each(struct gt_node_choice, node, report->nodes)
 		json_array_append_new(
-			nodes,
-			json_pack("{so so so? so? so so? so* so* so* so*}", "name",
-				  gt_json_text(node->name), "op", gt_json_text(node->op), "device",
-				  gt_json_text(node->device), "function", gt_json_text(node->function),
-				  "kernels", kernels_json(lists, node->kernels), "chosen",
-				  kernel_json(node->chosen), "introduced_from",
-				  node->introduced_from ? gt_report_texts_json(node->introduced_from) : NULL,
-				  "remark", gt_json_text(node->remark), "class",
-				  gt_json_text(node->kernel_class), "pid", gt_json_number(node->pid)));
+			nodes, json_pack("{so so so? so? so so? so* so* so* so*}", "name",
+					 gt_json_text(node->name), "op", gt_json_text(node->op),
+					 "device", gt_json_text(node->device), "function",
+					 gt_json_text(node->function), "kernels",
+					 kernels_json(lists, node->kernels), "chosen",
+					 kernel_json(node->chosen), "introduced_from",
+					 node->introduced_from
+						 ? gt_report_texts_json(node->introduced_from)
+						 : NULL,
+					 "remark", gt_json_text(node->remark), "class",
+					 gt_json_text(node->kernel_class), "pid",
+					 gt_json_number(node->pid)));
 	gt_json_put(json, "runs", json_boolean(gt_kernel_report_runs(report)));
 	if (answer->registry) {
 		gt_json_put(json, "model", gt_json_text(answer->subject));

@@ -51,7 +51,8 @@ static char *describe(const struct gt_lack *lack, unsigned most)
 			g_string_append_printf(text, "%s%s ", text->len ? ". " : "",
 					       i ? "attributes:" : "kernels:");
 		for (unsigned j = 0; j < MIN(lists[i]->len, most); j++)
-			g_string_append_printf(text, "%s%s", j ? "; " : "", (char *)lists[i]->pdata[j]);
+			g_string_append_printf(text, "%s%s", j ? "; " : "",
+					       (char *)lists[i]->pdata[j]);
 		if (lists[i]->len > most)
 			g_string_append_printf(text, " and %u more", lists[i]->len - most);
 	}
@@ -67,12 +68,13 @@ static char *summarise(const struct gt_registry_side *side)
 		attributes += lack->attributes->len;
 	}
 	if (!side->lacks->len)
-		return g_strdup_printf("%s (%s) lacks nothing", side->path, side->registry->runtime);
+		return g_strdup_printf("%s (%s) lacks nothing", side->path,
+				       side->registry->runtime);
 	return g_strdup_printf("%s (%s) lacks %u op%s and, of other ops, %u kernel%s and %u "
 			       "attribute%s or value%s",
-			       side->path, side->registry->runtime, ops, ops == 1 ? "" : "s", kernels,
-			       kernels == 1 ? "" : "s", attributes, attributes == 1 ? "" : "s",
-			       attributes == 1 ? "" : "s");
+			       side->path, side->registry->runtime, ops, ops == 1 ? "" : "s",
+			       kernels, kernels == 1 ? "" : "s", attributes,
+			       attributes == 1 ? "" : "s", attributes == 1 ? "" : "s");
 }
 
 static void put_lacks(struct gt_page *page, const struct gt_registry_side *side, bool all)
@@ -87,7 +89,8 @@ static void put_lacks(struct gt_page *page, const struct gt_registry_side *side,
 	gt_page_end_line(page);
 	gt_page_table(page, "  ", rows);
 	if (rows->len < side->lacks->len) {
-		gt_page_put(page, GT_DIM, "  %u more ops are in --all.", side->lacks->len - rows->len);
+		gt_page_put(page, GT_DIM, "  %u more ops are in --all.",
+			    side->lacks->len - rows->len);
 		gt_page_end_line(page);
 	}
 }
@@ -119,19 +122,21 @@ static json_t *side_json(const struct gt_registry_side *side)
 json_t *gt_view_registry_diff_json(const struct gt_registry_side sides[2])
 {
 	g_autoptr(GPtrArray) no_gaps = g_ptr_array_new();
-	g_autoptr(GPtrArray) findings = g_ptr_array_new_with_free_func((GDestroyNotify)gt_finding_free);
+	g_autoptr(GPtrArray) findings =
+		g_ptr_array_new_with_free_func((GDestroyNotify)gt_finding_free);
 	for (int i = 0; i < 2; i++) {
 		if (!sides[i].lacks->len)
 			continue;
-		struct gt_finding *finding =
-			gt_finding_new("registry-lacks", GT_SEVERITY_ERROR,
-				       "`graphtop kernels MODEL --registry FILE` tells whether that "
-				       "matters to a model.");
+		struct gt_finding *finding = gt_finding_new(
+			"registry-lacks", GT_SEVERITY_ERROR,
+			"`graphtop kernels MODEL --registry FILE` tells whether that "
+			"matters to a model.");
 		finding->summary = summarise(&sides[i]);
 		finding->path = g_strdup(sides[i].path);
 		g_ptr_array_add(findings, finding);
 	}
 	json_t *json = gt_report_json("graphtop-registry-diff", findings, no_gaps);
-	gt_json_put(json, "registries", json_pack("[oo]", side_json(&sides[0]), side_json(&sides[1])));
+	gt_json_put(json, "registries",
+		    json_pack("[oo]", side_json(&sides[0]), side_json(&sides[1])));
 	return json;
 }

@@ -1,4 +1,4 @@
-#include "inspector/kernels/graph.h"
+#include "inspector/kernels/plan.h"
 
 #include "common/text.h"
 #include "inspector/kernels/body.h"
@@ -8,12 +8,12 @@
 
 #define MUST_COMPILE "_XlaMustCompile"
 
-const char *gt_graph_node_device(const struct gt_graph_node *node)
+const char *gt_plan_node_device(const struct gt_plan_node *node)
 {
 	return *node->def->device ? node->def->device : node->body->device;
 }
 
-bool gt_graph_node_is_fetched(const struct gt_graph_node *node)
+bool gt_plan_node_is_fetched(const struct gt_plan_node *node)
 {
 	for (unsigned i = 0; !node->body->function && i < node->uses->len; i++)
 		if (!g_array_index(node->uses, struct gt_use, i).consumer)
@@ -28,10 +28,10 @@ static char *function_attribute(const Tf__FunctionDef *function, const char *nam
 }
 
 /* Keras saves an LSTM twice, and the optimiser keeps the one that suits the devices. */
-static bool is_for_another_device(const struct gt_graph *graph, const Tf__FunctionDef *function)
+static bool is_for_another_device(const struct gt_plan *plan, const Tf__FunctionDef *function)
 {
 	g_autofree char *device = function_attribute(function, "api_preferred_device");
-	return device && !gt_registry_has_device(graph->registry, device, GT_ABSENT);
+	return device && !gt_registry_has_device(plan->registry, device, GT_ABSENT);
 }
 
 /* Only the parameters that the function declares tell one of its uses from another. */
@@ -46,23 +46,24 @@ static GPtrArray *bind_parameters(const Tf__FunctionDef *function, const GPtrArr
 		const Tf__AttrValue *source = found ? found->source : parameter->default_value;
 		if (found || source)
 			gt_values_add(bindings, parameter->name,
-				      found ? g_strdup(found->text.value) : gt_attribute_text(source),
+				      found ? g_strdup(found->text.value)
+					    : gt_attribute_text(source),
 				      source);
 	}
 	return bindings;
 }
 
 /* The new body, or NULL if it is there already. @p caller may be NULL. */
-static struct gt_body *instantiate(struct gt_graph *graph, const Tf__FunctionDef *function,
-				   const GPtrArray *given, const struct gt_graph_node *caller)
+static struct gt_body *instantiate(struct gt_plan *plan, const Tf__FunctionDef *function,
+				   const GPtrArray *given, const struct gt_plan_node *caller)
 {
-	if (is_for_another_device(graph, function))
+	if (is_for_another_device(plan, function))
 		return NULL;
 	struct gt_body *body = gt_body_new(function, bind_parameters(function, given));
 	g_autofree char *must_compile = function_attribute(function, MUST_COMPILE);
 	body->is_compiled = GT_MATCHES(must_compile, "true");
 	if (caller) {
-		body->device = gt_graph_node_device(caller);
+		body->device = gt_plan_node_device(caller);
 		body->is_compiled |=
 			caller->body->is_compiled || GT_MATCHES(caller->def->op, "Xla*") ||
 			GT_MATCHES(gt_attribute_value(caller->attributes, MUST_COMPILE), "true");
@@ -71,90 +72,91 @@ static struct gt_body *instantiate(struct gt_graph *graph, const Tf__FunctionDef
 	g_string_printf(key, "%s %s %d", body->name, body->device, body->is_compiled);
 	gt_each(struct gt_attribute, binding, body->bindings)
 		g_string_append_printf(key, " %s=%s", binding->name, binding->value);
-	if (!g_hash_table_add(graph->body_keys, g_string_free(key, FALSE))) {
+	if (!g_hash_table_add(plan->body_keys, g_string_free(key, FALSE))) {
 		gt_body_free(body);
 		return NULL;
 	}
-	g_hash_table_add(graph->reached, (void *)function);
-	g_ptr_array_add(graph->bodies, body);
+	g_hash_table_add(plan->reached, (void *)function);
+	g_ptr_array_add(plan->bodies, body);
 	return body;
 }
 
-static void set_callee(struct gt_graph_node *node, struct gt_body *body)
+static void set_callee(struct gt_plan_node *node, struct gt_body *body)
 {
 	node->callee = body;
 	if (body)
 		body->caller = node;
 }
 
-static void follow(struct gt_graph *graph, struct gt_graph_node *node, const Tf__NameAttrList *call)
+static void follow(struct gt_plan *plan, struct gt_plan_node *node, const Tf__NameAttrList *call)
 {
-	const Tf__FunctionDef *function = g_hash_table_lookup(graph->functions, call->name);
+	const Tf__FunctionDef *function = g_hash_table_lookup(plan->functions, call->name);
 	if (!function) {
 		// SymbolicGradient, for one, may name an op.
-		if (*call->name && !gt_registry_op(graph->registry, call->name))
+		if (*call->name && !gt_registry_op(plan->registry, call->name))
 			node->missing_function = call->name;
 		return;
 	}
 	g_autoptr(GPtrArray) given =
 		gt_values_new(node->body, call->attr, MIN(call->n_attr, GT_MAX_ATTRIBUTES));
-	struct gt_body *body = instantiate(graph, function, given, node);
+	struct gt_body *body = instantiate(plan, function, given, node);
 	if (GT_MATCHES(node->def->op, "PartitionedCall", "StatefulPartitionedCall"))
 		set_callee(node, body);
 }
 
-static void follow_calls(struct gt_graph *graph, struct gt_graph_node *node)
+static void follow_calls(struct gt_plan *plan, struct gt_plan_node *node)
 {
 	if (node->names_function)
-		set_callee(node, instantiate(graph, g_hash_table_lookup(graph->functions, node->def->op),
-					     node->attributes, node));
+		set_callee(node,
+			   instantiate(plan, g_hash_table_lookup(plan->functions, node->def->op),
+				       node->attributes, node));
 	gt_each(struct gt_value, value, node->attributes) {
 		const Tf__AttrValue *source = *value->text.name == '_' ? NULL : value->source;
 		if (source && source->func)
-			follow(graph, node, source->func);
+			follow(plan, node, source->func);
 		for (size_t i = 0; source && source->list && i < source->list->n_func; i++)
-			follow(graph, node, source->list->func[i]);
+			follow(plan, node, source->list->func[i]);
 	}
 }
 
-static void add_library(struct gt_graph *graph, bool calls_any_function)
+static void add_library(struct gt_plan *plan, bool calls_any_function)
 {
-	const Tf__GraphDef__Library *library = graph->model->graph->library;
+	const Tf__GraphDef__Library *library = plan->model->graph->library;
 	g_autoptr(GPtrArray) nothing = g_ptr_array_new();
 	for (size_t i = 0; library && i < library->n_function; i++) {
 		Tf__FunctionDef *function = library->function[i];
 		if (!function->signature)
 			continue;
-		g_hash_table_insert(graph->functions, function->signature->name, function);
+		g_hash_table_insert(plan->functions, function->signature->name, function);
 		if (calls_any_function)
-			instantiate(graph, function, nothing, NULL);
+			instantiate(plan, function, nothing, NULL);
 	}
 }
 
-static bool fill(struct gt_graph *graph, const struct gt_roots *roots, GError **error)
+static bool fill(struct gt_plan *plan, const struct gt_roots *roots, GError **error)
 {
-	gt_each(struct gt_body, body, graph->bodies) {
-		if (graph->bodies->len > GT_MAX_BODIES)
+	gt_each(struct gt_body, body, plan->bodies) {
+		if (plan->bodies->len > GT_MAX_BODIES)
 			return gt_fail(error, GT_ERROR_FORMAT, "it calls more than %d functions",
 				       GT_MAX_BODIES);
-		if (!gt_body_fill(body, graph, roots, error))
+		if (!gt_body_fill(body, plan, roots, error))
 			return false;
-		graph->node_count += body->nodes->len + body->arguments->len;
-		gt_each(struct gt_graph_node, node, body->nodes)
+		plan->node_count += body->nodes->len + body->arguments->len;
+		gt_each(struct gt_plan_node, node, body->nodes)
 			if (node->is_needed && !node->is_fed)
-				follow_calls(graph, node);
+				follow_calls(plan, node);
 	}
 	return true;
 }
 
-struct gt_graph *gt_graph_new(const struct gt_model *model, const struct gt_registry *registry,
-			      const struct gt_kernel_question *question, GError **error)
+struct gt_plan *gt_plan_new(const struct gt_model *model, const struct gt_registry *registry,
+			    const struct gt_kernel_question *question, GError **error)
 {
 	g_auto(gt_roots) roots;
 	if (!gt_roots_find(model, question, &roots, error))
 		return NULL;
-	g_autoptr(gt_graph) graph = g_new(struct gt_graph, 1);
-	*graph = (struct gt_graph){
+	g_autoptr(gt_plan) plan = g_new(struct gt_plan, 1);
+	*plan = (struct gt_plan){
 		.model = model,
 		.registry = registry,
 		.is_narrowed = roots.is_narrowed,
@@ -163,18 +165,18 @@ struct gt_graph *gt_graph_new(const struct gt_model *model, const struct gt_regi
 		.reached = g_hash_table_new(NULL, NULL),
 		.body_keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	};
-	g_ptr_array_add(graph->bodies, gt_body_new(NULL, g_ptr_array_new()));
-	add_library(graph, roots.calls_any_function);
-	return fill(graph, &roots, error) ? g_steal_pointer(&graph) : NULL;
+	g_ptr_array_add(plan->bodies, gt_body_new(NULL, g_ptr_array_new()));
+	add_library(plan, roots.calls_any_function);
+	return fill(plan, &roots, error) ? g_steal_pointer(&plan) : NULL;
 }
 
-void gt_graph_free(struct gt_graph *graph)
+void gt_plan_free(struct gt_plan *plan)
 {
-	if (!graph)
+	if (!plan)
 		return;
-	g_ptr_array_unref(graph->bodies);
-	g_hash_table_unref(graph->functions);
-	g_hash_table_unref(graph->reached);
-	g_hash_table_unref(graph->body_keys);
-	g_free(graph);
+	g_ptr_array_unref(plan->bodies);
+	g_hash_table_unref(plan->functions);
+	g_hash_table_unref(plan->reached);
+	g_hash_table_unref(plan->body_keys);
+	g_free(plan);
 }

@@ -2,8 +2,8 @@
  * A model as a runtime would set it up: the main graph and the functions that it reaches, with
  * edges, default attributes, and templates filled in. It borrows from the model and the registry.
  */
-#ifndef GT_KERNELS_GRAPH_H
-#define GT_KERNELS_GRAPH_H
+#ifndef GT_KERNELS_PLAN_H
+#define GT_KERNELS_PLAN_H
 #include "inspector/kernels/check.h"
 #include "inspector/kernels/read/model.h"
 
@@ -17,12 +17,12 @@ struct gt_value {
 
 /** An edge, as its producer has it. */
 struct gt_use {
-	struct gt_graph_node *consumer; /**< NULL if the value is fetched or returned. */
+	struct gt_plan_node *consumer; /**< NULL if the value is fetched or returned. */
 	int port;
 	int slot; /**< Which input, or which result of the function. */
 };
 
-struct gt_graph_node {
+struct gt_plan_node {
 	const Tf__NodeDef *def; /**< NULL for an argument of a function. */
 	struct gt_body *body;
 	const struct gt_op *op; /**< NULL if it is not registered. */
@@ -42,14 +42,14 @@ struct gt_graph_node {
 struct gt_body {
 	const Tf__FunctionDef *function; /**< NULL for the main graph. */
 	const char *name;		 /**< Likewise. */
-	struct gt_graph_node *caller;	 /**< The node whose callee it is, if any. */
+	struct gt_plan_node *caller;	 /**< The node whose callee it is, if any. */
 	GPtrArray *bindings;		 /**< The values of its template parameters. */
 	const char *device;		 /**< What its caller asks for. */
 	bool is_compiled;		 /**< By XLA. */
 	GPtrArray *arguments, *nodes;
 };
 
-struct gt_graph {
+struct gt_plan {
 	const struct gt_model *model;
 	const struct gt_registry *registry;
 	bool is_narrowed;      /**< To some fetches or signatures. */
@@ -60,15 +60,15 @@ struct gt_graph {
 	size_t node_count;
 };
 
-struct gt_graph *gt_graph_new(const struct gt_model *model, const struct gt_registry *registry,
-			      const struct gt_kernel_question *question, GError **error);
-void gt_graph_free(struct gt_graph *graph);
-typedef struct gt_graph gt_graph;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_graph, gt_graph_free)
+struct gt_plan *gt_plan_new(const struct gt_model *model, const struct gt_registry *registry,
+			    const struct gt_kernel_question *question, GError **error);
+void gt_plan_free(struct gt_plan *plan);
+typedef struct gt_plan gt_plan;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_plan, gt_plan_free)
 
 /** The device that it or its callers ask for; empty if there is none. */
-const char *gt_graph_node_device(const struct gt_graph_node *node);
+const char *gt_plan_node_device(const struct gt_plan_node *node);
 
-bool gt_graph_node_is_fetched(const struct gt_graph_node *node);
+bool gt_plan_node_is_fetched(const struct gt_plan_node *node);
 
 #endif
