@@ -57,10 +57,33 @@ static int compare_ops(const void *a, const void *b)
 	return strcmp((*(Tf__OpDef *const *)a)->name, (*(Tf__OpDef *const *)b)->name);
 }
 
+/* One kernel, with the text by which it is sorted. */
+struct listed_kernel {
+	const char *op;
+	json_t *json;
+	char *text;
+};
+
 static int compare_kernels(const void *a, const void *b)
 {
-	return strcmp((*(Tf__KernelDef *const *)a)->device_type,
-		      (*(Tf__KernelDef *const *)b)->device_type);
+	return strcmp(((const struct listed_kernel *)a)->text,
+		      ((const struct listed_kernel *)b)->text);
+}
+
+static void add_kernels(GHashTable *lists, const Tf__KernelList *kernels)
+{
+	g_autofree struct listed_kernel *sorted = g_new(struct listed_kernel, kernels->n_kernel);
+	for (size_t i = 0; i < kernels->n_kernel; i++) {
+		json_t *json = kernel_json(kernels->kernel[i]);
+		sorted[i] = (struct listed_kernel){ kernels->kernel[i]->op, json,
+						    json_dumps(json, JSON_COMPACT) };
+	}
+	qsort(sorted, kernels->n_kernel, sizeof *sorted, compare_kernels);
+	for (size_t i = 0; i < kernels->n_kernel; i++) {
+		// A kernel whose op is not registered can never be chosen, and is dropped here.
+		json_array_append_new(g_hash_table_lookup(lists, sorted[i].op), sorted[i].json);
+		free(sorted[i].text);
+	}
 }
 
 /* TensorFlow lists both in the order of a hash table. */
@@ -69,15 +92,12 @@ static json_t *ops_json(Tf__OpList *ops, Tf__KernelList *kernels)
 	json_t *array = json_array();
 	g_autoptr(GHashTable) lists = g_hash_table_new(g_str_hash, g_str_equal);
 	qsort(ops->op, ops->n_op, sizeof *ops->op, compare_ops);
-	qsort(kernels->kernel, kernels->n_kernel, sizeof *kernels->kernel, compare_kernels);
 	for (size_t i = 0; i < ops->n_op; i++) {
 		json_t *op = op_json(ops->op[i]);
 		g_hash_table_insert(lists, ops->op[i]->name, json_object_get(op, "kernels"));
 		json_array_append_new(array, op);
 	}
-	for (size_t i = 0; i < kernels->n_kernel; i++)
-		json_array_append_new(g_hash_table_lookup(lists, kernels->kernel[i]->op),
-				      kernel_json(kernels->kernel[i]));
+	add_kernels(lists, kernels);
 	return array;
 }
 

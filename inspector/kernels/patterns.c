@@ -113,10 +113,11 @@ static bool is_fetched(GPtrArray *chain)
 const struct gt_pattern gt_patterns[] = {
 	{ "TemporaryVariable|Assign|AssignAdd|DestroyTemporaryVariable", NULL, { "AccumulateNV2" } },
 	{ "_ParallelConcatStart|_ParallelConcatUpdate", NULL, { "ParallelConcat" } },
-	{ "Switch|Merge", NULL, { "If|StatelessIf" }, .applies = is_lowered },
-	{ "_SwitchN|Merge", NULL, { "Case|StatelessCase" }, .applies = is_lowered },
+	{ "Switch|Merge", NULL, { "If|StatelessIf" }, .applies = is_lowered, .type_list = "Tin" },
+	{ "_SwitchN|Merge", NULL, { "Case|StatelessCase" }, .applies = is_lowered,
+	  .type_list = "Tin" },
 	{ "Enter|Merge|LoopCond|Switch|NextIteration|Exit", NULL, { "While|StatelessWhile" },
-	  .applies = is_lowered },
+	  .applies = is_lowered, .type_list = "T" },
 	{ "IdentityN", &inliner, { "PartitionedCall|StatefulPartitionedCall" }, .applies = is_fetched },
 
 	// Arithmetic came after the remapper in 1.x, and comes before it since.

@@ -33,6 +33,7 @@ struct gt_pattern {
 	const char *since; /**< A version of TensorFlow. */
 	/** A further condition, or NULL. It may shorten the chain. */
 	bool (*applies)(GPtrArray *chain);
+	const char *type_list; /**< An attribute: the ops are made for each type in it. Or NULL. */
 	const char *source; /**< Where the kernel is in TensorFlow's tree, if that is known. */
 };
 

@@ -114,9 +114,8 @@ static bool is_present(const struct gt_checker *checker, const struct gt_plan_no
 		add_listing(finding, "This runtime has", checker->registry->devices);
 		finding->advice =
 			g_strdup("Set allow_soft_placement in the session's ConfigProto (the bytes "
-				 "38 01 for "
-				 "TF_SetConfig), or export the model with clear_devices=True. "
-				 "--soft-placement checks it that way.");
+				 "38 01 for TF_SetConfig), or export the model with "
+				 "clear_devices=True. --soft-placement checks it that way.");
 	}
 	return is_here;
 }
@@ -201,7 +200,7 @@ static const char *why_no_kernel_is_needed(const struct gt_checker *checker,
 	if (!node->op)
 		return "not registered";
 	if (!node->body->is_compiled)
-		return gt_pattern_always_replaces(node->def->op) ? "replaced before it runs" : NULL;
+		return NULL;
 	gt_kernel_report_add_gap(checker->report, "whether XLA can compile the model",
 				 "functions with jit_compile use XLA's kernels, not these",
 				 "run it once, or export it without jit_compile");
@@ -220,7 +219,11 @@ void gt_place_node(const struct gt_checker *checker, const struct gt_plan_node *
 		gt_kernels_fitting(node->op->kernels, device.type, node->attributes);
 	choice->chosen = fitting->len == 1 ? fitting->pdata[0] : NULL;
 	choice->remark = choice->chosen ? NULL : fitting->len ? "several fit" : "no kernel";
-	if (!explains)
+	if (!explains || gt_pattern_always_replaces(node->def->op))
+		return;
+	// A device that the model asks for in vain has been blamed, and is the whole cause.
+	if (!checker->question->device &&
+	    !gt_registry_has_device(checker->registry, device.type, GT_ABSENT))
 		return;
 	if (fitting->len > 1) {
 		blame_tie(checker, node, device.type, fitting);

@@ -125,8 +125,6 @@ static void blame(const struct gt_checker *checker, const struct gt_pattern *pat
 		g_ptr_array_add(sources,
 				g_strdup_printf("%s (%s)", node->def->name, node->def->op));
 	}
-	choice->is_problem = true;
-	choice->remark = "no kernel";
 	if (finding->advice)
 		return;
 	g_autofree char *list = gt_text_list(sources, GT_MOST_PATTERN_STEPS);
@@ -148,7 +146,9 @@ static struct gt_node_choice *introduce(const struct gt_checker *checker, const 
 		gt_kernels_fitting(op->kernels, last->choice->device, attributes);
 	choice->device = last->choice->device;
 	choice->kernels = op->kernels;
-	choice->chosen = gt_at(fitting, 0);
+	choice->chosen = fitting->len == 1 ? fitting->pdata[0] : NULL;
+	choice->remark = choice->chosen ? NULL : fitting->len ? "several fit" : "no kernel";
+	choice->is_problem = !fitting->len;
 	choice->introduced_from = g_ptr_array_new();
 	gt_each(struct gt_plan_node, node, chain)
 		g_ptr_array_add(choice->introduced_from, (char *)node->choice->name);
@@ -193,7 +193,37 @@ static bool swap_for_onednn(const struct gt_checker *checker, struct gt_node_cho
 		return false;
 	introduce(checker, op, chain, types);
 	remark_on(checker, choice, op->name);
+	choice->is_problem = false;
 	return true;
+}
+
+/* @p type is that of T, or NULL if it is as in the first node. */
+static void create(const struct gt_checker *checker, const struct gt_pattern *pattern,
+		   const struct gt_op *op, const GPtrArray *chain, const char *type)
+{
+	g_autoptr(GPtrArray) types = types_of(chain->pdata[0], g_str_has_prefix(op->name, "_MklNative"));
+	if (type)
+		gt_values_add(types, "T", g_strdup(type), NULL);
+	struct gt_node_choice *choice = introduce(checker, op, chain, types);
+	if (!swap_for_onednn(checker, choice, chain) && choice->is_problem)
+		blame(checker, pattern, chain, choice, types);
+}
+
+/* Control flow is lowered to nodes for each value that goes in, whatever its type. */
+static void create_per_type(const struct gt_checker *checker, const struct gt_pattern *pattern,
+			    const struct gt_op *op, const GPtrArray *chain)
+{
+	const struct gt_plan_node *node = chain->pdata[0];
+	const char *list = gt_attribute_value(node->attributes, pattern->type_list);
+	g_auto(GStrv) words = g_strsplit_set(list ? list : "", "[|]", -1);
+	g_autoptr(GPtrArray) types = g_ptr_array_new_with_free_func(g_free);
+	for (char **word = words; *word; word++)
+		if (**word)
+			gt_text_add_once(types, *word);
+	gt_each(char, type, types)
+		create(checker, pattern, op, chain, type);
+	if (!types->len)
+		create(checker, pattern, op, chain, NULL);
 }
 
 static void apply(const struct rewriter *rewriter, const struct gt_pattern *pattern,
@@ -212,13 +242,11 @@ static void apply(const struct rewriter *rewriter, const struct gt_pattern *patt
 		g_hash_table_add(rewriter->claimed, node);
 		remark_on(checker, node->choice, pattern->creates);
 	}
-	gt_each(struct gt_op, op, ops) {
-		g_autoptr(GPtrArray) types =
-			types_of(chain->pdata[0], g_str_has_prefix(op->name, "_MklNative"));
-		struct gt_node_choice *choice = introduce(checker, op, chain, types);
-		if (!swap_for_onednn(checker, choice, chain) && !choice->chosen)
-			blame(checker, pattern, chain, choice, types);
-	}
+	gt_each(struct gt_op, op, ops)
+		if (pattern->type_list && gt_op_attribute(op, "T"))
+			create_per_type(checker, pattern, op, chain);
+		else
+			create(checker, pattern, op, chain, NULL);
 }
 
 /* NULL if this runtime does not do the rewrite. One to an op that it lacks is thrown away. */
