@@ -160,3 +160,9 @@ bool gt_pattern_always_replaces(const char *op)
 			return true;
 	return false;
 }
+
+char *gt_onednn_name(const char *op, size_t index)
+{
+	static const char *const prefixes[GT_ONEDNN_NAMES] = { "_MklNative", "_Mkl" };
+	return g_strconcat(prefixes[index], op + (*op == '_'), NULL);
+}

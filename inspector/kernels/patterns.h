@@ -5,7 +5,8 @@
 
 #define GT_ONEDNN_LABEL "MklNameChangeOp"
 enum {
-	GT_MOST_PATTERN_STEPS = 4
+	GT_MOST_PATTERN_STEPS = 4,
+	GT_ONEDNN_NAMES = 2,
 };
 
 /** A pass of Grappler, which a session can turn off. */
@@ -34,11 +35,14 @@ struct gt_pattern {
 	/** A further condition, or NULL. It may shorten the chain. */
 	bool (*applies)(GPtrArray *chain);
 	const char *type_list; /**< An attribute: the ops are made for each type in it. Or NULL. */
-	const char *source; /**< Where the kernel is in TensorFlow's tree, if that is known. */
+	const char *source;    /**< Where the kernel is in TensorFlow's tree, if that is known. */
 };
 
 /** In the order in which they get to claim nodes. The last has no `creates`. */
 extern const struct gt_pattern gt_patterns[];
+
+/** What oneDNN's version of @p op may be called, the likeliest first. The caller frees it. */
+char *gt_onednn_name(const char *op, size_t index);
 
 /** Whether an op is replaced before nodes are placed, so that it needs no kernel. */
 bool gt_pattern_always_replaces(const char *op);

@@ -112,31 +112,65 @@ struct gt_registry *gt_registry_new(json_t *document, GError **error)
 	return fill(registry, error) ? g_steal_pointer(&registry) : NULL;
 }
 
-static json_t *parse(GBytes *bytes, GError **error)
+/* An op on a line of its own, as gt_registry_text() writes it, with another to follow. */
+static bool is_unwanted_op(const char *line, size_t length, GHashTable *wanted)
+{
+	static const char start[] = "{\"name\":\"";
+	while (length && g_ascii_isspace(line[length - 1]))
+		length--;
+	if (length <= sizeof start || memcmp(line, start, strlen(start)) != 0 ||
+	    memcmp(line + length - 3, "]},", 3) != 0)
+		return false;
+	const char *name = line + strlen(start), *end = memchr(name, '"', length - strlen(start));
+	g_autofree char *copy = end ? g_strndup(name, (size_t)(end - name)) : NULL;
+	return copy && !g_hash_table_contains(wanted, copy);
+}
+
+/* Parsing all ops takes longer than checking a model. Lines keep their numbers. */
+static GString *wanted_lines(struct gt_span text, GHashTable *wanted)
+{
+	GString *kept = g_string_new(NULL);
+	for (const uint8_t *line = text.at, *next; line < text.end; line = next) {
+		next = memchr(line, '\n', (size_t)(text.end - line));
+		next = next ? next + 1 : text.end;
+		if (wanted && is_unwanted_op((const char *)line, (size_t)(next - line), wanted))
+			g_string_append_c(kept, '\n');
+		else
+			g_string_append_len(kept, (const char *)line, next - line);
+	}
+	return kept;
+}
+
+static json_t *parse(GBytes *bytes, GHashTable *wanted, GError **error)
 {
 	if (g_bytes_get_size(bytes) > GT_MAX_REGISTRY_BYTES) {
 		gt_fail(error, GT_ERROR_FORMAT, "it is larger than 64 MiB");
 		return NULL;
 	}
-	struct gt_span text = gt_text_skip_preamble(gt_span_of(bytes));
+	g_autoptr(GString) text = wanted_lines(gt_text_skip_preamble(gt_span_of(bytes)), wanted);
 	json_error_t fault;
-	json_t *json = json_loadb((const char *)text.at, (size_t)(text.end - text.at), 0, &fault);
+	json_t *json = json_loadb(text->str, text->len, 0, &fault);
 	if (!json)
 		gt_fail(error, GT_ERROR_FORMAT, "at line %d, column %d: %s", fault.line,
 			fault.column, fault.text);
 	return json;
 }
 
-struct gt_registry *gt_registry_load(const char *path, GError **error)
+struct gt_registry *gt_registry_load_part(const char *path, GHashTable *wanted, GError **error)
 {
 	g_autoptr(GBytes) bytes = gt_file_map(path, error);
 	if (!bytes)
 		return NULL;
-	json_t *document = parse(bytes, error);
+	json_t *document = parse(bytes, wanted, error);
 	struct gt_registry *registry = document ? gt_registry_new(document, error) : NULL;
 	if (!registry)
 		g_prefix_error(error, "%s is not a usable registry: ", path);
 	return registry;
+}
+
+struct gt_registry *gt_registry_load(const char *path, GError **error)
+{
+	return gt_registry_load_part(path, NULL, error);
 }
 
 void gt_registry_free(struct gt_registry *registry)

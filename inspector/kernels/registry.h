@@ -40,6 +40,9 @@ struct gt_registry {
 
 struct gt_registry *gt_registry_load(const char *path, GError **error);
 
+/** Quicker: it may lack any op whose name is not in the set @p wanted. */
+struct gt_registry *gt_registry_load_part(const char *path, GHashTable *wanted, GError **error);
+
 /** Takes ownership of @p document. */
 struct gt_registry *gt_registry_new(json_t *document, GError **error);
 void gt_registry_free(struct gt_registry *registry);

@@ -177,16 +177,17 @@ static void remark_on(const struct gt_checker *checker, struct gt_node_choice *c
 static bool swap_for_onednn(const struct gt_checker *checker, struct gt_node_choice *choice,
 			    const GPtrArray *chain)
 {
-	const char *base = choice->op + (*choice->op == '_');
 	const char *type =
 		gt_attribute_value(((struct gt_plan_node *)*chain->pdata)->attributes, "T");
 	if (!checker->registry->uses_onednn || !g_str_equal(choice->device, "CPU") ||
-	    !GT_MATCHES(type, "float") || GT_MATCHES(base, "*Transpose", "*Grad*", "*Backprop*"))
+	    !GT_MATCHES(type, "float") ||
+	    GT_MATCHES(choice->op, "*Transpose", "*Grad*", "*Backprop*"))
 		return false;
-	g_autofree char *native = g_strconcat("_MklNative", base, NULL);
-	g_autofree char *plain = g_strconcat("_Mkl", base, NULL);
-	const struct gt_op *op = gt_registry_op(checker->registry, native);
-	op = op ? op : gt_registry_op(checker->registry, plain);
+	const struct gt_op *op = NULL;
+	for (size_t i = 0; !op && i < GT_ONEDNN_NAMES; i++) {
+		g_autofree char *name = gt_onednn_name(choice->op, i);
+		op = gt_registry_op(checker->registry, name);
+	}
 	g_autoptr(GPtrArray) types = types_of(chain->pdata[0], true);
 	g_autoptr(GPtrArray) fitting = op ? gt_kernels_fitting(op->kernels, "CPU", types) : NULL;
 	if (!fitting || !fitting->len)
@@ -201,7 +202,8 @@ static bool swap_for_onednn(const struct gt_checker *checker, struct gt_node_cho
 static void create(const struct gt_checker *checker, const struct gt_pattern *pattern,
 		   const struct gt_op *op, const GPtrArray *chain, const char *type)
 {
-	g_autoptr(GPtrArray) types = types_of(chain->pdata[0], g_str_has_prefix(op->name, "_MklNative"));
+	g_autoptr(GPtrArray) types =
+		types_of(chain->pdata[0], g_str_has_prefix(op->name, "_MklNative"));
 	if (type)
 		gt_values_add(types, "T", g_strdup(type), NULL);
 	struct gt_node_choice *choice = introduce(checker, op, chain, types);

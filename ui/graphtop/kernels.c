@@ -6,6 +6,7 @@
 #include "inspector/kernels/check.h"
 #include "inspector/kernels/live.h"
 #include "inspector/kernels/read/model.h"
+#include "inspector/kernels/wanted.h"
 #include "ui/graphtop/command.h"
 #include "ui/graphtop/runtime_options.h"
 
@@ -69,8 +70,9 @@ static enum gt_exit check_model(const struct gt_command *command, const struct r
 	if (!model)
 		return gt_failure(error);
 	enum gt_exit status = GT_EXIT_FINE;
+	g_autoptr(GHashTable) wanted = gt_wanted_ops(model);
 	g_autoptr(gt_registry) registry =
-		request->registry ? gt_registry_load(request->registry, &error)
+		request->registry ? gt_registry_load_part(request->registry, wanted, &error)
 				  : gt_runtime_options_dump(runtime, command, &status);
 	g_autoptr(gt_kernel_report) report =
 		registry ? gt_kernels_check_model(model, registry, &request->question, &error)

@@ -26,9 +26,8 @@ void gt_view_registry(struct gt_page *page, const struct gt_registry *registry, 
 
 json_t *gt_view_runtime_json(const struct gt_registry *registry)
 {
-	return json_pack("{ss so sb si si}", "name", registry->runtime, "devices",
-			 gt_report_texts_json(registry->devices), "onednn", registry->uses_onednn,
-			 "ops", (int)registry->ops->len, "kernels", (int)count_kernels(registry));
+	return json_pack("{ss so sb}", "name", registry->runtime, "devices",
+			 gt_report_texts_json(registry->devices), "onednn", registry->uses_onednn);
 }
 
 json_t *gt_view_registry_json(const struct gt_registry *registry, const char *path)
@@ -37,6 +36,8 @@ json_t *gt_view_registry_json(const struct gt_registry *registry, const char *pa
 	json_t *json = gt_report_json("graphtop-registry-saved", NULL, no_gaps);
 	gt_json_put(json, "path", gt_json_text(path));
 	gt_json_put(json, "runtime", gt_view_runtime_json(registry));
+	gt_json_put(json, "ops", json_integer(registry->ops->len));
+	gt_json_put(json, "kernels", json_integer(count_kernels(registry)));
 	return json;
 }
 
