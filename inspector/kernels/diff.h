@@ -6,7 +6,7 @@
 /** Its op belongs to the registry that has it. */
 struct gt_lack {
 	const char *op;
-	bool is_whole_op;
+	bool is_whole_op;      /**< Then the lists are empty: gt_registry_op() has its kernels. */
 	GPtrArray *attributes; /**< "name", or "name=value" if only that value is not allowed. */
 	GPtrArray *kernels; /**< As gt_kernel_text() writes them, with one value per constraint. */
 };

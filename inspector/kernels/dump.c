@@ -87,7 +87,7 @@ static void add_kernels(GHashTable *lists, const Tf__KernelList *kernels)
 }
 
 /* TensorFlow lists both in the order of a hash table. */
-static json_t *ops_json(Tf__OpList *ops, Tf__KernelList *kernels)
+static json_t *ops_json(Tf__OpList *ops, const Tf__KernelList *kernels)
 {
 	json_t *array = json_array();
 	g_autoptr(GHashTable) lists = g_hash_table_new(g_str_hash, g_str_equal);
@@ -97,7 +97,8 @@ static json_t *ops_json(Tf__OpList *ops, Tf__KernelList *kernels)
 		g_hash_table_insert(lists, ops->op[i]->name, json_object_get(op, "kernels"));
 		json_array_append_new(array, op);
 	}
-	add_kernels(lists, kernels);
+	if (kernels->n_kernel)
+		add_kernels(lists, kernels);
 	return array;
 }
 
@@ -119,15 +120,13 @@ static void add_fact(json_t *document, const char *key, const char *value)
 	}
 }
 
-static json_t *header_json(const char *facts, const char *const *plugins)
+static json_t *header_json(const char *facts)
 {
-	json_t *names = json_array();
-	for (; plugins && *plugins; plugins++)
-		json_array_append_new(names, gt_json_text(gt_text_basename(*plugins)));
-	json_t *document = json_pack("{ss si sn sn so s[]}", "format", GT_REGISTRY_FORMAT,
-				     "version", GT_REGISTRY_VERSION, "runtime", "tensorflow",
-				     "plugins", names, "devices");
-	g_auto(GStrv) lines = g_strsplit(facts, "\n", -1);
+	json_t *document =
+		json_pack("{ss si ss ss s[] s[] sb sb}", "format", GT_REGISTRY_FORMAT, "version",
+			  GT_REGISTRY_VERSION, "runtime", "TensorFlow", "tensorflow", "", "plugins",
+			  "devices", "ignores_unknown_attrs", false, "onednn", false);
+	g_auto(GStrv) lines = g_strsplit(facts ? facts : "", "\n", -1);
 	for (char **line = lines; *line; line++) {
 		g_auto(GStrv) words = g_strsplit(*line, " ", 2);
 		if (g_strv_length(words) == 2)
@@ -136,27 +135,41 @@ static json_t *header_json(const char *facts, const char *const *plugins)
 	return document;
 }
 
-static struct gt_registry *registry_of(const struct gt_trial_step *step, const char *const *plugins,
-				       GError **error)
+static void *read_list(const ProtobufCMessageDescriptor *type, GBytes *bytes, GError **error)
 {
-	if (!step->kernels || !step->ops || !step->facts) {
+	g_autoptr(GBytes) nothing = g_bytes_new(NULL, 0);
+	return gt_message_read(type, gt_span_of(bytes ? bytes : nothing), false, error);
+}
+
+struct gt_registry *gt_registry_of_step(const struct gt_trial_step *step, GError **error)
+{
+	g_autoptr(ProtobufCMessage) ops = read_list(&tf__op_list__descriptor, step->ops, error);
+	g_autoptr(ProtobufCMessage) kernels =
+		ops ? read_list(&tf__kernel_list__descriptor, step->kernels, error) : NULL;
+	if (!kernels)
+		return NULL;
+	if (!((Tf__OpList *)ops)->n_op) {
+		gt_fail(error, GT_ERROR_FORMAT, "it lists no ops");
+		return NULL;
+	}
+	json_t *document = header_json(step->facts);
+	gt_json_put(document, "ops", ops_json((Tf__OpList *)ops, (Tf__KernelList *)kernels));
+	return gt_registry_new(document, error);
+}
+
+static struct gt_registry *whole_registry(const struct gt_trial_step *step,
+					  const char *const *plugins, GError **error)
+{
+	if (!step->kernels) {
 		gt_fail(error, GT_ERROR_FORMAT,
 			"it has no TF_GetAllRegisteredKernels, which came with TensorFlow 1.11");
 		return NULL;
 	}
-	g_autoptr(ProtobufCMessage) ops =
-		gt_message_read(&tf__op_list__descriptor, gt_span_of(step->ops), false, error);
-	g_autoptr(ProtobufCMessage) kernels =
-		ops ? gt_message_read(&tf__kernel_list__descriptor, gt_span_of(step->kernels),
-				      false, error)
-		    : NULL;
-	if (!kernels)
-		return NULL;
-	json_t *document = header_json(step->facts, plugins);
-	if (((Tf__OpList *)ops)->n_op && ((Tf__KernelList *)kernels)->n_kernel)
-		gt_json_put(document, "ops",
-			    ops_json((Tf__OpList *)ops, (Tf__KernelList *)kernels));
-	return gt_registry_new(document, error);
+	struct gt_registry *registry = gt_registry_of_step(step, error);
+	for (; registry && plugins && *plugins; plugins++)
+		json_array_append_new(json_object_get(registry->document, "plugins"),
+				      gt_json_text(gt_text_basename(*plugins)));
+	return registry;
 }
 
 static bool has_succeeded(const struct gt_trial_step *step, const char *deed, int64_t limit_ns,
@@ -191,7 +204,7 @@ static struct gt_registry *dump(const struct gt_host *host, struct gt_trial_opti
 		if (!has_succeeded(steps->pdata[i], deed, options.limit_ns, error))
 			return NULL;
 	}
-	return steps ? registry_of(steps->pdata[steps->len - 1], options.plugins, error) : NULL;
+	return steps ? whole_registry(steps->pdata[steps->len - 1], options.plugins, error) : NULL;
 }
 
 struct gt_registry *gt_registry_dump(const struct gt_host *host,

@@ -11,4 +11,11 @@
 struct gt_registry *gt_registry_dump(const struct gt_host *host,
 				     const struct gt_trial_options *options, GError **error);
 
+/**
+ * What was registered at the end of one step of a trial. Unless that step describes the runtime,
+ * the registry has no devices or version, and is good only for listing and comparing. Before
+ * TensorFlow 1.11 its ops have no kernels. Fails if the step has no ops.
+ */
+struct gt_registry *gt_registry_of_step(const struct gt_trial_step *step, GError **error);
+
 #endif

@@ -98,8 +98,7 @@ static bool fill(struct gt_registry *registry, GError **error)
 	for (size_t i = 0; i < json_array_size(ops); i++)
 		if (!add_op(registry, json_array_get(ops, i)))
 			return gt_fail(error, GT_ERROR_FORMAT, "op number %zu is damaged", i + 1);
-	return (registry->devices->len && registry->ops->len) ||
-	       gt_fail(error, GT_ERROR_FORMAT, "it lists no devices or no ops");
+	return registry->ops->len || gt_fail(error, GT_ERROR_FORMAT, "it lists no ops");
 }
 
 struct gt_registry *gt_registry_new(json_t *document, GError **error)
@@ -163,6 +162,10 @@ struct gt_registry *gt_registry_load_part(const char *path, GHashTable *wanted, 
 		return NULL;
 	json_t *document = parse(bytes, wanted, error);
 	struct gt_registry *registry = document ? gt_registry_new(document, error) : NULL;
+	if (registry && !registry->devices->len) {
+		gt_fail(error, GT_ERROR_FORMAT, "it lists no devices");
+		g_clear_pointer(&registry, gt_registry_free);
+	}
 	if (!registry)
 		g_prefix_error(error, "%s is not a usable registry: ", path);
 	return registry;
