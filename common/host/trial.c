@@ -9,7 +9,7 @@
 #include "common/root/emulator.h"
 
 /* The agent takes the place of main(), so any dynamic program can stand in for a library's. */
-#define ANY_PROGRAM "env"
+#define ANY_PROGRAM "/usr/bin/env"
 
 static void step_free(void *data)
 {
