@@ -179,7 +179,7 @@ def test_a_warning_fails_only_with_strict(edited, model):
 
 def test_a_function_that_calls_itself_is_checked_once(check):
     report = check(X + call("y", "f") + function("f", call("y", "f")))
-    assert [node["function"] for node in report["nodes"]] == [None, None, "f"]
+    assert [node["name"] for node in report["nodes"] if node["function"]] == ["y"]
 
 
 def test_text_as_people_save_it_reads_like_clean_text(check):
@@ -307,6 +307,6 @@ def test_a_process_that_lacks_a_kernel_is_failing():
 
 
 def test_a_process_with_no_runtime_is_unknown():
-    with native("deadlock") as process:
+    with native("counter") as process:
         report = kernels(process.pid)
     assert (report["status"], report["nodes"]) == (4, [])

@@ -188,12 +188,12 @@ def test_keras_networks_raise_no_alarm_and_fuse_as_predicted(python, tmp_path):
 def test_a_live_process_shows_the_classes_that_its_nodes_got(python, tmp_path):
     with started(python, MODELS / "waiting.py") as process:
         report = kernels(process.pid)
-        assert graphtop("snapshot", "--details", "-o", tmp_path / "saved", process.pid).stderr
+        graphtop("snapshot", "--details", "-o", tmp_path / "saved", process.pid, check=True)
     classes = json.loads(process.greeting)
     for each in report, kernels(tmp_path / "saved"):
         nodes = {node["name"]: node for node in each["nodes"]}
         assert each["status"] == 0
         for name, kind in ("integers", "int32"), ("doubles", "double"):
             assert nodes[name]["chosen"] == f"CPU T={kind} {classes[name]}"
-            assert "Square" in nodes[name]["op"] and "BinaryOp" not in nodes[name]["class"]
+            assert nodes[name]["class"] == "tensorflow::UnaryOp"
             assert len(nodes[name]["kernels"]) > 5
