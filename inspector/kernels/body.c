@@ -134,8 +134,8 @@ static bool link_inputs(struct gt_plan_node *node, const struct names *names, GE
 				error, GT_ERROR_FORMAT,
 				"node \"%s\" has the input \"%s\", and there is no such node",
 				node->def->name, tensor);
-		g_ptr_array_add(node->inputs, producer);
-		node->data_inputs += *tensor != '^';
+		g_ptr_array_insert(node->inputs, *tensor == '^' ? -1 : (int)node->data_inputs++,
+				   producer);
 	}
 	return true;
 }

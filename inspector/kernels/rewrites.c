@@ -58,7 +58,8 @@ static bool can_be(const struct rewriter *rewriter, const struct gt_plan_node *n
 {
 	return node && node->op && gt_choices_allow(step + strspn(step, "?+"), node->op->name) &&
 	       node->choice && node->is_needed && !node->is_fed && !node->choice->is_problem &&
-	       !node->body->is_compiled && !g_hash_table_contains(rewriter->claimed, node);
+	       !node->body->is_compiled && !g_hash_table_contains(rewriter->claimed, node) &&
+	       !gt_node_adds_zeros(node);
 }
 
 static bool find_chain(const struct rewriter *rewriter, const struct gt_pattern *pattern,

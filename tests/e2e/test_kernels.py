@@ -139,6 +139,21 @@ def test_a_fused_op_that_has_no_kernel_leads_the_report(check, edited, model):
     assert check(CONVOLUTION, "--fetch=conv", "--fetch=y", on=reduced)["status"] == 0
 
 
+@pytest.mark.parametrize(
+    "contents, is_fused",
+    [
+        ("float_val: 0.0 float_val: 0", False),
+        ("float_val: [0, 0.5, 1]", True),
+        (r'tensor_content: "\000\000" "\0\x00"', False),
+        (r'tensor_content: "\000\000\0000"', True),
+    ],
+)
+def test_a_bias_of_zeros_is_not_fused(check, contents, is_fused):
+    bias = node("b", "Const", dtype="DT_FLOAT", value=f"tensor {{ {contents} }}")
+    report = check(bias + CONVOLUTION.replace('"conv"\n  input: "x"', '"conv" input: "b"'))
+    assert (report["nodes"][-1]["op"] == "_FusedConv2D") == is_fused
+
+
 def test_all_lists_every_kernel_and_names_stay_text(model):
     path = model(X + unary(name=r"\033[2J\377"))
     text = graphtop("kernels", "--all", path, "--registry", GOLDEN).stdout

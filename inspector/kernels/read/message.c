@@ -2,6 +2,7 @@
 
 #include "inspector/kernels/limits.h"
 #include "inspector/kernels/read/text.h"
+#include "inspector/kernels/read/weights.h"
 
 struct sieve {
 	struct gt_span file;
@@ -60,8 +61,12 @@ static bool sift(const struct sieve *sieve, const ProtobufCMessageDescriptor *ty
 				      "no valid field begins, so the file is damaged");
 		const ProtobufCFieldDescriptor *declared =
 			protobuf_c_message_descriptor_get_field(type, field.number);
-		if (declared && !keep(sieve, declared, &field, depth))
+		if (gt_field_holds_weights(declared)) {
+			if (!gt_weights_are_zero(field.value))
+				gt_weights_mark(sieve->out, declared);
+		} else if (declared && !keep(sieve, declared, &field, depth)) {
 			return false;
+		}
 	}
 	return true;
 }

@@ -5,6 +5,7 @@
 #include "common/glob.h"
 #include "inspector/kernels/limits.h"
 #include "inspector/kernels/read/attribute.h"
+#include "inspector/kernels/read/weights.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 enum {
@@ -163,6 +164,25 @@ static bool take_delimited(struct parser *parser, const ProtobufCFieldDescriptor
 	return true;
 }
 
+/* One number, or the bytes of all. */
+static bool take_weights(struct parser *parser, const ProtobufCFieldDescriptor *field, int first)
+{
+	GByteArray *bytes = parser->out->bytes;
+	unsigned start = bytes->len;
+	char word[LONGEST_WORD + 1] = "";
+	if (first != '"' && first != '\'' && !take_word(parser, word))
+		return refuse(parser, "expected a value");
+	if (!*word && !take_string(parser, GT_MAX_ZERO_BYTES + 1))
+		return false;
+	bool is_zero = !word[strspn(word, "0.f")] &&
+		       gt_weights_are_zero(
+			       (struct gt_span){ bytes->data + start, bytes->data + bytes->len });
+	g_byte_array_set_size(bytes, start);
+	if (!is_zero)
+		gt_weights_mark(parser->out, field);
+	return true;
+}
+
 /* @p field is NULL for one that is not declared. */
 static bool take_value(struct parser *parser, const ProtobufCFieldDescriptor *field, unsigned depth)
 {
@@ -170,6 +190,8 @@ static bool take_value(struct parser *parser, const ProtobufCFieldDescriptor *fi
 	const char *refusal = gt_wire_refusal(parser->out, 0, depth);
 	if (refusal)
 		return refuse(parser, refusal);
+	if (gt_field_holds_weights(field))
+		return take_weights(parser, field, first);
 	if (first == '{' || first == '<' || first == '"' || first == '\'')
 		return take_delimited(parser, field, first, depth);
 	char word[LONGEST_WORD + 1];

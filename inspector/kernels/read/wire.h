@@ -31,6 +31,7 @@ ProtobufCWireType gt_wire_type_of(const ProtobufCFieldDescriptor *field);
 struct gt_wire_out {
 	GByteArray *bytes;
 	unsigned messages;
+	unsigned marked_end; /**< The length after the last gt_weights_mark(). */
 };
 
 void gt_wire_put_varint(struct gt_wire_out *out, uint64_t value);
