@@ -1,11 +1,8 @@
 #include "inspector/kernels/patterns.h"
 
-#include <string.h>
-
 #include "common/glob.h"
+#include "inspector/kernels/folding.h"
 #include "inspector/kernels/match.h"
-#include "inspector/kernels/read/attribute.h"
-#include "inspector/kernels/read/weights.h"
 
 #define BIAS "BiasAdd|BiasAddV1"
 #define ADD "Add|AddV2"
@@ -17,10 +14,6 @@
 #define CONV_SOURCE "FusedConv2DOp, in tensorflow/core/kernels/conv_ops_fused*.cc"
 #define MATMUL_SOURCE "FusedMatMulOp, in tensorflow/core/kernels/matmul_op_fused.cc"
 #define UNARY_SOURCE "UnaryOpsComposition, in tensorflow/core/kernels/unary_ops_composition.cc"
-
-enum {
-	MOST_PASSED = 16
-};
 
 static const struct gt_pass remapper = { "remapping", 14 };
 static const struct gt_pass arithmetic = { "arithmetic_optimization", 7 };
@@ -57,34 +50,11 @@ static bool has_constant_moments(GPtrArray *chain)
 	return constants >= 4 && is_for_inference(chain);
 }
 
-/* A shape of one dimension, or of ones and then the channels. */
-static bool is_bias_shape(const char *shape)
-{
-	const char *rest = shape ? shape + strspn(shape, "[(") : "";
-	while (g_str_has_prefix(rest, "1, "))
-		rest += strlen("1, ");
-	return g_ascii_isdigit(*rest) && !strchr(rest, ',');
-}
-
-/* Freezing leaves each variable as a constant behind some @p ops that pass it on. */
-static const struct gt_plan_node *behind(const struct gt_plan_node *node, const char *ops)
-{
-	for (int hops = 0; hops < MOST_PASSED && node->is_constant && node->data_inputs &&
-			   gt_choices_allow(ops, node->def->op);
-	     hops++)
-		node = node->inputs->pdata[0];
-	return node;
-}
-
 static bool adds_a_bias(GPtrArray *chain)
 {
-	gt_each(struct gt_plan_node, input, at(chain, 1)->inputs) {
-		const struct gt_plan_node *value = behind(input, "Identity");
-		if (input != at(chain, 0) &&
-		    (is_bias_shape(gt_attribute_value(value->attributes, "value")) ||
-		     is_bias_shape(gt_attribute_value(input->attributes, "_output_shapes"))))
+	gt_each(struct gt_plan_node, input, at(chain, 1)->inputs)
+		if (input != at(chain, 0) && gt_node_is_per_channel(input))
 			return true;
-	}
 	return false;
 }
 
@@ -148,6 +118,8 @@ const struct gt_pattern gt_patterns[] = {
 	  GT_ONEDNN_ON, .applies = is_for_inference, .source = CONV_SOURCE },
 	{ "_FusedConv2D", &remapper, { "Conv2D", ADD, ACTIVATION }, "float",
 	  GT_ONEDNN_ON, .applies = adds_a_bias, .source = CONV_SOURCE },
+	{ "_MklNativePadWithConv2D", &remapper, { "Pad", "Conv2D" }, "float", GT_ONEDNN_ON,
+	  .applies = pads_by_constants },
 	{ "_FusedMatMul", &remapper, { "MatMul", BIAS, ACTIVATION }, "float", .source = MATMUL_SOURCE },
 	{ "_FusedMatMul", &remapper, { "MatMul", ADD, ACTIVATION }, "float",
 	  GT_ONEDNN_ON, .applies = adds_a_bias, .source = MATMUL_SOURCE },
@@ -172,23 +144,6 @@ bool gt_pattern_always_replaces(const char *op)
 	for (const struct gt_pattern *pattern = gt_patterns; !pattern->pass; pattern++)
 		if (!pattern->applies && g_str_equal(pattern->steps[0], op))
 			return true;
-	return false;
-}
-
-bool gt_node_adds_zeros(const struct gt_plan_node *node)
-{
-	if (!gt_choices_allow(BIAS "|" ADD, node->def->op))
-		return false;
-	for (unsigned i = 0; i < node->data_inputs; i++) {
-		const struct gt_plan_node *input =
-			behind(node->inputs->pdata[i], "Identity|Reshape|Squeeze|ExpandDims");
-		const Tf__AttrValue *value =
-			input->is_constant
-				? gt_attribute_find(input->def->attr, input->def->n_attr, "value")
-				: NULL;
-		if (value && gt_tensor_is_zero(value->tensor))
-			return true;
-	}
 	return false;
 }
 

@@ -44,9 +44,6 @@ extern const struct gt_pattern gt_patterns[];
 /** What oneDNN's version of @p op may be called, the likeliest first. The caller frees it. */
 char *gt_onednn_name(const char *op, size_t index);
 
-/** Such a node, as an untrained bias is, is folded away before patterns are looked for. */
-bool gt_node_adds_zeros(const struct gt_plan_node *node);
-
 /** Whether an op is replaced before nodes are placed, so that it needs no kernel. */
 bool gt_pattern_always_replaces(const char *op);
 

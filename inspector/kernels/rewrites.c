@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "inspector/kernels/body.h"
 #include "inspector/kernels/checker.h"
+#include "inspector/kernels/folding.h"
 #include "inspector/kernels/match.h"
 #include "inspector/kernels/patterns.h"
 
@@ -45,10 +46,22 @@ static struct gt_plan_node *only_consumer(const struct gt_plan_node *node)
 			node = node->body->caller;
 		else if (use->consumer->callee)
 			node = gt_at(use->consumer->callee->arguments, use->slot);
-		else if (g_str_equal(use->consumer->def->op, "Identity"))
+		else if (gt_node_is_pruned(use->consumer))
 			node = use->consumer;
 		else
 			return use->consumer;
+	}
+	return NULL;
+}
+
+/* Constants are folded first too, except that a batch norm has been taken apart by then. */
+static struct gt_plan_node *successor(const struct gt_plan_node *node)
+{
+	struct gt_plan_node *first = only_consumer(node), *next = first;
+	for (int hops = 0; next && hops < MOST_HOPS; hops++) {
+		if (!gt_node_adds_zeros(next) && !gt_node_scales_filter(next, node))
+			return GT_MATCHES(next->def->op, "FusedBatchNorm*") ? first : next;
+		next = only_consumer(next);
 	}
 	return NULL;
 }
@@ -76,7 +89,7 @@ static bool find_chain(const struct rewriter *rewriter, const struct gt_pattern 
 			return false;
 		for (bool more = true; more && can_be(rewriter, node, step);) {
 			g_ptr_array_add(chain, node);
-			node = only_consumer(node);
+			node = successor(node);
 			more = *step == '+' && chain->len < MOST_HOPS;
 		}
 	}
@@ -168,9 +181,9 @@ static GPtrArray *types_of(const struct gt_plan_node *node, bool is_onednn_op)
 }
 
 static void remark_on(const struct gt_checker *checker, struct gt_node_choice *choice,
-		      const char *successor)
+		      const char *ops)
 {
-	g_autofree char *remark = g_strconcat("becomes ", successor, NULL);
+	g_autofree char *remark = g_strconcat("becomes ", ops, NULL);
 	choice->remark = gt_kernel_report_keep(checker->report, g_strdelimit(remark, "|", '+'));
 }
 
