@@ -111,25 +111,28 @@ char *gt_kernel_text(const struct gt_kernel *kernel)
 	return g_string_free(text, FALSE);
 }
 
+/* One part of a name, between slashes. This runs for each node, so it uses no globs. */
+static void parse_part(struct gt_device *device, char *part)
+{
+	if (g_str_has_prefix(part, "device:"))
+		part += strlen("device:");
+	const char *key = strsep(&part, ":"), *value = part ? part : "";
+	if (g_str_equal(key, "job"))
+		device->is_remote = !is_among("localhost|*", value, strlen(value));
+	if (is_among("|job|replica|task", key, strlen(key)))
+		return;
+	g_ascii_string_to_signed(value, 10, 0, INT32_MAX, &device->index, NULL);
+	if (!g_str_equal(key, "*"))
+		g_strlcpy(device->type, key, sizeof device->type);
+	for (char *at = device->type; *at && is_among("cpu|gpu|tpu", key, strlen(key)); at++)
+		*at = g_ascii_toupper(*at);
+}
+
 struct gt_device gt_device_parse(const char *name)
 {
 	struct gt_device device = { .index = GT_ABSENT };
-	g_auto(GStrv) parts = g_strsplit(name ? name : "", "/", -1);
-	for (char **part = parts; *part; part++) {
-		if (g_str_has_prefix(*part, "job:"))
-			device.is_remote = !GT_MATCHES(*part, "job:localhost", "job:[*]");
-		if (!**part || GT_MATCHES(*part, "job:*", "replica:*", "task:*"))
-			continue;
-		char *type = *part + (g_str_has_prefix(*part, "device:") ? strlen("device:") : 0);
-		char *colon = strchr(type, ':');
-		if (colon) {
-			*colon = '\0';
-			g_ascii_string_to_signed(colon + 1, 10, 0, INT32_MAX, &device.index, NULL);
-		}
-		g_autofree char *upper = g_ascii_strup(type, -1);
-		if (!g_str_equal(type, "*"))
-			g_strlcpy(device.type, GT_MATCHES(type, "[cgt]pu") ? upper : type,
-				  sizeof device.type);
-	}
+	g_autofree char *copy = g_strdup(name);
+	for (char *rest = copy; rest;)
+		parse_part(&device, strsep(&rest, "/"));
 	return device;
 }

@@ -130,6 +130,8 @@ static struct gt_device best_device(const struct gt_checker *checker,
 				    const struct gt_plan_node *node)
 {
 	struct gt_device best = { "CPU" };
+	if (checker->registry->devices->len == 1)
+		return gt_device_parse(checker->registry->devices->pdata[0]);
 	int best_rank = -1;
 	gt_each(char, name, checker->registry->devices) {
 		struct gt_device device = gt_device_parse(name);

@@ -69,18 +69,18 @@ static struct gt_plan_node *successor(const struct gt_plan_node *node)
 static bool can_be(const struct rewriter *rewriter, const struct gt_plan_node *node,
 		   const char *step)
 {
-	return node && node->op && gt_choices_allow(step + strspn(step, "?+"), node->op->name) &&
-	       node->choice && node->is_needed && !node->is_fed && !node->choice->is_problem &&
-	       !node->body->is_compiled && !g_hash_table_contains(rewriter->claimed, node) &&
-	       !gt_node_adds_zeros(node);
+	return node && node->op && node->choice && node->is_needed &&
+	       gt_choices_allow(step + strspn(step, "?+"), node->op->name) && !node->is_fed &&
+	       !node->choice->is_problem && !node->body->is_compiled &&
+	       !g_hash_table_contains(rewriter->claimed, node) && !gt_node_adds_zeros(node);
 }
 
 static bool find_chain(const struct rewriter *rewriter, const struct gt_pattern *pattern,
 		       struct gt_plan_node *node, GPtrArray *chain)
 {
-	const char *type = gt_attribute_value(node->attributes, "T");
-	if ((pattern->pass && node->is_constant) ||
-	    (pattern->types && !gt_choices_allow(pattern->types, type)))
+	if ((pattern->pass && node->is_constant) || !can_be(rewriter, node, pattern->steps[0]) ||
+	    (pattern->types &&
+	     !gt_choices_allow(pattern->types, gt_attribute_value(node->attributes, "T"))))
 		return false;
 	g_ptr_array_set_size(chain, 0);
 	for (size_t i = 0; i < GT_MOST_PATTERN_STEPS && pattern->steps[i]; i++) {
@@ -194,17 +194,18 @@ static bool swap_for_onednn(const struct gt_checker *checker, struct gt_node_cho
 	const char *type =
 		gt_attribute_value(((struct gt_plan_node *)*chain->pdata)->attributes, "T");
 	if (!checker->registry->uses_onednn || !g_str_equal(choice->device, "CPU") ||
-	    !GT_MATCHES(type, "float") ||
-	    GT_MATCHES(choice->op, "*Transpose", "*Grad*", "*Backprop*"))
+	    g_strcmp0(type, "float") != 0)
 		return false;
 	const struct gt_op *op = NULL;
 	for (size_t i = 0; !op && i < GT_ONEDNN_NAMES; i++) {
 		g_autofree char *name = gt_onednn_name(choice->op, i);
 		op = gt_registry_op(checker->registry, name);
 	}
+	if (!op || GT_MATCHES(choice->op, "*Transpose", "*Grad*", "*Backprop*"))
+		return false;
 	g_autoptr(GPtrArray) types = types_of(chain->pdata[0], true);
-	g_autoptr(GPtrArray) fitting = op ? gt_kernels_fitting(op->kernels, "CPU", types) : NULL;
-	if (!fitting || !fitting->len)
+	g_autoptr(GPtrArray) fitting = gt_kernels_fitting(op->kernels, "CPU", types);
+	if (!fitting->len)
 		return false;
 	introduce(checker, op, chain, types);
 	remark_on(checker, choice, op->name);

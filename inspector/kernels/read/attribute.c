@@ -1,6 +1,7 @@
 #include "inspector/kernels/read/attribute.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #define TYPE_PREFIX "DT_"
@@ -28,9 +29,16 @@ static void put_type(GString *text, int number)
 		&tf__data_type__descriptor, is_reference ? number - REFERENCE_OFFSET : number);
 	g_autofree char *name = type ? g_ascii_strdown(type->name + strlen(TYPE_PREFIX), -1) : NULL;
 	if (name)
-		g_string_append_printf(text, "%s%s", name, is_reference ? "_ref" : "");
+		g_string_append(g_string_append(text, name), is_reference ? "_ref" : "");
 	else
 		g_string_append_printf(text, "type %d", number);
+}
+
+/* A model has tens of thousands of these, and g_string_append_printf() allocates for each. */
+static void put_number(GString *text, int64_t number)
+{
+	char digits[sizeof "-9223372036854775808"];
+	g_string_append_len(text, digits, snprintf(digits, sizeof digits, "%" PRId64, number));
 }
 
 static void put_bytes(GString *text, ProtobufCBinaryData bytes)
@@ -43,7 +51,7 @@ static void put_shape(GString *text, const Tf__Shape *shape)
 {
 	g_string_append_c(text, '(');
 	for (size_t i = 0; shape && i < shape->n_dim; i++)
-		g_string_append_printf(text, "%s%" PRId64, i ? ", " : "", shape->dim[i]->size);
+		put_number(i ? g_string_append(text, ", ") : text, shape->dim[i]->size);
 	g_string_append_c(text, ')');
 }
 
@@ -58,7 +66,7 @@ static void put_list(GString *text, const Tf__AttrValue__List *list)
 	for (size_t i = 0; i < list->n_s; i++)
 		put_bytes(next(text, i), list->s[i]);
 	for (size_t i = 0; i < list->n_i; i++)
-		g_string_append_printf(next(text, i), "%" PRId64, list->i[i]);
+		put_number(next(text, i), list->i[i]);
 	for (size_t i = 0; i < list->n_f; i++)
 		g_string_append_printf(next(text, i), "%g", list->f[i]);
 	for (size_t i = 0; i < list->n_b; i++)
@@ -90,7 +98,7 @@ char *gt_attribute_text(const Tf__AttrValue *value)
 	if (value->has_s) {
 		put_bytes(text, value->s);
 	} else if (value->has_i) {
-		g_string_append_printf(text, "%" PRId64, value->i);
+		put_number(text, value->i);
 	} else if (value->has_f) {
 		g_string_append_printf(text, "%g", value->f);
 	} else if (value->has_b) {

@@ -100,13 +100,26 @@ static int compare_rows(const void *a, const void *b)
 					      : strcmp(x->op, y->op);
 }
 
+static void add_to_group(struct op_row *group, const struct gt_node_choice *node)
+{
+	const struct gt_node_choice *first = group->first;
+	bool is_like_first = node->chosen == first->chosen && node->remark == first->remark &&
+			     node->kernel_class == first->kernel_class;
+	if (group->count++ && (is_like_first || group->outcomes->len > MOST_OUTCOMES))
+		return;
+	g_autofree char *outcome =
+		node->kernel_class ? g_strdup(node->kernel_class) : outcome_of(node);
+	gt_text_add_once(group->outcomes, outcome);
+}
+
 static GPtrArray *group_by_op(const GPtrArray *nodes)
 {
 	GPtrArray *groups = g_ptr_array_new_with_free_func(op_row_free);
 	g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	gt_each(struct gt_node_choice, node, nodes) {
-		g_autofree char *key = g_strdup_printf("%d%d%s", node->is_problem,
-						       node->introduced_from != NULL, node->op);
+		g_autofree char *key =
+			g_strconcat(node->is_problem ? "!" : " ", node->introduced_from ? "*" : " ",
+				    node->op, NULL);
 		struct op_row *group = g_hash_table_lookup(by_key, key);
 		if (!group) {
 			group = g_new(struct op_row, 1);
@@ -114,11 +127,7 @@ static GPtrArray *group_by_op(const GPtrArray *nodes)
 			g_ptr_array_add(groups, group);
 			g_hash_table_insert(by_key, g_steal_pointer(&key), group);
 		}
-		g_autofree char *outcome =
-			node->kernel_class ? g_strdup(node->kernel_class) : outcome_of(node);
-		if (group->outcomes->len <= MOST_OUTCOMES)
-			gt_text_add_once(group->outcomes, outcome);
-		group->count++;
+		add_to_group(group, node);
 	}
 	g_ptr_array_sort(groups, compare_rows);
 	return groups;
