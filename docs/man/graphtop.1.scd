@@ -11,7 +11,11 @@ graphtop - tell why a TensorFlow job hangs
 *graphtop stacks* _TARGET_...++
 *graphtop snapshot* [*--watch* _SECONDS_] [*--socket-only*] [*-o* _FILE_] [*--job*] [*--details*] (*--all* | _PID_...)++
 *graphtop list*++
-*graphtop run* [*--timeout* _SECONDS_] [*--report* _FILE_] [--] _COMMAND_...
+*graphtop run* [*--timeout* _SECONDS_] [*--report* _FILE_] [--] _COMMAND_...++
+*graphtop kernels* [*--all*] [*--strict*] [_QUESTION OPTIONS_] [_RUNTIME OPTIONS_ | *--registry* _FILE_] _MODEL_++
+*graphtop kernels* [*--all*] [*--strict*] [*--socket-only*] (_PID_ | _SNAPSHOT_)++
+*graphtop registry* [_RUNTIME OPTIONS_] [*-o* _FILE_]++
+*graphtop registry* *--diff* [*--all*] _A_ _B_
 
 # DESCRIPTION
 
@@ -45,6 +49,15 @@ instrumented process, or *-* for a snapshot on standard input. Write a file whos
 *run*
 	Run _COMMAND_ with TensorFlow instrumented, in its child processes too. Standard
 	input and output, signals and the exit status pass through.
+
+*kernels*
+	Say whether a runtime has a kernel for every node of _MODEL_, and for those that its
+	optimiser will create. _MODEL_ is a GraphDef, a MetaGraph or a SavedModel, binary or
+	text. For a process, show the kernel that each node got.
+
+*registry*
+	Start a runtime in a child process and save its ops and kernels, so that models can
+	be checked elsewhere.
 
 # OPTIONS
 
@@ -85,12 +98,66 @@ instrumented process, or *-* for a snapshot on standard input. Write a file whos
 
 *--all*
 	Save every TensorFlow process on this host, and the processes that they wait for.
+	With *kernels* and *registry*, list everything instead of a summary.
+
+*--registry* _FILE_
+	Check the model against what *registry* saved, and start no runtime.
+
+*--diff*
+	Show what each of the saved registries _A_ and _B_ lacks of the other. Any difference
+	gives exit status 1.
 
 *--json*
 	Print the report as JSON. A snapshot always is.
 
 *--help*, *--version*
 	Print that and exit.
+
+# RUNTIME OPTIONS
+
+*--against* _RUNTIME_
+	A Python, the prefix of an environment, a package directory, or a library or program
+	that exports TensorFlow's C API. The default is the *python3* on *PATH*.
+
+*--env* _NAME_=_VALUE_
+	Start the runtime with this variable. May be repeated.
+
+*--plugin* _SO_
+	Load this library of ops first. May be repeated.
+
+*--root* _IMAGE_
+	Run the runtime of this directory or archive under qemu-user. Give other paths as
+	absolute paths inside it; _MODEL_ stays a path on this machine.
+
+*--cpu* _MODEL_
+	The processor that QEMU emulates, such as *cortex-a53*.
+
+*--no-import*
+	Open a Python package's library without importing the package. That is quicker, and
+	misses the ops that the import loads.
+
+*--timeout* _SECONDS_
+	Give up on a runtime that hangs. The default is 60, or 600 with *--root*.
+
+# QUESTION OPTIONS
+
+*--fetch* _TENSOR_
+	Check only what this output needs. May be repeated.
+
+*--feed* _TENSOR_
+	With *--fetch*: this tensor is fed, so its inputs are not needed. May be repeated.
+
+*--signature* _NAME_
+	Check only what this signature needs. May be repeated.
+
+*--tags* _TAG_,...
+	Which graph of a SavedModel. The default is *serve*, or else the first.
+
+*--device* _DEVICE_
+	Put every node on this device, such as *CPU* or *GPU:1*.
+
+*--soft-placement*
+	Let nodes move to another device, as *allow_soft_placement* does.
 
 # EXIT STATUS
 
@@ -104,7 +171,7 @@ instrumented process, or *-* for a snapshot on standard input. Write a file whos
 	Bad usage.
 
 *3*
-	A target could not be read, or the output could not be written.
+	A target or model could not be read, a runtime crashed or hung, or the output could not be written.
 
 *4*
 	Nothing was found, but the evidence is incomplete.

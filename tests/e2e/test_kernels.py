@@ -2,10 +2,11 @@
 
 import json
 import os
+import re
 import resource
 
 import pytest
-from harness import eventually, example, graphtop, native
+from harness import ROOT, eventually, example, graphtop, native
 from models import GOLDEN, ids, kernels
 
 
@@ -325,3 +326,16 @@ def test_a_process_with_no_runtime_is_unknown():
     with native("counter") as process:
         report = kernels(process.pid)
     assert (report["status"], report["nodes"]) == (4, [])
+
+
+def test_every_finding_and_field_is_in_the_manual(check):
+    sources = [*(ROOT / "inspector/kernels").glob("*.c"), ROOT / "ui/graphtop/view/registry.c"]
+    code = "".join(path.read_text() for path in sources)
+    found = set(re.findall(r'"([a-z]+(?:-[a-z]+)+)",\s*(?:GT_SEVERITY|severity|\w+->|is_)', code))
+    manual = (ROOT / "docs/kernels.md").read_text()
+    assert set(re.findall(r"^\| `([a-z]+-[a-z-]+)` \|", manual, re.MULTILINE)) == found
+    report, registry = check(CONVOLUTION), json.loads(GOLDEN.read_text())
+    records = [report, *report["nodes"], registry, *registry["ops"]]
+    records += [each for op in registry["ops"] for each in op["attrs"] + op["kernels"]]
+    fields = {key for record in records for key in record} - {"status"}
+    assert [name for name in fields if f"`{name}`" not in manual] == []
