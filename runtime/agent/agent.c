@@ -133,7 +133,8 @@ static bool next_order(void)
 
 void gt_agent_obey(void)
 {
-	for (int plugins = 0; *order; *order = next_order() ? *order : '\0') {
+	int plugins = 0;
+	do {
 		const char *argument = order + 1;
 		switch (*order) {
 		case GT_AGENT_OPEN:
@@ -162,7 +163,7 @@ void gt_agent_obey(void)
 		default:
 			break;
 		}
-	}
+	} while (next_order());
 	_exit(EXIT_SUCCESS);
 }
 
