@@ -30,6 +30,10 @@ endforeach()
 target_compile_options(waits PRIVATE -O2 -fomit-frame-pointer -fno-optimize-sibling-calls)
 target_compile_options(waits_fp PRIVATE -O2 -fno-omit-frame-pointer -fno-optimize-sibling-calls)
 
+# The tests build these as they need them. This is for the warnings and the linter.
+add_library(model_fixtures OBJECT fixtures/models/plugin.c fixtures/models/reduce.c
+	fixtures/models/stand_in.c)
+
 add_executable(no_tracing fixtures/no_tracing.c)
 
 # With its own copy of the library, because a sanitizer would replace the allocator that it jams.
