@@ -37,7 +37,7 @@ ALLOWED: dict[str, tuple[str, ...]] = {
     "symbolcheck/causes/": ("common/", "symbolcheck/loader/"),
     "alignment/": ("common/",),
     "ui/aligntrap/": ("common/", "alignment/", "ui/cli/", "ui/report/"),
-    "ui/opcheck/": ("common/", "symbolcheck/", "ui/cli/", "ui/report/"),
+    "ui/opcheck/": ("common/", "inspector/kernels/", "symbolcheck/", "ui/cli/", "ui/report/"),
     "ui/report/": ("common/",),
     "ui/cli/": ("common/", "ui/report/"),
     "ui/graphtop/": (

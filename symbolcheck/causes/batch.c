@@ -112,8 +112,8 @@ static bool add_all(struct gt_batch *batch, const char *shown, const struct gt_r
 	gt_each(char, path, paths) {
 		g_autoptr(gt_object) plugin =
 			framework ? NULL
-				  : gt_plugin_open(batch->system, &(struct gt_place){ root, path },
-						   NULL);
+				  : gt_plugin_open(batch->system,
+						   &(struct gt_location){ root, path }, NULL);
 		framework = plugin ? gt_plugin_framework(plugin) : framework;
 	}
 	const struct gt_runtime *usual = gt_batch_runtime(batch, framework, error);

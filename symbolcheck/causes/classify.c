@@ -215,7 +215,7 @@ static void by_vtable(struct gt_diagnosis *diagnosis)
 	}
 }
 
-static void look_in(struct gt_diagnosis *diagnosis, const struct gt_place *directory)
+static void look_in(struct gt_diagnosis *diagnosis, const struct gt_location *directory)
 {
 	if (!any(diagnosis, UNDECIDED))
 		return;
@@ -234,14 +234,14 @@ static void by_disk(struct gt_diagnosis *diagnosis)
 {
 	const struct gt_host *host = diagnosis->runtime->host;
 	if (host->package)
-		look_in(diagnosis, &(struct gt_place){ host->package_root, host->package });
+		look_in(diagnosis, &(struct gt_location){ host->package_root, host->package });
 	if (diagnosis->load) {
 		struct gt_loaded *plugin = diagnosis->load->top;
 		g_autofree char *origin = g_path_get_dirname(plugin->place.path);
-		look_in(diagnosis, &(struct gt_place){ plugin->place.root, origin });
+		look_in(diagnosis, &(struct gt_location){ plugin->place.root, origin });
 		const GArray *places = gt_search_path(diagnosis->runtime->process, plugin);
 		for (unsigned i = 0; i < places->len; i++)
-			look_in(diagnosis, &g_array_index(places, struct gt_place, i));
+			look_in(diagnosis, &g_array_index(places, struct gt_location, i));
 	}
 	look_in(diagnosis, NULL);
 }

@@ -80,7 +80,7 @@ void gt_verdicts_confirm(const GPtrArray *verdicts, const struct gt_runtime *run
 	g_autoptr(GPtrArray) chosen = g_ptr_array_new();
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	gt_each(struct gt_verdict, verdict, verdicts) {
-		const struct gt_place *place = &verdict->place;
+		const struct gt_location *place = &verdict->place;
 		g_autofree char *outside = place->root == runtime->host->root
 						   ? NULL
 						   : gt_root_locate(place->root, place->path);

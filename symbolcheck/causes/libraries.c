@@ -47,7 +47,7 @@ static const char *other_soname(const struct gt_load *load, const char *name)
 	return NULL;
 }
 
-static char *directory_with(const struct gt_place *directory, const char *name)
+static char *directory_with(const struct gt_location *directory, const char *name)
 {
 	g_autofree char *path = g_build_filename(directory->path, name, NULL);
 	return gt_root_test(directory->root, path, G_FILE_TEST_IS_REGULAR)
@@ -74,7 +74,7 @@ static bool explain_by_runpath(struct gt_finding *finding, struct gt_load *load,
 		const GArray *places = gt_search_path(load->process, above);
 		for (unsigned i = 0; i < places->len; i++) {
 			g_autofree char *directory = directory_with(
-				&g_array_index(places, struct gt_place, i), missing->name);
+				&g_array_index(places, struct gt_location, i), missing->name);
 			if (!directory)
 				continue;
 			gt_finding_add_evidence(finding,
@@ -91,14 +91,14 @@ static bool explain_by_runpath(struct gt_finding *finding, struct gt_load *load,
 
 static void explain_by_neighbour(struct gt_finding *finding, const struct gt_obstacle *missing)
 {
-	const struct gt_place *own = &missing->needed_by->place;
+	const struct gt_location *own = &missing->needed_by->place;
 	g_autofree char *origin = g_path_get_dirname(own->path);
 	g_autoptr(GPtrArray) folders = gt_root_list(own->root, origin, "*");
 	g_ptr_array_insert(folders, 0, g_strdup(origin));
 	g_ptr_array_add(folders, g_build_filename(origin, "../lib", NULL));
 	gt_each(char, folder, folders) {
 		g_autofree char *directory =
-			directory_with(&(struct gt_place){ own->root, folder }, missing->name);
+			directory_with(&(struct gt_location){ own->root, folder }, missing->name);
 		if (!directory)
 			continue;
 		gt_finding_add_evidence(finding, "It is in %s, where the loader does not look.",

@@ -28,7 +28,7 @@ static GPtrArray *system_paths(const struct gt_process_model *process)
 	return paths;
 }
 
-GPtrArray *gt_libraries_in(struct gt_process_model *process, const struct gt_place *directory)
+GPtrArray *gt_libraries_in(struct gt_process_model *process, const struct gt_location *directory)
 {
 	const struct gt_root *root = directory ? directory->root : process->system->root;
 	g_autoptr(GPtrArray) paths =

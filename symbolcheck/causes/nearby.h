@@ -7,6 +7,6 @@
  * The libraries in @p directory, or with NULL those of the system, that suit the process. The
  * array owns them.
  */
-GPtrArray *gt_libraries_in(struct gt_process_model *process, const struct gt_place *directory);
+GPtrArray *gt_libraries_in(struct gt_process_model *process, const struct gt_location *directory);
 
 #endif

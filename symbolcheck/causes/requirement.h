@@ -5,7 +5,7 @@
 #include "symbolcheck/loader/process.h"
 
 /** Such as ">=2.11.0,<2.12"; NULL if the file is in no package, or that does not say. */
-char *gt_requirement_of(const struct gt_place *plugin, const struct gt_framework *framework);
+char *gt_requirement_of(const struct gt_location *plugin, const struct gt_framework *framework);
 
 bool gt_requirement_allows(const char *requirement, const char *version);
 

@@ -10,7 +10,7 @@ struct gt_verdict *gt_verdict_new(const char *path, const struct gt_root *root, 
 {
 	struct gt_verdict *verdict = g_new0(struct gt_verdict, 1);
 	verdict->path = g_strdup(path);
-	verdict->place = (struct gt_place){ root, g_strdup(place) };
+	verdict->place = (struct gt_location){ root, g_strdup(place) };
 	verdict->unresolved = g_ptr_array_new_with_free_func(g_free);
 	verdict->findings = gt_findings_new();
 	verdict->brings_in = g_ptr_array_new_with_free_func((GDestroyNotify)gt_object_unref);
@@ -31,7 +31,7 @@ void gt_verdict_free(struct gt_verdict *verdict)
 	g_free(verdict);
 }
 
-struct gt_object *gt_plugin_open(struct gt_system *system, const struct gt_place *place,
+struct gt_object *gt_plugin_open(struct gt_system *system, const struct gt_location *place,
 				 GError **error)
 {
 	g_autoptr(gt_object) object = gt_system_open(system, place->root, place->path, true, error);

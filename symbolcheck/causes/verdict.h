@@ -7,7 +7,7 @@
 
 struct gt_verdict {
 	char *path; /**< As the user knows it. */
-	struct gt_place place;
+	struct gt_location place;
 	const struct gt_runtime *runtime; /**< NULL if the file is no library at all. */
 	bool loads;
 	bool is_dependency;    /**< It loads through another, and is not to be tried alone. */
@@ -27,7 +27,7 @@ typedef struct gt_verdict gt_verdict;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_verdict, gt_verdict_free)
 
 /** Fails for any file that dlopen() would not take for a library. */
-struct gt_object *gt_plugin_open(struct gt_system *system, const struct gt_place *place,
+struct gt_object *gt_plugin_open(struct gt_system *system, const struct gt_location *place,
 				 GError **error);
 
 /** The framework that @p plugin is made for, or NULL. */

@@ -14,7 +14,7 @@ struct gt_loaded *gt_loaded_new(struct gt_object *owned, const struct gt_root *r
 {
 	struct gt_loaded *loaded = g_new0(struct gt_loaded, 1);
 	loaded->object = owned;
-	loaded->place = (struct gt_place){ root, g_strdup(path) };
+	loaded->place = (struct gt_location){ root, g_strdup(path) };
 	loaded->name = gt_text_basename(loaded->place.path);
 	loaded->dependencies = g_ptr_array_new();
 	return loaded;

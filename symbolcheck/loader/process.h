@@ -4,7 +4,7 @@
 #include "symbolcheck/loader/symbols.h"
 #include "symbolcheck/loader/system.h"
 
-struct gt_place {
+struct gt_location {
 	const struct gt_root *root;
 	char *path;
 };
@@ -12,7 +12,7 @@ struct gt_place {
 /** An object in a process. */
 struct gt_loaded {
 	struct gt_object *object;
-	struct gt_place place;	   /**< As it was found. */
+	struct gt_location place;  /**< As it was found. */
 	const char *name;	   /**< The last part of that. */
 	struct gt_loaded *loader;  /**< Whose DT_NEEDED brought it in, or NULL. */
 	GPtrArray *dependencies;   /**< Those that were found. */

@@ -14,7 +14,7 @@ struct search {
 
 static void place_clear(void *place)
 {
-	g_free(((struct gt_place *)place)->path);
+	g_free(((struct gt_location *)place)->path);
 }
 
 static bool substitute(GString *path, const char *token, const char *value)
@@ -25,8 +25,8 @@ static bool substitute(GString *path, const char *token, const char *value)
 }
 
 /* $ORIGIN is the real directory of a program, but for a library the one it was found in. */
-static struct gt_place expand(const struct gt_process_model *process, const struct gt_loaded *owner,
-			      const char *text, const char *lib)
+static struct gt_location expand(const struct gt_process_model *process,
+				 const struct gt_loaded *owner, const char *text, const char *lib)
 {
 	GString *path = g_string_new(*text ? text : ".");
 	const struct gt_root *root = process->system->root;
@@ -42,7 +42,7 @@ static struct gt_place expand(const struct gt_process_model *process, const stru
 	substitute(path, "LIB", lib);
 	const char *platform = gt_machine_emulator(&process->machine);
 	substitute(path, "PLATFORM", platform ? platform : "");
-	return (struct gt_place){ root, g_string_free(path, FALSE) };
+	return (struct gt_location){ root, g_string_free(path, FALSE) };
 }
 
 /* How the system's loader was built is not in its files, so each usual value is tried. */
@@ -55,7 +55,7 @@ static char **lib_directories(const struct gt_machine *machine)
 }
 
 /* A wheel's search path may lead into another package, which is there once it is installed. */
-static void leave_wheel(const struct gt_process_model *process, struct gt_place *place)
+static void leave_wheel(const struct gt_process_model *process, struct gt_location *place)
 {
 	const struct gt_root *system = process->system->root;
 	if (!process->site || place->root == system || !place->root->image ||
@@ -63,19 +63,19 @@ static void leave_wheel(const struct gt_process_model *process, struct gt_place 
 		return;
 	g_autofree char *inside = g_canonicalize_filename(place->path, "/");
 	g_free(place->path);
-	*place = (struct gt_place){ system, g_build_filename(process->site, inside, NULL) };
+	*place = (struct gt_location){ system, g_build_filename(process->site, inside, NULL) };
 }
 
 static GArray *parse_path(const struct gt_process_model *process, const struct gt_loaded *owner,
 			  const char *list, const char *separators)
 {
-	GArray *places = g_array_new(FALSE, FALSE, sizeof(struct gt_place));
+	GArray *places = g_array_new(FALSE, FALSE, sizeof(struct gt_location));
 	g_array_set_clear_func(places, place_clear);
 	g_auto(GStrv) entries = g_strsplit_set(list ? list : "", separators, MOST_DIRECTORIES);
 	g_auto(GStrv) libs = lib_directories(&process->machine);
 	for (char **entry = entries; *entry; entry++)
 		for (char **lib = libs; *lib && (lib == libs || strstr(*entry, "LIB")); lib++) {
-			struct gt_place place = expand(process, owner, *entry, *lib);
+			struct gt_location place = expand(process, owner, *entry, *lib);
 			leave_wheel(process, &place);
 			if (gt_root_test(place.root, place.path, G_FILE_TEST_IS_DIR))
 				g_array_append_val(places, place);
@@ -119,7 +119,7 @@ static bool try_file(struct search *search, const struct gt_root *root, const ch
 static bool try_directories(struct search *search, const GArray *places)
 {
 	for (unsigned i = 0; i < places->len; i++) {
-		const struct gt_place *place = &g_array_index(places, struct gt_place, i);
+		const struct gt_location *place = &g_array_index(places, struct gt_location, i);
 		g_autofree char *path = g_build_filename(place->path, search->wanted->name, NULL);
 		if (try_file(search, place->root, path))
 			return true;
@@ -186,7 +186,7 @@ struct gt_loaded *gt_search_library(struct gt_process_model *process, struct gt_
 {
 	struct search search = { process, wanted, NULL };
 	if (strchr(wanted->name, '/')) {
-		struct gt_place place = expand(process, wanted->needed_by, wanted->name, "lib");
+		struct gt_location place = expand(process, wanted->needed_by, wanted->name, "lib");
 		try_file(&search, place.root, place.path);
 		g_free(place.path);
 	} else if (!try_own_paths(&search) && !try_system(&search)) {

@@ -143,6 +143,7 @@ def test_really_loading_finds_an_op_that_is_registered_twice(python, tmp_path):
         "plugins"
     ]
     assert (once["loads"], once["tried"], ids(twice)) == (True, True, ["duplicate-op"])
+    assert once["registered"] == {"ops": ["Sample"], "kernels": []}
 
 
 @pytest.mark.wheel

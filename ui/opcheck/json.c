@@ -1,3 +1,4 @@
+#include "ui/opcheck/registered.h"
 #include "ui/opcheck/view.h"
 
 static json_t *fingerprint_json(const struct gt_fingerprint *fingerprint)
@@ -27,11 +28,11 @@ static json_t *verdict_json(const struct gt_verdict *verdict)
 	json_t *findings = json_array();
 	gt_each(struct gt_finding, finding, verdict->findings)
 		json_array_append_new(findings, gt_report_finding_json(finding));
-	return json_pack("{so sb sb so so so so*}", "path", gt_json_text(verdict->path), "loads",
-			 verdict->loads, "tried", verdict->after != NULL, "unresolved",
+	return json_pack("{so sb sb so so so so* so*}", "path", gt_json_text(verdict->path),
+			 "loads", verdict->loads, "tried", verdict->after != NULL, "unresolved",
 			 gt_report_texts_json(verdict->unresolved), "findings", findings,
 			 "fingerprint", fingerprint_json(&verdict->fingerprint), "runtime",
-			 runtime_json(verdict->runtime));
+			 runtime_json(verdict->runtime), "registered", gt_registered_json(verdict));
 }
 
 json_t *gt_view_batch_json(const struct gt_batch *batch, const GPtrArray *findings)

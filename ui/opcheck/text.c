@@ -1,4 +1,5 @@
 #include "common/text.h"
+#include "ui/opcheck/registered.h"
 #include "ui/opcheck/view.h"
 
 enum {
@@ -32,6 +33,32 @@ static void put_fingerprints(struct gt_page *page, const struct gt_verdict *verd
 	gt_page_table(page, "  ", rows);
 }
 
+static void put_registered(struct gt_page *page, const struct gt_verdict *verdict)
+{
+	g_autoptr(json_t) registered = gt_registered_json(verdict);
+	if (!registered)
+		return;
+	json_t *ops = json_object_get(registered, "ops"),
+	       *kernels = json_object_get(registered, "kernels");
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	for (size_t i = 0; i < json_array_size(ops); i++)
+		g_ptr_array_add(names, (char *)json_string_value(json_array_get(ops, i)));
+	g_autofree char *list = gt_text_list(names, NAMES_SHOWN);
+	gt_page_put(page, GT_PLAIN, "  New ops: %s", names->len ? list : "none");
+	gt_page_end_line(page);
+	size_t count = json_array_size(kernels);
+	for (size_t i = 0; i < MIN(count, NAMES_SHOWN); i++) {
+		const char *op, *kernel;
+		json_unpack(json_array_get(kernels, i), "{ss ss}", "op", &op, "kernel", &kernel);
+		gt_page_put(page, GT_PLAIN, "  New kernel: %s on %s", op, kernel);
+		gt_page_end_line(page);
+	}
+	if (count > NAMES_SHOWN) {
+		gt_page_put(page, GT_DIM, "  %zu more kernels are in --json.", count - NAMES_SHOWN);
+		gt_page_end_line(page);
+	}
+}
+
 static void put_verdict(struct gt_page *page, const struct gt_verdict *verdict)
 {
 	const char *outcome = verdict->after ? (verdict->loads ? "loaded" : "did not load")
@@ -41,6 +68,7 @@ static void put_verdict(struct gt_page *page, const struct gt_verdict *verdict)
 	gt_page_end_line(page);
 	gt_each(struct gt_finding, finding, verdict->findings)
 		gt_report_finding(page, "  ", finding);
+	put_registered(page, verdict);
 }
 
 static void put_summary(struct gt_page *page, const struct gt_batch *batch)
