@@ -86,25 +86,38 @@ static enum gt_cause spelling_cause(const struct gt_diagnosis *diagnosis,
 		       : skew_of(diagnosis, missing->nearest.holder);
 }
 
-static void by_spelling(struct gt_diagnosis *diagnosis)
+static void by_spelling_in(struct gt_diagnosis *diagnosis, const GPtrArray *objects)
 {
 	g_autoptr(GPtrArray) symbols = g_ptr_array_new();
 	gt_each(struct gt_missing, missing, diagnosis->missing)
 		if (missing->cause == UNDECIDED)
 			g_ptr_array_add(symbols, (char *)missing->symbol);
-	g_autoptr(GPtrArray) objects =
-		g_ptr_array_copy(diagnosis->runtime->process->objects, NULL, NULL);
-	if (diagnosis->load)
-		g_ptr_array_extend(objects, diagnosis->load->added, NULL, NULL);
-	diagnosis->index = gt_export_index_new(objects, symbols);
+	struct gt_export_index *index = gt_export_index_new(objects, symbols);
+	g_ptr_array_add(diagnosis->indexes, index);
 	gt_each(struct gt_missing, missing, diagnosis->missing) {
-		if (missing->cause != UNDECIDED)
-			continue;
-		missing->nearest = gt_nearest_export(diagnosis->index, missing->symbol);
-		if (missing->nearest.nearness == GT_NEAR_SPELLING)
-			decide(missing, spelling_cause(diagnosis, missing),
-			       missing->nearest.holder);
+		struct gt_nearest nearest = { 0 };
+		if (missing->cause == UNDECIDED)
+			nearest = gt_nearest_export(index, missing->symbol);
+		if (nearest.nearness > missing->nearest.nearness)
+			missing->nearest = nearest;
+		if (nearest.nearness == GT_NEAR_SPELLING)
+			decide(missing, spelling_cause(diagnosis, missing), nearest.holder);
 	}
+}
+
+/* What the plugin links comes first: the rest of a runtime has ten times the exports. */
+static void by_spelling(struct gt_diagnosis *diagnosis)
+{
+	const struct gt_load *load = diagnosis->load;
+	g_autoptr(GPtrArray) rest =
+		g_ptr_array_copy(diagnosis->runtime->process->objects, NULL, NULL);
+	if (load) {
+		by_spelling_in(diagnosis, load->top->dependencies);
+		g_ptr_array_extend(rest, load->added, NULL, NULL);
+		gt_each(struct gt_loaded, loaded, load->top->dependencies)
+			g_ptr_array_remove(rest, loaded);
+	}
+	by_spelling_in(diagnosis, rest);
 }
 
 /* One version for another changes everything, so nothing else needs to be looked for. */
@@ -295,6 +308,7 @@ struct gt_diagnosis *gt_diagnose(const struct gt_runtime *runtime, const struct 
 		load,
 		plugin,
 		g_ptr_array_new_with_free_func(missing_free),
+		.indexes = g_ptr_array_new_with_free_func((GDestroyNotify)gt_export_index_free),
 		.nearby = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
 	};
 	if (load)
@@ -312,7 +326,7 @@ void gt_diagnosis_free(struct gt_diagnosis *diagnosis)
 	if (!diagnosis)
 		return;
 	g_ptr_array_unref(diagnosis->missing);
-	gt_export_index_free(diagnosis->index);
+	g_ptr_array_unref(diagnosis->indexes);
 	g_ptr_array_unref(diagnosis->nearby);
 	g_free(diagnosis);
 }

@@ -3,7 +3,8 @@
 #include <string.h>
 
 enum {
-	LENGTH_CLASSES = 1024,
+	START_BYTES = 24,
+	START_CLASSES = 4093,
 	SYMBOLS_PER_RELEASE = 1 << 16, /**< TensorFlow's names alone take 200 MB. */
 };
 
@@ -29,6 +30,14 @@ bool gt_section_holds(const struct gt_object *object, const char *name, const ch
 	return bytes && memmem(bytes, size, text, strlen(text));
 }
 
+/* Of its start only: names average hundreds of bytes, and reading them all is most of the work. */
+static size_t class_of(const char *name)
+{
+	uint64_t words[START_BYTES / sizeof(uint64_t)] = { 0 };
+	memcpy(words, name, strnlen(name, START_BYTES));
+	return (words[0] + words[1] * 3 + words[2] * 5) % START_CLASSES;
+}
+
 void gt_find_hidden(struct gt_loaded *holder, GHashTable *symbols)
 {
 	GElf_Shdr header;
@@ -37,18 +46,19 @@ void gt_find_hidden(struct gt_loaded *holder, GHashTable *symbols)
 	const char *names = gt_section_bytes(holder->object, ".strtab", &size);
 	if (!section || !names || names[size - 1])
 		return;
-	// Measuring a name is many times cheaper than hashing it.
-	bool is_wanted[LENGTH_CLASSES] = { false };
 	g_autofree const char **keys = (const char **)g_hash_table_get_keys_as_array(symbols, NULL);
+	bool is_wanted[START_CLASSES] = { false };
 	for (const char **key = keys; *key; key++)
-		is_wanted[strlen(*key) % LENGTH_CLASSES] = true;
+		is_wanted[class_of(*key)] = true;
 
 	Elf_Data *table = elf_getdata(section, NULL);
 	GElf_Sym symbol;
 	for (int i = 1; gelf_getsym(table, i, &symbol); i++) {
 		void *key, *known;
-		if (symbol.st_shndx != SHN_UNDEF && symbol.st_name < size &&
-		    is_wanted[strlen(names + symbol.st_name) % LENGTH_CLASSES] &&
+		bool may_be_hidden =
+			GELF_ST_BIND(symbol.st_info) == STB_LOCAL || holder->object->is_program;
+		if (may_be_hidden && symbol.st_shndx != SHN_UNDEF && symbol.st_name < size &&
+		    is_wanted[class_of(names + symbol.st_name)] &&
 		    g_hash_table_lookup_extended(symbols, names + symbol.st_name, &key, &known) &&
 		    !known)
 			g_hash_table_insert(symbols, key, holder);

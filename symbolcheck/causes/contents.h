@@ -5,7 +5,8 @@
 
 bool gt_is_stripped(const struct gt_object *object);
 
-/** Give @p holder as the value to each key of @p symbols that has none and that it defines. */
+/** Give @p holder as the value to each key of @p symbols that has none and that it keeps to itself.
+ */
 void gt_find_hidden(struct gt_loaded *holder, GHashTable *symbols);
 
 /** The bytes of the section, or NULL. */

@@ -6,6 +6,7 @@
 enum {
 	MOST_PER_STEM = 4096,
 	LONGEST_STEM = 255,
+	READ_AHEAD = 16,
 };
 
 struct candidate {
@@ -16,6 +17,7 @@ struct candidate {
 
 struct gt_export_index {
 	GHashTable *by_stem;
+	uint32_t initials[LONGEST_STEM + 1]; /**< By length: spares most exports the hashing. */
 };
 
 static void candidate_free(void *data)
@@ -26,10 +28,15 @@ static void candidate_free(void *data)
 	g_free(candidate);
 }
 
+static uint32_t initial_of(struct gt_identifier stem)
+{
+	return UINT32_C(1) << ((uint8_t)*stem.text % 32);
+}
+
 static GPtrArray *candidates_for(const struct gt_export_index *index, struct gt_identifier stem)
 {
 	char key[LONGEST_STEM + 1];
-	if (stem.length > LONGEST_STEM)
+	if (stem.length > LONGEST_STEM || !(index->initials[stem.length] & initial_of(stem)))
 		return NULL;
 	*(char *)mempcpy(key, stem.text, stem.length) = '\0';
 	return g_hash_table_lookup(index->by_stem, key);
@@ -37,14 +44,18 @@ static GPtrArray *candidates_for(const struct gt_export_index *index, struct gt_
 
 static void want(struct gt_export_index *index, struct gt_identifier stem)
 {
-	if (stem.length)
-		g_hash_table_insert(index->by_stem, g_strndup(stem.text, stem.length),
-				    g_ptr_array_new_with_free_func(candidate_free));
+	if (!stem.length || stem.length > LONGEST_STEM)
+		return;
+	index->initials[stem.length] |= initial_of(stem);
+	g_hash_table_insert(index->by_stem, g_strndup(stem.text, stem.length),
+			    g_ptr_array_new_with_free_func(candidate_free));
 }
 
 static void add_exports(struct gt_export_index *index, struct gt_loaded *holder)
 {
 	for (size_t i = gt_object_symbol_count(holder->object); i-- > 0;) {
+		// The names are in no order, so waiting for memory would be most of the work.
+		__builtin_prefetch(gt_object_export_at(holder->object, i - READ_AHEAD));
 		const char *symbol = gt_object_export_at(holder->object, i);
 		GPtrArray *list = symbol ? candidates_for(index, gt_name_stem(symbol, NULL)) : NULL;
 		struct candidate candidate = { .symbol = symbol, .holder = holder };
@@ -56,7 +67,7 @@ static void add_exports(struct gt_export_index *index, struct gt_loaded *holder)
 
 struct gt_export_index *gt_export_index_new(const GPtrArray *objects, const GPtrArray *symbols)
 {
-	struct gt_export_index *index = g_new(struct gt_export_index, 1);
+	struct gt_export_index *index = g_new0(struct gt_export_index, 1);
 	index->by_stem = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 					       (GDestroyNotify)g_ptr_array_unref);
 	gt_each(char, symbol, symbols) {
