@@ -3,6 +3,7 @@
 #include <string.h>
 
 enum {
+	READ_AHEAD = 16,
 	START_BYTES = 24,
 	START_CLASSES = 4093,
 	SYMBOLS_PER_RELEASE = 1 << 16, /**< TensorFlow's names alone take 200 MB. */
@@ -55,6 +56,9 @@ void gt_find_hidden(struct gt_loaded *holder, GHashTable *symbols)
 	GElf_Sym symbol;
 	for (int i = 1; gelf_getsym(table, i, &symbol); i++) {
 		void *key, *known;
+		GElf_Sym ahead;
+		if (gelf_getsym(table, i + READ_AHEAD, &ahead) && ahead.st_name < size)
+			__builtin_prefetch(names + ahead.st_name);
 		bool may_be_hidden =
 			GELF_ST_BIND(symbol.st_info) == STB_LOCAL || holder->object->is_program;
 		if (may_be_hidden && symbol.st_shndx != SHN_UNDEF && symbol.st_name < size &&
