@@ -3,6 +3,7 @@ project(graphtop VERSION 0.1.0 LANGUAGES C)
 
 option(GT_WERROR "Treat warnings as errors" OFF)
 set(GT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+option(GT_STATIC "Link the programs statically" OFF)
 option(BUILD_TESTING "Build the tests" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -20,6 +21,9 @@ set(CMAKE_INSTALL_LIBDIR lib)
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
+if(GT_STATIC)
+	include(cmake/static.cmake)
+endif()
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libelf libdw)
@@ -27,6 +31,10 @@ find_library(IBERTY iberty REQUIRED)
 find_program(SCDOC scdoc REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 $<$<BOOL:${GT_WERROR}>:-Werror>)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^arm")
+	# There C has no unwind tables by default, and stacks would end at our first frame.
+	add_compile_options(-funwind-tables)
+endif()
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 
 # What every module shares. Programs that tests inspect do without it, so they stay ordinary.

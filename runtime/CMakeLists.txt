@@ -9,14 +9,26 @@ function(gt_resident target map)
 	target_compile_options(${target} PRIVATE -fno-plt -fno-semantic-interposition)
 endfunction()
 
-add_library(graphtop_runtime SHARED ${runtime_sources})
-gt_resident(graphtop_runtime runtime.map)
-target_link_libraries(graphtop_runtime PRIVATE gt_slots Threads::Threads)
-target_include_directories(graphtop_runtime PUBLIC
+add_library(graphtop_shared SHARED ${runtime_sources})
+gt_resident(graphtop_shared runtime.map)
+target_link_libraries(graphtop_shared PRIVATE gt_slots Threads::Threads)
+target_include_directories(graphtop_shared PUBLIC
 	$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
 	$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-set_target_properties(graphtop_runtime PROPERTIES
+set_target_properties(graphtop_shared PROPERTIES
 	OUTPUT_NAME graphtop-runtime EXPORT_NAME runtime SOVERSION 1)
+
+# What this project's own programs link.
+if(GT_STATIC)
+	file(GLOB slots_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/common/slots/*.c)
+	add_library(graphtop_runtime STATIC ${runtime_sources} ${slots_sources})
+	target_link_libraries(graphtop_runtime PRIVATE gt_options Threads::Threads)
+	target_include_directories(graphtop_runtime PUBLIC include)
+	set_target_properties(graphtop_runtime PROPERTIES OUTPUT_NAME graphtop-runtime)
+	install(TARGETS graphtop_runtime)
+else()
+	add_library(graphtop_runtime ALIAS graphtop_shared)
+endif()
 
 # The probe has its own copy of the library, and no sanitizer, since it is preloaded into anything.
 # Forwarding a call depends on the calling convention.
@@ -33,13 +45,18 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 endif()
 
 add_subdirectory(executor)
+if(GT_STATIC)
+	# A static program can only load a plugin that needs no shared C library.
+	target_link_options(ex_linear PRIVATE -nostdlib)
+	set_target_properties(graphtop-example PROPERTIES INSTALL_RPATH "")
+endif()
 
 include(CMakePackageConfigHelpers)
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/graphtop)
 file(RELATIVE_PATH prefix_from_pkgconfig /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
 configure_file(graphtop-runtime.pc.in graphtop-runtime.pc @ONLY)
 write_basic_package_version_file(graphtop-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(TARGETS graphtop_runtime EXPORT graphtop)
+install(TARGETS graphtop_shared EXPORT graphtop)
 install(EXPORT graphtop NAMESPACE graphtop:: FILE graphtop-config.cmake DESTINATION ${package})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/graphtop-config-version.cmake DESTINATION ${package})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/graphtop-runtime.pc
