@@ -73,6 +73,7 @@ add_subdirectory(common)
 add_subdirectory(runtime)
 add_subdirectory(runtime/agent)
 add_subdirectory(inspector)
+add_subdirectory(alignment)
 add_subdirectory(ui)
 
 if(BUILD_TESTING)

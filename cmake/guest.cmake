@@ -5,7 +5,12 @@ set(GT_GUEST_TRIPLETS aarch64-linux-gnu arm-linux-gnueabihf arm-linux-gnueabi)
 set(GT_GUEST_FLAGS_aarch64-linux-gnu -mno-outline-atomics)
 set(GT_GUEST_FLAGS_arm-linux-gnueabihf -marm -march=armv6+fp)
 foreach(triplet ${GT_GUEST_TRIPLETS})
-	find_program(GT_GCC_${triplet} ${triplet}-gcc)
+	# A cross compiler may be installed without its C library's headers, to build kernels.
+	execute_process(COMMAND ${triplet}-gcc -E -include stdio.h -x c /dev/null
+		RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+	if(NOT failed)
+		set(GT_GCC_${triplet} ${triplet}-gcc)
+	endif()
 endforeach()
 
 # gt_guest_library(NAME SOURCE... [LINK_OPTIONS OPTION...]): lib/libNAME.so for this build's

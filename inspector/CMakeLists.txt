@@ -4,6 +4,7 @@ gt_module(gt_decode decode gt_model gt_target)
 execute_process(COMMAND ${CMAKE_C_COMPILER} -E -dM -include sys/syscall.h -x c /dev/null
 	OUTPUT_VARIABLE macros)
 string(REGEX MATCHALL " SYS_[a-z0-9_]+ __NR" syscalls "${macros}")
+list(FILTER syscalls EXCLUDE REGEX sync_file_range2) # a second name, on 32-bit ARM
 list(TRANSFORM syscalls REPLACE " SYS_(.*) __NR" "[SYS_\\1] = \"\\1\",\n")
 list(JOIN syscalls "" syscalls)
 file(GENERATE OUTPUT syscall_names.inc CONTENT "${syscalls}")

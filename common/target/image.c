@@ -29,6 +29,8 @@ static struct gt_elf *open_if_same(struct gt_target *target, const struct gt_ima
 
 static struct gt_elf *open_file(struct gt_target *target, const struct gt_image *image)
 {
+	if (!target->pid)
+		return image->inode ? gt_elf_open(image->path, NULL) : NULL;
 	if (!image->inode) { // the vDSO
 		size_t size = image->end - image->start;
 		void *copy = g_malloc0(size);
@@ -55,4 +57,14 @@ struct gt_elf *gt_image_elf(struct gt_target *target, struct gt_image *image)
 			image->bias = image->start - (first.p_vaddr - first.p_offset);
 	}
 	return image->elf;
+}
+
+Dwarf *gt_image_dwarf(struct gt_target *target, struct gt_image *image)
+{
+	if (!gt_image_elf(target, image))
+		return NULL;
+	if (!image->dwarf_opened)
+		image->dwarf = dwarf_begin_elf(image->elf->elf, DWARF_C_READ, NULL);
+	image->dwarf_opened = true;
+	return image->dwarf;
 }

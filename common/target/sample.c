@@ -29,21 +29,28 @@ struct sampler {
 static void sample_free(void *data)
 {
 	struct gt_sample *sample = data;
-	g_free(sample->words);
+	g_free(sample->stack);
 	g_array_unref(sample->frames);
 	g_clear_error(&sample->error);
 	g_free(sample);
 }
 
+void gt_sample_copy_stack(struct gt_sample *sample, const struct gt_target *target)
+{
+	sample->word_bytes = target->processor->word;
+	sample->stack_start =
+		sample->registers.value[target->processor->sp] & -target->processor->word;
+	const struct gt_mapping *mapping = gt_target_mapping(target, sample->stack_start);
+	size_t size = mapping ? MIN(mapping->end - sample->stack_start, GT_MAX_STACK_BYTES) : 0;
+	sample->stack = g_realloc(sample->stack, size);
+	bool copied = gt_target_read(target, sample->stack_start, sample->stack, size);
+	sample->stack_bytes = copied ? size : 0;
+}
+
 static void copy_stack(const struct sampler *sampler)
 {
 	struct gt_sample *sample = sampler->sample;
-	sample->stack_start = sample->registers.value[GT_REG_SP] & ~(GT_WORD - 1);
-	const struct gt_mapping *mapping = gt_target_mapping(sampler->target, sample->stack_start);
-	size_t size = mapping ? MIN(mapping->end - sample->stack_start, GT_MAX_STACK_BYTES) : 0;
-	sample->words = g_realloc(sample->words, size);
-	bool copied = gt_target_read(sampler->target, sample->stack_start, sample->words, size);
-	sample->word_count = copied ? size / GT_WORD : 0;
+	gt_sample_copy_stack(sample, sampler->target);
 	if (sampler->hook)
 		sampler->hook(sample, sampler->data);
 }
@@ -59,9 +66,9 @@ static bool read_blocked_registers(int pid, struct gt_sample *sample)
 	sample->syscall.number = MAX(number, GT_ABSENT);
 	for (int i = 0; sample->syscall.number != GT_ABSENT && i < 6; i++)
 		sample->syscall.argument[i] = strtoull(at, &at, 16);
-	gt_register_set(&sample->registers, GT_REG_SP, strtoull(at, &at, 16));
-	gt_register_set(&sample->registers, GT_REG_PC, strtoull(at, &at, 16));
-	return sample->registers.value[GT_REG_SP] != 0;
+	gt_register_set(&sample->registers, GT_NATIVE->sp, strtoull(at, &at, 16));
+	gt_register_set(&sample->registers, GT_NATIVE->pc, strtoull(at, &at, 16));
+	return sample->registers.value[GT_NATIVE->sp] != 0;
 }
 
 static bool read_while_blocked(const struct sampler *sampler)
@@ -106,7 +113,7 @@ static bool take_sample(struct sampler *sampler, int attempts)
 		    gt_arch_stop_interrupts(sample->syscall.number))
 			return true;
 	} else {
-		sample->word_count = 0;
+		sample->stack_bytes = 0;
 		sample->syscall.number = GT_ABSENT;
 		// One that polls was only caught waking.
 		if (sampler->target->spares_threads && attempts > 1)
@@ -140,7 +147,7 @@ GPtrArray *gt_sample_threads(struct gt_target *target, gt_sample_hook hook, void
 
 uint64_t gt_sample_frames_end(const struct gt_sample *sample)
 {
-	uint64_t end = sample->stack_start + sample->word_count * GT_WORD;
+	uint64_t end = sample->stack_start + sample->stack_bytes;
 	if (!sample->complete)
 		return end;
 	return MIN(gt_sample_frame(sample, (int)sample->frames->len - 1)->sp, end);
@@ -148,10 +155,12 @@ uint64_t gt_sample_frames_end(const struct gt_sample *sample)
 
 bool gt_sample_word(const struct gt_sample *sample, uint64_t address, uint64_t *ret)
 {
-	uint64_t index = (address - sample->stack_start) / GT_WORD;
-	if (address % GT_WORD || index >= sample->word_count)
+	uint64_t offset = address - sample->stack_start;
+	if (offset >= sample->stack_bytes || offset % sample->word_bytes ||
+	    sample->stack_bytes - offset < sample->word_bytes)
 		return false;
-	*ret = sample->words[index];
+	*ret = 0;
+	memcpy(ret, sample->stack + offset, sample->word_bytes);
 	return true;
 }
 

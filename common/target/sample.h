@@ -19,9 +19,9 @@ struct gt_sample {
 	int64_t blocked_ns;
 	struct gt_syscall syscall;
 	struct gt_registers registers;
-	uint64_t stack_start; /**< The address of words[0]. */
-	uint64_t *words;
-	size_t word_count;
+	uint64_t stack_start; /**< The address of stack[0]. */
+	uint8_t *stack;
+	size_t stack_bytes, word_bytes;
 	GArray *frames;	    /**< Innermost first. */
 	bool complete;	    /**< The frames reach the thread's start. */
 	bool was_spared;    /**< It would have had to be stopped. */
@@ -34,6 +34,9 @@ typedef void (*gt_sample_hook)(const struct gt_sample *sample, void *data);
 
 /** Sample all threads, the main one first. Those that exit meanwhile are left out. */
 GPtrArray *gt_sample_threads(struct gt_target *target, gt_sample_hook hook, void *data);
+
+/** From the stack pointer in the sample's registers up. */
+void gt_sample_copy_stack(struct gt_sample *sample, const struct gt_target *target);
 
 /** Where the thread's frames end. Above lie its thread-local data or the environment. */
 uint64_t gt_sample_frames_end(const struct gt_sample *sample);

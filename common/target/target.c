@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/uio.h>
 
+#include "common/target/arch.h"
 #include "common/target/denial.h"
 #include "common/target/procfs.h"
 
@@ -12,8 +13,30 @@ enum {
 	MOST_CACHED_PAGES = 4096,
 };
 
+static bool read_from_file(const struct gt_target *target, uint64_t address, void *out, size_t size)
+{
+	struct gt_image *image = gt_target_image(target, address);
+	size_t file_size = 0;
+	const uint8_t *bytes = image && image->elf ? gt_elf_bytes(image->elf, &file_size) : NULL;
+	GElf_Phdr segment;
+	for (int i = 0; bytes && gelf_getphdr(image->elf->elf, i, &segment); i++) {
+		uint64_t start = image->bias + segment.p_vaddr;
+		uint64_t offset = segment.p_offset + address - start;
+		if (segment.p_type == PT_LOAD && !(segment.p_flags & PF_W) &&
+		    address + size > start && address < start + segment.p_filesz &&
+		    offset < file_size) {
+			memset(out, 0, size);
+			memcpy(out, bytes + offset, MIN(size, file_size - offset));
+			return true;
+		}
+	}
+	return false;
+}
+
 bool gt_target_read(const struct gt_target *target, uint64_t address, void *out, size_t size)
 {
+	if (!target->pid)
+		return read_from_file(target, address, out, size);
 	struct iovec local = { out, size }, remote = { (void *)(uintptr_t)address, size };
 	return process_vm_readv(target->live_tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
@@ -32,6 +55,8 @@ static const struct page *cached_page(struct gt_target *target, uint64_t address
 		gt_target_forget(target);
 	page = g_new(struct page, 1);
 	page->address = address;
+	if (!target->pid)
+		gt_image_elf(target, gt_target_image(target, address));
 	if (!gt_target_read(target, address, page->bytes, PAGE)) {
 		g_free(page);
 		return NULL;
@@ -61,6 +86,7 @@ void gt_target_forget(struct gt_target *target)
 static void image_free(void *data)
 {
 	struct gt_image *image = data;
+	dwarf_end(image->dwarf);
 	gt_elf_free(image->elf);
 	g_free(image->path);
 	g_free(image);
@@ -98,12 +124,12 @@ static void add_mapping(struct gt_target *target, char *line)
 	mapping.writable = line[2] == 'w';
 	mapping.executable = line[3] == 'x';
 	bool is_private = line[4] == 'p';
-	uint64_t offset = strtoull(line + 5, &line, 16);
+	mapping.offset = strtoull(line + 5, &line, 16);
 	line += strspn(line, " ");
 	uint64_t inode = strtoull(line + strcspn(line, " "), &line, 10);
-	const char *path = line + strspn(line, " ");
+	const char *path = mapping.name = line + strspn(line, " ");
 	if (is_private && (inode || g_str_equal(path, "[vdso]")))
-		mapping.image = image_for(target, &mapping, offset, inode, path);
+		mapping.image = image_for(target, &mapping, mapping.offset, inode, path);
 	else
 		mapping.anonymous = is_private && mapping.writable;
 
@@ -132,25 +158,36 @@ static int find_live_thread(int pid)
 	return 0;
 }
 
-static bool load_mappings(struct gt_target *target, GError **error)
+struct gt_target *gt_target_from_maps(const char *maps, const struct gt_processor *processor)
 {
-	g_autofree char *maps = gt_proc_read("%d/task/%d/maps", target->pid, target->live_tid);
-	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));)
+	struct gt_target *target = g_new0(struct gt_target, 1);
+	target->processor = processor;
+	target->maps = g_strdup(maps);
+	target->mappings = g_array_new(FALSE, FALSE, sizeof(struct gt_mapping));
+	target->images = g_ptr_array_new_with_free_func(image_free);
+	target->pages = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	target->peek = (struct gt_peek){ read_cached, target };
+	for (char *rest = target->maps, *line; (line = strsep(&rest, "\n"));)
 		add_mapping(target, line);
+	return target;
+}
 
+static bool check_readable(const struct gt_target *target, GError **error)
+{
 	struct gt_image *program = gt_at(target->images, 0);
 	uint8_t header[EI_NIDENT];
 	if (program && gt_target_read(target, program->start, header, sizeof header)) {
-		if (memcmp(header, ELFMAG, SELFMAG) == 0 && header[EI_CLASS] != ELFCLASS64)
+		uint64_t word = header[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+		if (memcmp(header, ELFMAG, SELFMAG) == 0 && word != target->processor->word)
 			return gt_fail(
 				error, GT_ERROR_FORMAT,
-				"process %d is a 32-bit program, which this build cannot read",
-				target->pid);
+				"process %d is a %d-bit program, which this build cannot read",
+				target->pid, (int)(8 * word));
 		return true;
 	}
 	if (!find_live_thread(target->pid))
 		return gt_fail(error, GT_ERROR_GONE, "process %d has exited", target->pid);
-	if (maps && !program)
+	if (target->maps && !program)
 		return gt_fail(error, GT_ERROR_GONE,
 			       "process %d has no memory: it is exiting, or is a kernel thread",
 			       target->pid);
@@ -159,16 +196,19 @@ static bool load_mappings(struct gt_target *target, GError **error)
 	return gt_access_explain(&access, error);
 }
 
+struct gt_target *gt_target_open_as(int pid, const struct gt_processor *processor, GError **error)
+{
+	int live_tid = find_live_thread(pid);
+	g_autofree char *maps = gt_proc_read("%d/task/%d/maps", pid, live_tid);
+	g_autoptr(gt_target) target = gt_target_from_maps(maps, processor);
+	target->pid = pid;
+	target->live_tid = live_tid;
+	return check_readable(target, error) ? g_steal_pointer(&target) : NULL;
+}
+
 struct gt_target *gt_target_open(int pid, GError **error)
 {
-	g_autoptr(gt_target) target = g_new0(struct gt_target, 1);
-	target->pid = pid;
-	target->live_tid = find_live_thread(pid);
-	target->mappings = g_array_new(FALSE, FALSE, sizeof(struct gt_mapping));
-	target->images = g_ptr_array_new_with_free_func(image_free);
-	target->pages = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-	target->peek = (struct gt_peek){ read_cached, target };
-	return load_mappings(target, error) ? g_steal_pointer(&target) : NULL;
+	return gt_target_open_as(pid, GT_NATIVE, error);
 }
 
 void gt_target_free(struct gt_target *target)
@@ -178,6 +218,7 @@ void gt_target_free(struct gt_target *target)
 	g_array_unref(target->mappings);
 	g_ptr_array_unref(target->images);
 	g_hash_table_unref(target->pages);
+	g_free(target->maps);
 	g_free(target);
 }
 
@@ -203,5 +244,6 @@ struct gt_image *gt_target_image(const struct gt_target *target, uint64_t addres
 bool gt_target_is_code(const struct gt_target *target, uint64_t address)
 {
 	const struct gt_mapping *mapping = gt_target_mapping(target, address);
-	return mapping && mapping->executable;
+	// qemu-user lists neighbouring segments of a file with the permissions of the first.
+	return mapping && (mapping->executable || (!target->pid && mapping->image));
 }

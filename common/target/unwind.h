@@ -1,4 +1,4 @@
-/* Unwinding a copied stack with libdw's call frame information. */
+/* Unwinding a copied stack with libdw's call frame information, or ARM's tables. */
 #ifndef GT_UNWIND_H
 #define GT_UNWIND_H
 #include "common/target/sample.h"

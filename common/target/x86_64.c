@@ -1,35 +1,12 @@
 #include <string.h>
-#include <sys/ptrace.h>
-#include <sys/syscall.h>
-#include <sys/user.h>
 
-#include "common/target/arch.h"
+#include "common/target/target.h"
 
 enum {
 	MOST_THUNKS = 3,
 	PROLOGUE_BYTES = 64,
 	LONGEST_CALL = 7
 };
-
-bool gt_arch_read_registers(int tid, struct gt_registers *registers, struct gt_syscall *syscall)
-{
-	struct user_regs_struct r;
-	if (ptrace(PTRACE_GETREGS, tid, NULL, &r) != 0)
-		return false;
-	*registers = (struct gt_registers){
-		.value = { r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9,
-			   r.r10, r.r11, r.r12, r.r13, r.r14, r.r15, r.rip },
-		.known = (1U << GT_REG_COUNT) - 1,
-	};
-	*syscall = (struct gt_syscall){ MAX((int64_t)r.orig_rax, GT_ABSENT),
-					{ r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9 } };
-	return true;
-}
-
-bool gt_arch_is_callee_saved(int number)
-{
-	return number == 3 || number == GT_REG_FP || (number >= 12 && number <= 15);
-}
 
 static bool skip(const struct gt_peek *peek, uint64_t *address, const char *code)
 {
@@ -57,7 +34,7 @@ static uint64_t thunk_destination(const struct gt_peek *peek, uint64_t at)
 	return skip(peek, &at, "\xff\x25") ? gt_peek_word(peek, relative(peek, at)) : 0;
 }
 
-bool gt_arch_calls(struct gt_target *target, uint64_t return_address, uint64_t function)
+static bool calls(struct gt_target *target, uint64_t return_address, uint64_t function)
 {
 	const struct gt_peek *peek = &target->peek;
 	uint64_t direct = return_address - 5, through_got = return_address - 6, callee = 0;
@@ -72,7 +49,7 @@ bool gt_arch_calls(struct gt_target *target, uint64_t return_address, uint64_t f
 	return callee && callee == function;
 }
 
-bool gt_arch_is_return_address(struct gt_target *target, uint64_t address)
+static bool is_return_address(struct gt_target *target, uint64_t address)
 {
 	uint8_t code[LONGEST_CALL];
 	if (!gt_target_is_code(target, address) ||
@@ -85,7 +62,7 @@ bool gt_arch_is_return_address(struct gt_target *target, uint64_t address)
 	return code[sizeof code - 5] == 0xe8;
 }
 
-uint64_t gt_arch_locals_size(struct gt_target *target, uint64_t function)
+static uint64_t locals_size(struct gt_target *target, uint64_t function)
 {
 	const struct gt_peek *peek = &target->peek;
 	for (uint64_t offset = 0; offset < PROLOGUE_BYTES; offset++) {
@@ -98,9 +75,16 @@ uint64_t gt_arch_locals_size(struct gt_target *target, uint64_t function)
 	return 0;
 }
 
-bool gt_arch_stop_interrupts(int64_t syscall)
-{
-	return syscall == SYS_epoll_wait || syscall == SYS_epoll_pwait ||
-	       syscall == SYS_rt_sigtimedwait || syscall == SYS_semop ||
-	       syscall == SYS_semtimedop || syscall == SYS_io_getevents;
-}
+const struct gt_processor gt_x86_64 = {
+	.name = "x86_64",
+	.word = 8,
+	.fp = 6,
+	.sp = 7,
+	.link = 16,
+	.pc = 16,
+	.callee_saved = 0xf048,
+	.code_mask = UINT64_MAX,
+	.is_return_address = is_return_address,
+	.calls = calls,
+	.locals_size = locals_size,
+};

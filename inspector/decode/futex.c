@@ -5,11 +5,12 @@
 #include "common/target/names.h"
 #include "inspector/decode/waits.h"
 
-// Offsets from the futex word in pthread_mutex_t, and from the two in pthread_rwlock_t.
+// Offsets in pthread_mutex_t and pthread_rwlock_t, which has two futex words.
 enum {
 	MUTEX_OWNER = 8,
-	WRITER_FROM_PHASE = 16,
-	WRITER_FROM_QUEUE = 12
+	RWLOCK_PHASE = 8,
+	RWLOCK_QUEUE = 12,
+	RWLOCK_WRITER = sizeof(void *) == 8 ? 24 : 28,
 };
 
 static const struct gt_sample *thread_with_id(const struct gt_look *look, int32_t local_tid)
@@ -37,6 +38,14 @@ static void set_lock(const struct gt_look *look, uint64_t address, int32_t local
 		thread->wait_name = g_strdup_printf("0x%" PRIx64, address);
 }
 
+/* On a 32-bit machine a lock need not be aligned to 8, so the writer has to tell. */
+static uint64_t rwlock_around(const struct gt_look *look, uint64_t futex)
+{
+	int32_t writer = gt_peek_int(&look->target->peek, futex - RWLOCK_QUEUE + RWLOCK_WRITER);
+	bool is_queue = sizeof(void *) == 8 ? futex % 8 != 0 : thread_with_id(look, writer) != NULL;
+	return futex - (is_queue ? RWLOCK_QUEUE : RWLOCK_PHASE);
+}
+
 void gt_futex_decode(const struct gt_look *look, const struct gt_sample *sample,
 		     struct gt_thread *thread)
 {
@@ -47,8 +56,7 @@ void gt_futex_decode(const struct gt_look *look, const struct gt_sample *sample,
 
 	// A thread's descriptor, on its own stack, holds its id until the kernel clears it at exit.
 	const struct gt_sample *joined = thread_with_id(look, (int32_t)sample->syscall.argument[2]);
-	if (joined && joined != sample &&
-	    address - joined->stack_start < joined->word_count * GT_WORD &&
+	if (joined && joined != sample && address - joined->stack_start < joined->stack_bytes &&
 	    address >= gt_sample_frames_end(joined)) {
 		thread->wait = GT_WAIT_JOIN;
 		thread->owner = joined->tid;
@@ -59,8 +67,7 @@ void gt_futex_decode(const struct gt_look *look, const struct gt_sample *sample,
 		set_lock(look, address, gt_peek_int(peek, address) & FUTEX_TID_MASK, is_private,
 			 thread);
 	} else if (is_innermost(GT_SAMPLE_FIND(sample, "*pthread_rwlock_*lock*"))) {
-		uint64_t writer = address % GT_WORD ? WRITER_FROM_QUEUE : WRITER_FROM_PHASE;
-		set_lock(look, address + writer - 3 * GT_WORD, gt_peek_int(peek, address + writer),
-			 is_private, thread);
+		uint64_t lock = rwlock_around(look, address);
+		set_lock(look, lock, gt_peek_int(peek, lock + RWLOCK_WRITER), is_private, thread);
 	}
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <linux/futex.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -15,6 +16,7 @@ enum subject {
 	READS_FD,
 	WRITES_FD,
 	POLLS_FDS,
+	SELECTS_FDS,
 	CHILD_BY_PID,
 	CHILD_BY_ID
 };
@@ -42,14 +44,10 @@ static const struct call calls[] = {
 	CALL(futex, CONDITION, FUTEX, TIMESPEC, 3),
 	CALL(nanosleep, SLEEP, NOTHING, TIMESPEC, 0),
 	CALL(clock_nanosleep, SLEEP, NOTHING, TIMESPEC, 2),
-	CALL(pause, SLEEP, NOTHING, UNTIMED, 0),
 	CALL(rt_sigsuspend, SLEEP, NOTHING, UNTIMED, 0),
 	CALL(rt_sigtimedwait, SLEEP, NOTHING, TIMESPEC, 2),
-	CALL(select, EVENTS, NOTHING, TIMEVAL, 4),
-	CALL(pselect6, EVENTS, NOTHING, TIMESPEC, 4),
-	CALL(poll, EVENTS, POLLS_FDS, MILLISECONDS, 2),
+	CALL(pselect6, EVENTS, SELECTS_FDS, TIMESPEC, 4),
 	CALL(ppoll, EVENTS, POLLS_FDS, TIMESPEC, 2),
-	CALL(epoll_wait, EVENTS, NOTHING, MILLISECONDS, 3),
 	CALL(epoll_pwait, EVENTS, NOTHING, MILLISECONDS, 3),
 	CALL(accept, EVENTS, NOTHING, UNTIMED, 0),
 	CALL(accept4, EVENTS, NOTHING, UNTIMED, 0),
@@ -67,11 +65,23 @@ static const struct call calls[] = {
 	CALL(sendmsg, FILE, WRITES_FD, UNTIMED, 0),
 	CALL(fsync, FILE, WRITES_FD, UNTIMED, 0),
 	CALL(fdatasync, FILE, WRITES_FD, UNTIMED, 0),
-	CALL(open, FILE, NOTHING, UNTIMED, 0),
 	CALL(openat, FILE, NOTHING, UNTIMED, 0),
 	CALL(connect, NETWORK, NOTHING, UNTIMED, 0),
 	CALL(wait4, CHILD, CHILD_BY_PID, UNTIMED, 0),
 	CALL(waitid, CHILD, CHILD_BY_ID, UNTIMED, 0),
+#ifdef SYS_poll // arm64 has only their successors
+	CALL(pause, SLEEP, NOTHING, UNTIMED, 0),
+	CALL(poll, EVENTS, POLLS_FDS, MILLISECONDS, 2),
+	CALL(epoll_wait, EVENTS, NOTHING, MILLISECONDS, 3),
+	CALL(open, FILE, NOTHING, UNTIMED, 0),
+#endif
+#ifdef __x86_64__
+	CALL(select, EVENTS, SELECTS_FDS, TIMEVAL, 4),
+#elif defined(__arm__)
+	CALL(_newselect, EVENTS, SELECTS_FDS, TIMEVAL, 4),
+	CALL(recv, FILE, READS_FD, UNTIMED, 0),
+	CALL(send, FILE, WRITES_FD, UNTIMED, 0),
+#endif
 };
 
 static char *name_of(int64_t number)
@@ -87,12 +97,16 @@ static char *name_of(int64_t number)
 static int64_t original_number(const struct gt_sample *sample)
 {
 	if (sample->syscall.number != SYS_restart_syscall)
-		return sample->syscall.number;
-	if (GT_SAMPLE_FIND(sample, "*clock_nanosleep") != GT_ABSENT)
+		return gt_arch_plain_syscall(sample->syscall.number);
+	if (GT_SAMPLE_FIND(sample, "*clock_nanosleep*") != GT_ABSENT)
 		return SYS_clock_nanosleep;
 	if (GT_SAMPLE_FIND(sample, "nanosleep", "__nanosleep") != GT_ABSENT)
 		return SYS_nanosleep;
-	return GT_SAMPLE_FIND(sample, "poll", "__poll") != GT_ABSENT ? SYS_poll : SYS_futex;
+#ifdef SYS_poll
+	if (GT_SAMPLE_FIND(sample, "poll", "__poll") != GT_ABSENT)
+		return SYS_poll;
+#endif
+	return SYS_futex;
 }
 
 static bool is_deadline(const struct call *call, const uint64_t *argument, clockid_t *clock)
@@ -105,21 +119,28 @@ static bool is_deadline(const struct call *call, const uint64_t *argument, clock
 	return call->number == SYS_futex && ((int)argument[1] & FUTEX_CMD_MASK) != FUTEX_WAIT;
 }
 
+/* The copy of the stack is from the moment of the call; the target may have moved on. */
+static uint64_t time_field(const struct gt_look *look, const struct gt_sample *sample,
+			   uint64_t address, size_t size)
+{
+	uint64_t offset = address - sample->stack_start, value = 0;
+	if (offset >= sample->stack_bytes || sample->stack_bytes - offset < size)
+		return gt_peek_number(&look->target->peek, address, size);
+	memcpy(&value, sample->stack + offset, size);
+	return value;
+}
+
 static int64_t timeout_of(const struct gt_look *look, const struct gt_sample *sample,
 			  const struct call *call)
 {
 	uint64_t argument = sample->syscall.argument[call->timeout_argument];
 	if (call->timeout == MILLISECONDS)
 		return (int)argument < 0 ? GT_ABSENT : (int)argument * GT_MILLISECOND;
-	// The copy of the stack is from the moment of the call; the target may have moved on.
-	uint64_t seconds, fraction;
-	if (call->timeout == UNTIMED || !gt_sample_word(sample, argument, &seconds) ||
-	    !gt_sample_word(sample, argument + GT_WORD, &fraction)) {
-		if (call->timeout == UNTIMED || !argument)
-			return GT_ABSENT;
-		seconds = gt_peek_word(&look->target->peek, argument);
-		fraction = gt_peek_word(&look->target->peek, argument + GT_WORD);
-	}
+	if (call->timeout == UNTIMED || !argument)
+		return GT_ABSENT;
+	uint64_t width = gt_arch_time_bytes(sample->syscall.number);
+	uint64_t seconds = time_field(look, sample, argument, width);
+	uint64_t fraction = time_field(look, sample, argument + width, sizeof(int32_t));
 	fraction = fraction * (call->timeout == TIMEVAL ? 1000 : 1) % GT_SECOND;
 
 	clockid_t clock;
@@ -158,8 +179,8 @@ static void decode_polled(const struct gt_look *look, const uint64_t *argument,
 	struct pollfd polled[MOST_POLLED];
 	if (argument[1] == 0)
 		thread->wait = GT_WAIT_SLEEP;
-	if (argument[1] > MOST_POLLED ||
-	    !gt_target_read(look->target, argument[0], polled, argument[1] * sizeof *polled))
+	if (argument[1] > MOST_POLLED || !gt_target_read(look->target, argument[0], polled,
+							 (size_t)argument[1] * sizeof *polled))
 		return;
 	// Anything but a set of pipes is an event loop, which waits by design.
 	for (uint64_t i = 0; i < argument[1]; i++) {
@@ -198,10 +219,11 @@ static void decode_call(const struct gt_look *look, const struct gt_sample *samp
 	case CHILD_BY_ID:
 		add_children(look, argument[0] == P_PID ? (int)argument[1] : 0, thread);
 		break;
-	case NOTHING:
-		if ((call->number == SYS_select || call->number == SYS_pselect6) &&
-		    argument[0] == 0)
+	case SELECTS_FDS:
+		if (argument[0] == 0)
 			thread->wait = GT_WAIT_SLEEP;
+		break;
+	case NOTHING:
 		break;
 	}
 }
@@ -213,7 +235,7 @@ void gt_waits_decode(const struct gt_look *look)
 		int64_t number = original_number(sample);
 		if (number == GT_ABSENT) {
 			// In state D outside a system call it waits for a page.
-			if (sample->word_count || sample->was_spared)
+			if (sample->stack_bytes || sample->was_spared)
 				thread->wait =
 					sample->stat.state == 'D' ? GT_WAIT_FILE : GT_WAIT_NONE;
 			continue;

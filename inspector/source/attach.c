@@ -103,7 +103,7 @@ struct gt_process *gt_attach(struct gt_snapshot *snapshot, int pid, enum gt_dept
 	if (target) {
 		target->spares_threads = spare_threads;
 		process->source = g_strdup("attach");
-		process->architecture = g_strdup(GT_ARCH_NAME);
+		process->architecture = g_strdup(target->processor->name);
 		decode(target, process, depth, holders);
 		if (is_still_there(target, process))
 			return process;

@@ -107,6 +107,8 @@ bool gt_interpreter_init(struct gt_interpreter *interpreter, struct gt_target *t
 	struct gt_image *image = find_image(target, error);
 	if (!image)
 		return false;
+	if (target->processor->word != GT_WORD)
+		return gt_fail(error, GT_ERROR_FORMAT, "this Python is a 32-bit build");
 	int minor = find_minor_version(target, image);
 	if (minor == GT_ABSENT)
 		return gt_fail(error, GT_ERROR_FORMAT, "this Python is older than 3.7");

@@ -45,9 +45,9 @@ struct gt_python *gt_python_new(struct gt_target *target, struct gt_process *pro
 	struct gt_interpreter interpreter;
 	if (!gt_interpreter_init(&interpreter, target, &error)) {
 		if (error)
-			gt_process_add_blind_spot(process, "Python frames and the GIL",
-						  error->message,
-						  "CPython 3.7 to 3.13 can be read; try py-spy");
+			gt_process_add_blind_spot(
+				process, "Python frames and the GIL", error->message,
+				"64-bit CPython 3.7 to 3.13 can be read; try py-spy");
 		return NULL;
 	}
 	struct gt_python *python = g_new(struct gt_python, 1);
@@ -78,7 +78,7 @@ static bool describes(const struct gt_python *python, uint64_t descriptor,
 		      const struct gt_sample *sample)
 {
 	bool is_main = sample->tid == python->target->pid;
-	if (!is_main && descriptor - sample->stack_start >= sample->word_count * GT_WORD)
+	if (!is_main && descriptor - sample->stack_start >= sample->stack_bytes)
 		return false;
 	for (uint64_t at = descriptor; at < descriptor + THREAD_DESCRIPTOR_REACH; at += GT_WORD)
 		if (gt_peek_int(&python->target->peek, at) == sample->local_tid)

@@ -105,6 +105,13 @@ void gt_tensorflow_decode(const struct gt_look *look, enum gt_depth depth)
 	g_autoptr(GPtrArray) images = find_images(look);
 	if (!images->len)
 		return;
+	look->process->runtime = g_strdup("tensorflow");
+	if (look->target->processor->word != GT_WORD) {
+		gt_process_add_blind_spot(look->process, "TensorFlow's steps",
+					  "the objects of a 32-bit build cannot be read",
+					  "`graphtop stacks` shows what each thread waits for");
+		return;
+	}
 	g_autoptr(GHashTable) classes =
 		g_hash_table_new_full(g_int64_hash, g_int64_equal, gt_tf_class_free, NULL);
 	g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(gt_tf_run_free);
@@ -124,7 +131,6 @@ void gt_tensorflow_decode(const struct gt_look *look, enum gt_depth depth)
 	for (int kind = 0; kind < GT_TF_KINDS; kind++)
 		decoder.objects[kind] = g_array_new(FALSE, FALSE, GT_WORD);
 
-	look->process->runtime = g_strdup("tensorflow");
 	gt_tf_decode_threads(&decoder);
 	if (depth >= GT_DEPTH_RUNTIME) {
 		check_symbols(&decoder);
