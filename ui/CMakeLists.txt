@@ -3,3 +3,4 @@ gt_module(gt_cli cli gt_report)
 target_compile_definitions(gt_cli PRIVATE GT_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(graphtop)
+add_subdirectory(aligntrap)

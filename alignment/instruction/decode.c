@@ -126,7 +126,8 @@ static void decode_thumb2(struct gt_instruction *in)
 	} else if ((code & 0xffe00000) == 0xe8c00000) {
 		unsigned size = 1U << gt_bits(code, 5, 4);
 		if (gt_bits(code, 7, 6))
-			set_form(in, gt_bit(code, 6) ? GT_FORM_EXCLUSIVE : GT_FORM_ORDERED, size, size);
+			set_form(in, gt_bit(code, 6) ? GT_FORM_EXCLUSIVE : GT_FORM_ORDERED, size,
+				 size);
 	} else if ((code & 0xfe400000) == 0xe8400000) {
 		decode_pair(in, gt_bits(code, 11, 8), 4 * gt_bits(code, 7, 0));
 	} else if ((code & 0xfe000000) == 0xf8000000 && gt_bit(code, 22) != gt_bit(code, 21)) {

@@ -6,7 +6,8 @@ static uint32_t register_value(const struct gt_cpu *cpu, int number)
 {
 	if (number != GT_ARM_PC)
 		return (uint32_t)cpu->r[number];
-	return (uint32_t)(cpu->status & GT_STATUS_THUMB ? (cpu->pc + 4) & ~UINT64_C(3) : cpu->pc + 8);
+	return (uint32_t)(cpu->status & GT_STATUS_THUMB ? (cpu->pc + 4) & ~UINT64_C(3)
+							: cpu->pc + 8);
 }
 
 static uint32_t index_value(const struct gt_instruction *instruction, const struct gt_cpu *cpu)

@@ -46,7 +46,8 @@ static bool fits(struct gt_instruction *instruction, const struct gt_cpu *cpu, u
 	// A processor may name any byte of the access. The kernel drops a pointer's tag.
 	const uint64_t untagged = UINT64_MAX >> 8;
 	return instruction->form == GT_FORM_SINGLE ||
-	       ((address - gt_instruction_address(instruction, cpu)) & untagged) < instruction->size;
+	       ((address - gt_instruction_address(instruction, cpu)) & untagged) <
+		       instruction->size;
 }
 
 struct gt_instruction gt_fault_locate(struct gt_cpu *cpu, const struct gt_memory *memory,

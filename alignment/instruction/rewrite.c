@@ -101,7 +101,8 @@ static bool write_stub(struct stub *stub, const struct gt_instruction *in)
 	for (unsigned i = 0; in->form != GT_FORM_VFP && i < in->size / 4; i++)
 		moved |= 1U << in->registers[i];
 	uint32_t used = moved | 1U << base, spare = 0xffff & ~(used | special);
-	if (used & special || !(spare & (spare - 1)) || (in->writes_back && gt_bit(moved, in->base)))
+	if (used & special || !(spare & (spare - 1)) ||
+	    (in->writes_back && gt_bit(moved, in->base)))
 		return false;
 	uint32_t address = 31 - (uint32_t)__builtin_clz(spare);
 	uint32_t word = 31 - (uint32_t)__builtin_clz(spare ^ 1U << address);

@@ -1,0 +1,85 @@
+#include "alignment/kernel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "common/target/arch.h"
+#include "common/target/procfs.h"
+
+#define MODE_FILE "/proc/cpu/alignment"
+
+struct gt_strict_mode {
+	int lifeline;
+	pid_t keeper;
+};
+
+struct gt_kernel_state gt_kernel_read(void)
+{
+	g_autofree char *text = gt_proc_read("cpu/alignment");
+	if (!text)
+		return (struct gt_kernel_state){ GT_ABSENT, 0 };
+	return (struct gt_kernel_state){ (int)strtol(gt_proc_field(text, "User faults"), NULL, 10),
+					 strtoll(gt_proc_field(text, "User"), NULL, 10) };
+}
+
+bool gt_host_is_arm(void)
+{
+	return GT_NATIVE != &gt_x86_64;
+}
+
+/* A process of its own changes the mode, and changes it back when its socket closes. */
+static _Noreturn void keep(int lifeline, int file, char before)
+{
+	sigset_t all;
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, NULL);
+	setsid();
+	// Whoever kills aligntrap by its name must not hit this one too.
+	prctl(PR_SET_NAME, "alignment-mode");
+	char byte = '0' + GT_MODE_SIGNAL;
+	if (write(file, &byte, 1) == 1 && write(lifeline, &byte, 1) == 1)
+		while (read(lifeline, &byte, 1) > 0)
+			;
+	_exit(write(file, &before, 1) != 1);
+}
+
+struct gt_strict_mode *gt_strict_mode_new(GError **error)
+{
+	gt_autofd int file = open(MODE_FILE, O_WRONLY | O_CLOEXEC);
+	if (file < 0 || flock(file, LOCK_EX | LOCK_NB) != 0) {
+		gt_fail(error, GT_ERROR_DENIED, "cannot change " MODE_FILE ": %s",
+			errno == EWOULDBLOCK ? "another aligntrap has changed it"
+			: errno == EACCES    ? "only root may"
+					     : g_strerror(errno));
+		return NULL;
+	}
+	char before = (char)('0' + gt_kernel_read().mode), done;
+	int ends[2] = { -1, -1 };
+	pid_t keeper = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
+	if (keeper == 0) {
+		close(ends[1]);
+		keep(ends[0], file, before);
+	}
+	close(ends[0]);
+	g_autoptr(gt_strict_mode) strict = g_new(struct gt_strict_mode, 1);
+	*strict = (struct gt_strict_mode){ ends[1], keeper };
+	if (keeper > 0 && read(strict->lifeline, &done, 1) == 1)
+		return g_steal_pointer(&strict);
+	gt_fail(error, GT_ERROR_IO, "cannot start the process that restores " MODE_FILE);
+	return NULL;
+}
+
+void gt_strict_mode_free(struct gt_strict_mode *strict)
+{
+	if (!strict)
+		return;
+	close(strict->lifeline);
+	if (strict->keeper > 0)
+		waitpid(strict->keeper, NULL, 0);
+	g_free(strict);
+}

@@ -1,0 +1,17 @@
+/* Reading alignment faults out of a log, on any host. */
+#ifndef GT_LOG_EXPLAIN_H
+#define GT_LOG_EXPLAIN_H
+#include "alignment/survey.h"
+#include "common/root/root.h"
+
+/** What helps to name functions. Each may be NULL. */
+struct gt_log_aids {
+	const char *maps;      /**< A copy of /proc/PID/maps from the same run. */
+	char *const *binaries; /**< Paths of programs and libraries. */
+	struct gt_root *root;  /**< Has the files that the maps or the log name. */
+};
+
+/** @p path may be "-". */
+struct gt_survey *gt_survey_log(const char *path, const struct gt_log_aids *aids, GError **error);
+
+#endif

@@ -1,0 +1,18 @@
+/* Finding a logged fault's instruction in a file. */
+#ifndef GT_LOG_LOCATE_H
+#define GT_LOG_LOCATE_H
+#include "alignment/log/events.h"
+#include "alignment/log/explain.h"
+#include "common/target/target.h"
+
+struct gt_locator {
+	const struct gt_log_aids *aids;
+	struct gt_target *maps; /**< NULL without any. */
+	GPtrArray *gaps;
+};
+
+/** Add the site's own place, as far as it is known, and the instruction if the log lacks that. */
+void gt_locate_event(const struct gt_locator *locator, const struct gt_log_event *event,
+		     struct gt_site *site);
+
+#endif

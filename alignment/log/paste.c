@@ -1,0 +1,126 @@
+#include "alignment/log/paste.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "alignment/limits.h"
+
+static bool read_all(const char *path, GString *text, GError **error)
+{
+	bool is_input = g_str_equal(path, "-");
+	const char *name = is_input ? "standard input" : path;
+	gt_autofd int fd = is_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	char block[1 << 16];
+	ssize_t length = -1;
+	while (fd >= 0 && (length = read(fd, block, sizeof block)) > 0) {
+		if (text->len + (size_t)length > GT_MAX_LOG_BYTES)
+			return gt_fail(error, GT_ERROR_FORMAT,
+				       "%s is larger than %d MiB; pass its end, with tail", name,
+				       GT_MAX_LOG_BYTES >> 20);
+		g_string_append_len(text, block, length);
+	}
+	if (length < 0)
+		return gt_fail(error, GT_ERROR_IO, "cannot read %s: %s", name, g_strerror(errno));
+
+	static const char *const binaries[][2] = {
+		{ "\x1f\x8b", "compressed; pipe it through zcat" },
+		{ "\xfd\x37zXZ", "compressed; pipe it through xzcat" },
+		{ "\x28\xb5\x2f\xfd", "compressed; pipe it through zstdcat" },
+		{ "LPKSHHRH", "a binary journal; pipe it through journalctl --file" },
+		{ "\177ELF", "a program or a core, not text" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(binaries); i++)
+		if (g_str_has_prefix(text->str, binaries[i][0]))
+			return gt_fail(error, GT_ERROR_FORMAT, "%s is %s", name, binaries[i][1]);
+	return true;
+}
+
+static void drop_bytes(GString *text)
+{
+	size_t kept = 0;
+	for (size_t i = 0; i < text->len; i++) {
+		char byte = text->str[i];
+		if (byte && byte != '\r' && byte != '\xfe' && byte != '\xff')
+			text->str[kept++] = byte;
+	}
+	g_string_truncate(text, kept);
+}
+
+static void drop_decoration(GString *text)
+{
+	char *to = text->str;
+	for (const char *from = text->str; *from;) {
+		bool starts_line = to == text->str || to[-1] == '\n';
+		if (strncmp(from, "\033[", 2) == 0) {
+			from += 2 + strspn(from + 2, "0123456789;");
+			from += *from != '\0';
+		} else if (strncmp(from, "\xef\xbb\xbf", 3) == 0) {
+			from += 3;
+		} else if (strncmp(from, "\xc2\xa0", 2) == 0) {
+			*to++ = ' ';
+			from += 2;
+		} else if (starts_line && (strncmp(from, "> ", 2) == 0 || strchr(" \t", *from))) {
+			from++;
+		} else {
+			*to++ = *from++;
+		}
+	}
+	g_string_truncate(text, (size_t)(to - text->str));
+}
+
+GString *gt_paste_read(const char *path, GError **error)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	if (!read_all(path, text, error))
+		return NULL;
+	drop_bytes(text);
+	drop_decoration(text);
+	return g_steal_pointer(&text);
+}
+
+/* Returns where the conversion at @p format ends. */
+static const char *add_field(GString *pattern, const char *format)
+{
+	char *letter;
+	long width = strtol(format + 1, &letter, 10);
+	const char *set = *letter == 'd' ? "\\d" : *letter == 'x' ? "[0-9a-f]" : "\\S";
+	if (*letter == 's' || *letter == '*')
+		g_string_append_printf(pattern, "(%s.{0,100}?\\n?.{0,100}?)",
+				       *letter == '*' ? "?:" : "");
+	else if (width)
+		g_string_append_printf(pattern, "((?:%s\\n?){%ld})", set, width);
+	else if (letter[1])
+		g_string_append_printf(pattern, "(%s{1,256}?(?:\\n%s{1,256}?)?\\n?)", set, set);
+	else
+		g_string_append_printf(pattern, "(%s{1,256})", set);
+	return letter;
+}
+
+GRegex *gt_pattern_new(const char *format)
+{
+	g_autoptr(GString) pattern = g_string_new(NULL);
+	for (; *format; format++) {
+		if (*format == '%')
+			format = add_field(pattern, format);
+		else if (*format == ' ')
+			g_string_append(pattern, "\\s{0,16}+");
+		else
+			g_string_append_printf(pattern, "\\Q%c\\E\\n?+", *format);
+	}
+	return g_regex_new(pattern->str, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+}
+
+char *gt_field_text(const GMatchInfo *match, int field)
+{
+	g_autofree char *text = g_match_info_fetch(match, field);
+	g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+	return g_strstrip(g_strjoinv("", lines));
+}
+
+uint64_t gt_field_number(const GMatchInfo *match, int field, unsigned base)
+{
+	g_autofree char *text = gt_field_text(match, field);
+	return g_ascii_strtoull(text, NULL, base);
+}

@@ -1,0 +1,26 @@
+/* Text as people save and paste it, and searching it wherever its lines were wrapped. */
+#ifndef GT_PASTE_H
+#define GT_PASTE_H
+#include "common/base.h"
+#include "common/error.h"
+
+/** Of a file, or "-": without CRs, BOMs, colours, quoting and the NULs of UTF-16. */
+GString *gt_paste_read(const char *path, GError **error);
+
+/**
+ * A pattern for a line that printf() made from @p format. A line break may fall anywhere in it, and
+ * a space stands for any white space or none. Each of these is a field:
+ *
+ *   %8x, %16x  so many hex digits        %d  a decimal number
+ *   %x         hex digits                %w  a word
+ *   %s         any short text            %*  the same, but not a field
+ *
+ * A field of no fixed width that ends the format ends with its line.
+ */
+GRegex *gt_pattern_new(const char *format);
+
+/** The field without line breaks. The caller frees it. */
+char *gt_field_text(const GMatchInfo *match, int field);
+uint64_t gt_field_number(const GMatchInfo *match, int field, unsigned base);
+
+#endif

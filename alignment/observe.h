@@ -1,0 +1,39 @@
+/* Filling in a site from the process that faulted: names, lines, the stack and the data's home. */
+#ifndef GT_OBSERVE_H
+#define GT_OBSERVE_H
+#include "alignment/instruction/fault.h"
+#include "alignment/survey.h"
+#include "common/target/target.h"
+
+struct gt_fault {
+	struct gt_cpu cpu;
+	struct gt_instruction instruction;
+	uint64_t address;
+	int pid;
+	const char *process;
+
+	/** A copy from the stack pointer up, or NULL to read it from the target. */
+	const uint8_t *stack;
+	size_t stack_bytes;
+};
+
+static inline const struct gt_processor *gt_cpu_processor(const struct gt_cpu *cpu)
+{
+	return cpu->is_64_bit ? &gt_arm64 : &gt_arm;
+}
+
+/** The site of @p fault, which is the same in every process that has its module. May be NULL. */
+struct gt_site *gt_survey_observe(struct gt_survey *survey, struct gt_target *target,
+				  const struct gt_fault *fault);
+
+/** Note @p fault as where the run may have died of SIGILL. */
+void gt_survey_observe_illegal(struct gt_survey *survey, struct gt_target *target,
+			       const struct gt_fault *fault);
+
+/** What the site's address lies in. */
+void gt_site_find_region(struct gt_site *site, struct gt_target *target);
+
+/** The file and line of the place's offset. @p dwarf may be NULL. */
+void gt_place_find_line(struct gt_place *place, Dwarf *dwarf);
+
+#endif

@@ -1,0 +1,20 @@
+/* Running a command with the preloaded handler, and reading what that leaves in its spool. */
+#ifndef GT_PRELOAD_H
+#define GT_PRELOAD_H
+#include "alignment/run/run.h"
+
+#define GT_HANDLER_LIBRARY "aligntrap-handler"
+
+struct gt_preload {
+	struct gt_launch *launch; /**< Has the handler in its LD_PRELOAD. */
+	bool is_emulated;
+	const char *root; /**< A directory to leave out of module names, or NULL. */
+	const struct gt_trap_options *options;
+
+	struct gt_survey *survey;
+	bool saw_32_bits;
+};
+
+bool gt_preload_run(struct gt_preload *preload, GError **error);
+
+#endif

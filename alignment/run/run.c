@@ -1,0 +1,238 @@
+#include "alignment/run/run.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "alignment/causes.h"
+#include "alignment/disassemble.h"
+#include "alignment/kernel.h"
+#include "alignment/run/preload.h"
+#include "alignment/run/tracer.h"
+#include "common/child.h"
+#include "common/target/procfs.h"
+#include "common/text.h"
+
+static struct gt_survey *not_arm(void)
+{
+	struct gt_survey *survey = gt_survey_new(NULL);
+	gt_gap_add(survey->gaps, "which accesses would trap on ARM",
+		   "this is not an ARM program, and its processor lets unaligned accesses pass",
+		   "build it with UBSan (-fsanitize=alignment), or run an ARM build with --root "
+		   "IMAGE");
+	return survey;
+}
+
+static void add_silent_fixes(struct gt_survey *survey, struct gt_kernel_state before,
+			     bool saw_32_bits)
+{
+	const char *what = "unaligned LDRD, STRD, LDM and STM";
+	if (before.mode == GT_ABSENT && saw_32_bits)
+		gt_gap_add(
+			survey->gaps, what,
+			"an arm64 kernel may fix them silently in a 32-bit program",
+			"run it on a 32-bit kernel with --trap-all, or emulated with --root IMAGE");
+	if (before.mode == GT_ABSENT || (before.mode & ~GT_MODE_WARN) == GT_MODE_SIGNAL)
+		return;
+	int64_t unseen = gt_kernel_read().traps - before.traps;
+	gt_each(struct gt_site, site, survey->sites)
+		unseen -= site->hits;
+	g_autofree char *why =
+		g_strdup_printf("the kernel fixes them silently in mode %d of /proc/cpu/alignment; "
+				"it counted %" PRId64 " other traps on this machine meanwhile",
+				before.mode, MAX(unseen, 0));
+	gt_gap_add(survey->gaps, what, why,
+		   "run as root with --trap-all, which has every program on the machine get SIGBUS "
+		   "for them until aligntrap ends");
+}
+
+static void add_early_end(struct gt_survey *survey, const struct gt_trap_options *options)
+{
+	const char *what = "sites in the rest of the run";
+	int status = survey->wait_status;
+	if (status == GT_ABSENT || !WIFSIGNALED(status) || WTERMSIG(status) != SIGILL)
+		g_clear_pointer(&survey->illegal, gt_site_free);
+	if (options->first && survey->sites->len) {
+		gt_gap_add(survey->gaps, what, "it was stopped at the first", "leave out --first");
+	} else if (survey->timed_out) {
+		gt_gap_add(survey->gaps, what, "the time ran out", "allow more time");
+	} else if (status != GT_ABSENT && WIFSIGNALED(status)) {
+		g_autofree char *end = gt_child_describe_status(status);
+		g_autoptr(GString) why = g_string_new(NULL);
+		g_string_printf(why, "the program %s", end);
+		if (survey->illegal) {
+			g_autofree char *text = gt_instruction_text(&survey->illegal->instruction);
+			g_autofree char *place = gt_place_text(gt_site_place(survey->illegal));
+			g_string_append_printf(why, " at `%s` in %s", text, place);
+		}
+		gt_gap_add(survey->gaps, what, why->str, "remove that cause and run it again");
+	}
+}
+
+/* Exactly one of @p trace and @p preload. */
+static struct gt_survey *run(struct gt_trace *trace, struct gt_preload *preload,
+			     const struct gt_trap_options *options, GError **error)
+{
+	bool is_emulated = preload && preload->is_emulated;
+	g_autoptr(gt_strict_mode) strict = NULL;
+	if (options->trap_all && !is_emulated && gt_kernel_read().mode != GT_ABSENT) {
+		strict = gt_strict_mode_new(error);
+		if (!strict)
+			return NULL;
+	}
+	struct gt_kernel_state before = gt_kernel_read();
+	g_autoptr(gt_survey) survey = gt_survey_new(preload ? "preload" : "ptrace");
+	*(preload ? &preload->survey : &trace->survey) = survey;
+	if (preload ? !gt_preload_run(preload, error) : !gt_trace(trace, error))
+		return NULL;
+	add_early_end(survey, options);
+	if (!is_emulated)
+		add_silent_fixes(survey, before,
+				 preload ? preload->saw_32_bits : trace->saw_32_bits);
+	gt_survey_conclude(survey);
+	return g_steal_pointer(&survey);
+}
+
+/* The processor is EM_NONE for a script. */
+static struct gt_machine machine_of(const char *path)
+{
+	struct gt_elf *file = path ? gt_elf_open(path, NULL) : NULL;
+	struct gt_machine machine = file ? gt_elf_machine(file) : (struct gt_machine){ 0 };
+	gt_elf_free(file);
+	return machine;
+}
+
+static bool is_arm(const struct gt_machine *machine)
+{
+	return machine->processor == EM_ARM || machine->processor == EM_AARCH64;
+}
+
+/*
+ * Run a program of this machine under qemu-user, with the libraries of @p directory. That holds
+ * for one of our own kind too, which the kernel may be unable to start if we are emulated.
+ */
+static void emulate_with(struct gt_launch *launch, const struct gt_machine *machine,
+			 const char *directory)
+{
+	g_autofree char *emulator = gt_guest_find_emulator(machine);
+	char **words = launch->command;
+	if (!emulator)
+		return;
+	if (g_str_equal(words[0], emulator)) {
+		for (char **word = words + 1; *word; word++)
+			if (g_str_equal(word[-1], "-L")) {
+				gt_text_replace(word, g_strdup(directory));
+				break;
+			}
+		return;
+	}
+	g_autofree char *handler = g_strconcat(
+		"LD_PRELOAD=", g_environ_getenv(launch->environment, "LD_PRELOAD"), NULL);
+	g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+	g_strv_builder_add_many(command, emulator, "-L", directory, "-E", handler, NULL);
+	g_strv_builder_addv(command, (const char **)words);
+	launch->command = g_strv_builder_end(command);
+	launch->environment = g_environ_unsetenv(launch->environment, "LD_PRELOAD");
+	g_strfreev(words);
+}
+
+struct gt_survey *gt_survey_guest(const struct gt_guest *guest, const char *const *words,
+				  char **environment, const struct gt_trap_options *options,
+				  GError **error)
+{
+	g_auto(GStrv) variables =
+		environment ? g_strdupv(environment) : gt_guest_environment(guest->root);
+	if (!gt_root_make_private(guest->root, error))
+		return NULL;
+	struct gt_guest home = *guest;
+	g_autofree char *program = gt_guest_find_program(home.root, *words, variables);
+	if (!program && strchr(*words, '/') && g_file_test(*words, G_FILE_TEST_IS_REGULAR))
+		home.root = gt_root_local();
+	g_autofree char *path = program ? gt_root_locate(home.root, program) : g_strdup(*words);
+	struct gt_machine machine = machine_of(path);
+	if (machine.processor != EM_NONE && !is_arm(&machine))
+		return not_arm();
+
+	g_auto(gt_launch) launch = { 0 };
+	if (!gt_guest_launch(&home, words, variables, GT_HANDLER_LIBRARY, &launch, error))
+		return NULL;
+	const char *root = guest->root->image ? guest->root->directory : NULL;
+	if (!home.root->image) {
+		// Where Debian keeps the libraries of its cross compilers.
+		g_autofree char *cross = g_strconcat("/usr/", gt_machine_triplet(&machine), NULL);
+		const char *prefix = root ? root : g_getenv("QEMU_LD_PREFIX");
+		emulate_with(&launch, &machine, prefix ? prefix : cross);
+	}
+	struct gt_preload preload = {
+		.launch = &launch, .is_emulated = true, .root = root, .options = options
+	};
+	return run(NULL, &preload, options, error);
+}
+
+static struct gt_survey *preload_natively(const char *const *words, char **environment,
+					  bool is_script, const struct gt_trap_options *options,
+					  GError **error)
+{
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	if (is_script)
+		g_strv_builder_add_many(builder, "/bin/sh", "-c", "exec \"$@\"", "sh", NULL);
+	g_strv_builder_addv(builder, (const char **)words);
+	g_auto(GStrv) command = g_strv_builder_end(builder);
+	g_auto(gt_launch) launch = { 0 };
+	if (!gt_guest_launch(&(struct gt_guest){ .root = gt_root_local() },
+			     (const char *const *)command, environment, GT_HANDLER_LIBRARY, &launch,
+			     error))
+		return NULL;
+	struct gt_preload preload = { .launch = &launch,
+				      .is_emulated = gt_tracer_obstacle() == ENOSYS,
+				      .options = options };
+	return run(NULL, &preload, options, error);
+}
+
+struct gt_survey *gt_survey_command(const char *const *words, char **environment,
+				    const struct gt_trap_options *options, GError **error)
+{
+	g_autofree char *program = gt_guest_find_program(gt_root_local(), *words, environment);
+	if (!program) {
+		gt_fail(error, GT_ERROR_IO, "cannot run %s: there is no such program", *words);
+		return NULL;
+	}
+	struct gt_machine machine = machine_of(program);
+	if (!gt_host_is_arm() && !is_arm(&machine))
+		return not_arm();
+	int obstacle = gt_host_is_arm() ? gt_tracer_obstacle() : ENOSYS;
+	if (obstacle == ENOSYS && machine.processor != EM_NONE)
+		return gt_survey_guest(&(struct gt_guest){ .root = gt_root_local() }, words,
+				       environment, options, error);
+	if (obstacle || options->preload)
+		return preload_natively(words, environment, machine.processor == EM_NONE, options,
+					error);
+	return run(&(struct gt_trace){ .words = words,
+				       .environment = environment,
+				       .options = options },
+		   NULL, options, error);
+}
+
+struct gt_survey *gt_survey_process(int pid, const struct gt_trap_options *options, GError **error)
+{
+	struct gt_proc_stat stat;
+	if (!gt_proc_stat(pid, 0, &stat)) {
+		gt_fail(error, GT_ERROR_GONE, "there is no process %d", pid);
+		return NULL;
+	}
+	if (!gt_host_is_arm())
+		return not_arm();
+	if (gt_tracer_obstacle() == ENOSYS) {
+		gt_fail(error, GT_ERROR_DENIED,
+			"cannot attach to process %d: there is no ptrace here, as under qemu-user. "
+			"Start the program with aligntrap instead.",
+			pid);
+		return NULL;
+	}
+	// The code of a process that we did not start stays as it is, unless the user says
+	// otherwise.
+	struct gt_trap_options gentle = *options;
+	gentle.max_hits = options->max_hits ? options->max_hits : GT_NEVER_REWRITE;
+	return run(&(struct gt_trace){ .pid = pid, .options = &gentle }, NULL, options, error);
+}

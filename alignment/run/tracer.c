@@ -1,0 +1,198 @@
+#include "alignment/run/tracer.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "alignment/run/command.h"
+#include "alignment/run/tracee.h"
+#include "alignment/run/traps.h"
+#include "common/target/denial.h"
+#include "common/target/procfs.h"
+
+#define IDLE_NS (3600 * GT_SECOND)
+#define OPTIONS                                                                                    \
+	(void *)(PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |                  \
+		 PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD)
+
+struct tracer {
+	struct gt_trace *trace;
+	struct gt_traps traps;
+	struct gt_vigil *vigil;
+	GError **error;
+	bool is_ending; /**< Our command is being killed, or an attached process let go. */
+};
+
+int gt_tracer_obstacle(void)
+{
+	g_auto(gt_vigil) vigil;
+	gt_vigil_init(&vigil, 0);
+	struct gt_start start;
+	if (!gt_start_fork(&start, &vigil, (char *[]){ "", NULL }, NULL, NULL))
+		return EAGAIN;
+	int obstacle = ptrace(PTRACE_SEIZE, start.pid, NULL, OPTIONS) == 0 ? 0 : errno;
+	kill(start.pid, SIGKILL);
+	waitpid(start.pid, NULL, 0);
+	gt_start_finish(&start, NULL);
+	return obstacle;
+}
+
+static long status_number(int tid, const char *key)
+{
+	g_autofree char *status = gt_proc_read("%d/status", tid);
+	return strtol(gt_proc_field(status, key), NULL, 10);
+}
+
+/* Kill all that our command has started, but for the process of the thread @p spared. */
+static void end_run(struct tracer *tracer, int spared)
+{
+	tracer->is_ending = true;
+	if (!tracer->trace->words)
+		return;
+	long spared_pid = spared ? status_number(spared, "Tgid") : 0;
+	g_autoptr(GArray) pids = gt_proc_numbers(".");
+	for (unsigned i = 0; i < pids->len; i++) {
+		int pid = g_array_index(pids, int, i);
+		if (pid != spared_pid && status_number(pid, "TracerPid") == gettid())
+			kill(pid, SIGKILL);
+	}
+}
+
+static void note_program(struct tracer *tracer, int tid)
+{
+	struct gt_cpu cpu;
+	gt_traps_forget(&tracer->traps, tid);
+	tracer->trace->saw_32_bits |= gt_tracee_read_cpu(tid, &cpu, false) && !cpu.is_64_bit;
+}
+
+static void on_signal(struct tracer *tracer, int tid, int number)
+{
+	enum gt_verdict verdict = GT_TRAP_NOT_OURS;
+	if (number == SIGILL)
+		gt_traps_on_sigill(&tracer->traps, tid);
+	else if (number == SIGBUS && !tracer->is_ending)
+		verdict = gt_traps_on_sigbus(&tracer->traps, tid);
+	if (verdict == GT_TRAP_STOPPED_AGAIN)
+		return;
+	if (verdict != GT_TRAP_NOT_OURS && tracer->trace->options->first)
+		end_run(tracer, verdict == GT_TRAP_DELIVER ? tid : 0);
+	ptrace(PTRACE_CONT, tid, NULL, (void *)(intptr_t)(verdict == GT_TRAP_RESUME ? 0 : number));
+}
+
+static void on_event(struct tracer *tracer, const siginfo_t *info)
+{
+	int tid = info->si_pid, number = info->si_status & 0x7f, event = info->si_status >> 8,
+	    status;
+	if (info->si_code != CLD_TRAPPED) {
+		if (waitpid(tid, &status, __WALL) == tid && tid == tracer->trace->pid)
+			tracer->trace->survey->wait_status = status;
+		gt_traps_forget(&tracer->traps, tid);
+	} else if (!event) {
+		on_signal(tracer, tid, number);
+	} else if (event == PTRACE_EVENT_STOP && number != SIGTRAP) {
+		ptrace(PTRACE_LISTEN, tid, NULL, NULL);
+	} else {
+		if (event == PTRACE_EVENT_EXEC)
+			note_program(tracer, tid);
+		// It may have been forked while the others were being killed.
+		if (tracer->is_ending)
+			kill(tid, SIGKILL);
+		ptrace(PTRACE_CONT, tid, NULL, NULL);
+	}
+}
+
+static void follow(struct tracer *tracer)
+{
+	struct gt_trace *trace = tracer->trace;
+	while (trace->words || !tracer->is_ending) {
+		// WNOWAIT leaves an intercepted signal with the kernel, which delivers it should we
+		// die.
+		siginfo_t info = { 0 };
+		if (waitid(P_ALL, 0, &info,
+			   WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL | __WNOTHREAD) != 0)
+			return;
+		if (info.si_pid)
+			on_event(tracer, &info);
+		bool command_runs = trace->words && trace->survey->wait_status == GT_ABSENT;
+		bool is_idle = !info.si_pid;
+		enum gt_wakening cause = gt_vigil_wait(tracer->vigil, is_idle ? IDLE_NS : 0,
+						       command_runs ? trace->pid : 0);
+		if (cause == GT_WOKE_TO_QUIT)
+			return;
+		if (cause == GT_WOKE_AT_DEADLINE) {
+			trace->survey->timed_out = trace->words;
+			end_run(tracer, 0);
+		}
+	}
+}
+
+static bool is_32_bit(int tid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/exe", tid);
+	struct gt_elf *program = gt_elf_open(path, NULL);
+	bool is_narrow = program && gt_elf_machine(program).class == ELFCLASS32;
+	gt_elf_free(program);
+	return is_narrow;
+}
+
+/* Threads that start meanwhile are traced already, unless their parent was not yet. */
+static bool attach(struct tracer *tracer)
+{
+	int pid = tracer->trace->pid;
+	unsigned seized = 0, before;
+	do {
+		before = seized;
+		g_autoptr(GArray) tids = gt_proc_numbers("%d/task", pid);
+		for (unsigned i = 0; i < tids->len; i++)
+			seized += ptrace(PTRACE_SEIZE, g_array_index(tids, int, i), NULL,
+					 OPTIONS) == 0;
+	} while (seized > before);
+	tracer->trace->saw_32_bits = is_32_bit(pid);
+	if (seized)
+		return true;
+	struct gt_access access;
+	gt_access_read(pid, &access);
+	return gt_access_explain(&access, tracer->error);
+}
+
+static bool launch_and_follow(struct tracer *tracer)
+{
+	struct gt_start start;
+	if (!gt_start_fork(&start, tracer->vigil, (char *const *)tracer->trace->words,
+			   tracer->trace->environment, tracer->error))
+		return false;
+	tracer->trace->pid = start.pid;
+	if (ptrace(PTRACE_SEIZE, start.pid, NULL, OPTIONS) != 0) {
+		gt_fail(tracer->error, GT_ERROR_DENIED, "cannot trace %s: %s", start.name,
+			g_strerror(errno));
+		gt_start_finish(&start, NULL);
+		return false;
+	}
+	gt_start_release(&start);
+	follow(tracer);
+	return gt_start_finish(&start, tracer->error);
+}
+
+static void *run(void *data)
+{
+	struct tracer *tracer = data;
+	if (tracer->trace->words)
+		return launch_and_follow(tracer) ? tracer : NULL;
+	if (!attach(tracer))
+		return NULL;
+	follow(tracer);
+	return tracer;
+}
+
+bool gt_trace(struct gt_trace *trace, GError **error)
+{
+	g_auto(gt_vigil) vigil;
+	gt_vigil_init(&vigil, trace->options->limit_ns);
+	struct tracer tracer = { .trace = trace, .vigil = &vigil, .error = error };
+	gt_traps_init(&tracer.traps, trace->survey, trace->options);
+	// The end of a thread releases all that it traces, without having to stop any of them.
+	bool traced = g_thread_join(g_thread_new("tracer", run, &tracer)) != NULL;
+	gt_traps_clear(&tracer.traps);
+	return traced;
+}

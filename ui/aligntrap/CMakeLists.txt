@@ -1,0 +1,1 @@
+gt_program(aligntrap gt_alignment_log gt_alignment_run)
