@@ -8,7 +8,7 @@
 GString *gt_paste_read(const char *path, GError **error);
 
 /**
- * A pattern for a line that printf() made from @p format. A line break may fall anywhere in it, and
+ * A pattern for a line that printf made from @p format. A line break may fall anywhere in it, and
  * a space stands for any white space or none. Each of these is a field:
  *
  *   %8x, %16x  so many hex digits        %d  a decimal number
