@@ -76,8 +76,7 @@ static const struct cause causes[] = {
 	  "Pad the file so that the data starts at a multiple of 16, or copy it out with memcpy." },
 	{ "allocator-underaligned", allocation_is_off,
 	  "an allocator gave less alignment than the type claims: malloc promises 8 bytes on "
-	  "32-bit "
-	  "ARM, and an arena or a header before the data may keep only 4",
+	  "32-bit ARM, and an arena or a header before the data may keep only 4",
 	  "Allocate with aligned_alloc or posix_memalign, and round an arena's offsets up to the "
 	  "type's alignment." },
 	{ "stack-underaligned", local_is_off,
@@ -140,8 +139,8 @@ static void say_address(GString *text, const struct gt_site *site)
 		g_string_append_printf(text, ", %son the %s", doubt,
 				       site->region == GT_REGION_STACK ? "stack" : "heap");
 	else if (site->region_name)
-		g_string_append_printf(text, ", %" PRIu64 " bytes into %s", site->region_offset,
-				       site->region_name);
+		g_string_append_printf(text, ", %" PRIu64 " byte%s into %s", site->region_offset,
+				       site->region_offset == 1 ? "" : "s", site->region_name);
 }
 
 static char *summary_of(const struct gt_site *site)

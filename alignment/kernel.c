@@ -41,10 +41,11 @@ static _Noreturn void keep(int lifeline, int file, char before)
 	setsid();
 	// Whoever kills aligntrap by its name must not hit this one too.
 	prctl(PR_SET_NAME, "alignment-mode");
-	char byte = '0' + GT_MODE_SIGNAL;
-	if (write(file, &byte, 1) == 1 && write(lifeline, &byte, 1) == 1)
-		while (read(lifeline, &byte, 1) > 0)
-			;
+	for (bool on; read(lifeline, &on, 1) == 1;) {
+		char mode = (char)(on ? '0' + GT_MODE_SIGNAL : before);
+		if (write(file, &mode, 1) != 1 || write(lifeline, &on, 1) != 1)
+			break;
+	}
 	_exit(write(file, &before, 1) != 1);
 }
 
@@ -58,7 +59,7 @@ struct gt_strict_mode *gt_strict_mode_new(GError **error)
 					     : g_strerror(errno));
 		return NULL;
 	}
-	char before = (char)('0' + gt_kernel_read().mode), done;
+	char before = (char)('0' + gt_kernel_read().mode);
 	int ends[2] = { -1, -1 };
 	pid_t keeper = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
 	if (keeper == 0) {
@@ -68,10 +69,17 @@ struct gt_strict_mode *gt_strict_mode_new(GError **error)
 	close(ends[0]);
 	g_autoptr(gt_strict_mode) strict = g_new(struct gt_strict_mode, 1);
 	*strict = (struct gt_strict_mode){ ends[1], keeper };
-	if (keeper > 0 && read(strict->lifeline, &done, 1) == 1)
+	if (keeper > 0)
 		return g_steal_pointer(&strict);
 	gt_fail(error, GT_ERROR_IO, "cannot start the process that restores " MODE_FILE);
 	return NULL;
+}
+
+bool gt_strict_mode_set(struct gt_strict_mode *strict, bool on, GError **error)
+{
+	return (send(strict->lifeline, &on, 1, MSG_NOSIGNAL) == 1 &&
+		read(strict->lifeline, &on, 1) == 1) ||
+	       gt_fail(error, GT_ERROR_IO, "cannot write to " MODE_FILE);
 }
 
 void gt_strict_mode_free(struct gt_strict_mode *strict)

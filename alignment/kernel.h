@@ -20,8 +20,11 @@ struct gt_kernel_state gt_kernel_read(void);
 /** Whether we run on ARM, or on an emulation of it. */
 bool gt_host_is_arm(void);
 
-/** Have the kernel signal every trap until this is freed, or this process ends in any way. */
+/** The means to have the kernel signal every trap. It starts a child of the calling thread. */
 struct gt_strict_mode *gt_strict_mode_new(GError **error);
+
+/** Once on, it lasts until it is turned off or freed, or this process ends in any way. */
+bool gt_strict_mode_set(struct gt_strict_mode *strict, bool on, GError **error);
 void gt_strict_mode_free(struct gt_strict_mode *strict);
 typedef struct gt_strict_mode gt_strict_mode;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_strict_mode, gt_strict_mode_free)

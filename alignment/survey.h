@@ -52,8 +52,9 @@ struct gt_survey {
 	int wait_status;    /**< As from waitpid(); GT_ABSENT if the process has not ended. */
 	bool timed_out;
 	char *output; /**< The end of what the command printed, if that was captured. */
-	struct gt_site
-		*illegal; /**< Where it died of SIGILL; NULL if not, or still in the loader. */
+
+	/** Where it died of SIGILL; NULL if it did not, or did so before the handler was loaded. */
+	struct gt_site *illegal;
 
 	GHashTable *by_key;
 };

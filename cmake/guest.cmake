@@ -14,7 +14,7 @@ foreach(triplet ${GT_GUEST_TRIPLETS})
 endforeach()
 
 # gt_guest_library(NAME SOURCE... [LINK_OPTIONS OPTION...]): lib/libNAME.so for this build's
-# machine, and lib/TRIPLET/libNAME.so for each cross compiler that is installed.
+# machine, and lib/TRIPLET/libNAME.so for each other whose compiler is installed.
 #
 # It is not linked against libc, so it asks for no symbol version and takes what the program has.
 # It must keep to functions that old versions of glibc export, which stat(), fcntl() and atexit()
@@ -39,7 +39,7 @@ function(gt_guest_library name)
 
 	get_directory_property(warnings COMPILE_OPTIONS)
 	foreach(triplet ${GT_GUEST_TRIPLETS})
-		if(NOT GT_GCC_${triplet})
+		if(NOT GT_GCC_${triplet} OR triplet STREQUAL CMAKE_LIBRARY_ARCHITECTURE)
 			continue()
 		endif()
 		set(folder ${PROJECT_BINARY_DIR}/lib/${triplet})

@@ -80,6 +80,10 @@ static struct gt_survey *run(struct gt_trace *trace, struct gt_preload *preload,
 		strict = gt_strict_mode_new(error);
 		if (!strict)
 			return NULL;
+		if (trace && !trace->words)
+			trace->strict = strict;
+		else if (!gt_strict_mode_set(strict, true, error))
+			return NULL;
 	}
 	struct gt_kernel_state before = gt_kernel_read();
 	g_autoptr(gt_survey) survey = gt_survey_new(preload ? "preload" : "ptrace");
@@ -87,7 +91,7 @@ static struct gt_survey *run(struct gt_trace *trace, struct gt_preload *preload,
 	if (preload ? !gt_preload_run(preload, error) : !gt_trace(trace, error))
 		return NULL;
 	add_early_end(survey, options);
-	if (!is_emulated)
+	if (!is_emulated && !strict)
 		add_silent_fixes(survey, before,
 				 preload ? preload->saw_32_bits : trace->saw_32_bits);
 	gt_survey_conclude(survey);

@@ -10,15 +10,14 @@ enum {
 
 /** Zero is the default for each. */
 struct gt_trap_options {
-	bool first;	       /**< Deliver the first fault, and end the run. */
+	bool first;	       /**< End at the first site. A command gets its signal. */
 	bool override_handler; /**< Emulate even if the program has a SIGBUS handler. */
 	bool trap_all;	       /**< Change /proc/cpu/alignment meanwhile. */
 	bool preload;	       /**< Even where ptrace works. */
 	int64_t max_hits;      /**< After these a site is rewritten; or GT_NEVER_REWRITE. */
 	int64_t limit_ns;
 
-	/** For a guest: give it no input, keep its output in the survey, and leave signals alone.
-	 */
+	/** For a guest: no input, its output in the survey, and our signals left alone. */
 	bool captures_output;
 };
 

@@ -12,6 +12,7 @@
 #include "common/target/procfs.h"
 
 #define IDLE_NS (3600 * GT_SECOND)
+#define GRACE_NS (200 * GT_MILLISECOND)
 #define OPTIONS                                                                                    \
 	(void *)(PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |                  \
 		 PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD)
@@ -21,6 +22,7 @@ struct tracer {
 	struct gt_traps traps;
 	struct gt_vigil *vigil;
 	GError **error;
+	bool stops_at_a_site;
 	bool is_ending; /**< Our command is being killed, or an attached process let go. */
 };
 
@@ -75,7 +77,7 @@ static void on_signal(struct tracer *tracer, int tid, int number)
 		verdict = gt_traps_on_sigbus(&tracer->traps, tid);
 	if (verdict == GT_TRAP_STOPPED_AGAIN)
 		return;
-	if (verdict != GT_TRAP_NOT_OURS && tracer->trace->options->first)
+	if (verdict != GT_TRAP_NOT_OURS && tracer->stops_at_a_site)
 		end_run(tracer, verdict == GT_TRAP_DELIVER ? tid : 0);
 	ptrace(PTRACE_CONT, tid, NULL, (void *)(intptr_t)(verdict == GT_TRAP_RESUME ? 0 : number));
 }
@@ -174,23 +176,39 @@ static bool launch_and_follow(struct tracer *tracer)
 	return gt_start_finish(&start, tracer->error);
 }
 
+static bool attach_and_follow(struct tracer *tracer)
+{
+	struct gt_strict_mode *strict = tracer->trace->strict;
+	if (!attach(tracer) || (strict && !gt_strict_mode_set(strict, true, tracer->error)))
+		return false;
+	follow(tracer);
+	if (!strict)
+		return true;
+	// A signal that is on its way now would kill a process that lives on the kernel's fixes.
+	bool is_restored = gt_strict_mode_set(strict, false, tracer->error);
+	tracer->is_ending = tracer->stops_at_a_site = false;
+	tracer->vigil->deadline_ns = gt_now_ns() + GRACE_NS;
+	follow(tracer);
+	return is_restored;
+}
+
 static void *run(void *data)
 {
 	struct tracer *tracer = data;
-	if (tracer->trace->words)
-		return launch_and_follow(tracer) ? tracer : NULL;
-	if (!attach(tracer))
-		return NULL;
-	follow(tracer);
-	return tracer;
+	bool traced = tracer->trace->words ? launch_and_follow(tracer) : attach_and_follow(tracer);
+	return traced ? tracer : NULL;
 }
 
 bool gt_trace(struct gt_trace *trace, GError **error)
 {
 	g_auto(gt_vigil) vigil;
 	gt_vigil_init(&vigil, trace->options->limit_ns);
-	struct tracer tracer = { .trace = trace, .vigil = &vigil, .error = error };
+	struct tracer tracer = { .trace = trace,
+				 .vigil = &vigil,
+				 .error = error,
+				 .stops_at_a_site = trace->options->first };
 	gt_traps_init(&tracer.traps, trace->survey, trace->options);
+	tracer.traps.delivers_all = trace->options->first && trace->words;
 	// The end of a thread releases all that it traces, without having to stop any of them.
 	bool traced = g_thread_join(g_thread_new("tracer", run, &tracer)) != NULL;
 	gt_traps_clear(&tracer.traps);

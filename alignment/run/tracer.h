@@ -1,6 +1,7 @@
 /* Following a process with ptrace, with its threads and all that it starts. */
 #ifndef GT_TRACER_H
 #define GT_TRACER_H
+#include "alignment/kernel.h"
 #include "alignment/run/run.h"
 
 struct gt_trace {
@@ -8,6 +9,7 @@ struct gt_trace {
 	char **environment;
 	int pid;
 	const struct gt_trap_options *options;
+	struct gt_strict_mode *strict; /**< To turn on only while we are attached; or NULL. */
 
 	struct gt_survey *survey;
 	bool saw_32_bits;

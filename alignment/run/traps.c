@@ -19,7 +19,7 @@ struct visit {
 void gt_traps_init(struct gt_traps *traps, struct gt_survey *survey,
 		   const struct gt_trap_options *options)
 {
-	*traps = (struct gt_traps){ survey, options,
+	*traps = (struct gt_traps){ survey, options, false,
 				    g_hash_table_new_full(NULL, NULL, NULL,
 							  (GDestroyNotify)g_hash_table_unref) };
 }
@@ -117,7 +117,7 @@ enum gt_verdict gt_traps_on_sigbus(struct gt_traps *traps, int tid)
 
 	g_autofree char *status = gt_proc_read("%d/status", tid);
 	bool is_handled = has_handler(status, SIGBUS);
-	if (traps->options->first || (is_handled && !traps->options->override_handler) ||
+	if (traps->delivers_all || (is_handled && !traps->options->override_handler) ||
 	    !emulate(tid, &fault)) {
 		if (visit->site)
 			gt_site_count(visit->site, 1,

@@ -6,6 +6,7 @@
 struct gt_traps {
 	struct gt_survey *survey;
 	const struct gt_trap_options *options;
+	bool delivers_all;
 	GHashTable *threads; /**< By id, the sites that each has met. */
 };
 

@@ -44,7 +44,8 @@ The report on a command goes to standard error, and all others to standard outpu
 	Set a variable for the command. With *--root* it inherits none.
 
 *--first*
-	Deliver the first fault, then kill the command or let the process go.
+	Stop at the first site. A command gets the signal, and all that it started is killed. With
+	*-p* the access is carried out and the process let go.
 
 *--trap-all*
 	Set /proc/cpu/alignment to 4, to see what a 32-bit kernel would fix silently. This needs

@@ -30,10 +30,11 @@ static uint32_t register_outside(uint32_t taken)
 /* @p type is bit 23 and bits 11 to 8. */
 static void neon(struct access *access, uint32_t type, uint32_t loads, uint32_t shape)
 {
+	uint32_t first = random_below(32 - 6); // The widest list spans seven registers.
 	uint32_t after[] = { PC, SP, register_outside(1U << access->base) };
 	access->opcode = (access->is_thumb ? 0xf9000000 : 0xf4000000) | type >> 4 << 23 |
-			 coin() << 22 | loads << 21 | (uint32_t)access->base << 16 |
-			 random_below(16) << 12 | (type & 15) << 8 | shape << 4 |
+			 first >> 4 << 22 | loads << 21 | (uint32_t)access->base << 16 |
+			 (first & 15) << 12 | (type & 15) << 8 | shape << 4 |
 			 after[random_below(3)];
 	access->period = 32;
 }
@@ -60,7 +61,8 @@ static void neon_all_lanes(struct access *access)
 static void vfp(struct access *access, uint32_t mode, uint32_t is_double, uint32_t first,
 		uint32_t words)
 {
-	uint32_t low = is_double ? first & 15 : first >> 1, odd = is_double ? first >> 4 : first & 1;
+	uint32_t low = is_double ? first & 15 : first >> 1,
+		 odd = is_double ? first >> 4 : first & 1;
 	access->opcode = 0xec000a00 | mode << 20 | odd << 22 | (uint32_t)access->base << 16 |
 			 low << 12 | is_double << 8 | words;
 }

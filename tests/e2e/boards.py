@@ -48,7 +48,12 @@ def make_image(image):
             shutil.copy(f"/usr/{triplet}/lib/{library}", image / "lib" / triplet)
     for name, (arch, recipe) in PROGRAMS.items():
         flags = "-O2 -Wall -Wextra -Werror -D_GNU_SOURCE -Wl,--no-warn-rwx-segments"
-        command = [f"{TRIPLETS[arch]}-gcc", *f"{flags} {recipe}".split(), "-o", image / "bin" / name]
+        command = [
+            f"{TRIPLETS[arch]}-gcc",
+            *f"{flags} {recipe}".split(),
+            "-o",
+            image / "bin" / name,
+        ]
         subprocess.run(command, check=True, cwd=ROOT / "tests")
     return image
 
