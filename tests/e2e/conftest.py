@@ -2,6 +2,7 @@ import os
 import tempfile
 from pathlib import Path
 
+import boards
 import pytest
 
 
@@ -24,3 +25,27 @@ def public_path():
     with tempfile.TemporaryDirectory(dir="/tmp") as directory:
         os.chmod(directory, 0o755)
         yield Path(directory)
+
+
+@pytest.fixture(scope="session")
+def image(tmp_path_factory):
+    """A small ARM root file system with the programs of tests/arm."""
+    return boards.make_image(tmp_path_factory.mktemp("image"))
+
+
+@pytest.fixture(scope="session")
+def armhf(image, tmp_path_factory):
+    # Two processors, so that threads really race with the rewriting of their code.
+    with boards.booted("armhf", image, tmp_path_factory.mktemp("guest") / "root", 2) as guest:
+        yield guest
+
+
+@pytest.fixture(scope="session")
+def arm64(image, tmp_path_factory):
+    with boards.booted("arm64", image, tmp_path_factory.mktemp("guest") / "root") as guest:
+        yield guest
+
+
+@pytest.fixture
+def host():
+    return boards.Host()
