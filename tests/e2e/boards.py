@@ -14,7 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 TRIPLETS = {"armhf": "arm-linux-gnueabihf", "arm64": "aarch64-linux-gnu"}
 LOADERS = {"armhf": "ld-linux-armhf.so.3", "arm64": "ld-linux-aarch64.so.1"}
-PATIENCE_S = 180
+PATIENCE_S = 120
 
 FAULTS = "arm/faults.c arm/accesses.S -mfpu=neon"
 PROGRAMS = {
@@ -90,7 +90,7 @@ class Guest:
         self.arch, self.process = arch, process
         self.expect(b"# ")
         # From here on the terminal changes no byte, and a shell without a prompt reads it.
-        self.send(f"stty raw -echo; echo; echo RAW$?; cat | PATH=/{arch}/bin:/bin sh")
+        self.send(f"stty raw -echo; echo; echo RAW$?; PATH=/{arch}/bin:/bin sh /dev/tty")
         self.expect(b"RAW0\n")
 
     def send(self, line):
