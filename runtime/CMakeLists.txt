@@ -46,8 +46,10 @@ endif()
 
 add_subdirectory(executor)
 if(GT_STATIC)
-	# A static program can only load a plugin that needs no shared C library.
-	target_link_options(ex_linear PRIVATE -nostdlib)
+	target_sources(graphtop-example PRIVATE
+		executor/plugins/linear.c ${PROJECT_SOURCE_DIR}/cmake/static_plugin.c)
+	target_link_options(graphtop-example PRIVATE
+		LINKER:--wrap=dlopen,--wrap=dlsym,--wrap=dlclose,--wrap=dlerror)
 	set_target_properties(graphtop-example PROPERTIES INSTALL_RPATH "")
 endif()
 

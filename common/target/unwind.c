@@ -64,6 +64,12 @@ static bool is_entry_point(struct gt_target *target, uint64_t pc)
 		       ENTRY_CODE_BYTES;
 }
 
+static bool is_outermost(struct gt_target *target, uint64_t pc)
+{
+	return is_entry_point(target, pc) ||
+	       (target->processor->ends_thread && target->processor->ends_thread(target, pc + 1));
+}
+
 static enum gt_stride step(struct gt_unwinder *unwinder, struct gt_cursor *cursor, uint64_t pc)
 {
 	struct gt_target *target = unwinder->target;
@@ -73,10 +79,7 @@ static enum gt_stride step(struct gt_unwinder *unwinder, struct gt_cursor *curso
 	Dwarf_Frame *rules = rules_at(unwinder, pc);
 	if (rules)
 		return gt_cursor_step_dwarf(cursor, rules, pc);
-	bool is_outermost =
-		is_entry_point(target, pc) ||
-		(target->processor->ends_thread && target->processor->ends_thread(target, pc + 1));
-	return is_outermost ? GT_STRIDE_OUTERMOST : GT_STRIDE_NO_RULES;
+	return is_outermost(target, pc) ? GT_STRIDE_OUTERMOST : GT_STRIDE_NO_RULES;
 }
 
 static void resume_at(struct gt_cursor *cursor, uint64_t return_address, uint64_t sp)
@@ -154,8 +157,9 @@ static bool skip_code_without_rules(struct gt_unwinder *unwinder, struct gt_samp
 	for (uint64_t slot = gt_sample_frame(sample, (int)known - 1)->sp;
 	     attempts < MOST_CALLERS_TRIED && gt_sample_word(sample, slot, &word);
 	     slot += processor->word) {
+		uint64_t pc = (word & processor->code_mask) - 1;
 		if (!processor->is_return_address(unwinder->target, word) ||
-		    !has_rules(unwinder, (word & processor->code_mask) - 1))
+		    !(has_rules(unwinder, pc) || is_outermost(unwinder->target, pc)))
 			continue;
 		struct gt_cursor cursor = { .target = unwinder->target, .sample = sample };
 		resume_at(&cursor, word, slot + processor->word);

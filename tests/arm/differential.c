@@ -1,7 +1,7 @@
 /*
- * differential SEED COUNT: run COUNT random loads and stores on random registers, once aligned and
- * then at each misalignment. All registers, the flags and memory must come out the same. Only the
- * processor takes part in the aligned run, so it is the reference.
+ * differential SEED COUNT [FORM_PREFIX]: run COUNT random loads and stores on random registers,
+ * once aligned and then at each misalignment. All registers, the flags and memory must come out the
+ * same. Only the processor takes part in the aligned run, so it is the reference.
  */
 #include <setjmp.h>
 #include <signal.h>
@@ -73,8 +73,9 @@ static uint16_t *put_thumb(uint16_t *at, const struct access *access)
 static uint16_t *put_arm(uint16_t *at, const struct access *access)
 {
 	bool is_conditional = access->opcode >> 28 == ALWAYS && random_below(4) == 0;
-	at = put_word(at, is_conditional ? (access->opcode & 0x0fffffff) | random_below(ALWAYS) << 28
-					 : access->opcode);
+	at = put_word(at, is_conditional
+				  ? (access->opcode & 0x0fffffff) | random_below(ALWAYS) << 28
+				  : access->opcode);
 	at = put_word(at, 0xe2800001 | (access->base ? 0 : 0x11000)); // ADD 1
 	return put_word(at, 0xe51ff004);			      // LDR PC, [PC, #-4]
 }
@@ -151,20 +152,26 @@ static int compare(const struct access *access, uint16_t *slot)
 
 int main(int word_count, char **words)
 {
-	unsigned count = word_count == 3 ? (unsigned)strtoul(words[2], NULL, 10) : 0, runs = 0;
+	unsigned count = word_count >= 3 ? (unsigned)strtoul(words[2], NULL, 10) : 0, runs = 0;
 	if (!count || count > SLOTS)
 		return 2;
+	const char *prefix = word_count > 3 ? words[3] : "";
 	random_seed(strtoull(words[1], NULL, 10));
 	sigaction(SIGILL, &(struct sigaction){ .sa_handler = on_undefined }, NULL);
 	int differences = 0;
-	for (unsigned number = 0; number < count;) {
+	for (unsigned done = 0, number = random_below(1000); done < count;) {
 		struct access access = access_make(number);
-		int found = compare(&access, trial_code[number]);
+		if (strncmp(access.form, prefix, strlen(prefix)) != 0) {
+			number++;
+			continue;
+		}
+		int found = compare(&access, trial_code[done]);
 		if (found == NONE)
 			continue;
 		differences += found;
 		runs += access.period - 1;
 		number++;
+		done++;
 	}
 	printf("%u misaligned runs, %d differences\n", runs, differences);
 	return differences != 0;

@@ -41,14 +41,15 @@ static void neon(struct access *access, uint32_t type, uint32_t loads, uint32_t 
 
 static void neon_structures(struct access *access)
 {
-	neon(access, random_below(11), coin(), random_below(4) << 2 | (1 + random_below(3)));
+	neon(access, access->round % 11, access->round % 2,
+	     random_below(4) << 2 | (1 + random_below(3)));
 }
 
 static void neon_one_lane(struct access *access)
 {
-	uint32_t type = random_below(12);
+	uint32_t type = access->round / 2 % 12;
 	uint32_t hint = type >= 8 ? 1 + random_below(3) : 1;
-	neon(access, 16 | type, coin(), random_below(16) | hint);
+	neon(access, 16 | type, access->round % 2, random_below(16) | hint);
 	access->period = 16;
 }
 
@@ -166,20 +167,21 @@ struct access access_make(unsigned number)
 		const char *name;
 		void (*make)(struct access *access);
 	} forms[] = {
-		{ "neon-structures", neon_structures },
-		{ "neon-one-lane", neon_one_lane },
-		{ "neon-all-lanes", neon_all_lanes },
-		{ "vfp-one", vfp_one },
-		{ "vfp-many", vfp_many },
-		{ "vfp-stack", vfp_stack },
-		{ "pair", pair },
-		{ "multiple", multiple },
-		{ "multiple-stack", multiple_stack },
-		{ "narrow-multiple", narrow_multiple },
-		{ "narrow-stack", narrow_stack },
+		{ "vector-neon-structures", neon_structures },
+		{ "vector-neon-one-lane", neon_one_lane },
+		{ "vector-neon-all-lanes", neon_all_lanes },
+		{ "vector-vfp-one", vfp_one },
+		{ "vector-vfp-many", vfp_many },
+		{ "vector-vfp-stack", vfp_stack },
+		{ "core-pair", pair },
+		{ "core-multiple", multiple },
+		{ "core-multiple-stack", multiple_stack },
+		{ "core-narrow-multiple", narrow_multiple },
+		{ "core-narrow-stack", narrow_stack },
 	};
-	unsigned form = number / 2 % (sizeof forms / sizeof *forms);
+	unsigned count = sizeof forms / sizeof *forms, form = number / 2 % count;
 	struct access access = { .form = forms[form].name,
+				 .round = number / 2 / count,
 				 .is_thumb = number % 2,
 				 .base = (int)register_outside(0),
 				 .index = NONE,

@@ -12,6 +12,7 @@ enum {
 
 struct access {
 	const char *form;
+	unsigned round; /**< How many of its form and instruction set came before. */
 	bool is_thumb, is_narrow;
 	uint32_t opcode; /**< An ARM one has the condition "always", if it can have any. */
 	int base;

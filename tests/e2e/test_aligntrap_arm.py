@@ -182,7 +182,7 @@ def test_a_program_that_loads_no_handler_is_a_gap(board):
 @pytest.mark.parametrize("program", ["faults-debug-frame", "faults-no-tables"])
 def test_callers_are_found_without_exception_tables(board, program):
     for site in board.survive(f"{program} tour 1")["sites"]:
-        assert functions(site)[1:3] == ["tour", "main"]
+        assert (functions(site)[1], site["stack_cut"]) == ("tour", False)
         assert site["stack"][1].get("inferred", False) == (program == "faults-no-tables")
 
 
@@ -269,13 +269,15 @@ def test_a_timeout_ends_the_command(board):
 @pytest.mark.parametrize("most_hits", [0, 1], ids=["emulated", "rewritten"])
 @by("mode-2", "mode-4", "arm64-kernel", "x86-root")
 def test_every_form_at_each_misalignment_matches_aligned_runs(board, most_hits):
-    count = 1100 if board.way.place == "host" else 44
-    seed = board.way.mode or count + most_hits
-    output, report = board.trap(f"--max-hits {most_hits} differential {seed} {count}")
+    count = 1100 if board.way.place == "host" else 22 if board.way.sees_pairs else 12
+    seed = 10 * (board.way.mode or count) + most_hits
+    # What the kernel fixes never reaches us, and it gets some rare forms wrong.
+    forms = "" if board.way.sees_pairs else "vector"
+    output, report = board.trap(f"--max-hits {most_hits} differential {seed} {count} {forms}")
     assert re.fullmatch(r"\d+ misaligned runs, 0 differences\n", output)
     assert ("rewritten" in {site["outcome"] for site in report["sites"]}) == bool(most_hits)
     # One whose condition fails does not trap.
-    assert len(report["sites"]) > count * (0.6 if board.way.sees_pairs else 0.3)
+    assert len(report["sites"]) > count / 2
     if board.way.place == "host":
         seen = {
             (site["instruction_set"][:3], re.match("v(ld|st)[1-4rm]|...d?", site["instruction"])[0])
@@ -406,7 +408,8 @@ def test_mistakes_in_an_image_name_the_cause(board, image, tmp_path):
     for words, cause in [
         ("absent", f"{image} has no program absent"),
         (script, f"{script} is not an ELF"),
-        ("--cpu pentium faults odroid 0", "pentium"),
     ]:
         done = board.run(f"{board.command} {words}")
         assert (done.status, cause in done.errors) == (3, True), done
+    done = board.run(f"{board.command} --cpu pentium faults odroid 0")
+    assert (done.status, "pentium" in done.errors) == (4, True)

@@ -21,9 +21,9 @@ def guest(request, arch):
 
 
 def inspect(guest, command, *questions):
-    """The answers about `command`, in which $first is the line that it prints when ready."""
+    """The answers about `command`. In a question, $job is its pid and $first its first line."""
     done = guest.run(
-        f"rm -f /tmp/said; setsid {command} >/tmp/said 2>/dev/null & job=$!;"
+        f"rm -f /tmp/said; setsid {command} >/tmp/said 2>&1 & job=$!;"
         "until [ -s /tmp/said ]; do sleep 0.05; done; first=$(head -1 /tmp/said);"
         + "".join(f"{question}; echo @;" for question in questions)
         + "kill -KILL -$job"
