@@ -4,6 +4,7 @@ import base64
 import contextlib
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -17,6 +18,7 @@ LOADERS = {"armhf": "ld-linux-armhf.so.3", "arm64": "ld-linux-aarch64.so.1"}
 PATIENCE_S = 120
 
 FAULTS = "arm/faults.c arm/accesses.S -mfpu=neon"
+FRAMES = "arm/frames.c arm/accesses.S -funwind-tables -static -lunwind -llzma -lz"
 PROGRAMS = {
     "faults": ("armhf", f"{FAULTS} -g -funwind-tables"),
     "faults-static": ("armhf", f"{FAULTS} -g -funwind-tables -static"),
@@ -24,6 +26,8 @@ PROGRAMS = {
     "faults-no-tables": ("armhf", f"{FAULTS} -marm"),
     "faults-stripped": ("armhf", f"{FAULTS} -s"),
     "differential": ("armhf", "arm/differential.c arm/forms.c arm/trial.S -no-pie -fno-pie"),
+    "frames-arm": ("armhf", f"{FRAMES} -marm"),
+    "frames-thumb": ("armhf", f"{FRAMES} -mthumb"),
     "atomics-armhf": ("armhf", "arm/atomics.c -g"),
     "atomics-v8.0": ("arm64", "arm/atomics.c -g -mno-outline-atomics"),
     "atomics-v8.1": ("arm64", "arm/atomics.c -g -march=armv8.1-a"),
@@ -36,6 +40,12 @@ def cross_build(arch):
     build = ROOT / f"build-{arch}"
     assert (build / "bin/aligntrap").exists(), f"run scripts/cross {arch} first"
     return build
+
+
+def sysroot_flags(arch):
+    cache = (cross_build(arch) / "CMakeCache.txt").read_text()
+    sysroot, triplet = re.search("^GT_SYSROOT:.*?=(.*)", cache, re.MULTILINE)[1], TRIPLETS[arch]
+    return [f"-I{sysroot}/usr/include/{triplet}", f"-L{sysroot}/usr/lib/{triplet}"]
 
 
 def make_image(image):
@@ -54,7 +64,7 @@ def make_image(image):
             "-o",
             image / "bin" / name,
         ]
-        subprocess.run(command, check=True, cwd=ROOT / "tests")
+        subprocess.run(command + sysroot_flags(arch), check=True, cwd=ROOT / "tests")
     return image
 
 

@@ -186,6 +186,17 @@ def test_callers_are_found_without_exception_tables(board, program):
         assert site["stack"][1].get("inferred", False) == (program == "faults-no-tables")
 
 
+@by("mode-2")
+@pytest.mark.parametrize("program", ["frames-arm", "frames-thumb"])
+def test_the_stack_agrees_with_libunwind(board, program):
+    output, report = board.trap(program)
+    (site,) = report["sites"]
+    theirs = [int(line, 16) & ~1 for line in output.split()]
+    ours = [int(place["offset"], 16) + 1 for place in site["stack"][2:]]
+    assert "main" in functions(site)[: 2 + len(theirs)]
+    assert ours[: len(theirs)] == theirs
+
+
 @by("x86-root")
 def test_a_stripped_program_gives_the_offset_for_addr2line(board, image):
     (site,) = board.survive("faults-stripped odroid 4")["sites"]
@@ -378,6 +389,24 @@ def test_explain_names_the_function_from_this_kernels_log(board):
     done = board.run("dmesg | aligntrap explain --json --binary /bin/faults -")
     (site,) = json.loads(done.output)["sites"]
     assert (done.status, part(site, ODROID), int(site["address"], 16) % 8) == (1, ODROID, 4)
+
+
+@by("x86-root")
+def test_explain_finds_the_function_wherever_the_program_was_loaded(board, image, tmp_path):
+    (site,) = board.survive("faults odroid 4")["sites"]
+    log, maps = tmp_path / "log", tmp_path / "maps"
+    pc = 0xB6F00000 + int(site["offset"], 16)
+    log.write_text(f"Alignment trap: not handling instruction f9068a1f at [<{pc:08x}>]\n")
+    maps.write_text("b6f00000-b6f10000 r-xp 00000000 b3:02 77 /bin/faults\n")
+
+    def explain(aids):
+        return json.loads(board.run(f"{BUILD}/bin/aligntrap explain --json {aids} {log}").output)
+
+    place = ["function", "offset", "line"]
+    for aids in f"--binary {image}/bin/faults", f"--maps {maps} --root {image}":
+        assert part(explain(aids)["sites"][0], place) == part(site, place)
+    other_build = explain(f"--maps {maps} --binary {image}/bin/atomics-armhf")
+    assert ("function" in other_build["sites"][0], len(other_build["gaps"])) == (False, 1)
 
 
 @pytest.mark.xdist_group("host")

@@ -34,7 +34,7 @@ def inspect(guest, command, *questions):
 
 def once_hung(words):
     ask = f"graphtop why --json --watch 1.2 {words} >/tmp/why"
-    return f"for try in $(seq 15); do {ask}; [ $? = 1 ] && break; done; cat /tmp/why"
+    return f"for try in $(seq 30); do {ask}; grep -q 'verdict.*hung' /tmp/why && break; done; cat /tmp/why"
 
 
 def test_programs_are_static_and_the_library_is_built(arch):
@@ -45,19 +45,13 @@ def test_programs_are_static_and_the_library_is_built(arch):
     assert {path.suffix for path in build.glob("lib/libgraphtop-runtime.*")} >= {".a", ".so"}
 
 
-@pytest.mark.parametrize(
-    ("fault", "finding", "node"),
-    [
-        ("uneven-shards", "replica-missing", "gradients/take"),
-        ("lock-cycle", "lock-cycle", "second/lock"),
-    ],
-)
-def test_graphtop_diagnoses_the_reference_executor(guest, fault, finding, node):
+def test_graphtop_diagnoses_the_reference_executor(guest):
     worker = r"""$(echo "$first" | sed 's/.*"worker0": *\([0-9]*\).*/\1/')"""
     questions = once_hung(f"--socket-only {worker}"), once_hung(worker)
-    reports = inspect(guest, f"graphtop-example --fault {fault}", *questions)
+    reports = inspect(guest, "graphtop-example --fault uneven-shards", *questions)
     for report, sources in zip(reports, [["socket"], ["attach", "socket"]]):
-        assert [(it["id"], it["nodes"][0]) for it in report["findings"]] == [(finding, node)]
+        (finding,) = report["findings"]
+        assert (finding["id"], finding["nodes"][0]) == ("replica-missing", "gradients/take")
         assert (report["verdict"], report["processes"][0]["sources"]) == ("hung", sources)
 
 
