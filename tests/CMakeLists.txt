@@ -18,6 +18,7 @@ foreach(source ${unit_tests})
 	add_test(NAME ${name} COMMAND ${program})
 endforeach()
 target_link_libraries(test_unwind PRIVATE PkgConfig::LIBUNWIND)
+target_link_libraries(test_instruction PRIVATE gt_alignment)
 target_link_libraries(test_runtime PRIVATE graphtop_runtime)
 
 add_subdirectory(unit/executor)
@@ -42,13 +43,14 @@ add_test(NAME layers COMMAND ${PROJECT_SOURCE_DIR}/scripts/check_layers.py ${PRO
 
 # The tests mostly wait, so three run at once.
 function(gt_e2e name markers)
-	add_test(NAME e2e-${name} COMMAND ${GT_PYTEST} -q -n 3 -m ${markers}
+	add_test(NAME e2e-${name} COMMAND ${GT_PYTEST} -q -n 3 -m ${markers} ${ARGN}
 		WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 	set_tests_properties(e2e-${name} PROPERTIES
 		ENVIRONMENT "GT_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
 endfunction()
-gt_e2e(processes "not wheel and not tf1 and not plain")
+gt_e2e(processes "not wheel and not tf1 and not plain and not arm")
 gt_e2e(plain "plain")
 gt_e2e(wheel "wheel")
 gt_e2e(tf1 "tf1")
 gt_e2e(sample "sample")
+gt_e2e(arm "arm" --dist loadgroup)
