@@ -303,30 +303,29 @@ unsigned gt_log_events(const GString *text,
 	struct parser parser = { .text = text, .found = found, .data = data };
 	g_autoptr(GPtrArray) patterns =
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
-	// The second set runs one line ahead, to tell where this one's details end.
-	GMatchInfo *matches[KINDS], *ahead[KINDS];
+	GMatchInfo *matches[KINDS];
 	for (size_t i = 0; i < KINDS; i++) {
 		g_ptr_array_add(patterns, gt_pattern_new(first_lines[i].format));
 		g_regex_match_full(patterns->pdata[i], text->str, (gssize)text->len, 0, 0,
 				   &matches[i], NULL);
-		g_regex_match_full(patterns->pdata[i], text->str, (gssize)text->len, 0, 0,
-				   &ahead[i], NULL);
 	}
 	for (size_t i = 0; i < DETAILS; i++)
 		g_ptr_array_add(patterns, parser.details[i] = gt_pattern_new(detail_formats[i]));
 
 	size_t kind, next_kind;
-	while ((parser.line_start = earliest(matches, &kind)) != SIZE_MAX) {
-		advance(ahead, parser.line_start);
-		parser.next_line = MIN(earliest(ahead, &next_kind), text->len);
+	for (size_t start = earliest(matches, &kind); start != SIZE_MAX; kind = next_kind) {
+		// The search moves on first, to tell where this line's details end.
+		g_autoptr(GMatchInfo) line = NULL;
+		g_regex_match_full(patterns->pdata[kind], text->str, (gssize)text->len, (int)start,
+				   0, &line, NULL);
+		advance(matches, parser.line_start = start);
+		start = earliest(matches, &next_kind);
+		parser.next_line = MIN(start, text->len);
 		if (first_lines[kind].read)
-			first_lines[kind].read(&parser, matches[kind]);
-		advance(matches, parser.line_start);
+			first_lines[kind].read(&parser, line);
 	}
 	finish_event(&parser);
-	for (size_t i = 0; i < KINDS; i++) {
+	for (size_t i = 0; i < KINDS; i++)
 		g_match_info_free(matches[i]);
-		g_match_info_free(ahead[i]);
-	}
 	return parser.garbled;
 }

@@ -87,7 +87,7 @@ static const char *add_field(GString *pattern, const char *format)
 	long width = strtol(format + 1, &letter, 10);
 	const char *set = *letter == 'd' ? "\\d" : *letter == 'x' ? "[0-9a-f]" : "\\S";
 	if (*letter == 's' || *letter == '*')
-		g_string_append_printf(pattern, "(%s.{0,100}?\\n?.{0,100}?)",
+		g_string_append_printf(pattern, "(%s.{0,200}?(?:\\n.{0,100}?)?)",
 				       *letter == '*' ? "?:" : "");
 	else if (width)
 		g_string_append_printf(pattern, "((?:%s\\n?){%ld})", set, width);

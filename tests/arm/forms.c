@@ -47,7 +47,8 @@ static void neon_structures(struct access *access)
 
 static void neon_one_lane(struct access *access)
 {
-	uint32_t type = access->round / 2 % 12;
+	static const uint32_t types[] = { 1, 3, 4, 5, 7, 8, 9, 11 }; // The rest take no hint.
+	uint32_t type = types[access->round / 2 % 8];
 	uint32_t hint = type >= 8 ? 1 + random_below(3) : 1;
 	neon(access, 16 | type, access->round % 2, random_below(16) | hint);
 	access->period = 16;

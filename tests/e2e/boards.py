@@ -84,11 +84,10 @@ class Done:
 class Host:
     def run(self, script):
         done = subprocess.run(
-            ["sh", "-c", f"ulimit -c 0; {script}"],
+            ["timeout", "-s", "KILL", str(PATIENCE_S), "sh", "-c", f"ulimit -c 0; {script}"],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            timeout=PATIENCE_S,
         )
         return Done(done.returncode, done.stdout, done.stderr)
 

@@ -34,7 +34,8 @@ def inspect(guest, command, *questions):
 
 def once_hung(words):
     ask = f"graphtop why --json --watch 1.2 {words} >/tmp/why"
-    return f"for try in $(seq 30); do {ask}; grep -q 'verdict.*hung' /tmp/why && break; done; cat /tmp/why"
+    is_hung = "grep -q 'verdict.*hung' /tmp/why"
+    return f"for try in $(seq 15); do {ask}; {is_hung} && break; sleep 2; done; cat /tmp/why"
 
 
 def test_programs_are_static_and_the_library_is_built(arch):
