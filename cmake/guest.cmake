@@ -5,11 +5,16 @@ set(GT_GUEST_TRIPLETS aarch64-linux-gnu arm-linux-gnueabihf arm-linux-gnueabi)
 set(GT_GUEST_FLAGS_aarch64-linux-gnu -mno-outline-atomics)
 set(GT_GUEST_FLAGS_arm-linux-gnueabihf -marm -march=armv6+fp)
 foreach(triplet ${GT_GUEST_TRIPLETS})
-	find_program(GT_GCC_${triplet} ${triplet}-gcc)
+	# A cross compiler may be installed without its C library's headers, to build kernels.
+	execute_process(COMMAND ${triplet}-gcc -E -include stdio.h -x c /dev/null
+		RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+	if(NOT failed)
+		set(GT_GCC_${triplet} ${triplet}-gcc)
+	endif()
 endforeach()
 
 # gt_guest_library(NAME SOURCE... [LINK_OPTIONS OPTION...]): lib/libNAME.so for this build's
-# machine, and lib/TRIPLET/libNAME.so for each cross compiler that is installed.
+# machine, and lib/TRIPLET/libNAME.so for each other whose compiler is installed.
 #
 # It is not linked against libc, so it asks for no symbol version and takes what the program has.
 # It must keep to functions that old versions of glibc export, which stat(), fcntl() and atexit()
@@ -34,7 +39,7 @@ function(gt_guest_library name)
 
 	get_directory_property(warnings COMPILE_OPTIONS)
 	foreach(triplet ${GT_GUEST_TRIPLETS})
-		if(NOT GT_GCC_${triplet})
+		if(NOT GT_GCC_${triplet} OR triplet STREQUAL CMAKE_LIBRARY_ARCHITECTURE)
 			continue()
 		endif()
 		set(folder ${PROJECT_BINARY_DIR}/lib/${triplet})

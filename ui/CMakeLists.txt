@@ -4,3 +4,4 @@ target_compile_definitions(gt_report PUBLIC GT_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(opcheck)
 add_subdirectory(graphtop)
+add_subdirectory(aligntrap)
