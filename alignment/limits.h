@@ -7,7 +7,6 @@ enum {
 	GT_MAX_SITE_FRAMES = 64,
 	GT_MAX_SPOOLED_SITES = 1 << 16, /**< A site counts once for each process that finds it. */
 	GT_MAX_SPOOLED_STACK_BYTES = 256 << 10,
-	GT_MAX_LOG_BYTES = 256 << 20,
 };
 
 #endif

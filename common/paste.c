@@ -15,10 +15,10 @@ static bool read_all(const char *path, GString *text, GError **error)
 	char block[1 << 16];
 	ssize_t length = -1;
 	while (fd >= 0 && (length = read(fd, block, sizeof block)) > 0) {
-		if (text->len + (size_t)length > GT_MAX_TEXT_BYTES)
+		if (text->len + (size_t)length > GT_MAX_LOG_BYTES)
 			return gt_fail(error, GT_ERROR_FORMAT,
 				       "%s is larger than %d MiB; pass its end, with tail", name,
-				       GT_MAX_TEXT_BYTES >> 20);
+				       GT_MAX_LOG_BYTES >> 20);
 		g_string_append_len(text, block, length);
 	}
 	if (length < 0)
@@ -87,7 +87,7 @@ static const char *add_field(GString *pattern, const char *format)
 	long width = strtol(format + 1, &letter, 10);
 	const char *set = *letter == 'd' ? "\\d" : *letter == 'x' ? "[0-9a-f]" : "\\S";
 	if (*letter == 's' || *letter == '*')
-		g_string_append_printf(pattern, "(%s.{0,100}?\\n?.{0,100}?)",
+		g_string_append_printf(pattern, "(%s.{0,200}?(?:\\n.{0,100}?)?)",
 				       *letter == '*' ? "?:" : "");
 	else if (width)
 		g_string_append_printf(pattern, "((?:%s\\n?){%ld})", set, width);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "alignment/limits.h"
-#include "alignment/log/paste.h"
+#include "common/paste.h"
 
 enum {
 	FSR_WRITE_BIT = 11,

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "alignment/log/locate.h"
-#include "alignment/log/paste.h"
 #include "alignment/observe.h"
+#include "common/paste.h"
 
 struct explainer {
 	struct gt_survey *survey;

@@ -277,11 +277,3 @@ char *gt_host_name(const struct gt_host *host)
 		return g_strjoin(" ", host->framework->name, host->version, NULL);
 	return g_path_get_basename(host->program ? host->program : host->given);
 }
-
-const char *gt_host_bad_setting(char **settings)
-{
-	for (; settings && *settings; settings++)
-		if (**settings == '=' || !strchr(*settings, '='))
-			return *settings;
-	return NULL;
-}

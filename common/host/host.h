@@ -36,7 +36,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_host, gt_host_free)
 /** "TensorFlow 2.19.1", or the program's name. The caller frees it. */
 char *gt_host_name(const struct gt_host *host);
 
-/** The first of @p settings that is not NAME=VALUE, or NULL. */
-const char *gt_host_bad_setting(char **settings);
-
 #endif

@@ -62,7 +62,7 @@ static enum gt_exit check_process(const struct request *request, char *const *ta
 }
 
 static enum gt_exit check_model(const struct gt_command *command, const struct request *request,
-				const struct gt_runtime_options *runtime, const char *path)
+				struct gt_runtime_options *runtime, const char *path)
 {
 	// Starting a runtime is slow, so a bad model is refused first.
 	g_autoptr(GError) error = NULL;
@@ -110,7 +110,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	};
 	g_auto(gt_runtime_options) runtime;
 	gt_runtime_options_init(&runtime);
-	g_auto(gt_cli) cli = { .tables = { runtime.table, options } };
+	g_auto(gt_cli) cli = { .tables = { GT_RUNTIME_TABLES(runtime), options } };
 	if (!gt_cli_parse(command, words, &cli))
 		return cli.status;
 	request.json = cli.json;

@@ -24,7 +24,7 @@ static enum gt_exit compare(char *const *paths, bool as_json, bool all)
 	return gt_print_text(page.text->str, status);
 }
 
-static enum gt_exit save(const struct gt_command *command, const struct gt_runtime_options *runtime,
+static enum gt_exit save(const struct gt_command *command, struct gt_runtime_options *runtime,
 			 const char *path, bool as_json)
 {
 	g_autoptr(GError) error = NULL;
@@ -61,7 +61,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	};
 	g_auto(gt_runtime_options) runtime;
 	gt_runtime_options_init(&runtime);
-	g_auto(gt_cli) cli = { .tables = { runtime.table, options } };
+	g_auto(gt_cli) cli = { .tables = { GT_RUNTIME_TABLES(runtime), options } };
 	if (!gt_cli_parse(command, words, &cli))
 		return cli.status;
 	if (diff &&

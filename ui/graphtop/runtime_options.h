@@ -2,14 +2,17 @@
 #ifndef GT_RUNTIME_OPTIONS_H
 #define GT_RUNTIME_OPTIONS_H
 #include "inspector/kernels/registry.h"
-#include "ui/cli/cli.h"
+#include "ui/cli/runtime.h"
 
 struct gt_runtime_options {
-	char *against, *root, *cpu, *timeout;
-	char **settings, **plugins;
+	struct gt_runtime_choice choice;
+	char *cpu, **plugins;
 	gboolean no_import;
-	GOptionEntry table[8]; /**< Fills the rest. */
+	GOptionEntry table[4]; /**< Fills those three. */
 };
+
+#define GT_RUNTIME_TABLES(options)                                                                 \
+	(options).choice.naming, (options).choice.rooting, (options).table, (options).choice.timing
 
 void gt_runtime_options_init(struct gt_runtime_options *options);
 void gt_runtime_options_clear(struct gt_runtime_options *options);
@@ -19,7 +22,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_runtime_options, gt_runtime_options_clear)
 bool gt_runtime_options_are_given(const struct gt_runtime_options *options);
 
 /** Start the runtime and read its registry. On failure, print why and set @p status. */
-struct gt_registry *gt_runtime_options_dump(const struct gt_runtime_options *options,
+struct gt_registry *gt_runtime_options_dump(struct gt_runtime_options *options,
 					    const struct gt_command *command, enum gt_exit *status);
 
 #endif
