@@ -81,16 +81,25 @@ Elf_Scn *gt_elf_section(struct gt_elf *file, const char *name, GElf_Shdr *ret)
 	return NULL;
 }
 
+char *gt_elf_spell_id(const uint8_t *id, size_t length)
+{
+	GString *hex = g_string_new(NULL);
+	for (size_t i = 0; i < MIN(length, 64); i++)
+		g_string_append_printf(hex, "%02x", id[i]);
+	return g_string_free(hex, FALSE);
+}
+
 char *gt_elf_build_id(struct gt_elf *file)
 {
 	const void *id;
 	ssize_t length = dwelf_elf_gnu_build_id(file->elf, &id);
-	if (length <= 0)
-		return NULL;
-	GString *hex = g_string_new(NULL);
-	for (ssize_t i = 0; i < MIN(length, 64); i++)
-		g_string_append_printf(hex, "%02x", ((const uint8_t *)id)[i]);
-	return g_string_free(hex, FALSE);
+	return length > 0 ? gt_elf_spell_id(id, (size_t)length) : NULL;
+}
+
+bool gt_elf_has_all_symbols(struct gt_elf *file)
+{
+	GElf_Shdr header;
+	return gt_elf_section(file, ".symtab", &header) && header.sh_type == SHT_SYMTAB;
 }
 
 Dwarf_Frame *gt_elf_unwind_rules(struct gt_elf *file, uint64_t address)

@@ -26,6 +26,10 @@ Elf_Scn *gt_elf_section(struct gt_elf *file, const char *name, GElf_Shdr *ret);
 
 /** In hex, or NULL. The caller frees it. */
 char *gt_elf_build_id(struct gt_elf *file);
+char *gt_elf_spell_id(const uint8_t *id, size_t length);
+
+/** Whether it has more than the exported symbols. */
+bool gt_elf_has_all_symbols(struct gt_elf *file);
 
 /** Unwind rules at @p address, or NULL. The caller frees them with free(). */
 Dwarf_Frame *gt_elf_unwind_rules(struct gt_elf *file, uint64_t address);

@@ -1,16 +1,16 @@
 #include "common/target/arch.h"
 
+#include <errno.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/user.h>
 
 #ifdef __x86_64__
-bool gt_arch_read_registers(int tid, struct gt_registers *registers, struct gt_syscall *syscall)
+static void convert(struct user_regs_struct r, struct gt_registers *registers,
+		    struct gt_syscall *syscall)
 {
-	struct user_regs_struct r;
-	if (ptrace(PTRACE_GETREGS, tid, NULL, &r) != 0)
-		return false;
 	*registers = (struct gt_registers){
 		.value = { r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9,
 			   r.r10, r.r11, r.r12, r.r13, r.r14, r.r15, r.rip },
@@ -18,13 +18,36 @@ bool gt_arch_read_registers(int tid, struct gt_registers *registers, struct gt_s
 	};
 	*syscall = (struct gt_syscall){ MAX((int64_t)r.orig_rax, GT_ABSENT),
 					{ r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9 } };
+}
+
+bool gt_arch_read_registers(int tid, struct gt_registers *registers, struct gt_syscall *syscall)
+{
+	struct user_regs_struct r;
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &r) != 0)
+		return false;
+	convert(r, registers, syscall);
 	return true;
+}
+
+void gt_arch_dumped_registers(struct gt_target *target, const void *set,
+			      struct gt_registers *registers, struct gt_syscall *syscall)
+{
+	// The kernel's own results for a call that is to be restarted.
+	enum {
+		FIRST_RESTART = 512,
+		LAST_RESTART = 516
+	};
+	(void)target;
+	struct user_regs_struct r;
+	memcpy(&r, set, sizeof r);
+	convert(r, registers, syscall);
+	if (-r.rax != EINTR && (-r.rax < FIRST_RESTART || -r.rax > LAST_RESTART))
+		syscall->number = GT_ABSENT;
 }
 #else
 /* Before it stops a thread, an ARM kernel winds it back to the call that is to be restarted. */
-static int64_t pending_syscall(int tid, const unsigned long *r)
+static int64_t pending_syscall(uint32_t code, const unsigned long *r)
 {
-	uint32_t code = (uint32_t)ptrace(PTRACE_PEEKTEXT, tid, (void *)r[GT_NATIVE->pc], NULL);
 	if (GT_NATIVE == &gt_arm64)
 		return code == 0xd4000001 ? (int64_t)r[8] : GT_ABSENT;
 	bool is_thumb = r[gt_arm.pc + 1] & 0x20;
@@ -32,16 +55,30 @@ static int64_t pending_syscall(int tid, const unsigned long *r)
 									  : GT_ABSENT;
 }
 
+static void convert(const unsigned long *r, uint32_t code, struct gt_registers *registers,
+		    struct gt_syscall *syscall)
+{
+	for (int number = 0; number <= GT_NATIVE->pc; number++)
+		gt_register_set(registers, number, r[number]);
+	*syscall = (struct gt_syscall){ pending_syscall(code, r),
+					{ r[0], r[1], r[2], r[3], r[4], r[5] } };
+}
+
 bool gt_arch_read_registers(int tid, struct gt_registers *registers, struct gt_syscall *syscall)
 {
 	unsigned long r[GT_MOST_REGISTERS + 1];
 	if (ptrace(PTRACE_GETREGSET, tid, (void *)NT_PRSTATUS, &(struct iovec){ r, sizeof r }) != 0)
 		return false;
-	for (int number = 0; number <= GT_NATIVE->pc; number++)
-		gt_register_set(registers, number, r[number]);
-	*syscall = (struct gt_syscall){ pending_syscall(tid, r),
-					{ r[0], r[1], r[2], r[3], r[4], r[5] } };
+	convert(r, (uint32_t)ptrace(PTRACE_PEEKTEXT, tid, (void *)r[GT_NATIVE->pc], NULL),
+		registers, syscall);
 	return true;
+}
+
+void gt_arch_dumped_registers(struct gt_target *target, const void *set,
+			      struct gt_registers *registers, struct gt_syscall *syscall)
+{
+	const unsigned long *r = set;
+	convert(r, (uint32_t)gt_peek_int(&target->peek, r[GT_NATIVE->pc]), registers, syscall);
 }
 #endif
 

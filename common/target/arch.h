@@ -5,10 +5,13 @@
 
 #if defined(__x86_64__)
 #define GT_NATIVE (&gt_x86_64)
+#define GT_NATIVE_MACHINE EM_X86_64
 #elif defined(__aarch64__)
 #define GT_NATIVE (&gt_arm64)
+#define GT_NATIVE_MACHINE EM_AARCH64
 #elif defined(__arm__)
 #define GT_NATIVE (&gt_arm)
+#define GT_NATIVE_MACHINE EM_ARM
 #else
 #error "graphtop reads x86-64 and ARM processes only"
 #endif
@@ -20,6 +23,10 @@ struct gt_syscall {
 
 /** Of a thread that the calling thread holds in a ptrace stop. */
 bool gt_arch_read_registers(int tid, struct gt_registers *registers, struct gt_syscall *syscall);
+
+/** From a core's elf_gregset_t. A system call counts only if the thread was blocked in it. */
+void gt_arch_dumped_registers(struct gt_target *target, const void *set,
+			      struct gt_registers *registers, struct gt_syscall *syscall);
 
 /** A 32-bit kernel has second numbers for calls with 64-bit times or offsets. This is the first. */
 int64_t gt_arch_plain_syscall(int64_t syscall);

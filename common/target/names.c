@@ -10,16 +10,16 @@ static int compare_pcs(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
-static void name_frames(const struct gt_processor *processor, const struct gt_image *image,
+static void name_frames(struct gt_target *target, struct gt_image *image,
 			struct gt_sample_frame **frames, size_t count, GStringChunk *storage)
 {
 	g_autofree struct gt_symbol_query *queries = g_new0(struct gt_symbol_query, count);
 	size_t distinct = 0;
 	for (size_t i = 0; i < count; i++)
 		if (i == 0 || frames[i]->pc != frames[i - 1]->pc)
-			queries[distinct++].address =
-				gt_names_code_address(processor, frames[i]->pc - image->bias);
-	gt_symbols_name(image->elf, queries, distinct);
+			queries[distinct++].address = gt_names_code_address(
+				target->processor, frames[i]->pc - image->bias);
+	gt_symbols_name(gt_image_symbols(target, image), queries, distinct);
 
 	const struct gt_symbol_query *query = queries;
 	for (size_t i = 0; i < count; query++) {
@@ -44,7 +44,7 @@ void gt_names_resolve(struct gt_target *target, GPtrArray *samples, GStringChunk
 		for (end = first + 1; image && end < all->len && frames[end]->pc < image->end;)
 			end++;
 		if (image && gt_image_elf(target, image))
-			name_frames(target->processor, image, frames + first, end - first, storage);
+			name_frames(target, image, frames + first, end - first, storage);
 	}
 }
 
@@ -65,7 +65,7 @@ char *gt_names_global(struct gt_target *target, uint64_t address)
 	if (!image)
 		return NULL;
 	struct gt_symbol_query query = { .address = address - image->bias };
-	gt_symbols_name(image->elf, &query, 1);
+	gt_symbols_name(gt_image_symbols(target, image), &query, 1);
 	return query.name ? gt_demangle_short(query.name) : NULL;
 }
 
@@ -75,9 +75,10 @@ bool gt_names_extent(struct gt_target *target, uint64_t address, struct gt_exten
 	if (!image)
 		return false;
 	GElf_Shdr header;
-	Elf_Scn *table = gt_elf_section(image->elf, ".symtab", &header);
+	struct gt_elf *file = gt_image_symbols(target, image);
+	Elf_Scn *table = gt_elf_section(file, ".symtab", &header);
 	Elf_Data *symbols =
-		elf_getdata(table ? table : gt_elf_section(image->elf, ".dynsym", &header), NULL);
+		elf_getdata(table ? table : gt_elf_section(file, ".dynsym", &header), NULL);
 	GElf_Sym symbol;
 	for (int index = 0; gelf_getsym(symbols, index, &symbol); index++) {
 		int type = GELF_ST_TYPE(symbol.st_info);

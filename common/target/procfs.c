@@ -4,10 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-	PF_FORKNOEXEC = 0x40
-};
-
 static G_GNUC_PRINTF(1, 0) char *path_of(const char *format, va_list arguments)
 {
 	g_autofree char *tail = g_strdup_vprintf(format, arguments);
@@ -94,7 +90,7 @@ bool gt_proc_stat(int pid, int tid, struct gt_proc_stat *ret)
 		field[i] = (int64_t)strtoull(at, &at, 10);
 	ret->parent = (int)field[PARENT];
 	ret->group = (int)field[GROUP];
-	ret->forked = field[FLAGS] & PF_FORKNOEXEC;
+	ret->forked = field[FLAGS] & GT_FORKED_WITHOUT_EXEC;
 	ret->cpu_ns = (field[USER] + field[SYSTEM]) * (GT_SECOND / sysconf(_SC_CLK_TCK));
 	ret->start_ticks = field[START];
 	ret->cpu = (int)field[CPU];

@@ -16,6 +16,11 @@ GArray *gt_proc_numbers(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /** What follows "KEY:" in the text of a status or fdinfo file, or "". */
 const char *gt_proc_field(const char *text, const char *key);
 
+/** Among the kernel's flags of a task. */
+enum {
+	GT_FORKED_WITHOUT_EXEC = 0x40
+};
+
 struct gt_proc_stat {
 	char name[64];
 	char state;

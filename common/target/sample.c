@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "common/limits.h"
+#include "common/target/core.h"
 #include "common/target/stop.h"
 #include "common/target/unwind.h"
 #include "common/text.h"
@@ -126,17 +127,38 @@ static bool take_sample(struct sampler *sampler, int attempts)
 	return !g_error_matches(sample->error, GT_ERROR, GT_ERROR_GONE);
 }
 
+static bool take_from_core(struct sampler *sampler, unsigned index)
+{
+	struct gt_sample *sample = sampler->sample;
+	const struct gt_core *core = sampler->target->core;
+	const struct gt_core_thread *thread =
+		&g_array_index(core->threads, struct gt_core_thread, index);
+	sample->tid = thread->tid;
+	sample->local_tid = thread->local_tid;
+	gt_arch_dumped_registers(sampler->target, thread->registers, &sample->registers,
+				 &sample->syscall);
+	// Only the process's name is dumped, which threads have unless they chose another.
+	g_strlcpy(sample->stat.name, core->name, sizeof sample->stat.name);
+	sample->stat.state = sample->syscall.number == GT_ABSENT ? 'R' : 'S';
+	if (core->was_stopped)
+		sample->stat.state = 'T';
+	copy_stack(sampler);
+	gt_unwind(sampler->unwinder, sample);
+	return true;
+}
+
 GPtrArray *gt_sample_threads(struct gt_target *target, gt_sample_hook hook, void *data)
 {
 	GPtrArray *samples = g_ptr_array_new_with_free_func(sample_free);
 	struct sampler sampler = { target, gt_unwinder_new(target), hook, data, NULL };
-	g_autoptr(GArray) tids = gt_proc_numbers("%d/task", target->pid);
-	for (unsigned i = 0; i < MIN(tids->len, GT_MAX_THREADS); i++) {
+	g_autoptr(GArray) tids = target->core ? NULL : gt_proc_numbers("%d/task", target->pid);
+	unsigned count = tids ? MIN(tids->len, GT_MAX_THREADS) : target->core->threads->len;
+	for (unsigned i = 0; i < count; i++) {
 		struct gt_sample *sample = sampler.sample = g_new0(struct gt_sample, 1);
-		sample->tid = g_array_index(tids, int, i);
+		sample->tid = tids ? g_array_index(tids, int, i) : 0;
 		sample->blocked_ns = GT_ABSENT;
 		sample->frames = g_array_new(FALSE, FALSE, sizeof(struct gt_sample_frame));
-		if (take_sample(&sampler, MOST_ATTEMPTS))
+		if (tids ? take_sample(&sampler, MOST_ATTEMPTS) : take_from_core(&sampler, i))
 			g_ptr_array_insert(samples, sample->tid == target->pid ? 0 : -1, sample);
 		else
 			sample_free(sample);

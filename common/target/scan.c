@@ -1,3 +1,8 @@
+/*
+ * The heaps are cut into slabs, which two threads take in turn. One whose sample shows no pointer
+ * is put off until the rest have told where the buffers are, and then only what lies outside
+ * those is read. Neither sign is enough alone: a freed buffer may hold objects by now.
+ */
 #include "common/target/scan.h"
 
 #include <errno.h>
@@ -7,67 +12,257 @@
 enum {
 	BLOCK_BYTES = 256 << 10, // stays in the second-level cache
 	MARGIN_BYTES = GT_SCAN_MARGIN * GT_WORD,
-	PAGEMAP_BATCH = 4096,
+	SLAB_BYTES = 2 << 20,
+	SAMPLE_WORDS = 256,
+	SMALLEST_BUFFER = 64 << 10,
+	SMALLEST_PAGE = 4096,
+	FILTER_WORDS = 32,
 	PRESENT_OR_SWAPPED_SHIFT = 62,
+	CHUNK_IS_MAPPED = 2, // glibc's flag
 };
 
-struct scan {
+struct range {
+	uint64_t start, end;
+};
+
+struct slab {
+	uint64_t start, end;
+	const struct gt_mapping *mapping;
+	bool is_put_off;
+};
+
+struct gt_scan {
 	struct gt_target *target;
+	struct range wanted;
 	gt_scan_visitor visit;
 	void *data;
-	uint64_t *buffer;
+	int pagemap; /**< -1 for a core. */
+	GArray *slabs, *buffers;
+	int next_slab, failed; /**< Atomic. */
+	GMutex visiting;
+	void (*take)(struct gt_scan *scan, struct slab *slab, uint64_t *block);
 };
 
-static void scan_run(const struct scan *scan, uint64_t start, uint64_t end)
+void gt_scan_note_buffer(struct gt_scan *scan, uint64_t start, uint64_t size)
 {
-	uint8_t *block = (uint8_t *)(scan->buffer + GT_SCAN_MARGIN);
-	for (uint64_t at = start; at < end; at += BLOCK_BYTES) {
-		size_t size = MIN(end - at, BLOCK_BYTES);
-		size_t before = at > start ? MARGIN_BYTES : 0;
-		size_t after = at + size < end ? MARGIN_BYTES : 0;
+	const struct gt_mapping *first = gt_target_mapping(scan->target, start);
+	struct range buffer = { start, start + size - size % GT_WORD };
+	if (size >= SMALLEST_BUFFER && start % GT_WORD == 0 && buffer.end > start && first &&
+	    gt_target_mapping(scan->target, buffer.end - 1))
+		g_array_append_val(scan->buffers, buffer);
+}
+
+typedef uint32_t halves __attribute__((vector_size(16), aligned(8), may_alias));
+
+/* By the upper halves alone, which every processor's vector unit can compare. */
+static bool may_hold_wanted(const uint64_t *words, halves lowest, halves spread)
+{
+	halves any = { 0 };
+#pragma GCC unroll 16
+	for (size_t i = 0; i < FILTER_WORDS; i += 2)
+		any |= (halves)(*(const halves *)(words + i) - lowest <= spread);
+	return any[1] | any[3];
+}
+
+static void visit_block(struct gt_scan *scan, uint64_t address, const uint64_t *words, size_t count)
+{
+	const struct range wanted = scan->wanted;
+	const halves lowest = (halves){ 0 } + (uint32_t)(wanted.start >> 32);
+	const halves spread = (halves){ 0 } + (uint32_t)((wanted.end - 1) >> 32) - lowest;
+	uint16_t hits[BLOCK_BYTES / GT_WORD];
+	size_t found = 0;
+	for (size_t first = 0; first < count; first += FILTER_WORDS) {
+		if (first + FILTER_WORDS <= count &&
+		    !may_hold_wanted(words + first, lowest, spread))
+			continue;
+		for (size_t i = first; i < MIN(first + FILTER_WORDS, count); i++) {
+			hits[found] = (uint16_t)i;
+			found += words[i] - wanted.start < wanted.end - wanted.start;
+		}
+	}
+	g_mutex_lock(&scan->visiting);
+	for (size_t i = 0; i < found; i++)
+		scan->visit(scan, address + hits[i] * GT_WORD, words + hits[i], scan->data);
+	g_mutex_unlock(&scan->visiting);
+}
+
+static void scan_run(struct gt_scan *scan, struct range run, struct range readable, uint64_t *words)
+{
+	uint8_t *block = (uint8_t *)words;
+	for (uint64_t at = run.start; at < run.end; at += MIN(run.end - at, BLOCK_BYTES)) {
+		size_t size = MIN(run.end - at, BLOCK_BYTES);
+		size_t before = MIN(at - readable.start, MARGIN_BYTES);
+		size_t after = MIN(readable.end - at - size, MARGIN_BYTES);
 		memset(block - MARGIN_BYTES, 0, MARGIN_BYTES);
 		memset(block + size, 0, MARGIN_BYTES);
 		// A failure means that the range has just been unmapped, so nothing lives there.
 		if (gt_target_read(scan->target, at - before, block - before,
 				   before + size + after))
-			scan->visit(at, scan->buffer + GT_SCAN_MARGIN, size / GT_WORD, scan->data);
+			visit_block(scan, at, words, size / GT_WORD);
 	}
 }
 
-static bool scan_mapping(const struct scan *scan, int pagemap, const struct gt_mapping *mapping)
+static bool read_pagemap(struct gt_scan *scan, uint64_t address, uint64_t *entries, size_t count)
 {
-	uint64_t page_size = (uint64_t)getpagesize(), run = mapping->start;
-	uint64_t entries[PAGEMAP_BATCH];
-	for (uint64_t at = mapping->start; at < mapping->end;) {
-		size_t count = MIN((mapping->end - at) / page_size, PAGEMAP_BATCH);
-		if (pread(pagemap, entries, count * sizeof *entries,
-			  (off_t)(at / page_size * sizeof *entries)) !=
-		    (ssize_t)(count * sizeof *entries))
-			return false;
-		for (size_t i = 0; i < count; i++, at += page_size)
-			if (entries[i] >> PRESENT_OR_SWAPPED_SHIFT == 0) {
-				scan_run(scan, run, at);
-				run = at + page_size;
-			}
+	off_t offset = (off_t)(address / (uint64_t)getpagesize() * sizeof *entries);
+	if (pread(scan->pagemap, entries, count * sizeof *entries, offset) ==
+	    (ssize_t)(count * sizeof *entries))
+		return true;
+	g_atomic_int_set(&scan->failed, true);
+	return false;
+}
+
+static bool is_touched(struct gt_scan *scan, uint64_t address)
+{
+	uint64_t entry;
+	return scan->pagemap < 0 ||
+	       (read_pagemap(scan, address, &entry, 1) && entry >> PRESENT_OR_SWAPPED_SHIFT);
+}
+
+/* @p part is of one slab. */
+static void scan_part(struct gt_scan *scan, const struct gt_mapping *mapping, struct range part,
+		      uint64_t *block)
+{
+	struct range around = { part.start - MIN(part.start - mapping->start, MARGIN_BYTES),
+				part.end + MIN(mapping->end - part.end, MARGIN_BYTES) };
+	if (scan->pagemap < 0) {
+		scan_run(scan, part, around, block);
+		return;
 	}
-	scan_run(scan, run, mapping->end);
+	uint64_t page = (uint64_t)getpagesize(), first = around.start - around.start % page;
+	uint64_t entries[SLAB_BYTES / SMALLEST_PAGE + 2], run = around.start;
+	size_t count = (around.end - first + page - 1) / page;
+	if (!read_pagemap(scan, first, entries, count))
+		return;
+	for (size_t i = 0; i <= count; i++) {
+		if (i < count && entries[i] >> PRESENT_OR_SWAPPED_SHIFT)
+			continue;
+		struct range touched = { run, MIN(first + i * page, around.end) };
+		scan_run(scan,
+			 (struct range){ MAX(touched.start, part.start),
+					 MIN(touched.end, part.end) },
+			 touched, block);
+		run = first + (i + 1) * page;
+	}
+}
+
+static bool looks_like_data(struct gt_scan *scan, const struct slab *slab, uint64_t *words)
+{
+	uint64_t middle = (slab->start + (slab->end - slab->start) / 2) & -(uint64_t)SMALLEST_PAGE;
+	if (slab->end - slab->start < SMALLEST_BUFFER || !is_touched(scan, middle) ||
+	    !gt_target_read(scan->target, middle, words, SAMPLE_WORDS * GT_WORD))
+		return false;
+	for (size_t i = 0; i < SAMPLE_WORDS; i++)
+		if (words[i] >> 48 == 0 && words[i] >= SMALLEST_BUFFER &&
+		    gt_target_mapping(scan->target, words[i]))
+			return false;
 	return true;
 }
 
-bool gt_target_scan(struct gt_target *target, gt_scan_visitor visit, void *data, GError **error)
+static void take_first(struct gt_scan *scan, struct slab *slab, uint64_t *block)
+{
+	slab->is_put_off = looks_like_data(scan, slab, block);
+	if (!slab->is_put_off)
+		scan_part(scan, slab->mapping, (struct range){ slab->start, slab->end }, block);
+}
+
+static void take_rest(struct gt_scan *scan, struct slab *slab, uint64_t *block)
+{
+	scan_part(scan, slab->mapping, (struct range){ slab->start, slab->end }, block);
+}
+
+static void *work(void *data)
+{
+	struct gt_scan *scan = data;
+	g_autofree uint64_t *buffer = g_malloc(BLOCK_BYTES + 2 * MARGIN_BYTES);
+	for (int index; (index = g_atomic_int_add(&scan->next_slab, 1)) < (int)scan->slabs->len;)
+		scan->take(scan, &g_array_index(scan->slabs, struct slab, index),
+			   buffer + GT_SCAN_MARGIN);
+	return NULL;
+}
+
+static void take_all(struct gt_scan *scan, typeof(scan->take) take)
+{
+	scan->take = take;
+	scan->next_slab = 0;
+	GThread *helper = g_thread_try_new("scan", work, scan, NULL);
+	work(scan);
+	if (helper)
+		g_thread_join(helper);
+}
+
+/* glibc maps each large allocation, such as an array of NumPy's, with a header of its own. */
+static void note_mapped_chunks(struct gt_scan *scan, const struct gt_mapping *mapping)
+{
+	uint64_t header[2];
+	for (uint64_t at = mapping->start;
+	     at < mapping->end && is_touched(scan, at) &&
+	     gt_target_read(scan->target, at, header, sizeof header) && header[0] == 0 &&
+	     header[1] % SMALLEST_PAGE == CHUNK_IS_MAPPED && header[1] > SMALLEST_BUFFER &&
+	     header[1] - CHUNK_IS_MAPPED <= mapping->end - at;
+	     at += header[1] - CHUNK_IS_MAPPED)
+		gt_scan_note_buffer(scan, at, header[1] - CHUNK_IS_MAPPED);
+}
+
+static void add_slabs(struct gt_scan *scan, const struct gt_mapping *mapping)
+{
+	uint64_t end = mapping->start + gt_target_held_bytes(scan->target, mapping);
+	for (uint64_t at = mapping->start; at < end; at += MIN(end - at, SLAB_BYTES)) {
+		struct slab slab = { at, at + MIN(end - at, SLAB_BYTES), mapping, false };
+		g_array_append_val(scan->slabs, slab);
+	}
+	if (end - mapping->start > SLAB_BYTES)
+		note_mapped_chunks(scan, mapping);
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+	const struct range *left = a, *right = b;
+	return (left->start > right->start) - (left->start < right->start);
+}
+
+/* What the buffers leave of the slabs that were put off. */
+static GArray *remaining_slabs(const struct gt_scan *scan)
+{
+	GArray *rest = g_array_new(FALSE, FALSE, sizeof(struct slab));
+	g_array_sort(scan->buffers, compare_starts);
+	uint64_t covered = 0;
+	for (unsigned i = 0, next = 0; i < scan->slabs->len; i++) {
+		const struct slab *slab = &g_array_index(scan->slabs, struct slab, i);
+		while (slab->is_put_off && covered < slab->end) {
+			struct range buffer = { slab->end, slab->end };
+			if (next < scan->buffers->len &&
+			    g_array_index(scan->buffers, struct range, next).start < slab->end)
+				buffer = g_array_index(scan->buffers, struct range, next++);
+			struct slab part = { MAX(slab->start, covered), buffer.start, slab->mapping,
+					     false };
+			if (part.start < part.end)
+				g_array_append_val(rest, part);
+			covered = MAX(covered, buffer.end);
+		}
+	}
+	return rest;
+}
+
+bool gt_target_scan(struct gt_target *target, uint64_t lowest, uint64_t end, gt_scan_visitor visit,
+		    void *data, GError **error)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/pagemap", target->live_tid);
-	gt_autofd int pagemap = open(path, O_RDONLY | O_CLOEXEC);
-	if (pagemap < 0)
+	gt_autofd int pagemap = target->core ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+	if (pagemap < 0 && !target->core)
 		return gt_fail(error, GT_ERROR_IO, "cannot open %s: %s", path, g_strerror(errno));
 
-	g_autofree uint64_t *buffer = g_malloc(BLOCK_BYTES + 2 * MARGIN_BYTES);
-	struct scan scan = { target, visit, data, buffer };
-	for (unsigned i = 0; i < target->mappings->len; i++) {
-		const struct gt_mapping *mapping =
-			&g_array_index(target->mappings, struct gt_mapping, i);
-		if (mapping->anonymous && !scan_mapping(&scan, pagemap, mapping))
-			return gt_fail(error, GT_ERROR_IO, "%s ended early", path);
-	}
-	return true;
+	g_autoptr(GArray) slabs = g_array_new(FALSE, FALSE, sizeof(struct slab));
+	g_autoptr(GArray) buffers = g_array_new(FALSE, FALSE, sizeof(struct range));
+	struct gt_scan scan = { target,		{ lowest, end },   visit, data, pagemap,
+				.slabs = slabs, .buffers = buffers };
+	g_mutex_init(&scan.visiting);
+	for (unsigned i = 0; i < target->mappings->len; i++)
+		if (g_array_index(target->mappings, struct gt_mapping, i).anonymous)
+			add_slabs(&scan, &g_array_index(target->mappings, struct gt_mapping, i));
+	take_all(&scan, take_first);
+	g_autoptr(GArray) rest = scan.slabs = remaining_slabs(&scan);
+	take_all(&scan, take_rest);
+	g_mutex_clear(&scan.visiting);
+	return !scan.failed || gt_fail(error, GT_ERROR_IO, "%s ended early", path);
 }

@@ -2,17 +2,26 @@
 #define GT_SCAN_H
 #include "common/target/target.h"
 
-/** A visitor may look this many words before and after its block. Unreadable ones are zero. */
+/** A visitor may look this many words before and after its own. Unreadable ones are zero. */
 enum {
 	GT_SCAN_MARGIN = 8
 };
 
-typedef void (*gt_scan_visitor)(uint64_t address, const uint64_t *words, size_t count, void *data);
+struct gt_scan;
+
+/** Called on any thread, but one call at a time, and in no particular order of addresses. */
+typedef void (*gt_scan_visitor)(struct gt_scan *scan, uint64_t address, const uint64_t *word,
+				void *data);
 
 /**
- * Stream the target's heaps through a small buffer while it keeps running. Pages that it never
- * touched are skipped, since reading them would make the kernel map them.
+ * Visit every word of the target's heaps whose value is from @p lowest to below @p end, while it
+ * keeps running. Pages that it never touched are skipped, since reading them would make the
+ * kernel map them. So are large allocations in which samples show no pointer.
  */
-bool gt_target_scan(struct gt_target *target, gt_scan_visitor visit, void *data, GError **error);
+bool gt_target_scan(struct gt_target *target, uint64_t lowest, uint64_t end, gt_scan_visitor visit,
+		    void *data, GError **error);
+
+/** For a visitor: this range is one allocation of plain data, unless it has since been freed. */
+void gt_scan_note_buffer(struct gt_scan *scan, uint64_t start, uint64_t size);
 
 #endif

@@ -5,6 +5,7 @@
 #include <sys/uio.h>
 
 #include "common/target/arch.h"
+#include "common/target/core.h"
 #include "common/target/denial.h"
 #include "common/target/procfs.h"
 
@@ -33,27 +34,63 @@ static bool read_from_file(const struct gt_target *target, uint64_t address, voi
 	return false;
 }
 
+/* A core leaves out what the process had not changed of its files. */
+static size_t copy_undumped(struct gt_target *target, uint64_t address, void *out, size_t size)
+{
+	const struct gt_mapping *mapping = gt_target_mapping(target, address);
+	if (!mapping || mapping->writable || !gt_image_elf(target, mapping->image) ||
+	    mapping->image->is_rebuilt)
+		return 0;
+	size_t file_size = 0;
+	const uint8_t *bytes = gt_elf_bytes(mapping->image->elf, &file_size);
+	uint64_t offset = mapping->offset + address - mapping->start;
+	if (!bytes || offset >= file_size)
+		return 0;
+	size = MIN(size, mapping->end - address);
+	memset(out, 0, size);
+	memcpy(out, bytes + offset, MIN(size, file_size - offset));
+	return size;
+}
+
+static bool read_from_core(struct gt_target *target, uint64_t address, uint8_t *out, size_t size)
+{
+	for (size_t done = 0, part; done < size; done += part)
+		if (!(part = gt_core_copy(target->core, address + done, out + done, size - done)) &&
+		    !(part = copy_undumped(target, address + done, out + done, size - done)))
+			return false;
+	return true;
+}
+
+uint64_t gt_target_held_bytes(const struct gt_target *target, const struct gt_mapping *mapping)
+{
+	const struct gt_core_segment *dumped =
+		target->core ? gt_core_segment(target->core, mapping->start) : NULL;
+	return dumped ? dumped->bytes - dumped->bytes % GT_WORD : mapping->end - mapping->start;
+}
+
 bool gt_target_read(const struct gt_target *target, uint64_t address, void *out, size_t size)
 {
+	if (target->core) // files are opened as they are needed
+		return read_from_core((struct gt_target *)target, address, out, size);
 	if (!target->pid)
 		return read_from_file(target, address, out, size);
 	struct iovec local = { out, size }, remote = { (void *)(uintptr_t)address, size };
 	return process_vm_readv(target->live_tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
-struct page {
+struct gt_page_copy {
 	uint64_t address;
 	uint8_t bytes[PAGE];
 };
 
-static const struct page *cached_page(struct gt_target *target, uint64_t address)
+static const struct gt_page_copy *cached_page(struct gt_target *target, uint64_t address)
 {
-	struct page *page = g_hash_table_lookup(target->pages, &address);
+	struct gt_page_copy *page = g_hash_table_lookup(target->pages, &address);
 	if (page || !gt_target_mapping(target, address))
 		return page;
 	if (g_hash_table_size(target->pages) >= MOST_CACHED_PAGES)
 		gt_target_forget(target);
-	page = g_new(struct page, 1);
+	page = g_new(struct gt_page_copy, 1);
 	page->address = address;
 	if (!target->pid)
 		gt_image_elf(target, gt_target_image(target, address));
@@ -65,13 +102,17 @@ static const struct page *cached_page(struct gt_target *target, uint64_t address
 	return page;
 }
 
-static bool read_cached(void *target, uint64_t address, void *out, size_t size)
+static bool read_cached(void *context, uint64_t address, void *out, size_t size)
 {
+	struct gt_target *target = context;
 	for (size_t done = 0; done < size;) {
 		size_t offset = (address + done) % PAGE, part = MIN(size - done, PAGE - offset);
-		const struct page *page = cached_page(target, address + done - offset);
+		const struct gt_page_copy *page = target->last_page;
+		if (!page || page->address != address + done - offset)
+			page = cached_page(target, address + done - offset);
 		if (!page)
 			return false;
+		target->last_page = page;
 		memcpy((uint8_t *)out + done, page->bytes + offset, part);
 		done += part;
 	}
@@ -80,6 +121,7 @@ static bool read_cached(void *target, uint64_t address, void *out, size_t size)
 
 void gt_target_forget(struct gt_target *target)
 {
+	target->last_page = NULL;
 	g_hash_table_remove_all(target->pages);
 }
 
@@ -88,6 +130,8 @@ static void image_free(void *data)
 	struct gt_image *image = data;
 	dwarf_end(image->dwarf);
 	gt_elf_free(image->elf);
+	gt_elf_free(image->debug);
+	g_free(image->build_id);
 	g_free(image->path);
 	g_free(image);
 }

@@ -1,4 +1,5 @@
-/* The address space of a live process. Nothing here writes to it or stops it. Not thread-safe. */
+/* The address space of a process or core. Nothing here writes to it or stops it. Not thread-safe.
+ */
 #ifndef GT_TARGET_H
 #define GT_TARGET_H
 #include "common/elf/file.h"
@@ -13,6 +14,11 @@ struct gt_image {
 	bool has_code;
 	bool opened; /**< gt_image_elf() has been tried. */
 	struct gt_elf *elf;
+	char *build_id;		/**< In hex, of what was loaded. Set by gt_image_elf(). */
+	bool met_another_build; /**< A file at its path was refused. */
+	bool is_rebuilt;	/**< From memory, for want of the file. */
+	bool debug_sought;
+	struct gt_elf *debug;
 	bool dwarf_opened;
 	Dwarf *dwarf;
 	uint64_t inode, first_end;
@@ -29,6 +35,7 @@ struct gt_mapping {
 struct gt_target {
 	int pid;
 	int live_tid; /**< The main thread, unless that has exited before the others. */
+	const struct gt_core *core; /**< Then there is no live thread, and /proc tells nothing. */
 	const struct gt_processor *processor;
 	char *maps; /**< Holds the names of the mappings. */
 	GArray *mappings;
@@ -36,6 +43,7 @@ struct gt_target {
 	uint64_t heap_start, heap_end; /**< What brk() manages. */
 	struct gt_peek peek;	       /**< Reads through a page cache. */
 	GHashTable *pages;
+	const struct gt_page_copy *last_page;
 	bool spares_threads; /**< No thread is to be stopped, even if its stack is then lost. */
 };
 
@@ -56,10 +64,16 @@ bool gt_target_is_code(const struct gt_target *target, uint64_t address);
 /** The file that @p image was loaded from; NULL if it is gone or has been replaced. */
 struct gt_elf *gt_image_elf(struct gt_target *target, struct gt_image *image);
 
+/** The file with the most symbols for it: that one, or a separate debug file. */
+struct gt_elf *gt_image_symbols(struct gt_target *target, struct gt_image *image);
+
 /** Its debug information, or NULL. */
 Dwarf *gt_image_dwarf(struct gt_target *target, struct gt_image *image);
 
-/** Read afresh, bypassing the cache. */
+/** How much of an anonymous mapping can be read, from its start. A core may hold only part. */
+uint64_t gt_target_held_bytes(const struct gt_target *target, const struct gt_mapping *mapping);
+
+/** Read afresh, bypassing the cache. Anonymous memory may be read so from any thread. */
 bool gt_target_read(const struct gt_target *target, uint64_t address, void *out, size_t size);
 
 /** Empty the cache, so that what is read next is current. */

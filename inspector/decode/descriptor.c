@@ -21,6 +21,8 @@ void gt_descriptor_wait_decode(const struct gt_look *look, int fd, bool writing,
 			       struct gt_thread *thread)
 {
 	int tid = look->target->live_tid;
+	if (!tid) // a core holds no descriptors
+		return;
 	g_autofree char *link = gt_proc_link("%d/fd/%d", tid, fd);
 	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", tid, fd);
 	// The file may be on the very mount that hangs, so ask its server nothing.

@@ -15,7 +15,7 @@ static void add_stack(const struct gt_look *look, const struct gt_sample *sample
 		frame->function = g_strdup(from->function);
 		frame->inferred = from->inferred;
 		frame->module = image ? g_strdup(gt_text_basename(image->path)) : NULL;
-		frame->offset = from->pc - (image ? image->bias : 0);
+		frame->offset = from->pc - (!image ? 0 : image->elf ? image->bias : image->start);
 	}
 }
 
@@ -35,7 +35,26 @@ static int64_t stack_index(const struct gt_look *look, GHashTable *known,
 	return GPOINTER_TO_UINT(index);
 }
 
-static void add_modules(const struct gt_look *look)
+static void report_missing_file(const struct gt_look *look, const struct gt_image *image)
+{
+	g_autofree char *what =
+		g_strdup_printf("%s in %s", image->elf ? "private names" : "frames", image->path);
+	g_autofree char *why = g_strdup_printf(
+		"%s%s%s",
+		image->met_another_build ? "the file is another build than the one that was loaded"
+					 : "the file is gone or unreadable",
+		image->build_id ? ", which has build id " : "",
+		image->build_id ? image->build_id : "");
+	const char *remedy = look->target->core
+				     ? "give --root a copy of the files that the process ran with"
+				     : "run graphtop as root, which can open the original";
+	if (image->elf)
+		gt_gap_add(look->process->gaps, what, why, remedy);
+	else
+		gt_process_add_blind_spot(look->process, what, why, remedy);
+}
+
+void gt_look_add_modules(const struct gt_look *look)
 {
 	gt_each(struct gt_image, image, look->target->images) {
 		if (!image->opened || !image->has_code)
@@ -44,13 +63,9 @@ static void add_modules(const struct gt_look *look)
 		module->path = g_strdup(image->path);
 		module->start = image->start;
 		module->end = image->end;
-		module->build_id = image->elf ? gt_elf_build_id(image->elf) : NULL;
-		if (image->elf)
-			continue;
-		g_autofree char *what = g_strdup_printf("frames in %s", image->path);
-		gt_process_add_blind_spot(look->process, what,
-					  "the file is gone, unreadable or has been replaced",
-					  "run graphtop as root, which can open the original");
+		module->build_id = g_strdup(image->build_id);
+		if (!image->elf || (image->is_rebuilt && !image->debug))
+			report_missing_file(look, image);
 	}
 }
 
@@ -74,5 +89,4 @@ void gt_look_add_threads(struct gt_look *look)
 						  sample->error->message,
 						  "remove that cause and look again");
 	}
-	add_modules(look);
 }

@@ -19,7 +19,10 @@ static inline struct gt_thread *gt_look_thread(const struct gt_look *look,
 	return g_hash_table_lookup(look->thread_of_sample, sample);
 }
 
-/** Make a thread record for each sample, with its native stack, and list the modules in use. */
+/** Make a thread record for each sample, with its native stack. */
 void gt_look_add_threads(struct gt_look *look);
+
+/** List the modules that decoding has used, with a gap for each whose file was not found. */
+void gt_look_add_modules(const struct gt_look *look);
 
 #endif

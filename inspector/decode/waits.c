@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <time.h>
 
+#include "common/glob.h"
+
 #define LONGEST_TIMEOUT_S (INT64_C(10) * 365 * 24 * 3600)
 
 enum subject {
@@ -130,6 +132,32 @@ static uint64_t time_field(const struct gt_look *look, const struct gt_sample *s
 	return value;
 }
 
+/*
+ * A core holds no clock, but the callers' frames often still hold the reading that the deadline
+ * was computed from, as nanoseconds or a timespec. It is known by lying a whole number of
+ * milliseconds earlier. Otherwise the length is 0: the wait may end at any moment.
+ */
+static int64_t length_until(const struct gt_sample *sample, uint64_t deadline_ns)
+{
+	enum {
+		CALLERS_BYTES = 1024
+	};
+	uint64_t shortest = UINT64_MAX, word, next;
+	for (uint64_t at = sample->stack_start;
+	     at < sample->stack_start + CALLERS_BYTES && gt_sample_word(sample, at, &word) &&
+	     gt_sample_word(sample, at + sample->word_bytes, &next);
+	     at += sample->word_bytes) {
+		const uint64_t readings[] = { word,
+					      next < GT_SECOND ? word * GT_SECOND + next : 0 };
+		for (size_t i = 0; i < G_N_ELEMENTS(readings); i++)
+			if (readings[i] >= GT_SECOND && readings[i] < deadline_ns &&
+			    readings[i] % GT_MILLISECOND &&
+			    (deadline_ns - readings[i]) % GT_MILLISECOND == 0)
+				shortest = MIN(shortest, deadline_ns - readings[i]);
+	}
+	return shortest == UINT64_MAX ? 0 : (int64_t)shortest;
+}
+
 static int64_t timeout_of(const struct gt_look *look, const struct gt_sample *sample,
 			  const struct call *call)
 {
@@ -146,6 +174,9 @@ static int64_t timeout_of(const struct gt_look *look, const struct gt_sample *sa
 	clockid_t clock;
 	struct timespec now = { 0 };
 	bool absolute = is_deadline(call, sample->syscall.argument, &clock);
+	if (absolute && look->target->core)
+		return seconds > UINT32_MAX ? GT_ABSENT
+					    : length_until(sample, seconds * GT_SECOND + fraction);
 	if (absolute)
 		clock_gettime(clock, &now);
 	if (seconds > (uint64_t)(now.tv_sec + LONGEST_TIMEOUT_S))
@@ -157,6 +188,11 @@ static int64_t timeout_of(const struct gt_look *look, const struct gt_sample *sa
 
 static void add_children(const struct gt_look *look, int local_pid, struct gt_thread *thread)
 {
+	if (look->target->core) {
+		if (local_pid > 0)
+			gt_number_add(thread->peers, local_pid);
+		return;
+	}
 	g_autoptr(GArray) pids = gt_proc_numbers(".");
 	for (unsigned i = 0; i < pids->len; i++) {
 		int pid = g_array_index(pids, int, i), as_seen_inside;
@@ -201,6 +237,9 @@ static void decode_call(const struct gt_look *look, const struct gt_sample *samp
 	const uint64_t *argument = sample->syscall.argument;
 	thread->wait = call->wait;
 	thread->timeout_ns = timeout_of(look, sample, call);
+	// A core does not tell where a socket leads, so it may be to another host.
+	if (look->target->core && GT_MATCHES(thread->syscall, "recv*", "send*"))
+		thread->wait = GT_WAIT_NETWORK;
 	switch (call->subject) {
 	case FUTEX:
 		gt_futex_decode(look, sample, thread);

@@ -64,9 +64,10 @@ struct gt_process *gt_attach_identity(struct gt_snapshot *snapshot, int pid, GEr
 	return process;
 }
 
-static void decode(struct gt_target *target, struct gt_process *process, enum gt_depth depth,
-		   struct gt_holders *holders)
+void gt_attach_decode(struct gt_target *target, struct gt_process *process, enum gt_depth depth,
+		      struct gt_holders *holders)
 {
+	process->architecture = g_strdup(target->processor->name);
 	struct gt_python *python = gt_python_new(target, process);
 	g_autoptr(GPtrArray) samples =
 		gt_sample_threads(target, python ? gt_python_copy_frames : NULL, python);
@@ -81,6 +82,7 @@ static void decode(struct gt_target *target, struct gt_process *process, enum gt
 		gt_python_decode(python, &look);
 	gt_python_free(python);
 	gt_tensorflow_decode(&look, depth);
+	gt_look_add_modules(&look);
 }
 
 /* What was read from a dying process, or from a successor with its pid, cannot be trusted. */
@@ -103,8 +105,7 @@ struct gt_process *gt_attach(struct gt_snapshot *snapshot, int pid, enum gt_dept
 	if (target) {
 		target->spares_threads = spare_threads;
 		process->source = g_strdup("attach");
-		process->architecture = g_strdup(target->processor->name);
-		decode(target, process, depth, holders);
+		gt_attach_decode(target, process, depth, holders);
 		if (is_still_there(target, process))
 			return process;
 		gt_fail(error, GT_ERROR_GONE, "process %d exited while it was being read", pid);

@@ -1,14 +1,14 @@
 #include "inspector/source/core.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 
-#include "common/elf/file.h"
 #include "common/slots/layout.h"
+#include "common/target/core.h"
+#include "common/text.h"
+#include "inspector/source/attach.h"
+#include "inspector/source/merge.h"
 #include "inspector/source/slots.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 
 static bool starts_with(int fd, uint64_t offset, const char *magic)
 {
@@ -25,45 +25,133 @@ bool gt_core_is_elf(const char *path)
 	return starts_with(fd, 0, ELFMAG);
 }
 
-static bool find_slots(int fd, uint64_t *ret, GError **error)
+/* NULL, with no error, if the process was not instrumented. */
+static struct gt_snapshot *read_slots(const struct gt_core *core, GError **error)
 {
-	elf_version(EV_CURRENT);
-	g_autoptr(Elf) elf = elf_begin(fd, ELF_C_READ, NULL);
-	GElf_Ehdr header;
-	GElf_Phdr segment;
-	if (!elf || !gelf_getehdr(elf, &header) || header.e_type != ET_CORE)
-		return gt_fail(error, GT_ERROR_FORMAT,
-			       "this is not a graphtop snapshot, and though it is an ELF file it "
-			       "is no core");
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
-		if (segment.p_type == PT_LOAD && segment.p_filesz >= sizeof(struct gt_slots) &&
-		    starts_with(fd, segment.p_offset, GT_SLOTS_MAGIC)) {
-			*ret = segment.p_offset;
-			return true;
-		}
-	return gt_fail(error, GT_ERROR_FORMAT,
-		       "the core holds no slots of an instrumented runtime: the process was not "
-		       "started by `graphtop run`, or the file is cut short");
+	struct gt_peek peek = { gt_peek_file, GINT_TO_POINTER(core->fd) };
+	for (unsigned i = 0; i < core->segments->len; i++) {
+		const struct gt_core_segment *segment =
+			&g_array_index(core->segments, struct gt_core_segment, i);
+		if (segment->bytes >= sizeof(struct gt_slots) &&
+		    starts_with(core->fd, segment->offset, GT_SLOTS_MAGIC))
+			return gt_slots_load(&peek, segment->offset, GT_ABSENT, GT_DEPTH_DETAILS,
+					     "core", error);
+	}
+	return NULL;
+}
+
+static struct gt_snapshot *read_foreign(const struct gt_core *core, GError **error)
+{
+	struct gt_snapshot *report = read_slots(core, error);
+	if (report)
+		gt_gap_add(((struct gt_process *)report->processes->pdata[0])->gaps,
+			   "stacks, and waits outside the runtime",
+			   "of another processor's core, only the runtime's slots are read",
+			   "use a graphtop built for that processor");
+	else if (!*error)
+		gt_fail(error, GT_ERROR_FORMAT,
+			"the core is not of an %s process; use a graphtop built for its processor",
+			GT_NATIVE->name);
+	return report;
+}
+
+/* Threads have no names in a core, so the runtime's server is known by its code. */
+static void name_server_thread(const struct gt_process *process)
+{
+	gt_each(struct gt_thread, thread, process->threads) {
+		const struct gt_stack *stack = process->stacks->pdata[thread->stack];
+		gt_each(struct gt_frame, frame, stack->frames)
+			if (GT_MATCHES(frame->module, "libgraphtop*") &&
+			    GT_MATCHES(frame->function, "serve"))
+				gt_text_replace(&thread->name, g_strdup(GT_SERVER_THREAD_NAME));
+	}
+}
+
+static void add_slots(const struct gt_core *core, struct gt_process *process)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(gt_snapshot) report = read_slots(core, &error);
+	if (error)
+		gt_process_add_blind_spot(process, "what the instrumented runtime reports",
+					  error->message,
+					  "use a whole core and a current graphtop");
+	if (!report)
+		return;
+	struct gt_process *reported = report->processes->pdata[0];
+	g_autoptr(GHashTable) tids = g_hash_table_new(NULL, NULL);
+	for (unsigned i = 0; i < core->threads->len; i++) {
+		const struct gt_core_thread *thread =
+			&g_array_index(core->threads, struct gt_core_thread, i);
+		g_hash_table_insert(tids, GINT_TO_POINTER(thread->local_tid),
+				    GINT_TO_POINTER(thread->tid));
+	}
+	name_server_thread(process);
+	process->host = g_strdup(reported->host);
+	gt_merge_report_by(process, reported, tids);
+}
+
+static void add_gaps(const struct gt_core *core, const struct gt_target *target, const char *path,
+		     struct gt_process *process)
+{
+	if (core->missing_bytes) {
+		g_autofree char *size = g_format_size(core->missing_bytes);
+		g_autofree char *why = g_strdup_printf("%s is cut short by %s", path, size);
+		gt_process_add_blind_spot(process, "part of the process's memory", why,
+					  "raise `ulimit -c`, make room, and take another core");
+	} else if (!gt_target_image(target, core->program_headers) ||
+		   !gt_target_image(target, core->program_headers)->has_code) {
+		gt_process_add_blind_spot(process, "the process's code",
+					  "the core does not tell which files were loaded",
+					  "set /proc/PID/coredump_filter to 0x33, its default");
+	}
+	if (core->crash_signal) {
+		g_autofree char *what =
+			g_strdup_printf("whether pid %d would have hung", core->pid);
+		g_autofree char *why =
+			g_strdup_printf("it crashed in thread %d: %s",
+					g_array_index(core->threads, struct gt_core_thread, 0).tid,
+					g_strsignal(core->crash_signal));
+		gt_process_add_blind_spot(process, what, why,
+					  "read that thread's stack in `graphtop stacks`");
+	}
+}
+
+static struct gt_snapshot *read_native(const struct gt_core *core, const char *path)
+{
+	struct gt_snapshot *snapshot = gt_snapshot_new();
+	struct gt_process *process = gt_snapshot_add_process(snapshot);
+	process->source = g_strdup("core");
+	process->pid = core->pid;
+	process->parent = core->parent;
+	process->command = g_strdup(*core->command ? core->command : core->name);
+	process->forked = core->forked;
+	process->state = core->was_stopped ? GT_PROCESS_STOPPED : GT_PROCESS_RUNNING;
+	g_autoptr(gt_target) target = gt_core_target(core);
+	add_gaps(core, target, path, process);
+	gt_attach_decode(target, process, GT_DEPTH_DETAILS, NULL);
+	add_slots(core, process);
+	if (process->progress == GT_ABSENT)
+		gt_gap_add(process->gaps, "how long the waits have lasted",
+			   "a core shows one instant, and neither pipes nor sockets",
+			   "if the job may only have been slow, run `graphtop why` on it live");
+	return snapshot;
 }
 
 bool gt_core_read(struct gt_snapshot *snapshot, const char *path, GError **error)
 {
-	gt_autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return gt_fail(error, GT_ERROR_IO, "cannot open %s: %s", path, g_strerror(errno));
-	struct gt_peek peek = { gt_peek_file, GINT_TO_POINTER(fd) };
-	uint64_t base = 0;
-	g_autoptr(gt_snapshot) read =
-		find_slots(fd, &base, error)
-			? gt_slots_load(&peek, base, GT_ABSENT, GT_DEPTH_DETAILS, "core", error)
-			: NULL;
+	GError *failure = NULL;
+	g_autoptr(gt_core) core = gt_core_open(path, &failure);
+	g_autoptr(gt_snapshot) read = NULL;
+	if (core)
+		read = core->threads->len ? read_native(core, path) : read_foreign(core, &failure);
 	if (!read) {
-		g_prefix_error(error, "%s: ", path);
+		g_propagate_prefixed_error(error, failure, "%s: ", path);
 		return false;
 	}
+	// A core does not name its host, and every container has a pid 1.
 	struct gt_process *process = read->processes->pdata[0];
-	gt_gap_add(process->gaps, "stacks, and waits outside the runtime",
-		   "only the runtime's slots are read from a core file", "open the core in gdb");
+	if (gt_snapshot_process(snapshot, process, process->pid))
+		gt_text_replace(&process->pid_namespace, g_strdup(path));
 	gt_snapshot_move(snapshot, read);
 	return true;
 }

@@ -1,4 +1,4 @@
-/* A core file, of which only an instrumented runtime's slots are read. */
+/* A core file as a snapshot. */
 #ifndef GT_CORE_H
 #define GT_CORE_H
 #include "common/error.h"

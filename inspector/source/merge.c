@@ -19,17 +19,8 @@ static int64_t outer_tid(GHashTable *tids, int64_t local_tid)
 	return tid ? GPOINTER_TO_INT(tid) : GT_ABSENT;
 }
 
-/* In a container, the runtime knows its threads by other numbers. */
-static void translate_tids(const struct gt_process *seen, struct gt_process *reported)
+static void translate_tids(struct gt_process *reported, GHashTable *tids)
 {
-	g_autoptr(GHashTable) tids = g_hash_table_new(NULL, NULL);
-	gt_each(struct gt_thread, thread, seen->threads) {
-		int local_tid = (int)thread->tid;
-		int64_t switches;
-		if (reported->pid != seen->pid)
-			gt_proc_thread_status((int)seen->pid, local_tid, &local_tid, &switches);
-		g_hash_table_insert(tids, GINT_TO_POINTER(local_tid), GINT_TO_POINTER(thread->tid));
-	}
 	gt_each(struct gt_thread, thread, reported->threads)
 		thread->tid = outer_tid(tids, thread->tid);
 	gt_each(struct gt_step, step, reported->steps) {
@@ -189,10 +180,10 @@ static void adopt_steps(struct gt_process *seen, struct gt_process *reported)
 	seen->incomplete |= reported->incomplete;
 }
 
-void gt_merge_report(struct gt_process *seen, struct gt_process *reported)
+void gt_merge_report_by(struct gt_process *seen, struct gt_process *reported, GHashTable *tids)
 {
 	drop_server_thread(seen);
-	translate_tids(seen, reported);
+	translate_tids(reported, tids);
 	// Memory shows more of a runtime that a decoder understands: levels, pipelines, pools.
 	if (seen->runtime && !seen->incomplete && !seen->spared)
 		enrich_steps(seen, reported);
@@ -219,4 +210,18 @@ void gt_merge_report(struct gt_process *seen, struct gt_process *reported)
 	seen->clock_ns = reported->clock_ns;
 	gt_each(struct gt_gap, gap, reported->gaps)
 		gt_gap_add(seen->gaps, gap->what, gap->why, gap->remedy);
+}
+
+/* In a container, the runtime knows its threads by other numbers. */
+void gt_merge_report(struct gt_process *seen, struct gt_process *reported)
+{
+	g_autoptr(GHashTable) tids = g_hash_table_new(NULL, NULL);
+	gt_each(struct gt_thread, thread, seen->threads) {
+		int local_tid = (int)thread->tid;
+		int64_t switches;
+		if (reported->pid != seen->pid)
+			gt_proc_thread_status((int)seen->pid, local_tid, &local_tid, &switches);
+		g_hash_table_insert(tids, GINT_TO_POINTER(local_tid), GINT_TO_POINTER(thread->tid));
+	}
+	gt_merge_report_by(seen, reported, tids);
 }

@@ -1,5 +1,8 @@
 #include "ui/graphtop/command.h"
 
+#include "common/root/root.h"
+#include "common/target/files.h"
+
 enum {
 	DEFAULT_WATCH_S = 2,
 	LONGEST_WATCH_S = 24 * 3600
@@ -22,12 +25,45 @@ enum gt_exit gt_print_snapshot(const struct gt_snapshot *snapshot, bool as_json,
 void gt_arguments_clear(struct gt_arguments *arguments)
 {
 	g_strfreev(arguments->operands);
+	gt_root_free(arguments->root);
+	g_free(arguments->debuginfod_find);
+}
+
+static char *locate_in_root(const void *root, const char *path)
+{
+	return gt_root_locate(root, path);
+}
+
+static bool set_file_search(const char *image, bool debuginfod, struct gt_arguments *arguments,
+			    GError **error)
+{
+	const char *servers = g_getenv("DEBUGINFOD_URLS");
+	if (debuginfod && (!servers || !*servers))
+		return gt_fail(error, GT_ERROR_IO, "--debuginfod needs servers in DEBUGINFOD_URLS");
+	if (debuginfod && !(arguments->debuginfod_find = g_find_program_in_path("debuginfod-find")))
+		return gt_fail(error, GT_ERROR_IO,
+			       "--debuginfod needs the program debuginfod-find, from elfutils");
+	if (image && !(arguments->root = gt_root_open(image, error)))
+		return false;
+	gt_file_search = (struct gt_file_search){ image ? locate_in_root : NULL, arguments->root,
+						  arguments->debuginfod_find };
+	return true;
 }
 
 bool gt_command_parse(const struct gt_command *command, char **words, unsigned common,
 		      const GOptionEntry *own, struct gt_arguments *ret)
 {
-	g_autofree char *watch = NULL;
+	g_autofree char *watch = NULL, *image = NULL;
+	g_autoptr(GError) error = NULL;
+	gboolean debuginfod = FALSE;
+	const GOptionEntry file_options[] = {
+		{ "root", 0, 0, G_OPTION_ARG_FILENAME, &image,
+		  "Also look for libraries and debug files in this copy of the target's files",
+		  "IMAGE" },
+		{ "debuginfod", 0, 0, G_OPTION_ARG_NONE, &debuginfod,
+		  "Download missing libraries and symbols from DEBUGINFOD_URLS", NULL },
+		{ 0 },
+	};
 	const GOptionEntry watch_option[] = {
 		{ "socket-only", 0, 0, G_OPTION_ARG_NONE, &ret->socket_only,
 		  "Ask the runtime's socket, and do not read memory", NULL },
@@ -43,7 +79,8 @@ bool gt_command_parse(const struct gt_command *command, char **words, unsigned c
 	};
 	g_auto(gt_cli) cli = {
 		.tables = { own, common & GT_WITH_WATCH ? watch_option : NULL,
-			    common & GT_WITH_STRICT ? strict_option : NULL },
+			    common & GT_WITH_STRICT ? strict_option : NULL,
+			    common & GT_WITH_FILES ? file_options : NULL },
 		.wraps_a_command = common & GT_WRAPS_A_COMMAND,
 	};
 	ret->watch_ns = DEFAULT_WATCH_S * GT_SECOND;
@@ -56,6 +93,8 @@ bool gt_command_parse(const struct gt_command *command, char **words, unsigned c
 	else if (common & GT_NEEDS_OPERANDS && !*cli.operands)
 		ret->status = gt_usage_error(
 			command, "name a pid or a snapshot; `graphtop list` shows candidates");
+	else if (!set_file_search(image, debuginfod, ret, &error))
+		ret->status = gt_failure(error);
 	else {
 		ret->json = cli.json;
 		ret->operands = g_steal_pointer(&cli.operands);

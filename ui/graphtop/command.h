@@ -11,6 +11,8 @@ extern const struct gt_command gt_command_why, gt_command_stacks, gt_command_sna
 struct gt_arguments {
 	gboolean json, socket_only, strict;
 	int64_t watch_ns;
+	struct gt_root *root;
+	char *debuginfod_find;
 	char **operands;     /**< Never NULL. */
 	enum gt_exit status; /**< What to exit with if the command is not to run. */
 };
@@ -24,6 +26,7 @@ enum gt_common_options {
 	GT_NEEDS_OPERANDS = 1 << 1,
 	GT_WITH_STRICT = 1 << 2,
 	GT_WRAPS_A_COMMAND = 1 << 3, /**< Options after the first operand are not ours. */
+	GT_WITH_FILES = 1 << 4,	     /**< --root and --debuginfod. */
 };
 
 /** Parse @p words with the command's @p own options, if any. False if it is not to run. */

@@ -38,7 +38,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		{ 0 },
 	};
 	g_auto(gt_arguments) arguments = { 0 };
-	if (!gt_command_parse(command, words, GT_WITH_WATCH, options, &arguments))
+	if (!gt_command_parse(command, words, GT_WITH_WATCH | GT_WITH_FILES, options, &arguments))
 		return arguments.status;
 	if (all == (arguments.operands[0] != NULL))
 		return gt_usage_error(command, "give either --all or pids");

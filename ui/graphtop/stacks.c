@@ -5,7 +5,7 @@
 static enum gt_exit run(const struct gt_command *command, char **words)
 {
 	g_auto(gt_arguments) arguments = { 0 };
-	if (!gt_command_parse(command, words, GT_NEEDS_OPERANDS, NULL, &arguments))
+	if (!gt_command_parse(command, words, GT_WITH_FILES | GT_NEEDS_OPERANDS, NULL, &arguments))
 		return arguments.status;
 
 	g_autoptr(GError) error = NULL;

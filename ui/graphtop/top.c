@@ -11,7 +11,8 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	};
 	g_auto(gt_arguments) arguments = { 0 };
 	int64_t interval_ns = GT_SECOND;
-	if (!gt_command_parse(command, words, GT_WITH_WATCH | GT_WITH_STRICT, options, &arguments))
+	if (!gt_command_parse(command, words, GT_WITH_WATCH | GT_WITH_FILES | GT_WITH_STRICT,
+			      options, &arguments))
 		return arguments.status;
 	if (interval && !gt_parse_seconds(interval, GT_LONGEST_INTERVAL_S, &interval_ns))
 		return gt_usage_error(command, "--interval takes seconds from 0 to %d, not \"%s\"",

@@ -52,7 +52,8 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		{ 0 },
 	};
 	g_auto(gt_arguments) arguments = { 0 };
-	if (!gt_command_parse(command, words, GT_WITH_WATCH | GT_WITH_STRICT | GT_NEEDS_OPERANDS,
+	if (!gt_command_parse(command, words,
+			      GT_WITH_WATCH | GT_WITH_FILES | GT_WITH_STRICT | GT_NEEDS_OPERANDS,
 			      options, &arguments))
 		return arguments.status;
 	if (dot && (trace || arguments.json))

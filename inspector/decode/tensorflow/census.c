@@ -55,27 +55,53 @@ static void check_function(struct census *census, uint64_t address, const uint64
 		note(census, census->decoder->params_tails, address);
 }
 
-static void check_vptr(struct census *census, uint64_t address, uint64_t vptr)
+/* {vptr, references, data, allocator, count of elements}. A freed one has no references. */
+static void check_buffer(struct gt_scan *scan, const struct gt_tf_class *class,
+			 const uint64_t *buffer)
 {
-	enum gt_tf_kind kind = gt_tf_class_of_vptr(census->decoder, vptr)->kind;
+	if (buffer[1] - 1 < INT32_MAX && buffer[4] >> 48 == 0)
+		gt_scan_note_buffer(scan, buffer[2], buffer[4] * class->element_bytes);
+}
+
+static void check_vptr(struct census *census, struct gt_scan *scan, uint64_t address,
+		       const uint64_t *object)
+{
+	const struct gt_tf_class *class = gt_tf_class_of_vptr(census->decoder, *object);
+	enum gt_tf_kind kind = class->kind;
 	if (kind == GT_TF_EXECUTOR || kind == GT_TF_QUEUE || kind == GT_TF_ACCUMULATOR ||
 	    kind == GT_TF_SERVER_DEF || kind == GT_TF_LOCAL_DEVICE || kind == GT_TF_KERNEL_DEF)
 		note(census, census->decoder->objects[kind], address);
+	else if (class->element_bytes)
+		check_buffer(scan, class, object);
 }
 
-static void check_block(uint64_t address, const uint64_t *words, size_t count, void *data)
+static void check_word(struct gt_scan *scan, uint64_t address, const uint64_t *word, void *data)
 {
 	struct census *census = data;
-	const struct range all = census->all;
-	for (size_t i = 0; i < count; i++) {
-		if (G_LIKELY(words[i] - all.start >= all.size))
-			continue;
-		const struct range *range = range_of(census, words[i]);
-		if (range && !range->is_code)
-			check_vptr(census, address + i * GT_WORD, words[i]);
-		else if (range && is_code(census, words[i + 1]))
-			check_function(census, address + i * GT_WORD - 2 * GT_WORD, words + i - 2);
-	}
+	const struct range *range = range_of(census, *word);
+	if (range && !range->is_code)
+		check_vptr(census, scan, address, word);
+	else if (range && is_code(census, word[1]))
+		check_function(census, address - 2 * GT_WORD, word - 2);
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+	uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+	return (left > right) - (left < right);
+}
+
+/* The scan's order varies from run to run, and a snapshot's must not. */
+static bool scan_heap(struct census *census, gt_scan_visitor visit, GError **error)
+{
+	struct gt_tf_decoder *decoder = census->decoder;
+	bool is_whole = gt_target_scan(decoder->target, census->all.start,
+				       census->all.start + census->all.size, visit, census, error);
+	for (int kind = 0; kind < GT_TF_KINDS; kind++)
+		g_array_sort(decoder->objects[kind], compare_addresses);
+	g_array_sort(decoder->done_callbacks, compare_addresses);
+	g_array_sort(decoder->params_tails, compare_addresses);
+	return is_whole;
 }
 
 /* Vtables need relocating, so they lie after the code: in RELRO, or else in writable data. */
@@ -103,40 +129,50 @@ static void add_ranges(struct census *census, struct gt_image *image)
 	}
 }
 
+static void add_libraries(struct census *census)
+{
+	uint64_t low = UINT64_MAX, high = 0;
+	gt_each(struct gt_image, image, census->decoder->target->images) {
+		// The probe puts a done callback of its own in front of each step's.
+		if (!gt_contains(census->decoder->images, image) &&
+		    !GT_MATCHES(image->path, "*/libgraphtop-probe*"))
+			continue;
+		add_ranges(census, image);
+		low = MIN(low, image->start);
+		high = MAX(high, image->end);
+	}
+	census->all = (struct range){ low, high - low, false };
+}
+
 bool gt_tf_take_census(struct gt_tf_decoder *decoder, GError **error)
 {
 	g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct range));
 	struct census census = { .decoder = decoder, .ranges = ranges };
-	uint64_t low = UINT64_MAX, high = 0;
-	gt_each(struct gt_image, image, decoder->target->images) {
-		// The probe puts a done callback of its own in front of each step's.
-		if (!gt_contains(decoder->images, image) &&
-		    !GT_MATCHES(image->path, "*/libgraphtop-probe*"))
-			continue;
-		add_ranges(&census, image);
-		low = MIN(low, image->start);
-		high = MAX(high, image->end);
-	}
-	census.all = (struct range){ low, high - low, false };
-	if (!gt_target_scan(decoder->target, check_block, &census, error))
+	add_libraries(&census);
+	if (!scan_heap(&census, check_word, error))
 		return false;
 	return !census.overflowed ||
 	       gt_fail(error, GT_ERROR_FORMAT, "the heap holds more than %d candidates of one kind",
 		       GT_MAX_HEAP_HITS);
 }
 
-static void check_runners(uint64_t address, const uint64_t *words, size_t count, void *data)
+static void check_runner(struct gt_scan *scan, uint64_t address, const uint64_t *word, void *data)
 {
 	struct census *census = data;
+	(void)scan;
 	gt_each(struct gt_tf_run, run, census->decoder->runs)
-		for (size_t i = 0; i < count; i++)
-			if (words[i] == run->runner)
-				note(census, census->decoder->params_tails, address + i * GT_WORD);
+		if (*word == run->runner)
+			note(census, census->decoder->params_tails, address);
 }
 
 void gt_tf_find_params_by_runner(struct gt_tf_decoder *decoder)
 {
+	uint64_t low = UINT64_MAX, high = 0;
+	gt_each(struct gt_tf_run, run, decoder->runs) {
+		low = MIN(low, run->runner);
+		high = MAX(high, run->runner);
+	}
 	// If this fails, the runs have fewer kernels than they count, and that is reported.
-	gt_target_scan(decoder->target, check_runners, &(struct census){ .decoder = decoder },
-		       NULL);
+	scan_heap(&(struct census){ .decoder = decoder, .all = { low, high + 1 - low, false } },
+		  check_runner, NULL);
 }

@@ -1,4 +1,6 @@
 /* What kind of object an address holds. */
+#include <fnmatch.h>
+#include <string.h>
 
 #include "common/elf/demangle.h"
 #include "common/layout/rtti.h"
@@ -45,6 +47,25 @@ static bool classify(const char *name, void *data)
 	return false;
 }
 
+/* Of Buffer<T>, by the mangled T. */
+static uint64_t element_bytes(const char *name)
+{
+	static const char buffer[] = "6BufferI";
+	static const struct {
+		const char *type;
+		uint64_t bytes;
+	} types[] = {
+		{ "[abh]E*", 1 },	{ "[st]E*", 2 },	 { "N5Eigen4half*", 2 },
+		{ "*8bfloat16*", 2 },	{ "[fij]E*", 4 },	 { "[dlmxy]E*", 8 },
+		{ "St7complexIf*", 8 }, { "St7complexId*", 16 },
+	};
+	const char *argument = strstr(name, buffer);
+	for (size_t i = 0; argument && i < G_N_ELEMENTS(types); i++)
+		if (fnmatch(types[i].type, argument + strlen(buffer), 0) == 0)
+			return types[i].bytes;
+	return 0;
+}
+
 const struct gt_tf_class *gt_tf_class_of_vptr(struct gt_tf_decoder *decoder, uint64_t vptr)
 {
 	static const struct gt_tf_class none = { 0 };
@@ -56,6 +77,8 @@ const struct gt_tf_class *gt_tf_class_of_vptr(struct gt_tf_decoder *decoder, uin
 	class = g_new0(struct gt_tf_class, 1);
 	class->vptr = vptr;
 	gt_rtti_visit(decoder->peek, vptr, classify, class);
+	if (class->kind == GT_TF_BUFFER)
+		class->element_bytes = element_bytes(class->name);
 	g_hash_table_add(decoder->classes, class);
 	return class;
 }

@@ -35,7 +35,8 @@ enum gt_tf_kind {
 struct gt_tf_class {
 	uint64_t vptr;
 	enum gt_tf_kind kind;
-	char *name; /**< Mangled. */
+	char *name;		/**< Mangled. */
+	uint64_t element_bytes; /**< Of a tensor's buffer of numbers; otherwise 0. */
 };
 
 /** A graph being executed, and the step record made for it. */

@@ -37,9 +37,9 @@ static GPtrArray *find_images(const struct gt_look *look)
 
 static void check_symbols(const struct gt_tf_decoder *decoder)
 {
-	GElf_Shdr header;
 	gt_each(struct gt_image, image, decoder->images)
-		if (image->elf && !gt_elf_section(image->elf, ".symtab", &header)) {
+		if (image->elf &&
+		    !gt_elf_has_all_symbols(gt_image_symbols(decoder->target, image))) {
 			g_autofree char *why = g_strdup_printf("%s is stripped", image->path);
 			gt_process_add_blind_spot(
 				decoder->look->process, "kernels that block a thread", why,
