@@ -15,6 +15,7 @@ enum {
 	SLAB_BYTES = 2 << 20,
 	SAMPLE_WORDS = 256,
 	SMALLEST_BUFFER = 64 << 10,
+	LARGEST_STACK_TOP = 128 << 10, // thread-local data, or the environment
 	SMALLEST_PAGE = 4096,
 	FILTER_WORDS = 32,
 	PRESENT_OR_SWAPPED_SHIFT = 62,
@@ -244,8 +245,21 @@ static GArray *remaining_slabs(const struct gt_scan *scan)
 	return rest;
 }
 
-bool gt_target_scan(struct gt_target *target, uint64_t lowest, uint64_t end, gt_scan_visitor visit,
-		    void *data, GError **error)
+/* Only where the frames end at its top: a coroutine's stack may lie in the midst of a heap. */
+static GHashTable *find_stacks(const struct gt_target *target, const GPtrArray *samples)
+{
+	GHashTable *stacks = g_hash_table_new(NULL, NULL);
+	gt_each(struct gt_sample, sample, samples) {
+		const struct gt_mapping *mapping = gt_target_mapping(target, sample->stack_start);
+		if (mapping && sample->complete &&
+		    mapping->end - gt_sample_frames_end(sample) < LARGEST_STACK_TOP)
+			g_hash_table_add(stacks, (void *)mapping);
+	}
+	return stacks;
+}
+
+bool gt_target_scan(struct gt_target *target, const GPtrArray *samples, uint64_t lowest,
+		    uint64_t end, gt_scan_visitor visit, void *data, GError **error)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/pagemap", target->live_tid);
 	gt_autofd int pagemap = target->core ? -1 : open(path, O_RDONLY | O_CLOEXEC);
@@ -257,9 +271,13 @@ bool gt_target_scan(struct gt_target *target, uint64_t lowest, uint64_t end, gt_
 	struct gt_scan scan = { target,		{ lowest, end },   visit, data, pagemap,
 				.slabs = slabs, .buffers = buffers };
 	g_mutex_init(&scan.visiting);
-	for (unsigned i = 0; i < target->mappings->len; i++)
-		if (g_array_index(target->mappings, struct gt_mapping, i).anonymous)
-			add_slabs(&scan, &g_array_index(target->mappings, struct gt_mapping, i));
+	g_autoptr(GHashTable) stacks = find_stacks(target, samples);
+	for (unsigned i = 0; i < target->mappings->len; i++) {
+		const struct gt_mapping *mapping =
+			&g_array_index(target->mappings, struct gt_mapping, i);
+		if (mapping->anonymous && !g_hash_table_contains(stacks, mapping))
+			add_slabs(&scan, mapping);
+	}
 	take_all(&scan, take_first);
 	g_autoptr(GArray) rest = scan.slabs = remaining_slabs(&scan);
 	take_all(&scan, take_rest);

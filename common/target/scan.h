@@ -1,6 +1,6 @@
 #ifndef GT_SCAN_H
 #define GT_SCAN_H
-#include "common/target/target.h"
+#include "common/target/sample.h"
 
 /** A visitor may look this many words before and after its own. Unreadable ones are zero. */
 enum {
@@ -16,10 +16,10 @@ typedef void (*gt_scan_visitor)(struct gt_scan *scan, uint64_t address, const ui
 /**
  * Visit every word of the target's heaps whose value is from @p lowest to below @p end, while it
  * keeps running. Pages that it never touched are skipped, since reading them would make the
- * kernel map them. So are large allocations in which samples show no pointer.
+ * kernel map them. So are the stacks of @p samples, and large buffers.
  */
-bool gt_target_scan(struct gt_target *target, uint64_t lowest, uint64_t end, gt_scan_visitor visit,
-		    void *data, GError **error);
+bool gt_target_scan(struct gt_target *target, const GPtrArray *samples, uint64_t lowest,
+		    uint64_t end, gt_scan_visitor visit, void *data, GError **error);
 
 /** For a visitor: this range is one allocation of plain data, unless it has since been freed. */
 void gt_scan_note_buffer(struct gt_scan *scan, uint64_t start, uint64_t size);

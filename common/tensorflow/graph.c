@@ -143,8 +143,14 @@ bool gt_tf_graph_of_executor(struct gt_tf_graph *graph, uint64_t executor)
 	graph->nodes = gt_tf_graph_allocate(graph, view.item_count, sizeof *graph->nodes);
 	if (!node_of_item || !graph->nodes)
 		return false;
-	for (uint32_t item = 0; item < view.item_count; item++)
-		node_of_item[item] = add_node(graph, gt_tf_view_kernel(&view, item));
+	for (uint32_t item = 0; item < view.item_count; item++) {
+		uint32_t index = node_of_item[item] =
+			add_node(graph, gt_tf_view_kernel(&view, item));
+		if (index != NO_NODE) {
+			graph->nodes[index].item = item;
+			graph->nodes[index].first_input = gt_tf_view_first_input(&view, item);
+		}
+	}
 	if (!graph->source_and_sink[0] || !add_inputs(graph, &view, node_of_item))
 		return false;
 	gt_tf_graph_explain(graph);

@@ -27,6 +27,7 @@ struct gt_tf_node {
 	const char
 		*resource_argument; /**< Instead: the index of the argument that is its handle. */
 	const char *channel, *peer, *loop;
+	uint32_t item, first_input; /**< Its places in the executor's lists of nodes and inputs. */
 };
 
 /** Starts zeroed but for the first two members, and owns all that it points to. */

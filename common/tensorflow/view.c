@@ -49,6 +49,12 @@ uint64_t gt_tf_view_kernel(const struct gt_tf_view *view, uint32_t item)
 	return address ? gt_peek_word(view->peek, address + KERNEL_FIELD) : 0;
 }
 
+uint32_t gt_tf_view_first_input(const struct gt_tf_view *view, uint32_t item)
+{
+	return (uint32_t)gt_peek_int(view->peek, item_at(view, item) + view->ports +
+							 offsetof(struct ports, input_start));
+}
+
 static bool add_edge(struct walk *walk, struct gt_tf_edge edge)
 {
 	// Nothing leads to the source, so zeroed memory is refused at once.

@@ -26,6 +26,9 @@ bool gt_tf_view_open(const struct gt_peek *peek, uint64_t executor, struct gt_tf
 /** 0 if the item is a hole. */
 uint64_t gt_tf_view_kernel(const struct gt_tf_view *view, uint32_t item);
 
+/** Where the inputs of @p item start among those of all. */
+uint32_t gt_tf_view_first_input(const struct gt_tf_view *view, uint32_t item);
+
 /** @p edges has room for `edge_count`. Fails if the memory has changed since the view was opened.
  */
 bool gt_tf_view_edges(const struct gt_tf_view *view, struct gt_tf_edge *edges);

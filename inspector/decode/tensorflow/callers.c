@@ -25,13 +25,21 @@ static bool claim_thread(const struct gt_tf_decoder *decoder, struct gt_step *st
 	return true;
 }
 
+/* Where closures have no header to bound them, a neighbour's pointer must not pass for a call. */
+static bool may_run_a_graph(const struct gt_tf_flight *flight)
+{
+	enum gt_action action = gt_tf_flight_node(flight)->action;
+	return flight->is_async && !gt_action_uses_resource(action) &&
+	       action != GT_ACTION_RECEIVE && action != GT_ACTION_COLLECTIVE;
+}
+
 static bool claim_kernel(const struct gt_tf_decoder *decoder, struct gt_step *step,
 			 uint64_t pointer)
 {
 	for (unsigned index = 0; index < decoder->runs->len; index++) {
 		const struct gt_tf_run *run = decoder->runs->pdata[index];
 		gt_each(struct gt_tf_flight, flight, run->flights)
-			if (run->step != step && flight->is_async && pointer &&
+			if (run->step != step && pointer && may_run_a_graph(flight) &&
 			    (pointer == flight->async_state ||
 			     gt_tf_is_context_of(flight, pointer))) {
 				step->parent_step = index;

@@ -95,7 +95,7 @@ static int compare_addresses(const void *a, const void *b)
 static bool scan_heap(struct census *census, gt_scan_visitor visit, GError **error)
 {
 	struct gt_tf_decoder *decoder = census->decoder;
-	bool is_whole = gt_target_scan(decoder->target, census->all.start,
+	bool is_whole = gt_target_scan(decoder->target, decoder->look->samples, census->all.start,
 				       census->all.start + census->all.size, visit, census, error);
 	for (int kind = 0; kind < GT_TF_KINDS; kind++)
 		g_array_sort(decoder->objects[kind], compare_addresses);

@@ -45,6 +45,7 @@ struct gt_tf_run {
 	uint64_t callback; /**< Of the ExecutorState: its done callback, which ends it. */
 	uint64_t runner;   /**< Of the ExecutorState: the function that schedules its nodes. */
 	uint64_t executor_field;  /**< Of the ExecutorState: its first pointer to the executor. */
+	uint64_t propagator;	  /**< Of the ExecutorState; 0 in 1.x. */
 	struct gt_tf_graph graph; /**< Its nodes are in the order of the step's. */
 	GPtrArray *flights;
 };
@@ -128,6 +129,10 @@ void gt_tf_explain_flight(struct gt_tf_decoder *decoder, const struct gt_tf_flig
 /* flights.c */
 void gt_tf_find_flights(struct gt_tf_decoder *decoder);
 bool gt_tf_is_context_of(const struct gt_tf_flight *flight, uint64_t address);
+
+/* propagator.c */
+/** For each node, whether an output of its has arrived. NULL if unknown. The caller frees it. */
+bool *gt_tf_find_delivered(const struct gt_tf_decoder *decoder, const struct gt_tf_run *run);
 
 /* liveness.c */
 void gt_tf_settle_flights(struct gt_tf_decoder *decoder, struct gt_tf_run *run);

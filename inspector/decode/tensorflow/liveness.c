@@ -6,7 +6,6 @@
 #include "inspector/model/flow.h"
 
 enum {
-
 	LARGEST_INPUT_TAG = 1 << 20
 };
 
@@ -35,6 +34,13 @@ static bool is_freed(const struct gt_tf_decoder *decoder, const struct gt_tf_fli
 	return flight->async_state &&
 	       gt_arenas_is_freed(decoder->arenas, flight->async_state, GT_TF_SMALLEST_ASYNC_STATE,
 				  GT_TF_LARGEST_ASYNC_STATE);
+}
+
+static bool has_delivered(const struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
+			  void *delivered)
+{
+	(void)decoder;
+	return delivered && ((const bool *)delivered)[flight->node];
 }
 
 static bool is_no_waiter(const struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
@@ -111,6 +117,8 @@ void gt_tf_settle_flights(struct gt_tf_decoder *decoder, struct gt_tf_run *run)
 	int64_t outstanding = run->step->outstanding;
 	drop_finished(decoder, run, 0, is_on_free_list, NULL);
 	drop_finished(decoder, run, outstanding, is_no_waiter, NULL);
+	g_autofree bool *delivered = gt_tf_find_delivered(decoder, run);
+	drop_finished(decoder, run, 0, has_delivered, delivered);
 	// Walking a heap takes time. A blocked thread may hold back ready nodes, which count too.
 	bool is_on_a_thread = false;
 	gt_each(struct gt_tf_flight, flight, run->flights)

@@ -52,6 +52,27 @@ static uint64_t find_step_id(struct gt_tf_decoder *decoder, const struct gt_samp
 	return id;
 }
 
+static void note_worker(const struct gt_tf_decoder *decoder, uint64_t name)
+{
+	struct gt_string task;
+	if (gt_string_read(decoder->peek, name, &task))
+		gt_each(struct gt_member, member, decoder->look->process->members)
+			member->connected |= g_str_equal(member->task, task.text);
+}
+
+/* A core holds no sockets, but the calls point to the names of the tasks that they went to. */
+static void find_workers(const struct gt_tf_decoder *decoder, const struct gt_sample *master,
+			 int frame)
+{
+	uint64_t word, end = gt_tf_frame_end(master, frame);
+	for (uint64_t at = gt_sample_frame(master, frame)->sp;
+	     at < end && gt_sample_word(master, at, &word); at += GT_WORD) {
+		note_worker(decoder, word);
+		for (uint64_t offset = 0; offset < CALLS_REACH; offset += GT_WORD)
+			note_worker(decoder, gt_tf_word(decoder, word + offset));
+	}
+}
+
 void gt_tf_find_master_steps(struct gt_tf_decoder *decoder)
 {
 	const struct gt_look *look = decoder->look;
@@ -61,6 +82,8 @@ void gt_tf_find_master_steps(struct gt_tf_decoder *decoder)
 		uint64_t id = frame == GT_ABSENT ? 0 : find_step_id(decoder, master, frame);
 		if (!id)
 			continue;
+		if (decoder->target->core)
+			find_workers(decoder, master, frame);
 		struct gt_thread *waiter = gt_look_thread(look, master);
 		gt_each(struct gt_sample, caller, look->samples) {
 			struct gt_thread *thread = gt_look_thread(look, caller);

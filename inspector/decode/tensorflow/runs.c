@@ -57,7 +57,7 @@ static bool is_runner(struct gt_tf_decoder *decoder, uint64_t address)
 }
 
 struct state {
-	uint64_t executor, executor_field, runner, step_id;
+	uint64_t executor, executor_field, runner, propagator, step_id;
 };
 
 /*
@@ -83,6 +83,7 @@ static bool read_state(struct gt_tf_decoder *decoder, uint64_t callback, struct 
 	if (!ret->executor)
 		return false;
 	if (gt_tf_word(decoder, ret->executor_field) != ret->executor) {
+		ret->propagator = repeated;
 		ret->step_id = gt_tf_word(decoder, repeated + GT_WORD);
 		return repeated && executor_at(decoder, repeated) == ret->executor;
 	}
@@ -143,6 +144,7 @@ void gt_tf_find_runs(struct gt_tf_decoder *decoder)
 		struct gt_tf_run *run = gt_tf_add_run(decoder);
 		run->callback = callback;
 		run->runner = state.runner;
+		run->propagator = state.propagator;
 		run->executor_field = state.executor_field;
 		run->step->id = state.step_id;
 		run->step->address = callback;

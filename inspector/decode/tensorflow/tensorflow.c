@@ -87,9 +87,9 @@ static void decode_heap(struct gt_tf_decoder *decoder)
 			gt_tf_explain_flight(decoder, flight);
 	}
 	gt_tf_find_callers(decoder);
+	gt_tf_decode_cluster(decoder);
 	gt_tf_find_master_steps(decoder);
 	gt_tf_decode_resources(decoder);
-	gt_tf_decode_cluster(decoder);
 }
 
 static void add_details(struct gt_tf_decoder *decoder)
