@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+enum {
+	PAGE_SHIFT = 12,
+	SIEVE_PAGES = 1 << 16,
+};
+
 struct table {
 	Elf *elf;
 	Elf_Data *symbols;
@@ -38,13 +43,37 @@ static int rank_of(const GElf_Sym *symbol, const char *name)
 	return 1 + 2 * !g_str_has_prefix(name, "__") + (GELF_ST_BIND(symbol->st_info) != STB_LOCAL);
 }
 
+/* One bit for each page that holds a wanted address rules out nearly every symbol at once. */
+struct sieve {
+	uint8_t bits[SIEVE_PAGES / 8];
+};
+
+static bool has_page(const struct sieve *sieve, uint64_t address)
+{
+	uint64_t page = (address >> PAGE_SHIFT) % SIEVE_PAGES;
+	return sieve->bits[page / 8] >> page % 8 & 1;
+}
+
+static bool may_cover(const struct sieve *sieve, const GElf_Sym *symbol)
+{
+	return symbol->st_size >> PAGE_SHIFT || has_page(sieve, symbol->st_value) ||
+	       has_page(sieve, symbol->st_value + symbol->st_size);
+}
+
 void gt_symbols_name(struct gt_elf *file, struct gt_symbol_query *queries, size_t count)
 {
 	struct table table;
 	if (!open_table(file, ".symtab", &table) && !open_table(file, ".dynsym", &table))
 		return;
+	struct sieve sieve = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		uint64_t page = (queries[i].address >> PAGE_SHIFT) % SIEVE_PAGES;
+		sieve.bits[page / 8] |= 1 << page % 8;
+	}
 	GElf_Sym symbol;
 	for (int index = 0; gelf_getsym(table.symbols, index, &symbol); index++) {
+		if (!may_cover(&sieve, &symbol))
+			continue;
 		int type = GELF_ST_TYPE(symbol.st_info);
 		if ((type != STT_FUNC && type != STT_OBJECT) || symbol.st_shndx == SHN_UNDEF)
 			continue;

@@ -139,6 +139,7 @@ bool gt_tf_graph_of_executor(struct gt_tf_graph *graph, uint64_t executor)
 	struct gt_tf_view view;
 	if (!gt_tf_view_open(graph->peek, executor, &view))
 		return false;
+	graph->item_count = view.item_count;
 	uint32_t *node_of_item = gt_tf_graph_allocate(graph, view.item_count, sizeof *node_of_item);
 	graph->nodes = gt_tf_graph_allocate(graph, view.item_count, sizeof *graph->nodes);
 	if (!node_of_item || !graph->nodes)

@@ -36,6 +36,7 @@ struct gt_tf_graph {
 	struct gt_kernel_layout *layout;
 	struct gt_tf_node *nodes; /**< Without the source and the sink. */
 	uint32_t node_count;
+	uint32_t item_count; /**< In the executor's list, which has holes. */
 	uint64_t source_and_sink[2];
 	void *allocations;
 	bool lacks_memory;
