@@ -7,6 +7,10 @@
 #include "common/target/scan.h"
 #include "inspector/decode/tensorflow/decoder.h"
 
+enum {
+	GRANULES = 4096
+};
+
 struct range {
 	uint64_t start, size;
 	bool is_code;
@@ -17,6 +21,9 @@ struct census {
 	struct range all;
 	GArray *ranges;
 	bool overflowed;
+	// Heaps lie between the libraries too. These tell which equal parts of `all` hold a range.
+	bool is_wanted[GRANULES];
+	unsigned granule_shift;
 };
 
 static const struct range *range_of(const struct census *census, uint64_t word)
@@ -78,6 +85,8 @@ static void check_vptr(struct census *census, struct gt_scan *scan, uint64_t add
 static void check_word(struct gt_scan *scan, uint64_t address, const uint64_t *word, void *data)
 {
 	struct census *census = data;
+	if (!census->is_wanted[(*word - census->all.start) >> census->granule_shift])
+		return;
 	const struct range *range = range_of(census, *word);
 	if (range && !range->is_code)
 		check_vptr(census, scan, address, word);
@@ -142,6 +151,15 @@ static void add_libraries(struct census *census)
 		high = MAX(high, image->end);
 	}
 	census->all = (struct range){ low, high - low, false };
+	while (census->all.size >> census->granule_shift >= GRANULES)
+		census->granule_shift++;
+	for (unsigned i = 0; i < census->ranges->len; i++) {
+		const struct range *range = &g_array_index(census->ranges, struct range, i);
+		uint64_t last = MIN(range->start + range->size - low, census->all.size);
+		for (uint64_t granule = (range->start - low) >> census->granule_shift;
+		     granule <= last >> census->granule_shift; granule++)
+			census->is_wanted[granule] = true;
+	}
 }
 
 bool gt_tf_take_census(struct gt_tf_decoder *decoder, GError **error)

@@ -68,6 +68,7 @@ struct gt_tf_decoder {
 	struct gt_target *target;
 	const struct gt_peek *peek;
 	GPtrArray *images;
+	bool is_stripped;
 	GHashTable *classes;
 	struct gt_arenas *arenas;
 	struct gt_kernel_layout kernel_layout;

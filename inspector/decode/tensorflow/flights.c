@@ -205,6 +205,21 @@ static bool find_params(struct gt_tf_decoder *decoder, int frame, bool want_cont
 	return false;
 }
 
+/* The executor's functions are private, so stripping takes their names, but not their frames. */
+static void find_unnamed_flights(struct gt_tf_decoder *decoder, const struct gt_sample *sample)
+{
+	if (gt_look_thread(decoder->look, sample)->wait == GT_WAIT_WORK)
+		return;
+	for (int frame = 0; frame < (int)sample->frames->len; frame++) {
+		const struct gt_sample_frame *each = gt_sample_frame(sample, frame);
+		struct gt_tf_flight flight = { .sample = sample, .stack_address = each->sp };
+		if (!each->function &&
+		    gt_contains(decoder->images, gt_target_image(decoder->target, each->pc)) &&
+		    find_params(decoder, frame, true, &flight) && !is_on_thread(&flight))
+			add_flight(&flight);
+	}
+}
+
 static void find_sync_flights(struct gt_tf_decoder *decoder, const struct gt_sample *sample)
 {
 	bool inner_found = false;
@@ -291,8 +306,11 @@ void gt_tf_find_flights(struct gt_tf_decoder *decoder)
 	}
 	if (decoder->runs->len)
 		find_async_flights(decoder);
-	gt_each(struct gt_sample, sample, decoder->look->samples)
+	gt_each(struct gt_sample, sample, decoder->look->samples) {
 		find_sync_flights(decoder, sample);
+		if (decoder->is_stripped)
+			find_unnamed_flights(decoder, sample);
+	}
 	gt_each(struct gt_tf_run, run, decoder->runs)
 		gt_each(struct gt_tf_flight, flight, run->flights) {
 			enum gt_action action = gt_tf_op_of(gt_tf_flight_node(flight)->op)->action;

@@ -35,16 +35,30 @@ static GPtrArray *find_images(const struct gt_look *look)
 	return images;
 }
 
-static void check_symbols(const struct gt_tf_decoder *decoder)
+static bool names_a_frame(const struct gt_tf_decoder *decoder)
 {
+	gt_each(struct gt_sample, sample, decoder->look->samples)
+		if (GT_SAMPLE_FIND(sample, "tensorflow::*", "tsl::*", "Eigen::*") != GT_ABSENT)
+			return true;
+	return false;
+}
+
+/* A library exports enough to tell calls and pools. A program that is stripped exports nothing. */
+static void check_symbols(struct gt_tf_decoder *decoder)
+{
+	static const char remedy[] = "give --root a build with symbols, or use --debuginfod";
+	struct gt_process *process = decoder->look->process;
+	g_autofree char *why = NULL;
 	gt_each(struct gt_image, image, decoder->images)
-		if (image->elf &&
-		    !gt_elf_has_all_symbols(gt_image_symbols(decoder->target, image))) {
-			g_autofree char *why = g_strdup_printf("%s is stripped", image->path);
-			gt_process_add_blind_spot(
-				decoder->look->process, "kernels that block a thread", why,
-				"use a build with symbols, such as the PyPI wheel");
-		}
+		if (!why && image->elf &&
+		    !gt_elf_has_all_symbols(gt_image_symbols(decoder->target, image)))
+			why = g_strdup_printf("%s has only its exported symbols", image->path);
+	decoder->is_stripped = why != NULL;
+	if (why && names_a_frame(decoder))
+		gt_gap_add(process->gaps, "the names of TensorFlow's private functions", why,
+			   remedy);
+	else if (why)
+		gt_process_add_blind_spot(process, "calls into TensorFlow", why, remedy);
 }
 
 /* Finding no step must not pass for "idle" in a build whose objects mean nothing to us. */
