@@ -5,6 +5,6 @@ gt_module(gt_common . PkgConfig::GLIB PkgConfig::JANSSON)
 gt_module(gt_elf elf gt_common PkgConfig::ELFUTILS ${IBERTY})
 gt_module(gt_target target gt_elf)
 
-pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
-gt_module(gt_root root gt_elf PkgConfig::ARCHIVE)
+pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libarchive blkid ext2fs com_err libsquashfs1)
+gt_module(gt_root root gt_elf PkgConfig::IMAGES)
 gt_module(gt_host host gt_root)

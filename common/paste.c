@@ -80,6 +80,17 @@ GString *gt_paste_read(const char *path, GError **error)
 	return g_steal_pointer(&text);
 }
 
+json_t *gt_paste_read_json(const char *path, GError **error)
+{
+	g_autoptr(GString) text = gt_paste_read(path, error);
+	json_error_t problem;
+	json_t *document = text ? json_loads(text->str, JSON_REJECT_DUPLICATES, &problem) : NULL;
+	if (text && !document)
+		gt_fail(error, GT_ERROR_FORMAT, "%s is not JSON: line %d: %s", path, problem.line,
+			problem.text);
+	return document;
+}
+
 /* Returns where the conversion at @p format ends. */
 static const char *add_field(GString *pattern, const char *format)
 {

@@ -1,11 +1,14 @@
 /* Text as people save and paste it, and searching it wherever its lines were wrapped. */
 #ifndef GT_PASTE_H
 #define GT_PASTE_H
-#include "common/base.h"
 #include "common/error.h"
+#include "common/json.h"
 
 /** Of a file, or "-": without CRs, BOMs, colours, quoting and the NULs of UTF-16. */
 GString *gt_paste_read(const char *path, GError **error);
+
+/** The same, as a JSON object. */
+json_t *gt_paste_read_json(const char *path, GError **error);
 
 /**
  * A pattern for a line that printf made from @p format. A line break may fall anywhere in it, and

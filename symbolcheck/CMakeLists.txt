@@ -1,2 +1,17 @@
 gt_module(gt_loader loader gt_host)
 gt_module(gt_causes causes gt_loader)
+
+# The profiles are built in, so that one static file is all that a board needs.
+file(GLOB profiles CONFIGURE_DEPENDS board/profiles/*.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${profiles})
+foreach(profile ${profiles})
+	get_filename_component(name ${profile} NAME_WE)
+	file(READ ${profile} text)
+	string(REPLACE "\"" "\\\"" text "${text}")
+	string(REPLACE "\n" "" text "${text}")
+	string(APPEND rows "{ \"${name}\", \"${text}\" },\n")
+endforeach()
+file(GENERATE OUTPUT board_profiles.inc CONTENT "${rows}")
+install(FILES ${profiles} DESTINATION ${CMAKE_INSTALL_DATADIR}/graphtop/boards)
+gt_module(gt_board board gt_causes)
+target_include_directories(gt_board PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -241,11 +241,7 @@ struct gt_host *gt_host_find(struct gt_root *root, const char *runtime, char **s
 	host->given = g_strdup(runtime ? runtime : "python3");
 	host->root = host->package_root = root;
 	host->libraries = g_ptr_array_new_with_free_func(library_free);
-	host->environment = gt_guest_environment(root);
-	for (; settings && *settings; settings++) {
-		g_auto(GStrv) parts = g_strsplit(*settings, "=", 2);
-		host->environment = g_environ_setenv(host->environment, parts[0], parts[1], TRUE);
-	}
+	host->environment = gt_guest_environment_with(root, settings);
 	if (!take(host, wanted, error))
 		return NULL;
 	if (wanted && host->is_python && !host->framework) {

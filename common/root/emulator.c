@@ -17,6 +17,16 @@ char **gt_guest_environment(const struct gt_root *root)
 	return root->image ? g_strdupv(bare) : g_get_environ();
 }
 
+char **gt_guest_environment_with(const struct gt_root *root, char **settings)
+{
+	char **environment = gt_guest_environment(root);
+	for (; settings && *settings; settings++) {
+		g_auto(GStrv) parts = g_strsplit(*settings, "=", 2);
+		environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
+	}
+	return environment;
+}
+
 char *gt_guest_find_program(const struct gt_root *root, const char *name, char **environment)
 {
 	if (strchr(name, '/'))

@@ -21,6 +21,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_launch, gt_launch_clear)
 /** What to start from: our environment on this machine, a bare one in an image. */
 char **gt_guest_environment(const struct gt_root *root);
 
+/** The same, with @p settings, which are NAME=VALUE and may be NULL. */
+char **gt_guest_environment_with(const struct gt_root *root, char **settings);
+
 /** The path in @p root of a program that is named by a path or found on PATH; NULL if none. */
 char *gt_guest_find_program(const struct gt_root *root, const char *name, char **environment);
 

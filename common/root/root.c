@@ -23,21 +23,32 @@ struct gt_root *gt_root_local(void)
 }
 
 static bool unpack(struct gt_root *root, const char *source, const char *const *globs,
-		   GError **error)
+		   unsigned partition, GError **error)
 {
 	g_autoptr(gt_scratch) scratch = gt_scratch_new(error);
-	if (!scratch || !gt_unpack(source, globs, scratch->path, error))
+	if (!scratch || !gt_unpack(source, globs, partition, scratch->path, error))
 		return false;
 	gt_text_replace(&root->directory, g_strdup(scratch->path));
 	root->scratch = g_steal_pointer(&scratch);
 	return true;
 }
 
-struct gt_root *gt_root_open_part(const char *archive, const char *const *globs, GError **error)
+static struct gt_root *open_file(const char *archive, const char *const *globs, unsigned partition,
+				 GError **error)
 {
 	g_autoptr(gt_root) root = g_new0(struct gt_root, 1);
 	root->image = g_strdup(archive);
-	return unpack(root, archive, globs, error) ? g_steal_pointer(&root) : NULL;
+	return unpack(root, archive, globs, partition, error) ? g_steal_pointer(&root) : NULL;
+}
+
+struct gt_root *gt_root_open_part(const char *archive, const char *const *globs, GError **error)
+{
+	return open_file(archive, globs, 0, error);
+}
+
+struct gt_root *gt_root_open_partition(const char *disk, unsigned number, GError **error)
+{
+	return open_file(disk, NULL, number, error);
 }
 
 struct gt_root *gt_root_open(const char *image, GError **error)
@@ -46,7 +57,7 @@ struct gt_root *gt_root_open(const char *image, GError **error)
 	if (!image || g_strcmp0(directory, "/") == 0)
 		return gt_root_local();
 	if (!directory || !g_file_test(directory, G_FILE_TEST_IS_DIR))
-		return gt_root_open_part(image, NULL, error);
+		return open_file(image, NULL, 0, error);
 	struct gt_root *root = g_new0(struct gt_root, 1);
 	root->image = g_strdup(image);
 	root->directory = g_steal_pointer(&directory);
@@ -55,7 +66,7 @@ struct gt_root *gt_root_open(const char *image, GError **error)
 
 bool gt_root_make_private(struct gt_root *root, GError **error)
 {
-	return root->scratch || !root->image || unpack(root, root->directory, NULL, error);
+	return root->scratch || !root->image || unpack(root, root->directory, NULL, 0, error);
 }
 
 void gt_root_free(struct gt_root *root)

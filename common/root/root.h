@@ -16,8 +16,9 @@ struct gt_root {
 /** This machine's. Never freed. */
 struct gt_root *gt_root_local(void);
 
-/** A directory or an archive; this machine for NULL. */
+/** A directory, an archive, a file system or a disk, compressed or not; this machine for NULL. */
 struct gt_root *gt_root_open(const char *image, GError **error);
+struct gt_root *gt_root_open_partition(const char *disk, unsigned number, GError **error);
 
 /** Only those files of an archive whose paths match one of the NULL-terminated @p globs. */
 struct gt_root *gt_root_open_part(const char *archive, const char *const *globs, GError **error);

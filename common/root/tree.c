@@ -9,6 +9,10 @@
 #include "common/limits.h"
 #include "common/text.h"
 
+enum {
+	HOLE_BYTES = 4096 /**< So many zeros are not written. */
+};
+
 static bool cannot_make(const struct gt_tree *tree, const char *path, GError **error)
 {
 	return gt_fail(error, GT_ERROR_IO, "cannot unpack %.200s from %s: %s", path,
@@ -130,6 +134,9 @@ bool gt_tree_write(struct gt_tree *tree, int fd, const void *bytes, size_t size,
 	if (!is_within_limits(tree, (int64_t)size, error))
 		return false;
 	tree->bytes += (int64_t)size;
+	const char *text = bytes;
+	if (size >= HOLE_BYTES && !*text && memcmp(text, text + 1, size - 1) == 0)
+		return true;
 	errno = ENOSPC; // what a short write means
 	return pwrite(fd, bytes, size, offset) == (ssize_t)size ||
 	       gt_fail(error, GT_ERROR_IO, "cannot unpack %s under %s: %s", tree->root.image,

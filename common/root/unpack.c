@@ -3,11 +3,12 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "common/glob.h"
-#include "common/root/tree.h"
+#include "common/root/volume.h"
 
 typedef struct archive archive;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(archive, archive_read_free)
@@ -15,16 +16,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(archive, archive_read_free)
 static bool cannot_read(struct gt_tree *tree, struct archive *reader, GError **error)
 {
 	const char *why = archive_error_string(reader);
-	return gt_fail(error, GT_ERROR_FORMAT, "cannot read %s: %s", tree->root.image,
-		       why && *why ? why : "it is truncated or damaged");
+	if (archive_errno(reader) == EACCES)
+		return gt_fail(error, GT_ERROR_IO, "cannot read %s: %s", tree->root.image,
+			       g_strerror(EACCES));
+	return gt_fail(error, GT_ERROR_FORMAT, "%s is truncated or damaged%s%s", tree->root.image,
+		       why && *why ? ": " : "", why ? why : "");
 }
 
-static bool copy_file(struct gt_tree *tree, struct archive *reader, struct archive_entry *entry,
-		      const char *path, GError **error)
+static bool copy_data(struct gt_tree *tree, struct archive *reader, int fd, GError **error)
 {
-	gt_autofd int fd = gt_tree_add_file(tree, path, archive_entry_perm(entry),
-					    archive_entry_size(entry), error);
-	while (fd >= 0) {
+	for (;;) {
 		const void *block;
 		size_t size;
 		la_int64_t offset;
@@ -32,9 +33,16 @@ static bool copy_file(struct gt_tree *tree, struct archive *reader, struct archi
 		if (result != ARCHIVE_OK)
 			return result == ARCHIVE_EOF || cannot_read(tree, reader, error);
 		if (!gt_tree_write(tree, fd, block, size, offset, error))
-			break;
+			return false;
 	}
-	return false;
+}
+
+static bool copy_file(struct gt_tree *tree, struct archive *reader, struct archive_entry *entry,
+		      const char *path, GError **error)
+{
+	gt_autofd int fd = gt_tree_add_file(tree, path, archive_entry_perm(entry),
+					    archive_entry_size(entry), error);
+	return fd >= 0 && copy_data(tree, reader, fd, error);
 }
 
 static bool copy_entry(struct gt_tree *tree, struct archive *reader, struct archive_entry *entry,
@@ -50,15 +58,27 @@ static bool copy_entry(struct gt_tree *tree, struct archive *reader, struct arch
 	       copy_file(tree, reader, entry, path, error);
 }
 
-static bool copy_archive(struct gt_tree *tree, const char *const *globs, GError **error)
+static bool open_file(struct gt_tree *tree, struct archive *reader, GError **error)
 {
-	g_autoptr(archive) reader = archive_read_new();
 	archive_read_support_filter_all(reader);
+	return archive_read_open_filename(reader, tree->root.image, 1 << 20) == ARCHIVE_OK ||
+	       cannot_read(tree, reader, error);
+}
+
+static struct archive *archive_reader_new(void)
+{
+	struct archive *reader = archive_read_new();
 	archive_read_support_format_tar(reader);
 	archive_read_support_format_cpio(reader);
 	archive_read_support_format_zip_seekable(reader);
-	if (archive_read_open_filename(reader, tree->root.image, 1 << 20) != ARCHIVE_OK)
-		return cannot_read(tree, reader, error);
+	return reader;
+}
+
+static bool copy_archive(struct gt_tree *tree, const char *const *globs, GError **error)
+{
+	g_autoptr(archive) reader = archive_reader_new();
+	if (!open_file(tree, reader, error))
+		return false;
 	for (struct archive_entry *entry;;) {
 		int result = archive_read_next_header(reader, &entry);
 		if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
@@ -68,6 +88,73 @@ static bool copy_archive(struct gt_tree *tree, const char *const *globs, GError 
 		    !copy_entry(tree, reader, entry, path, error))
 			return false;
 	}
+}
+
+static bool refuse_unknown(const struct gt_tree *tree, const char *path, GError **error)
+{
+	char head[32] = "";
+	gt_autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t length = read(fd, head, sizeof head - 1);
+	if (length < 0)
+		return gt_fail(error, GT_ERROR_IO, "cannot read %s: %s", tree->root.image,
+			       g_strerror(fd < 0 ? EACCES : errno));
+	const char *kind = !length ? "empty"
+			   : GT_MATCHES(head, "QFI\xfb*")
+				   ? "a qcow2 image; make it raw with qemu-img convert"
+			   : GT_MATCHES(head, ":\xff&\xed*")
+				   ? "an Android sparse image; expand it with simg2img"
+			   : GT_MATCHES(head, "version https://git-lfs*")
+				   ? "a Git LFS pointer; run `git lfs pull`"
+				   : "no archive, file system or disk image, or is truncated";
+	return gt_fail(error, GT_ERROR_FORMAT, "%s is %s", tree->root.image, kind);
+}
+
+/* Disks are read in no order, so a compressed one is first expanded, with holes for its zeros. */
+static bool copy_packed_disk(struct gt_tree *tree, struct archive *reader, unsigned partition,
+			     GError **error)
+{
+	g_autoptr(gt_scratch) scratch = gt_scratch_new(error);
+	if (!scratch)
+		return false;
+	struct gt_tree holder = { .root = { tree->root.image, scratch->path, NULL } };
+	gt_autofd int fd = gt_tree_add_file(&holder, "disk", 0600, 0, error);
+	g_autofree char *path = g_build_filename(scratch->path, "disk", NULL);
+	if (fd < 0 || !copy_data(&holder, reader, fd, error))
+		return false;
+	if (ftruncate(fd, holder.bytes) != 0)
+		return gt_fail(error, GT_ERROR_IO, "cannot expand %s: %s", tree->root.image,
+			       g_strerror(errno));
+	return gt_is_disk(path) ? gt_disk_unpack(path, partition, tree, error)
+				: refuse_unknown(tree, path, error);
+}
+
+static bool copy_image(struct gt_tree *tree, unsigned partition, GError **error)
+{
+	const char *source = tree->root.image;
+	if (gt_is_disk(source))
+		return gt_disk_unpack(source, partition, tree, error);
+	// A disk that starts with zeros passes for an archive with no entries.
+	g_autoptr(archive) reader = archive_reader_new();
+	struct archive_entry *entry;
+	if (open_file(tree, reader, NULL) &&
+	    archive_read_next_header(reader, &entry) >= ARCHIVE_WARN &&
+	    archive_file_count(reader)) {
+		if (GT_MATCHES(archive_entry_pathname(entry), "*.img", "*.wic", "*.raw") &&
+		    archive_format(reader) == ARCHIVE_FORMAT_ZIP)
+			return copy_packed_disk(tree, reader, partition, error);
+		return partition ? gt_fail(error, GT_ERROR_FORMAT, "%s has no partitions", source)
+				 : copy_archive(tree, NULL, error);
+	}
+	g_autoptr(archive) raw = archive_read_new();
+	archive_read_support_format_raw(raw);
+	archive_read_support_format_empty(raw);
+	if (!open_file(tree, raw, error))
+		return false;
+	if (archive_filter_count(raw) < 2)
+		return refuse_unknown(tree, source, error);
+	return archive_read_next_header(raw, &entry) == ARCHIVE_OK
+		       ? copy_packed_disk(tree, raw, partition, error)
+		       : cannot_read(tree, raw, error);
 }
 
 /* What this user may not read is left out: a root file system has a few such files. */
@@ -94,8 +181,8 @@ static bool copy_directory(struct gt_tree *tree, GError **error)
 	}
 }
 
-bool gt_unpack(const char *source, const char *const *globs, const char *destination,
-	       GError **error)
+bool gt_unpack(const char *source, const char *const *globs, unsigned partition,
+	       const char *destination, GError **error)
 {
 	struct gt_tree tree = { .root = { (char *)source, (char *)destination, NULL } };
 	struct stat status;
@@ -105,5 +192,5 @@ bool gt_unpack(const char *source, const char *const *globs, const char *destina
 		return copy_directory(&tree, error);
 	if (!S_ISREG(status.st_mode))
 		return gt_fail(error, GT_ERROR_FORMAT, "%s is not a regular file", source);
-	return copy_archive(&tree, globs, error);
+	return globs ? copy_archive(&tree, globs, error) : copy_image(&tree, partition, error);
 }

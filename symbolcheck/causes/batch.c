@@ -11,6 +11,7 @@ struct gt_batch *gt_batch_new(struct gt_root *root, const char *against, char **
 		root,
 		against,
 		settings,
+		false,
 		gt_system_new(root),
 		g_ptr_array_new_with_free_func((GDestroyNotify)gt_runtime_free),
 		g_ptr_array_new_with_free_func((GDestroyNotify)gt_root_free),
@@ -148,7 +149,9 @@ static bool add_all(struct gt_batch *batch, const char *shown, const struct gt_r
 
 bool gt_batch_add(struct gt_batch *batch, const char *operand, GError **error)
 {
-	bool is_inside = *operand == '/' && gt_root_test(batch->root, operand, G_FILE_TEST_EXISTS);
+	bool is_inside =
+		batch->stays_in_root ||
+		(*operand == '/' && gt_root_test(batch->root, operand, G_FILE_TEST_EXISTS));
 	const struct gt_root *root = is_inside ? batch->root : gt_root_local();
 	g_autofree char *here = g_get_current_dir();
 	g_autofree char *path = g_build_filename(*operand == '/' ? "/" : here, operand, NULL);

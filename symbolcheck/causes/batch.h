@@ -8,6 +8,7 @@ struct gt_batch {
 	struct gt_root *root;
 	const char *against; /**< NULL for the python3 on PATH. */
 	char **settings;
+	bool stays_in_root; /**< Operands are never files of this machine. */
 	struct gt_system *system;
 	GPtrArray *runtimes, *wheels, *verdicts, *gaps;
 };

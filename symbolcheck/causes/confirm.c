@@ -74,47 +74,55 @@ static void note_no_start(const struct gt_runtime *runtime, const struct gt_tria
 		   "Make the runtime start by itself first.");
 }
 
-void gt_verdicts_confirm(const GPtrArray *verdicts, const struct gt_runtime *runtime,
-			 const struct gt_trial_options *how, GPtrArray *gaps)
+char **gt_verdicts_choose(const GPtrArray *verdicts, const struct gt_runtime *runtime,
+			  GPtrArray *chosen)
 {
-	g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
 	gt_each(struct gt_verdict, verdict, verdicts) {
+		if (verdict->runtime != runtime || verdict->is_dependency)
+			continue;
 		const struct gt_location *place = &verdict->place;
 		g_autofree char *outside = place->root == runtime->host->root
 						   ? NULL
 						   : gt_root_locate(place->root, place->path);
-		if (verdict->runtime != runtime || verdict->is_dependency)
-			continue;
 		g_ptr_array_add(chosen, verdict);
-		g_strv_builder_add(builder, outside ? outside : place->path);
+		g_strv_builder_add(paths, outside ? outside : place->path);
 	}
-	g_auto(GStrv) paths = g_strv_builder_end(builder);
-	struct gt_trial_options options = *how;
-	options.plugins = (const char *const *)paths;
-	options.separately = true;
+	return g_strv_builder_end(paths);
+}
+
+void gt_verdict_take_trial(struct gt_verdict *verdict, GPtrArray *steps, unsigned index,
+			   int64_t limit_ns, GPtrArray *gaps)
+{
+	const struct gt_trial_step *step = steps->pdata[index];
+	if (step->end == GT_TRIAL_NOT_TRIED) {
+		gt_gap_add(gaps, verdict->path, "the runtime ended before it could be loaded",
+			   "Check it by itself.");
+		return;
+	}
+	verdict->trial = g_ptr_array_ref(steps);
+	verdict->before = steps->pdata[0];
+	verdict->after = step;
+	if (step->end == GT_TRIAL_LOADED)
+		take_success(verdict);
+	else
+		take_failure(verdict, step, limit_ns);
+}
+
+void gt_verdicts_confirm(const GPtrArray *verdicts, const struct gt_runtime *runtime,
+			 int64_t limit_ns, GPtrArray *gaps)
+{
+	g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+	g_auto(GStrv) paths = gt_verdicts_choose(verdicts, runtime, chosen);
+	const struct gt_trial_options options = { .plugins = (const char *const *)paths,
+						  .separately = true,
+						  .limit_ns = limit_ns };
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GPtrArray) steps = gt_trial_run(runtime->host, &options, &error);
 	const struct gt_trial_step *start = steps ? steps->pdata[0] : NULL;
-	if (!start || start->end != GT_TRIAL_LOADED) {
+	if (!start || start->end != GT_TRIAL_LOADED)
 		note_no_start(runtime, start, error, gaps);
-		return;
-	}
-	for (unsigned i = 0; i < chosen->len; i++) {
-		struct gt_verdict *verdict = chosen->pdata[i];
-		const struct gt_trial_step *step = steps->pdata[i + 1];
-		if (step->end == GT_TRIAL_NOT_TRIED) {
-			gt_gap_add(gaps, verdict->path,
-				   "the runtime ended before it could be loaded",
-				   "Check it by itself.");
-			continue;
-		}
-		verdict->trial = g_ptr_array_ref(steps);
-		verdict->before = start;
-		verdict->after = step;
-		if (step->end == GT_TRIAL_LOADED)
-			take_success(verdict);
-		else
-			take_failure(verdict, step, how->limit_ns);
-	}
+	else
+		for (unsigned i = 0; i < chosen->len; i++)
+			gt_verdict_take_trial(chosen->pdata[i], steps, i + 1, limit_ns, gaps);
 }

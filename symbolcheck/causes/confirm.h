@@ -3,11 +3,16 @@
 #define GT_CONFIRM_H
 #include "symbolcheck/causes/verdict.h"
 
-/**
- * Those of @p verdicts that are for @p runtime. @p how gives the limit and the emulated processor.
- * What could not be tried goes in @p gaps.
- */
+/** Those of @p verdicts that are for @p runtime, each alone. What was not tried goes in @p gaps. */
 void gt_verdicts_confirm(const GPtrArray *verdicts, const struct gt_runtime *runtime,
-			 const struct gt_trial_options *how, GPtrArray *gaps);
+			 int64_t limit_ns, GPtrArray *gaps);
+
+/* Its two halves, for a trial of the caller's own. */
+
+/** Add to @p chosen those that are to be tried in @p runtime, and return their paths for that. */
+char **gt_verdicts_choose(const GPtrArray *verdicts, const struct gt_runtime *runtime,
+			  GPtrArray *chosen);
+void gt_verdict_take_trial(struct gt_verdict *verdict, GPtrArray *steps, unsigned index,
+			   int64_t limit_ns, GPtrArray *gaps);
 
 #endif

@@ -240,6 +240,8 @@ static char *nowhere_advice(const struct group *group)
 	const struct gt_missing *first = group->first;
 	if (first->nearest.nearness == GT_NEAR_LINKAGE)
 		return g_strdup("Declare it `extern \"C\"` on both sides, or on neither.");
+	if (GT_MATCHES(first->symbol, "__atomic_*"))
+		return g_strdup("Link it with `-latomic`, and install libatomic.so.1.");
 	if (GT_MATCHES(first->symbol, "__cuda*", "cuda[A-Z]*"))
 		return g_strdup("It has CUDA code, so it needs a build of the runtime for GPUs. If "
 				"it is your own, link it with `-lcudart`.");

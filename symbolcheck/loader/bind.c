@@ -73,14 +73,19 @@ static void check_symbols(struct gt_load *load, struct gt_loaded *loaded)
 	}
 }
 
+void gt_load_check_versions(struct gt_load *load, bool only_top)
+{
+	gt_each(struct gt_loaded, loaded, load->added)
+		if (!only_top || loaded == load->top)
+			check_versions(load, loaded);
+}
+
 void gt_load_bind(struct gt_load *load, bool only_top)
 {
 	imports_of(load->top);
 	if (load->missing_libraries->len)
 		return;
-	gt_each(struct gt_loaded, loaded, load->added)
-		if (!only_top || loaded == load->top)
-			check_versions(load, loaded);
+	gt_load_check_versions(load, only_top);
 	// Dependencies are relocated first.
 	for (unsigned i = load->added->len; i-- > 0 && !load->missing_versions->len;)
 		if (!only_top || load->added->pdata[i] == load->top)

@@ -9,6 +9,9 @@
  */
 void gt_load_bind(struct gt_load *load, bool only_top);
 
+/** Only the first of those stages, whatever libraries are missing. */
+void gt_load_check_versions(struct gt_load *load, bool only_top);
+
 bool gt_load_succeeds(const struct gt_load *load);
 
 /** The first object in the scope that satisfies a reference, or NULL. */

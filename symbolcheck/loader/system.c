@@ -57,6 +57,13 @@ struct gt_object *gt_system_open(struct gt_system *system, const struct gt_root 
 	return object;
 }
 
+void gt_system_release_pages(struct gt_system *system)
+{
+	g_autoptr(GList) objects = g_hash_table_get_values(system->objects);
+	for (GList *object = objects; object; object = object->next)
+		gt_object_release_pages(object->data);
+}
+
 static void read_cache(struct gt_system *system)
 {
 	system->cache = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,

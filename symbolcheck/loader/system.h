@@ -23,6 +23,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_system, gt_system_free)
 struct gt_object *gt_system_open(struct gt_system *system, const struct gt_root *root,
 				 const char *path, bool keep, GError **error);
 
+void gt_system_release_pages(struct gt_system *system);
+
 /** The paths that ld.so.cache gives for @p name, for any machine; NULL if none. */
 const GPtrArray *gt_system_cached(struct gt_system *system, const char *name);
 

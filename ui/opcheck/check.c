@@ -62,10 +62,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		return GT_EXIT_CANNOT_INSPECT;
 	if (load)
 		gt_each(struct gt_runtime, runtime, batch->runtimes)
-			gt_verdicts_confirm(
-				batch->verdicts, runtime,
-				&(struct gt_trial_options){ .limit_ns = choice.limit_ns },
-				batch->gaps);
+			gt_verdicts_confirm(batch->verdicts, runtime, choice.limit_ns, batch->gaps);
 
 	g_autoptr(GPtrArray) findings = g_ptr_array_new();
 	gt_each(struct gt_verdict, verdict, batch->verdicts)

@@ -4,10 +4,6 @@
 
 #include "common/text.h"
 
-enum {
-	REPORT_VERSION = 1
-};
-
 json_t *gt_report_texts_json(const GPtrArray *texts)
 {
 	json_t *array = json_array();
@@ -42,8 +38,8 @@ json_t *gt_report_json(const char *format, const GPtrArray *findings, const GPtr
 				      json_pack("{so so so}", "what", gt_json_text(gap->what),
 						"why", gt_json_text(gap->why), "remedy",
 						gt_json_text(gap->remedy)));
-	return json_pack("{ss si so so}", "format", format, "version", REPORT_VERSION, "findings",
-			 all_findings, "gaps", all_gaps);
+	return json_pack("{ss si so so}", "format", format, "version", GT_REPORT_VERSION,
+			 "findings", all_findings, "gaps", all_gaps);
 }
 
 char *gt_json_report_text(json_t *owned)
@@ -82,11 +78,15 @@ void gt_report_advice(struct gt_page *page, const GPtrArray *findings)
 	gt_page_put(page, GT_BOLD, "What to do");
 	gt_page_end_line(page);
 	for (unsigned i = 0; i < steps->len; i++) {
-		if (steps->len > 1)
-			gt_page_put(page, GT_PLAIN, "  %u.", i + 1);
-		gt_page_put(page, GT_PLAIN, "%s%s", steps->len > 1 ? " " : "  ",
-			    (char *)steps->pdata[i]);
-		gt_page_end_line(page);
+		g_auto(GStrv) lines = g_strsplit(steps->pdata[i], "\n", -1);
+		for (char **line = lines; *line; line++) {
+			if (steps->len > 1 && line == lines)
+				gt_page_put(page, GT_PLAIN, "%3u. %s", i + 1, *line);
+			else
+				gt_page_put(page, GT_PLAIN, "%*s%s", steps->len > 1 ? 5 : 2, "",
+					    *line);
+			gt_page_end_line(page);
+		}
 	}
 }
 

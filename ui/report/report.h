@@ -5,6 +5,10 @@
 #include "common/json.h"
 #include "ui/report/page.h"
 
+enum {
+	GT_REPORT_VERSION = 1
+};
+
 enum gt_exit {
 	GT_EXIT_FINE,
 	GT_EXIT_PROBLEM,

@@ -1,0 +1,19 @@
+/* The feature of an ARM processor that an instruction needs. */
+#ifndef GT_FEATURES_H
+#define GT_FEATURES_H
+#include "common/base.h"
+
+struct gt_feature {
+	uint32_t mask, value;
+	const char *name;  /**< As in /proc/cpuinfo, or the architecture. */
+	const char *words; /**< For people. */
+};
+
+/** These return NULL if it is of the base set, or not known. */
+const struct gt_feature *gt_feature_of_a64(uint32_t opcode);
+const struct gt_feature *gt_feature_of_arm(uint32_t opcode);
+
+/** One of 32 bits has its first halfword on top. */
+const struct gt_feature *gt_feature_of_thumb(uint32_t opcode);
+
+#endif

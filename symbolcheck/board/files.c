@@ -1,0 +1,192 @@
+#include "symbolcheck/board/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "common/text.h"
+#include "symbolcheck/board/linking.h"
+#include "symbolcheck/board/rules.h"
+
+enum {
+	FILES_PER_RELEASE = 128
+};
+
+static const char *name_of(const struct gt_root *root)
+{
+	return root->image ? root->image : "this machine";
+}
+
+/* Kernels, their modules, firmware and debug information are ELF too, but no process loads them. */
+static bool is_loadable(struct gt_preflight *preflight, const char *path)
+{
+	if (GT_MATCHES(path, "/boot/*", "*/lib/firmware/*", "*/lib/modules/*", "*/lib/debug/*",
+		       "*.debug", "*/.debug/*", "*/qemu-*-static"))
+		return false;
+	g_autofree char *place = g_strconcat(preflight->root->directory, path, NULL);
+	gt_autofd int fd = open(place, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0 && GT_MATCHES(path, "*.so", "*.so.*", "*bin/*"))
+		gt_gap_add(preflight->gaps, path, g_strerror(errno),
+			   "Check as a user who may read it.");
+	uint8_t head[EI_NIDENT + 2];
+	if (read(fd, head, sizeof head) != sizeof head || memcmp(head, ELFMAG, SELFMAG) != 0)
+		return false;
+	uint8_t type = head[EI_NIDENT] | head[EI_NIDENT + 1];
+	return type == ET_EXEC || type == ET_DYN;
+}
+
+static bool add_files(struct gt_preflight *preflight, const char *top, GPtrArray *files,
+		      GError **error)
+{
+	g_autoptr(GPtrArray) all = gt_root_walk(preflight->root, top);
+	unsigned before = files->len;
+	gt_each(char, path, all)
+		if (is_loadable(preflight, path))
+			g_ptr_array_add(files, g_strdup(path));
+	if (!gt_root_test(preflight->root, top, G_FILE_TEST_EXISTS))
+		return gt_fail(error, GT_ERROR_IO, "%s has no %s", name_of(preflight->root), top);
+	// A file that the user names is looked at whatever it is, so that they learn what.
+	if (files->len == before && gt_root_test(preflight->root, top, G_FILE_TEST_IS_REGULAR))
+		g_ptr_array_add(files, gt_root_resolve(preflight->root, top));
+	return files->len > before ||
+	       gt_fail(error, GT_ERROR_FORMAT, "%s has no programs or libraries under %s",
+		       name_of(preflight->root), top);
+}
+
+/* A running system also has homes, mounts and /proc. */
+static void add_own_files(struct gt_preflight *preflight, GPtrArray *files)
+{
+	for (const char *const *top = (const char *const[]){ "/bin", "/sbin", "/lib", "/lib64",
+							     "/usr", "/opt", NULL };
+	     *top; top++)
+		if (!g_file_test(*top, G_FILE_TEST_IS_SYMLINK))
+			add_files(preflight, *top, files, NULL);
+}
+
+static bool is_root_file_system(const struct gt_root *root, GError **error)
+{
+	if (gt_root_test(root, "/usr", G_FILE_TEST_IS_DIR) ||
+	    gt_root_test(root, "/lib", G_FILE_TEST_IS_DIR) ||
+	    gt_root_test(root, "/bin", G_FILE_TEST_IS_DIR))
+		return true;
+	g_autoptr(GPtrArray) top = gt_root_list(root, "/", "*");
+	g_autofree char *list = gt_text_list(top, 3);
+	return gt_fail(error, GT_ERROR_FORMAT,
+		       "%s is no root file system: it has no /usr, /lib or /bin%s%s", name_of(root),
+		       top->len ? ", only " : "", top->len ? list : "");
+}
+
+static GPtrArray *python_versions(const struct gt_root *root, const GPtrArray *files)
+{
+	g_autoptr(GPtrArray) paths = gt_root_list(root, "/usr/bin", "python3.*");
+	g_ptr_array_extend_and_steal(paths, gt_root_list(root, "/usr/local/bin", "python3.*"));
+	gt_each(char, path, files)
+		if (GT_MATCHES(path, "*/python3.*", "*/libpython3.*") &&
+		    strstr(gt_text_basename(path), "python3."))
+			g_ptr_array_add(paths, g_strdup(path));
+	GPtrArray *versions = g_ptr_array_new_with_free_func(g_free);
+	gt_each(char, path, paths) {
+		g_autofree char *minor =
+			gt_text_capture(gt_text_basename(path), "python3\\.(\\d+)");
+		g_autofree char *version = g_strconcat("3", minor, NULL);
+		if (minor)
+			gt_text_add_once(versions, version);
+	}
+	return versions;
+}
+
+static void refuse_foreign(struct gt_preflight *preflight, const struct gt_loaded *file)
+{
+	const char *machine = gt_machine_name(&file->object->machine),
+		   *board = preflight->board->name;
+	gt_preflight_add(
+		preflight, GT_CHECK_PROCESSOR, machine, file->place.path,
+		gt_finding_say(
+			"wrong-architecture", GT_SEVERITY_ERROR,
+			g_strdup_printf("Get or build it for %s, or leave it out of the image.",
+					board),
+			"%s is for %s, which %s cannot run.", file->name, machine, board));
+}
+
+static void check_file(struct gt_preflight *preflight, struct gt_linking *linking,
+		       const struct gt_loaded *file, GPtrArray *pythons, bool is_named)
+{
+	const struct gt_machine *machine = &file->object->machine;
+	if (!gt_board_cpu(preflight->board, machine)) {
+		// Samples, and code for other chips on the board.
+		if (is_named ||
+		    !GT_MATCHES(file->place.path, "/usr/share/*", "/usr/src/*", "*/testdata/*"))
+			refuse_foreign(preflight, file);
+		return;
+	}
+	if (machine->processor == EM_ARM)
+		gt_check_arm_attributes(preflight, file);
+	if (machine->processor == EM_AARCH64)
+		gt_check_atomics(preflight, file);
+	gt_check_pages(preflight, file);
+	gt_check_python_tag(preflight, file, pythons);
+	gt_linking_check(linking, file);
+}
+
+static void check_all(struct gt_preflight *preflight, struct gt_system *system,
+		      struct gt_linking *linking, const GPtrArray *files,
+		      const struct gt_file_checks *checks)
+{
+	g_autoptr(GPtrArray) pythons = python_versions(preflight->root, files);
+	for (unsigned i = 0; i < files->len; i++) {
+		const char *path = files->pdata[i];
+		g_autoptr(GError) error = NULL;
+		struct gt_object *object =
+			gt_system_open(system, preflight->root, path, false, &error);
+		if (object) {
+			struct gt_loaded *file = gt_loaded_new(object, preflight->root, path);
+			check_file(preflight, linking, file, pythons, checks->paths);
+			if (object->is_dynamic && strstr(file->name, ".so"))
+				gt_object_release_pages(object);
+			gt_loaded_free(file);
+		} else if (checks->paths || !GT_MATCHES(error->message, "* only debug information",
+							"* other than Linux")) {
+			gt_preflight_add(preflight, GT_CHECK_LIBRARIES, gt_text_basename(path),
+					 path,
+					 gt_finding_say("library-unusable", GT_SEVERITY_ERROR,
+							g_strdup("Copy it into the image again."),
+							"%s.", error->message));
+		}
+		if (i % FILES_PER_RELEASE == 0)
+			gt_system_release_pages(system);
+		checks->progress(i + 1, files->len);
+	}
+}
+
+bool gt_check_files(struct gt_preflight *preflight, struct gt_system *system,
+		    const struct gt_file_checks *checks, GError **error)
+{
+	g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+	if (!is_root_file_system(preflight->root, error))
+		return false;
+	for (char **path = checks->paths; path && *path; path++)
+		if (!add_files(preflight, *path, files, error))
+			return false;
+	if (!checks->paths && !preflight->root->image)
+		add_own_files(preflight, files);
+	else if (!checks->paths && !add_files(preflight, "/", files, error))
+		return false;
+
+	g_autoptr(gt_linking) linking =
+		gt_linking_new(preflight, system, checks->environment, !checks->paths);
+	if (checks->runtime) {
+		g_autoptr(GPtrArray) pythons = g_ptr_array_new();
+		gt_each(struct gt_load, load, checks->runtime->process->loads)
+			gt_linking_check_load(linking, load);
+		// Its own files are among those of the whole image.
+		gt_each(struct gt_loaded, loaded, checks->runtime->process->objects)
+			if (checks->paths)
+				check_file(preflight, linking, loaded, pythons, true);
+	}
+	check_all(preflight, system, linking, files, checks);
+	gt_linking_finish(linking, files);
+	for (enum gt_check check = 0; check < GT_CHECK_RUNTIME; check++)
+		gt_preflight_cover(preflight, check, "%u file%s", files->len,
+				   files->len == 1 ? "" : "s");
+	return true;
+}

@@ -1,0 +1,312 @@
+#include "symbolcheck/board/linking.h"
+
+#include <string.h>
+
+#include "common/text.h"
+#include "symbolcheck/causes/libraries.h"
+#include "symbolcheck/causes/undefined.h"
+#include "symbolcheck/loader/bind.h"
+
+enum {
+	MOST_DIAGNOSES = 32 /**< Each reads all the libraries of the image. */
+};
+
+/* A finding about a library, which some other file may turn out to excuse. */
+struct doubt {
+	enum gt_check check;
+	char *name, *path;
+	struct gt_finding *finding;
+};
+
+struct gt_linking {
+	struct gt_preflight *preflight;
+	struct gt_system *system;
+	char **environment;
+	bool is_whole;
+	GPtrArray *ports;      /**< For each glibc in the image, a process that has only that. */
+	GHashTable *found;     /**< Names of libraries that some file has a path to. */
+	GHashTable *at_start;  /**< Of those, the ones that a program starts with. */
+	GHashTable *diagnoses; /**< A missing symbol to the id of its cause. */
+	GPtrArray *doubts;
+};
+
+static void doubt_free(void *data)
+{
+	struct doubt *doubt = data;
+	g_free(doubt->name);
+	g_free(doubt->path);
+	gt_finding_free(doubt->finding);
+	g_free(doubt);
+}
+
+static void find_ports(struct gt_linking *linking)
+{
+	static const struct gt_machine machines[] = {
+		{ EM_AARCH64, ELFCLASS64, ELFDATA2LSB, 0 },
+		{ EM_ARM, ELFCLASS32, ELFDATA2LSB, EF_ARM_ABI_FLOAT_HARD },
+		{ EM_ARM, ELFCLASS32, ELFDATA2LSB, EF_ARM_ABI_FLOAT_SOFT },
+		{ EM_X86_64, ELFCLASS64, ELFDATA2LSB, 0 },
+		{ EM_386, ELFCLASS32, ELFDATA2LSB, 0 },
+		{ EM_RISCV, ELFCLASS64, ELFDATA2LSB, 0 },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(machines); i++) {
+		g_autoptr(gt_process_model) port =
+			gt_process_model_new(linking->system, machines[i], linking->environment);
+		gt_process_start(port, NULL);
+		if (!port->assumes_system && gt_board_cpu(linking->preflight->board, &machines[i]))
+			g_ptr_array_add(linking->ports, g_steal_pointer(&port));
+	}
+}
+
+struct gt_linking *gt_linking_new(struct gt_preflight *preflight, struct gt_system *system,
+				  char **environment, bool is_whole)
+{
+	struct gt_linking *linking = g_new(struct gt_linking, 1);
+	*linking = (struct gt_linking){
+		preflight,
+		system,
+		environment,
+		is_whole,
+		g_ptr_array_new_with_free_func((GDestroyNotify)gt_process_model_free),
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		g_ptr_array_new_with_free_func(doubt_free),
+	};
+	find_ports(linking);
+	return linking;
+}
+
+void gt_linking_free(struct gt_linking *linking)
+{
+	if (!linking)
+		return;
+	g_ptr_array_unref(linking->ports);
+	g_hash_table_unref(linking->found);
+	g_hash_table_unref(linking->at_start);
+	g_hash_table_unref(linking->diagnoses);
+	g_ptr_array_unref(linking->doubts);
+	g_free(linking);
+}
+
+const struct gt_machine *gt_linking_machine(const struct gt_linking *linking)
+{
+	const struct gt_process_model *port = gt_at(linking->ports, 0);
+	return port ? &port->machine : NULL;
+}
+
+static void doubt(struct gt_linking *linking, enum gt_check check, const char *name,
+		  const char *path, struct gt_finding *finding)
+{
+	struct doubt doubt = { check, g_strdup(name), g_strdup(path), finding };
+	g_ptr_array_add(linking->doubts, g_memdup2(&doubt, sizeof doubt));
+}
+
+static void check_libraries(struct gt_linking *linking, struct gt_load *load, bool has_host)
+{
+	gt_each(struct gt_loaded, loaded, load->added)
+		if (loaded != load->top) {
+			g_hash_table_add(linking->found, g_strdup(loaded->name));
+			if (load->process->program)
+				g_hash_table_add(linking->at_start, g_strdup(loaded->name));
+		}
+	gt_each(struct gt_obstacle, missing, load->missing_libraries) {
+		if (has_host && linking->is_whole && missing->needed_by != load->top)
+			continue;
+		g_autofree char *path = gt_root_resolve(missing->needed_by->place.root,
+							missing->needed_by->place.path);
+		struct gt_finding *finding = gt_explain_missing_library(load, missing);
+		if (has_host && g_str_equal(finding->id, "library-not-found"))
+			doubt(linking, GT_CHECK_LIBRARIES, missing->name, path, finding);
+		else
+			gt_preflight_add(linking->preflight, GT_CHECK_LIBRARIES, missing->name,
+					 path, finding);
+	}
+}
+
+static void check_versions(struct gt_linking *linking, const struct gt_load *load)
+{
+	gt_each(struct gt_obstacle, missing, load->missing_versions) {
+		g_autofree char *path = gt_root_resolve(missing->needed_by->place.root,
+							missing->needed_by->place.path);
+		g_autofree char *family =
+			g_strndup(missing->name, strcspn(missing->name, G_CSET_DIGITS));
+		gt_preflight_add(linking->preflight, GT_CHECK_VERSIONS, family, path,
+				 gt_explain_missing_version(load, missing));
+	}
+}
+
+/* A versioned symbol is meant to come from a named library, and no program exports libatomic's. */
+static bool host_may_supply(const struct gt_obstacle *missing)
+{
+	const struct gt_version *version = missing->reference->version;
+	return !(version && version->file) && !g_str_has_prefix(missing->name, "__atomic_");
+}
+
+static struct gt_finding *diagnose(struct gt_linking *linking, const struct gt_load *load,
+				   const struct gt_obstacle *first)
+{
+	const char *id = g_hash_table_lookup(linking->diagnoses, first->name);
+	if (id || g_hash_table_size(linking->diagnoses) >= MOST_DIAGNOSES)
+		return gt_finding_say(
+			id ? id : "symbol-defined-nowhere", GT_SEVERITY_ERROR,
+			g_strdup("Check it by itself, with --check, to learn the cause."),
+			"%s needs %s, which none of its libraries exports.", first->needed_by->name,
+			first->name);
+	struct gt_root *root = linking->preflight->root;
+	struct gt_host host = { .root = root, .package_root = root };
+	const struct gt_runtime image = { .host = &host,
+					  .name = "the image",
+					  .process = load->process };
+	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(&image, load, NULL, NULL);
+	g_autoptr(GPtrArray) findings = gt_findings_new();
+	gt_explain_undefined(diagnosis, findings);
+	struct gt_finding *finding = g_ptr_array_steal_index(findings, 0);
+	g_hash_table_insert(linking->diagnoses, g_strdup(first->name), (char *)finding->id);
+	return finding;
+}
+
+static void check_symbols(struct gt_linking *linking, struct gt_load *load, bool has_host)
+{
+	for (unsigned i = load->missing_symbols->len; has_host && i-- > 0;)
+		if (host_may_supply(load->missing_symbols->pdata[i]))
+			g_ptr_array_remove_index_fast(load->missing_symbols, i);
+	const struct gt_obstacle *first = gt_at(load->missing_symbols, 0);
+	if (!first)
+		return;
+	g_autofree char *path =
+		gt_root_resolve(first->needed_by->place.root, first->needed_by->place.path);
+	gt_preflight_add(linking->preflight, GT_CHECK_SYMBOLS,
+			 g_str_has_prefix(first->name, "__atomic_") ? "libatomic" : first->name,
+			 path, diagnose(linking, load, first));
+}
+
+static void check_load(struct gt_linking *linking, struct gt_load *load, bool has_host,
+		       bool only_top)
+{
+	gt_load_bind(load, only_top);
+	if (load->missing_libraries->len)
+		gt_load_check_versions(load, only_top);
+	check_libraries(linking, load, has_host);
+	check_versions(linking, load);
+	check_symbols(linking, load, has_host);
+}
+
+void gt_linking_check_load(struct gt_linking *linking, struct gt_load *load)
+{
+	if (load->top)
+		check_load(linking, load, false, false);
+}
+
+static struct gt_loaded *copy_of(const struct gt_loaded *file)
+{
+	return gt_loaded_new(gt_object_ref(file->object), file->place.root, file->place.path);
+}
+
+static void check_program(struct gt_linking *linking, const struct gt_loaded *file)
+{
+	const struct gt_object *object = file->object;
+	const struct gt_machine *usual = gt_linking_machine(linking);
+	if (!gt_root_test(file->place.root, object->interpreter, G_FILE_TEST_IS_REGULAR)) {
+		struct gt_finding *finding = gt_finding_say(
+			"interpreter-missing", GT_SEVERITY_ERROR,
+			g_strdup_printf(
+				"Build it for this image, or install the C library that has %s.",
+				object->interpreter),
+			"%s is started by %s, which the image lacks. The shell will say \"No such "
+			"file or directory\".",
+			file->name, object->interpreter);
+		if (usual && !gt_machine_matches(usual, &object->machine))
+			gt_finding_add_evidence(finding, "It is for %s, and the image for %s.",
+						gt_machine_name(&object->machine),
+						gt_machine_name(usual));
+		gt_preflight_add(linking->preflight, GT_CHECK_LIBRARIES, object->interpreter,
+				 file->place.path, finding);
+	} else if (GT_MATCHES(object->interpreter, "*/ld-musl*", "*/ld-uClibc*", "/system/*")) {
+		gt_gap_add(linking->preflight->gaps, "the libraries and symbols of some programs",
+			   "they do not use glibc, whose loader is the one that is modelled",
+			   "Try them with --run and --smoke.");
+	} else {
+		g_autoptr(gt_process_model) process = gt_process_model_new(
+			linking->system, object->machine, linking->environment);
+		check_load(linking, gt_process_start(process, copy_of(file)), false,
+			   linking->is_whole);
+	}
+}
+
+static void check_tls(struct gt_linking *linking, struct gt_load *load)
+{
+	struct gt_finding *finding = gt_explain_static_tls(load);
+	if (!finding)
+		return;
+	g_autoptr(GPtrArray) holders = gt_load_static_tls(load);
+	const struct gt_loaded *holder = holders->pdata[0];
+	const char *soname = load->top->object->soname;
+	// A library with a soname is made to be linked, and is then there from the start.
+	if (linking->is_whole && soname &&
+	    GT_MATCHES(load->top->place.path, "/lib*", "/usr/lib*") &&
+	    !strstr(load->top->place.path, "-packages/")) {
+		finding->severity = GT_SEVERITY_WARNING;
+		gt_finding_add_evidence(finding, "That is only if it is opened with dlopen().");
+	}
+	doubt(linking, GT_CHECK_TLS, holder == load->top && soname ? soname : holder->name,
+	      load->top->place.path, finding);
+}
+
+static void explain_no_port(struct gt_linking *linking, const struct gt_loaded *file)
+{
+	const struct gt_machine *usual = gt_linking_machine(linking), *own = &file->object->machine;
+	if (!usual) {
+		gt_gap_add(linking->preflight->gaps, "what the libraries need",
+			   "the image has no glibc for this board",
+			   "Give the whole root file system.");
+		return;
+	}
+	struct gt_finding *finding = gt_explain_foreign(file, usual);
+	if (gt_machine_same_processor(usual, own))
+		finding->id = "float-abi";
+	gt_preflight_add(linking->preflight, GT_CHECK_PROCESSOR, gt_machine_name(own),
+			 file->place.path, finding);
+}
+
+void gt_linking_check(struct gt_linking *linking, const struct gt_loaded *file)
+{
+	// The C library can be run, so it has an interpreter too.
+	if (file->object->interpreter && (file->object->is_program || !strstr(file->name, ".so"))) {
+		check_program(linking, file);
+		return;
+	}
+	if (file->object->is_program || !file->object->is_dynamic)
+		return;
+	gt_each(struct gt_process_model, port, linking->ports)
+		if (gt_machine_matches(&port->machine, &file->object->machine)) {
+			g_autoptr(gt_load) load = gt_process_try(port, copy_of(file));
+			check_load(linking, load, true, linking->is_whole);
+			check_tls(linking, load);
+			return;
+		}
+	explain_no_port(linking, file);
+}
+
+void gt_linking_finish(struct gt_linking *linking, const GPtrArray *paths)
+{
+	g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
+	gt_each(char, path, paths)
+		g_hash_table_insert(places, (char *)gt_text_basename(path), path);
+	gt_each(struct doubt, doubt, linking->doubts) {
+		if (g_hash_table_contains(doubt->check == GT_CHECK_TLS ? linking->at_start
+								       : linking->found,
+					  doubt->name))
+			continue;
+		const char *place = doubt->check == GT_CHECK_LIBRARIES
+					    ? g_hash_table_lookup(places, doubt->name)
+					    : NULL;
+		if (place) {
+			doubt->finding->severity = GT_SEVERITY_WARNING;
+			gt_finding_add_evidence(doubt->finding,
+						"It works only if its host loads %s first.", place);
+		}
+		gt_preflight_add(linking->preflight, doubt->check, doubt->name, doubt->path,
+				 g_steal_pointer(&doubt->finding));
+	}
+}

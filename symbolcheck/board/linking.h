@@ -1,0 +1,27 @@
+/* Whether the files of an image find their loader, libraries and symbols there. */
+#ifndef GT_BOARD_LINKING_H
+#define GT_BOARD_LINKING_H
+#include "symbolcheck/board/preflight.h"
+#include "symbolcheck/loader/process.h"
+
+struct gt_linking;
+
+/** With @p is_whole, every file of the image will be checked, so none need answer for another. */
+struct gt_linking *gt_linking_new(struct gt_preflight *preflight, struct gt_system *system,
+				  char **environment, bool is_whole);
+void gt_linking_free(struct gt_linking *linking);
+typedef struct gt_linking gt_linking;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_linking, gt_linking_free)
+
+/** What the image's C library is for; NULL if it has no glibc that the board runs. */
+const struct gt_machine *gt_linking_machine(const struct gt_linking *linking);
+
+void gt_linking_check(struct gt_linking *linking, const struct gt_loaded *file);
+
+/** Check a load in which no host is left to supply anything. */
+void gt_linking_check_load(struct gt_linking *linking, struct gt_load *load);
+
+/** Settle what depends on all files: @p paths are those of the image's ELF files. */
+void gt_linking_finish(struct gt_linking *linking, const GPtrArray *paths);
+
+#endif

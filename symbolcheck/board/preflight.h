@@ -1,0 +1,63 @@
+/* The results of checking an image for a board: one defect for each cause, however many files. */
+#ifndef GT_PREFLIGHT_H
+#define GT_PREFLIGHT_H
+#include "common/finding.h"
+#include "common/root/root.h"
+#include "symbolcheck/board/profile.h"
+
+/** Root causes first. */
+enum gt_check {
+	GT_CHECK_PROCESSOR,
+	GT_CHECK_PAGES,
+	GT_CHECK_LIBRARIES,
+	GT_CHECK_VERSIONS,
+	GT_CHECK_SYMBOLS,
+	GT_CHECK_TLS,
+	GT_CHECK_PYTHON,
+	GT_CHECK_RUNTIME,
+	GT_CHECK_PLUGINS,
+	GT_CHECK_MODELS,
+	GT_CHECK_RUN,
+	GT_CHECK_ALIGNMENT,
+	GT_CHECK_ATTACH,
+	GT_CHECKS,
+};
+
+extern const char *const gt_check_names[GT_CHECKS];
+
+struct gt_defect {
+	enum gt_check check;
+	char *subject; /**< With the finding's id, what tells this cause from others. */
+	struct gt_finding *finding; /**< In the words for its first file. */
+	GPtrArray *files;
+	bool is_known; /**< The baseline has it, for all these files. */
+};
+
+struct gt_preflight {
+	const struct gt_board *board;
+	struct gt_root *root;
+	GPtrArray *defects, *gaps;
+	char *covered[GT_CHECKS]; /**< What each check looked at; NULL if it did not run. */
+	GHashTable *by_key;
+};
+
+struct gt_preflight *gt_preflight_new(const struct gt_board *board, struct gt_root *root);
+void gt_preflight_free(struct gt_preflight *preflight);
+typedef struct gt_preflight gt_preflight;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_preflight, gt_preflight_free)
+
+/** Takes ownership of @p finding, and drops it if the cause has one as severe. Takes NULL. */
+void gt_preflight_add(struct gt_preflight *preflight, enum gt_check check, const char *subject,
+		      const char *path, struct gt_finding *finding);
+
+/** Take all of @p findings, leaving it empty. Each is about its op, or else about @p path. */
+void gt_preflight_take(struct gt_preflight *preflight, enum gt_check check, const char *path,
+		       GPtrArray *findings);
+
+void gt_preflight_cover(struct gt_preflight *preflight, enum gt_check check, const char *format,
+			...) G_GNUC_PRINTF(3, 4);
+
+/** Put the defects in order, and have each name its other files. */
+void gt_preflight_conclude(struct gt_preflight *preflight);
+
+#endif

@@ -1,0 +1,43 @@
+/* What a board can run. A root file system does not say. docs/boardcheck.md has the file format. */
+#ifndef GT_BOARD_PROFILE_H
+#define GT_BOARD_PROFILE_H
+#include "common/elf/machine.h"
+#include "common/json.h"
+
+/** Its strings belong to its document. */
+struct gt_board {
+	json_t *document;
+	const char *name, *description;
+	json_t *processors; /**< Each instruction set, by qemu-user's name, to a QEMU model. */
+	int architecture;   /**< ARM's version; 0 for another processor. */
+	const char *features;
+	int page_size;
+};
+
+/** A built-in board's name, or a file. */
+struct gt_board *gt_board_open(const char *name, GError **error);
+
+/** The machine that this runs on. */
+struct gt_board *gt_board_detect(GError **error);
+
+/** Takes ownership of @p document. @p source is for errors. */
+struct gt_board *gt_board_new(json_t *document, const char *source, GError **error);
+void gt_board_free(struct gt_board *board);
+typedef struct gt_board gt_board;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_board, gt_board_free)
+
+/** The names of the built-in boards, as a list in words. The caller frees it. */
+char *gt_board_names(void);
+
+/** The QEMU model that runs @p machine as the board does; NULL if the board cannot. */
+const char *gt_board_cpu(const struct gt_board *board, const struct gt_machine *machine);
+
+/** @p feature is as in /proc/cpuinfo, of a 32-bit or a 64-bit kernel. */
+bool gt_board_has(const struct gt_board *board, const char *feature);
+
+#define GT_BOARD_FORMAT "graphtop-board"
+enum {
+	GT_BOARD_VERSION = 1
+};
+
+#endif

@@ -1,0 +1,52 @@
+/* Python imports an extension only if the version and platform in its name are Python's own. */
+#include <string.h>
+
+#include "common/text.h"
+#include "symbolcheck/board/rules.h"
+
+static GPtrArray *versions_for(const char *path, GPtrArray *pythons)
+{
+	g_autofree char *minor = gt_text_capture(path, ".*/python3\\.(\\d+)/");
+	if (!minor)
+		return g_ptr_array_ref(pythons);
+	GPtrArray *own = g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_add(own, g_strconcat("3", minor, NULL));
+	return own;
+}
+
+/* A package may carry one build for each version, side by side. */
+static bool has_fitting_build(const struct gt_loaded *file, const GPtrArray *versions,
+			      const char *triplet)
+{
+	g_autofree char *directory = g_path_get_dirname(file->place.path);
+	g_autofree char *stem = g_strndup(file->name, strcspn(file->name, "."));
+	gt_each(char, version, versions)
+		for (const char *const *abi = (const char *const[]){ "", "m", "d", "t", NULL };
+		     *abi; abi++) {
+			g_autofree char *path =
+				g_strdup_printf("%s/%s.cpython-%s%s-%s.so", directory, stem,
+						version, *abi, triplet);
+			if (gt_root_test(file->place.root, path, G_FILE_TEST_EXISTS))
+				return true;
+		}
+	return false;
+}
+
+void gt_check_python_tag(struct gt_preflight *preflight, const struct gt_loaded *file,
+			 GPtrArray *pythons)
+{
+	const char *triplet = gt_machine_triplet(&file->object->machine);
+	if (!triplet || !GT_MATCHES(file->name, "*.cpython-3*-linux-gnu*.so"))
+		return;
+	g_autoptr(GPtrArray) versions = versions_for(file->place.path, pythons);
+	if (!versions->len || has_fitting_build(file, versions, triplet))
+		return;
+	gt_preflight_add(
+		preflight, GT_CHECK_PYTHON, strstr(file->name, "cpython-"), file->place.path,
+		gt_finding_say("python-tag", GT_SEVERITY_ERROR,
+			       g_strdup("Install the package with the image's own Python, or with "
+					"pip's `--python-version` and `--platform` set for it."),
+			       "Python will not see %s: it looks for a name that ends in "
+			       ".cpython-%s-%s.so.",
+			       file->name, (char *)versions->pdata[0], triplet));
+}

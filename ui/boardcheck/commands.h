@@ -1,0 +1,7 @@
+#ifndef GT_BOARDCHECK_COMMANDS_H
+#define GT_BOARDCHECK_COMMANDS_H
+#include "ui/cli/cli.h"
+
+extern const struct gt_command gt_command_preflight, gt_command_profile;
+
+#endif

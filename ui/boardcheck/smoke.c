@@ -1,0 +1,181 @@
+/* Running commands of the image under aligntrap, and naming an illegal instruction. */
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "alignment/run/run.h"
+#include "common/child.h"
+#include "common/text.h"
+#include "symbolcheck/board/features.h"
+#include "ui/boardcheck/job.h"
+#include "ui/boardcheck/progress.h"
+
+enum {
+	LINES_QUOTED = 2
+};
+
+static struct gt_survey *survey_of(struct gt_job *job, char **words, char **environment,
+				   GError **error)
+{
+	const struct gt_trap_options options = { .limit_ns = job->choice.limit_ns,
+						 .captures_output = true };
+	struct gt_root *root = job->preflight->root;
+	g_autofree char *program = gt_guest_find_program(root, *words, environment);
+	g_autoptr(gt_object) object =
+		gt_system_open(job->batch->system, root, program ? program : *words, false, error);
+	if (!object)
+		return NULL;
+	const struct gt_guest guest = { root, gt_board_cpu(job->preflight->board, &object->machine),
+					gt_job_page_size(job) };
+	if (!guest.cpu) {
+		gt_fail(error, GT_ERROR_FORMAT, "%s is for %s", program,
+			gt_machine_name(&object->machine));
+		return NULL;
+	}
+	return gt_survey_guest(&guest, (const char *const *)words, environment, &options, error);
+}
+
+static struct gt_finding *explain_illegal(const struct gt_job *job, const struct gt_site *site)
+{
+	static const struct gt_feature *(*const look_up[])(uint32_t) = {
+		[GT_ISA_ARM] = gt_feature_of_arm,
+		[GT_ISA_THUMB] = gt_feature_of_thumb,
+		[GT_ISA_A64] = gt_feature_of_a64,
+	};
+	const struct gt_board *board = job->preflight->board;
+	const struct gt_place *place = gt_site_place(site);
+	const char *module =
+		place && place->module ? gt_text_basename(place->module) : "generated code";
+	g_autofree char *where = place && place->function
+					 ? g_strdup_printf("%s in %s", place->function, module)
+					 : g_strdup_printf("%s at %#" PRIx64, module,
+							   place ? place->offset : site->pc);
+	const struct gt_feature *feature = look_up[site->instruction.isa](site->instruction.opcode);
+	g_autofree char *model =
+		gt_text_capture(json_string_value(json_object_get(
+					board->processors,
+					site->instruction.isa == GT_ISA_A64 ? "aarch64" : "arm")),
+				"^(cortex-\\w+)");
+	g_autofree char *flag = model ? g_strconcat("-mcpu=", model, NULL)
+				      : g_strdup_printf("-march=armv%d", board->architecture);
+	struct gt_finding *finding =
+		feature ? gt_finding_say(
+				  "cpu-too-old", GT_SEVERITY_ERROR,
+				  g_strdup_printf("Compile %s with `%s`, or get a build for that "
+						  "processor.",
+						  module, flag),
+				  "%s dies of an illegal instruction: it needs %s, which %s lacks.",
+				  where, feature->words, board->name)
+			: gt_finding_say("illegal-instruction", GT_SEVERITY_ERROR,
+					 g_strdup("Disassemble it there. It may be a trap that the "
+						  "compiler put on a path that must not be taken."),
+					 "%s dies of an illegal instruction.", where);
+	gt_finding_add_evidence(finding, "The opcode is %08" PRIx32 "%s%s.",
+				site->instruction.opcode, feature ? ", of feature " : "",
+				feature ? feature->name : "");
+	return finding;
+}
+
+struct gt_finding *gt_job_find_illegal(struct gt_job *job, const char *plugin)
+{
+	const struct gt_host *host = job->runtime->host;
+	g_auto(GStrv) environment = g_strdupv(host->environment);
+	g_autofree char *code = g_strdup_printf(
+		"import ctypes, sys, %s\n[ctypes.CDLL(path) for path in sys.argv[1:]]",
+		host->framework ? host->framework->module : "os");
+	char *python[] = { host->program, "-c", code, (char *)plugin, NULL },
+	     *native[] = { "env", "--version", NULL };
+	if (!host->is_python) {
+		const struct gt_host_library *library = gt_at(host->libraries, 0);
+		g_autofree char *preload =
+			g_strjoin(":", library ? library->path : "", plugin, NULL);
+		environment = g_environ_setenv(environment, "LD_PRELOAD", preload, TRUE);
+	}
+	gt_progress_say("Looking for the illegal instruction");
+	g_autoptr(gt_survey) survey =
+		survey_of(job, host->is_python ? python : native, environment, NULL);
+	return survey && survey->illegal ? explain_illegal(job, survey->illegal) : NULL;
+}
+
+static struct gt_finding *explain_end(const struct gt_job *job, const char *command,
+				      const struct gt_survey *survey)
+{
+	int status = survey->wait_status;
+	if (survey->illegal)
+		return explain_illegal(job, survey->illegal);
+	if (!status && !survey->timed_out)
+		return NULL;
+	g_autofree char *end =
+		survey->timed_out ? g_strdup("ran out of time") : gt_child_describe_status(status);
+	bool is_illegal = WIFSIGNALED(status) && WTERMSIG(status) == SIGILL;
+	struct gt_finding *finding = gt_finding_say(
+		is_illegal ? "cpu-too-old" : "command-fails", GT_SEVERITY_ERROR,
+		g_strdup(is_illegal
+				 ? "Use an image and a toolchain that are made for this processor."
+				 : "Fix the other errors first, or else act on its message."),
+		"`%s` %s%s.", command, end,
+		is_illegal ? ", in the C library's start or in a static program" : "");
+	g_autofree char *lines =
+		gt_child_last_lines(survey->output ? survey->output : "", LINES_QUOTED);
+	if (*lines)
+		gt_finding_add_evidence(finding, "It said: %s", lines);
+	return finding;
+}
+
+static bool run_smoke(struct gt_job *job, const char *command)
+{
+	struct gt_preflight *preflight = job->preflight;
+	g_auto(GStrv) words = NULL;
+	g_shell_parse_argv(command, NULL, &words, NULL);
+	g_autofree char *program = gt_guest_find_program(preflight->root, *words, job->environment);
+	if (!program) {
+		gt_preflight_add(
+			preflight, GT_CHECK_RUN, command, *words,
+			gt_finding_say("command-fails", GT_SEVERITY_ERROR,
+				       g_strdup("Install it in the image, or correct its path."),
+				       "There is no program %s.", *words));
+		return true;
+	}
+	gt_progress_say(command);
+	g_autoptr(GError) error = NULL;
+	g_autoptr(gt_survey) survey = survey_of(job, words, job->environment, &error);
+	if (!survey) {
+		g_autofree char *what = g_strdup_printf("whether `%s` runs", command);
+		gt_gap_add(preflight->gaps, what, error->message,
+			   "Install qemu-user-static, and name a program that the board can run.");
+		return false;
+	}
+	gt_preflight_add(preflight, GT_CHECK_RUN, command, program,
+			 explain_end(job, command, survey));
+	gt_each(struct gt_site, site, survey->sites) {
+		const struct gt_place *place = gt_site_place(site);
+		const char *module = place && place->module ? place->module : program;
+		gt_preflight_add(preflight, GT_CHECK_ALIGNMENT,
+				 place && place->function ? place->function : module, module,
+				 g_ptr_array_steal_index(survey->findings, 0));
+	}
+	gt_each(struct gt_gap, gap, survey->gaps)
+		if (!survey->wait_status && job->smokes)
+			gt_gap_add(preflight->gaps, gap->what, gap->why, gap->remedy);
+	if (job->smokes)
+		gt_preflight_cover(preflight, GT_CHECK_ALIGNMENT, "in the smoke commands");
+	return true;
+}
+
+void gt_job_run_smokes(struct gt_job *job)
+{
+	// With nothing else to run, at least see that the C library starts on this processor.
+	g_autofree char *shell =
+		gt_guest_find_program(job->preflight->root, "sh", job->environment);
+	char *least[] = { shell && !job->runtime && job->choice.image ? "sh -c :" : NULL, NULL };
+	g_autoptr(GPtrArray) ran = g_ptr_array_new();
+	for (char **command = job->smokes ? job->smokes : least; *command; command++)
+		if (run_smoke(job, *command))
+			g_ptr_array_add(ran, *command);
+	g_autofree char *list = gt_text_list(ran, 2);
+	if (ran->len)
+		gt_preflight_cover(job->preflight, GT_CHECK_RUN, "%s", list);
+	else if (!job->smokes && !job->runtime && !shell)
+		gt_gap_add(job->preflight->gaps, "whether anything runs",
+			   "the image has no shell to try", "Name a command with --smoke.");
+}

@@ -1,0 +1,163 @@
+/* The runtime, its plugins and the models: by their files, and with --run by starting it. */
+#include <signal.h>
+
+#include "common/child.h"
+#include "common/text.h"
+#include "inspector/kernels/check.h"
+#include "inspector/kernels/dump.h"
+#include "symbolcheck/causes/confirm.h"
+#include "symbolcheck/causes/messages.h"
+#include "ui/boardcheck/job.h"
+#include "ui/boardcheck/progress.h"
+
+enum {
+	LINES_QUOTED = 2
+};
+
+static void add_failure(struct gt_job *job, enum gt_check check, const char *id, const char *path,
+			const GError *error)
+{
+	gt_preflight_cover(job->preflight, check, "%s", path);
+	gt_preflight_add(job->preflight, check, path, path,
+			 gt_finding_say(id, GT_SEVERITY_ERROR,
+					g_strdup("Install it in the image, or correct its path."),
+					"%s.", error->message));
+}
+
+void gt_job_find_stack(struct gt_job *job)
+{
+	bool needs_tensorflow = job->models && !job->registry && (job->run || job->choice.against);
+	const char *against = job->choice.against ? job->choice.against : "python3";
+	g_autoptr(GError) error = NULL;
+	if (!job->choice.against && !job->plugins && !needs_tensorflow)
+		return;
+	job->runtime =
+		gt_batch_runtime(job->batch, needs_tensorflow ? &gt_tensorflow : NULL, &error);
+	if (!job->runtime) {
+		add_failure(job, GT_CHECK_RUNTIME, "runtime-missing", against, error);
+		return;
+	}
+	gt_preflight_cover(job->preflight, GT_CHECK_RUNTIME, "%s, by its files",
+			   job->runtime->name);
+	for (char **plugin = job->plugins; plugin && *plugin; plugin++) {
+		g_autoptr(GError) problem = NULL;
+		if (!gt_batch_add(job->batch, *plugin, &problem))
+			add_failure(job, GT_CHECK_PLUGINS, "plugin-missing", *plugin, problem);
+	}
+}
+
+static struct gt_finding *explain_no_start(struct gt_job *job, const struct gt_trial_step *start)
+{
+	struct gt_finding *finding =
+		start->signal == SIGILL ? gt_job_find_illegal(job, NULL) : NULL;
+	if (finding)
+		return finding;
+	finding = gt_finding_say(
+		"runtime-fails", GT_SEVERITY_ERROR,
+		g_strdup(start->end == GT_TRIAL_TIMED_OUT
+				 ? "Raise --timeout: emulation is slow."
+				 : "Fix the other errors first, or else act on its message."),
+		"%s does not start: %s.", job->runtime->name,
+		start->message ? start->message : "it ran out of time");
+	g_autofree char *lines = gt_child_last_lines(start->output, LINES_QUOTED);
+	if (*lines)
+		gt_finding_add_evidence(finding, "It said: %s", lines);
+	return finding;
+}
+
+static void settle_plugins(struct gt_job *job, const GPtrArray *chosen, GPtrArray *steps)
+{
+	for (unsigned i = 0; i < chosen->len; i++) {
+		struct gt_verdict *verdict = chosen->pdata[i];
+		const struct gt_trial_step *step = steps->pdata[i + 1];
+		if (step->signal == SIGILL)
+			gt_verdict_add(verdict, gt_job_find_illegal(job, verdict->place.path));
+		gt_verdict_take_trial(verdict, steps, i + 1, job->choice.limit_ns,
+				      job->preflight->gaps);
+	}
+}
+
+/* One start serves all, since under emulation it takes minutes. Returns the registry, or NULL. */
+static struct gt_registry *start_runtime(struct gt_job *job)
+{
+	struct gt_preflight *preflight = job->preflight;
+	const struct gt_runtime *runtime = job->runtime;
+	g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+	g_auto(GStrv) plugins = gt_verdicts_choose(job->batch->verdicts, runtime, chosen);
+	const struct gt_trial_options options = {
+		.plugins = (const char *const *)plugins,
+		.describe = job->models && !job->registry,
+		.limit_ns = job->choice.limit_ns,
+		.cpu = gt_board_cpu(preflight->board, &runtime->process->machine),
+		.page_size = gt_job_page_size(job),
+	};
+	gt_progress_say("Starting the runtime");
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GPtrArray) steps =
+		options.cpu ? gt_trial_run(runtime->host, &options, &error) : NULL;
+	if (error)
+		gt_gap_add(preflight->gaps, "whether the runtime and its plugins really start",
+			   error->message, "Install qemu-user-static, or use --this-board.");
+	if (!steps)
+		return NULL;
+	const struct gt_trial_step *start = steps->pdata[0];
+	gt_preflight_cover(preflight, GT_CHECK_RUNTIME, "%s, started", runtime->name);
+	if (start->end != GT_TRIAL_LOADED) {
+		gt_preflight_add(preflight, GT_CHECK_RUNTIME, "", runtime->host->given,
+				 explain_no_start(job, start));
+		return NULL;
+	}
+	settle_plugins(job, chosen, steps);
+	return options.describe ? gt_registry_of_step(steps->pdata[steps->len - 1], NULL) : NULL;
+}
+
+static bool check_models(struct gt_job *job, const GPtrArray *models,
+			 const struct gt_registry *registry, GError **error)
+{
+	struct gt_preflight *preflight = job->preflight;
+	if (!registry) {
+		gt_gap_add(preflight->gaps, "whether the models have their kernels",
+			   "the runtime's registry was not read",
+			   "Give --registry, or --run with a runtime that starts.");
+		return true;
+	}
+	gt_each(struct gt_model, model, models) {
+		g_autoptr(gt_kernel_report) report = gt_kernels_check_model(
+			model, registry, &(struct gt_kernel_question){ 0 }, error);
+		if (!report)
+			return false;
+		gt_preflight_take(preflight, GT_CHECK_MODELS, model->path, report->findings);
+		gt_each(struct gt_gap, gap, report->gaps)
+			if (report->is_incomplete)
+				gt_gap_add(preflight->gaps, gap->what, gap->why, gap->remedy);
+	}
+	gt_preflight_cover(preflight, GT_CHECK_MODELS, "%u, against %s", models->len,
+			   registry->runtime);
+	return true;
+}
+
+bool gt_job_check_stack(struct gt_job *job, GError **error)
+{
+	g_autoptr(GPtrArray) models = g_ptr_array_new_with_free_func((GDestroyNotify)gt_model_free);
+	for (char **path = job->models; path && *path; path++) {
+		struct gt_model *model = gt_model_read(*path, NULL, error);
+		if (!model)
+			return false;
+		g_ptr_array_add(models, model);
+	}
+	g_autoptr(gt_registry) saved =
+		job->registry ? gt_registry_load(job->registry, error) : NULL;
+	if (job->registry && !saved)
+		return false;
+	g_autoptr(gt_registry) dumped = job->run && job->runtime ? start_runtime(job) : NULL;
+
+	unsigned tried = 0;
+	gt_each(struct gt_verdict, verdict, job->batch->verdicts) {
+		gt_preflight_take(job->preflight, GT_CHECK_PLUGINS, verdict->path,
+				  verdict->findings);
+		tried += verdict->after != NULL;
+		gt_preflight_cover(job->preflight, GT_CHECK_PLUGINS, "%u, %s",
+				   job->batch->verdicts->len, tried ? "loaded" : "by their files");
+	}
+	return !models->len || check_models(job, models, saved ? saved : dumped, error);
+}
