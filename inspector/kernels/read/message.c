@@ -1,8 +1,15 @@
 #include "inspector/kernels/read/message.h"
 
+#include <stddef.h>
+#include <string.h>
+
 #include "inspector/kernels/limits.h"
 #include "inspector/kernels/read/text.h"
 #include "inspector/kernels/read/weights.h"
+
+enum {
+	BLOCK_BYTES = 64 << 10
+};
 
 struct sieve {
 	struct gt_span file;
@@ -71,6 +78,44 @@ static bool sift(const struct sieve *sieve, const ProtobufCMessageDescriptor *ty
 	return true;
 }
 
+/* A model has some 100,000 small parts that all end together, so they are cut from blocks. */
+struct arena {
+	GPtrArray *blocks;
+	uint8_t *next;
+	size_t room;
+	uint64_t root[]; /**< A copy of the outermost message, by which the arena is found. */
+};
+
+static void *allocate(void *data, size_t size)
+{
+	struct arena *arena = data;
+	size = (size + sizeof(uint64_t) - 1) & ~(sizeof(uint64_t) - 1);
+	if (size > arena->room) {
+		arena->room = MAX(size, BLOCK_BYTES);
+		arena->next = g_malloc(arena->room);
+		g_ptr_array_add(arena->blocks, arena->next);
+	}
+	arena->room -= size;
+	arena->next += size;
+	return arena->next - size;
+}
+
+static void leave(G_GNUC_UNUSED void *data, G_GNUC_UNUSED void *part)
+{
+}
+
+static void *unpack(const ProtobufCMessageDescriptor *type, const GByteArray *bytes)
+{
+	struct arena *arena = g_malloc0(sizeof *arena + type->sizeof_message);
+	arena->blocks = g_ptr_array_new_with_free_func(g_free);
+	const ProtobufCMessage *message = protobuf_c_message_unpack(
+		type, &(ProtobufCAllocator){ allocate, leave, arena }, bytes->len, bytes->data);
+	if (message)
+		return memcpy(arena->root, message, type->sizeof_message);
+	gt_message_free(arena->root);
+	return NULL;
+}
+
 void *gt_message_read(const ProtobufCMessageDescriptor *type, struct gt_span bytes, bool is_text,
 		      GError **error)
 {
@@ -79,7 +124,7 @@ void *gt_message_read(const ProtobufCMessageDescriptor *type, struct gt_span byt
 	if (is_text ? !gt_text_to_wire(type, bytes, &out, error)
 		    : !sift(&(struct sieve){ bytes, &out, error }, type, bytes, 0))
 		return NULL;
-	ProtobufCMessage *message = protobuf_c_message_unpack(type, NULL, kept->len, kept->data);
+	ProtobufCMessage *message = unpack(type, kept);
 	if (!message)
 		gt_fail(error, GT_ERROR_FORMAT, "a list of numbers in it is damaged");
 	return message;
@@ -87,5 +132,9 @@ void *gt_message_read(const ProtobufCMessageDescriptor *type, struct gt_span byt
 
 void gt_message_free(void *message)
 {
-	protobuf_c_message_free_unpacked(message, NULL);
+	if (!message)
+		return;
+	struct arena *arena = (void *)((char *)message - offsetof(struct arena, root));
+	g_ptr_array_unref(arena->blocks);
+	g_free(arena);
 }
