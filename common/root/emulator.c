@@ -39,7 +39,8 @@ char *gt_guest_find_program(const struct gt_root *root, const char *name, char *
 	for (char **directory = directories; *directory && !found; directory++) {
 		g_autofree char *path =
 			g_strconcat(**directory ? *directory : ".", "/", name, NULL);
-		found = gt_guest_find_program(root, path, NULL);
+		if (gt_root_test(root, path, G_FILE_TEST_IS_EXECUTABLE))
+			found = gt_guest_find_program(root, path, NULL);
 	}
 	return found;
 }

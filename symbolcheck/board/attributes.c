@@ -19,6 +19,10 @@ enum {
 	TAGS_START = 16, /**< After 'A', a length, "aeabi", TAG_FILE and another length. */
 };
 
+enum {
+	SYMBOLS_SAMPLED = 2048
+};
+
 static unsigned read_number(const char **at, const char *end)
 {
 	unsigned value = 0;
@@ -70,6 +74,24 @@ static bool may_choose_at_run_time(const struct gt_loaded *file)
 		gt_section_holds(file->object, ".rodata", "/proc/self/auxv"));
 }
 
+static bool is_mostly_thumb(const struct gt_object *object)
+{
+	int balance = 0;
+	GElf_Sym symbol;
+	int count = (int)MIN(gt_object_symbol_count(object), SYMBOLS_SAMPLED);
+	for (int i = 0; i < count && gelf_getsym(object->symbols, i, &symbol); i++)
+		if (symbol.st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
+			balance += symbol.st_value & 1 ? 1 : -1;
+	return balance > 0;
+}
+
+/* A distribution's own library that asks about the processor can be trusted to heed the answer. */
+static enum gt_severity doubtful(const struct gt_loaded *file)
+{
+	return gt_is_system_library(file) && may_choose_at_run_time(file) ? GT_SEVERITY_NOTE
+									  : GT_SEVERITY_WARNING;
+}
+
 static void need_feature(struct gt_preflight *preflight, const struct gt_loaded *file,
 			 const char *feature, const char *flag)
 {
@@ -77,14 +99,34 @@ static void need_feature(struct gt_preflight *preflight, const struct gt_loaded 
 	if (!gt_board_has(board, feature))
 		gt_preflight_add(
 			preflight, GT_CHECK_PROCESSOR, feature, file->place.path,
-			gt_finding_say(
-				"cpu-too-old", GT_SEVERITY_WARNING,
-				g_strdup_printf("Try it with --run and --smoke. If it dies of "
-						"SIGILL, compile it with an `%s` that suits %s.",
-						flag, board->name),
-				"%s holds code for %s, which %s lacks. It may check before it uses "
-				"that.",
-				file->name, feature, board->name));
+			gt_finding_say("cpu-too-old", doubtful(file),
+				       g_strdup_printf("Try it with --smoke. If it dies of SIGILL, "
+						       "compile it with an `%s` that suits %s.",
+						       flag, board->name),
+				       "%s holds code for %s, which %s lacks. It may check before "
+				       "it uses that.",
+				       file->name, feature, board->name));
+}
+
+static void refuse_architecture(struct gt_preflight *preflight, const struct gt_loaded *file,
+				int needed)
+{
+	const struct gt_board *board = preflight->board;
+	g_autofree char *subject = g_strdup_printf("armv%d", needed);
+	bool is_certain = !may_choose_at_run_time(file) ||
+			  (board->architecture < 7 && is_mostly_thumb(file->object));
+	gt_preflight_add(
+		preflight, GT_CHECK_PROCESSOR, subject, file->place.path,
+		gt_finding_say(
+			"cpu-too-old", is_certain ? GT_SEVERITY_ERROR : doubtful(file),
+			g_strdup_printf(
+				"Use packages and a toolchain that are made for ARMv%d. `-march` "
+				"is not enough if the toolchain's own libraries are newer.",
+				board->architecture),
+			"%s is compiled for ARMv%d, and %s is ARMv%d. %s", file->name, needed,
+			board->name, board->architecture,
+			is_certain ? "It will die of an illegal instruction."
+				   : "It may check before it uses that code."));
 }
 
 void gt_check_arm_attributes(struct gt_preflight *preflight, const struct gt_loaded *file)
@@ -92,25 +134,10 @@ void gt_check_arm_attributes(struct gt_preflight *preflight, const struct gt_loa
 	static const char *const units[] = {
 		NULL, "vfp", "vfp", "vfpv3", "vfpv3", "vfpv4", "vfpv4"
 	};
-	const struct gt_board *board = preflight->board;
 	unsigned tags[TAGS] = { 0 };
 	read_tags(file->object, tags);
-	int needed = architecture_of(tags[TAG_CPU_ARCH]);
-	if (needed > board->architecture) {
-		g_autofree char *subject = g_strdup_printf("armv%d", needed);
-		bool is_certain = !may_choose_at_run_time(file);
-		gt_preflight_add(
-			preflight, GT_CHECK_PROCESSOR, subject, file->place.path,
-			gt_finding_say("cpu-too-old",
-				       is_certain ? GT_SEVERITY_ERROR : GT_SEVERITY_WARNING,
-				       g_strdup_printf("Use packages and a toolchain that are made "
-						       "for ARMv%d. `-march` is not enough if the "
-						       "toolchain's own libraries are newer.",
-						       board->architecture),
-				       "%s is compiled for ARMv%d, and %s is ARMv%d. %s",
-				       file->name, needed, board->name, board->architecture,
-				       is_certain ? "It will die of an illegal instruction."
-						  : "It may check before it uses that code."));
+	if (architecture_of(tags[TAG_CPU_ARCH]) > preflight->board->architecture) {
+		refuse_architecture(preflight, file, architecture_of(tags[TAG_CPU_ARCH]));
 		return;
 	}
 	if (tags[TAG_FP_ARCH])

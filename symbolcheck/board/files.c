@@ -119,11 +119,7 @@ static void check_file(struct gt_preflight *preflight, struct gt_linking *linkin
 			refuse_foreign(preflight, file);
 		return;
 	}
-	if (machine->processor == EM_ARM)
-		gt_check_arm_attributes(preflight, file);
-	if (machine->processor == EM_AARCH64)
-		gt_check_atomics(preflight, file);
-	gt_check_pages(preflight, file);
+	gt_check_code(preflight, file);
 	gt_check_python_tag(preflight, file, pythons);
 	gt_linking_check(linking, file);
 }
@@ -174,15 +170,9 @@ bool gt_check_files(struct gt_preflight *preflight, struct gt_system *system,
 
 	g_autoptr(gt_linking) linking =
 		gt_linking_new(preflight, system, checks->environment, !checks->paths);
-	if (checks->runtime) {
-		g_autoptr(GPtrArray) pythons = g_ptr_array_new();
+	if (checks->runtime)
 		gt_each(struct gt_load, load, checks->runtime->process->loads)
 			gt_linking_check_load(linking, load);
-		// Its own files are among those of the whole image.
-		gt_each(struct gt_loaded, loaded, checks->runtime->process->objects)
-			if (checks->paths)
-				check_file(preflight, linking, loaded, pythons, true);
-	}
 	check_all(preflight, system, linking, files, checks);
 	gt_linking_finish(linking, files);
 	for (enum gt_check check = 0; check < GT_CHECK_RUNTIME; check++)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "symbolcheck/board/rules.h"
 #include "symbolcheck/causes/libraries.h"
 #include "symbolcheck/causes/undefined.h"
 #include "symbolcheck/loader/bind.h"
@@ -106,7 +107,9 @@ static void check_libraries(struct gt_linking *linking, struct gt_load *load, bo
 {
 	gt_each(struct gt_loaded, loaded, load->added)
 		if (loaded != load->top) {
-			g_hash_table_add(linking->found, g_strdup(loaded->name));
+			if (g_hash_table_add(linking->found, g_strdup(loaded->name)) &&
+			    !linking->is_whole)
+				gt_check_code(linking->preflight, loaded);
 			if (load->process->program)
 				g_hash_table_add(linking->at_start, g_strdup(loaded->name));
 		}
@@ -194,8 +197,11 @@ static void check_load(struct gt_linking *linking, struct gt_load *load, bool ha
 
 void gt_linking_check_load(struct gt_linking *linking, struct gt_load *load)
 {
-	if (load->top)
-		check_load(linking, load, false, false);
+	if (!load->top)
+		return;
+	if (!linking->is_whole && gt_board_cpu(linking->preflight->board, &load->process->machine))
+		gt_check_code(linking->preflight, load->top);
+	check_load(linking, load, false, false);
 }
 
 static struct gt_loaded *copy_of(const struct gt_loaded *file)
@@ -242,11 +248,8 @@ static void check_tls(struct gt_linking *linking, struct gt_load *load)
 	g_autoptr(GPtrArray) holders = gt_load_static_tls(load);
 	const struct gt_loaded *holder = holders->pdata[0];
 	const char *soname = load->top->object->soname;
-	// A library with a soname is made to be linked, and is then there from the start.
-	if (linking->is_whole && soname &&
-	    GT_MATCHES(load->top->place.path, "/lib*", "/usr/lib*") &&
-	    !strstr(load->top->place.path, "-packages/")) {
-		finding->severity = GT_SEVERITY_WARNING;
+	if (linking->is_whole && gt_is_system_library(load->top)) {
+		finding->severity = GT_SEVERITY_NOTE;
 		gt_finding_add_evidence(finding, "That is only if it is opened with dlopen().");
 	}
 	doubt(linking, GT_CHECK_TLS, holder == load->top && soname ? soname : holder->name,

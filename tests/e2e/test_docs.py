@@ -25,7 +25,9 @@ def test_every_option_is_in_the_man_page():
     assert set(re.findall(r"--[a-z-]+", helps)) == set(re.findall(r"--[a-z-]+", manual))
 
 
-@pytest.mark.parametrize(("program", "commands"), [("opcheck", ["explain"])])
+@pytest.mark.parametrize(
+    ("program", "commands"), [("opcheck", ["explain"]), ("boardcheck", ["profile"])]
+)
 def test_the_other_man_pages_have_every_option(program, commands):
     helps = [run(BUILD / "bin" / program, *words, "--help") for words in [[], *zip(commands)]]
     options = set(re.findall(r"--[a-z-]+", "".join(done.stdout for done in helps)))

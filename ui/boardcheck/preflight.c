@@ -43,6 +43,14 @@ static bool check(struct gt_job *job, GError **error)
 	struct gt_root *root = job->preflight->root;
 	make_absolute(job->paths, root);
 	make_absolute(job->plugins, root);
+	// What a plugin is compiled for matters even if only other files are named.
+	for (char **plugin = job->plugins; job->paths && plugin && *plugin; plugin++)
+		if (gt_root_test(root, *plugin, G_FILE_TEST_EXISTS)) {
+			unsigned count = g_strv_length(job->paths);
+			job->paths = g_renew(char *, job->paths, count + 2);
+			job->paths[count] = g_strdup(*plugin);
+			job->paths[count + 1] = NULL;
+		}
 	job->environment = gt_guest_environment_with(root, job->choice.settings);
 	gt_job_find_stack(job);
 	const struct gt_file_checks checks = { job->paths, job->environment, job->runtime,
