@@ -20,7 +20,12 @@ static const char *name_of(const struct gt_root *root)
 /* Kernels, their modules, firmware and debug information are ELF too, but no process loads them. */
 static bool is_loadable(struct gt_preflight *preflight, const char *path)
 {
-	if (GT_MATCHES(path, "/boot/*", "*/lib/firmware/*", "*/lib/modules/*", "*/lib/debug/*",
+	// Nine files in ten are these, and opening them would be most of the work.
+	static const char *const texts[] = { ".py", ".pyc", ".pyi", ".h",   ".hpp", ".inc",
+					     ".pm", ".gz",  ".mo",  ".txt", NULL };
+	const char *suffix = strrchr(path, '.');
+	if ((suffix && g_strv_contains(texts, suffix)) ||
+	    GT_MATCHES(path, "/boot/*", "*/lib/firmware/*", "*/lib/modules/*", "*/lib/debug/*",
 		       "*.debug", "*/.debug/*", "*/qemu-*-static"))
 		return false;
 	g_autofree char *place = g_strconcat(preflight->root->directory, path, NULL);

@@ -43,22 +43,19 @@ struct gt_object *gt_plugin_open(struct gt_system *system, const struct gt_locat
 	return g_steal_pointer(&object);
 }
 
-const struct gt_framework *gt_plugin_framework(const struct gt_object *plugin)
+const struct gt_framework *gt_plugin_framework(struct gt_object *plugin)
 {
 	const struct gt_framework *framework = NULL;
 	gt_each(char, name, plugin->needed)
 		framework = framework ? framework : gt_framework_of_library(name);
 	if (!framework && gt_object_exports(plugin, "RegisterCustomOps"))
 		return &gt_onnxruntime;
-	struct gt_imports imports = { 0 };
-	if (!framework)
-		gt_imports_read(plugin, &imports);
-	for (unsigned i = 0; !framework && i < imports.references->len; i++) {
+	const GArray *references = gt_object_imports(plugin)->references;
+	for (unsigned i = 0; !framework && i < references->len; i++) {
 		const struct gt_reference *reference =
-			&g_array_index(imports.references, struct gt_reference, i);
+			&g_array_index(references, struct gt_reference, i);
 		framework = reference->is_weak ? NULL : gt_framework_of_symbol(reference->name);
 	}
-	gt_imports_clear(&imports);
 	return framework;
 }
 

@@ -31,7 +31,7 @@ struct gt_object *gt_plugin_open(struct gt_system *system, const struct gt_locat
 				 GError **error);
 
 /** The framework that @p plugin is made for, or NULL. */
-const struct gt_framework *gt_plugin_framework(const struct gt_object *plugin);
+const struct gt_framework *gt_plugin_framework(struct gt_object *plugin);
 
 /** @p is_named: the user means it as a plugin, and it is not just one file of a package. */
 void gt_verdict_judge(struct gt_verdict *verdict, const struct gt_runtime *runtime,

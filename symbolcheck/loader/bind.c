@@ -51,16 +51,9 @@ static bool is_taken_on_trust(const struct gt_load *load, const struct gt_refere
 	return false;
 }
 
-static const struct gt_imports *imports_of(struct gt_loaded *loaded)
-{
-	if (!loaded->imports.references)
-		gt_imports_read(loaded->object, &loaded->imports);
-	return &loaded->imports;
-}
-
 static void check_symbols(struct gt_load *load, struct gt_loaded *loaded)
 {
-	const GArray *references = imports_of(loaded)->references;
+	const GArray *references = gt_object_imports(loaded->object)->references;
 	for (unsigned i = 0; i < references->len; i++) {
 		const struct gt_reference *reference =
 			&g_array_index(references, struct gt_reference, i);
@@ -82,7 +75,6 @@ void gt_load_check_versions(struct gt_load *load, bool only_top)
 
 void gt_load_bind(struct gt_load *load, bool only_top)
 {
-	imports_of(load->top);
 	if (load->missing_libraries->len)
 		return;
 	gt_load_check_versions(load, only_top);
@@ -106,7 +98,7 @@ struct gt_loaded *gt_load_provider(const struct gt_load *load, const char *name)
 
 const char *gt_loaded_import(const struct gt_loaded *loaded, const char *glob)
 {
-	const GArray *references = imports_of((struct gt_loaded *)loaded)->references;
+	const GArray *references = gt_object_imports(loaded->object)->references;
 	for (unsigned i = 0; i < references->len; i++) {
 		const char *name = g_array_index(references, struct gt_reference, i).name;
 		if (GT_MATCHES(name, glob))
@@ -127,7 +119,7 @@ GPtrArray *gt_load_static_tls(struct gt_load *load)
 {
 	GPtrArray *holders = g_ptr_array_new();
 	gt_each(struct gt_loaded, loaded, load->added) {
-		const struct gt_imports *imports = imports_of(loaded);
+		const struct gt_imports *imports = gt_object_imports(loaded->object);
 		if (imports->has_static_tls)
 			add_holder(holders, load, loaded);
 		for (unsigned i = 0; i < imports->static_tls->len; i++)

@@ -242,6 +242,8 @@ static void clear(void *data)
 	struct gt_object *object = data;
 	g_ptr_array_unref(object->needed);
 	g_array_unref(object->versions);
+	g_clear_pointer(&object->imports.references, g_array_unref);
+	g_clear_pointer(&object->imports.static_tls, g_array_unref);
 	gt_elf_free(object->file);
 }
 

@@ -9,6 +9,12 @@ struct gt_version {
 	bool is_weak;
 };
 
+struct gt_imports {
+	GArray *references;  /**< Those that relocations use, in the order that they are bound. */
+	GArray *static_tls;  /**< References to others' variables that must be in static TLS. */
+	bool has_static_tls; /**< Its own variables must. */
+};
+
 /** Strings point into the file. Any member that the file lacks is zero. */
 struct gt_object {
 	struct gt_elf *file;
@@ -28,6 +34,7 @@ struct gt_object {
 		Elf_Data *entries;
 		size_t first; /**< Earlier ones name no symbol. */
 	} relocations[3];
+	struct gt_imports imports; /**< Private. */
 };
 
 /** Errors start with @p name, and say what kind of file it is instead. */

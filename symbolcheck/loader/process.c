@@ -24,7 +24,6 @@ void gt_loaded_free(struct gt_loaded *loaded)
 {
 	if (!loaded)
 		return;
-	gt_imports_clear(&loaded->imports);
 	g_clear_pointer(&loaded->search_path, g_array_unref);
 	g_ptr_array_unref(loaded->dependencies);
 	g_free(loaded->place.path);

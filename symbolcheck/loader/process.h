@@ -12,12 +12,11 @@ struct gt_location {
 /** An object in a process. */
 struct gt_loaded {
 	struct gt_object *object;
-	struct gt_location place;  /**< As it was found. */
-	const char *name;	   /**< The last part of that. */
-	struct gt_loaded *loader;  /**< Whose DT_NEEDED brought it in, or NULL. */
-	GPtrArray *dependencies;   /**< Those that were found. */
-	GArray *search_path;	   /**< Private: the directories of its RPATH or RUNPATH. */
-	struct gt_imports imports; /**< Read by gt_load_bind(). */
+	struct gt_location place; /**< As it was found. */
+	const char *name;	  /**< The last part of that. */
+	struct gt_loaded *loader; /**< Whose DT_NEEDED brought it in, or NULL. */
+	GPtrArray *dependencies;  /**< Those that were found. */
+	GArray *search_path;	  /**< Private: the directories of its RPATH or RUNPATH. */
 };
 
 struct gt_loaded *gt_loaded_new(struct gt_object *owned, const struct gt_root *root,

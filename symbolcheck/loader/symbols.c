@@ -203,11 +203,24 @@ static bool import_at(const struct gt_object *object, size_t index, struct gt_re
 	return true;
 }
 
-void gt_imports_read(const struct gt_object *object, struct gt_imports *ret)
+/* Most relocations name a library's own symbols, which are far quicker to tell in their order. */
+static GByteArray *mark_own(const struct gt_object *object)
+{
+	GByteArray *marks = g_byte_array_new();
+	g_byte_array_set_size(marks,
+			      object->is_program ? 0 : (unsigned)gt_object_symbol_count(object));
+	GElf_Sym symbol;
+	for (unsigned i = 0; i < marks->len; i++)
+		marks->data[i] = gelf_getsym(object->symbols, (int)i, &symbol) &&
+				 symbol.st_shndx != SHN_UNDEF;
+	return marks;
+}
+
+static void read_imports(const struct gt_object *object, struct gt_imports *ret)
 {
 	*ret = (struct gt_imports){ g_array_new(FALSE, FALSE, sizeof(struct gt_reference)),
 				    g_array_new(FALSE, FALSE, sizeof(struct gt_reference)), false };
-	g_autoptr(GByteArray) seen = g_byte_array_new();
+	g_autoptr(GByteArray) seen = mark_own(object);
 	for (size_t table = 0; table < G_N_ELEMENTS(object->relocations); table++) {
 		uint64_t info;
 		for (size_t i = object->relocations[table].first;
@@ -232,8 +245,9 @@ void gt_imports_read(const struct gt_object *object, struct gt_imports *ret)
 	}
 }
 
-void gt_imports_clear(struct gt_imports *imports)
+const struct gt_imports *gt_object_imports(struct gt_object *object)
 {
-	g_clear_pointer(&imports->references, g_array_unref);
-	g_clear_pointer(&imports->static_tls, g_array_unref);
+	if (!object->imports.references)
+		read_imports(object, &object->imports);
+	return &object->imports;
 }

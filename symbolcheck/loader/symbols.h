@@ -21,13 +21,7 @@ const char *gt_object_export_at(const struct gt_object *object, size_t index);
 
 bool gt_object_defines_version(const struct gt_object *object, const char *name);
 
-struct gt_imports {
-	GArray *references;  /**< Those that relocations use, in the order that they are bound. */
-	GArray *static_tls;  /**< References to others' variables that must be in static TLS. */
-	bool has_static_tls; /**< Its own variables must. */
-};
-
-void gt_imports_read(const struct gt_object *object, struct gt_imports *ret);
-void gt_imports_clear(struct gt_imports *imports);
+/** Read on first use. */
+const struct gt_imports *gt_object_imports(struct gt_object *object);
 
 #endif
