@@ -43,10 +43,32 @@ static bool arm_is_return_address(struct gt_target *target, uint64_t address)
 	return is_indirect || arm_callee(target, address);
 }
 
+/* A PLT entry adds constants to the PC in ip, and ends in `ldr pc, [ip, #offset]!`. */
+static uint64_t past_plt(struct gt_target *target, uint64_t function)
+{
+	uint64_t at = function;
+	if (code_at(target, at) >> 12 != 0xe28fc)
+		return function;
+	uint32_t slot = (uint32_t)at + 8, code = code_at(target, at);
+	do {
+		uint32_t value = code & 0xff, rotation = code >> 7 & 30;
+		slot += value >> rotation | value << (-rotation & 31);
+		code = code_at(target, at += 4);
+	} while (code >> 12 == 0xe28cc && at - function < 12);
+	return code >> 12 == 0xe5bcf ? code_at(target, slot + (code & 0xfff)) & gt_arm.code_mask
+				     : function;
+}
+
+static uint64_t arm_final_callee(struct gt_target *target, uint64_t return_address)
+{
+	uint64_t callee =
+		gt_target_is_code(target, return_address) ? arm_callee(target, return_address) : 0;
+	return callee ? past_plt(target, callee) : 0;
+}
+
 static bool arm_calls(struct gt_target *target, uint64_t return_address, uint64_t function)
 {
-	return gt_target_is_code(target, return_address) &&
-	       arm_callee(target, return_address) == function;
+	return arm_final_callee(target, return_address) == function;
 }
 
 /* glibc's clone() has no unwind rules. It follows the call with `mov r7, #SYS_exit; svc 0`. */
@@ -68,6 +90,7 @@ const struct gt_processor gt_arm = {
 	.code_mask = 0xfffffffe,
 	.is_return_address = arm_is_return_address,
 	.calls = arm_calls,
+	.callee = arm_final_callee,
 	.ends_thread = arm_ends_thread,
 };
 

@@ -24,6 +24,9 @@ struct gt_processor {
 	/** Whether the instruction before @p return_address certainly calls @p function. */
 	bool (*calls)(struct gt_target *target, uint64_t return_address, uint64_t function);
 
+	/** Where a direct call before @p return_address leads, past any PLT; or 0. May be NULL. */
+	uint64_t (*callee)(struct gt_target *target, uint64_t return_address);
+
 	/** What the prologue of @p function reserves besides its pushes. May be NULL. */
 	uint64_t (*locals_size)(struct gt_target *target, uint64_t function);
 

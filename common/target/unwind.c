@@ -10,6 +10,7 @@ enum {
 	ENTRY_CODE_BYTES = 48,
 	MOST_CALLERS_TRIED = 64,
 	LARGEST_SEARCHED_FRAME = 16 << 10,
+	LARGEST_NAMELESS_FUNCTION = 2 << 10,
 };
 
 struct gt_unwinder {
@@ -90,26 +91,45 @@ static void resume_at(struct gt_cursor *cursor, uint64_t return_address, uint64_
 	gt_register_set(&cursor->registers, cursor->target->processor->sp, sp);
 }
 
+/* Whether @p word returns from a call to the function around @p pc, whose size is 0 if unknown. */
+static bool returns_from(struct gt_target *target, uint64_t word, uint64_t pc,
+			 const struct gt_extent *function)
+{
+	const struct gt_processor *processor = target->processor;
+	uint64_t callee = processor->callee(target, word);
+	struct gt_extent other;
+	if (function->size)
+		return callee == function->start;
+	if (callee)
+		return pc - callee < LARGEST_NAMELESS_FUNCTION &&
+		       !gt_names_extent(target, callee, &other);
+	return processor->is_return_address(target, word) &&
+	       processor->ends_thread(target, word & processor->code_mask);
+}
+
 /*
- * Without unwind rules, which is the default for C on 32-bit ARM, a function with a symbol still
- * shows its caller: in the link register until it makes a call, and in a saved return address that
- * follows a call to this very function.
+ * Without unwind rules, which is the default for C on 32-bit ARM and so for much of glibc, a
+ * function still shows its caller: in the link register until it makes a call, and in a saved
+ * return address that follows a call to this very function.
  */
 static bool infer_caller(struct gt_cursor *cursor, const struct gt_sample_frame *frame)
 {
 	struct gt_target *target = cursor->target;
 	const struct gt_processor *processor = target->processor;
 	struct gt_extent function;
-	if (processor != &gt_arm || !gt_names_extent(target, frame->pc, &function))
+	if (!processor->callee)
 		return false;
+	if (!gt_names_extent(target, frame->pc, &function))
+		function = (struct gt_extent){ 0 };
 	uint64_t link = cursor->registers.value[processor->link], word;
 	bool is_in_link = gt_register_known(&cursor->registers, (uint64_t)processor->link) &&
-			  link - 2 - function.start >= function.size &&
-			  processor->is_return_address(target, link);
+			  (function.size ? link - 2 - function.start >= function.size &&
+						   processor->is_return_address(target, link)
+					 : returns_from(target, link, frame->pc, &function));
 	for (uint64_t slot = frame->sp; slot < frame->sp + LARGEST_SEARCHED_FRAME &&
 					gt_sample_word(cursor->sample, slot, &word);
 	     slot += processor->word)
-		if (is_in_link ? word == link : processor->calls(target, word, function.start)) {
+		if (is_in_link ? word == link : returns_from(target, word, frame->pc, &function)) {
 			resume_at(cursor, word, slot + processor->word);
 			return true;
 		}

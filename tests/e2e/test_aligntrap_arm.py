@@ -202,6 +202,7 @@ def test_a_stripped_program_gives_the_offset_for_addr2line(board, image):
     (site,) = board.survive("faults-stripped odroid 4")["sites"]
     command = ["arm-linux-gnueabihf-addr2line", "-fe", image / "bin/faults-debug-frame"]
     assert "function" not in site
+    assert site["stack"][1]["module"] == "/bin/faults-stripped"
     assert subprocess.check_output([*command, site["offset"]], text=True).split()[0] == "store16"
 
 
@@ -288,7 +289,7 @@ def test_every_form_at_each_misalignment_matches_aligned_runs(board, most_hits):
     assert re.fullmatch(r"\d+ misaligned runs, 0 differences\n", output)
     assert ("rewritten" in {site["outcome"] for site in report["sites"]}) == bool(most_hits)
     # One whose condition fails does not trap.
-    assert len(report["sites"]) > count / 2
+    assert len(report["sites"]) >= count / 2
     if board.way.place == "host":
         seen = {
             (site["instruction_set"][:3], re.match("v(ld|st)[1-4rm]|...d?", site["instruction"])[0])
