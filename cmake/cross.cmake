@@ -7,6 +7,9 @@ set(CMAKE_C_COMPILER ${GT_TRIPLET}-gcc)
 set(CMAKE_C_FLAGS_INIT
 	"-isystem ${GT_SYSROOT}/usr/include -isystem ${GT_SYSROOT}/usr/include/${GT_TRIPLET}")
 set(CMAKE_EXE_LINKER_FLAGS_INIT -L${GT_SYSROOT}/usr/lib/${GT_TRIPLET})
+if(GT_TRIPLET STREQUAL arm-linux-gnueabi)
+	set(CMAKE_C_STANDARD_LIBRARIES -latomic) # ARMv5 has no 64-bit atomics
+endif()
 
 set(CMAKE_FIND_ROOT_PATH ${GT_SYSROOT})
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)

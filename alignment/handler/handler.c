@@ -121,6 +121,7 @@ __attribute__((constructor)) static void start(int word_count, char **words, cha
 {
 	int saved_errno = errno;
 	spool = gt_record_open(word_count ? *words : "", environment);
+	gt_starts_count_in(spool);
 	if (spool) {
 		spool->programs++;
 		spool->programs_of_32_bits += sizeof(void *) == 4;

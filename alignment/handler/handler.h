@@ -19,6 +19,9 @@ bool gt_signals_program_handles(int number);
 /** Do what would have happened without us. */
 void gt_signals_pass_on(int number, siginfo_t *info, void *context);
 
+/* starts.c. @p counts may be NULL. */
+void gt_starts_count_in(struct gt_spool *counts);
+
 /* record.c */
 struct gt_known_site {
 	uintptr_t pc;

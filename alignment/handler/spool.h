@@ -22,6 +22,7 @@ struct gt_spool {
 	uint32_t is_emulated; /**< Under qemu-user the kernel's mode does not matter. */
 
 	_Atomic uint32_t programs, programs_of_32_bits; /**< That loaded the handler. */
+	_Atomic uint32_t starts;			/**< Of further programs, by those. */
 	_Atomic uint32_t used, dropped;
 	_Atomic uint32_t stopping; /**< The first site was met, and something runs on. */
 	struct gt_spool_slot slots[GT_MAX_SPOOLED_SITES];

@@ -161,6 +161,12 @@ static void read_spool(struct gt_preload *preload, const char *directory,
 			"or failed to start",
 			"link it dynamically, or run aligntrap on an ARM kernel that allows "
 			"ptrace");
+	else if (spool->starts >= spool->programs)
+		gt_gap_add(survey->gaps, "the accesses of programs that it started",
+			   preload->is_emulated
+				   ? "qemu-user hands exec to this machine, outside the emulation"
+				   : "they are linked statically, are set-uid, or lost LD_PRELOAD",
+			   "run each of them under aligntrap itself");
 }
 
 bool gt_preload_run(struct gt_preload *preload, GError **error)

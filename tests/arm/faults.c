@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -151,6 +152,16 @@ FRAME bool execs(void)
 	return false;
 }
 
+FRAME bool starts_others(void)
+{
+	char *words[] = { "sh", "-c", "exit 3", NULL };
+	int status;
+	pid_t child;
+	return execlp("absent", "absent", NULL) < 0 &&
+	       posix_spawn(&child, "/bin/sh", NULL, NULL, words, environ) == 0 &&
+	       wait(&status) == child && WEXITSTATUS(status) == 3;
+}
+
 static void on_bus_error(int number, siginfo_t *info, void *context)
 {
 	(void)number, (void)context;
@@ -238,6 +249,7 @@ int main(int word_count, char **words)
 		{ "threads", threads },
 		{ "forks", forks },
 		{ "execs", execs },
+		{ "starts_others", starts_others },
 		{ "own_handler", own_handler },
 		{ "past_the_file", past_the_file },
 		{ "sent_signal", sent_signal },

@@ -162,7 +162,14 @@ def test_forks_are_followed(board):
 
 @by("mode-2", "mode-2-preload", "arm64-kernel")
 def test_execs_are_followed(board):
-    assert tally(board.survive("/bin/faults execs 1")) == [("vldr", 1), ("vst1.8", 1), ("vstr", 1)]
+    report = board.survive("/bin/faults execs 1")
+    assert tally(report) == [("vldr", 1), ("vst1.8", 1), ("vstr", 1)]
+    assert ["LDRD" in gap["what"] for gap in report["gaps"]] == [True]
+
+
+@by("mode-2-preload", "x86-root")
+def test_a_started_program_that_the_handler_cannot_follow_is_a_gap(board):
+    assert "that it started" in board.survive("faults starts_others 0")["gaps"][0]["what"]
 
 
 @by("mode-2", "arm64-kernel")
