@@ -8,6 +8,7 @@
 #include "alignment/handler/spool.h"
 #include "alignment/observe.h"
 #include "alignment/run/command.h"
+#include "alignment/run/statx.h"
 #include "common/child.h"
 
 #define POLL_NS (200 * GT_MILLISECOND)
@@ -52,6 +53,40 @@ static bool run_captured(struct gt_preload *preload, GError **error)
 	preload->survey->timed_out = child.timed_out;
 	preload->survey->output = g_steal_pointer(&child.output);
 	return true;
+}
+
+struct job {
+	struct gt_preload *preload;
+	int counts;
+	struct gt_spool *spool;
+	GError **error;
+	sigset_t mask;
+};
+
+static void *run_job(void *data)
+{
+	struct job *job = data;
+	struct gt_preload *preload = job->preload;
+	pthread_sigmask(SIG_SETMASK, &job->mask, NULL);
+	if (preload->root && !gt_statx_disable())
+		gt_gap_add(preload->survey->gaps, "whether the program found the image's files",
+			   "without seccomp, qemu-user shows this machine's to a 32-bit stat()",
+			   "run it where seccomp filters are allowed");
+	bool ran = preload->options->captures_output
+			   ? run_captured(preload, job->error)
+			   : run_on_our_terminal(preload, job->counts, job->spool, job->error);
+	return ran ? job : NULL;
+}
+
+/* The thread takes the filter with it when it ends, and meanwhile it takes our signals. */
+static bool run_in_a_thread(struct job *job)
+{
+	sigset_t all;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &job->mask);
+	bool ran = g_thread_join(g_thread_new("command", run_job, job)) != NULL;
+	pthread_sigmask(SIG_SETMASK, &job->mask, NULL);
+	return ran;
 }
 
 static char *read_spooled(const char *directory, unsigned slot, const char *suffix, gsize *size)
@@ -188,8 +223,8 @@ bool gt_preload_run(struct gt_preload *preload, GError **error)
 
 	char ***environment = &preload->launch->environment;
 	*environment = g_environ_setenv(*environment, GT_SPOOL_VARIABLE, scratch->path, TRUE);
-	if (options->captures_output ? !run_captured(preload, error)
-				     : !run_on_our_terminal(preload, counts, spool, error))
+	struct job job = { .preload = preload, .counts = counts, .spool = spool, .error = error };
+	if (!run_in_a_thread(&job))
 		return false;
 	if (!read_counts(counts, spool, sizeof *spool))
 		return gt_fail(error, GT_ERROR_IO, "%s was cut short while the command ran", path);

@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -162,6 +163,12 @@ FRAME bool starts_others(void)
 	       wait(&status) == child && WEXITSTATUS(status) == 3;
 }
 
+FRAME bool finds_itself(void)
+{
+	struct stat status;
+	return stat("/bin/faults", &status) == 0;
+}
+
 static void on_bus_error(int number, siginfo_t *info, void *context)
 {
 	(void)number, (void)context;
@@ -250,6 +257,7 @@ int main(int word_count, char **words)
 		{ "forks", forks },
 		{ "execs", execs },
 		{ "starts_others", starts_others },
+		{ "finds_itself", finds_itself },
 		{ "own_handler", own_handler },
 		{ "past_the_file", past_the_file },
 		{ "sent_signal", sent_signal },

@@ -274,6 +274,20 @@ def test_an_illegal_instruction_is_placed(board):
 
 
 @by("x86-root")
+def test_stat_sees_the_images_files(board):
+    assert board.survive("faults finds_itself 0")["gaps"] == []
+
+
+@by("mode-2", "mode-2-preload", "x86-root")
+def test_a_signal_to_aligntrap_goes_to_the_command(board):
+    done = board.run(
+        f"said=$(mktemp); {board.command} --json faults threads_when_told 0 >$said & tool=$!;"
+        "until [ -s $said ]; do sleep 0.05; done; rm $said; kill $tool; wait $tool"
+    )
+    assert (done.status, done.report["status"]) == (4, 143)
+
+
+@by("x86-root")
 def test_the_processor_model_is_obeyed(board):
     _, report = board.trap("--cpu cortex-a53 atomics-v8.1 add 0")
     assert report["illegal_instruction"]["instruction"].startswith("ldaddal")
