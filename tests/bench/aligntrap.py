@@ -3,7 +3,6 @@
 The peers are the program alone, and the kernel's own fix of an LDRD. The program times itself.
 """
 
-import statistics
 import sys
 import tempfile
 import time
@@ -12,7 +11,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[1] / "e2e"))
 import boards  # noqa: E402
 
-ROUNDS = 9
+ROUNDS = 40
 MILLION = 1_000_000
 TOOLS = {"ptrace": "aligntrap", "preload": "aligntrap --preload"}
 
@@ -25,7 +24,7 @@ def seconds(place, command):
 
 
 def without_faults(place, tools, title, words):
-    """The runs take turns, and the second run alone shows the noise."""
+    """The best of many short runs that take turns. The second run alone shows the noise."""
     tools = {"alone": tools["alone"], "alone again": tools["alone"], **tools}
     times = {name: [] for name in tools}
     for _ in range(ROUNDS):
@@ -33,11 +32,11 @@ def without_faults(place, tools, title, words):
             times[name].append(seconds(place, f"{tool} {words}"))
     base = min(times.pop("alone"))
     added = ", ".join(f"{name} {min(runs) / base - 1:+.1%}" for name, runs in times.items())
-    print(f"  no faults, {title}: alone {base:.3f} s, {added}")
+    print(f"  no faults, {title}: alone {base * 1e3:.1f} ms, {added}")
 
 
 def per_fault(place, name, command, faults):
-    cost = statistics.median(seconds(place, command) for _ in range(3)) / faults
+    cost = min(seconds(place, command) for _ in range(3)) / faults
     print(f"  each fault, {name}: {cost * 1e6:.0f} us")
 
 
@@ -49,8 +48,8 @@ def whole_run(place, command):
 
 def under_the_kernel(guest):
     for title, words in (
-        ("computing", f"doubles 0 {5 * MILLION}"),
-        ("calls", "system_calls 0 200000"),
+        ("computing", f"doubles 0 {MILLION // 2}"),
+        ("calls", "system_calls 0 3000"),
     ):
         without_faults(guest, {"alone": "", **TOOLS}, title, f"faults {words}")
     per_fault(guest, "fixed by the kernel", "faults pairs 1 5000", 5000)
@@ -77,7 +76,7 @@ def under_qemu_user(build, image):
     host, program = boards.Host(), image / "bin/faults"
     tool = f"QEMU_LD_PREFIX={image} {build}/bin/aligntrap"
     tools = {"alone": f"qemu-arm-static -L {image}", "preload": tool}
-    without_faults(host, tools, "computing", f"{program} doubles 0 {5 * MILLION}")
+    without_faults(host, tools, "computing", f"{program} doubles 0 {MILLION // 2}")
     per_fault(host, "preload", f"{tool} --max-hits 0 {program} vectors 4 50000", 50000)
     print(f"  a million hits: {whole_run(host, f'{tool} {program} vectors 4 {MILLION}'):.2f} s")
 
