@@ -39,6 +39,11 @@ add_executable(host fixtures/host.c ${plain_runtime})
 target_include_directories(host PRIVATE .. ../runtime/include)
 target_link_libraries(host PRIVATE Threads::Threads)
 
+# Only cross compilers build these. This target gives clang-tidy their flags.
+file(GLOB arm_sources CONFIGURE_DEPENDS arm/*.c ../cmake/*.c)
+add_library(arm_sources OBJECT EXCLUDE_FROM_ALL ${arm_sources})
+target_link_libraries(arm_sources PRIVATE gt_options graphtop_runtime)
+
 add_test(NAME layers COMMAND ${PROJECT_SOURCE_DIR}/scripts/check_layers.py ${PROJECT_SOURCE_DIR})
 
 # The tests mostly wait, so three run at once.
