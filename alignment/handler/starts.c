@@ -49,6 +49,7 @@ static int replace(bool searches, const char *path, char *const *words, char *co
 	return result;
 }
 
+// NOLINTBEGIN(clang-analyzer-valist.Uninitialized): it loses track of a list that is passed on
 static int replace_by_list(bool searches, bool has_environment, const char *path, const char *first,
 			   va_list rest)
 {
@@ -64,6 +65,7 @@ static int replace_by_list(bool searches, bool has_environment, const char *path
 		words[i] = va_arg(rest, char *);
 	return replace(searches, path, words, has_environment ? va_arg(rest, char **) : environ);
 }
+// NOLINTEND(clang-analyzer-valist.Uninitialized)
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved
 int execve(const char *path, char *const words[], char *const environment[])

@@ -61,7 +61,7 @@ FRAME bool vectors(void)
 FRAME bool pairs(void)
 {
 	_Alignas(16) char buffer[32];
-	memcpy(buffer + offset, text, 16);
+	memcpy(buffer + offset, text, sizeof text);
 	bool right = true;
 	for (long i = 0; i < count; i++) {
 		uint64_t pair = load_pair(buffer + offset);

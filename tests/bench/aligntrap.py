@@ -6,7 +6,9 @@ The peers are the program alone, and the kernel's own fix of an LDRD. The progra
 import sys
 import tempfile
 import time
+from operator import truediv
 from pathlib import Path
+from statistics import median
 
 sys.path.append(str(Path(__file__).parents[1] / "e2e"))
 import boards  # noqa: E402
@@ -24,15 +26,16 @@ def seconds(place, command):
 
 
 def without_faults(place, tools, title, words):
-    """The best of many short runs that take turns. The second run alone shows the noise."""
+    """Median ratios of short runs that take turns. The second run alone shows the noise."""
     tools = {"alone": tools["alone"], "alone again": tools["alone"], **tools}
     times = {name: [] for name in tools}
     for _ in range(ROUNDS):
         for name, tool in tools.items():
             times[name].append(seconds(place, f"{tool} {words}"))
-    base = min(times.pop("alone"))
-    added = ", ".join(f"{name} {min(runs) / base - 1:+.1%}" for name, runs in times.items())
-    print(f"  no faults, {title}: alone {base * 1e3:.1f} ms, {added}")
+    base = times.pop("alone")
+    ratios = {name: median(map(truediv, runs, base)) for name, runs in times.items()}
+    added = ", ".join(f"{name} {ratio - 1:+.1%}" for name, ratio in ratios.items())
+    print(f"  no faults, {title}: alone {median(base) * 1e3:.1f} ms, {added}")
 
 
 def per_fault(place, name, command, faults):
