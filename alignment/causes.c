@@ -202,8 +202,8 @@ static void say_outcome(struct gt_finding *finding, const struct gt_site *site)
 		[GT_OUTCOME_EMULATED] = "; aligntrap carried out the access",
 		[GT_OUTCOME_REWRITTEN] =
 			"; then aligntrap made it stop trapping, and stopped counting",
-		[GT_OUTCOME_HANDLED] = "; the program's own SIGBUS handler got the signal "
-				       "(--override-handler emulates the access instead)",
+		[GT_OUTCOME_HANDLED] =
+			"; the program's own SIGBUS handler got it (see --override-handler)",
 		[GT_OUTCOME_SIGNALLED] = "; the process got SIGBUS",
 	};
 	g_autoptr(GString) who = g_string_new(NULL);

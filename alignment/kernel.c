@@ -29,7 +29,8 @@ struct gt_kernel_state gt_kernel_read(void)
 
 bool gt_host_is_arm(void)
 {
-	return GT_NATIVE != &gt_x86_64;
+	const struct gt_processor *ours = GT_NATIVE;
+	return ours == &gt_arm || ours == &gt_arm64;
 }
 
 /* A process of its own changes the mode, and changes it back when its socket closes. */

@@ -138,10 +138,10 @@ static void decode_thumb2(struct gt_instruction *in)
 
 static void decode_thumb(struct gt_instruction *in)
 {
-	uint32_t code = in->opcode, list = gt_bits(code, 7, 0), loads = gt_bit(code, 11);
+	uint32_t code = in->opcode, list = gt_bits(code, 7, 0), loads = gt_bits(code, 11, 11);
 	if ((code & 0xf000) == 0xc000) {
-		uint32_t base = gt_bits(code, 10, 8), back = !loads || !gt_bit(list, (int)base);
-		decode_multiple(in, 0x08800000 | back << 21 | loads << 20 | base << 16 | list);
+		uint32_t base = gt_bits(code, 10, 8), back = loads & list >> base ? 0 : 1U << 21;
+		decode_multiple(in, 0x08800000 | back | loads << 20 | base << 16 | list);
 	} else if ((code & 0xfe00) == 0xb400) {
 		decode_multiple(in, 0x092d0000 | gt_bits(code, 8, 8) << 14 | list);
 	} else if ((code & 0xfe00) == 0xbc00) {

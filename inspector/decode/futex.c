@@ -41,9 +41,10 @@ static void set_lock(const struct gt_look *look, uint64_t address, int32_t local
 /* On a 32-bit machine a lock need not be aligned to 8, so the writer has to tell. */
 static uint64_t rwlock_around(const struct gt_look *look, uint64_t futex)
 {
+	if (look->target->processor->word == 8)
+		return futex - (futex % 8 ? RWLOCK_QUEUE : RWLOCK_PHASE);
 	int32_t writer = gt_peek_int(&look->target->peek, futex - RWLOCK_QUEUE + RWLOCK_WRITER);
-	bool is_queue = sizeof(void *) == 8 ? futex % 8 != 0 : thread_with_id(look, writer) != NULL;
-	return futex - (is_queue ? RWLOCK_QUEUE : RWLOCK_PHASE);
+	return futex - (thread_with_id(look, writer) ? RWLOCK_QUEUE : RWLOCK_PHASE);
 }
 
 void gt_futex_decode(const struct gt_look *look, const struct gt_sample *sample,
