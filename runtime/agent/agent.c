@@ -14,12 +14,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-typedef int main_function(int, char **, char **);
+#include "runtime/agent/facts.h"
 
-struct tf_buffer {
-	const void *data;
-	size_t length;
-};
+typedef int main_function(int, char **, char **);
 
 static const char *directory;
 static main_function *real_main;
@@ -94,6 +91,18 @@ static void load_alone(int number, const char *path)
 		tell(number, GT_AGENT_STATUS, &status, sizeof status);
 }
 
+/* The registry is written once more, because the first session registers kernels too. */
+static void describe(int number)
+{
+	tell(number, GT_AGENT_BEGAN, "", 0);
+	alarm(limit_s);
+	int fd = create(number, GT_AGENT_FACTS);
+	const char *problem = gt_agent_write_facts(api, fd);
+	close(fd);
+	tell_registry(number);
+	tell(number, GT_AGENT_RESULT, problem, problem ? strlen(problem) : 0);
+}
+
 static void open_library(const char *path, int mode)
 {
 	if (dlopen(path, RTLD_NOW | mode))
@@ -124,7 +133,8 @@ static bool next_order(void)
 
 void gt_agent_obey(void)
 {
-	for (int plugins = 0; *order; *order = next_order() ? *order : '\0') {
+	int plugins = 0;
+	do {
 		const char *argument = order + 1;
 		switch (*order) {
 		case GT_AGENT_OPEN:
@@ -147,10 +157,13 @@ void gt_agent_obey(void)
 		case GT_AGENT_LOAD_ALONE:
 			load_alone(++plugins, argument);
 			break;
+		case GT_AGENT_DESCRIBE:
+			describe(++plugins);
+			break;
 		default:
 			break;
 		}
-	}
+	} while (next_order());
 	_exit(EXIT_SUCCESS);
 }
 

@@ -1,0 +1,61 @@
+#include "ui/graphtop/runtime_options.h"
+
+#include "inspector/kernels/dump.h"
+
+void gt_runtime_options_init(struct gt_runtime_options *options)
+{
+	*options =
+		(struct gt_runtime_options){ .table = {
+						     { "plugin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY,
+						       &options->plugins,
+						       "Load this library of ops first", "SO" },
+						     { "cpu", 0, 0, G_OPTION_ARG_FILENAME,
+						       &options->cpu, "The CPU that QEMU emulates",
+						       "MODEL" },
+						     { "no-import", 0, 0, G_OPTION_ARG_NONE,
+						       &options->no_import,
+						       "Open a Python package's library without "
+						       "importing it, which is quicker",
+						       NULL },
+					     } };
+	gt_runtime_choice_init(&options->choice);
+}
+
+void gt_runtime_options_clear(struct gt_runtime_options *options)
+{
+	gt_runtime_choice_clear(&options->choice);
+	g_free(options->cpu);
+	g_strfreev(options->plugins);
+}
+
+bool gt_runtime_options_are_given(const struct gt_runtime_options *options)
+{
+	const struct gt_runtime_choice *choice = &options->choice;
+	return choice->against || choice->image || choice->timeout || choice->settings ||
+	       options->cpu || options->plugins || options->no_import;
+}
+
+struct gt_registry *gt_runtime_options_dump(struct gt_runtime_options *options,
+					    const struct gt_command *command, enum gt_exit *status)
+{
+	struct gt_runtime_choice *choice = &options->choice;
+	if (!gt_runtime_choice_check(choice, command)) {
+		*status = GT_EXIT_USAGE;
+		return NULL;
+	}
+	struct gt_trial_options trial = {
+		.plugins = (const char *const *)options->plugins,
+		.skip_python = options->no_import,
+		.limit_ns = choice->limit_ns,
+		.cpu = options->cpu,
+	};
+	g_autoptr(GError) error = NULL;
+	g_autoptr(gt_root) root = gt_root_open(choice->image, &error);
+	g_autoptr(gt_host) host =
+		root ? gt_host_find(root, choice->against, choice->settings, &gt_tensorflow, &error)
+		     : NULL;
+	struct gt_registry *registry = host ? gt_registry_dump(host, &trial, &error) : NULL;
+	if (!registry)
+		*status = gt_failure(error);
+	return registry;
+}
