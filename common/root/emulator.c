@@ -17,6 +17,16 @@ char **gt_guest_environment(const struct gt_root *root)
 	return root->image ? g_strdupv(bare) : g_get_environ();
 }
 
+char **gt_guest_environment_with(const struct gt_root *root, char **settings)
+{
+	char **environment = gt_guest_environment(root);
+	for (; settings && *settings; settings++) {
+		g_auto(GStrv) parts = g_strsplit(*settings, "=", 2);
+		environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
+	}
+	return environment;
+}
+
 char *gt_guest_find_program(const struct gt_root *root, const char *name, char **environment)
 {
 	if (strchr(name, '/'))
@@ -29,7 +39,8 @@ char *gt_guest_find_program(const struct gt_root *root, const char *name, char *
 	for (char **directory = directories; *directory && !found; directory++) {
 		g_autofree char *path =
 			g_strconcat(**directory ? *directory : ".", "/", name, NULL);
-		found = gt_guest_find_program(root, path, NULL);
+		if (gt_root_test(root, path, G_FILE_TEST_IS_EXECUTABLE))
+			found = gt_guest_find_program(root, path, NULL);
 	}
 	return found;
 }
