@@ -16,6 +16,10 @@ static bool operand_of(const struct gt_cursor *cursor, uint64_t cfa, const Dwarf
 		*ret = cfa;
 		return true;
 	}
+	if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts) {
+		*ret = number;
+		return true;
+	}
 	if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31) {
 		*ret = op->atom - DW_OP_lit0;
 		return true;
@@ -38,6 +42,9 @@ static bool combine(uint8_t atom, uint64_t *left, uint64_t right)
 	case DW_OP_plus:
 		*left += right;
 		return true;
+	case DW_OP_minus:
+		*left -= right;
+		return true;
 	case DW_OP_and:
 		*left &= right;
 		return true;
@@ -52,7 +59,7 @@ static bool combine(uint8_t atom, uint64_t *left, uint64_t right)
 	}
 }
 
-/* The operations that compilers, PLT entries and signal trampolines use. */
+/* The operations that compilers, PLT entries, signal trampolines and old glibc's locks use. */
 static bool evaluate(const struct gt_cursor *cursor, uint64_t cfa, const Dwarf_Op *ops,
 		     size_t count, uint64_t *ret)
 {

@@ -40,10 +40,20 @@ static const struct gt_tf_op ops[] = {
 	{ "*", .action = GT_ACTION_COMPUTE },
 };
 
+/* This runs for every node, and fnmatch() is slow in a UTF-8 locale. */
+static bool matches(const char *op, const char *pattern)
+{
+	size_t head = strcspn(pattern, "*?["), length = strlen(op);
+	const char *star = strrchr(pattern, '*');
+	size_t tail = star && !strpbrk(star, "?]") ? strlen(star + 1) : 0;
+	return strncmp(op, pattern, head) == 0 && tail <= length &&
+	       (!tail || strcmp(op + length - tail, star + 1) == 0) && GT_MATCHES(op, pattern);
+}
+
 const struct gt_tf_op *gt_tf_op_of(const char *op)
 {
 	size_t i = 0;
-	while (i + 1 < sizeof ops / sizeof *ops && !GT_MATCHES(op, ops[i].pattern))
+	while (i + 1 < sizeof ops / sizeof *ops && !matches(op, ops[i].pattern))
 		i++;
 	return &ops[i];
 }

@@ -86,7 +86,8 @@ static void add_slots(const struct gt_core *core, struct gt_process *process)
 				    GINT_TO_POINTER(thread->tid));
 	}
 	name_server_thread(process);
-	process->host = g_strdup(reported->host);
+	if (reported->host)
+		gt_text_replace(&process->host, g_strdup(reported->host));
 	gt_merge_report_by(process, reported, tids);
 }
 
@@ -121,6 +122,7 @@ static struct gt_snapshot *read_native(const struct gt_core *core, const char *p
 	struct gt_snapshot *snapshot = gt_snapshot_new();
 	struct gt_process *process = gt_snapshot_add_process(snapshot);
 	process->source = g_strdup("core");
+	process->host = g_strdup("unknown");
 	process->pid = core->pid;
 	process->parent = core->parent;
 	process->command = g_strdup(*core->command ? core->command : core->name);

@@ -42,6 +42,7 @@ struct gt_tf_class {
 /** A graph being executed, and the step record made for it. */
 struct gt_tf_run {
 	struct gt_step *step;
+	uint64_t executor;
 	uint64_t callback; /**< Of the ExecutorState: its done callback, which ends it. */
 	uint64_t runner;   /**< Of the ExecutorState: the function that schedules its nodes. */
 	uint64_t executor_field;  /**< Of the ExecutorState: its first pointer to the executor. */

@@ -213,19 +213,27 @@ static void note_users(const struct gt_process *process, const struct gt_step *g
 	}
 }
 
+static const struct gt_step *running_graph(const struct gt_tf_decoder *decoder, uint64_t executor)
+{
+	gt_each(struct gt_tf_run, run, decoder->runs)
+		if (run->executor == executor)
+			return run->step;
+	return NULL;
+}
+
 /* Sessions keep the executor of every graph that they have run, so these tell who could help. */
 static void find_users(struct gt_tf_decoder *decoder)
 {
 	const GArray *executors = decoder->objects[GT_TF_EXECUTOR];
 	unsigned nodes = 0;
 	for (unsigned i = 0; i < executors->len && nodes < MOST_IDLE_NODES; i++) {
-		struct gt_step *graph =
-			gt_tf_read_idle_graph(decoder, gt_tf_address_at(executors, i));
-		if (graph) {
-			note_users(decoder->look->process, graph);
-			nodes += graph->nodes->len;
-		}
-		gt_step_record.free(graph);
+		uint64_t executor = gt_tf_address_at(executors, i);
+		const struct gt_step *graph = running_graph(decoder, executor);
+		struct gt_step *idle = graph ? NULL : gt_tf_read_idle_graph(decoder, executor);
+		if (graph || idle)
+			note_users(decoder->look->process, graph ? graph : idle);
+		nodes += idle ? idle->nodes->len : 0;
+		gt_step_record.free(idle);
 	}
 }
 

@@ -142,6 +142,7 @@ void gt_tf_find_runs(struct gt_tf_decoder *decoder)
 		    !read_state(decoder, callback, &state))
 			continue;
 		struct gt_tf_run *run = gt_tf_add_run(decoder);
+		run->executor = state.executor;
 		run->callback = callback;
 		run->runner = state.runner;
 		run->propagator = state.propagator;
