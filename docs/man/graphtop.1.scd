@@ -22,8 +22,8 @@ graphtop - tell why a TensorFlow job hangs
 graphtop reads running processes without running code in them. It needs the same
 permission as a debugger, unless the job was started by *graphtop run*.
 
-A _TARGET_ is a pid, a snapshot, a directory of snapshots, the core file of an
-instrumented process, or *-* for a snapshot on standard input. Write a file whose name is a number as _./NAME_.
+A _TARGET_ is a pid, a snapshot, a directory of snapshots, a core file from the kernel or from
+*gcore*(1), or *-* for a snapshot on standard input. Write a file whose name is a number as _./NAME_.
 
 # COMMANDS
 
@@ -67,6 +67,14 @@ instrumented process, or *-* for a snapshot on standard input. Write a file whos
 
 *--interval* _SECONDS_
 	How often *top* looks for a change. The default is 1.
+
+*--root* _IMAGE_
+	With *top*, *why*, *stacks* and *snapshot*: also look for the target's libraries and
+	debug files in _IMAGE_, a directory, archive or disk image. For a core from another machine.
+
+*--debuginfod*
+	Download missing libraries and symbols from the servers in *DEBUGINFOD_URLS*, with
+	*debuginfod-find*(1). Without this, no server is asked.
 
 *--dot*
 	Print the wait graph for Graphviz.
