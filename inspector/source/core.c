@@ -89,6 +89,12 @@ static void add_slots(const struct gt_core *core, struct gt_process *process)
 	if (reported->host)
 		gt_text_replace(&process->host, g_strdup(reported->host));
 	gt_merge_report_by(process, reported, tids);
+	// The runtime's own clock is the only one in a core.
+	gt_each(struct gt_thread, told, reported->threads) {
+		struct gt_thread *thread = gt_process_thread(process, told->tid);
+		if (thread && thread->wait != GT_WAIT_NONE)
+			thread->blocked_ns = told->blocked_ns;
+	}
 }
 
 static void add_gaps(const struct gt_core *core, const struct gt_target *target, const char *path,

@@ -113,6 +113,25 @@ def test_an_ordinary_user_after_an_upgrade_of_the_program_and_its_libc(public_pa
     assert not main["cut"]
 
 
+@pytest.mark.wheel
+def test_a_stripped_tensorflow_that_is_then_removed(python, public_path):
+    (package,) = Path(python).parents[1].glob("lib/python3*/site-packages/tensorflow")
+    library = public_path / "libtensorflow_framework.so.2"  # which holds the executor
+    check("strip", "-o", library, package / library.name)
+    # With its capabilities, root could open the removed file.
+    wrapper = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.getuid() == 0 else []
+    words = [*wrapper, GRAPHTOP, "why", "--json", "--watch", "1.2"]
+    wrapper += ["env", f"LD_LIBRARY_PATH={public_path}"]
+    with scenario(python, "py_func_reentrant", public_path, wrapper) as pids:
+        stripped = json.loads(run(*words, pids["trainer"]).stdout)
+        library.unlink()
+        removed = json.loads(run(*words, pids["trainer"]).stdout)
+    for report in stripped, removed:
+        assert [finding["id"] for finding in report["findings"]] == ["thread-pool-exhausted"]
+        assert "only its exported symbols" in report["gaps"][0]["why"]
+    assert "gone or unreadable" in removed["gaps"][1]["why"]
+
+
 @pytest.mark.tf1
 def test_glibc_before_its_threads_moved_into_libc(python, tmp_path):
     root = Path(os.environ["GT_OLD_GLIBC"])
