@@ -1,4 +1,4 @@
-"""snapshot.py GRAPHTOP PYTHON PEERS: one look at a hung worker beside other tools, then at scale."""
+"""snapshot.py GRAPHTOP PYTHON PEERS: one look at a hung worker beside its peers, then at scale."""
 
 import contextlib
 import json

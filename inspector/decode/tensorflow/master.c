@@ -7,6 +7,10 @@
 #define REQUEST_REACH (32 * GT_WORD)
 #define CALLS_REACH (64 * GT_WORD)
 
+enum {
+	POINTER_BITS = 47
+};
+
 /* The master draws step ids of 57 random bits. */
 static bool could_be_step_id(const struct gt_tf_decoder *decoder, uint64_t word)
 {
@@ -28,12 +32,15 @@ static uint64_t step_id_in(struct gt_tf_decoder *decoder, const struct gt_sample
 {
 	if (gt_tf_kind_of(decoder, request) != GT_TF_RUN_REQUEST)
 		return 0;
-	for (uint64_t at = request; at < request + REQUEST_REACH; at += GT_WORD) {
+	// Padding can hold what is left of a pointer, but nearly every id is larger than any.
+	uint64_t id = 0;
+	for (uint64_t at = request; at < request + REQUEST_REACH && id >> POINTER_BITS == 0;
+	     at += GT_WORD) {
 		uint64_t word = gt_tf_word(decoder, at);
-		if (could_be_step_id(decoder, word) && stack_holds(master, word, 1))
-			return word;
+		if (word > id && could_be_step_id(decoder, word) && stack_holds(master, word, 1))
+			id = word;
 	}
-	return 0;
+	return id;
 }
 
 static uint64_t find_step_id(struct gt_tf_decoder *decoder, const struct gt_sample *master,

@@ -61,9 +61,9 @@ static bool find_root_record(const struct gt_peek *peek, const struct gt_tf_run 
 	for (uint32_t i = 0; i < run->graph.node_count; i++)
 		if (g_str_has_suffix(run->graph.nodes[i].op, "Enter"))
 			return false;
-	// The mutex is one word or two, and is not held.
+	// The mutex is one word or two.
 	uint64_t frame = gt_peek_word(peek, run->propagator + PROPAGATOR_HEAD + GT_WORD);
-	if (frame <= UINT32_MAX)
+	if (!gt_peek_word(peek, frame))
 		frame = gt_peek_word(peek, run->propagator + PROPAGATOR_HEAD + 2 * GT_WORD);
 	for (uint64_t at = frame; at < frame + FRAME_REACH; at += GT_WORD)
 		if (gt_peek_bytes(peek, gt_peek_word(peek, at), &iteration, sizeof iteration) &&
