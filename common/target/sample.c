@@ -151,14 +151,15 @@ GPtrArray *gt_sample_threads(struct gt_target *target, gt_sample_hook hook, void
 {
 	GPtrArray *samples = g_ptr_array_new_with_free_func(sample_free);
 	struct sampler sampler = { target, gt_unwinder_new(target), hook, data, NULL };
-	g_autoptr(GArray) tids = target->core ? NULL : gt_proc_numbers("%d/task", target->pid);
-	unsigned count = tids ? MIN(tids->len, GT_MAX_THREADS) : target->core->threads->len;
+	const struct gt_core *core = target->core;
+	g_autoptr(GArray) tids = core ? NULL : gt_proc_numbers("%d/task", target->pid);
+	unsigned count = core ? core->threads->len : MIN(tids->len, GT_MAX_THREADS);
 	for (unsigned i = 0; i < count; i++) {
 		struct gt_sample *sample = sampler.sample = g_new0(struct gt_sample, 1);
-		sample->tid = tids ? g_array_index(tids, int, i) : 0;
+		sample->tid = core ? 0 : g_array_index(tids, int, i);
 		sample->blocked_ns = GT_ABSENT;
 		sample->frames = g_array_new(FALSE, FALSE, sizeof(struct gt_sample_frame));
-		if (tids ? take_sample(&sampler, MOST_ATTEMPTS) : take_from_core(&sampler, i))
+		if (core ? take_from_core(&sampler, i) : take_sample(&sampler, MOST_ATTEMPTS))
 			g_ptr_array_insert(samples, sample->tid == target->pid ? 0 : -1, sample);
 		else
 			sample_free(sample);

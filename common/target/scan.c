@@ -279,7 +279,8 @@ bool gt_target_scan(struct gt_target *target, const GPtrArray *samples, uint64_t
 			add_slabs(&scan, mapping);
 	}
 	take_all(&scan, take_first);
-	g_autoptr(GArray) rest = scan.slabs = remaining_slabs(&scan);
+	g_autoptr(GArray) rest = remaining_slabs(&scan);
+	scan.slabs = rest;
 	take_all(&scan, take_rest);
 	g_mutex_clear(&scan.visiting);
 	return !scan.failed || gt_fail(error, GT_ERROR_IO, "%s ended early", path);
