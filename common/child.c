@@ -12,9 +12,11 @@ enum {
 	POLL_MS = 20
 };
 
-static void prepare(void *unused)
+static void prepare(void *data)
 {
-	(void)unused;
+	const struct gt_child *child = data;
+	if (child->prepare)
+		child->prepare();
 	setsid();
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
@@ -50,7 +52,7 @@ bool gt_child_run(struct gt_child *child, GError **error)
 	gt_autofd int writer = ends[1];
 	GPid pid;
 	if (!g_spawn_async_with_fds(child->directory, child->command, child->environment,
-				    G_SPAWN_DO_NOT_REAP_CHILD, prepare, NULL, &pid, -1, writer,
+				    G_SPAWN_DO_NOT_REAP_CHILD, prepare, child, &pid, -1, writer,
 				    writer, error))
 		return false;
 

@@ -8,8 +8,8 @@
 #include "alignment/handler/spool.h"
 #include "alignment/observe.h"
 #include "alignment/run/command.h"
-#include "alignment/run/statx.h"
 #include "common/child.h"
+#include "common/root/statx.h"
 
 #define POLL_NS (200 * GT_MILLISECOND)
 

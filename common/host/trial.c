@@ -7,6 +7,7 @@
 #include "common/child.h"
 #include "common/host/agent.h"
 #include "common/root/emulator.h"
+#include "common/root/statx.h"
 
 /* The agent takes the place of main(), so any dynamic program can stand in for a library's. */
 #define ANY_PROGRAM "/usr/bin/env"
@@ -143,6 +144,7 @@ GPtrArray *gt_trial_run(const struct gt_host *host, const struct gt_trial_option
 	// A plugin that hangs is ended by the agent; this limit is for one that ignores that.
 	g_auto(gt_child) child = { .command = launch.command,
 				   .environment = launch.environment,
+				   .prepare = host->root->image ? gt_statx_disable : NULL,
 				   .limit_ns = options->limit_ns * (1 + plugins) };
 	if (!gt_child_run(&child, error))
 		return NULL;

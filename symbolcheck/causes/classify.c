@@ -259,6 +259,15 @@ static void by_disk(struct gt_diagnosis *diagnosis)
 	look_in(diagnosis, NULL);
 }
 
+/* A symbol with a version says which library had it when the plugin was linked. */
+static struct gt_loaded *named_library(const struct gt_diagnosis *diagnosis,
+				       const struct gt_missing *missing)
+{
+	const struct gt_version *version =
+		missing->obstacle ? missing->obstacle->reference->version : NULL;
+	return version && version->file ? gt_load_find(diagnosis->load, version->file) : NULL;
+}
+
 /* Plugins put their own code in the framework's namespace, so a C++ name alone proves nothing. */
 static void by_likeness(struct gt_diagnosis *diagnosis)
 {
@@ -266,7 +275,8 @@ static void by_likeness(struct gt_diagnosis *diagnosis)
 	gt_each(struct gt_missing, missing, diagnosis->missing) {
 		if (missing->cause != UNDECIDED)
 			continue;
-		struct gt_loaded *holder = missing->nearest.holder;
+		struct gt_loaded *holder = named_library(diagnosis, missing);
+		holder = holder ? holder : missing->nearest.holder;
 		const struct gt_framework *framework = gt_framework_of_symbol(missing->symbol);
 		bool is_c_api =
 			!g_str_has_prefix(missing->symbol, "_Z") &&

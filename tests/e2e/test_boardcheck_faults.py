@@ -56,12 +56,12 @@ class Image:
 
 
 @pytest.fixture
-def armhf(tmp_path):
+def imx6(tmp_path):
     return Image("armhf", "imx6", tmp_path / "root")
 
 
 @pytest.fixture
-def arm64(tmp_path):
+def pi(tmp_path):
     return Image("arm64", "rpi4", tmp_path / "root")
 
 
@@ -75,16 +75,16 @@ def test_a_clean_debian_passes_in_every_format(arch, board, kind, tmp_path):
     assert report["checks"] == preflight(board, debian(arch))["checks"]
 
 
-def test_another_class(armhf):
-    armhf.assert_healthy(armhf.opened(armhf.library(defines("f"))))
-    command = armhf.opened(armhf.library(defines("f"), arch="arm64"))
-    armhf.assert_fault(("wrong-architecture", ERROR), command, "wrong ELF class")
+def test_another_class(imx6):
+    imx6.assert_healthy(imx6.opened(imx6.library(defines("f"))))
+    command = imx6.opened(imx6.library(defines("f"), arch="arm64"))
+    imx6.assert_fault(("wrong-architecture", ERROR), command, "wrong ELF class")
 
 
 @pytest.mark.parametrize("arch", ["x86", "armhf"])
-def test_another_machine(arm64, arch):
-    command = arm64.opened(arm64.library(defines("f"), arch=arch))
-    arm64.assert_fault(("wrong-architecture", ERROR), command, "lib.so")
+def test_another_machine(pi, arch):
+    command = pi.opened(pi.library(defines("f"), arch=arch))
+    pi.assert_fault(("wrong-architecture", ERROR), command, "lib.so")
 
 
 def test_an_interpreter_that_is_not_there(tmp_path):
@@ -94,9 +94,9 @@ def test_an_interpreter_that_is_not_there(tmp_path):
     )
 
 
-def test_the_other_float_abi(armhf):
-    shutil.copy(debian("armel") / "lib/arm-linux-gnueabi/libanl.so.1", armhf.root / "opt/soft.so")
-    armhf.assert_fault(("float-abi", ERROR), armhf.opened("/opt/soft.so"), "No such file")
+def test_the_other_float_abi(imx6):
+    shutil.copy(debian("armel") / "lib/arm-linux-gnueabi/libanl.so.1", imx6.root / "opt/soft.so")
+    imx6.assert_fault(("float-abi", ERROR), imx6.opened("/opt/soft.so"), "No such file")
 
 
 def test_armv7_on_armv6_is_one_finding_for_all_files():
@@ -112,68 +112,66 @@ def test_march_does_not_help_a_newer_toolchain(tmp_path):
     armel.assert_fault(("cpu-too-old", ERROR), command, "SIGILL")
 
 
-def test_vfpv4_is_a_warning_until_it_runs(armhf):
-    command = armhf.program(FMA + CALL_COUNT, "-O2", "-fno-inline", "-mfpu=neon-vfpv4")
-    armhf.assert_fault(
+def test_vfpv4_is_a_warning_until_it_runs(imx6):
+    command = imx6.program(FMA + CALL_COUNT, "-O2", "-fno-inline", "-mfpu=neon-vfpv4")
+    imx6.assert_fault(
         ("cpu-too-old", WARNING),
         command,
         "count in app dies of an illegal instruction: it needs fused",
     )
-    armhf.board = "odroid-xu4"
-    armhf.assert_healthy(command)
+    imx6.board = "odroid-xu4"
+    imx6.assert_healthy(command)
 
 
-def test_a_neon_tag_alone_is_harmless(armhf, tmp_path):
+def test_a_neon_tag_alone_is_harmless(imx6, tmp_path):
     profile = json.loads(boardcheck("profile", "imx6").stdout)
     profile |= {"features": "vfp vfpv3", "processors": {"arm": "cortex-a9,neon=off"}}
-    armhf.board = tmp_path / "tegra.json"
-    armhf.board.write_text(json.dumps(profile))
-    assert armhf.check("--smoke", armhf.program(MAIN))["status"] == 0
+    imx6.board = tmp_path / "tegra.json"
+    imx6.board.write_text(json.dumps(profile))
+    assert imx6.check("--smoke", imx6.program(MAIN))["status"] == 0
 
 
-def test_libatomic_left_out_of_the_image_or_the_link(armhf):
+def test_libatomic_left_out_of_the_image_or_the_link(imx6):
     source = "struct { char a[64]; } x, y; int count(void) { __atomic_load(&x, &y, 5); return 0; }"
-    armhf.assert_fault(("not-linked", ERROR), armhf.opened(armhf.library(source)), "__atomic_load")
-    command = armhf.opened(armhf.library(source, "-latomic"))
-    armhf.assert_healthy(command)
-    for path in armhf.root.rglob("libatomic.so*"):
+    imx6.assert_fault(("not-linked", ERROR), imx6.opened(imx6.library(source)), "__atomic_load")
+    command = imx6.opened(imx6.library(source, "-latomic"))
+    imx6.assert_healthy(command)
+    for path in imx6.root.rglob("libatomic.so*"):
         path.unlink()
-    armhf.assert_fault(("library-not-found", ERROR), command, "libatomic.so.1")
+    imx6.assert_fault(("library-not-found", ERROR), command, "libatomic.so.1")
 
 
-def test_a_version_newer_than_the_images(armhf, tmp_path):
+def test_a_version_newer_than_the_images(imx6, tmp_path):
     (tmp_path / "map").write_text("GLIBCXX_3.4.99 { global: count; };")
     flags = f"-Wl,--version-script={tmp_path}/map,-soname,libstdc++.so.6"
     newer = build(tmp_path / "new.so", defines("count"), flags, compiler=GCC["armhf"])
-    armhf.assert_fault(
-        ("symbol-version", ERROR), armhf.program(CALL_COUNT, newer), "GLIBCXX_3.4.99"
-    )
+    imx6.assert_fault(("symbol-version", ERROR), imx6.program(CALL_COUNT, newer), "GLIBCXX_3.4.99")
 
 
-def test_small_pages(arm64):
-    command = arm64.opened(arm64.library("int x = 1;" + defines("f"), "-Wl,-z,max-page-size=4096"))
-    arm64.assert_healthy(command)
-    arm64.board = "rpi5"
-    arm64.assert_fault(("page-size", ERROR), command, "aligned")
+def test_small_pages(pi):
+    command = pi.opened(pi.library("int x = 1;" + defines("f"), "-Wl,-z,max-page-size=4096"))
+    pi.assert_healthy(command)
+    pi.board = "rpi5"
+    pi.assert_fault(("page-size", ERROR), command, "aligned")
 
 
-def test_lse_atomics_on_a_pi_4(arm64):
-    arm64.assert_healthy(arm64.program(ATOMIC + CALL_COUNT))
-    command = arm64.program(ATOMIC + CALL_COUNT, "-march=armv8.1-a")
-    arm64.assert_fault(
+def test_lse_atomics_on_a_pi_4(pi):
+    pi.assert_healthy(pi.program(ATOMIC + CALL_COUNT))
+    command = pi.program(ATOMIC + CALL_COUNT, "-march=armv8.1-a")
+    pi.assert_fault(
         ("cpu-too-old", WARNING),
         command,
         "count in app dies of an illegal instruction: it needs LSE",
     )
-    arm64.board = "rpi5"
-    arm64.assert_healthy(command)
+    pi.board = "rpi5"
+    pi.assert_healthy(command)
 
 
-def test_the_dot_product_in_a_plugins_constructor_shows_only_by_loading(arm64):
-    plugin = arm64.library(DOT + AT_LOAD, "-march=armv8.2-a+dotprod")
-    words = "--against", arm64.program(MAIN), "--plugin", plugin
-    assert causes(arm64.check(*words)) == []
-    (finding,) = arm64.check(*words, "--run")["findings"]
+def test_the_dot_product_in_a_plugins_constructor_shows_only_by_loading(pi):
+    plugin = pi.library(DOT + AT_LOAD, "-march=armv8.2-a+dotprod")
+    words = "--against", pi.program(MAIN), "--plugin", plugin
+    assert causes(pi.check(*words)) == []
+    (finding,) = pi.check(*words, "--run")["findings"]
     assert (finding["id"], finding["path"]) == ("cpu-too-old", plugin)
     assert "count in lib.so" in finding["summary"] and "dot product" in finding["summary"]
 
@@ -191,75 +189,75 @@ def test_static_tls(arch, tmp_path):
     image.assert_healthy(library(2048), "--env=GLIBC_TUNABLES=glibc.rtld.optional_static_tls=4096")
 
 
-def test_a_host_may_supply_a_librarys_symbols_but_not_a_programs(arm64):
-    arm64.library(calls("from_host"))
-    assert causes(arm64.check()) == []
-    arm64.program(CALL_COUNT, "-Wl,--unresolved-symbols=ignore-all,--export-dynamic")
-    assert causes(arm64.check()) == [("symbol-defined-nowhere", ERROR)]
+def test_a_host_may_supply_a_librarys_symbols_but_not_a_programs(pi):
+    pi.library(calls("from_host"))
+    assert causes(pi.check()) == []
+    pi.program(CALL_COUNT, "-Wl,--unresolved-symbols=ignore-all,--export-dynamic")
+    assert causes(pi.check()) == [("symbol-defined-nowhere", ERROR)]
 
 
-def test_a_library_that_only_its_host_finds(arm64):
-    arm64.library(defines("count"), name="own/libown.so")
-    arm64.library(calls("count"), f"-L{arm64.root}/opt/own", "-lown")
-    assert causes(arm64.check()) == [("library-not-found", WARNING)]
-    arm64.program(CALL_COUNT, f"-L{arm64.root}/opt/own", "-lown", "-Wl,-rpath,/opt/own")
-    assert causes(arm64.check()) == []
+def test_a_library_that_only_its_host_finds(pi):
+    pi.library(defines("count"), name="own/libown.so")
+    pi.library(calls("count"), f"-L{pi.root}/opt/own", "-lown")
+    assert causes(pi.check()) == [("library-not-found", WARNING)]
+    pi.program(CALL_COUNT, f"-L{pi.root}/opt/own", "-lown", "-Wl,-rpath,/opt/own")
+    assert causes(pi.check()) == []
 
 
-def test_python_tags(arm64):
+def test_python_tags(pi):
     def module(tag):
-        arm64.library(defines("PyInit_m"), name=f"lib/python3.11/m.cpython-{tag}-linux-gnu.so")
-        return causes(arm64.check())
+        pi.library(defines("PyInit_m"), name=f"lib/python3.11/m.cpython-{tag}-linux-gnu.so")
+        return causes(pi.check())
 
     assert module("39-aarch64") == [("python-tag", ERROR)]
     assert module("311-x86_64") == [("python-tag", ERROR)] * 2
     assert module("311-aarch64") == []
 
 
-def test_an_unaligned_access_in_the_smoke_command(armhf):
+def test_an_unaligned_access_in_the_smoke_command(imx6):
     source = """long long v[2]; int main(void) {
         __asm__ volatile("vst1.8 {d0}, [%0:64]" : : "r"((char *)v + 4) : "memory"); return 0; }"""
-    report = armhf.check("--smoke", armhf.program(source, "-mfpu=neon"))
+    report = imx6.check("--smoke", imx6.program(source, "-mfpu=neon"))
     assert [(f["check"], f["path"]) for f in report["findings"]] == [("alignment", "/opt/app")]
 
 
-def test_without_qemu_running_is_a_gap(arm64):
+def test_without_qemu_running_is_a_gap(pi):
     words = "--run", "--against", "/bin/sh", "--smoke", "true"
-    report = preflight("rpi4", arm64.root, *words, env={**os.environ, "PATH": "/nowhere"})
+    report = preflight("rpi4", pi.root, *words, env={**os.environ, "PATH": "/nowhere"})
     assert (report["status"], len(report["gaps"]), causes(report)) == (4, 2, [])
 
 
-def test_what_is_named_must_be_in_the_image(arm64):
-    assert causes(arm64.check("--against", "/usr/bin/python3")) == [("runtime-missing", ERROR)]
+def test_what_is_named_must_be_in_the_image(pi):
+    assert causes(pi.check("--against", "/usr/bin/python3")) == [("runtime-missing", ERROR)]
     assert causes(
-        arm64.check(
+        pi.check(
             "--against",
             "/bin/sh",
             "--plugin",
             run("gcc", "-print-file-name=libm.so.6").stdout.strip(),
         )
     ) == [("plugin-missing", ERROR)]
-    assert boardcheck("--board", "rpi4", "--check", "/no/such", arm64.root).returncode == 3
+    assert boardcheck("--board", "rpi4", "--check", "/no/such", pi.root).returncode == 3
 
 
-def test_a_named_program_answers_for_all_that_it_needs(arm64):
-    arm64.library("int x = 1;" + defines("count"), "-Wl,-z,max-page-size=4096", name="libsmall.so")
-    arm64.board = "rpi5"
-    assert causes(arm64.check("--check", "/bin/sh")) == []
-    app = arm64.program(CALL_COUNT, f"-L{arm64.root}/opt", "-lsmall", "-Wl,-rpath,$ORIGIN")
-    assert causes(arm64.check("--check", app)) == [("page-size", ERROR)]
+def test_a_named_program_answers_for_all_that_it_needs(pi):
+    pi.library("int x = 1;" + defines("count"), "-Wl,-z,max-page-size=4096", name="libsmall.so")
+    pi.board = "rpi5"
+    assert causes(pi.check("--check", "/bin/sh")) == []
+    app = pi.program(CALL_COUNT, f"-L{pi.root}/opt", "-lsmall", "-Wl,-rpath,$ORIGIN")
+    assert causes(pi.check("--check", app)) == [("page-size", ERROR)]
 
 
 @pytest.mark.parametrize(
     ("op", "expected"), [("NoOp", []), ("Absent", [("op-not-registered", ERROR)])]
 )
-def test_models_against_the_images_own_registry_or_a_saved_one(arm64, op, expected, tmp_path):
+def test_models_against_the_images_own_registry_or_a_saved_one(pi, op, expected, tmp_path):
     models = FIXTURES / "models"
     model = tmp_path / "model.pbtxt"
     model.write_text(f'node {{ name: "n" op: "{op}" }}')
-    arm64.library((models / "stand_in.c").read_text(), name="libtensorflow.so.1")
+    pi.library((models / "stand_in.c").read_text(), name="libtensorflow.so.1")
     for name in ("ops", "kernels"):
-        shutil.copy(models / f"{name}-1.15.bin", arm64.root / name)
+        shutil.copy(models / f"{name}-1.15.bin", pi.root / name)
     words = (
         "--model",
         model,
@@ -268,28 +266,28 @@ def test_models_against_the_images_own_registry_or_a_saved_one(arm64, op, expect
         "--env=OPS=/ops",
         "--env=KERNELS=/kernels",
     )
-    assert arm64.check(*words)["status"] == 4
+    assert pi.check(*words)["status"] == 4
     for source in (["--run"], ["--registry", models / "registry-1.json"]):
-        report = arm64.check(*words, *source)
+        report = pi.check(*words, *source)
         assert (causes(report), report["gaps"]) == (expected, [])
-    assert causes(arm64.check(*words, "--run", "--env=FAULT=crash-at-start")) == [
+    assert causes(pi.check(*words, "--run", "--env=FAULT=crash-at-start")) == [
         ("runtime-fails", ERROR)
     ]
 
 
-def test_a_baseline_forgives_only_what_it_has(arm64, tmp_path):
-    arm64.library(defines("f"), arch="x86")
+def test_a_baseline_forgives_only_what_it_has(pi, tmp_path):
+    pi.library(defines("f"), arch="x86")
     golden = FIXTURES / "boards/baseline-1.json"
-    assert (arm64.check()["status"], arm64.check("--baseline", golden)["status"]) == (1, 0)
+    assert (pi.check()["status"], pi.check("--baseline", golden)["status"]) == (1, 0)
     saved = tmp_path / "saved.json"
     saved.write_text(
-        json.dumps(arm64.check("--baseline", golden), indent=1), "utf-8-sig", newline="\r\n"
+        json.dumps(pi.check("--baseline", golden), indent=1), "utf-8-sig", newline="\r\n"
     )
-    assert arm64.check("--baseline", saved)["status"] == 0
+    assert pi.check("--baseline", saved)["status"] == 0
 
-    arm64.library(defines("f"), arch="x86", name="more.so")
+    pi.library(defines("f"), arch="x86", name="more.so")
     words = "--baseline", saved, "--junit", tmp_path / "out.xml", "--sarif", tmp_path / "out.sarif"
-    done = boardcheck("--board", "rpi4", *words, arm64.root)
+    done = boardcheck("--board", "rpi4", *words, pi.root)
     assert done.returncode == 1 and "but not for /opt/more.so" in done.stdout
     assert [
         case.get("name")
@@ -331,3 +329,17 @@ def test_the_real_tensorflow_passes_until_a_library_goes_or_glibc_is_too_old(tmp
     (finding,) = preflight("rpi4", root, *words)["findings"]
     assert finding["id"] == "symbol-version"
     assert any("libtensorflow" in path for path in finding["files"])
+
+
+@pytest.mark.parametrize(
+    "arch", [pytest.param(it, marks=pytest.mark.xdist_group(it)) for it in ("armhf", "arm64")]
+)
+def test_on_the_board_itself(arch, request):
+    guest = request.getfixturevalue(arch)
+    profile = json.loads(guest.run("boardcheck profile").stdout)
+    assert (profile["architecture"], profile["page_size"]) == ({"armhf": 7, "arm64": 8}[arch], 4096)
+    assert "arm" in profile["processors"]
+    report = json.loads(guest.run("boardcheck --this-board --json --check /bin/faults").stdout)
+    checks = {check["name"]: check for check in report["checks"]}
+    assert (causes(report), checks["attach"]["result"]) == ([], "pass")
+    assert "these trap" in checks["alignment"]["covered"]

@@ -60,3 +60,16 @@ def test_the_layer_check_sees_an_arrow_that_points_up():
     assert violations("inspector/model/a.c", '#include "inspector/source/job.h"')
     assert violations("inspector/analyze/a.c", '#include "common/target/procfs.h"')
     assert violations("common/a.c", 'printf("hello");')
+
+
+def test_every_finding_of_boardcheck_has_an_entry():
+    paths = [*(ROOT / "symbolcheck/board").glob("*.c"), *(ROOT / "ui/boardcheck").glob("*.c")]
+    ids = set(
+        re.findall(
+            r'"([a-z]+(?:-[a-z]+)+)"(?=,\s+(?:GT_SEV|is_|doubt|against|\*plugin)|;)',
+            "".join(path.read_text() for path in paths),
+        )
+    )
+    manual = (ROOT / "docs/boardcheck.md").read_text() + (ROOT / "docs/opcheck.md").read_text()
+    assert len(ids) > 10
+    assert [name for name in ids if f"`{name}`" not in manual] == []

@@ -96,6 +96,9 @@ def test_a_symbol_that_moved_to_another_version(tmp_path):
     (tmp_path / "map").write_text("A { global: other; }; B { global: leaf; };")
     build(*library)
     judged("p.so", "symbol-version")
+    (tmp_path / "map").write_text("A { global: other; local: *; };")
+    build(*library)
+    judged("p.so", "dependency-version-skew")
 
 
 def test_a_host_that_does_not_export_what_it_defines():

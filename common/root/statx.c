@@ -1,4 +1,4 @@
-#include "alignment/run/statx.h"
+#include "common/root/statx.h"
 
 #include <errno.h>
 #include <linux/audit.h>
