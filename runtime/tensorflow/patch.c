@@ -43,7 +43,8 @@ static bool is_function(const ElfW(Sym) * symbol)
 	return symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC;
 }
 
-static struct gt_binding *add_binding(const struct gt_hook *hook, const char *symbol, uintptr_t address)
+static struct gt_binding *add_binding(const struct gt_hook *hook, const char *symbol,
+				      uintptr_t address)
 {
 	struct gt_binding *binding = binding_for(symbol);
 	gt_function real = (gt_function)address;
@@ -71,7 +72,8 @@ void gt_patch_bind(const struct gt_library *library)
 		const struct gt_hook *hook =
 			is_function(&symbols.entries[i]) ? hook_for(name) : NULL;
 		if (hook)
-			add_binding(hook, name, library->loaded.dlpi_addr + symbols.entries[i].st_value);
+			add_binding(hook, name,
+				    library->loaded.dlpi_addr + symbols.entries[i].st_value);
 	}
 }
 
@@ -183,7 +185,8 @@ static void patch_local(const struct gt_library *library)
 		const ElfW(Sym) *vtable =
 			hook && hook->vtable ? find_definition(&symbols, hook->vtable) : NULL;
 		struct gt_binding *binding =
-			vtable ? add_binding(hook, name, library->loaded.dlpi_addr + symbol->st_value)
+			vtable ? add_binding(hook, name,
+					     library->loaded.dlpi_addr + symbol->st_value)
 			       : NULL;
 		if (binding)
 			patch_vtable(library, vtable, binding);

@@ -1,4 +1,4 @@
-"""differential.py PYTHON MODULE DIRECTORY...: compare opcheck with glibc's loader on every library."""
+"""differential.py PYTHON MODULE DIRECTORY...: compare opcheck with glibc's loader."""
 
 import json
 import os

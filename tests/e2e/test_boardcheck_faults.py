@@ -45,7 +45,7 @@ class Image:
         return preflight(self.board, self.root, *words)
 
     def assert_fault(self, cause, command, words):
-        """The files predict `cause`, and `command` really fails with `words` on the board's processor."""
+        """The files predict `cause`, and `command` really fails with `words`."""
         assert causes(self.check()) == [cause]
         (failure,) = [f for f in self.check("--smoke", command)["findings"] if f["check"] == "run"]
         assert words in failure["summary"] + " ".join(failure["evidence"])

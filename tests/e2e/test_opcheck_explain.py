@@ -10,8 +10,10 @@ from plugins import OPENER, build, calls, ids, opcheck
 
 ARENA = "_ZN6google8protobuf8internal9ArenaImpl15AllocateAlignedEm"
 TRACEBACK = f"""Traceback (most recent call last):
-  File "/nowhere/site-packages/tensorflow/python/framework/load_library.py", line 56, in load_op_library
-tensorflow.python.framework.errors_impl.NotFoundError: /nowhere/_prefetching_ops.so: undefined symbol: {ARENA}
+  File "/nowhere/site-packages/tensorflow/python/framework/load_library.py", line 56, in \
+load_op_library
+tensorflow.python.framework.errors_impl.NotFoundError: /nowhere/_prefetching_ops.so: \
+undefined symbol: {ARENA}
 done
 """
 

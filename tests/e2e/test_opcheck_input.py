@@ -79,7 +79,8 @@ def test_bad_usage_and_a_bad_runtime():
 
 
 def test_damaged_libraries_never_crash_it(tmp_path):
-    source = "#include <string>\n__thread int n; void gone(std::string); void f() { gone(std::to_string(n)); }"
+    source = """#include <string>
+        __thread int n; void gone(std::string); void f() { gone(std::to_string(n)); }"""
     image = (tmp_path / build("seed", source, "-g", compiler="g++")).read_bytes()
     chance = random.Random(5)
     for number in range(400):

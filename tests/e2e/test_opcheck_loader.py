@@ -204,7 +204,8 @@ def test_the_string_abi_of_any_library(abi):
 )
 def test_a_near_miss_is_shown_beside_what_is_exported(defined, declared, cause):
     types = """namespace std { struct box; namespace __1 { struct box; } }
-        namespace absl { namespace lts_20230802 { struct Cord; } namespace lts_20240116 { struct Cord; } }"""
+        namespace absl::lts_20230802 { struct Cord; }
+        namespace absl::lts_20240116 { struct Cord; }"""
     cxx("libleaf.so", f"{types} {defined} {{}}")
     flags = ("-Wl,--no-as-needed", *HERE, "-lleaf")
     result = judged(cxx("p.so", f"{types} {declared}; void g() {{ f(0); }}", *flags), cause)

@@ -94,7 +94,8 @@ def test_another_major_version_and_another_minor_one(python, tmp_path):
 
 @pytest.mark.tf1
 def test_a_debug_build_is_a_warning(python, tmp_path):
-    source = '#include "tensorflow/core/lib/core/refcount.h"\nvoid f(tensorflow::core::RefCounted *r) { r->Ref(); }'
+    source = """#include "tensorflow/core/lib/core/refcount.h"
+        void f(tensorflow::core::RefCounted *r) { r->Ref(); }"""
     flags = ("-std=c++14", OLD_ABI, *linked(python))
     assert ids(
         verdict(compiled(tmp_path / "p.so", source, python, *flags, "-UNDEBUG"), against=python)
@@ -121,7 +122,8 @@ def test_a_descriptor_of_the_runtime_is_predicted_to_abort(python, tmp_path):
     def plugin(name, file):
         source = f"""#include <google/protobuf/descriptor.h>
             static const char file[] = "\\n\\{len(file):03o}{file}\\022\\001p";
-            static int done = (google::protobuf::DescriptorPool::InternalAddGeneratedFile(file, sizeof file - 1), 0);"""
+            using Pool = google::protobuf::DescriptorPool;
+            static int done = (Pool::InternalAddGeneratedFile(file, sizeof file - 1), 0);"""
         return compiled(tmp_path / name, source, python, "-std=c++14", OLD_ABI, *linked(python))
 
     twice, once = (
@@ -180,7 +182,7 @@ def test_a_wheel_that_asks_for_another_version(python, tmp_path):
 @pytest.mark.wheel
 def test_explain_uses_the_runtime_in_a_traceback(python):
     text = f"""File "{package_of(python)}/python/framework/load_library.py", line 54
-        NotFoundError: ./gone.so: undefined symbol: _ZN6google8protobuf8internal9ArenaImpl15AllocateAlignedEm"""
+        ./gone.so: undefined symbol: _ZN6google8protobuf8internal9ArenaImpl15AllocateAlignedEm"""
     assert ids(json.loads(opcheck("explain", "--json", "-", input=text).stdout)) == [
         "protobuf-version-skew"
     ]
