@@ -65,6 +65,8 @@ function(gt_program name)
 	add_custom_command(OUTPUT ${page} COMMAND ${SCDOC} < ${source} > ${page} DEPENDS ${source})
 	add_custom_target(${name}-man ALL DEPENDS ${page})
 	install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+	install(FILES ${PROJECT_SOURCE_DIR}/ui/completion/graphtop.bash RENAME ${name}
+		DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 endfunction()
 
 include(cmake/guest.cmake)
@@ -76,6 +78,10 @@ add_subdirectory(symbolcheck)
 add_subdirectory(inspector)
 add_subdirectory(alignment)
 add_subdirectory(ui)
+
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+include(cmake/package.cmake)
 
 if(BUILD_TESTING)
 	enable_testing()

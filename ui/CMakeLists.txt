@@ -6,3 +6,5 @@ add_subdirectory(opcheck)
 add_subdirectory(graphtop)
 add_subdirectory(aligntrap)
 add_subdirectory(boardcheck)
+
+install(FILES completion/_graphtop DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)

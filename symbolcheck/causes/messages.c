@@ -128,13 +128,13 @@ static const char *after(const char *text, const char *format)
 
 char *gt_message_symbol(const char *text)
 {
+	const char *start = text + strspn(text, " \n`'\"");
+	const char *end = start + strspn(start, SYMBOL_CHARACTERS);
 	const char *at = after(text, "undefined symbol: ");
 	at = at ? at : after(text, "Symbol not found: _"); // macOS puts an underscore first
 	g_autofree char *quoted = gt_text_capture(text, "undefined reference to [`'](.+)'");
 	if (!at && quoted)
 		return g_steal_pointer(&quoted);
-	const char *start = text + strspn(text, " \n`'\"");
-	const char *end = start + strspn(start, SYMBOL_CHARACTERS);
 	if (!at && (g_str_has_prefix(start, "_Z") || !end[strspn(end, " \n`'\"")]))
 		at = start;
 	if (!at)

@@ -56,6 +56,16 @@ def test_every_snapshot_field_is_described():
     assert [name for name in fields if f"`{name}`" not in manual] == []
 
 
+def test_every_link_leads_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            linked = page.parent / target if target else page
+            assert linked.exists(), f"{page.name} links to {target}"
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE) if anchor else [""]
+            anchors = [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+            assert anchor in anchors, f"{page.name} links to {target}#{anchor}"
+
+
 def test_the_layer_check_sees_an_arrow_that_points_up():
     assert not violations("inspector/source/a.c", '#include "inspector/model/snapshot.h"')
     assert violations("inspector/model/a.c", '#include "inspector/source/job.h"')

@@ -1,4 +1,4 @@
-"""What others link against or preload."""
+"""What others install, link against or preload."""
 
 import re
 import subprocess
@@ -39,16 +39,65 @@ def test_the_exports_are_the_header_with_versions_and_one_for_the_probe():
     assert exports("libgraphtop-probe.so") == {"__gmon_start__"}
 
 
-def test_an_installed_copy_is_found_by_pkg_config_and_cmake_and_finds_its_parts(tmp_path):
-    prefix = tmp_path / "prefix"
-    output("cmake", "--install", BUILD, "--prefix", prefix)
+@pytest.mark.parametrize("library", ["libgraphtop-runtime.so", "libgraphtop-probe.so"])
+def test_it_asks_nothing_of_glibc_after_2_28(library):
+    versions = re.findall(r"GLIBC_2\.(\d+)", output("readelf", "-V", BUILD / "lib" / library))
+    assert max(map(int, versions)) <= 28
+
+
+@pytest.fixture(scope="module", params=["cmake", "package"])
+def prefix(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
+    if request.param == "cmake":
+        output("cmake", "--install", BUILD, "--prefix", folder / "any prefix")
+        return (folder / "any prefix").rename(folder / "moved")
+    output("cpack", "-B", folder, "--config", BUILD / "CPackConfig.cmake", cwd=folder)
+    (package,) = folder.glob("*.deb")
+    assert "libdw1" in output("dpkg-deb", "--field", package, "Depends")
+    output("dpkg-deb", "--extract", package, folder / "root")
+    return folder / "root/usr"
+
+
+def test_an_installed_copy_works_with_the_checkout_gone(prefix, tmp_path):
     (tmp_path / "user.c").write_text(PROGRAM)
     (tmp_path / "CMakeLists.txt").write_text(PROJECT)
     script = f"""
-        export PKG_CONFIG_PATH={prefix}/lib/pkgconfig
+        mount -t tmpfs none {BUILD} && mount -t tmpfs none {ROOT}
+        export PKG_CONFIG_PATH={prefix}/lib/pkgconfig PATH={prefix}/bin:$PATH
         cc -std=c99 -pedantic -Werror user.c $(pkg-config --cflags --libs graphtop-runtime)
         LD_LIBRARY_PATH={prefix}/lib ./a.out
         cmake -B build -DCMAKE_PREFIX_PATH={prefix} && cmake --build build && build/user
-        {prefix}/bin/graphtop run -- {prefix}/bin/graphtop-example
+        graphtop run -- graphtop-example
+        opcheck --load --against /bin/sh {prefix}/lib/libgraphtop-runtime.so
+        boardcheck profile {prefix}/share/graphtop/boards/rpi4.json
+        aligntrap --version
+        for program in graphtop opcheck aligntrap boardcheck; do
+            test -s {prefix}/share/man/man1/$program.1*
+        done
     """
-    assert "converged" in output("bash", "-ec", script, cwd=tmp_path)
+    shown = output("unshare", "--map-root-user", "--mount", "bash", "-ec", script, cwd=tmp_path)
+    assert "converged" in shown and "loaded in" in shown and "cortex-a72" in shown
+
+
+# zsh's own functions work only inside its line editor, so these print what they are given.
+ZSH = """_describe() { print -l -- ${${(P)2}%%:*} }; _files() { }
+    compadd() { [[ $1 == -a ]] && print -l ${(P)2} || print -l ${@:2} }
+    words=("$@") CURRENT=$# PREFIX=${@[-1]} service=$1
+    complete() { source $DATA/zsh/vendor-completions/_graphtop }; complete; true"""
+BASH = """source "$DATA/bash-completion/completions/$1"
+    COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+    _graphtop "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}" """
+
+
+@pytest.mark.parametrize(("shell", "script"), [("bash", BASH), ("zsh", ZSH)], ids=["bash", "zsh"])
+def test_completion(prefix, shell, script):
+    environment = {"PATH": f"{prefix}/bin:/usr/bin:/bin", "DATA": f"{prefix}/share"}
+    for line, expected in {
+        "graphtop ker": "kernels",
+        "graphtop why --wa": "--watch",
+        "opcheck explain --pl": "--plugin",
+        "aligntrap --pi": "--pid",
+        "boardcheck --board rpi": "rpi5",
+    }.items():
+        offered = output(shell, "-c", script, shell, *line.split(), env=environment)
+        assert expected in offered.split()

@@ -31,3 +31,7 @@ ex_example_test(bad-plugin "--plugin ./absent.so" 1 "^$" "cannot load a plugin")
 ex_example_test(bad-fault "--fault none" 2 "^$" "no fault called")
 ex_example_test(bad-number "--steps 0" 2 "^$" "--steps needs a number")
 ex_example_test(version "--version" 0 "^graphtop-example ${PROJECT_VERSION}" "^$")
+
+# All that the thread sanitizer is run on.
+add_custom_target(threaded-tests DEPENDS test_runtime graphtop-example ex_linear test_executor_registry
+	test_executor_resources test_executor_scheduling test_executor_transfer)
