@@ -232,15 +232,12 @@ static void look_in(struct gt_diagnosis *diagnosis, const struct gt_location *di
 {
 	if (!any(diagnosis, UNDECIDED))
 		return;
-	GPtrArray *libraries = gt_libraries_in(diagnosis->runtime->process, directory);
-	g_ptr_array_add(diagnosis->nearby, libraries);
-	gt_each(struct gt_loaded, library, libraries) {
+	const GPtrArray *libraries = gt_libraries_in(diagnosis->runtime->process, directory);
+	gt_each(struct gt_loaded, library, libraries)
 		gt_each(struct gt_missing, missing, diagnosis->missing)
 			if (missing->cause == UNDECIDED &&
 			    gt_object_exports(library->object, missing->symbol))
 				decide(missing, GT_CAUSE_NOT_LINKED, library);
-		gt_object_release_pages(library->object);
-	}
 }
 
 static void by_disk(struct gt_diagnosis *diagnosis)
@@ -319,7 +316,6 @@ struct gt_diagnosis *gt_diagnose(const struct gt_runtime *runtime, const struct 
 		plugin,
 		g_ptr_array_new_with_free_func(missing_free),
 		.indexes = g_ptr_array_new_with_free_func((GDestroyNotify)gt_export_index_free),
-		.nearby = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
 	};
 	if (load)
 		gt_each(struct gt_obstacle, obstacle, load->missing_symbols)
@@ -337,6 +333,5 @@ void gt_diagnosis_free(struct gt_diagnosis *diagnosis)
 		return;
 	g_ptr_array_unref(diagnosis->missing);
 	g_ptr_array_unref(diagnosis->indexes);
-	g_ptr_array_unref(diagnosis->nearby);
 	g_free(diagnosis);
 }

@@ -37,7 +37,7 @@ struct gt_diagnosis {
 	const struct gt_fingerprint *plugin; /**< Likewise. */
 	GPtrArray *missing;
 
-	GPtrArray *indexes, *nearby; /**< What the above point into. */
+	GPtrArray *indexes; /**< What the above point into. */
 };
 
 /** Of the missing symbols of @p load; or without one, of @p symbol. */

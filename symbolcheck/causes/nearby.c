@@ -28,7 +28,7 @@ static GPtrArray *system_paths(const struct gt_process_model *process)
 	return paths;
 }
 
-GPtrArray *gt_libraries_in(struct gt_process_model *process, const struct gt_location *directory)
+static GPtrArray *open_all(struct gt_process_model *process, const struct gt_location *directory)
 {
 	const struct gt_root *root = directory ? directory->root : process->system->root;
 	g_autoptr(GPtrArray) paths =
@@ -48,5 +48,18 @@ GPtrArray *gt_libraries_in(struct gt_process_model *process, const struct gt_loc
 			g_ptr_array_add(libraries, gt_loaded_new(g_steal_pointer(&object), root,
 								 paths->pdata[i]));
 	}
+	return libraries;
+}
+
+const GPtrArray *gt_libraries_in(struct gt_process_model *process,
+				 const struct gt_location *directory)
+{
+	g_autofree char *key = g_strdup_printf("%s %p %s", gt_machine_name(&process->machine),
+					       directory ? (void *)directory->root : NULL,
+					       directory ? directory->path : "");
+	GPtrArray *libraries = g_hash_table_lookup(process->system->listings, key);
+	if (!libraries)
+		g_hash_table_insert(process->system->listings, g_steal_pointer(&key),
+				    libraries = open_all(process, directory));
 	return libraries;
 }

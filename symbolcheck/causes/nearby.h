@@ -4,9 +4,10 @@
 #include "symbolcheck/loader/process.h"
 
 /**
- * The libraries in @p directory, or with NULL those of the system, that suit the process. The
- * array owns them.
+ * The libraries in @p directory, or with NULL those of the system, that suit the process. They
+ * belong to its system.
  */
-GPtrArray *gt_libraries_in(struct gt_process_model *process, const struct gt_location *directory);
+const GPtrArray *gt_libraries_in(struct gt_process_model *process,
+				 const struct gt_location *directory);
 
 #endif

@@ -22,6 +22,8 @@ struct gt_system *gt_system_new(const struct gt_root *root)
 	system->root = root;
 	system->objects = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 						(GDestroyNotify)gt_object_unref);
+	system->listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						 (GDestroyNotify)g_ptr_array_unref);
 	return system;
 }
 
@@ -29,6 +31,7 @@ void gt_system_free(struct gt_system *system)
 {
 	if (!system)
 		return;
+	g_hash_table_unref(system->listings);
 	g_hash_table_unref(system->objects);
 	g_clear_pointer(&system->cache, g_hash_table_unref);
 	g_free(system->cache_bytes);

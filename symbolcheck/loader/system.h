@@ -9,6 +9,7 @@ struct gt_system {
 	GHashTable *objects; /**< By device and inode. */
 	GHashTable *cache;   /**< ld.so.cache: a name to its paths. Read on first use. */
 	char *cache_bytes;
+	GHashTable *listings; /**< The libraries of each directory that has been searched whole. */
 };
 
 struct gt_system *gt_system_new(const struct gt_root *root);

@@ -96,8 +96,8 @@ def test_a_symbol_that_moved_to_another_version(tmp_path):
     (tmp_path / "map").write_text("A { global: other; }; B { global: leaf; };")
     build(*library)
     judged("p.so", "symbol-version")
-    (tmp_path / "map").write_text("A { global: other; local: *; };")
-    build(*library)
+    (tmp_path / "map").write_text("A { global: other; };")
+    build("libleaf.so", defines("other"), "-Wl,--version-script=map")
     judged("p.so", "dependency-version-skew")
 
 
