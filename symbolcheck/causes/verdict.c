@@ -40,6 +40,11 @@ struct gt_object *gt_plugin_open(struct gt_system *system, const struct gt_locat
 			place->path);
 		return NULL;
 	}
+	if (object && object->flags_1 & DF_1_NOOPEN) {
+		gt_fail(error, GT_ERROR_FORMAT,
+			"%s was linked with -z nodlopen, so it cannot be a plugin", place->path);
+		return NULL;
+	}
 	return g_steal_pointer(&object);
 }
 

@@ -55,6 +55,7 @@ def test_what_is_not_a_whole_library(tmp_path):
         "empty": "holds no Linux libraries",
         "bad.whl": "bad.whl",
         OPENER: "is a program",
+        build("closed.so", defines("f"), "-Wl,-z,nodlopen"): "nodlopen",
     }.items():
         done = check(name)
         assert done.returncode == 3 and words in done.stderr and str(name) in done.stderr

@@ -152,8 +152,7 @@ const struct gt_command gt_command_watch = {
 	"  aligntrap -- COMMAND...\n"
 	"  aligntrap -p PID\n"
 	"  aligntrap explain FILE     decode a kernel log, on any host\n"
-	"  aligntrap selftest         show what this machine traps, fixes or lets pass\n\n"
-	"Exit status: 0 nothing wrong, 1 a problem was found, 2 bad usage,\n"
-	"3 could not inspect, 4 nothing found but the evidence is incomplete.",
+	"  aligntrap selftest         show what this machine traps, fixes or lets "
+	"pass\n\n" GT_EXIT_HELP,
 	run
 };

@@ -179,6 +179,6 @@ const struct gt_command gt_command_preflight = {
 	"Tell whether the programs, libraries, plugins and models of an image will run on a "
 	"board.\n"
 	"IMAGE is a directory, an archive, a file system or a disk, compressed or not.\n\n"
-	"`boardcheck profile` describes the board that it runs on.",
+	"`boardcheck profile` describes the board that it runs on.\n\n" GT_EXIT_HELP,
 	run
 };

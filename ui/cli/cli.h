@@ -7,6 +7,10 @@
 /** Each program defines its name. */
 extern const char gt_program[];
 
+#define GT_EXIT_HELP                                                                               \
+	"Exit status: 0 nothing wrong, 1 a problem was found, 2 bad usage,\n"                      \
+	"3 could not inspect, 4 nothing found but the evidence is incomplete."
+
 struct gt_command {
 	const char *name; /**< NULL for what the program does when no command is named. */
 	const char *operands;

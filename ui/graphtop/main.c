@@ -18,12 +18,10 @@ static enum gt_exit print_help(void)
 		g_string_append_printf(text, "  %-9s %s\n", commands[i]->name,
 				       commands[i]->summary);
 	g_string_append(
-		text,
-		"\nA TARGET is a pid, a core, a snapshot, a directory of snapshots, or - for "
-		"standard input.\n"
-		"Without a terminal, `top` prints what `why` does. Every command takes --help.\n\n"
-		"Exit status: 0 nothing wrong, 1 a problem was found, 2 bad usage,\n"
-		"3 could not inspect, 4 nothing found but the evidence is incomplete.\n");
+		text, "\nA TARGET is a pid, a core, a snapshot, a directory of snapshots, or - for "
+		      "standard input.\n"
+		      "Without a terminal, `top` prints what `why` does. Every command takes "
+		      "--help.\n\n" GT_EXIT_HELP "\n");
 	return gt_print_text(text->str, GT_EXIT_FINE);
 }
 
