@@ -90,7 +90,8 @@ void gt_linking_free(struct gt_linking *linking)
 	g_free(linking);
 }
 
-const struct gt_machine *gt_linking_machine(const struct gt_linking *linking)
+/* What the image's C library is for; NULL if it has no glibc that the board runs. */
+static const struct gt_machine *usual_machine(const struct gt_linking *linking)
 {
 	const struct gt_process_model *port = gt_at(linking->ports, 0);
 	return port ? &port->machine : NULL;
@@ -212,7 +213,7 @@ static struct gt_loaded *copy_of(const struct gt_loaded *file)
 static void check_program(struct gt_linking *linking, const struct gt_loaded *file)
 {
 	const struct gt_object *object = file->object;
-	const struct gt_machine *usual = gt_linking_machine(linking);
+	const struct gt_machine *usual = usual_machine(linking);
 	if (!gt_root_test(file->place.root, object->interpreter, G_FILE_TEST_IS_REGULAR)) {
 		struct gt_finding *finding = gt_finding_say(
 			"interpreter-missing", GT_SEVERITY_ERROR,
@@ -258,7 +259,7 @@ static void check_tls(struct gt_linking *linking, struct gt_load *load)
 
 static void explain_no_port(struct gt_linking *linking, const struct gt_loaded *file)
 {
-	const struct gt_machine *usual = gt_linking_machine(linking), *own = &file->object->machine;
+	const struct gt_machine *usual = usual_machine(linking), *own = &file->object->machine;
 	if (!usual) {
 		gt_gap_add(linking->preflight->gaps, "what the libraries need",
 			   "the image has no glibc for this board",

@@ -13,9 +13,6 @@ void gt_linking_free(struct gt_linking *linking);
 typedef struct gt_linking gt_linking;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_linking, gt_linking_free)
 
-/** What the image's C library is for; NULL if it has no glibc that the board runs. */
-const struct gt_machine *gt_linking_machine(const struct gt_linking *linking);
-
 void gt_linking_check(struct gt_linking *linking, const struct gt_loaded *file);
 
 /** Check a load in which no host is left to supply anything. */
