@@ -336,10 +336,10 @@ def test_the_real_tensorflow_passes_until_a_library_goes_or_glibc_is_too_old(tmp
 )
 def test_on_the_board_itself(arch, request):
     guest = request.getfixturevalue(arch)
-    profile = json.loads(guest.run("boardcheck profile").stdout)
+    profile = json.loads(guest.run("boardcheck profile").out)
     assert (profile["architecture"], profile["page_size"]) == ({"armhf": 7, "arm64": 8}[arch], 4096)
     assert "arm" in profile["processors"]
-    report = json.loads(guest.run("boardcheck --this-board --json --check /bin/faults").stdout)
+    report = json.loads(guest.run("boardcheck --this-board --json --check /bin/faults").out)
     checks = {check["name"]: check for check in report["checks"]}
     assert (causes(report), checks["attach"]["result"]) == ([], "pass")
     assert "these trap" in checks["alignment"]["covered"]
