@@ -6,17 +6,23 @@
 
 #include "common/json.h"
 #include "common/limits.h"
+#include "inspector/model/compact.h"
 #include "inspector/model/infer.h"
 #include "inspector/model/schema.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* Sums and doublings of numbers from a file must not overflow. */
-#define LARGEST_NUMBER (INT64_MAX / 8)
+#define TYPE_KEY "{\"type\":\""
+
+struct shared {
+	const struct gt_field *list;
+	void *object;
+};
 
 struct reader {
 	struct gt_snapshot *snapshot;
-	bool is_open; /**< Between a hello and its end. */
+	GHashTable *shared; /**< Of struct shared, by line. */
+	bool is_open;	    /**< Between a hello and its end. */
 	int64_t records, all_records;
 	struct gt_process *process;
 	struct gt_step *step;
@@ -28,7 +34,7 @@ static bool read_fields(const json_t *json, const struct gt_record *record, void
 static bool read_number(const json_t *json, int64_t *ret)
 {
 	*ret = json_integer_value(json);
-	return json_is_integer(json) && *ret >= -LARGEST_NUMBER && *ret <= LARGEST_NUMBER;
+	return json_is_integer(json) && *ret >= -GT_LARGEST_NUMBER && *ret <= GT_LARGEST_NUMBER;
 }
 
 static bool read_numbers(const json_t *json, GArray *numbers)
@@ -117,6 +123,7 @@ static bool read_hello(struct reader *reader, const json_t *json, GError **error
 			       ", and this graphtop reads format %d; use a newer graphtop",
 			       major, GT_SNAPSHOT_MAJOR);
 	*reader = (struct reader){ .snapshot = reader->snapshot,
+				   .shared = reader->shared,
 				   .is_open = true,
 				   .all_records = reader->all_records };
 	return true;
@@ -132,34 +139,100 @@ static bool read_end(struct reader *reader, const json_t *json, GError **error)
 		       reader->records);
 }
 
+/* The parent's field that holds records of a type. NULL for a type from a later minor version. */
+static const struct gt_field *list_for(const struct reader *reader, const char *type, size_t length,
+				       const struct gt_record **parent_record, void **parent)
+{
+	const struct gt_record *records[] = { &gt_step_record, &gt_process_record,
+					      &gt_snapshot_record };
+	void *objects[] = { reader->step, reader->process, reader->snapshot };
+	for (size_t i = 0; i < G_N_ELEMENTS(records); i++)
+		for (const struct gt_field *field = records[i]->fields; field->name; field++)
+			if (field->type == GT_FIELD_CHILDREN &&
+			    strncmp(field->record->type, type, length) == 0 &&
+			    !field->record->type[length]) {
+				*parent_record = records[i];
+				*parent = objects[i];
+				return field;
+			}
+	return NULL;
+}
+
+static void adopt(struct reader *reader, void *parent, const struct gt_field *list, void *child)
+{
+	g_ptr_array_add(GT_FIELD_OF(GPtrArray *, parent, list), child);
+	if (list->record == &gt_process_record) {
+		reader->process = child;
+		reader->step = NULL;
+	} else if (list->record->fields == gt_step_record.fields) {
+		reader->step = child;
+	}
+}
+
 static bool read_child(struct reader *reader, const char *type, const json_t *json, GError **error)
 {
-	const struct {
-		const struct gt_record *record;
-		void *object;
-	} parents[] = { { &gt_snapshot_record, reader->snapshot },
-			{ &gt_process_record, reader->process },
-			{ &gt_step_record, reader->step } };
-	for (size_t i = 0; i < G_N_ELEMENTS(parents); i++)
-		for (const struct gt_field *field = parents[i].record->fields; field->name;
-		     field++) {
-			if (field->type != GT_FIELD_CHILDREN ||
-			    !g_str_equal(field->record->type, type))
-				continue;
-			if (!parents[i].object)
-				return gt_fail(error, GT_ERROR_FORMAT, "a %s comes before any %s",
-					       type, parents[i].record->type);
-			void *child = gt_record_append(
-				GT_FIELD_OF(GPtrArray *, parents[i].object, field), field->record);
-			if (field->record == &gt_process_record) {
-				reader->process = child;
-				reader->step = NULL;
-			} else if (field->record->fields == gt_step_record.fields) {
-				reader->step = child;
-			}
-			return read_fields(json, field->record, child, error);
-		}
-	return true; // a type from a later minor version
+	const struct gt_record *parent_record;
+	void *parent;
+	const struct gt_field *list = list_for(reader, type, strlen(type), &parent_record, &parent);
+	if (!list)
+		return true;
+	if (!parent)
+		return gt_fail(error, GT_ERROR_FORMAT, "a %s comes before any %s", type,
+			       parent_record->type);
+	void *child = gt_record_new(list->record);
+	adopt(reader, parent, list, child);
+	return read_fields(json, list->record, child, error);
+}
+
+static void shared_free(void *data)
+{
+	struct shared *shared = data;
+	shared->list->record->free(shared->object);
+	g_free(shared);
+}
+
+/* Lines are long and differ anywhere, and GLib's hash takes a byte at a time. */
+static unsigned hash_line(const void *line)
+{
+	size_t length = strlen(line);
+	uint64_t hash = length, word;
+	for (size_t i = 0; i + sizeof word <= length; i += sizeof word) {
+		memcpy(&word, (const char *)line + i, sizeof word);
+		hash = (hash ^ hash >> 32 ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+	}
+	return (unsigned)(hash >> 32) ^
+	       g_str_hash((const char *)line + length - length % sizeof word);
+}
+
+/* Nearly every line of a large job has been seen before, or at least is as we write it. */
+static bool read_quickly(struct reader *reader, const GString *line)
+{
+	if (!reader->process || !reader->is_open || reader->all_records >= GT_MAX_RECORDS ||
+	    strncmp(line->str, TYPE_KEY, strlen(TYPE_KEY)) != 0 || strlen(line->str) != line->len)
+		return false;
+	const struct shared *known = g_hash_table_lookup(reader->shared, line->str);
+	if (known) {
+		adopt(reader, reader->process, known->list, g_atomic_rc_box_acquire(known->object));
+		return true;
+	}
+	const char *type = line->str + strlen(TYPE_KEY), *quote = strchr(type, '"');
+	const struct gt_record *parent_record;
+	void *parent;
+	const struct gt_field *list =
+		quote ? list_for(reader, type, (size_t)(quote - type), &parent_record, &parent)
+		      : NULL;
+	void *child = list && parent
+			      ? gt_compact_read(list->record, quote + 1, line->str + line->len)
+			      : NULL;
+	if (!child)
+		return false;
+	adopt(reader, parent, list, child);
+	if (list->record->is_shared) {
+		struct shared shared = { list, g_atomic_rc_box_acquire(child) };
+		g_hash_table_insert(reader->shared, g_strdup(line->str),
+				    g_memdup2(&shared, sizeof shared));
+	}
+	return true;
 }
 
 static bool read_record(struct reader *reader, const char *line, size_t length, bool is_last,
@@ -196,14 +269,29 @@ static bool read_record(struct reader *reader, const char *line, size_t length, 
 	return read_child(reader, type, json, error);
 }
 
+struct lines {
+	FILE *stream;
+	size_t start, end;
+	bool has_ended; /**< The last line had no newline. */
+	char block[1 << 16];
+};
+
 /* getline() would take any amount of memory for a file with no newline. */
-static bool read_line(FILE *stream, GString *line)
+static bool read_line(struct lines *lines, GString *line)
 {
 	g_string_truncate(line, 0);
-	for (int c; line->len <= GT_MAX_LINE_BYTES && (c = getc_unlocked(stream)) != '\n';) {
-		if (c == EOF)
-			return line->len > 0;
-		g_string_append_c(line, (char)c);
+	for (const char *newline = NULL; !newline && line->len <= GT_MAX_LINE_BYTES;) {
+		if (lines->start == lines->end) {
+			lines->start = 0;
+			lines->end = fread(lines->block, 1, sizeof lines->block, lines->stream);
+			if ((lines->has_ended = lines->end == 0))
+				return line->len > 0;
+		}
+		const char *rest = lines->block + lines->start;
+		newline = memchr(rest, '\n', lines->end - lines->start);
+		size_t length = newline ? (size_t)(newline - rest) : lines->end - lines->start;
+		g_string_append_len(line, rest, (gssize)length);
+		lines->start += length + (newline != NULL);
 	}
 	return true;
 }
@@ -213,6 +301,11 @@ static bool read_text(struct reader *reader, GString *line, bool is_last, GError
 	if (line->len > GT_MAX_LINE_BYTES)
 		return gt_fail(error, GT_ERROR_FORMAT, "the line is longer than %d MiB",
 			       GT_MAX_LINE_BYTES >> 20);
+	if (read_quickly(reader, line)) {
+		reader->records++;
+		reader->all_records++;
+		return true;
+	}
 	if (g_str_has_prefix(line->str, "\xff\xfe") || g_str_has_prefix(line->str, "\xfe\xff"))
 		return gt_fail(error, GT_ERROR_FORMAT, "the file is UTF-16; convert it to UTF-8");
 	if (g_str_has_prefix(line->str, BYTE_ORDER_MARK))
@@ -225,9 +318,13 @@ bool gt_snapshot_read(struct gt_snapshot *snapshot, FILE *stream, const char *na
 {
 	g_autoptr(gt_snapshot) read = gt_snapshot_new();
 	g_autoptr(GString) line = g_string_new(NULL);
-	struct reader reader = { .snapshot = read };
-	for (int64_t number = 1; read_line(stream, line); number++)
-		if (!read_text(&reader, line, feof(stream), error)) {
+	if (!snapshot->shared)
+		snapshot->shared =
+			g_hash_table_new_full(hash_line, g_str_equal, g_free, shared_free);
+	struct reader reader = { .snapshot = read, .shared = snapshot->shared };
+	struct lines lines = { .stream = stream };
+	for (int64_t number = 1; read_line(&lines, line); number++)
+		if (!read_text(&reader, line, lines.has_ended, error)) {
 			g_prefix_error(error, "%s, line %" PRId64 ": ", name, number);
 			return false;
 		}
@@ -236,7 +333,7 @@ bool gt_snapshot_read(struct gt_snapshot *snapshot, FILE *stream, const char *na
 	if (reader.is_open)
 		return gt_fail(error, GT_ERROR_FORMAT,
 			       "%s: the snapshot is truncated: it has no \"end\" record", name);
-	if (!read->processes->len)
+	if (!read->processes->len && !read->hosts->len)
 		return gt_fail(error, GT_ERROR_FORMAT, "%s holds no process", name);
 
 	gt_each(struct gt_process, process, read->processes)

@@ -4,8 +4,8 @@
 #include "inspector/model/snapshot.h"
 
 /**
- * Append the processes in @p stream, which holds one or more saved snapshots, to @p snapshot.
- * Errors start with @p name. On failure @p snapshot is unchanged.
+ * Append the hosts and processes in @p stream, which holds one or more saved snapshots, to @p
+ * snapshot. Errors start with @p name. On failure @p snapshot is unchanged.
  */
 bool gt_snapshot_read(struct gt_snapshot *snapshot, FILE *stream, const char *name, GError **error);
 

@@ -2,7 +2,8 @@
 
 void *gt_record_new(const struct gt_record *record)
 {
-	void *object = g_malloc0(record->size);
+	void *object =
+		record->is_shared ? g_atomic_rc_box_alloc0(record->size) : g_malloc0(record->size);
 	for (const struct gt_field *field = record->fields; field->name; field++) {
 		if (field->type == GT_FIELD_NUMBER)
 			GT_FIELD_OF(int64_t, object, field) = GT_ABSENT;
@@ -23,7 +24,7 @@ void *gt_record_append(GPtrArray *list, const struct gt_record *record)
 	return object;
 }
 
-static void record_free(const struct gt_record *record, void *object)
+static void record_clear(const struct gt_record *record, void *object)
 {
 	for (const struct gt_field *field = record->fields; object && field->name; field++) {
 		if (field->type == GT_FIELD_TEXT)
@@ -33,7 +34,6 @@ static void record_free(const struct gt_record *record, void *object)
 		else if (field->record)
 			g_ptr_array_unref(GT_FIELD_OF(GPtrArray *, object, field));
 	}
-	g_free(object);
 }
 
 // In the order of their enums. Saved snapshots hold these words, so never change one.
@@ -69,11 +69,25 @@ static const char *const process_state_names[] = { "running", "stopped",    "tra
 #define RECORD(name)                                                                               \
 	static void name##_free(void *object);                                                     \
 	const struct gt_record gt_##name##_record = { #name, sizeof(struct gt_##name),             \
-						      name##_fields, name##_free };                \
+						      name##_fields, name##_free, false };         \
 	static void name##_free(void *object)                                                      \
 	{                                                                                          \
-		record_free(&gt_##name##_record, object);                                          \
+		record_clear(&gt_##name##_record, object);                                         \
+		g_free(object);                                                                    \
 	}
+
+/* Every task of a cluster lists every other, and like workers have the same stacks. */
+#define SHARED_RECORD(name)                                                                        \
+	static void name##_clear(void *object)                                                     \
+	{                                                                                          \
+		record_clear(&gt_##name##_record, object);                                         \
+	}                                                                                          \
+	static void name##_free(void *object)                                                      \
+	{                                                                                          \
+		g_atomic_rc_box_release_full(object, name##_clear);                                \
+	}                                                                                          \
+	const struct gt_record gt_##name##_record = { #name, sizeof(struct gt_##name),             \
+						      name##_fields, name##_free, true };
 
 static const struct gt_field module_fields[] = {
 	REQUIRED(module, path, TEXT),
@@ -82,7 +96,7 @@ static const struct gt_field module_fields[] = {
 	OPTIONAL(module, end, HEX),
 	{ 0 },
 };
-RECORD(module)
+SHARED_RECORD(module)
 
 static const struct gt_field frame_fields[] = {
 	OPTIONAL(frame, function, TEXT),
@@ -98,7 +112,7 @@ static const struct gt_field stack_fields[] = {
 	RECORDS(stack, frames, LIST, frame),
 	{ 0 },
 };
-RECORD(stack)
+SHARED_RECORD(stack)
 
 static const struct gt_field python_frame_fields[] = {
 	REQUIRED(python_frame, function, TEXT),
@@ -217,10 +231,10 @@ static const struct gt_field step_fields[] = {
 	{ 0 },
 };
 RECORD(step)
-const struct gt_record gt_graph_record = { "graph", sizeof(struct gt_step), step_fields,
-					   step_free };
+const struct gt_record gt_graph_record = { "graph", sizeof(struct gt_step), step_fields, step_free,
+					   false };
 const struct gt_record gt_failed_step_record = { "failed_step", sizeof(struct gt_step), step_fields,
-						 step_free };
+						 step_free, false };
 
 static const struct gt_field kernel_fields[] = {
 	REQUIRED(kernel, op, TEXT),
@@ -277,7 +291,7 @@ static const struct gt_field member_fields[] = {
 	OPTIONAL(member, connected, FLAG),
 	{ 0 },
 };
-RECORD(member)
+SHARED_RECORD(member)
 
 static const struct gt_field gap_fields[] = {
 	REQUIRED(gap, what, TEXT),
@@ -326,7 +340,15 @@ static const struct gt_field process_fields[] = {
 };
 RECORD(process)
 
+static const struct gt_field host_fields[] = {
+	REQUIRED(host, name, TEXT),	OPTIONAL(host, addresses, TEXT),
+	OPTIONAL(host, ports, NUMBERS), OPTIONAL(host, error, TEXT),
+	OPTIONAL(host, remedy, TEXT),	{ 0 },
+};
+RECORD(host)
+
 static const struct gt_field snapshot_fields[] = {
+	RECORDS(snapshot, hosts, CHILDREN, host),
 	RECORDS(snapshot, processes, CHILDREN, process),
 	{ 0 },
 };

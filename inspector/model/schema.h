@@ -6,7 +6,7 @@
 #define GT_SNAPSHOT_FORMAT "graphtop"
 enum {
 	GT_SNAPSHOT_MAJOR = 1,
-	GT_SNAPSHOT_MINOR = 0
+	GT_SNAPSHOT_MINOR = 1
 };
 
 enum gt_field_type {
@@ -34,12 +34,13 @@ struct gt_record {
 	size_t size;
 	const struct gt_field *fields; /**< Ends with a NULL name. */
 	GDestroyNotify free;
+	bool is_shared; /**< It is a reference-counted box, and `free` drops one reference. */
 };
 
-extern const struct gt_record gt_snapshot_record, gt_process_record, gt_module_record,
-	gt_stack_record, gt_frame_record, gt_thread_record, gt_python_frame_record, gt_stage_record,
-	gt_step_record, gt_node_record, gt_attribute_record, gt_resource_record, gt_member_record,
-	gt_kernel_record;
+extern const struct gt_record gt_snapshot_record, gt_host_record, gt_process_record,
+	gt_module_record, gt_stack_record, gt_frame_record, gt_thread_record,
+	gt_python_frame_record, gt_stage_record, gt_step_record, gt_node_record,
+	gt_attribute_record, gt_resource_record, gt_member_record, gt_kernel_record;
 
 extern const char *const gt_resource_kind_names[];
 extern const char *const gt_wait_kind_names[];

@@ -9,6 +9,8 @@ struct gt_snapshot *gt_snapshot_new(void)
 
 void gt_snapshot_free(struct gt_snapshot *snapshot)
 {
+	if (snapshot && snapshot->shared)
+		g_hash_table_unref(snapshot->shared);
 	gt_snapshot_record.free(snapshot);
 }
 
@@ -18,6 +20,7 @@ void gt_snapshot_free(struct gt_snapshot *snapshot)
 		return gt_record_append((owner)->list, &gt_##child##_record);                      \
 	}
 
+DEFINE_ADD(snapshot, host, hosts)
 DEFINE_ADD(snapshot, process, processes)
 DEFINE_ADD(process, module, modules)
 DEFINE_ADD(process, stack, stacks)
@@ -42,6 +45,9 @@ void gt_process_add_blind_spot(struct gt_process *process, const char *what, con
 
 bool gt_snapshot_is_incomplete(const struct gt_snapshot *snapshot)
 {
+	gt_each(struct gt_host, host, snapshot->hosts)
+		if (host->error)
+			return true;
 	gt_each(struct gt_process, process, snapshot->processes)
 		if (process->incomplete)
 			return true;
@@ -51,6 +57,12 @@ bool gt_snapshot_is_incomplete(const struct gt_snapshot *snapshot)
 GPtrArray *gt_snapshot_gaps(const struct gt_snapshot *snapshot)
 {
 	GPtrArray *gaps = g_ptr_array_new_with_free_func((GDestroyNotify)gt_gap_free);
+	gt_each(struct gt_host, host, snapshot->hosts) {
+		g_autofree char *what = g_strconcat("host ", host->name, NULL);
+		if (host->error)
+			gt_gap_add(gaps, what, host->error,
+				   host->remedy ? host->remedy : "collect again");
+	}
 	gt_each(struct gt_process, process, snapshot->processes)
 		gt_each(struct gt_gap, gap, process->gaps)
 			gt_gap_add(gaps, gap->what, gap->why, gap->remedy);
@@ -104,6 +116,33 @@ struct gt_process *gt_snapshot_process(const struct gt_snapshot *snapshot,
 	return NULL;
 }
 
+static gboolean have_one_name(const void *a, const void *b)
+{
+	return g_str_equal(((const struct gt_host *)a)->name, ((const struct gt_host *)b)->name);
+}
+
+static void move_hosts(struct gt_snapshot *to, struct gt_snapshot *from)
+{
+	size_t count;
+	g_autofree struct gt_host **hosts = (void *)g_ptr_array_steal(from->hosts, &count);
+	for (size_t i = 0; i < count; i++) {
+		unsigned known;
+		if (g_ptr_array_find_with_equal_func(to->hosts, hosts[i], have_one_name, &known))
+			g_ptr_array_remove_index(to->hosts, known);
+		g_ptr_array_add(to->hosts, hosts[i]);
+	}
+}
+
+static void note_several_hosts(struct gt_snapshot *snapshot)
+{
+	const struct gt_process *first = gt_at(snapshot->processes, 0);
+	bool are_several = snapshot->hosts->len > 1;
+	gt_each(struct gt_process, process, snapshot->processes)
+		are_several = are_several || g_strcmp0(process->host, first->host) != 0;
+	gt_each(struct gt_process, process, snapshot->processes)
+		process->among_hosts = are_several;
+}
+
 void gt_snapshot_move(struct gt_snapshot *to, struct gt_snapshot *from)
 {
 	size_t count;
@@ -114,6 +153,8 @@ void gt_snapshot_move(struct gt_snapshot *to, struct gt_snapshot *from)
 				   gt_snapshot_process(to, processes[i], processes[i]->pid));
 		g_ptr_array_add(to->processes, processes[i]);
 	}
+	move_hosts(to, from);
+	note_several_hosts(to);
 }
 
 const char *gt_resource_kind_name(enum gt_resource_kind kind)

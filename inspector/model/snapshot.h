@@ -1,7 +1,8 @@
 /*
  * The one data model: what was seen of some processes. Sources fill it; findings are derived from
  * it. Numbers are GT_ABSENT, addresses 0 and strings NULL where unknown. A record owns its
- * strings and lists. docs/snapshot-format.md describes every field.
+ * strings and lists. Processes read from files share equal stacks, modules and members, so those
+ * must not be changed. docs/snapshot-format.md describes every field.
  */
 #ifndef GT_SNAPSHOT_H
 #define GT_SNAPSHOT_H
@@ -277,10 +278,22 @@ struct gt_process {
 	GPtrArray *modules, *stacks, *threads, *steps, *resources, *members, *gaps;
 	GPtrArray *graphs, *failed_steps; /**< Both hold struct gt_step. */
 	GPtrArray *failures, *history, *kernels;
+
+	bool among_hosts; /**< Its snapshot tells of other hosts, so a pid needs a host. Not saved.
+			   */
+};
+
+/** A host all of whose processes were looked at, or one that was asked in vain. */
+struct gt_host {
+	char *name;
+	char *addresses; /**< With spaces between them. */
+	GArray *ports;	 /**< The TCP ports (int64_t) on which anything listens. */
+	char *error, *remedy;
 };
 
 struct gt_snapshot {
-	GPtrArray *processes;
+	GPtrArray *hosts, *processes;
+	GHashTable *shared; /**< The reader's: the stacks, modules and members so far, by line. */
 };
 
 struct gt_snapshot *gt_snapshot_new(void);
@@ -288,11 +301,12 @@ void gt_snapshot_free(struct gt_snapshot *snapshot);
 typedef struct gt_snapshot gt_snapshot;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_snapshot, gt_snapshot_free)
 
-/** Hand over the processes of @p from. A process that @p to already has is replaced. */
+/** Hand over the hosts and processes of @p from. One that @p to already has is replaced. */
 void gt_snapshot_move(struct gt_snapshot *to, struct gt_snapshot *from);
 
 /* Each of these appends a blank record to its parent and returns it. */
 struct gt_process *gt_snapshot_add_process(struct gt_snapshot *snapshot);
+struct gt_host *gt_snapshot_add_host(struct gt_snapshot *snapshot);
 struct gt_module *gt_process_add_module(struct gt_process *process);
 struct gt_stack *gt_process_add_stack(struct gt_process *process);
 struct gt_thread *gt_process_add_thread(struct gt_process *process);
@@ -313,7 +327,7 @@ void gt_process_add_blind_spot(struct gt_process *process, const char *what, con
 
 bool gt_snapshot_is_incomplete(const struct gt_snapshot *snapshot);
 
-/** The gaps of all processes, each once. The caller owns the array and its elements. */
+/** The gaps of all hosts and processes, each once. The caller owns the array and its elements. */
 GPtrArray *gt_snapshot_gaps(const struct gt_snapshot *snapshot);
 
 bool gt_process_has_source(const struct gt_process *process, const char *source);

@@ -1,15 +1,24 @@
 #include "inspector/model/writer.h"
+#include "inspector/source/host.h"
 #include "inspector/source/job.h"
 #include "ui/graphtop/command.h"
 
+enum scope {
+	SOME_PROCESSES,
+	WHOLE_HOST,
+	WHOLE_HOST_EVEN_IF_EMPTY,
+};
+
 static enum gt_exit capture_and_save(const GArray *pids, const struct gt_capture_options *capture,
-				     const char *path)
+				     enum scope scope, const char *path)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(gt_snapshot) snapshot = gt_snapshot_new();
 	if (!gt_capture(snapshot, pids, capture, &error))
 		return gt_failure(error);
-	if (!snapshot->processes->len) {
+	if (scope != SOME_PROCESSES)
+		gt_host_describe(gt_snapshot_add_host(snapshot));
+	if (!snapshot->processes->len && scope != WHOLE_HOST_EVEN_IF_EMPTY) {
 		gt_fail(&error, GT_ERROR_GONE,
 			"no process that this user can see has TensorFlow loaded");
 		return gt_failure(error);
@@ -24,13 +33,15 @@ static enum gt_exit capture_and_save(const GArray *pids, const struct gt_capture
 
 static enum gt_exit run(const struct gt_command *command, char **words)
 {
-	gboolean all = FALSE, job = FALSE, details = FALSE;
+	gboolean all = FALSE, job = FALSE, details = FALSE, allow_empty = FALSE;
 	g_autofree char *path = NULL;
 	const GOptionEntry options[] = {
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
 		  "Save to FILE instead of printing", "FILE" },
 		{ "all", 0, 0, G_OPTION_ARG_NONE, &all, "Every TensorFlow process on this host",
 		  NULL },
+		{ "allow-empty", 0, 0, G_OPTION_ARG_NONE, &allow_empty,
+		  "With --all, a host that has none is no error", NULL },
 		{ "details", 0, 0, G_OPTION_ARG_NONE, &details,
 		  "Also idle graphs, all attributes and registered kernels", NULL },
 		{ "job", 0, 0, G_OPTION_ARG_NONE, &job, "Also the processes that `why` would read",
@@ -42,6 +53,8 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		return arguments.status;
 	if (all == (arguments.operands[0] != NULL))
 		return gt_usage_error(command, "give either --all or pids");
+	if (allow_empty && !all)
+		return gt_usage_error(command, "--allow-empty goes with --all");
 
 	g_autoptr(GArray) pids =
 		all ? gt_job_candidates() : g_array_new(FALSE, FALSE, sizeof(int64_t));
@@ -55,7 +68,10 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 					      details ? GT_DEPTH_DETAILS : GT_DEPTH_RUNTIME,
 					      .socket_only = arguments.socket_only,
 					      .follow = all || job, .skip_unreadable = all };
-	return capture_and_save(pids, &capture, path);
+	enum scope scope = allow_empty ? WHOLE_HOST_EVEN_IF_EMPTY
+			   : all       ? WHOLE_HOST
+				       : SOME_PROCESSES;
+	return capture_and_save(pids, &capture, scope, path);
 }
 
 const struct gt_command gt_command_snapshot = {
