@@ -12,8 +12,7 @@ bool gt_peer_is_absent(const struct gt_vertex *vertex)
 {
 	if (vertex->kind == GT_VERTEX_PROCESS)
 		return vertex->process->state == GT_PROCESS_EXITED;
-	return vertex->kind == GT_VERTEX_UNREAD && vertex->member &&
-	       vertex->member->presence == GT_PRESENCE_ABSENT;
+	return vertex->is_absent;
 }
 
 bool gt_peer_is_absent_or_idle(const struct gt_vertex *vertex)

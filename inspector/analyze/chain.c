@@ -1,7 +1,5 @@
 #include "inspector/analyze/chain.h"
 
-#include <inttypes.h>
-
 #include "common/text.h"
 #include "inspector/analyze/words.h"
 
@@ -31,9 +29,13 @@ static G_GNUC_PRINTF(4, 5) void set(struct gt_link *link, const char *kind, cons
 static char *name_peers(const struct gt_vertex *vertex)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
 	gt_each(struct gt_vertex, peer, vertex->next) {
 		g_autofree char *name = gt_words_peer(peer);
-		gt_text_add_once(names, name);
+		if (!g_hash_table_contains(named, name)) {
+			g_hash_table_add(named, name);
+			g_ptr_array_add(names, g_steal_pointer(&name));
+		}
 	}
 	return gt_text_list(names, MOST_NAMED);
 }
@@ -121,8 +123,7 @@ static void describe_node(struct gt_link *link, const struct gt_vertex *vertex)
 		set(link, "peer", node->peer, "waits for %s",
 		    GT_MATCHES(node->peer, "/job:localhost/*") ? "another device" : task);
 	} else if (node->action == GT_ACTION_COLLECTIVE) {
-		g_autofree char *name = g_strdup_printf("group %" PRId64 ", instance %" PRId64,
-							node->group, node->instance);
+		g_autofree char *name = gt_words_collective(node);
 		g_autofree char *peers = name_peers(vertex);
 		set(link, "collective", name, "%s%s%s", name,
 		    *peers ? " lacks " : " has not completed", peers);

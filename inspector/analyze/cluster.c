@@ -1,11 +1,31 @@
 #include "inspector/analyze/cluster.h"
 
+#include <string.h>
+
 #include "common/text.h"
+
+static const struct gt_member *bisect(const GPtrArray *members, const char *task)
+{
+	for (unsigned low = 0, high = members->len; low < high;) {
+		unsigned middle = low + (high - low) / 2;
+		const struct gt_member *member = members->pdata[middle];
+		int order = strverscmp(task, member->task ? member->task : "");
+		if (order == 0)
+			return member->task ? member : NULL;
+		low = order > 0 ? middle + 1 : low;
+		high = order < 0 ? middle : high;
+	}
+	return NULL;
+}
 
 const struct gt_member *gt_cluster_member(const struct gt_process *process, const char *task)
 {
+	// Members are usually in order, but nothing promises it.
+	const struct gt_member *found = task ? bisect(process->members, task) : NULL;
+	if (found || !task)
+		return found;
 	gt_each(struct gt_member, member, process->members)
-		if (task && g_strcmp0(member->task, task) == 0)
+		if (g_strcmp0(member->task, task) == 0)
 			return member;
 	return NULL;
 }
@@ -17,27 +37,14 @@ static bool agree_on(const struct gt_process *a, const struct gt_process *b, con
 			       *in_b = gt_cluster_member(b, task);
 	if (!in_a || !in_b || !g_str_equal(in_a->address, in_b->address))
 		return false;
-	// Two jobs in different network namespaces can use the same local addresses.
+	// Two jobs on different hosts or networks can use the same local addresses.
 	return in_a->presence == GT_PRESENCE_UNKNOWN || in_b->presence == GT_PRESENCE_UNKNOWN ||
-	       in_a->pid == in_b->pid;
+	       (in_a->pid == in_b->pid && g_strcmp0(a->host, b->host) == 0);
 }
 
 bool gt_cluster_shared(const struct gt_process *a, const struct gt_process *b)
 {
 	return a == b || agree_on(a, b, a->task) || agree_on(a, b, b->task);
-}
-
-const struct gt_process *gt_cluster_process(const struct gt_snapshot *snapshot,
-					    const struct gt_process *process,
-					    const struct gt_member *member)
-{
-	if (member->pid != GT_ABSENT)
-		return gt_snapshot_process(snapshot, process, member->pid);
-	gt_each(struct gt_process, other, snapshot->processes)
-		if (member->task && g_strcmp0(other->task, member->task) == 0 &&
-		    gt_cluster_shared(process, other))
-			return other;
-	return NULL;
 }
 
 bool gt_cluster_is_replica(const struct gt_member *member)

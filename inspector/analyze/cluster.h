@@ -5,11 +5,6 @@
 
 const struct gt_member *gt_cluster_member(const struct gt_process *process, const char *task);
 
-/** The process in the snapshot that is @p member of the cluster of @p process, or NULL. */
-const struct gt_process *gt_cluster_process(const struct gt_snapshot *snapshot,
-					    const struct gt_process *process,
-					    const struct gt_member *member);
-
 /** Whether two processes are one, or tasks of one cluster. Only then do their ids compare. */
 bool gt_cluster_shared(const struct gt_process *a, const struct gt_process *b);
 

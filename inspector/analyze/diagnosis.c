@@ -7,7 +7,8 @@
 #include "inspector/analyze/words.h"
 
 enum {
-	MOST_NAMED = 3
+	MOST_NAMED = 3,
+	CROWD_FROM = 4
 };
 
 const char *gt_verdict_name(enum gt_verdict verdict)
@@ -37,11 +38,30 @@ static bool is_busy(const struct gt_stall *stall)
 	       (!stall->thread || stall->thread->entry);
 }
 
+static bool are_one_peer(const struct gt_vertex *a, const struct gt_vertex *b)
+{
+	return a == b ||
+	       (a->member && b->member && g_str_equal(a->member->address, b->member->address));
+}
+
+/* Like workers each wait in a node of their own, for the same peers. */
+static bool wait_for_the_same(const struct gt_vertex *a, const struct gt_vertex *b)
+{
+	if (!a->next->len || a->next->len != b->next->len)
+		return false;
+	for (unsigned i = 0; a->next != b->next && i < a->next->len; i++)
+		if (!are_one_peer(a->next->pdata[i], b->next->pdata[i]))
+			return false;
+	return true;
+}
+
 static bool shares_a_cause(const struct gt_stall *earlier, const struct gt_stall *stall)
 {
 	if (earlier->rule != stall->rule)
 		return false;
 	return gt_trail_has(earlier->trail, stall->cause) ||
+	       (earlier->process != stall->process &&
+		wait_for_the_same(earlier->cause, stall->cause)) ||
 	       (has_trait(stall, GT_RULE_ANY_THREAD) && !has_trait(stall, GT_RULE_CYCLE) &&
 		earlier->cause->process == stall->cause->process);
 }
@@ -51,7 +71,7 @@ static void report_cause(struct gt_diagnosis *diagnosis, const struct gt_stall *
 {
 	bool is_known = false;
 	gt_each(struct gt_stall, earlier, diagnosis->stalls)
-		is_known |= shares_a_cause(earlier, stall);
+		is_known = is_known || shares_a_cause(earlier, stall);
 	if (!is_known)
 		g_ptr_array_add(diagnosis->findings,
 				gt_explain_cause(stall, stall->rule, stall->cause, severity));
@@ -91,14 +111,13 @@ static bool conclude_error(struct gt_diagnosis *diagnosis)
 
 static bool conclude_undecided(struct gt_diagnosis *diagnosis)
 {
-	gt_each(struct gt_stall, stall, diagnosis->all_stalls) {
-		if (!is_undecided(stall) || gt_stall_is_excused(stall, diagnosis->all_stalls))
-			continue;
-		g_ptr_array_add(diagnosis->stalls, stall);
-		g_autofree char *summary = gt_explain_doubt(stall, diagnosis->gaps);
-		if (!diagnosis->summary)
-			conclude(diagnosis, GT_VERDICT_UNKNOWN, g_steal_pointer(&summary));
-	}
+	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
+		if (is_undecided(stall) && !gt_stall_is_excused(stall, diagnosis->all_stalls))
+			g_ptr_array_add(diagnosis->stalls, stall);
+	gt_explain_gaps(diagnosis->stalls, diagnosis->gaps);
+	if (diagnosis->stalls->len)
+		conclude(diagnosis, GT_VERDICT_UNKNOWN,
+			 gt_explain_doubt(diagnosis->stalls->pdata[0]));
 	return diagnosis->stalls->len > 0;
 }
 
@@ -169,6 +188,17 @@ static bool conclude_spared(struct gt_diagnosis *diagnosis)
 	return false;
 }
 
+static bool conclude_empty(struct gt_diagnosis *diagnosis)
+{
+	if (diagnosis->snapshot->processes->len)
+		return false;
+	gt_gap_add(diagnosis->gaps, "the job",
+		   "no host that answered has a TensorFlow process that this user can see",
+		   "check the list of hosts, and collect as the job's user");
+	conclude(diagnosis, GT_VERDICT_UNKNOWN, g_strdup("no process was read."));
+	return true;
+}
+
 /* No step is pending, so all there is to tell is what the main threads do. */
 static void conclude_stepless(struct gt_diagnosis *diagnosis)
 {
@@ -198,13 +228,15 @@ struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot)
 	diagnosis->gaps = gt_snapshot_gaps(snapshot);
 	diagnosis->graph = gt_graph_new(snapshot);
 	diagnosis->all_stalls = gt_stalls_find(diagnosis->graph);
+	diagnosis->groups = gt_crowd_fold(diagnosis->graph, diagnosis->all_stalls);
 
 	// An error in one task is often why the others hang, so it is told in either case.
 	bool is_hung = conclude_hung(diagnosis);
 	gt_explain_errors(snapshot, diagnosis->findings);
 	if (!is_hung && !conclude_error(diagnosis) && !conclude_undecided(diagnosis) &&
 	    !conclude_healthy(diagnosis, true) && !conclude_busy(diagnosis) &&
-	    !conclude_healthy(diagnosis, false) && !conclude_spared(diagnosis))
+	    !conclude_healthy(diagnosis, false) && !conclude_spared(diagnosis) &&
+	    !conclude_empty(diagnosis))
 		conclude_stepless(diagnosis);
 	if (gt_snapshot_is_incomplete(snapshot) && !is_hung &&
 	    diagnosis->verdict != GT_VERDICT_ERROR && diagnosis->verdict != GT_VERDICT_UNKNOWN)
@@ -215,6 +247,14 @@ struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot)
 	return diagnosis;
 }
 
+bool gt_diagnosis_is_crowded(const struct gt_diagnosis *diagnosis)
+{
+	const struct gt_process *first = gt_at(diagnosis->snapshot->processes, 0);
+	const struct gt_group *largest = gt_at(diagnosis->groups, 0);
+	return first && (first->among_hosts || (largest->fellows->len > 1 &&
+						diagnosis->snapshot->processes->len >= CROWD_FROM));
+}
+
 void gt_diagnosis_free(struct gt_diagnosis *diagnosis)
 {
 	if (!diagnosis)
@@ -223,6 +263,7 @@ void gt_diagnosis_free(struct gt_diagnosis *diagnosis)
 	g_ptr_array_unref(diagnosis->stalls);
 	g_ptr_array_unref(diagnosis->findings);
 	g_ptr_array_unref(diagnosis->gaps);
+	g_ptr_array_unref(diagnosis->groups);
 	g_ptr_array_unref(diagnosis->all_stalls);
 	gt_graph_free(diagnosis->graph);
 	g_free(diagnosis);

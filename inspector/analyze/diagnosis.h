@@ -1,7 +1,7 @@
 /* From a snapshot to a verdict. A pure function: no input or output. */
 #ifndef GT_DIAGNOSIS_H
 #define GT_DIAGNOSIS_H
-#include "inspector/analyze/stall.h"
+#include "inspector/analyze/crowd.h"
 
 enum gt_verdict {
 	GT_VERDICT_HUNG,
@@ -21,6 +21,7 @@ struct gt_diagnosis {
 	GPtrArray *stalls;   /**< Those that the verdict rests on, the most telling first. */
 	GPtrArray *findings; /**< The root cause first. */
 	GPtrArray *gaps;
+	GPtrArray *groups; /**< Of like processes. */
 
 	struct gt_graph *graph;
 	GPtrArray *all_stalls;
@@ -30,6 +31,9 @@ struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot);
 void gt_diagnosis_free(struct gt_diagnosis *diagnosis);
 typedef struct gt_diagnosis gt_diagnosis;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_diagnosis, gt_diagnosis_free)
+
+/** Whether its groups tell a reader more than its stalls do. */
+bool gt_diagnosis_is_crowded(const struct gt_diagnosis *diagnosis);
 
 const char *gt_verdict_name(enum gt_verdict verdict);
 

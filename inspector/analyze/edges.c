@@ -15,7 +15,7 @@ void gt_link_blockers(struct gt_graph *graph, GPtrArray *edges, const struct gt_
 	}
 	bool found = false;
 	g_autoptr(GPtrArray) upstream = gt_step_reach_from(step, node, GT_UPSTREAM, NULL);
-	g_autoptr(GPtrArray) running = gt_step_running(graph->snapshot, process, step);
+	g_autoptr(GPtrArray) running = gt_step_running(graph->roster, process, step);
 	gt_each(struct gt_node, ancestor, upstream)
 		if (ancestor->state == GT_NODE_RUNNING && gt_contains(running, ancestor)) {
 			gt_vertex_link(edges, gt_graph_node(graph, process, step, ancestor));
@@ -33,8 +33,8 @@ static bool is_claimed(const struct gt_graph *graph, const struct gt_process *pr
 		    (gt_step_is_called_from(sibling, process) ||
 		     !gt_step_is_root(process, sibling)))
 			return true;
-	gt_each(struct gt_process, other, graph->snapshot->processes)
-		if (gt_cluster_shared(process, other) && gt_step_is_called_from(step, other))
+	gt_each(struct gt_process, caller, gt_roster_callers(graph->roster, step->id))
+		if (gt_cluster_shared(process, caller))
 			return true;
 	return false;
 }
@@ -68,7 +68,7 @@ static void link_open_loops(struct gt_graph *graph, struct gt_vertex *vertex)
 static void expand_step(struct gt_graph *graph, struct gt_vertex *vertex)
 {
 	const struct gt_step *step = vertex->step;
-	g_autoptr(GPtrArray) running = gt_step_running(graph->snapshot, vertex->process, step);
+	g_autoptr(GPtrArray) running = gt_step_running(graph->roster, vertex->process, step);
 	gt_each(struct gt_node, node, running)
 		g_ptr_array_add(vertex->next, gt_graph_node(graph, vertex->process, step, node));
 	if (step->moved && !running->len)
@@ -85,12 +85,11 @@ static void expand_step(struct gt_graph *graph, struct gt_vertex *vertex)
 	// A step ends when all its partitions have.
 	if (!step->id || !gt_step_is_root(vertex->process, step))
 		return;
-	gt_each(struct gt_process, process, graph->snapshot->processes)
-		gt_each(struct gt_step, other, process->steps)
-			if (other != step && other->id == step->id &&
-			    gt_cluster_shared(vertex->process, process) &&
-			    gt_step_is_root(process, other))
-				gt_vertex_link(vertex->also, gt_graph_step(graph, process, other));
+	gt_each(struct gt_partition, other, gt_roster_partitions(graph->roster, step->id))
+		if (other->step != step && gt_cluster_shared(vertex->process, other->process) &&
+		    gt_step_is_root(other->process, other->step))
+			g_ptr_array_add(vertex->also,
+					gt_graph_step(graph, other->process, other->step));
 }
 
 static void expand_pool(struct gt_graph *graph, struct gt_vertex *vertex)

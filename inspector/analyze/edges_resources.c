@@ -18,12 +18,25 @@ static bool has_done(const struct gt_step *step, enum gt_action action,
 	return false;
 }
 
-static bool has_contributed(const struct gt_vertex *supply, const struct gt_process *replica)
+static bool has_contributed(const struct gt_graph *graph, const struct gt_vertex *supply,
+			    const struct gt_process *replica)
 {
-	gt_each(struct gt_step, step, supply->process->steps)
-		if (has_done(step, GT_ACTION_GIVE, supply->resource) &&
-		    gt_step_is_called_from(step, replica))
-			return true;
+	if (replica == supply->process) {
+		gt_each(struct gt_step, step, replica->steps)
+			if (has_done(step, GT_ACTION_GIVE, supply->resource) &&
+			    gt_step_is_called_from(step, replica))
+				return true;
+		return false;
+	}
+	gt_each(struct gt_thread, thread, replica->threads) {
+		if (!thread->step)
+			continue;
+		gt_each(struct gt_partition, part,
+			gt_roster_partitions(graph->roster, thread->step))
+			if (part->process == supply->process &&
+			    has_done(part->step, GT_ACTION_GIVE, supply->resource))
+				return true;
+	}
 	return false;
 }
 
@@ -35,7 +48,7 @@ static void link_replicas(struct gt_graph *graph, struct gt_vertex *vertex)
 			continue;
 		bool is_needed = replica->kind == GT_VERTEX_UNREAD ||
 				 (vertex->resource->kind == GT_RESOURCE_ACCUMULATOR
-					  ? !has_contributed(vertex, replica->process)
+					  ? !has_contributed(graph, vertex, replica->process)
 					  : !gt_process_has_call(replica->process));
 		if (is_needed)
 			gt_vertex_link(vertex->next, replica);
@@ -78,8 +91,27 @@ static bool link_rivals(struct gt_graph *graph, struct gt_vertex *vertex,
 	return vertex->joined > joined_before;
 }
 
+/* All who are in one collective wait for the same, which is worked out once. */
+static bool share_edges(const struct gt_graph *graph, struct gt_vertex *vertex)
+{
+	gt_each(struct gt_vertex, first, graph->collectives)
+		if (first->node->group == vertex->node->group &&
+		    first->node->instance == vertex->node->instance &&
+		    first->process->members->len == vertex->process->members->len &&
+		    gt_cluster_shared(first->process, vertex->process)) {
+			g_ptr_array_unref(vertex->next);
+			vertex->next = g_ptr_array_ref(first->next);
+			vertex->joined = first->joined;
+			return true;
+		}
+	return false;
+}
+
 void gt_expand_collective(struct gt_graph *graph, struct gt_vertex *vertex)
 {
+	if (share_edges(graph, vertex))
+		return;
+	g_ptr_array_add(graph->collectives, vertex);
 	gt_each(struct gt_member, member, vertex->process->members) {
 		struct gt_vertex *peer = gt_graph_member(graph, vertex->process, member);
 		if (!gt_cluster_is_replica(member))

@@ -7,12 +7,11 @@
 static void link_partitions(struct gt_graph *graph, struct gt_vertex *call,
 			    const struct gt_process *master, uint64_t id)
 {
-	gt_each(struct gt_process, process, graph->snapshot->processes)
-		gt_each(struct gt_step, step, process->steps)
-			if (step->id == id && gt_cluster_shared(master, process) &&
-			    gt_step_is_root(process, step))
-				gt_vertex_link(process == master ? call->next : call->also,
-					       gt_graph_step(graph, process, step));
+	gt_each(struct gt_partition, part, gt_roster_partitions(graph->roster, id))
+		if (gt_cluster_shared(master, part->process) &&
+		    gt_step_is_root(part->process, part->step))
+			gt_vertex_link(part->process == master ? call->next : call->also,
+				       gt_graph_step(graph, part->process, part->step));
 }
 
 /* A client of a remote master waits for a step that no thread over there asked for. */
@@ -20,9 +19,8 @@ static void link_remote_master(struct gt_graph *graph, struct gt_vertex *call)
 {
 	gt_each(struct gt_member, member, call->process->members) {
 		const struct gt_process *server =
-			member->connected
-				? gt_cluster_process(graph->snapshot, call->process, member)
-				: NULL;
+			member->connected ? gt_roster_process(graph->roster, call->process, member)
+					  : NULL;
 		if (!server || !gt_process_runs(server))
 			continue;
 		gt_each(struct gt_thread, thread, server->threads)
@@ -36,9 +34,10 @@ static void link_silent_members(struct gt_graph *graph, struct gt_vertex *call,
 				const struct gt_process *master, bool connected_only)
 {
 	gt_each(struct gt_member, member, master->members) {
+		if (connected_only && !member->connected)
+			continue;
 		struct gt_vertex *peer = gt_graph_member(graph, master, member);
-		if ((member->connected || !connected_only) &&
-		    (peer->kind == GT_VERTEX_UNREAD || !gt_process_runs(peer->process)))
+		if (peer->kind == GT_VERTEX_UNREAD || !gt_process_runs(peer->process))
 			gt_vertex_link(call->next, peer);
 	}
 }
@@ -71,9 +70,9 @@ void gt_expand_call(struct gt_graph *graph, struct gt_vertex *call)
 		link_silent_members(graph, call, call->process, false);
 		gt_each(struct gt_member, member, call->process->members) {
 			const struct gt_process *server =
-				member->task ? NULL
-					     : gt_cluster_process(graph->snapshot, call->process,
-								  member);
+				member->task
+					? NULL
+					: gt_roster_process(graph->roster, call->process, member);
 			if (server)
 				link_silent_members(graph, call, server, false);
 		}

@@ -11,10 +11,10 @@ bool gt_stall_is_background(const struct gt_stall *stall)
 	       (stall->cause->kind == GT_VERTEX_SPACE && stall->rule != &gt_rule_wait_cycle);
 }
 
-static bool cluster_steps(const struct gt_snapshot *snapshot, const struct gt_process *member)
+static bool cluster_steps(const struct gt_roster *roster, const struct gt_process *member)
 {
-	gt_each(struct gt_process, process, snapshot->processes)
-		if (gt_cluster_shared(process, member) && gt_process_steps(process, true))
+	gt_each(struct gt_process, process, gt_roster_stepping(roster))
+		if (gt_cluster_shared(process, member))
 			return true;
 	return false;
 }
@@ -43,10 +43,10 @@ static const struct gt_vertex *awaited_signal(const struct gt_stall *stall)
 
 bool gt_stall_is_excused(const struct gt_stall *stall, const GPtrArray *stalls)
 {
-	const struct gt_snapshot *snapshot = stall->trail->graph->snapshot;
+	const struct gt_roster *roster = stall->trail->graph->roster;
 	const struct gt_process *process = stall->process;
 	if (!gt_process_runs(process))
-		return cluster_steps(snapshot, process); // nobody misses it
+		return cluster_steps(roster, process); // nobody misses it
 	if (stall->rule && stall->rule->traits & GT_RULE_CONCLUSIVE)
 		return false;
 	if (gt_stall_is_background(stall))
@@ -62,5 +62,5 @@ bool gt_stall_is_excused(const struct gt_stall *stall, const GPtrArray *stalls)
 	if (!signal || advances)
 		return signal != NULL;
 	const struct gt_member *host = gt_cluster_member(signal->process, signal->process->task);
-	return host && !gt_cluster_is_replica(host) && cluster_steps(snapshot, signal->process);
+	return host && !gt_cluster_is_replica(host) && cluster_steps(roster, signal->process);
 }

@@ -4,6 +4,10 @@
 #include "inspector/analyze/chain.h"
 #include "inspector/analyze/words.h"
 
+enum {
+	MOST_NAMED = 2
+};
+
 struct gt_finding *gt_explain_cause(const struct gt_stall *stall, const struct gt_rule *rule,
 				    const struct gt_vertex *cause, enum gt_severity severity)
 {
@@ -38,6 +42,12 @@ static char *explain_outside(const struct gt_vertex *doubt, const char **remedy)
 	g_autofree char *peer = gt_words_peer(doubt);
 	*remedy =
 		"run `graphtop snapshot` on that process, and give all the files to `graphtop why`";
+	if (doubt->host && doubt->host->error) {
+		*remedy = "see whether that host is up, since one that is down hangs the job; then "
+			  "collect again";
+		return g_strdup_printf("it depends on %s, whose host %s was not read", peer,
+				       doubt->host->name);
+	}
 	if (doubt->member)
 		return g_strdup_printf("it depends on %s at %s, which was not read", peer,
 				       doubt->member->address);
@@ -80,14 +90,40 @@ static char *explain_motion(const struct gt_stall *stall, const char **remedy)
 		      : g_strdup("no known cause fits");
 }
 
-char *gt_explain_doubt(const struct gt_stall *stall, GPtrArray *gaps)
+char *gt_explain_doubt(const struct gt_stall *stall)
 {
-	const char *remedy;
-	g_autofree char *why = explain_motion(stall, &remedy);
 	g_autofree char *subject = gt_words_process_and_pid(stall->process);
-	g_autofree char *what = g_strdup_printf("whether %s will go on", subject);
-	gt_gap_add(gaps, what, why, remedy);
-	return g_strdup_printf("%s is waiting, but it cannot be told whether for ever.", subject);
+	const struct gt_job_host *host = stall->doubt->host;
+	if (!host || !host->error)
+		return g_strdup_printf("%s is waiting, but it cannot be told whether for ever.",
+				       subject);
+	g_autofree char *peer = gt_words_peer(stall->doubt);
+	return g_strdup_printf("%s waits for %s, whose host %s could not be read.", subject, peer,
+			       host->name);
+}
+
+void gt_explain_gaps(const GPtrArray *stalls, GPtrArray *gaps)
+{
+	g_autoptr(GPtrArray) reasons = g_ptr_array_new_with_free_func((GDestroyNotify)gt_gap_free);
+	g_autoptr(GHashTable) subjects = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+							       (GDestroyNotify)g_ptr_array_unref);
+	gt_each(struct gt_stall, stall, stalls) {
+		const char *remedy;
+		g_autofree char *why = explain_motion(stall, &remedy);
+		g_autofree char *subject = gt_words_process_and_pid(stall->process);
+		if (!g_hash_table_contains(subjects, why)) {
+			g_hash_table_insert(subjects, g_strdup(why),
+					    g_ptr_array_new_with_free_func(g_free));
+			gt_gap_add(reasons, "", why, remedy);
+		}
+		gt_text_add_once(g_hash_table_lookup(subjects, why), subject);
+	}
+	gt_each(struct gt_gap, reason, reasons) {
+		g_autofree char *names =
+			gt_text_list(g_hash_table_lookup(subjects, reason->why), MOST_NAMED);
+		g_autofree char *what = g_strdup_printf("whether %s will go on", names);
+		gt_gap_add(gaps, what, reason->why, reason->remedy);
+	}
 }
 
 char *gt_explain_activity(const struct gt_stall *stall)

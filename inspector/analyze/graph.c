@@ -1,7 +1,5 @@
 #include "inspector/analyze/graph.h"
 
-#include "inspector/analyze/cluster.h"
-
 static void vertex_free(void *data)
 {
 	struct gt_vertex *vertex = data;
@@ -14,6 +12,8 @@ struct gt_graph *gt_graph_new(const struct gt_snapshot *snapshot)
 {
 	struct gt_graph *graph = g_new(struct gt_graph, 1);
 	graph->snapshot = snapshot;
+	graph->roster = gt_roster_new(snapshot);
+	graph->collectives = g_ptr_array_new();
 	for (int kind = 0; kind < GT_VERTEX_KINDS; kind++)
 		graph->vertices[kind] = g_hash_table_new_full(NULL, NULL, NULL, vertex_free);
 	return graph;
@@ -21,7 +21,11 @@ struct gt_graph *gt_graph_new(const struct gt_snapshot *snapshot)
 
 void gt_graph_free(struct gt_graph *graph)
 {
-	for (int kind = 0; graph && kind < GT_VERTEX_KINDS; kind++)
+	if (!graph)
+		return;
+	gt_roster_free(graph->roster);
+	g_ptr_array_unref(graph->collectives);
+	for (int kind = 0; kind < GT_VERTEX_KINDS; kind++)
 		g_hash_table_unref(graph->vertices[kind]);
 	g_free(graph);
 }
@@ -97,13 +101,20 @@ struct gt_vertex *gt_graph_thread(struct gt_graph *graph, const struct gt_proces
 struct gt_vertex *gt_graph_member(struct gt_graph *graph, const struct gt_process *process,
 				  const struct gt_member *member)
 {
-	const struct gt_process *peer = gt_cluster_process(graph->snapshot, process, member);
+	const struct gt_process *peer = gt_roster_process(graph->roster, process, member);
 	if (peer)
 		return gt_graph_vertex(
 			graph, (struct gt_vertex){ .kind = GT_VERTEX_PROCESS, .process = peer });
-	return gt_graph_vertex(graph, (struct gt_vertex){ .kind = GT_VERTEX_UNREAD,
-							  .process = process,
-							  .member = member });
+	struct gt_vertex *known = g_hash_table_lookup(graph->vertices[GT_VERTEX_UNREAD], member);
+	if (known)
+		return known;
+	const struct gt_job_host *host = gt_roster_host(graph->roster, member);
+	return gt_graph_vertex(
+		graph, (struct gt_vertex){ .kind = GT_VERTEX_UNREAD,
+					   .process = process,
+					   .member = member,
+					   .host = host,
+					   .is_absent = gt_member_is_absent(member, host) });
 }
 
 void gt_vertex_link(GPtrArray *edges, struct gt_vertex *to)

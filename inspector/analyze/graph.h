@@ -1,7 +1,7 @@
 /* The wait graph: an edge leads from something that waits to something that could end the wait. */
 #ifndef GT_GRAPH_H
 #define GT_GRAPH_H
-#include "inspector/model/snapshot.h"
+#include "inspector/analyze/roster.h"
 
 enum gt_vertex_kind {
 	GT_VERTEX_CALL,	  /**< A thread inside the runtime's API. */
@@ -25,16 +25,20 @@ struct gt_vertex {
 	const struct gt_node *node; /**< For a resource, one of the nodes that wait for it. */
 	const struct gt_resource *resource;
 	const struct gt_member *member;
-	int64_t joined; /**< For a collective, how many members are in it. */
+	const struct gt_job_host *host; /**< Where an UNREAD member belongs, if that is known. */
+	bool is_absent;			/**< Nothing listens at the address of an UNREAD member. */
+	int64_t joined;			/**< For a collective, how many members are in it. */
 	bool uncertain; /**< For a step, whether some of its running nodes may have finished. */
 
-	GPtrArray *next;
+	GPtrArray *next; /**< Members of one collective share the array. */
 	GPtrArray *also; /**< Edges that explain a wait less directly than a way through `next`. */
 };
 
 /** Vertices are made on demand and live as long as the graph, which borrows the snapshot. */
 struct gt_graph {
 	const struct gt_snapshot *snapshot;
+	struct gt_roster *roster;
+	GPtrArray *collectives; /**< For each that has been expanded, its first node's vertex. */
 	GHashTable *vertices[GT_VERTEX_KINDS];
 };
 

@@ -3,12 +3,11 @@
 #include "inspector/analyze/cluster.h"
 #include "inspector/model/flow.h"
 
-static bool has_been_sent(const struct gt_snapshot *snapshot, const struct gt_process *process,
+static bool has_been_sent(const struct gt_roster *roster, const struct gt_process *process,
 			  const struct gt_step *step, const struct gt_node *receive)
 {
 	const struct gt_member *member = gt_cluster_member(process, receive->peer);
-	const struct gt_process *peer =
-		member ? gt_cluster_process(snapshot, process, member) : NULL;
+	const struct gt_process *peer = member ? gt_roster_process(roster, process, member) : NULL;
 	if (!peer || receive->action != GT_ACTION_RECEIVE || receive->loop)
 		return false;
 	gt_each(struct gt_step, partition, peer->steps)
@@ -19,7 +18,7 @@ static bool has_been_sent(const struct gt_snapshot *snapshot, const struct gt_pr
 	return false;
 }
 
-GPtrArray *gt_step_running(const struct gt_snapshot *snapshot, const struct gt_process *process,
+GPtrArray *gt_step_running(const struct gt_roster *roster, const struct gt_process *process,
 			   const struct gt_step *step)
 {
 	g_autoptr(GPtrArray) seen = gt_step_nodes_in(step, GT_NODE_RUNNING);
@@ -27,7 +26,7 @@ GPtrArray *gt_step_running(const struct gt_snapshot *snapshot, const struct gt_p
 		return g_steal_pointer(&seen);
 	g_autoptr(GPtrArray) kept = g_ptr_array_new();
 	gt_each(struct gt_node, node, seen)
-		if (!has_been_sent(snapshot, process, step, node))
+		if (!has_been_sent(roster, process, step, node))
 			g_ptr_array_add(kept, node);
 	return kept->len == step->outstanding ? g_steal_pointer(&kept) : g_steal_pointer(&seen);
 }

@@ -4,10 +4,10 @@
  */
 #ifndef GT_LEFTOVERS_H
 #define GT_LEFTOVERS_H
-#include "inspector/model/snapshot.h"
+#include "inspector/analyze/roster.h"
 
 /** The running nodes of @p step, less those proved to have finished. The array borrows them. */
-GPtrArray *gt_step_running(const struct gt_snapshot *snapshot, const struct gt_process *process,
+GPtrArray *gt_step_running(const struct gt_roster *roster, const struct gt_process *process,
 			   const struct gt_step *step);
 
 /** Whether the step's running nodes are still in doubt after that. */

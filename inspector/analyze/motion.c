@@ -171,9 +171,7 @@ enum gt_motion gt_vertex_motion(const struct gt_vertex *vertex, int64_t age_ns)
 			return GT_BYSTANDER; // none of its steps has ended the wait so far
 		return vertex->process->state == GT_PROCESS_UNREADABLE ? GT_OUTSIDE : GT_STILL;
 	case GT_VERTEX_UNREAD:
-		return vertex->member && vertex->member->presence == GT_PRESENCE_ABSENT
-			       ? GT_STILL
-			       : GT_OUTSIDE;
+		return vertex->is_absent ? GT_STILL : GT_OUTSIDE;
 	default:
 		return GT_STILL;
 	}

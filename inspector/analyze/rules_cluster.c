@@ -98,9 +98,37 @@ static bool has_rival(const struct gt_trail *trail, const struct gt_vertex *vert
 	return is_collective(vertex) && gt_waits_for_any(vertex, is_collective);
 }
 
+/* If most members agree on one collective, those in any other are to blame. */
+static char *blame_minority(const struct gt_trail *trail, struct gt_finding *finding)
+{
+	const struct gt_vertex *most = NULL;
+	gt_each(struct gt_vertex, vertex, trail->vertices)
+		if (is_collective(vertex) && (!most || vertex->joined > most->joined))
+			most = vertex;
+	if (!most || most->joined < 2 || 2 * most->joined <= most->node->group_size)
+		return NULL;
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	gt_each(struct gt_vertex, rival, most->next) {
+		if (!is_collective(rival) || rival->process == most->process)
+			continue;
+		g_autofree char *name = gt_words_process(rival->process);
+		gt_finding_add_suspect(finding, rival->process->pid, rival->process->task);
+		gt_text_add_once(names, name);
+	}
+	if (!names->len)
+		return NULL;
+	g_autofree char *list = gt_text_list(names, MOST_NAMED);
+	return g_strdup_printf(
+		"is stuck because %s %s in another collective than the other %d members", list,
+		names->len > 1 ? "are" : "is", (int)most->joined);
+}
+
 static char *describe_mismatch(const struct gt_trail *trail, const struct gt_vertex *cause,
 			       struct gt_finding *finding)
 {
+	char *minority = blame_minority(trail, finding);
+	if (minority)
+		return minority;
 	g_autoptr(GPtrArray) cycle = gt_trail_cycle(trail, cause);
 	g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func(g_free);
 	gt_each(struct gt_vertex, member, cycle) {

@@ -2,8 +2,11 @@
 
 #include "inspector/analyze/edges.h"
 
-static void reach(struct gt_trail *trail, struct gt_vertex *from, const GPtrArray *edges)
+static void reach(struct gt_trail *trail, struct gt_vertex *from, GPtrArray *edges,
+		  GHashTable *walked)
 {
+	if (edges->len > 1 && !g_hash_table_add(walked, edges))
+		return; // they are shared with a vertex that came earlier
 	gt_each(struct gt_vertex, to, edges) {
 		if (g_hash_table_contains(trail->previous, to))
 			continue;
@@ -18,13 +21,14 @@ struct gt_trail *gt_trail_new(struct gt_graph *graph, struct gt_vertex *root)
 	struct gt_trail *trail = g_new(struct gt_trail, 1);
 	*trail = (struct gt_trail){ graph, root, g_ptr_array_new(), g_hash_table_new(NULL, NULL) };
 	g_ptr_array_add(trail->vertices, root);
+	g_autoptr(GHashTable) walked = g_hash_table_new(NULL, NULL);
 	// An indirect edge is taken only when the direct ones lead no further.
 	for (unsigned direct = 0, indirect = 0; indirect < trail->vertices->len;) {
 		bool has_direct = direct < trail->vertices->len;
 		struct gt_vertex *vertex =
 			trail->vertices->pdata[has_direct ? direct++ : indirect++];
 		gt_graph_expand(graph, vertex);
-		reach(trail, vertex, has_direct ? vertex->next : vertex->also);
+		reach(trail, vertex, has_direct ? vertex->next : vertex->also, walked);
 	}
 	return trail;
 }

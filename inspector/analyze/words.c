@@ -19,17 +19,29 @@ char *gt_words_step(uint64_t id)
 	return g_strdup_printf(id >> 32 ? "step 0x%" PRIx64 : "step %" PRIu64, id);
 }
 
+static char *name_pid(const struct gt_process *process)
+{
+	if (process->pid == GT_NO_PID)
+		return g_strdup("the process");
+	return g_strdup_printf("pid %" PRId64 "%s%s", process->pid,
+			       process->among_hosts ? " on " : "",
+			       process->among_hosts ? process->host : "");
+}
+
 char *gt_words_process(const struct gt_process *process)
 {
-	return process->task ? gt_words_task(process->task)
-			     : g_strdup_printf("pid %" PRId64, process->pid);
+	return process->task ? gt_words_task(process->task) : name_pid(process);
 }
 
 char *gt_words_process_and_pid(const struct gt_process *process)
 {
-	g_autofree char *name = gt_words_process(process);
-	return process->task ? g_strdup_printf("%s (pid %" PRId64 ")", name, process->pid)
-			     : g_steal_pointer(&name);
+	g_autofree char *name = gt_words_process(process), *pid = name_pid(process);
+	return process->task ? g_strdup_printf("%s (%s)", name, pid) : g_steal_pointer(&name);
+}
+
+char *gt_words_collective(const struct gt_node *node)
+{
+	return g_strdup_printf("group %" PRId64 ", instance %" PRId64, node->group, node->instance);
 }
 
 char *gt_words_peer(const struct gt_vertex *peer)
@@ -116,20 +128,31 @@ const char *gt_user_function(const struct gt_process *process, const struct gt_t
 	return NULL;
 }
 
+static int64_t innermost_user_frame(const struct gt_process *process,
+				    const struct gt_thread *thread)
+{
+	return gt_thread_is_in_python(process, thread) ? gt_user_frame(thread) : GT_ABSENT;
+}
+
+const char *gt_words_call(const struct gt_process *process, const struct gt_thread *thread)
+{
+	const struct gt_python_frame *callee =
+		gt_at(thread->python, innermost_user_frame(process, thread) - 1);
+	if (thread->wait == GT_WAIT_SERVER)
+		return "server.join";
+	if (callee)
+		return callee->function;
+	if (thread->wait == GT_WAIT_SLEEP)
+		return "sleep";
+	return thread->wait == GT_WAIT_PYTHON_LOCK ? "acquire" : thread->syscall;
+}
+
 char *gt_words_whereabouts(const struct gt_process *process, const struct gt_thread *thread)
 {
-	int64_t index = gt_thread_is_in_python(process, thread) ? gt_user_frame(thread) : GT_ABSENT;
-	const struct gt_python_frame *user = gt_at(thread->python, index);
-	const struct gt_python_frame *callee = gt_at(thread->python, index - 1);
+	const struct gt_python_frame *user =
+		gt_at(thread->python, innermost_user_frame(process, thread));
 	const char *function = user ? user->function : gt_user_function(process, thread, false);
-	const char *call = callee ? callee->function : thread->syscall;
-	if (thread->wait == GT_WAIT_SERVER)
-		call = "server.join";
-	else if (!callee && thread->wait == GT_WAIT_SLEEP)
-		call = "sleep";
-	else if (!callee && thread->wait == GT_WAIT_PYTHON_LOCK)
-		call = "acquire";
-
+	const char *call = gt_words_call(process, thread);
 	GString *text = g_string_new(thread->wait == GT_WAIT_NONE ? "computes" : "is");
 	if (call)
 		g_string_append_printf(text, " in %s()%s", call, function ? ", called from" : "");

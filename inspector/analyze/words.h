@@ -12,8 +12,14 @@ char *gt_words_step(uint64_t id);
 /** "worker 0", or "pid 4121" outside a cluster. */
 char *gt_words_process(const struct gt_process *process);
 
-/** "worker 0 (pid 4121)", or "pid 4121". */
+/** "worker 0 (pid 4121)", "worker 0 (pid 4121 on w3)" among several hosts, or "pid 4121". */
 char *gt_words_process_and_pid(const struct gt_process *process);
+
+/** "group 1, instance 7". */
+char *gt_words_collective(const struct gt_node *node);
+
+/** What the application called and @p thread is in, or NULL. Not to be freed. */
+const char *gt_words_call(const struct gt_process *process, const struct gt_thread *thread);
 
 /** Of a PROCESS or UNREAD vertex. */
 char *gt_words_peer(const struct gt_vertex *peer);

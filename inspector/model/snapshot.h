@@ -250,6 +250,9 @@ enum gt_process_state {
 	GT_PROCESS_UNREADABLE,
 };
 
+/** The pid of a process that is known only from a backtrace which does not tell it. */
+#define GT_NO_PID 0
+
 struct gt_process {
 	char *host;
 	char *boot_id;
@@ -259,7 +262,7 @@ struct gt_process {
 	int64_t parent;
 	char *command;
 	char *architecture;
-	char *source; /**< Words: "attach", "socket", "core", "exit". */
+	char *source; /**< Words: "attach", "socket", "core", "exit", "backtrace". */
 	char *runtime;
 	char *python;
 	char *task;
@@ -284,7 +287,7 @@ struct gt_process {
 };
 
 /** A host all of whose processes were looked at, or one that was asked in vain. */
-struct gt_host {
+struct gt_job_host {
 	char *name;
 	char *addresses; /**< With spaces between them. */
 	GArray *ports;	 /**< The TCP ports (int64_t) on which anything listens. */
@@ -306,7 +309,7 @@ void gt_snapshot_move(struct gt_snapshot *to, struct gt_snapshot *from);
 
 /* Each of these appends a blank record to its parent and returns it. */
 struct gt_process *gt_snapshot_add_process(struct gt_snapshot *snapshot);
-struct gt_host *gt_snapshot_add_host(struct gt_snapshot *snapshot);
+struct gt_job_host *gt_snapshot_add_host(struct gt_snapshot *snapshot);
 struct gt_module *gt_process_add_module(struct gt_process *process);
 struct gt_stack *gt_process_add_stack(struct gt_process *process);
 struct gt_thread *gt_process_add_thread(struct gt_process *process);

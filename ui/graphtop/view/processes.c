@@ -6,13 +6,18 @@
 #include "inspector/analyze/motion.h"
 #include "inspector/analyze/words.h"
 
+json_t *gt_view_pid_json(const struct gt_process *process)
+{
+	return process->pid == GT_NO_PID ? NULL : json_integer(process->pid);
+}
+
 json_t *gt_view_process_json(const struct gt_process *process)
 {
 	json_t *sources = json_array();
 	g_auto(GStrv) words = g_strsplit(process->source ? process->source : "", " ", -1);
 	for (char **word = words; *word; word++)
 		json_array_append_new(sources, gt_json_text(*word));
-	return json_pack("{sI so so* so* so* so* so}", "pid", (json_int_t)process->pid, "host",
+	return json_pack("{so* so so* so* so* so* so}", "pid", gt_view_pid_json(process), "host",
 			 gt_json_text(process->host), "task", gt_json_text(process->task),
 			 "command", gt_json_text(process->command), "runtime",
 			 gt_json_text(process->runtime), "python", gt_json_text(process->python),

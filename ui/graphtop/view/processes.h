@@ -3,6 +3,9 @@
 #include "inspector/model/snapshot.h"
 #include "ui/report/report.h"
 
+/** NULL if it is not known. */
+json_t *gt_view_pid_json(const struct gt_process *process);
+
 /** Who a process is, as every JSON report says it. */
 json_t *gt_view_process_json(const struct gt_process *process);
 

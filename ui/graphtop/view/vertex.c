@@ -72,9 +72,7 @@ char *gt_vertex_remark(const struct gt_vertex *vertex)
 	case GT_VERTEX_PROCESS:
 		return g_strdup(process_remark(vertex->process));
 	case GT_VERTEX_UNREAD:
-		return g_strdup(vertex->member && vertex->member->presence == GT_PRESENCE_ABSENT
-					? "is not running"
-					: "was not read");
+		return g_strdup(vertex->is_absent ? "is not running" : "was not read");
 	default:
 		return g_strdup("");
 	}

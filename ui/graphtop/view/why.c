@@ -7,7 +7,7 @@
 #include "inspector/analyze/words.h"
 
 struct room {
-	unsigned stall_lines, links, findings, gaps;
+	unsigned stall_lines, links, findings, gaps, groups;
 	unsigned evidence, error_evidence; /**< An error has no stalls to make room for. */
 };
 
@@ -15,7 +15,16 @@ struct room {
 static const struct room one_screen = {
 	.stall_lines = 17, .links = 10, .findings = 2, .gaps = 2, .evidence = 3, .error_evidence = 8
 };
-static const struct room no_limit = { INT_MAX, INT_MAX, INT_MAX, INT_MAX, INT_MAX, INT_MAX };
+static const struct room beside_a_crowd = { .stall_lines = 9,
+					    .links = 6,
+					    .findings = 2,
+					    .gaps = 2,
+					    .groups = 5,
+					    .evidence = 3,
+					    .error_evidence = 6 };
+static const struct room no_limit = {
+	INT_MAX, INT_MAX, INT_MAX, INT_MAX, INT_MAX, INT_MAX, INT_MAX
+};
 
 static void put_headline(struct gt_page *page, const struct gt_diagnosis *diagnosis)
 {
@@ -89,12 +98,65 @@ static GPtrArray *chain_rows(const struct gt_chain *chain, bool name_process, un
 	return rows;
 }
 
+static void put_groups(struct gt_page *page, const GPtrArray *groups, unsigned most)
+{
+	g_autofree char *contrast = gt_crowd_contrast(groups);
+	if (contrast) {
+		gt_page_put(page, GT_BOLD, "%s", contrast);
+		gt_page_end_line(page);
+	}
+	g_autoptr(GPtrArray) rows = gt_page_rows_new();
+	for (unsigned i = 0; i < MIN(groups->len, most); i++) {
+		const struct gt_group *group = groups->pdata[i];
+		g_autofree char *doing = gt_group_doing(group);
+		g_ptr_array_add(
+			rows, GT_ROW(gt_group_who(group),
+				     g_strdup_printf("%s%s%s%s%s", doing, group->place ? " (" : "",
+						     group->place ? group->place : "",
+						     group->place ? ")" : "",
+						     group->is_odd ? "  <- the odd one out" : "")));
+	}
+	gt_page_end_line(page);
+	gt_page_table(page, "  ", rows);
+	if (groups->len > most) {
+		gt_page_put(page, GT_DIM, "  %u more groups are in --json.", groups->len - most);
+		gt_page_end_line(page);
+	}
+}
+
+/* The stalls of a group's later members only repeat its first one's. */
+static GHashTable *repeated_stalls(const struct gt_diagnosis *diagnosis)
+{
+	g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
+	gt_each(struct gt_stall, stall, diagnosis->stalls)
+		g_hash_table_add(reported, stall);
+	GHashTable *repeated = g_hash_table_new(NULL, NULL);
+	for (unsigned i = 0; gt_diagnosis_is_crowded(diagnosis) && i < diagnosis->groups->len;
+	     i++) {
+		const struct gt_group *group = diagnosis->groups->pdata[i];
+		const struct gt_stall *first = NULL;
+		gt_each(struct gt_fellow, fellow, group->fellows) {
+			if (!g_hash_table_contains(reported, fellow->stall))
+				continue;
+			if (first && first->rule == fellow->stall->rule &&
+			    fellow->stall != diagnosis->stalls->pdata[0])
+				g_hash_table_add(repeated, (void *)fellow->stall);
+			first = first ? first : fellow->stall;
+		}
+	}
+	return repeated;
+}
+
 static void put_stalls(struct gt_page *page, const struct gt_diagnosis *diagnosis,
 		       const struct room *room)
 {
 	bool name_process = diagnosis->snapshot->processes->len > 1;
 	unsigned lines = 0, shown = 0;
+	g_autoptr(GHashTable) repeated = repeated_stalls(diagnosis);
+	unsigned different = diagnosis->stalls->len - g_hash_table_size(repeated);
 	gt_each(struct gt_stall, stall, diagnosis->stalls) {
+		if (g_hash_table_contains(repeated, stall))
+			continue;
 		g_autoptr(gt_chain) chain = gt_chain_new(stall);
 		g_autoptr(GPtrArray) rows = chain_rows(chain, name_process, room->links);
 		if ((lines += rows->len + 2) > room->stall_lines)
@@ -104,9 +166,9 @@ static void put_stalls(struct gt_page *page, const struct gt_diagnosis *diagnosi
 		gt_page_table(page, "  ", rows);
 		shown++;
 	}
-	if (shown < diagnosis->stalls->len) {
+	if (shown < different) {
 		gt_page_put(page, GT_DIM, "%u more waiting threads are in --json.",
-			    diagnosis->stalls->len - shown);
+			    different - shown);
 		gt_page_end_line(page);
 	}
 }
@@ -139,6 +201,8 @@ static void put_report(struct gt_page *page, const struct gt_diagnosis *diagnosi
 {
 	const GPtrArray *findings = diagnosis->findings;
 	put_headline(page, diagnosis);
+	if (gt_diagnosis_is_crowded(diagnosis))
+		put_groups(page, diagnosis->groups, room->groups);
 	put_stalls(page, diagnosis, room);
 	bool is_error = diagnosis->verdict == GT_VERDICT_ERROR;
 	if (is_error)
@@ -157,7 +221,8 @@ static void put_report(struct gt_page *page, const struct gt_diagnosis *diagnosi
 
 void gt_view_why(struct gt_page *page, const struct gt_diagnosis *diagnosis)
 {
-	put_report(page, diagnosis, &one_screen);
+	put_report(page, diagnosis,
+		   gt_diagnosis_is_crowded(diagnosis) ? &beside_a_crowd : &one_screen);
 }
 
 void gt_view_why_whole(struct gt_page *page, const struct gt_diagnosis *diagnosis)

@@ -54,6 +54,7 @@ static json_t *link_json(const struct gt_link *link)
 {
 	json_t *json = json_object();
 	gt_json_put(json, "pid", gt_json_number(link->process->pid));
+	gt_json_put(json, "host", gt_json_text(link->process->host));
 	gt_json_put(json, "tid", link->thread ? gt_json_number(link->thread->tid) : NULL);
 	if (link->node)
 		add_node_facts(json, link);
@@ -75,6 +76,7 @@ static json_t *stall_json(const struct gt_stall *stall)
 	gt_each(struct gt_link, link, chain->links)
 		json_array_append_new(links, link_json(link));
 	gt_json_put(json, "pid", gt_json_number(stall->process->pid));
+	gt_json_put(json, "host", gt_json_text(stall->process->host));
 	if (stall->thread) {
 		gt_json_put(json, "tid", gt_json_number(stall->thread->tid));
 		gt_json_put(json, "thread", gt_json_text(stall->thread->python_name));
@@ -90,10 +92,27 @@ static json_t *stall_json(const struct gt_stall *stall)
 	return json;
 }
 
+static json_t *group_json(const struct gt_group *group)
+{
+	json_t *members = json_array();
+	gt_each(struct gt_fellow, fellow, group->fellows)
+		json_array_append_new(
+			members,
+			json_pack("{so* so* so*}", "task", gt_json_text(fellow->task), "host",
+				  gt_json_text(fellow->host), "pid",
+				  fellow->process ? gt_view_pid_json(fellow->process) : NULL));
+	g_autofree char *who = gt_group_who(group), *doing = gt_group_doing(group);
+	return json_pack("{so so so* sb so}", "who", gt_json_text(who), "doing",
+			 gt_json_text(doing), "place", gt_json_text(group->place), "odd",
+			 group->is_odd, "members", members);
+}
+
 json_t *gt_view_why_json(const struct gt_diagnosis *diagnosis)
 {
 	json_t *json = gt_report_json("graphtop-why", diagnosis->findings, diagnosis->gaps);
-	json_t *processes = json_array(), *stalls = json_array();
+	json_t *processes = json_array(), *stalls = json_array(), *groups = json_array();
+	gt_each(struct gt_group, group, diagnosis->groups)
+		json_array_append_new(groups, group_json(group));
 	gt_each(struct gt_process, process, diagnosis->snapshot->processes)
 		json_array_append_new(processes, gt_view_process_json(process));
 	gt_each(struct gt_stall, stall, diagnosis->stalls)
@@ -102,5 +121,6 @@ json_t *gt_view_why_json(const struct gt_diagnosis *diagnosis)
 	gt_json_put(json, "summary", gt_json_text(diagnosis->summary));
 	gt_json_put(json, "processes", processes);
 	gt_json_put(json, "stalls", stalls);
+	gt_json_put(json, "groups", groups);
 	return json;
 }
