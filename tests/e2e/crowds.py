@@ -54,7 +54,7 @@ def renumbered(records, index):
     records = [dict(record) for record in records]
     for record in records:
         for key in ("step", "id", "address", "pool_id", "start", "end"):
-            if key in record:
+            if record.get(key, "").startswith("0x"):
                 record[key] = hex((int(record[key], 16) + (index << 24)) % 2**64)
         if "blocked_ns" in record:
             record["blocked_ns"] += index
@@ -89,7 +89,7 @@ def multiply(snapshot, directory, workers, odd=17):
     for index in range(workers):
         records = unusual if index == odd else follower if index else usual
         if records:
-            write(TASK.format("worker", index), renumbered(records, index))
+            write(TASK.format("worker", index), renumbered(records, 0 if index == odd else index))
         else:
             save_host(directory, f"worker{index}", addresses="10.1.0.1")
     for task, records in real.items():

@@ -1,13 +1,15 @@
 #include <locale.h>
 
 #include "common/text.h"
+#include "ui/graphtop/collect.h"
 #include "ui/graphtop/command.h"
 
 const char gt_program[] = "graphtop";
 
 static const struct gt_command *const commands[] = {
-	&gt_command_top,  &gt_command_why, &gt_command_stacks,	&gt_command_snapshot,
-	&gt_command_list, &gt_command_run, &gt_command_kernels, &gt_command_registry,
+	&gt_command_top,      &gt_command_why,	   &gt_command_stacks,
+	&gt_command_snapshot, &gt_command_collect, &gt_command_list,
+	&gt_command_run,      &gt_command_kernels, &gt_command_registry,
 };
 
 static enum gt_exit print_help(void)
