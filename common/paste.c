@@ -70,13 +70,18 @@ static void drop_decoration(GString *text)
 	g_string_truncate(text, (size_t)(to - text->str));
 }
 
+void gt_paste_clean(GString *text)
+{
+	drop_bytes(text);
+	drop_decoration(text);
+}
+
 GString *gt_paste_read(const char *path, GError **error)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 	if (!read_all(path, text, error))
 		return NULL;
-	drop_bytes(text);
-	drop_decoration(text);
+	gt_paste_clean(text);
 	return g_steal_pointer(&text);
 }
 

@@ -7,6 +7,9 @@
 /** Of a file, or "-": without CRs, BOMs, colours, quoting and the NULs of UTF-16. */
 GString *gt_paste_read(const char *path, GError **error);
 
+/** The same for text that has already been read. */
+void gt_paste_clean(GString *text);
+
 /**
  * A pattern for a line that printf made from @p format. A line break may fall anywhere in it, and
  * a space stands for any white space or none. Each of these is a field:

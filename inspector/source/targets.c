@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "inspector/model/reader.h"
+#include "inspector/source/backtrace.h"
 #include "inspector/source/core.h"
 
 bool gt_target_parse_pid(const char *word, int64_t *ret)
@@ -14,13 +14,13 @@ bool gt_target_parse_pid(const char *word, int64_t *ret)
 static bool load_file(struct gt_snapshot *snapshot, const char *path, GError **error)
 {
 	if (g_str_equal(path, "-"))
-		return gt_snapshot_read(snapshot, stdin, "standard input", error);
+		return gt_snapshot_or_backtrace_read(snapshot, stdin, "standard input", error);
 	if (gt_core_is_elf(path))
 		return gt_core_read(snapshot, path, error);
 	g_autoptr(FILE) stream = fopen(path, "re");
 	if (!stream)
 		return gt_fail(error, GT_ERROR_IO, "cannot open %s: %s", path, g_strerror(errno));
-	return gt_snapshot_read(snapshot, stream, path, error);
+	return gt_snapshot_or_backtrace_read(snapshot, stream, path, error);
 }
 
 static int compare_paths(const void *a, const void *b)
