@@ -4,6 +4,7 @@
 
 #include "common/text.h"
 #include "inspector/analyze/chain.h"
+#include "inspector/analyze/sketch.h"
 #include "inspector/analyze/words.h"
 
 enum {
@@ -109,6 +110,8 @@ static struct gt_group *describe(const struct gt_process *process, const struct 
 	if (!gt_process_runs(process))
 		return group_new(
 			"are", g_strdup(gt_process_is_stopped(process) ? "stopped" : "unreadable"));
+	if (gt_is_sketch(process))
+		return group_new("are", g_strdup("known from a backtrace only"));
 	if (gt_process_steps(process, true))
 		return group_new("finish", g_strdup("steps"));
 	const struct gt_thread *thread =
@@ -156,12 +159,14 @@ static void add_missing_tasks(struct crowd *crowd, struct gt_graph *graph)
 			    !g_hash_table_add(added, member->task))
 				continue;
 			const char *state = peer->is_absent ? "not running" : "not in the snapshot";
+			struct gt_group *like = group_new(
+				"are",
+				g_strdup(peer->host && peer->host->error ? "out of reach" : state));
+			like->is_unread = !peer->is_absent;
 			join(crowd,
 			     (struct gt_fellow){ .task = member->task,
 						 .host = peer->host ? peer->host->name : NULL },
-			     group_new("are",
-				       g_strdup(peer->host && peer->host->error ? "out of reach"
-										: state)));
+			     like);
 		}
 }
 
@@ -251,8 +256,9 @@ char *gt_group_who(const struct gt_group *group)
 	if (group->fellows->len > 1)
 		return group->job ? name_ranges(group)
 				  : g_strdup_printf("%u processes", group->fellows->len);
-	g_autofree char *name = first->task ? gt_words_task(first->task)
-					    : g_strdup_printf("pid %d", (int)first->process->pid);
+	g_autofree char *name = first->task ? gt_words_task(first->task) : NULL;
+	if (!name)
+		return gt_words_process_and_pid(first->process);
 	bool needs_host = first->process ? first->process->among_hosts : first->host != NULL;
 	return needs_host ? g_strconcat(name, " on ", first->host, NULL) : g_steal_pointer(&name);
 }

@@ -16,6 +16,7 @@ struct gt_group {
 	const char *verb;   /**< In the plural: "wait", "are". */
 	char *rest;	    /**< "on ps 0", "idle in read()". */
 	char *place;	    /**< "train_loop, train.py:10", or NULL. */
+	bool is_unread;	    /**< They have no process here, but may be running. */
 	bool is_odd;	    /**< A small minority, in a job that mostly does one thing. */
 	GPtrArray *fellows; /**< In the order of their tasks. */
 };

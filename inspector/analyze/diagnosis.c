@@ -4,6 +4,7 @@
 #include "inspector/analyze/excuse.h"
 #include "inspector/analyze/explain.h"
 #include "inspector/analyze/rules_errors.h"
+#include "inspector/analyze/sketch.h"
 #include "inspector/analyze/words.h"
 
 enum {
@@ -219,6 +220,21 @@ static void conclude_stepless(struct gt_diagnosis *diagnosis)
 				 *activity ? "; " : ".", activity));
 }
 
+/* A backtrace can neither prove a hang nor rule one out. */
+static void add_sketches(struct gt_diagnosis *diagnosis)
+{
+	unsigned count = 0;
+	gt_each(struct gt_process, process, diagnosis->snapshot->processes)
+		if (gt_is_sketch(process)) {
+			gt_sketch_explain(process, diagnosis->findings);
+			count++;
+		}
+	const struct gt_finding *first = gt_at(diagnosis->findings, 0);
+	diagnosis->is_sketch = first && count == diagnosis->snapshot->processes->len;
+	if (diagnosis->is_sketch)
+		conclude(diagnosis, GT_VERDICT_UNKNOWN, g_strdup(first->summary));
+}
+
 struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot)
 {
 	struct gt_diagnosis *diagnosis = g_new0(struct gt_diagnosis, 1);
@@ -244,6 +260,7 @@ struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot)
 			diagnosis, GT_VERDICT_UNKNOWN,
 			g_strdup_printf("not everything could be read. As far as could be seen, %s",
 					diagnosis->summary));
+	add_sketches(diagnosis);
 	return diagnosis;
 }
 
@@ -251,8 +268,9 @@ bool gt_diagnosis_is_crowded(const struct gt_diagnosis *diagnosis)
 {
 	const struct gt_process *first = gt_at(diagnosis->snapshot->processes, 0);
 	const struct gt_group *largest = gt_at(diagnosis->groups, 0);
-	return first && (first->among_hosts || (largest->fellows->len > 1 &&
-						diagnosis->snapshot->processes->len >= CROWD_FROM));
+	return first && !diagnosis->is_sketch &&
+	       (first->among_hosts ||
+		(largest->fellows->len > 1 && diagnosis->snapshot->processes->len >= CROWD_FROM));
 }
 
 void gt_diagnosis_free(struct gt_diagnosis *diagnosis)

@@ -20,6 +20,7 @@ struct gt_diagnosis {
 	int64_t age_ns;	     /**< How long it has been so at least, or GT_ABSENT. */
 	GPtrArray *stalls;   /**< Those that the verdict rests on, the most telling first. */
 	GPtrArray *findings; /**< The root cause first. */
+	bool is_sketch; /**< It rests on backtraces alone, and its findings are notes on those. */
 	GPtrArray *gaps;
 	GPtrArray *groups; /**< Of like processes. */
 

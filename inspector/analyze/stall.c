@@ -2,6 +2,24 @@
 
 #include "inspector/analyze/cluster.h"
 #include "inspector/analyze/edges.h"
+#include "inspector/analyze/sketch.h"
+
+enum {
+	VAST_TRAIL = 512 /**< Vertices. */
+};
+
+/* A thread that might end some wait that nothing links it to; NULL for any whose stack is unread.
+ */
+struct bystander {
+	const struct gt_process *process;
+	const struct gt_thread *thread;
+};
+
+struct search {
+	struct gt_graph *graph;
+	GPtrArray *stalls, *bystanders;
+	const struct gt_stall *vast; /**< The last with a vast trail and a known cause. */
+};
 
 static void stall_free(void *data)
 {
@@ -29,8 +47,6 @@ static enum gt_motion bystander_motion(const struct gt_stall *stall,
 				       const struct gt_thread *thread)
 {
 	const struct gt_resource *resource = stall->cause->resource;
-	if (thread->role == GT_ROLE_POOL || thread->role == GT_ROLE_HELPER)
-		return GT_STILL;
 	enum gt_motion at_work = stall->age_ns < GT_PATIENCE_NS ? GT_BYSTANDER : GT_STILL;
 	if (thread->entry && !thread->finished_call) {
 		bool is_in_long_step =
@@ -48,37 +64,57 @@ static enum gt_motion bystander_motion(const struct gt_stall *stall,
 	return motion == GT_SLEEPING || motion == GT_OUTSIDE ? motion : GT_STILL;
 }
 
-/* Nothing links a queue to the thread that is about to feed it. */
-static void ask_bystanders(struct gt_stall *stall)
+/* Whether bystander_motion() could be anything but still, for any stall. */
+static bool is_restless(const struct gt_process *process, const struct gt_thread *thread)
 {
-	struct gt_graph *graph = stall->trail->graph;
+	if (thread->role == GT_ROLE_POOL || thread->role == GT_ROLE_HELPER)
+		return false;
+	if (gt_thread_computes(process, thread))
+		return true;
+	if (thread->entry && !thread->finished_call)
+		return gt_process_pool_computes(process);
+	enum gt_motion motion = gt_thread_motion(process, thread, 0);
+	return motion == GT_SLEEPING || motion == GT_OUTSIDE;
+}
+
+static GPtrArray *find_bystanders(const struct gt_snapshot *snapshot)
+{
+	GPtrArray *bystanders = g_ptr_array_new_with_free_func(g_free);
+	gt_each(struct gt_process, process, snapshot->processes)
+		for (unsigned i = 0; i <= process->threads->len; i++) {
+			struct bystander bystander = { process, gt_at(process->threads, i) };
+			if (bystander.thread ? is_restless(process, bystander.thread)
+					     : gt_process_lacks_stacks(process))
+				g_ptr_array_add(bystanders,
+						g_memdup2(&bystander, sizeof bystander));
+		}
+	return bystanders;
+}
+
+/* Nothing links a queue to the thread that is about to feed it. */
+static void ask_bystanders(struct gt_stall *stall, const GPtrArray *bystanders)
+{
 	const struct gt_vertex *cause = stall->cause;
-	gt_each(struct gt_process, process, graph->snapshot->processes) {
-		if (cause->resource ? !gt_cluster_shared(process, cause->process)
-				    : process != cause->process)
+	enum gt_motion unseen = stall->age_ns < GT_PARKED_FROM_NS ? GT_UNSEEN : GT_STILL;
+	gt_each(struct bystander, other, bystanders) {
+		if (!cause->resource && other->process != cause->process)
 			continue;
-		gt_each(struct gt_thread, thread, process->threads) {
-			enum gt_motion motion = bystander_motion(stall, process, thread);
-			if (motion == GT_STILL)
-				continue;
-			stall->motion = motion;
-			stall->rule = NULL;
-			stall->doubt =
-				gt_graph_vertex(graph, (struct gt_vertex){ .kind = GT_VERTEX_THREAD,
-									   .process = process,
-									   .thread = thread });
-			return;
-		}
-		if (stall->age_ns < GT_PARKED_FROM_NS && gt_process_lacks_stacks(process)) {
-			stall->motion = GT_UNSEEN;
-			stall->doubt = cause;
-			stall->rule = NULL;
-			return;
-		}
+		enum gt_motion motion =
+			other->thread ? bystander_motion(stall, other->process, other->thread)
+				      : unseen;
+		if (motion == GT_STILL || !gt_cluster_shared(other->process, cause->process))
+			continue;
+		struct gt_vertex thread = { .kind = GT_VERTEX_THREAD,
+					    .process = other->process,
+					    .thread = other->thread };
+		stall->motion = motion;
+		stall->rule = NULL;
+		stall->doubt = other->thread ? gt_graph_vertex(stall->trail->graph, thread) : cause;
+		return;
 	}
 }
 
-static void judge(struct gt_stall *stall)
+static void judge(struct gt_stall *stall, const GPtrArray *bystanders)
 {
 	gt_each(struct gt_vertex, vertex, stall->trail->vertices)
 		stall->needs_runtime |=
@@ -94,7 +130,7 @@ static void judge(struct gt_stall *stall)
 	if (stall->rule) {
 		stall->motion = GT_STILL;
 		if (stall->rule->traits & GT_RULE_OPEN_TO_ALL)
-			ask_bystanders(stall);
+			ask_bystanders(stall, bystanders);
 	} else if (stall->motion == GT_STILL) {
 		const GPtrArray *vertices = stall->trail->vertices;
 		stall->cause = stall->doubt = vertices->pdata[vertices->len - 1];
@@ -102,18 +138,40 @@ static void judge(struct gt_stall *stall)
 	}
 }
 
-static void add_stall(GPtrArray *stalls, struct gt_graph *graph, struct gt_vertex *root)
+/*
+ * In a cycle through a thousand workers, each one's trail would hold all the others. But a wait
+ * that lies on a judged trail, and leads to its cause, has that cause too.
+ */
+static bool inherit(struct gt_stall *stall, const struct gt_stall *judged, struct gt_vertex *root)
+{
+	if (!judged || root->kind != GT_VERTEX_CALL || !gt_trail_has(judged->trail, root))
+		return false;
+	g_autoptr(gt_trail) trail = gt_trail_until(judged->trail->graph, root, judged->cause);
+	if (!gt_trail_has(trail, judged->cause))
+		return false;
+	stall->trail = g_steal_pointer(&trail);
+	stall->needs_runtime = true;
+	stall->rule = judged->rule;
+	stall->cause = stall->doubt = judged->cause;
+	return true;
+}
+
+static void add_stall(struct search *search, struct gt_vertex *root)
 {
 	struct gt_stall *stall = g_new0(struct gt_stall, 1);
 	stall->process = root->process;
 	stall->thread = root->thread;
-	stall->trail = gt_trail_new(graph, root);
 	stall->age_ns = MAX(root->process->watched_ns, 0);
 	if (root->thread)
 		stall->age_ns =
 			MAX(stall->age_ns, MAX(root->thread->blocked_ns, root->thread->call_ns));
-	judge(stall);
-	g_ptr_array_add(stalls, stall);
+	g_ptr_array_add(search->stalls, stall);
+	if (inherit(stall, search->vast, root))
+		return;
+	stall->trail = gt_trail_new(search->graph, root);
+	judge(stall, search->bystanders);
+	if (stall->rule && stall->trail->vertices->len >= VAST_TRAIL)
+		search->vast = stall;
 }
 
 static bool is_worth_following(const struct gt_process *process, const struct gt_thread *thread)
@@ -154,15 +212,18 @@ static bool is_on_a_trail(const GPtrArray *stalls, const struct gt_vertex *verte
 GPtrArray *gt_stalls_find(struct gt_graph *graph)
 {
 	GPtrArray *stalls = g_ptr_array_new_with_free_func(stall_free);
+	g_autoptr(GPtrArray) bystanders = find_bystanders(graph->snapshot);
+	struct search search = { graph, stalls, bystanders, NULL };
 	gt_each(struct gt_process, process, graph->snapshot->processes)
 		gt_each(struct gt_thread, thread, process->threads) {
 			struct gt_vertex root = { .kind = thread->entry ? GT_VERTEX_CALL
 									: GT_VERTEX_THREAD,
 						  .process = process,
 						  .thread = thread };
-			if ((thread->entry && !thread->finished_call) ||
-			    is_worth_following(process, thread))
-				add_stall(stalls, graph, gt_graph_vertex(graph, root));
+			bool is_in_call = thread->entry && !thread->finished_call;
+			if ((is_in_call || is_worth_following(process, thread)) &&
+			    !gt_is_sketch(process))
+				add_stall(&search, gt_graph_vertex(graph, root));
 		}
 	// A server runs steps for callers that may not be in the snapshot.
 	gt_each(struct gt_process, process, graph->snapshot->processes) {
@@ -171,7 +232,7 @@ GPtrArray *gt_stalls_find(struct gt_graph *graph)
 			gt_link_unclaimed_steps(graph, served, process);
 		gt_each(struct gt_vertex, step, served)
 			if (!step->step->moved && !is_on_a_trail(stalls, step))
-				add_stall(stalls, graph, step);
+				add_stall(&search, step);
 	}
 	g_ptr_array_sort(stalls, compare_stalls);
 	return stalls;

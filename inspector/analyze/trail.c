@@ -18,6 +18,12 @@ static void reach(struct gt_trail *trail, struct gt_vertex *from, GPtrArray *edg
 
 struct gt_trail *gt_trail_new(struct gt_graph *graph, struct gt_vertex *root)
 {
+	return gt_trail_until(graph, root, NULL);
+}
+
+struct gt_trail *gt_trail_until(struct gt_graph *graph, struct gt_vertex *root,
+				const struct gt_vertex *goal)
+{
 	struct gt_trail *trail = g_new(struct gt_trail, 1);
 	*trail = (struct gt_trail){ graph, root, g_ptr_array_new(), g_hash_table_new(NULL, NULL) };
 	g_ptr_array_add(trail->vertices, root);
@@ -29,6 +35,8 @@ struct gt_trail *gt_trail_new(struct gt_graph *graph, struct gt_vertex *root)
 			trail->vertices->pdata[has_direct ? direct++ : indirect++];
 		gt_graph_expand(graph, vertex);
 		reach(trail, vertex, has_direct ? vertex->next : vertex->also, walked);
+		if (goal && g_hash_table_contains(trail->previous, goal))
+			break;
 	}
 	return trail;
 }
@@ -71,7 +79,8 @@ GPtrArray *gt_trail_path(const struct gt_trail *trail, const struct gt_vertex *e
 
 GPtrArray *gt_trail_cycle(const struct gt_trail *trail, const struct gt_vertex *vertex)
 {
-	g_autoptr(gt_trail) onward = gt_trail_new(trail->graph, (struct gt_vertex *)vertex);
+	g_autoptr(gt_trail) onward =
+		gt_trail_until(trail->graph, (struct gt_vertex *)vertex, vertex);
 	const struct gt_vertex *last = g_hash_table_lookup(onward->previous, vertex);
 	return last ? gt_trail_path(onward, last) : NULL;
 }

@@ -11,6 +11,10 @@ struct gt_trail {
 };
 
 struct gt_trail *gt_trail_new(struct gt_graph *graph, struct gt_vertex *root);
+
+/** Only as far as an edge to @p goal, so its last vertices may not have been expanded. */
+struct gt_trail *gt_trail_until(struct gt_graph *graph, struct gt_vertex *root,
+				const struct gt_vertex *goal);
 void gt_trail_free(struct gt_trail *trail);
 typedef struct gt_trail gt_trail;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_trail, gt_trail_free)

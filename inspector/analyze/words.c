@@ -22,7 +22,7 @@ char *gt_words_step(uint64_t id)
 static char *name_pid(const struct gt_process *process)
 {
 	if (process->pid == GT_NO_PID)
-		return g_strdup("the process");
+		return g_strconcat("the process in ", process->host, NULL);
 	return g_strdup_printf("pid %" PRId64 "%s%s", process->pid,
 			       process->among_hosts ? " on " : "",
 			       process->among_hosts ? process->host : "");

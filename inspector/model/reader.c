@@ -254,7 +254,8 @@ static bool read_record(struct reader *reader, const char *line, size_t length, 
 	if (!reader->is_open)
 		return gt_fail(error, GT_ERROR_FORMAT,
 			       "this is not a graphtop snapshot, which starts with a \"hello\" "
-			       "record on a line of its own; remove any text around the records");
+			       "record on a line of its own, nor a backtrace of gdb's; remove any "
+			       "text around the records");
 	if (!json && is_last)
 		return gt_fail(error, GT_ERROR_FORMAT, "the snapshot is truncated within a record");
 	if (!type)

@@ -324,6 +324,7 @@ static const struct gt_field process_fields[] = {
 	OPTIONAL(process, clock_ns, NUMBER),
 	OPTIONAL(process, spared, FLAG),
 	OPTIONAL(process, aborted, FLAG),
+	OPTIONAL(process, fatal_signal, TEXT),
 	RECORDS(process, modules, CHILDREN, module),
 	RECORDS(process, stacks, CHILDREN, stack),
 	RECORDS(process, threads, CHILDREN, thread),

@@ -277,6 +277,7 @@ struct gt_process {
 	int64_t clock_ns; /**< When the ages that it reported were true, by its host's clock. */
 	bool spared;  /**< Some stacks are missing because their threads were not to be stopped. */
 	bool aborted; /**< It has exited, and its job's command failed. */
+	char *fatal_signal; /**< As a backtrace names it. */
 
 	GPtrArray *modules, *stacks, *threads, *steps, *resources, *members, *gaps;
 	GPtrArray *graphs, *failed_steps; /**< Both hold struct gt_step. */

@@ -8,8 +8,18 @@
 #include "ui/graphtop/panes/pane.h"
 #include "ui/graphtop/view/vertex.h"
 
+enum {
+	FOLDED_FROM = 4
+};
+
+enum {
+	IS_GROUP = 1 << 0,
+	IS_ODD = 1 << 1,
+	IS_UNREAD = 1 << 2, /**< If it has no process: it may well be running. */
+};
+
 static const struct gt_column columns[] = {
-	{ "TASK", 8, 24 },
+	{ "TASK", 8, 28 },
 	{ "PID", 3, 8, .is_number = true },
 	{ "HOST", 4, 24, .from_width = 110 },
 	{ "STATE", 9, 12 },
@@ -31,9 +41,53 @@ static int compare_processes(const void *a, const void *b)
 	return strverscmp(left_task ? left_task : "", right_task ? right_task : "");
 }
 
+static uint64_t key_of_group(const struct gt_group *group)
+{
+	const char *parts[] = { group->job, group->verb, group->rest, group->place };
+	uint64_t key = 0;
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+		key = gt_key_mix(key, g_str_hash(parts[i] ? parts[i] : ""));
+	return key;
+}
+
+static void add_fellow(GPtrArray *items, const struct gt_group *group,
+		       const struct gt_fellow *fellow, unsigned depth)
+{
+	uint64_t key =
+		fellow->process ? gt_key_of_process(fellow->process) : g_str_hash(fellow->task);
+	gt_rows_add(items,
+		    (struct gt_item){ key, fellow->process, .more = fellow->task, .depth = depth,
+				      .flags = (group->is_odd ? IS_ODD : 0) |
+					       (group->is_unread ? IS_UNREAD : 0) });
+}
+
+/* Like processes share a row, which opens to list them. A filter sees them all. */
+static GPtrArray *folded_rows(const struct gt_diagnosis *diagnosis,
+			      const struct gt_pane_settings *settings)
+{
+	GPtrArray *items = gt_rows_new();
+	gt_each(struct gt_group, group, diagnosis->groups) {
+		const struct gt_fellow *first = group->fellows->pdata[0];
+		uint64_t key = key_of_group(group);
+		bool folds = group->fellows->len >= FOLDED_FROM;
+		bool is_open = !folds || (settings->filter && *settings->filter) ||
+			       g_hash_table_contains(settings->toggled, &key);
+		if (folds)
+			gt_rows_add(items,
+				    (struct gt_item){ key, first->process, .more = group,
+						      .flags = IS_GROUP | GT_ROW_FOLDS |
+							       (is_open ? GT_ROW_IS_OPEN : 0) |
+							       (group->is_odd ? IS_ODD : 0) });
+		for (unsigned i = 0; is_open && i < group->fellows->len; i++)
+			add_fellow(items, group, group->fellows->pdata[i], folds);
+	}
+	return items;
+}
+
 static GPtrArray *rows(const struct gt_sight *sight, const struct gt_pane_settings *settings)
 {
-	(void)settings;
+	if (gt_diagnosis_is_crowded(sight->scene->diagnosis))
+		return folded_rows(sight->scene->diagnosis, settings);
 	GPtrArray *items = gt_rows_new();
 	const struct gt_stall *stall = gt_at(sight->scene->diagnosis->stalls, 0);
 	const struct gt_process *first =
@@ -133,20 +187,52 @@ static int64_t oldest_step_ns(const struct gt_scene *scene, const struct gt_proc
 	return oldest;
 }
 
+static const char *fault_of(const struct gt_sight *sight, const struct gt_item *item,
+			    const struct gt_fellow *fellow)
+{
+	if (gt_is_blamed(sight->scene->diagnosis,
+			 fellow->process ? fellow->process->pid : GT_ABSENT, fellow->task))
+		return "TO BLAME";
+	return item->flags & IS_ODD ? "odd" : "";
+}
+
+static void add_bare_cells(const struct gt_sight *sight, const struct gt_item *item,
+			   const struct gt_fellow *fellow, const char *state, GPtrArray *out)
+{
+	for (int i = 1; columns[i].title; i++)
+		if (g_str_equal(columns[i].title, "STATE") && fellow->process)
+			add_state(sight, fellow->process, out);
+		else
+			gt_lines_add(out, GT_RED, "%s",
+				     g_str_equal(columns[i].title, "STATE") ? state
+				     : g_str_equal(columns[i].title, "FAULT")
+					     ? fault_of(sight, item, fellow)
+					     : "");
+}
+
 static void cells(const struct gt_sight *sight, const struct gt_item *item, GPtrArray *out)
 {
 	const struct gt_process *process = item->process;
+	if (item->flags & IS_GROUP) {
+		const struct gt_group *group = item->more;
+		g_autofree char *who = gt_group_who(group);
+		gt_lines_add(out, GT_BOLD, "%s %s",
+			     item->flags & GT_ROW_IS_OPEN ? sight->glyphs->open
+							  : sight->glyphs->closed,
+			     who);
+		add_bare_cells(sight, item, group->fellows->pdata[0],
+			       group->is_unread ? "not read" : "absent", out);
+		return;
+	}
+	struct gt_fellow fellow = { process, process ? process->task : item->more };
+	g_autofree char *name = fellow.task ? gt_words_task(fellow.task) : g_strdup("-");
+	gt_lines_add(out, GT_BOLD, "%*s%s", 2 * (int)item->depth, "", name);
 	if (!process) {
-		gt_lines_take(out, GT_BOLD, gt_words_task(item->more));
-		for (int i = 1; columns[i].title; i++)
-			gt_lines_add(out, GT_RED, "%s",
-				     g_str_equal(columns[i].title, "STATE")   ? "absent"
-				     : g_str_equal(columns[i].title, "FAULT") ? "TO BLAME"
-									      : "");
+		add_bare_cells(sight, item, &fellow,
+			       item->flags & IS_UNREAD ? "not read" : "absent", out);
 		return;
 	}
 	const struct gt_vitals *vitals = vitals_of(sight, process);
-	gt_lines_take(out, GT_BOLD, process->task ? gt_words_task(process->task) : g_strdup("-"));
 	gt_lines_add(out, GT_PLAIN, "%" PRId64, process->pid);
 	gt_lines_add(out, GT_PLAIN, "%s", process->host);
 	add_state(sight, process, out);
@@ -156,9 +242,7 @@ static void cells(const struct gt_sight *sight, const struct gt_item *item, GPtr
 			      ? g_strdup_printf("%.0f%%", vitals->cpu_percent)
 			      : g_strdup("-"));
 	gt_lines_take(out, GT_PLAIN, gt_cell_age(sight, oldest_step_ns(sight->scene, process)));
-	gt_lines_add(out, GT_RED, "%s",
-		     gt_is_blamed(sight->scene->diagnosis, process->pid, process->task) ? "TO BLAME"
-											: "");
+	gt_lines_add(out, GT_RED, "%s", fault_of(sight, item, &fellow));
 	gt_lines_add(out, GT_DIM, "%s", process->source ? process->source : "-");
 	gt_lines_add(out, GT_DIM, "%s", process->command ? process->command : "");
 }
@@ -218,6 +302,14 @@ static void add_stall(const struct gt_sight *sight, unsigned index, GPtrArray *l
 static void detail(const struct gt_sight *sight, const struct gt_item *item, GPtrArray *lines)
 {
 	const struct gt_diagnosis *diagnosis = sight->scene->diagnosis;
+	g_autofree char *contrast = gt_crowd_contrast(diagnosis->groups);
+	if (contrast)
+		gt_lines_heading(lines, "%s", contrast);
+	if (item->flags & IS_GROUP) {
+		g_autofree char *who = gt_group_who(item->more),
+				*doing = gt_group_doing(item->more);
+		gt_lines_add(lines, GT_PLAIN, "%s %s.", who, doing);
+	}
 	unsigned shown = 0;
 	for (unsigned i = diagnosis->stalls->len; i-- > 0;)
 		if (((struct gt_stall *)diagnosis->stalls->pdata[i])->process == item->process)
@@ -232,7 +324,7 @@ static void detail(const struct gt_sight *sight, const struct gt_item *item, GPt
 		gt_lines_put(lines, GT_PLAIN, "%s: %s", gap->what, gap->why);
 		gt_lines_add(lines, GT_DIM, "  To find out: %s", gap->remedy);
 	}
-	if (!item->process)
+	if (!item->process || item->flags & IS_GROUP)
 		return;
 	g_autofree char *name = gt_words_process_and_pid(item->process);
 	gt_lines_heading(lines, "%s", name);
@@ -249,6 +341,8 @@ static enum gt_pane_id follow(const struct gt_sight *sight, const struct gt_item
 			      struct gt_item *wanted)
 {
 	*wanted = (struct gt_item){ .process = item->process };
+	if (item->flags & IS_GROUP)
+		return GT_PANES;
 	if (!item->process)
 		return GT_STALLS;
 	if (is_failing(sight->scene, item->process))

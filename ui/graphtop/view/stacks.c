@@ -68,6 +68,9 @@ static void put_frame(struct gt_page *page, const struct gt_merged_frame *frame)
 			    frame->python->line);
 	} else if (frame->native->function) {
 		gt_page_put(page, GT_PLAIN, "      %s", frame->native->function);
+	} else if (!frame->native->offset) {
+		gt_page_put(page, GT_DIM, "      %s",
+			    frame->native->module ? frame->native->module : "?");
 	} else {
 		gt_page_put(page, GT_DIM, "      %s+0x%" PRIx64,
 			    frame->native->module ? frame->native->module : "?",

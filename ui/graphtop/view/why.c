@@ -179,7 +179,10 @@ static void put_finding(struct gt_page *page, const struct gt_finding *finding, 
 	if (!has_headline) {
 		bool is_error = finding->severity == GT_SEVERITY_ERROR;
 		gt_page_end_line(page);
-		gt_page_put(page, is_error ? GT_RED : GT_YELLOW, is_error ? "Also:" : "Warning:");
+		gt_page_put(page, is_error ? GT_RED : GT_YELLOW,
+			    is_error				    ? "Also:"
+			    : finding->severity == GT_SEVERITY_NOTE ? "Note:"
+								    : "Warning:");
 		gt_page_put(page, GT_PLAIN, " %s", finding->summary);
 		gt_page_end_line(page);
 	}
@@ -196,11 +199,40 @@ static void put_finding(struct gt_page *page, const struct gt_finding *finding, 
 	gt_page_end_line(page);
 }
 
+/* One line for each place that threads are in, and the advice on the most telling. */
+static void put_sketch(struct gt_page *page, const struct gt_diagnosis *diagnosis,
+		       unsigned most_lines)
+{
+	const struct gt_finding *first = diagnosis->findings->pdata[0];
+	unsigned lines = 0;
+	gt_page_end_line(page);
+	gt_each(struct gt_finding, finding, diagnosis->findings)
+		gt_each(char, place, finding->evidence) {
+			if (lines++ >= most_lines)
+				continue;
+			if (diagnosis->snapshot->processes->len > 1)
+				gt_page_put(page, GT_DIM, "  %s:", finding->path);
+			gt_page_put(page, finding == first ? GT_BOLD : GT_PLAIN, "  %s", place);
+			gt_page_end_line(page);
+		}
+	if (lines > most_lines) {
+		gt_page_put(page, GT_DIM, "  %u more places are in `graphtop stacks`.",
+			    lines - most_lines);
+		gt_page_end_line(page);
+	}
+	put_finding(page, first, true, 0);
+	gt_report_gaps(page, diagnosis->gaps, MIN(diagnosis->gaps->len, 2));
+}
+
 static void put_report(struct gt_page *page, const struct gt_diagnosis *diagnosis,
 		       const struct room *room)
 {
 	const GPtrArray *findings = diagnosis->findings;
 	put_headline(page, diagnosis);
+	if (diagnosis->is_sketch) {
+		put_sketch(page, diagnosis, room->stall_lines);
+		return;
+	}
 	if (gt_diagnosis_is_crowded(diagnosis))
 		put_groups(page, diagnosis->groups, room->groups);
 	put_stalls(page, diagnosis, room);

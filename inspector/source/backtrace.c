@@ -1,0 +1,274 @@
+#include "inspector/source/backtrace.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/limits.h"
+#include "common/paste.h"
+#include "common/text.h"
+#include "inspector/model/reader.h"
+#include "inspector/source/backtrace_frames.h"
+
+enum {
+	LONGEST_PREFIX = 200, /**< Of a log's, before what gdb printed. */
+	LONGEST_ENTRY = 64 << 10,
+};
+
+/* An entry is a thread's heading or a frame, with the lines that it was wrapped onto. */
+struct parser {
+	struct gt_process *process;
+	GRegex *frame_start, *heading_start, *lwp, *name, *library, *python;
+	GString *entry;
+	enum {
+		NOTHING,
+		HEADING,
+		FRAME
+	} kind;
+
+	struct gt_thread *thread;
+	struct gt_stack *stack;
+	bool has_heading;
+	int64_t next_frame, first_tid;
+	GHashTable *stacks; /**< Their indices plus one, by their functions. */
+};
+
+static char *captured(const GRegex *regex, const char *text, int group)
+{
+	g_autoptr(GMatchInfo) match = NULL;
+	return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, group) : NULL;
+}
+
+static void end_thread(struct parser *parser, bool more_follow)
+{
+	struct gt_process *process = parser->process;
+	struct gt_thread *thread = g_steal_pointer(&parser->thread);
+	if (!thread)
+		return;
+	// gdb shows the innermost frame on attaching, before it is asked for anything.
+	if (!parser->stack->frames->len ||
+	    (more_follow && !parser->has_heading && parser->stack->frames->len == 1)) {
+		g_ptr_array_remove_index(process->threads, process->threads->len - 1);
+		g_ptr_array_remove_index(process->stacks, process->stacks->len - 1);
+		return;
+	}
+	gt_frames_interpret(parser->stack, thread);
+	GString *key = g_string_new(NULL);
+	gt_each(struct gt_frame, frame, parser->stack->frames)
+		g_string_append_printf(key, "%s\n",
+				       frame->function ? frame->function
+				       : frame->module ? frame->module
+						       : "");
+	unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(parser->stacks, key->str));
+	if (known)
+		g_ptr_array_remove_index(process->stacks, process->stacks->len - 1);
+	known = known ? known : process->stacks->len;
+	thread->stack = known - 1;
+	g_hash_table_insert(parser->stacks, g_string_free(key, FALSE), GUINT_TO_POINTER(known));
+}
+
+static void begin_thread(struct parser *parser, bool has_heading)
+{
+	end_thread(parser, true);
+	parser->thread = gt_process_add_thread(parser->process);
+	parser->stack = gt_process_add_stack(parser->process);
+	parser->thread->tid = parser->process->threads->len;
+	parser->has_heading = has_heading;
+	parser->next_frame = 0;
+}
+
+static void read_heading(struct parser *parser, const char *text)
+{
+	g_autofree char *lwp = captured(parser->lwp, text, 1);
+	parser->thread->name = captured(parser->name, text, 1);
+	if (lwp) {
+		parser->thread->tid = g_ascii_strtoll(lwp, NULL, 10);
+		parser->first_tid = MIN(parser->first_tid, parser->thread->tid);
+	}
+}
+
+static void read_frame(struct parser *parser, const char *text)
+{
+	if (parser->stack->frames->len >= GT_MAX_FRAMES) {
+		parser->stack->cut = true;
+		return;
+	}
+	struct gt_frame *frame = gt_stack_add_frame(parser->stack);
+	g_autofree char *library = captured(parser->library, text, 1);
+	frame->module = library ? g_strdup(gt_text_basename(library)) : NULL;
+	frame->function = gt_frames_function(text);
+
+	g_autoptr(GMatchInfo) match = NULL;
+	if (!GT_MATCHES(frame->function, "_PyEval_EvalFrameDefault") ||
+	    !g_regex_match(parser->python, text, 0, &match))
+		return;
+	struct gt_python_frame *python = gt_thread_add_python_frame(parser->thread);
+	python->file = gt_field_text(match, 1);
+	python->line = (int64_t)gt_field_number(match, 2, 10);
+	python->function = gt_field_text(match, 3);
+	python->entry = true;
+}
+
+static void end_entry(struct parser *parser)
+{
+	if (parser->kind == HEADING)
+		read_heading(parser, parser->entry->str);
+	else if (parser->kind == FRAME)
+		read_frame(parser, parser->entry->str);
+	parser->kind = NOTHING;
+	g_string_truncate(parser->entry, 0);
+}
+
+/* Frames count up from 0, which tells them from an issue's number or a lambda's. */
+static bool begin_frame(struct parser *parser, const char *line)
+{
+	g_autoptr(GMatchInfo) match = NULL;
+	int start, end;
+	if (!strchr(line, '#') || !g_regex_match(parser->frame_start, line, 0, &match) ||
+	    !g_match_info_fetch_pos(match, 1, &start, NULL) ||
+	    !g_match_info_fetch_pos(match, 0, NULL, &end))
+		return false;
+	int64_t number = (int64_t)gt_field_number(match, 1, 10);
+	bool has_address = g_str_has_prefix(line + end, "0x");
+	if (start > LONGEST_PREFIX || (number != parser->next_frame && number != 0 && !has_address))
+		return false;
+	end_entry(parser);
+	if (!parser->thread || number < parser->next_frame)
+		begin_thread(parser, false);
+	parser->stack->cut |= number > parser->next_frame;
+	parser->next_frame = number + 1;
+	parser->kind = FRAME;
+	g_string_assign(parser->entry, line + end);
+	return true;
+}
+
+static void read_line(struct parser *parser, const char *line)
+{
+	if (strstr(line, "Thread ") && g_regex_match(parser->heading_start, line, 0, NULL)) {
+		end_entry(parser);
+		begin_thread(parser, true);
+		parser->kind = HEADING;
+		g_string_assign(parser->entry, line);
+	} else if (!begin_frame(parser, line)) {
+		if (parser->thread &&
+		    (strstr(line, "Backtrace stopped") || strstr(line, "More stack frames follow")))
+			parser->stack->cut = true;
+		if (!*line || g_str_has_prefix(line, "(gdb)"))
+			end_entry(parser);
+		else if (parser->kind != NOTHING && parser->entry->len < LONGEST_ENTRY)
+			g_string_append(parser->entry, line);
+	}
+}
+
+static int64_t find_pid(const struct parser *parser)
+{
+	if (parser->first_tid == INT64_MAX)
+		return GT_NO_PID;
+	gt_each(struct gt_thread, thread, parser->process->threads) {
+		const struct gt_stack *stack = parser->process->stacks->pdata[thread->stack];
+		gt_each(struct gt_frame, frame, stack->frames)
+			if (GT_MATCHES(frame->function, "main", "_start", "__libc_start_main*",
+				       "Py_*Main"))
+				return thread->tid;
+	}
+	return GT_NO_PID;
+}
+
+static GRegex *regex_new(const char *pattern)
+{
+	return g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+}
+
+bool gt_backtrace_parse(struct gt_snapshot *snapshot, const char *text, const char *name)
+{
+	// Lines are joined with nothing between them, so a space may have been lost anywhere.
+	g_autoptr(GRegex) frame_start =
+		regex_new("(?:^|[\\s`\\]:])#(\\d{1,6})\\s+(?=0x[[:xdigit:]]{8}|<signal|[\\w(][^#]{"
+			  "0,999}?\\(|\\w+::|\\w+$)");
+	g_autoptr(GRegex) heading_start =
+		regex_new("(?:^|[\\s`\\]:])Thread \\d+(\\.\\d+)? \\((Thread|LWP|process) ");
+	g_autoptr(GRegex) lwp = regex_new("\\((?:LWP|process)\\s*(\\d{1,9})");
+	g_autoptr(GRegex) thread_name = regex_new("\"(.{1,64})\"\\):");
+	g_autoptr(GRegex) library =
+		regex_new("from\\s*(?:target:)?([/.]\\S{0,4096}\\.so(?:\\.\\d+)*)");
+	g_autoptr(GRegex) python = regex_new(
+		"for\\s*file\\s*(.{1,1024}?),\\s*line\\s*(\\d{1,9}),\\s*in\\s*([^\\s(]{1,256})");
+	g_autoptr(GRegex) pager =
+		regex_new("--+\\s*Type <(?:RET|return)>.{0,80}?(?:paging|quit)--+(?:c?\\n)?");
+	g_autoptr(GString) entry = g_string_new(NULL);
+	g_autoptr(GHashTable) stacks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(gt_snapshot) read = gt_snapshot_new();
+	struct gt_process *process = gt_snapshot_add_process(read);
+	struct parser parser = { process,
+				 frame_start,
+				 heading_start,
+				 lwp,
+				 thread_name,
+				 library,
+				 python,
+				 entry,
+				 .first_tid = INT64_MAX,
+				 .stacks = stacks };
+
+	g_autofree char *lines = g_regex_replace_literal(pager, text, -1, 0, "", 0, NULL);
+	for (char *rest = lines, *line;
+	     (line = strsep(&rest, "\n")) && process->threads->len < GT_MAX_THREADS;)
+		read_line(&parser, line);
+	end_entry(&parser);
+	end_thread(&parser, false);
+	if (!process->threads->len)
+		return false;
+	if (process->threads->len >= GT_MAX_THREADS - 1)
+		gt_process_add_blind_spot(process, "the last threads", "the backtrace has too many",
+					  "split the file");
+
+	process->host = g_strdup(name);
+	process->pid = find_pid(&parser);
+	process->source = g_strdup("backtrace");
+	process->incomplete = true;
+	gt_gap_add(process->gaps, "whether the wait lasts, and its cause",
+		   "a backtrace shows one instant, and none of a step's nodes",
+		   "attach the file from `graphtop snapshot --job -o FILE PID` to the report");
+	if (process->threads->len == 1)
+		gt_gap_add(process->gaps, "what the other threads do", "the backtrace has only one",
+			   "in gdb, use `thread apply all bt`");
+	process->fatal_signal = gt_text_capture(
+		text, "(?:received|terminated with) signal (SIG(?:SEGV|BUS|ILL|FPE|ABRT))");
+	gt_snapshot_move(snapshot, read);
+	return true;
+}
+
+/* Leaves the stream at the first byte after any byte order mark. */
+static bool starts_with_record(FILE *stream)
+{
+	int byte = getc(stream);
+	for (const char *mark = "\xef\xbb\xbf"; *mark && byte == (unsigned char)*mark; mark++)
+		byte = getc(stream);
+	return byte == EOF || ungetc(byte, stream) == '{';
+}
+
+bool gt_snapshot_or_backtrace_read(struct gt_snapshot *snapshot, FILE *stream, const char *name,
+				   GError **error)
+{
+	if (starts_with_record(stream))
+		return gt_snapshot_read(snapshot, stream, name, error);
+	g_autoptr(GString) bytes = g_string_new(NULL);
+	char block[1 << 16];
+	for (size_t length;
+	     bytes->len <= GT_MAX_LOG_BYTES && (length = fread(block, 1, sizeof block, stream));) {
+		g_string_append_len(bytes, block, (gssize)length);
+		if (bytes->len > GT_MAX_LINE_BYTES && !memchr(bytes->str, '\n', GT_MAX_LINE_BYTES))
+			break;
+	}
+	if (bytes->len > GT_MAX_LOG_BYTES)
+		return gt_fail(error, GT_ERROR_FORMAT,
+			       "%s does not start as a snapshot does, and is larger than %d MiB",
+			       name, GT_MAX_LOG_BYTES >> 20);
+	g_autoptr(GString) text = g_string_new_len(bytes->str, (gssize)bytes->len);
+	gt_paste_clean(text);
+	if (!strstr(text->str, "{\"type\":\"hello\"") &&
+	    gt_backtrace_parse(snapshot, text->str, name))
+		return true;
+	// The reader knows best what is wrong with it, if anything is.
+	g_autoptr(FILE) again = fmemopen(bytes->str, bytes->len, "r");
+	return gt_snapshot_read(snapshot, again ? again : stream, name, error);
+}

@@ -1,0 +1,14 @@
+/* The output of gdb's `bt` or `thread apply all bt`, as people paste it. */
+#ifndef GT_BACKTRACE_H
+#define GT_BACKTRACE_H
+#include "common/error.h"
+#include "inspector/model/snapshot.h"
+
+/** Append the process that cleaned @p text shows. False if it has no frame. */
+bool gt_backtrace_parse(struct gt_snapshot *snapshot, const char *text, const char *name);
+
+/** Like gt_snapshot_read(), but @p stream may hold a backtrace instead. */
+bool gt_snapshot_or_backtrace_read(struct gt_snapshot *snapshot, FILE *stream, const char *name,
+				   GError **error);
+
+#endif

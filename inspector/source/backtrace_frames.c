@@ -1,0 +1,209 @@
+#include "inspector/source/backtrace_frames.h"
+
+#include <string.h>
+
+#include "common/elf/demangle.h"
+#include "common/limits.h"
+#include "common/text.h"
+
+enum {
+	WAIT_DEPTH = 3, /**< How far from the top a system call's wrapper is. */
+	LOCK_DEPTH = 10,
+};
+
+static const char *skip_address(const char *text)
+{
+	if (!g_str_has_prefix(text, "0x"))
+		return text;
+	text += 2 + strspn(text + 2, "0123456789abcdef");
+	text += strspn(text, " ");
+	text += g_str_has_prefix(text, "in") ? 2 : 0;
+	return text + strspn(text, " ");
+}
+
+/* Past the bracket that closes the one at @p text, or at the end. */
+static const char *skip_brackets(const char *text)
+{
+	int depth = 0;
+	do {
+		depth += strchr("<([{", *text) != NULL;
+		depth -= strchr(">)]}", *text) != NULL;
+	} while (*++text && depth > 0);
+	return text;
+}
+
+static const char *skip_qualifiers(const char *text)
+{
+	text += strspn(text, " ");
+	text += g_str_has_prefix(text, "const") ? strlen("const") : 0;
+	return text + strspn(text, " &");
+}
+
+char *gt_frames_function(const char *text)
+{
+	text = skip_address(text);
+	if (g_str_has_prefix(text, "<signal"))
+		return g_strdup("<signal handler called>");
+	g_autoptr(GString) name = g_string_new(NULL);
+	while (*text && name->len < GT_MAX_NAME_BYTES) {
+		const char *end = text + 1;
+		if (g_str_has_prefix(text, "(anonymous")) {
+			end = skip_brackets(text);
+			g_string_append(name, "(anonymous namespace)");
+		} else if (g_str_has_suffix(name->str, "operator") && strchr("(<>[-", *text)) {
+			end = text + (strchr("([", *text) && text[1] ? 2 : strspn(text, "<>=-(["));
+			g_string_append_len(name, text, end - text);
+		} else if (*text == '{') {
+			end = skip_brackets(text);
+			g_string_append(name, "{lambda}");
+		} else if (*text == '<' || *text == '[') {
+			end = skip_brackets(text);
+		} else if (*text == '(') {
+			// A function's parameters end its name, unless something is defined within
+			// it.
+			end = skip_qualifiers(skip_brackets(text));
+			if (!g_str_has_prefix(end, "::") && !g_str_equal(name->str, "decltype"))
+				break;
+			if (*end != ':')
+				g_string_truncate(name, 0);
+		} else if (*text == ' ') {
+			if (g_ascii_isalpha(*end) || *end == '_' ||
+			    g_str_has_prefix(end, "(anonymous"))
+				g_string_truncate(name, 0); // it was the return type
+		} else {
+			g_string_append_c(name, *text);
+		}
+		text = end;
+	}
+	if (!name->len || g_str_has_prefix(name->str, "??"))
+		return NULL;
+	name->str[strcspn(name->str, "@")] = '\0';
+	return gt_demangle_short(name->str);
+}
+
+/* glibc's own symbols give a function such names as __GI___libc_read. */
+static const char *public_name(const char *function)
+{
+	for (const char *before = NULL; function != before;) {
+		before = function;
+		function += strspn(function, "_");
+		function += g_str_has_prefix(function, "GI_") ? strlen("GI_") : 0;
+		function += g_str_has_prefix(function, "libc_") ? strlen("libc_") : 0;
+	}
+	return function;
+}
+
+static const char *find(const struct gt_stack *stack, unsigned depth, const char *const *patterns)
+{
+	for (unsigned i = 0; i < MIN(depth, stack->frames->len); i++) {
+		const struct gt_frame *frame = stack->frames->pdata[i];
+		if (frame->function && gt_glob_matches(public_name(frame->function), patterns))
+			return frame->function;
+	}
+	return NULL;
+}
+#define FIND(stack, depth, ...) find((stack), (depth), (const char *const[]){ __VA_ARGS__, NULL })
+
+static void find_wait(const struct gt_stack *stack, struct gt_thread *thread)
+{
+	static const struct {
+		enum gt_wait_kind wait;
+		unsigned depth;
+		const char *patterns[9];
+	} kinds[] = {
+		{ GT_WAIT_GIL,
+		  LOCK_DEPTH,
+		  { "take_gil", "PyEval_RestoreThread", "PyEval_Acquire*", "PyGILState_Ensure" } },
+		{ GT_WAIT_PYTHON_LOCK,
+		  LOCK_DEPTH,
+		  { "PyThread_acquire_lock*", "PyMutex_LockTimed" } },
+		{ GT_WAIT_JOIN, LOCK_DEPTH, { "pthread_*join*" } },
+		{ GT_WAIT_MUTEX,
+		  WAIT_DEPTH,
+		  { "lll_lock_wait*", "pthread_mutex_*lock*", "pthread_rwlock_*lock*" } },
+		{ GT_WAIT_MUTEX,
+		  LOCK_DEPTH,
+		  { "nsync::nsync_mu_lock", "nsync::nsync_mu_rlock", "absl::*Mutex::LockSlow" } },
+		{ GT_WAIT_CONDITION,
+		  WAIT_DEPTH,
+		  { "pthread_cond_*wait*", "futex_*wait*", "do_futex_wait*", "*sem_*wait*" } },
+		{ GT_WAIT_CONDITION,
+		  LOCK_DEPTH,
+		  { "nsync::nsync_mu_semaphore_p*", "*FutexWaiter::Wait*",
+		    "AbslInternalPerThreadSemWait*", "std::*_M_futex_wait*" } },
+		{ GT_WAIT_SLEEP,
+		  WAIT_DEPTH,
+		  { "nanosleep", "clock_nanosleep*", "sleep", "usleep", "pause", "sigsuspend",
+		    "sig*wait*" } },
+		{ GT_WAIT_EVENTS,
+		  WAIT_DEPTH,
+		  { "epoll_*wait", "poll", "ppoll", "select", "pselect*", "accept", "accept4" } },
+		{ GT_WAIT_CHILD, WAIT_DEPTH, { "wait", "wait[34]", "waitpid", "waitid" } },
+		{ GT_WAIT_SOCKET,
+		  WAIT_DEPTH,
+		  { "recv", "recvfrom", "recvmsg", "send", "sendto", "sendmsg", "connect" } },
+		{ GT_WAIT_FILE,
+		  WAIT_DEPTH,
+		  { "read", "readv", "pread*", "write", "writev", "open", "open64", "flock" } },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+		const char *function = find(stack, kinds[i].depth, kinds[i].patterns);
+		if (!function)
+			continue;
+		thread->wait = kinds[i].wait;
+		thread->syscall =
+			g_strdup(kinds[i].depth == WAIT_DEPTH && kinds[i].wait != GT_WAIT_MUTEX &&
+						 kinds[i].wait != GT_WAIT_CONDITION
+					 ? public_name(function)
+					 : "futex");
+		return;
+	}
+	const struct gt_frame *top = stack->frames->pdata[0];
+	if (top->function && !stack->cut &&
+	    !GT_MATCHES(top->function, "*syscall*", "*ioctl", "*sched_yield"))
+		thread->wait = GT_WAIT_NONE;
+}
+
+/* The outermost of the most telling kind. */
+static char *find_entry(const struct gt_stack *stack)
+{
+	static const char *const entries[] = {
+		"tensorflow::LocalMaster::*",
+		"tensorflow::GrpcRemoteMaster::*",
+		"tensorflow::DirectSession::Run",
+		"tensorflow::DirectSession::*Run*",
+		"TFE_Execute",
+		"tensorflow::Eager*Execute",
+		"TFE_Py_*Execute*",
+		"tensorflow::TensorHandle::Resolve",
+		"TF_Session*",
+		"TF_*Run",
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(entries); i++)
+		for (unsigned at = stack->frames->len; at-- > 0;) {
+			const char *function =
+				((struct gt_frame *)stack->frames->pdata[at])->function;
+			if (GT_MATCHES(function, entries[i]) && !strchr(function, '{'))
+				return g_strdup(function);
+		}
+	return NULL;
+}
+
+void gt_frames_interpret(const struct gt_stack *stack, struct gt_thread *thread)
+{
+	find_wait(stack, thread);
+	thread->entry = find_entry(stack);
+	if (FIND(stack, GT_MAX_FRAMES, "Eigen::*ThreadPool*::WorkerLoop")) {
+		thread->role = GT_ROLE_POOL;
+		bool is_idle =
+			FIND(stack, LOCK_DEPTH, "Eigen::*::WaitForWork", "Eigen::EventCount::*");
+		if (is_idle && thread->wait == GT_WAIT_CONDITION)
+			thread->wait = GT_WAIT_WORK;
+	} else if (FIND(stack, GT_MAX_FRAMES, "tensorflow::GrpcServer::Join", "TF_ServerJoin")) {
+		thread->wait = GT_WAIT_SERVER;
+	} else if (!thread->entry && !FIND(stack, GT_MAX_FRAMES, "main", "PyEval_Eval*") &&
+		   FIND(stack, GT_MAX_FRAMES, "tensorflow::*", "tsl::*", "grpc*",
+			"blas_thread_server")) {
+		thread->role = GT_ROLE_HELPER;
+	}
+}
