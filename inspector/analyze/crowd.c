@@ -275,6 +275,14 @@ char *gt_group_doing(const struct gt_group *group)
 	return g_strconcat(group->verb, is_one ? "s " : " ", group->rest, NULL);
 }
 
+static char *doing_unlike(const struct gt_group *group, const struct gt_group *majority)
+{
+	g_autofree char *doing = gt_group_doing(group);
+	if (group->place && majority && g_str_equal(group->rest, majority->rest))
+		return g_strconcat(doing, " from another place, ", group->place, NULL);
+	return g_steal_pointer(&doing);
+}
+
 char *gt_crowd_contrast(const GPtrArray *groups)
 {
 	const struct gt_group *majority = NULL;
@@ -284,7 +292,7 @@ char *gt_crowd_contrast(const GPtrArray *groups)
 		if (!group->is_odd || (majority && !g_str_equal(majority->job, group->job)))
 			continue;
 		majority = majority ? majority : majority_beside(groups, group);
-		g_autofree char *who = gt_group_who(group), *doing = gt_group_doing(group);
+		g_autofree char *who = gt_group_who(group), *doing = doing_unlike(group, majority);
 		if (named++ < MOST_CONTRASTED)
 			g_string_append_printf(text, "; %s %s", who, doing);
 		else

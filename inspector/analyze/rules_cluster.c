@@ -235,12 +235,28 @@ const struct gt_rule gt_rule_replicas_too_few = {
 		  "old step is dropped, so do not pass num_tokens=0 if workers can fall behind.",
 };
 
+/* The accumulator that lacks the fewest replicas, if another lacks more: those few have strayed. */
+static const struct gt_vertex *fullest_accumulator(const struct gt_trail *trail)
+{
+	const struct gt_vertex *fullest = NULL;
+	unsigned most = 0;
+	gt_each(struct gt_vertex, vertex, trail->vertices)
+		if (is_shared_accumulator(trail, vertex) && vertex->next->len) {
+			fullest = fullest && fullest->next->len <= vertex->next->len ? fullest
+										     : vertex;
+			most = MAX(most, vertex->next->len);
+		}
+	return fullest && fullest->next->len < most ? fullest : NULL;
+}
+
 static char *describe_out_of_step(const struct gt_trail *trail, const struct gt_vertex *cause,
 				  struct gt_finding *finding)
 {
 	(void)cause;
+	const struct gt_vertex *fullest = fullest_accumulator(trail);
 	gt_each(struct gt_vertex, vertex, trail->vertices) {
-		if (vertex->kind == GT_VERTEX_PROCESS)
+		if (vertex->kind == GT_VERTEX_PROCESS &&
+		    (!fullest || gt_contains(fullest->next, vertex)))
 			gt_finding_add_suspect(finding, vertex->process->pid,
 					       vertex->process->task);
 		if (is_shared_accumulator(trail, vertex)) {

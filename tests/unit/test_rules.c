@@ -27,6 +27,9 @@
 #define FIRST(second) PROCESS(1, "," TASK("worker", 0)) CLUSTER(second)
 #define SECOND(more) PROCESS(2, "," TASK("worker", 1) more) CLUSTER(HERE(2))
 
+#define OF_THREE(index) RECORD("process", "'host':'w" #index "','pid':1,'watched_ns':2000000000," TASK("worker", index)) MEMBER("worker", 0, "") MEMBER("worker", 1, "") MEMBER("worker", 2, "")
+#define IN_THREE(instance) CALLER(1, "") STEP(0, BY(1)) NODE("running", "collective", ",'group':1,'group_size':3,'instance':" #instance)
+
 #define RECEIVING CALLER(1, "") STEP(a, BY(1)) FROM_SECOND("x")
 #define FROM_SECOND(channel) NODE("running", "receive", ",'channel':'" channel "','peer':'/job:worker/replica:0/task:1'")
 #define TWICE_RECEIVING CALLER(1, "") STEP(a, BY(1) ",'uncertain':true") FROM_SECOND("y") FROM_SECOND("x")
@@ -182,11 +185,42 @@ TEST(every_rule_has_a_case)
 	}
 }
 
+TEST(across_hosts_the_minority_is_blamed_once)
+{
+	static const char *const jobs[] = {
+		OF_THREE(0) IN_THREE(7) OF_THREE(1) IN_THREE(8) OF_THREE(2) IN_THREE(7),
+		OF_THREE(0) IN_THREE(7) OF_THREE(1) THREAD(1, "sleep", "") OF_THREE(2) IN_THREE(7),
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
+		g_autoptr(gt_snapshot) snapshot = make_snapshot(jobs[i]);
+		g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot);
+		assert_int_equal(diagnosis->findings->len, 1);
+		const struct gt_finding *finding = diagnosis->findings->pdata[0];
+		assert_int_equal(finding->suspects->len, 1);
+		const struct gt_suspect *suspect = finding->suspects->pdata[0];
+		assert_string_equal(suspect->task, "/job:worker/replica:0/task:1");
+		g_autofree char *contrast = gt_crowd_contrast(diagnosis->groups);
+		assert_non_null(strstr(contrast, "; worker 1 on w1 "));
+	}
+}
+
+TEST(workers_that_all_do_the_same_have_no_odd_one)
+{
+	g_autoptr(gt_snapshot) snapshot = make_snapshot(
+		OF_THREE(0) IN_THREE(7) OF_THREE(1) IN_THREE(7) OF_THREE(2) IN_THREE(7));
+	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot);
+	assert_int_equal(diagnosis->groups->len, 1);
+	assert_int_equal(diagnosis->findings->len, 0);
+	assert_null(gt_crowd_contrast(diagnosis->groups));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_case_gets_its_verdict),
 		cmocka_unit_test(every_rule_has_a_case),
+		cmocka_unit_test(across_hosts_the_minority_is_blamed_once),
+		cmocka_unit_test(workers_that_all_do_the_same_have_no_odd_one),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

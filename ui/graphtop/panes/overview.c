@@ -71,7 +71,7 @@ static GPtrArray *folded_rows(const struct gt_diagnosis *diagnosis,
 		uint64_t key = key_of_group(group);
 		bool folds = group->fellows->len >= FOLDED_FROM;
 		bool is_open = !folds || (settings->filter && *settings->filter) ||
-			       g_hash_table_contains(settings->toggled, &key);
+			       g_hash_table_contains(settings->toggled, GSIZE_TO_POINTER(key));
 		if (folds)
 			gt_rows_add(items,
 				    (struct gt_item){ key, first->process, .more = group,
