@@ -48,7 +48,7 @@ static void drop_bytes(GString *text)
 	g_string_truncate(text, kept);
 }
 
-static void drop_decoration(GString *text)
+static void drop_decoration(GString *text, bool is_quoted)
 {
 	char *to = text->str;
 	for (const char *from = text->str; *from;) {
@@ -61,7 +61,8 @@ static void drop_decoration(GString *text)
 		} else if (strncmp(from, "\xc2\xa0", 2) == 0) {
 			*to++ = ' ';
 			from += 2;
-		} else if (starts_line && (strncmp(from, "> ", 2) == 0 || strchr(" \t", *from))) {
+		} else if (starts_line &&
+			   ((is_quoted && strncmp(from, "> ", 2) == 0) || strchr(" \t", *from))) {
 			from++;
 		} else {
 			*to++ = *from++;
@@ -70,10 +71,10 @@ static void drop_decoration(GString *text)
 	g_string_truncate(text, (size_t)(to - text->str));
 }
 
-void gt_paste_clean(GString *text)
+void gt_paste_clean(GString *text, bool is_quoted)
 {
 	drop_bytes(text);
-	drop_decoration(text);
+	drop_decoration(text, is_quoted);
 }
 
 GString *gt_paste_read(const char *path, GError **error)
@@ -81,7 +82,7 @@ GString *gt_paste_read(const char *path, GError **error)
 	g_autoptr(GString) text = g_string_new(NULL);
 	if (!read_all(path, text, error))
 		return NULL;
-	gt_paste_clean(text);
+	gt_paste_clean(text, true);
 	return g_steal_pointer(&text);
 }
 

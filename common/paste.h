@@ -7,8 +7,8 @@
 /** Of a file, or "-": without CRs, BOMs, colours, quoting and the NULs of UTF-16. */
 GString *gt_paste_read(const char *path, GError **error);
 
-/** The same for text that has already been read. */
-void gt_paste_clean(GString *text);
+/** The same for text that has already been read. Unless @p is_quoted, a leading "> " stays. */
+void gt_paste_clean(GString *text, bool is_quoted);
 
 /**
  * A pattern for a line that printf made from @p format. A line break may fall anywhere in it, and

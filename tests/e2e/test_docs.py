@@ -18,6 +18,12 @@ def test_every_rule_has_an_entry():
     assert sorted(entries) == sorted(ids)
 
 
+def test_every_note_on_a_backtrace_has_an_entry():
+    ids = re.findall(r'"(backtrace-[a-z-]+)"', (ROOT / "inspector/analyze/sketch.c").read_text())
+    assert ids
+    assert re.findall(r"`(backtrace-[a-z-]+)`", (ROOT / "docs/findings.md").read_text()) == ids
+
+
 def test_every_option_is_in_the_man_page():
     commands = re.findall(r"^  (\w+)  ", graphtop("--help").stdout, re.MULTILINE)
     helps = "".join(graphtop(command, "--help").stdout for command in commands)
