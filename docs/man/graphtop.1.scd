@@ -9,7 +9,8 @@ graphtop - tell why a TensorFlow job hangs
 *graphtop* [*top*] [*--interval* _SECONDS_] [*--socket-only*] [_TARGET_...]++
 *graphtop why* [*--watch* _SECONDS_] [*--socket-only*] [*--strict*] [*--dot* | *--trace*] _TARGET_...++
 *graphtop stacks* _TARGET_...++
-*graphtop snapshot* [*--watch* _SECONDS_] [*--socket-only*] [*-o* _FILE_] [*--job*] [*--details*] (*--all* | _PID_...)++
+*graphtop snapshot* [*--watch* _SECONDS_] [*--socket-only*] [*-o* _FILE_] [*--job*] [*--details*] (*--all* [*--allow-empty*] | _PID_...)++
+*graphtop collect* (*--ssh* _NODESET_ | *--slurm* _JOB_ | *--kube* _SELECTOR_) [_COLLECT OPTIONS_] *-o* _DIR_++
 *graphtop list*++
 *graphtop run* [*--timeout* _SECONDS_] [*--report* _FILE_] [--] _COMMAND_...++
 *graphtop kernels* [*--all*] [*--strict*] [_QUESTION OPTIONS_] [_RUNTIME OPTIONS_ | *--registry* _FILE_] _MODEL_++
@@ -22,7 +23,8 @@ graphtop - tell why a TensorFlow job hangs
 graphtop reads running processes without running code in them. It needs the same
 permission as a debugger, unless the job was started by *graphtop run*.
 
-A _TARGET_ is a pid, a snapshot, a directory of snapshots, the core file of an
+A _TARGET_ is a pid, a snapshot, a directory of snapshots, a file with gdb's *bt* or *thread apply all bt*,
+the core file of an
 instrumented process, or *-* for a snapshot on standard input. Write a file whose name is a number as _./NAME_.
 
 # COMMANDS
@@ -35,12 +37,18 @@ instrumented process, or *-* for a snapshot on standard input. Write a file whos
 	Say whether the job is hung, failing, busy, healthy or idle. For a hang, give the chain
 	of waits, the process to blame and advice. Also reads the other tasks of the
 	cluster on this host, and the job's children and pipe ends that a thread waits for.
+	For many hosts, fold like workers and name the odd one out. For a backtrace, say what
+	kind of wait it shows and what to capture next.
 
 *stacks*
 	Show native and Python stacks, merged, with like threads folded.
 
 *snapshot*
 	Save what *why* and *stacks* need, as JSON Lines.
+
+*collect*
+	Save a snapshot of each of a job's hosts in _DIR_, which must be new or empty. A host
+	that gives none becomes a gap. *why* and *top* merge the directory.
 
 *list*
 	List the processes on this host that have TensorFlow or an instrumented
@@ -100,6 +108,9 @@ instrumented process, or *-* for a snapshot on standard input. Write a file whos
 	Save every TensorFlow process on this host, and the processes that they wait for.
 	With *kernels* and *registry*, list everything instead of a summary.
 
+*--allow-empty*
+	With *snapshot --all*, a host that has no such process is no error.
+
 *--registry* _FILE_
 	Check the model against what *registry* saved, and start no runtime.
 
@@ -112,6 +123,33 @@ instrumented process, or *-* for a snapshot on standard input. Write a file whos
 
 *--help*, *--version*
 	Print that and exit.
+
+# COLLECT OPTIONS
+
+*--ssh* _NODESET_
+	Reach these hosts, such as _w[0-63]_, through *clush*(1).
+
+*--slurm* _JOB_
+	Reach this job's nodes through *srun*(1).
+
+*--kube* _SELECTOR_
+	Reach the pods with these labels through *kubectl exec*. This has not been tested on a
+	real cluster.
+
+*--namespace* _NAME_, *--container* _NAME_
+	The pods' namespace, and the container to enter.
+
+*--remote* _PATH_
+	Where graphtop is on the hosts. The default is to look on their *PATH*.
+
+*--timeout* _SECONDS_
+	Make gaps of the hosts that have not answered after this long in all. The default is
+	60 plus the watch.
+
+*--fanout* _N_
+	Ask this many hosts at once, at most 256. The default is 64.
+
+*--watch*, *--details* and *--socket-only* are passed on to each host.
 
 # RUNTIME OPTIONS
 

@@ -11,6 +11,8 @@
 
 enum {
 	LONGEST_PREFIX = 200, /**< Of a log's, before what gdb printed. */
+	NARROWEST_TERMINAL = 40,
+	WIDEST_TERMINAL = 400,
 	LONGEST_ENTRY = 64 << 10,
 };
 
@@ -24,6 +26,8 @@ struct parser {
 		HEADING,
 		FRAME
 	} kind;
+	size_t width; /**< At which a terminal has cut lines; 0 if they are broken between words. */
+	bool was_cut;
 
 	struct gt_thread *thread;
 	struct gt_stack *stack;
@@ -155,8 +159,10 @@ static void read_line(struct parser *parser, const char *line)
 		if (!*line || g_str_has_prefix(line, "(gdb)"))
 			end_entry(parser);
 		else if (parser->kind != NOTHING && parser->entry->len < LONGEST_ENTRY)
-			g_string_append(parser->entry, line);
+			g_string_append_printf(parser->entry, "%s%s", parser->was_cut ? "" : " ",
+					       line);
 	}
+	parser->was_cut = parser->width && strlen(line) + 1 >= parser->width;
 }
 
 static int64_t find_pid(const struct parser *parser)
@@ -173,6 +179,21 @@ static int64_t find_pid(const struct parser *parser)
 	return GT_NO_PID;
 }
 
+static size_t cutting_width(const char *text)
+{
+	unsigned counts[WIDEST_TERMINAL] = { 0 }, lines = 0;
+	size_t usual = NARROWEST_TERMINAL;
+	for (const char *end; *text; text = end + (*end != '\0'), lines++) {
+		end = strchrnul(text, '\n');
+		size_t length = (size_t)(end - text);
+		// Like threads repeat whole lines, which says nothing of a width.
+		if (length >= NARROWEST_TERMINAL && length < WIDEST_TERMINAL && *end &&
+		    !strchr("#\n", end[1]) && ++counts[length] > counts[usual])
+			usual = length;
+	}
+	return counts[usual] > 1 && counts[usual] > lines / 5 ? usual : 0;
+}
+
 static GRegex *regex_new(const char *pattern)
 {
 	return g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
@@ -180,7 +201,7 @@ static GRegex *regex_new(const char *pattern)
 
 bool gt_backtrace_parse(struct gt_snapshot *snapshot, const char *text, const char *name)
 {
-	// Lines are joined with nothing between them, so a space may have been lost anywhere.
+	// A space may have been lost wherever a line was cut.
 	g_autoptr(GRegex) frame_start =
 		regex_new("(?:^|[\\s`\\]:])#(\\d{1,6})\\s+(?=0x[[:xdigit:]]{8}|<signal|[\\w(][^#]{"
 			  "0,999}?\\(|\\w+::|\\w+$)");
@@ -210,6 +231,7 @@ bool gt_backtrace_parse(struct gt_snapshot *snapshot, const char *text, const ch
 				 .stacks = stacks };
 
 	g_autofree char *lines = g_regex_replace_literal(pager, text, -1, 0, "", 0, NULL);
+	parser.width = cutting_width(lines);
 	for (char *rest = lines, *line;
 	     (line = strsep(&rest, "\n")) && process->threads->len < GT_MAX_THREADS;)
 		read_line(&parser, line);
@@ -264,7 +286,8 @@ bool gt_snapshot_or_backtrace_read(struct gt_snapshot *snapshot, FILE *stream, c
 			       "%s does not start as a snapshot does, and is larger than %d MiB",
 			       name, GT_MAX_LOG_BYTES >> 20);
 	g_autoptr(GString) text = g_string_new_len(bytes->str, (gssize)bytes->len);
-	gt_paste_clean(text);
+	// A line may also start with "> " because it was wrapped within a template's arguments.
+	gt_paste_clean(text, memmem(text->str, text->len, "> #", strlen("> #")) != NULL);
 	if (!strstr(text->str, "{\"type\":\"hello\"") &&
 	    gt_backtrace_parse(snapshot, text->str, name))
 		return true;

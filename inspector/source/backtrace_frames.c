@@ -49,7 +49,7 @@ char *gt_frames_function(const char *text)
 		const char *end = text + 1;
 		if (g_str_has_prefix(text, "(anonymous")) {
 			end = skip_brackets(text);
-			g_string_append(name, "(anonymous namespace)");
+			end += strspn(end, ":");
 		} else if (g_str_has_suffix(name->str, "operator") && strchr("(<>[-", *text)) {
 			end = text + (strchr("([", *text) && text[1] ? 2 : strspn(text, "<>=-(["));
 			g_string_append_len(name, text, end - text);
@@ -58,6 +58,8 @@ char *gt_frames_function(const char *text)
 			g_string_append(name, "{lambda}");
 		} else if (*text == '<' || *text == '[') {
 			end = skip_brackets(text);
+			if (g_ascii_isalpha(*end))
+				g_string_truncate(name, 0); // a return type, whose space was lost
 		} else if (*text == '(') {
 			// A function's parameters end its name, unless something is defined within
 			// it.

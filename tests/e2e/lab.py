@@ -123,6 +123,7 @@ class Lab:
     def cut_off(self, host):
         """Its packets vanish, as when a cable is pulled."""
         self.run("ip", "link", "set", host, "nomaster", check=True)
+        self.run("ip", "neighbour", "flush", "all", check=True)
         try:
             yield
         finally:

@@ -86,7 +86,7 @@ def test_prose_is_no_backtrace():
 
 @pytest.mark.plain
 def test_what_gdb_prints_today(tmp_path):
-    with native("deadlock") as target:
+    with native("lock_cycle") as target:
         settle(target.pid)
         gdb = "gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-p", target.pid
         (tmp_path / "bt").write_text(run(*gdb, "-ex", "thread apply all bt full").stdout)

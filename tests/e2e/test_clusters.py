@@ -1,5 +1,6 @@
 """collect through real ClusterShell, sshd and Slurm, on the hosts of lab.py."""
 
+import itertools
 import json
 import os
 import signal
@@ -15,6 +16,14 @@ WORKER_1 = "/job:worker/replica:0/task:1"
 def cluster():
     with lab.booted() as booted:
         yield booted
+
+
+@pytest.fixture
+def slow(tmp_path):
+    """A graphtop that never answers."""
+    (tmp_path / "slow").write_text("#!/bin/sh\nexec sleep 600\n")
+    (tmp_path / "slow").chmod(0o755)
+    return tmp_path / "slow"
 
 
 def collect(cluster, directory, *words):
@@ -51,9 +60,9 @@ def test_tensorflow_on_three_hosts(cluster, python, tmp_path):
 
     # Whether worker 1 will send its gradient can no longer be told.
     with cluster.cut_off("n3"):
-        words = "--ssh", "n[1-3]", "--watch", "1", "--timeout", "10"
-        status, answers = collect(cluster, tmp_path / "cut", *words)
+        status, answers = collect(cluster, tmp_path / "cut", "--ssh", "n[1-3]", "--watch", "1")
     assert (status, [host.get("processes") for host in answers.values()]) == (4, [1, 1, None])
+    assert "connect to host n3" in answers["n3"]["error"]
     report = why(tmp_path / "cut")
     assert report["verdict"] == "unknown"
     assert "waits for worker 1, whose host n3 could not be read" in report["summary"]
@@ -70,7 +79,7 @@ def test_tensorflow_on_three_hosts(cluster, python, tmp_path):
 
 
 @pytest.mark.plain
-def test_ssh_says_why_a_host_gave_nothing_and_runs_no_text_as_a_command(cluster, tmp_path):
+def test_ssh_says_why_a_host_gave_nothing_and_runs_no_text_as_a_command(cluster, slow, tmp_path):
     remote = f"graphtop; touch {tmp_path}/ran"
     words = "collect", "--ssh", "n[1-2],unlisted", "--remote", remote, "-o", tmp_path / "out"
     done = cluster.run("graphtop", *words)
@@ -82,9 +91,12 @@ def test_ssh_says_why_a_host_gave_nothing_and_runs_no_text_as_a_command(cluster,
     assert not (tmp_path / "ran").exists()
     assert graphtop("why", tmp_path / "out").returncode == EXIT_OF_VERDICT["unknown"]
 
+    words = "--ssh", "n1", "--remote", slow, "--watch", "0", "--timeout", "3"
+    assert "deadline" in collect(cluster, tmp_path / "late", *words)[1]["n1"]["error"]
+
 
 @pytest.mark.plain
-def test_a_job_that_fills_its_slurm_node(cluster, tmp_path):
+def test_a_job_that_fills_its_slurm_node(cluster, slow, tmp_path):
     def steps():
         return cluster.run("squeue", "--noheader", "--steps", "--format=%j").stdout.split()
 
@@ -93,7 +105,9 @@ def test_a_job_that_fills_its_slurm_node(cluster, tmp_path):
         assert job.greeting.startswith("READY")
         number = cluster.run("squeue", "--noheader", "--format=%A").stdout.strip()
 
-        def is_hung(attempts=iter(range(100))):  # noqa: B008
+        attempts = itertools.count()
+
+        def is_hung():
             directory = tmp_path / str(next(attempts))
             status, answers = collect(cluster, directory, "--slurm", number)
             assert (status, list(answers)) == (0, ["n1"]), answers
@@ -103,9 +117,7 @@ def test_a_job_that_fills_its_slurm_node(cluster, tmp_path):
         assert (cause["id"], cause["suspects"][0]["task"]) == ("replica-missing", WORKER_1)
 
         # At the deadline our step goes, and the job's stays.
-        (slow := tmp_path / "slow").write_text("#!/bin/sh\nexec sleep 600\n")
-        slow.chmod(0o755)
-        words = "--slurm", number, "--remote", slow, "--watch", "0", "--timeout", "1.5"
+        words = "--slurm", number, "--remote", slow, "--watch", "0", "--timeout", "3"
         assert "deadline" in collect(cluster, tmp_path / "late", *words)[1]["n1"]["error"]
         eventually(lambda: steps() == ["graphtop-example"])
 

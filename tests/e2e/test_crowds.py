@@ -7,12 +7,13 @@ import pytest
 from harness import FIXTURES, graphtop, why
 from terminal import tui
 
+GOLDEN = FIXTURES / "snapshots/format-1.jsonl"
 ODD = crowds.TASK.format("worker", 17)
 
 
 @pytest.fixture
 def job(tmp_path):
-    return crowds.multiply(FIXTURES / "snapshots/format-1.jsonl", tmp_path / "job", 64)
+    return crowds.multiply(GOLDEN, tmp_path / "job", 64)
 
 
 def odd_groups(report):
@@ -37,7 +38,8 @@ def test_like_workers_are_folded_and_the_odd_one_is_named(job):
         ui.shows("worker 3")
 
 
-def test_json_that_another_program_wrote_reads_the_same(job, tmp_path):
+def test_json_that_another_program_wrote_reads_the_same(tmp_path):
+    job = crowds.multiply(GOLDEN, tmp_path / "job", 4, odd=2)
     lines = [line for path in job.iterdir() for line in path.read_text().splitlines()]
     (tmp_path / "compact").write_text("\n".join(lines))
     (tmp_path / "spaced").write_text("\n".join(json.dumps(json.loads(line)) for line in lines))
