@@ -5,12 +5,14 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -59,7 +61,7 @@ FRAME bool vectors(void)
 FRAME bool pairs(void)
 {
 	_Alignas(16) char buffer[32];
-	memcpy(buffer + offset, text, 16);
+	memcpy(buffer + offset, text, sizeof text);
 	bool right = true;
 	for (long i = 0; i < count; i++) {
 		uint64_t pair = load_pair(buffer + offset);
@@ -151,6 +153,22 @@ FRAME bool execs(void)
 	return false;
 }
 
+FRAME bool starts_others(void)
+{
+	char *words[] = { "sh", "-c", "exit 3", NULL };
+	int status;
+	pid_t child;
+	return execlp("absent", "absent", NULL) < 0 &&
+	       posix_spawn(&child, "/bin/sh", NULL, NULL, words, environ) == 0 &&
+	       wait(&status) == child && WEXITSTATUS(status) == 3;
+}
+
+FRAME bool finds_itself(void)
+{
+	struct stat status;
+	return stat("/bin/faults", &status) == 0;
+}
+
 static void on_bus_error(int number, siginfo_t *info, void *context)
 {
 	(void)number, (void)context;
@@ -238,6 +256,8 @@ int main(int word_count, char **words)
 		{ "threads", threads },
 		{ "forks", forks },
 		{ "execs", execs },
+		{ "starts_others", starts_others },
+		{ "finds_itself", finds_itself },
 		{ "own_handler", own_handler },
 		{ "past_the_file", past_the_file },
 		{ "sent_signal", sent_signal },

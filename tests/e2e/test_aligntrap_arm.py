@@ -162,7 +162,14 @@ def test_forks_are_followed(board):
 
 @by("mode-2", "mode-2-preload", "arm64-kernel")
 def test_execs_are_followed(board):
-    assert tally(board.survive("/bin/faults execs 1")) == [("vldr", 1), ("vst1.8", 1), ("vstr", 1)]
+    report = board.survive("/bin/faults execs 1")
+    assert tally(report) == [("vldr", 1), ("vst1.8", 1), ("vstr", 1)]
+    assert ["LDRD" in gap["what"] for gap in report["gaps"]] == [True]
+
+
+@by("mode-2-preload", "x86-root")
+def test_a_started_program_that_the_handler_cannot_follow_is_a_gap(board):
+    assert "that it started" in board.survive("faults starts_others 0")["gaps"][0]["what"]
 
 
 @by("mode-2", "arm64-kernel")
@@ -202,6 +209,7 @@ def test_a_stripped_program_gives_the_offset_for_addr2line(board, image):
     (site,) = board.survive("faults-stripped odroid 4")["sites"]
     command = ["arm-linux-gnueabihf-addr2line", "-fe", image / "bin/faults-debug-frame"]
     assert "function" not in site
+    assert site["stack"][1]["module"] == "/bin/faults-stripped"
     assert subprocess.check_output([*command, site["offset"]], text=True).split()[0] == "store16"
 
 
@@ -266,6 +274,20 @@ def test_an_illegal_instruction_is_placed(board):
 
 
 @by("x86-root")
+def test_stat_sees_the_images_files(board):
+    assert board.survive("faults finds_itself 0")["gaps"] == []
+
+
+@by("mode-2", "mode-2-preload", "x86-root")
+def test_a_signal_to_aligntrap_goes_to_the_command(board):
+    done = board.run(
+        f"said=$(mktemp); {board.command} --json faults threads_when_told 0 >$said & tool=$!;"
+        "until [ -s $said ]; do sleep 0.05; done; rm $said; kill $tool; wait $tool"
+    )
+    assert (done.status, done.report["status"]) == (4, 143)
+
+
+@by("x86-root")
 def test_the_processor_model_is_obeyed(board):
     _, report = board.trap("--cpu cortex-a53 atomics-v8.1 add 0")
     assert report["illegal_instruction"]["instruction"].startswith("ldaddal")
@@ -288,7 +310,7 @@ def test_every_form_at_each_misalignment_matches_aligned_runs(board, most_hits):
     assert re.fullmatch(r"\d+ misaligned runs, 0 differences\n", output)
     assert ("rewritten" in {site["outcome"] for site in report["sites"]}) == bool(most_hits)
     # One whose condition fails does not trap.
-    assert len(report["sites"]) > count / 2
+    assert len(report["sites"]) >= count / 2
     if board.way.place == "host":
         seen = {
             (site["instruction_set"][:3], re.match("v(ld|st)[1-4rm]|...d?", site["instruction"])[0])

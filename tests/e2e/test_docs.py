@@ -31,7 +31,9 @@ def test_every_option_is_in_the_man_page():
     assert set(re.findall(r"--[a-z-]+", helps)) == set(re.findall(r"--[a-z-]+", manual))
 
 
-@pytest.mark.parametrize(("program", "commands"), [("opcheck", ["explain"])])
+@pytest.mark.parametrize(
+    ("program", "commands"), [("opcheck", ["explain"]), ("boardcheck", ["profile"])]
+)
 def test_the_other_man_pages_have_every_option(program, commands):
     helps = [run(BUILD / "bin" / program, *words, "--help") for words in [[], *zip(commands)]]
     options = set(re.findall(r"--[a-z-]+", "".join(done.stdout for done in helps)))
@@ -42,7 +44,8 @@ def test_the_other_man_pages_have_every_option(program, commands):
 def test_every_cause_of_opcheck_has_an_entry():
     sources = "".join(path.read_text() for path in (ROOT / "symbolcheck/causes").glob("*.c"))
     ids = re.findall(
-        r'(?:gt_finding_say\(\s*|\] = \{ |[")],\s+)"([a-z][a-z0-9-]+)",\s+(?:"[A-Z@]|GT_SEV|is_|\w+ \})',
+        r'(?:gt_finding_say\(\s*|\] = \{ |[")],\s+)'
+        r'"([a-z][a-z0-9-]+)",\s+(?:"[A-Z@]|GT_SEV|is_|\w+ \})',
         sources,
     )
     entries = re.findall(
@@ -64,3 +67,16 @@ def test_the_layer_check_sees_an_arrow_that_points_up():
     assert violations("inspector/model/a.c", '#include "inspector/source/job.h"')
     assert violations("inspector/analyze/a.c", '#include "common/target/procfs.h"')
     assert violations("common/a.c", 'printf("hello");')
+
+
+def test_every_finding_of_boardcheck_has_an_entry():
+    paths = [*(ROOT / "symbolcheck/board").glob("*.c"), *(ROOT / "ui/boardcheck").glob("*.c")]
+    ids = set(
+        re.findall(
+            r'"([a-z]+(?:-[a-z]+)+)"(?=,\s+(?:GT_SEV|is_|doubt|against|\*plugin)|;)',
+            "".join(path.read_text() for path in paths),
+        )
+    )
+    manual = (ROOT / "docs/boardcheck.md").read_text() + (ROOT / "docs/opcheck.md").read_text()
+    assert len(ids) > 10
+    assert [name for name in ids if f"`{name}`" not in manual] == []
