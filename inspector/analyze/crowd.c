@@ -49,7 +49,7 @@ static void join(struct crowd *crowd, struct gt_fellow fellow, struct gt_group *
 		const char *job = fellow.task + strlen("/job:");
 		like->job = g_strndup(job, strcspn(job, "/"));
 	}
-	char *likeness = g_strjoin("\n", like->job ? like->job : "", like->verb, like->rest,
+	char *likeness = g_strjoin("\n", like->job ? like->job : "/", like->verb, like->rest,
 				   like->place, NULL);
 	struct gt_group *group = g_hash_table_lookup(crowd->by_likeness, likeness);
 	if (group) {
