@@ -39,44 +39,54 @@ static const char *skip_qualifiers(const char *text)
 	return text + strspn(text, " &");
 }
 
+static const char *skip_operator(const char *text)
+{
+	return text + (strchr("([", *text) && text[1] ? 2 : strspn(text, "<>=-(["));
+}
+
+/* Adds what is wanted of the next piece to @p name. Returns its end, or NULL if the name is whole.
+ */
+static const char *take_piece(const char *text, GString *name)
+{
+	const char *end = text + 1;
+	bool was_return_type = false;
+	if (g_str_has_prefix(text, "(anonymous")) {
+		end = skip_brackets(text);
+		end += strspn(end, ":");
+	} else if (g_str_has_suffix(name->str, "operator") && strchr("(<>[-", *text)) {
+		end = skip_operator(text);
+		g_string_append_len(name, text, end - text);
+	} else if (*text == '{') {
+		end = skip_brackets(text);
+		g_string_append(name, "{lambda}");
+	} else if (*text == '<' || *text == '[') {
+		end = skip_brackets(text);
+		was_return_type = g_ascii_isalpha(*end); // and its space was lost
+	} else if (*text == '(') {
+		// A function's parameters end its name, unless something is defined within it.
+		end = skip_qualifiers(skip_brackets(text));
+		was_return_type = g_str_equal(name->str, "decltype");
+		if (!was_return_type && !g_str_has_prefix(end, "::"))
+			return NULL;
+	} else if (*text == ' ') {
+		was_return_type =
+			g_ascii_isalpha(*end) || *end == '_' || g_str_has_prefix(end, "(anonymous");
+	} else {
+		g_string_append_c(name, *text);
+	}
+	if (was_return_type)
+		g_string_truncate(name, 0);
+	return end;
+}
+
 char *gt_frames_function(const char *text)
 {
 	text = skip_address(text);
 	if (g_str_has_prefix(text, "<signal"))
 		return g_strdup("<signal handler called>");
 	g_autoptr(GString) name = g_string_new(NULL);
-	while (*text && name->len < GT_MAX_NAME_BYTES) {
-		const char *end = text + 1;
-		if (g_str_has_prefix(text, "(anonymous")) {
-			end = skip_brackets(text);
-			end += strspn(end, ":");
-		} else if (g_str_has_suffix(name->str, "operator") && strchr("(<>[-", *text)) {
-			end = text + (strchr("([", *text) && text[1] ? 2 : strspn(text, "<>=-(["));
-			g_string_append_len(name, text, end - text);
-		} else if (*text == '{') {
-			end = skip_brackets(text);
-			g_string_append(name, "{lambda}");
-		} else if (*text == '<' || *text == '[') {
-			end = skip_brackets(text);
-			if (g_ascii_isalpha(*end))
-				g_string_truncate(name, 0); // a return type, whose space was lost
-		} else if (*text == '(') {
-			// A function's parameters end its name, unless something is defined within
-			// it.
-			end = skip_qualifiers(skip_brackets(text));
-			if (!g_str_has_prefix(end, "::") && !g_str_equal(name->str, "decltype"))
-				break;
-			if (*end != ':')
-				g_string_truncate(name, 0);
-		} else if (*text == ' ') {
-			if (g_ascii_isalpha(*end) || *end == '_' ||
-			    g_str_has_prefix(end, "(anonymous"))
-				g_string_truncate(name, 0); // it was the return type
-		} else {
-			g_string_append_c(name, *text);
-		}
-		text = end;
-	}
+	while (text && *text && name->len < GT_MAX_NAME_BYTES)
+		text = take_piece(text, name);
 	if (!name->len || g_str_has_prefix(name->str, "??"))
 		return NULL;
 	name->str[strcspn(name->str, "@")] = '\0';
