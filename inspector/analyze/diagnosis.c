@@ -191,7 +191,7 @@ static bool conclude_spared(struct gt_diagnosis *diagnosis)
 
 static bool conclude_empty(struct gt_diagnosis *diagnosis)
 {
-	if (diagnosis->snapshot->processes->len)
+	if (diagnosis->snapshot->processes->len || !diagnosis->snapshot->hosts->len)
 		return false;
 	gt_gap_add(diagnosis->gaps, "the job",
 		   "no host that answered has a TensorFlow process that this user can see",
