@@ -232,15 +232,12 @@ static void look_in(struct gt_diagnosis *diagnosis, const struct gt_location *di
 {
 	if (!any(diagnosis, UNDECIDED))
 		return;
-	GPtrArray *libraries = gt_libraries_in(diagnosis->runtime->process, directory);
-	g_ptr_array_add(diagnosis->nearby, libraries);
-	gt_each(struct gt_loaded, library, libraries) {
+	const GPtrArray *libraries = gt_libraries_in(diagnosis->runtime->process, directory);
+	gt_each(struct gt_loaded, library, libraries)
 		gt_each(struct gt_missing, missing, diagnosis->missing)
 			if (missing->cause == UNDECIDED &&
 			    gt_object_exports(library->object, missing->symbol))
 				decide(missing, GT_CAUSE_NOT_LINKED, library);
-		gt_object_release_pages(library->object);
-	}
 }
 
 static void by_disk(struct gt_diagnosis *diagnosis)
@@ -259,6 +256,15 @@ static void by_disk(struct gt_diagnosis *diagnosis)
 	look_in(diagnosis, NULL);
 }
 
+/* A symbol with a version says which library had it when the plugin was linked. */
+static struct gt_loaded *named_library(const struct gt_diagnosis *diagnosis,
+				       const struct gt_missing *missing)
+{
+	const struct gt_version *version =
+		missing->obstacle ? missing->obstacle->reference->version : NULL;
+	return version && version->file ? gt_load_find(diagnosis->load, version->file) : NULL;
+}
+
 /* Plugins put their own code in the framework's namespace, so a C++ name alone proves nothing. */
 static void by_likeness(struct gt_diagnosis *diagnosis)
 {
@@ -266,7 +272,8 @@ static void by_likeness(struct gt_diagnosis *diagnosis)
 	gt_each(struct gt_missing, missing, diagnosis->missing) {
 		if (missing->cause != UNDECIDED)
 			continue;
-		struct gt_loaded *holder = missing->nearest.holder;
+		struct gt_loaded *holder = named_library(diagnosis, missing);
+		holder = holder ? holder : missing->nearest.holder;
 		const struct gt_framework *framework = gt_framework_of_symbol(missing->symbol);
 		bool is_c_api =
 			!g_str_has_prefix(missing->symbol, "_Z") &&
@@ -309,7 +316,6 @@ struct gt_diagnosis *gt_diagnose(const struct gt_runtime *runtime, const struct 
 		plugin,
 		g_ptr_array_new_with_free_func(missing_free),
 		.indexes = g_ptr_array_new_with_free_func((GDestroyNotify)gt_export_index_free),
-		.nearby = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
 	};
 	if (load)
 		gt_each(struct gt_obstacle, obstacle, load->missing_symbols)
@@ -327,6 +333,5 @@ void gt_diagnosis_free(struct gt_diagnosis *diagnosis)
 		return;
 	g_ptr_array_unref(diagnosis->missing);
 	g_ptr_array_unref(diagnosis->indexes);
-	g_ptr_array_unref(diagnosis->nearby);
 	g_free(diagnosis);
 }

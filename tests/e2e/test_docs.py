@@ -18,6 +18,12 @@ def test_every_rule_has_an_entry():
     assert sorted(entries) == sorted(ids)
 
 
+def test_every_note_on_a_backtrace_has_an_entry():
+    ids = re.findall(r'"(backtrace-[a-z-]+)"', (ROOT / "inspector/analyze/sketch.c").read_text())
+    assert ids
+    assert re.findall(r"`(backtrace-[a-z-]+)`", (ROOT / "docs/findings.md").read_text()) == ids
+
+
 def test_every_option_is_in_the_man_page():
     commands = re.findall(r"^  (\w+)  ", graphtop("--help").stdout, re.MULTILINE)
     helps = "".join(graphtop(command, "--help").stdout for command in commands)
@@ -38,7 +44,8 @@ def test_the_other_man_pages_have_every_option(program, commands):
 def test_every_cause_of_opcheck_has_an_entry():
     sources = "".join(path.read_text() for path in (ROOT / "symbolcheck/causes").glob("*.c"))
     ids = re.findall(
-        r'(?:gt_finding_say\(\s*|\] = \{ |[")],\s+)"([a-z][a-z0-9-]+)",\s+(?:"[A-Z@]|GT_SEV|is_|\w+ \})',
+        r'(?:gt_finding_say\(\s*|\] = \{ |[")],\s+)'
+        r'"([a-z][a-z0-9-]+)",\s+(?:"[A-Z@]|GT_SEV|is_|\w+ \})',
         sources,
     )
     entries = re.findall(
@@ -55,8 +62,31 @@ def test_every_snapshot_field_is_described():
     assert [name for name in fields if f"`{name}`" not in manual] == []
 
 
+def test_every_link_leads_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            linked = page.parent / target if target else page
+            assert linked.exists(), f"{page.name} links to {target}"
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE) if anchor else [""]
+            anchors = [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+            assert anchor in anchors, f"{page.name} links to {target}#{anchor}"
+
+
 def test_the_layer_check_sees_an_arrow_that_points_up():
     assert not violations("inspector/source/a.c", '#include "inspector/model/snapshot.h"')
     assert violations("inspector/model/a.c", '#include "inspector/source/job.h"')
     assert violations("inspector/analyze/a.c", '#include "common/target/procfs.h"')
     assert violations("common/a.c", 'printf("hello");')
+
+
+def test_every_finding_of_boardcheck_has_an_entry():
+    paths = [*(ROOT / "symbolcheck/board").glob("*.c"), *(ROOT / "ui/boardcheck").glob("*.c")]
+    ids = set(
+        re.findall(
+            r'"([a-z]+(?:-[a-z]+)+)"(?=,\s+(?:GT_SEV|is_|doubt|against|\*plugin)|;)',
+            "".join(path.read_text() for path in paths),
+        )
+    )
+    manual = (ROOT / "docs/boardcheck.md").read_text() + (ROOT / "docs/opcheck.md").read_text()
+    assert len(ids) > 10
+    assert [name for name in ids if f"`{name}`" not in manual] == []
