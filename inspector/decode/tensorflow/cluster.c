@@ -60,13 +60,12 @@ static bool read_roll_call(const struct gt_tf_decoder *decoder, uint64_t at)
 static void find_silent_members(const struct gt_tf_decoder *decoder)
 {
 	gt_each(struct gt_sample, sample, decoder->look->samples) {
-		int frame = GT_SAMPLE_FIND(sample, "tensorflow::DeviceFinder::GetRemoteDevices");
-		if (frame == GT_ABSENT)
-			frame = GT_SAMPLE_FIND(sample, "tensorflow::Master::CreateSession*");
-		if (frame == GT_ABSENT)
+		// Which frame holds the list depends on what was inlined.
+		if (GT_SAMPLE_FIND(sample, "*DeviceFinder::*", "*::Master::CreateSession*") ==
+		    GT_ABSENT)
 			continue;
-		uint64_t at = gt_sample_frame(sample, frame)->sp;
-		while (at < gt_tf_frame_end(sample, frame) && !read_roll_call(decoder, at))
+		uint64_t at = sample->stack_start;
+		while (at < gt_sample_frames_end(sample) && !read_roll_call(decoder, at))
 			at += GT_WORD;
 	}
 }
