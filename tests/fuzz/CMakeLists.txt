@@ -1,0 +1,27 @@
+option(GT_FUZZ "Link the fuzz targets with libFuzzer, as scripts/fuzz does" OFF)
+
+add_library(gt_fuzz OBJECT fuzz.c $<$<NOT:$<BOOL:${GT_FUZZ}>>:replay.c>)
+target_link_libraries(gt_fuzz PUBLIC gt_common)
+target_compile_definitions(gt_fuzz PUBLIC GT_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
+target_link_options(gt_fuzz PUBLIC $<$<BOOL:${GT_FUZZ}>:-fsanitize=fuzzer>)
+add_library(gt_fuzz_reports STATIC reports.c)
+target_link_libraries(gt_fuzz_reports PUBLIC gt_source gt_view)
+
+# gt_fuzz(NAME DEPENDENCY...): the target in NAME.c, and a test that replays corpus/NAME.
+function(gt_fuzz name)
+	add_executable(fuzz_${name} ${name}.c)
+	target_link_libraries(fuzz_${name} PRIVATE gt_fuzz ${ARGN})
+	file(GLOB corpus CONFIGURE_DEPENDS corpus/${name}/*)
+	add_test(NAME unit-fuzz-${name} COMMAND fuzz_${name} ${corpus})
+endfunction()
+
+gt_fuzz(board gt_board)
+target_sources(fuzz_board PRIVATE ${PROJECT_SOURCE_DIR}/ui/boardcheck/baseline.c)
+gt_fuzz(elf gt_board)
+gt_fuzz(load_error gt_causes)
+gt_fuzz(memory gt_tensorflow)
+gt_fuzz(model gt_kernels)
+gt_fuzz(registry gt_kernels)
+gt_fuzz(slots gt_fuzz_reports)
+gt_fuzz(snapshot gt_fuzz_reports)
+gt_fuzz(trap_log gt_alignment_log)
