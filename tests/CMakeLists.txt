@@ -22,6 +22,7 @@ target_link_libraries(test_instruction PRIVATE gt_alignment)
 target_link_libraries(test_runtime PRIVATE graphtop_runtime)
 
 add_subdirectory(unit/executor)
+add_subdirectory(fuzz)
 
 # One program to inspect, built both ways that a frame can be laid out.
 foreach(program waits waits_fp)
