@@ -7,7 +7,7 @@
 
 #include "common/limits.h"
 
-static bool read_all(const char *path, GString *text, GError **error)
+static bool read_all(const char *path, size_t most, GString *text, GError **error)
 {
 	bool is_input = g_str_equal(path, "-");
 	const char *name = is_input ? "standard input" : path;
@@ -15,10 +15,10 @@ static bool read_all(const char *path, GString *text, GError **error)
 	char block[1 << 16];
 	ssize_t length = -1;
 	while (fd >= 0 && (length = read(fd, block, sizeof block)) > 0) {
-		if (text->len + (size_t)length > GT_MAX_LOG_BYTES)
-			return gt_fail(error, GT_ERROR_FORMAT,
-				       "%s is larger than %d MiB; pass its end, with tail", name,
-				       GT_MAX_LOG_BYTES >> 20);
+		if (text->len + (size_t)length > most)
+			return gt_fail(error, GT_ERROR_FORMAT, "%s is larger than %zu MiB%s", name,
+				       most >> 20,
+				       most == GT_MAX_LOG_BYTES ? "; pass its end, with tail" : "");
 		g_string_append_len(text, block, length);
 	}
 	if (length < 0)
@@ -70,19 +70,24 @@ static void drop_decoration(GString *text)
 	g_string_truncate(text, (size_t)(to - text->str));
 }
 
-GString *gt_paste_read(const char *path, GError **error)
+static GString *read_clean(const char *path, size_t most, GError **error)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	if (!read_all(path, text, error))
+	if (!read_all(path, most, text, error))
 		return NULL;
 	drop_bytes(text);
 	drop_decoration(text);
 	return g_steal_pointer(&text);
 }
 
+GString *gt_paste_read(const char *path, GError **error)
+{
+	return read_clean(path, GT_MAX_LOG_BYTES, error);
+}
+
 json_t *gt_paste_read_json(const char *path, GError **error)
 {
-	g_autoptr(GString) text = gt_paste_read(path, error);
+	g_autoptr(GString) text = read_clean(path, GT_MAX_TEXT_BYTES, error);
 	json_error_t problem;
 	json_t *document = text ? json_loads(text->str, JSON_REJECT_DUPLICATES, &problem) : NULL;
 	if (text && !document)

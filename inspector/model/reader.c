@@ -44,7 +44,7 @@ static bool read_numbers(const json_t *json, GArray *numbers)
 
 static bool read_list(const json_t *json, GPtrArray *list, const struct gt_record *record)
 {
-	if (!json_is_array(json) || json_array_size(json) > GT_MAX_MAP_ENTRIES)
+	if (!json_is_array(json))
 		return false;
 	for (size_t i = 0; i < json_array_size(json); i++) {
 		const json_t *item = json_array_get(json, i);
@@ -93,6 +93,9 @@ static bool read_fields(const json_t *json, const struct gt_record *record, void
 {
 	for (const struct gt_field *field = record->fields; field->name; field++) {
 		const json_t *value = json_object_get(json, field->name);
+		if (field->type == GT_FIELD_LIST && json_array_size(value) > GT_MAX_MAP_ENTRIES)
+			return gt_fail(error, GT_ERROR_FORMAT, "\"%s\" has more than %d items",
+				       field->name, GT_MAX_MAP_ENTRIES);
 		if (value && !json_is_null(value) ? !read_field(value, field, object)
 						  : field->required)
 			return gt_fail(error, GT_ERROR_FORMAT, "the %s record has %s \"%s\"",

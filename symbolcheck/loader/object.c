@@ -216,7 +216,11 @@ static bool read_object(struct gt_object *object, const char *name, GError **err
 	if (object->is_dynamic && !segment.p_filesz)
 		return gt_fail(error, GT_ERROR_FORMAT, "%s holds only debug information", name);
 	if (object->is_dynamic && !read_dynamic(object, &segment))
-		return gt_fail(error, GT_ERROR_FORMAT, "%s has a damaged dynamic section", name);
+		return object->needed->len == MOST_NEEDED
+			       ? gt_fail(error, GT_ERROR_FORMAT, "%s needs more than %d libraries",
+					 name, MOST_NEEDED)
+			       : gt_fail(error, GT_ERROR_FORMAT, "%s has a damaged dynamic section",
+					 name);
 	object->is_program = header.e_type == ET_EXEC || object->flags_1 & DF_1_PIE;
 	return true;
 }
