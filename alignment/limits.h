@@ -1,4 +1,4 @@
-/* Bounds on what aligntrap keeps and reads. docs/aligntrap.md lists them. */
+/* Bounds on what aligntrap keeps and reads. docs/limits.md lists them. */
 #ifndef GT_ALIGNMENT_LIMITS_H
 #define GT_ALIGNMENT_LIMITS_H
 

@@ -14,7 +14,7 @@ enum {
 	GT_MAX_LINE_BYTES = 16 << 20,	 /**< One record of a snapshot. */
 	GT_MAX_RECORDS = 1 << 24,	 /**< Per snapshot file. */
 	GT_MAX_ANSWER_BYTES = 256 << 20, /**< What an instrumented runtime tells at once. */
-	GT_MAX_TEXT_BYTES = 64 << 20,	 /**< A file of settings. */
+	GT_MAX_TEXT_BYTES = 64 << 20,	 /**< Settings, a profile or a baseline. */
 	GT_MAX_LOG_BYTES = 256 << 20,
 	GT_MAX_IMAGE_GIB = 64, /**< Of an image or wheel, unpacked. */
 	GT_MAX_IMAGE_ENTRIES = 1 << 22,

@@ -146,9 +146,6 @@ static bool add_nodes(struct gt_body *body, const struct gt_plan *plan, const st
 	const Tf__FunctionDef *function = body->function;
 	Tf__NodeDef **defs = function ? function->node_def : plan->model->graph->node;
 	size_t count = function ? function->n_node_def : plan->model->graph->n_node;
-	if (plan->node_count + count > GT_MAX_GRAPH_NODES)
-		return gt_fail(error, GT_ERROR_FORMAT, "there are more than %d nodes",
-			       GT_MAX_GRAPH_NODES);
 	for (size_t i = 0; function && i < function->signature->n_input_arg; i++)
 		g_hash_table_insert(names->arguments, function->signature->input_arg[i]->name,
 				    add_node(body, NULL));

@@ -1,4 +1,4 @@
-/* Bounds on models and registries. docs/kernels.md lists them. */
+/* Bounds on models and registries. docs/limits.md lists them. */
 #ifndef GT_KERNELS_LIMITS_H
 #define GT_KERNELS_LIMITS_H
 #include "common/limits.h"

@@ -53,11 +53,26 @@ static GPtrArray *bind_parameters(const Tf__FunctionDef *function, const GPtrArr
 	return bindings;
 }
 
+/* Bodies count before they are filled, since a small file can call a large function often. */
+static bool is_within_limits(const struct gt_plan *plan, GError **error)
+{
+	if (plan->bodies->len > GT_MAX_BODIES)
+		return gt_fail(error, GT_ERROR_FORMAT, "it calls more than %d functions",
+			       GT_MAX_BODIES);
+	if (plan->node_count > GT_MAX_GRAPH_NODES)
+		return gt_fail(error, GT_ERROR_FORMAT, "there are more than %d nodes",
+			       GT_MAX_GRAPH_NODES);
+	return plan->function_bytes <= GT_MAX_KEPT_BYTES ||
+	       gt_fail(error, GT_ERROR_FORMAT,
+		       "with each use of a function, it is larger than %d MiB",
+		       GT_MAX_KEPT_BYTES >> 20);
+}
+
 /* The new body, or NULL if it is there already. @p caller may be NULL. */
 static struct gt_body *instantiate(struct gt_plan *plan, const Tf__FunctionDef *function,
 				   const GPtrArray *given, const struct gt_plan_node *caller)
 {
-	if (is_for_another_device(plan, function))
+	if (!is_within_limits(plan, NULL) || is_for_another_device(plan, function))
 		return NULL;
 	struct gt_body *body = gt_body_new(function, bind_parameters(function, given));
 	g_autofree char *must_compile = function_attribute(function, MUST_COMPILE);
@@ -78,6 +93,8 @@ static struct gt_body *instantiate(struct gt_plan *plan, const Tf__FunctionDef *
 	}
 	g_hash_table_add(plan->reached, (void *)function);
 	g_ptr_array_add(plan->bodies, body);
+	plan->node_count += function->n_node_def + function->signature->n_input_arg;
+	plan->function_bytes += protobuf_c_message_get_packed_size(&function->base);
 	return body;
 }
 
@@ -136,12 +153,8 @@ static void add_library(struct gt_plan *plan, bool calls_any_function)
 static bool fill(struct gt_plan *plan, const struct gt_roots *roots, GError **error)
 {
 	gt_each(struct gt_body, body, plan->bodies) {
-		if (plan->bodies->len > GT_MAX_BODIES)
-			return gt_fail(error, GT_ERROR_FORMAT, "it calls more than %d functions",
-				       GT_MAX_BODIES);
-		if (!gt_body_fill(body, plan, roots, error))
+		if (!is_within_limits(plan, error) || !gt_body_fill(body, plan, roots, error))
 			return false;
-		plan->node_count += body->nodes->len + body->arguments->len;
 		gt_each(struct gt_plan_node, node, body->nodes)
 			if (node->is_needed && !node->is_fed)
 				follow_calls(plan, node);
@@ -160,6 +173,7 @@ struct gt_plan *gt_plan_new(const struct gt_model *model, const struct gt_regist
 		.model = model,
 		.registry = registry,
 		.is_narrowed = roots.is_narrowed,
+		.node_count = model->graph->n_node,
 		.bodies = g_ptr_array_new_with_free_func(gt_body_free),
 		.functions = g_hash_table_new(g_str_hash, g_str_equal),
 		.reached = g_hash_table_new(NULL, NULL),

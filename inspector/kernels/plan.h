@@ -57,7 +57,7 @@ struct gt_plan {
 	GHashTable *functions; /**< Tf__FunctionDef by name. */
 	GHashTable *reached;   /**< The functions that have a body. */
 	GHashTable *body_keys;
-	size_t node_count;
+	size_t node_count, function_bytes; /**< Of all bodies, filled or not. */
 };
 
 struct gt_plan *gt_plan_new(const struct gt_model *model, const struct gt_registry *registry,

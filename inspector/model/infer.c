@@ -70,19 +70,30 @@ static void finish_inputs(const struct gt_step *step, const struct gt_node *node
 	}
 }
 
+/* A node is in the queue at most once at a time, or a wide one would be read for each input. */
+static void settle_all(const struct gt_step *step)
+{
+	g_autoptr(GHashTable) consumers = gt_step_consumers(step);
+	g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) queue = g_ptr_array_new();
+	g_ptr_array_extend(queue, step->nodes, NULL, NULL);
+	gt_each(struct gt_node, node, queue) {
+		g_hash_table_add(taken, node);
+		if (!settle(step, node) || !g_hash_table_contains(consumers, node))
+			continue;
+		gt_each(struct gt_node, consumer, g_hash_table_lookup(consumers, node))
+			if (g_hash_table_remove(taken, consumer))
+				g_ptr_array_add(queue, consumer);
+	}
+}
+
 static void infer_step(struct gt_step *step)
 {
 	if (step->graph == GT_ABSENT || step->outstanding != GT_ABSENT)
 		return;
 	gt_each(struct gt_node, node, step->nodes)
 		finish_inputs(step, node);
-	g_autoptr(GHashTable) consumers = gt_step_consumers(step);
-	g_autoptr(GPtrArray) unsettled = g_ptr_array_new();
-	g_ptr_array_extend(unsettled, step->nodes, NULL, NULL);
-	gt_each(struct gt_node, node, unsettled)
-		if (settle(step, node) && g_hash_table_contains(consumers, node))
-			g_ptr_array_extend(unsettled, g_hash_table_lookup(consumers, node), NULL,
-					   NULL);
+	settle_all(step);
 	step->outstanding = 0;
 	gt_each(struct gt_node, node, step->nodes)
 		step->outstanding += node->state == GT_NODE_RUNNING ||

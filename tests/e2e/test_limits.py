@@ -1,6 +1,7 @@
 """Each refusal in docs/limits.md, and inputs of ten times the usual size, under caps."""
 
 import json
+import os
 import sys
 
 import pytest
@@ -14,6 +15,7 @@ ALIGNTRAP, BOARDCHECK = BUILD / "bin/aligntrap", BUILD / "bin/boardcheck"
 MIB = 1 << 20
 HELLO = b'{"type":"hello","format":"graphtop","major":1}\n'
 PROCESS = {"type": "process", "host": "h", "pid": 1, "watched_ns": 2 * 10**9}
+STILL = {"type": "thread", "blocked_ns": 10**11, "wakeups": 0, "cpu_ns": 0}
 
 
 def capped(mib, *command, seconds=10):
@@ -118,6 +120,7 @@ def test_a_file_past_a_bound_is_refused(file, name):
     assert_refused(complaint, capped(mib, *command, file(start(), zeros * MIB)))
 
 
+@pytest.mark.skipif(not os.environ.get("GT_SLOW_TESTS"), reason="slow; set GT_SLOW_TESTS=1")
 def test_endless_records_are_refused():
     script = f"""{{ printf %s '{HELLO.decode()}'; yes '{{"type":""}}'; }} | "$0" why -"""
     done = capped(32, "sh", "-c", script, GRAPHTOP, seconds=60)
@@ -146,6 +149,12 @@ def test_an_endless_answer_is_refused(public_path):
     assert_refused("more than 256 MiB", done)
 
 
+def test_an_image_that_unpacks_past_the_bound_is_refused(file, tmp_path):
+    assert run("tar", "-Scf", "image.tar", file(b"", 65 << 30).name, cwd=tmp_path).returncode == 0
+    done = capped(32, BOARDCHECK, "--board=rpi4", tmp_path / "image.tar")
+    assert_refused("past the limit of 64 GiB", done)
+
+
 def test_a_library_that_needs_too_many_is_refused(tmp_path):
     plugin = build(tmp_path / "plugin.so", "")
     names = [word for i in range(4097) for word in ("--add-needed", f"lib{i}.so")]
@@ -160,20 +169,18 @@ def test_a_step_of_50_000_nodes(file, shape):
     waiting = {"type": "node", "op": "NoOp", "state": "waiting"}
     inputs = (lambda i: [i]) if shape == "deep" else (lambda i: [])
     contents = snapshot(
-        {"type": "thread", "tid": 1, "wait": "condition", "entry": "Run", "blocked_ns": 10**11},
-        {"type": "step", "id": "0xa", "caller": 1, "graph": 1},
+        dict(STILL, tid=1, wait="condition", entry="Run", entry_depth=1),
+        {"type": "step", "id": "0xa", "caller": 1, "caller_depth": 2, "graph": 1},
         dict(waiting, name="first", state="running", action="receive", channel="c"),
         *(dict(waiting, name=f"n{i}", inputs=inputs(i), silent=True) for i in range(count)),
         dict(waiting, name="group", inputs=[*range(count + 1)]),
     )
-    done = capped(256, *WHY, "--json", file(contents))
-    assert done.returncode in (1, 4) and "first" in done.stdout, done.stderr
+    done = capped(256, *WHY, file(contents))
+    assert (done.returncode, "first" in done.stdout) == (1, True), done
 
 
-def test_a_process_of_10_000_threads_that_wait_in_a_ring(file):
-    count = 10_000
-    waiting = {"type": "thread", "wait": "mutex", "blocked_ns": 10**11, "wakeups": 0, "cpu_ns": 0}
-    threads = (dict(waiting, tid=i + 1, owner=(i + 1) % count + 1) for i in range(count))
+def test_a_process_of_10_000_threads_behind_a_deadlock(file):
+    threads = (dict(STILL, wait="mutex", tid=i + 1, owner=1 if i else 2) for i in range(10_000))
     done = capped(256, *WHY, "--json", file(snapshot(*threads)))
     assert json.loads(done.stdout or "{}").get("verdict") == "hung", done
 
