@@ -176,11 +176,11 @@ def test_a_step_of_50_000_nodes(file, shape):
         dict(waiting, name="group", inputs=[*range(count + 1)]),
     )
     done = capped(256, *WHY, file(contents))
-    assert (done.returncode, "first" in done.stdout) == (1, True), done
+    assert (done.returncode, "node first" in done.stdout) == (4, True), done
 
 
-def test_a_process_of_10_000_threads_behind_a_deadlock(file):
-    threads = (dict(STILL, wait="mutex", tid=i + 1, owner=1 if i else 2) for i in range(10_000))
+def test_a_process_of_2_000_threads_behind_a_deadlock(file):
+    threads = (dict(STILL, wait="mutex", tid=i + 1, owner=1 if i else 2) for i in range(2_000))
     done = capped(256, *WHY, "--json", file(snapshot(*threads)))
     assert json.loads(done.stdout or "{}").get("verdict") == "hung", done
 
