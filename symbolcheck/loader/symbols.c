@@ -109,9 +109,12 @@ static bool is_in_sysv_table(const struct gt_object *object, const struct gt_ref
 	const Elf_Data *data = object->sysv_hash;
 	uint64_t buckets = word_at(data, 0);
 	uint32_t index = buckets ? word_at(data, 2 + elf_hash(reference->name) % buckets) : 0;
-	for (int steps = 0; index && steps < LONGEST_CHAIN; steps++) {
+	// A damaged chain may loop. It then comes back to the mark, which moves ever more rarely.
+	for (uint32_t steps = 0, mark = 0; index && index != mark && steps < LONGEST_CHAIN;
+	     steps++) {
 		if (satisfies(object, index, reference))
 			return true;
+		mark = steps & (steps - 1) ? mark : index;
 		index = word_at(data, 2 + buckets + index);
 	}
 	return false;

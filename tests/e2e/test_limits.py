@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 
 import pytest
@@ -209,8 +210,14 @@ def test_a_log_of_100_000_lines(file, command, last_line, answer):
     assert answer in done.stdout, done
 
 
-def test_a_plugin_with_10_000_missing_symbols(tmp_path):
+@pytest.mark.parametrize("loops", [False, True], ids=["sound", "its hash table loops"])
+def test_a_plugin_with_10_000_missing_symbols(tmp_path, loops):
     words = "".join(f".quad _ZN5space11symbol{i:05}Ev\\n" for i in range(10_000))
-    plugin = build(tmp_path / "plugin.so", f'__asm__(".data\\n{words}");')
+    plugin = build(tmp_path / "plugin.so", f'__asm__(".data\\n{words}");', "-Wl,--hash-style=sysv")
+    if loops:
+        place = re.search(r"\.hash +HASH +\w+ (\w+) (\w+)", run("readelf", "-SW", plugin).stdout)
+        with open(plugin, "r+b") as file:
+            file.seek(int(place[1], 16) + 8)
+            file.write(b"\1\0\0\0" * (int(place[2], 16) // 4 - 2))
     done = capped(128, OPCHECK, "--against", OPENER, plugin)
     assert done.returncode == 1 and "space::symbol" in done.stdout, done
