@@ -7,6 +7,9 @@
 /** Of a file, or "-": without CRs, BOMs, colours, quoting and the NULs of UTF-16. */
 GString *gt_paste_read(const char *path, GError **error);
 
+/** The same for text that has already been read. Unless @p is_quoted, a leading "> " stays. */
+void gt_paste_clean(GString *text, bool is_quoted);
+
 /** The same, as a JSON object. */
 json_t *gt_paste_read_json(const char *path, GError **error);
 

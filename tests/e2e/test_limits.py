@@ -80,6 +80,7 @@ REFUSALS = {
     "list": (WHY, lambda: snapshot(LONG_LIST), 0, 64, "more than 65536 items"),
     "record nesting": (WHY, lambda: HELLO + b"[" * MIB + b"\n\n", 0, 32, "depth"),
     "log": (EXPLAIN, bytes, 257, 600, "larger than 256 MiB"),
+    "backtrace": (WHY, lambda: b"#0\n", 257, 600, "larger than 256 MiB"),
     "error": ((OPCHECK, "explain"), bytes, 257, 600, "larger than 256 MiB"),
     "profile": (PROFILE, lambda: b"[", 65, 160, "larger than 64 MiB"),
     "baseline": (BASELINE, lambda: b"[", 65, 160, "larger than 64 MiB"),

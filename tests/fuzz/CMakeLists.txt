@@ -15,6 +15,7 @@ function(gt_fuzz name)
 	add_test(NAME unit-fuzz-${name} COMMAND fuzz_${name} ${corpus})
 endfunction()
 
+gt_fuzz(backtrace gt_fuzz_reports)
 gt_fuzz(board gt_board)
 target_sources(fuzz_board PRIVATE ${PROJECT_SOURCE_DIR}/ui/boardcheck/baseline.c)
 gt_fuzz(elf gt_board)
