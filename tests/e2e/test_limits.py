@@ -151,6 +151,14 @@ def test_an_endless_answer_is_refused(public_path):
     assert_refused("more than 256 MiB", done)
 
 
+def test_an_endless_list_of_hosts_is_refused(file, tmp_path):
+    file(b"#!/bin/sh\nexec yes pod/worker\n").chmod(0o755)
+    (tmp_path / "kubectl").symlink_to("input")
+    collect = GRAPHTOP, "collect", "--kube", "app=job", "-o", tmp_path / "output"
+    done = capped(32, "env", f"PATH={tmp_path}:/usr/bin:/bin", *collect)
+    assert_refused("more than 16384 hosts", done)
+
+
 def test_an_image_that_unpacks_past_the_bound_is_refused(file, tmp_path):
     assert run("tar", "-Scf", "image.tar", file(b"", 65 << 30).name, cwd=tmp_path).returncode == 0
     done = capped(32, BOARDCHECK, "--board=rpi4", tmp_path / "image.tar")
