@@ -52,10 +52,21 @@ static json_t *field_to_json(const struct gt_field *field, const void *object)
 	return NULL;
 }
 
+/* The reader refuses a record that lacks a required field, so an absent value is spelt out. */
+static json_t *absent_value(const struct gt_field *field)
+{
+	if (field->type == GT_FIELD_NUMBER)
+		return json_integer(GT_ABSENT);
+	return json_string(field->type == GT_FIELD_HEX ? "0x0" : "");
+}
+
 static void add_fields(json_t *json, const struct gt_record *record, const void *object)
 {
-	for (const struct gt_field *field = record->fields; field->name; field++)
-		gt_json_put(json, field->name, field_to_json(field, object));
+	for (const struct gt_field *field = record->fields; field->name; field++) {
+		json_t *value = field_to_json(field, object);
+		gt_json_put(json, field->name,
+			    value || !field->required ? value : absent_value(field));
+	}
 }
 
 static int append(const char *text, size_t length, void *out)
