@@ -162,9 +162,9 @@ static struct gt_finding *diagnose(struct gt_linking *linking, const struct gt_l
 	const struct gt_runtime image = { .host = &host,
 					  .name = "the image",
 					  .process = load->process };
-	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(&image, load, NULL, NULL);
+	g_autoptr(gt_classification) classes = gt_classify(&image, load, NULL, NULL);
 	g_autoptr(GPtrArray) findings = gt_findings_new();
-	gt_explain_undefined(diagnosis, findings);
+	gt_explain_undefined(classes, findings);
 	struct gt_finding *finding = g_ptr_array_steal_index(findings, 0);
 	g_hash_table_insert(linking->diagnoses, g_strdup(first->name), (char *)finding->id);
 	return finding;

@@ -16,9 +16,9 @@ static void decide(struct gt_missing *missing, enum gt_cause cause, struct gt_lo
 	missing->holder = holder;
 }
 
-static bool any(const struct gt_diagnosis *diagnosis, enum gt_cause cause)
+static bool any(const struct gt_classification *classes, enum gt_cause cause)
 {
-	gt_each(struct gt_missing, missing, diagnosis->missing)
+	gt_each(struct gt_missing, missing, classes->missing)
 		if (missing->cause == cause)
 			return true;
 	return false;
@@ -47,25 +47,26 @@ static struct gt_loaded *exporter(const struct gt_runtime *runtime, const char *
 	return found;
 }
 
-static void by_exact_name(struct gt_diagnosis *diagnosis)
+static void by_exact_name(struct gt_classification *classes)
 {
-	gt_each(struct gt_missing, missing, diagnosis->missing) {
+	gt_each(struct gt_missing, missing, classes->missing) {
 		struct gt_loaded *holder =
-			diagnosis->load ? gt_load_provider(diagnosis->load, missing->symbol) : NULL;
+			classes->load ? gt_load_provider(classes->load, missing->symbol) : NULL;
 		if (holder && holder != asker_of(missing))
 			decide(missing, GT_CAUSE_SYMBOL_VERSION, holder);
-		else if (!holder && (holder = exporter(diagnosis->runtime, missing->symbol)))
+		else if (!holder && (holder = exporter(classes->runtime, missing->symbol)))
 			decide(missing, GT_CAUSE_NOT_LINKED, holder);
 	}
 }
 
-static enum gt_cause skew_of(const struct gt_diagnosis *diagnosis, const struct gt_loaded *holder)
+static enum gt_cause skew_of(const struct gt_classification *classes,
+			     const struct gt_loaded *holder)
 {
-	return gt_runtime_owns(diagnosis->runtime, holder) ? GT_CAUSE_RUNTIME_SKEW
-							   : GT_CAUSE_DEPENDENCY_SKEW;
+	return gt_runtime_owns(classes->runtime, holder) ? GT_CAUSE_RUNTIME_SKEW
+							 : GT_CAUSE_DEPENDENCY_SKEW;
 }
 
-static enum gt_cause spelling_cause(const struct gt_diagnosis *diagnosis,
+static enum gt_cause spelling_cause(const struct gt_classification *classes,
 				    const struct gt_missing *missing)
 {
 	static const enum gt_cause causes[GT_SPELLINGS] = {
@@ -83,50 +84,50 @@ static enum gt_cause spelling_cause(const struct gt_diagnosis *diagnosis,
 	// Status moved into Abseil, so its nearest may be in Abseil's own library.
 	return gt_framework_of_symbol(missing->symbol) || gt_name_is_abseil(missing->symbol)
 		       ? GT_CAUSE_RUNTIME_SKEW
-		       : skew_of(diagnosis, missing->nearest.holder);
+		       : skew_of(classes, missing->nearest.holder);
 }
 
-static void by_spelling_in(struct gt_diagnosis *diagnosis, const GPtrArray *objects)
+static void by_spelling_in(struct gt_classification *classes, const GPtrArray *objects)
 {
 	g_autoptr(GPtrArray) symbols = g_ptr_array_new();
-	gt_each(struct gt_missing, missing, diagnosis->missing)
+	gt_each(struct gt_missing, missing, classes->missing)
 		if (missing->cause == UNDECIDED)
 			g_ptr_array_add(symbols, (char *)missing->symbol);
 	struct gt_export_index *index = gt_export_index_new(objects, symbols);
-	g_ptr_array_add(diagnosis->indexes, index);
-	gt_each(struct gt_missing, missing, diagnosis->missing) {
+	g_ptr_array_add(classes->indexes, index);
+	gt_each(struct gt_missing, missing, classes->missing) {
 		struct gt_nearest nearest = { 0 };
 		if (missing->cause == UNDECIDED)
 			nearest = gt_nearest_export(index, missing->symbol);
 		if (nearest.nearness > missing->nearest.nearness)
 			missing->nearest = nearest;
 		if (nearest.nearness == GT_NEAR_SPELLING)
-			decide(missing, spelling_cause(diagnosis, missing), nearest.holder);
+			decide(missing, spelling_cause(classes, missing), nearest.holder);
 	}
 }
 
 /* What the plugin links comes first: the rest of a runtime has ten times the exports. */
-static void by_spelling(struct gt_diagnosis *diagnosis)
+static void by_spelling(struct gt_classification *classes)
 {
-	const struct gt_load *load = diagnosis->load;
+	const struct gt_load *load = classes->load;
 	g_autoptr(GPtrArray) rest =
-		g_ptr_array_copy(diagnosis->runtime->process->objects, NULL, NULL);
+		g_ptr_array_copy(classes->runtime->process->objects, NULL, NULL);
 	if (load) {
-		by_spelling_in(diagnosis, load->top->dependencies);
+		by_spelling_in(classes, load->top->dependencies);
 		g_ptr_array_extend(rest, load->added, NULL, NULL);
 		gt_each(struct gt_loaded, loaded, load->top->dependencies)
 			g_ptr_array_remove(rest, loaded);
 	}
-	by_spelling_in(diagnosis, rest);
+	by_spelling_in(classes, rest);
 }
 
 /* One version for another changes everything, so nothing else needs to be looked for. */
-static void by_proven_skew(struct gt_diagnosis *diagnosis)
+static void by_proven_skew(struct gt_classification *classes)
 {
-	bool is_declared = diagnosis->plugin && diagnosis->plugin->requirement;
-	if (!is_declared && !any(diagnosis, GT_CAUSE_RUNTIME_SKEW))
+	bool is_declared = classes->plugin && classes->plugin->requirement;
+	if (!is_declared && !any(classes, GT_CAUSE_RUNTIME_SKEW))
 		return;
-	gt_each(struct gt_missing, missing, diagnosis->missing) {
+	gt_each(struct gt_missing, missing, classes->missing) {
 		bool is_theirs =
 			gt_framework_of_symbol(missing->symbol) || is_generated_protobuf(missing) ||
 			gt_name_is_protobuf(missing->symbol) || gt_name_is_abseil(missing->symbol);
@@ -137,37 +138,36 @@ static void by_proven_skew(struct gt_diagnosis *diagnosis)
 	}
 }
 
-static void by_symbol_table(struct gt_diagnosis *diagnosis)
+static void by_symbol_table(struct gt_classification *classes)
 {
 	g_autoptr(GHashTable) holders = g_hash_table_new(g_str_hash, g_str_equal);
-	gt_each(struct gt_missing, missing, diagnosis->missing)
+	gt_each(struct gt_missing, missing, classes->missing)
 		if (missing->cause == UNDECIDED)
 			g_hash_table_insert(holders, (char *)missing->symbol, NULL);
 	if (!g_hash_table_size(holders))
 		return;
-	gt_each(struct gt_loaded, loaded, diagnosis->runtime->process->objects)
-		if (gt_runtime_owns(diagnosis->runtime, loaded))
+	gt_each(struct gt_loaded, loaded, classes->runtime->process->objects)
+		if (gt_runtime_owns(classes->runtime, loaded))
 			gt_find_hidden(loaded, holders);
-	if (diagnosis->load)
-		gt_each(struct gt_loaded, loaded, diagnosis->load->added)
-			if (loaded != diagnosis->load->top)
+	if (classes->load)
+		gt_each(struct gt_loaded, loaded, classes->load->added)
+			if (loaded != classes->load->top)
 				gt_find_hidden(loaded, holders);
-	gt_each(struct gt_missing, missing, diagnosis->missing) {
+	gt_each(struct gt_missing, missing, classes->missing) {
 		struct gt_loaded *holder = g_hash_table_lookup(holders, missing->symbol);
 		if (missing->cause == UNDECIDED && holder)
 			decide(missing, GT_CAUSE_HIDDEN, holder);
 	}
 }
 
-static void by_protobuf(struct gt_diagnosis *diagnosis)
+static void by_protobuf(struct gt_classification *classes)
 {
-	const struct gt_runtime *runtime = diagnosis->runtime;
-	struct gt_loaded *library =
-		diagnosis->load ? gt_protobuf_among(diagnosis->load->scope) : NULL;
+	const struct gt_runtime *runtime = classes->runtime;
+	struct gt_loaded *library = classes->load ? gt_protobuf_among(classes->load->scope) : NULL;
 	library = library ? library : gt_protobuf_among(runtime->process->objects);
 	if (!library && runtime->host->framework != &gt_tensorflow)
 		return;
-	gt_each(struct gt_missing, missing, diagnosis->missing) {
+	gt_each(struct gt_missing, missing, classes->missing) {
 		bool is_protobuf = gt_name_is_protobuf(missing->symbol);
 		if (missing->cause != UNDECIDED || !is_protobuf)
 			continue;
@@ -177,22 +177,21 @@ static void by_protobuf(struct gt_diagnosis *diagnosis)
 	}
 }
 
-static bool traits_differ(const struct gt_diagnosis *diagnosis, enum gt_trait trait)
+static bool traits_differ(const struct gt_classification *classes, enum gt_trait trait)
 {
-	const char *ours = diagnosis->plugin ? diagnosis->plugin->values[trait] : NULL;
-	const char *theirs = diagnosis->runtime->fingerprint.values[trait];
+	const char *ours = classes->plugin ? classes->plugin->values[trait] : NULL;
+	const char *theirs = classes->runtime->fingerprint.values[trait];
 	return ours && theirs && !g_str_equal(ours, theirs);
 }
 
 /* What has no twin to compare with goes with the symbols that have. */
-static void by_company(struct gt_diagnosis *diagnosis)
+static void by_company(struct gt_classification *classes)
 {
-	bool string_abi = any(diagnosis, GT_CAUSE_STRING_ABI),
-	     libcxx = any(diagnosis, GT_CAUSE_LIBCXX);
-	bool standard = any(diagnosis, GT_CAUSE_STANDARD),
-	     protobuf = any(diagnosis, GT_CAUSE_PROTOBUF_SKEW);
-	bool abseil = any(diagnosis, GT_CAUSE_ABSEIL) || traits_differ(diagnosis, GT_TRAIT_ABSEIL);
-	gt_each(struct gt_missing, missing, diagnosis->missing) {
+	bool string_abi = any(classes, GT_CAUSE_STRING_ABI), libcxx = any(classes, GT_CAUSE_LIBCXX);
+	bool standard = any(classes, GT_CAUSE_STANDARD),
+	     protobuf = any(classes, GT_CAUSE_PROTOBUF_SKEW);
+	bool abseil = any(classes, GT_CAUSE_ABSEIL) || traits_differ(classes, GT_TRAIT_ABSEIL);
+	gt_each(struct gt_missing, missing, classes->missing) {
 		if (missing->cause != UNDECIDED)
 			continue;
 		bool is_near = missing->nearest.nearness == GT_NEAR_NAME;
@@ -211,16 +210,16 @@ static void by_company(struct gt_diagnosis *diagnosis)
 	}
 }
 
-static void by_vtable(struct gt_diagnosis *diagnosis)
+static void by_vtable(struct gt_classification *classes)
 {
-	gt_each(struct gt_missing, missing, diagnosis->missing) {
+	gt_each(struct gt_missing, missing, classes->missing) {
 		if (missing->cause != UNDECIDED || !g_str_has_prefix(missing->symbol, "_ZTI"))
 			continue;
 		g_autofree char *vtable =
 			g_strconcat("_ZTV", missing->symbol + strlen("_ZTI"), NULL);
 		struct gt_loaded *holder =
-			diagnosis->load ? gt_load_provider(diagnosis->load, vtable) : NULL;
-		holder = holder ? holder : exporter(diagnosis->runtime, vtable);
+			classes->load ? gt_load_provider(classes->load, vtable) : NULL;
+		holder = holder ? holder : exporter(classes->runtime, vtable);
 		if (!holder && missing->nearest.holder != asker_of(missing))
 			holder = missing->nearest.holder;
 		if (holder)
@@ -228,51 +227,51 @@ static void by_vtable(struct gt_diagnosis *diagnosis)
 	}
 }
 
-static void look_in(struct gt_diagnosis *diagnosis, const struct gt_location *directory)
+static void look_in(struct gt_classification *classes, const struct gt_location *directory)
 {
-	if (!any(diagnosis, UNDECIDED))
+	if (!any(classes, UNDECIDED))
 		return;
-	const GPtrArray *libraries = gt_libraries_in(diagnosis->runtime->process, directory);
+	const GPtrArray *libraries = gt_libraries_in(classes->runtime->process, directory);
 	gt_each(struct gt_loaded, library, libraries)
-		gt_each(struct gt_missing, missing, diagnosis->missing)
+		gt_each(struct gt_missing, missing, classes->missing)
 			if (missing->cause == UNDECIDED &&
 			    gt_object_exports(library->object, missing->symbol))
 				decide(missing, GT_CAUSE_NOT_LINKED, library);
 }
 
-static void by_disk(struct gt_diagnosis *diagnosis)
+static void by_disk(struct gt_classification *classes)
 {
-	const struct gt_host *host = diagnosis->runtime->host;
+	const struct gt_host *host = classes->runtime->host;
 	if (host->package)
-		look_in(diagnosis, &(struct gt_location){ host->package_root, host->package });
-	if (diagnosis->load) {
-		struct gt_loaded *plugin = diagnosis->load->top;
+		look_in(classes, &(struct gt_location){ host->package_root, host->package });
+	if (classes->load) {
+		struct gt_loaded *plugin = classes->load->top;
 		g_autofree char *origin = g_path_get_dirname(plugin->place.path);
-		look_in(diagnosis, &(struct gt_location){ plugin->place.root, origin });
-		const GArray *places = gt_search_path(diagnosis->runtime->process, plugin);
+		look_in(classes, &(struct gt_location){ plugin->place.root, origin });
+		const GArray *places = gt_search_path(classes->runtime->process, plugin);
 		for (unsigned i = 0; i < places->len; i++)
-			look_in(diagnosis, &g_array_index(places, struct gt_location, i));
+			look_in(classes, &g_array_index(places, struct gt_location, i));
 	}
-	look_in(diagnosis, NULL);
+	look_in(classes, NULL);
 }
 
 /* A symbol with a version says which library had it when the plugin was linked. */
-static struct gt_loaded *named_library(const struct gt_diagnosis *diagnosis,
+static struct gt_loaded *named_library(const struct gt_classification *classes,
 				       const struct gt_missing *missing)
 {
 	const struct gt_version *version =
 		missing->obstacle ? missing->obstacle->reference->version : NULL;
-	return version && version->file ? gt_load_find(diagnosis->load, version->file) : NULL;
+	return version && version->file ? gt_load_find(classes->load, version->file) : NULL;
 }
 
 /* Plugins put their own code in the framework's namespace, so a C++ name alone proves nothing. */
-static void by_likeness(struct gt_diagnosis *diagnosis)
+static void by_likeness(struct gt_classification *classes)
 {
-	const struct gt_runtime *runtime = diagnosis->runtime;
-	gt_each(struct gt_missing, missing, diagnosis->missing) {
+	const struct gt_runtime *runtime = classes->runtime;
+	gt_each(struct gt_missing, missing, classes->missing) {
 		if (missing->cause != UNDECIDED)
 			continue;
-		struct gt_loaded *holder = named_library(diagnosis, missing);
+		struct gt_loaded *holder = named_library(classes, missing);
 		holder = holder ? holder : missing->nearest.holder;
 		const struct gt_framework *framework = gt_framework_of_symbol(missing->symbol);
 		bool is_c_api =
@@ -281,7 +280,7 @@ static void by_likeness(struct gt_diagnosis *diagnosis)
 			 (runtime->host->is_python && GT_MATCHES(missing->symbol, "Py*", "_Py*")));
 		if (holder && holder != asker_of(missing) &&
 		    missing->nearest.nearness != GT_NEAR_LINKAGE)
-			decide(missing, skew_of(diagnosis, holder), holder);
+			decide(missing, skew_of(classes, holder), holder);
 		else
 			decide(missing, is_c_api ? GT_CAUSE_RUNTIME_SKEW : GT_CAUSE_NOWHERE,
 			       holder);
@@ -294,23 +293,23 @@ static void missing_free(void *data)
 	g_free(data);
 }
 
-static void add_missing(struct gt_diagnosis *diagnosis, const char *symbol,
+static void add_missing(struct gt_classification *classes, const char *symbol,
 			const struct gt_obstacle *obstacle)
 {
 	struct gt_missing missing = { symbol, obstacle, gt_name_readable(symbol),
 				      .cause = UNDECIDED };
-	g_ptr_array_add(diagnosis->missing, g_memdup2(&missing, sizeof missing));
+	g_ptr_array_add(classes->missing, g_memdup2(&missing, sizeof missing));
 }
 
-struct gt_diagnosis *gt_diagnose(const struct gt_runtime *runtime, const struct gt_load *load,
-				 const struct gt_fingerprint *plugin, const char *symbol)
+struct gt_classification *gt_classify(const struct gt_runtime *runtime, const struct gt_load *load,
+				      const struct gt_fingerprint *plugin, const char *symbol)
 {
-	static void (*const steps[])(struct gt_diagnosis *) = {
+	static void (*const steps[])(struct gt_classification *) = {
 		by_exact_name, by_spelling, by_proven_skew, by_symbol_table, by_protobuf,
 		by_company,    by_vtable,   by_disk,	    by_likeness,
 	};
-	struct gt_diagnosis *diagnosis = g_new(struct gt_diagnosis, 1);
-	*diagnosis = (struct gt_diagnosis){
+	struct gt_classification *classes = g_new(struct gt_classification, 1);
+	*classes = (struct gt_classification){
 		runtime,
 		load,
 		plugin,
@@ -319,19 +318,19 @@ struct gt_diagnosis *gt_diagnose(const struct gt_runtime *runtime, const struct 
 	};
 	if (load)
 		gt_each(struct gt_obstacle, obstacle, load->missing_symbols)
-			add_missing(diagnosis, obstacle->name, obstacle);
+			add_missing(classes, obstacle->name, obstacle);
 	else
-		add_missing(diagnosis, symbol, NULL);
-	for (size_t i = 0; i < G_N_ELEMENTS(steps) && diagnosis->missing->len; i++)
-		steps[i](diagnosis);
-	return diagnosis;
+		add_missing(classes, symbol, NULL);
+	for (size_t i = 0; i < G_N_ELEMENTS(steps) && classes->missing->len; i++)
+		steps[i](classes);
+	return classes;
 }
 
-void gt_diagnosis_free(struct gt_diagnosis *diagnosis)
+void gt_classification_free(struct gt_classification *classes)
 {
-	if (!diagnosis)
+	if (!classes)
 		return;
-	g_ptr_array_unref(diagnosis->missing);
-	g_ptr_array_unref(diagnosis->indexes);
-	g_free(diagnosis);
+	g_ptr_array_unref(classes->missing);
+	g_ptr_array_unref(classes->indexes);
+	g_free(classes);
 }

@@ -31,7 +31,7 @@ struct gt_missing {
 	bool is_inferred; /**< From the other symbols, or for want of a symbol table. */
 };
 
-struct gt_diagnosis {
+struct gt_classification {
 	const struct gt_runtime *runtime;
 	const struct gt_load *load;	     /**< NULL if the plugin is not at hand. */
 	const struct gt_fingerprint *plugin; /**< Likewise. */
@@ -41,10 +41,10 @@ struct gt_diagnosis {
 };
 
 /** Of the missing symbols of @p load; or without one, of @p symbol. */
-struct gt_diagnosis *gt_diagnose(const struct gt_runtime *runtime, const struct gt_load *load,
-				 const struct gt_fingerprint *plugin, const char *symbol);
-void gt_diagnosis_free(struct gt_diagnosis *diagnosis);
-typedef struct gt_diagnosis gt_diagnosis;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_diagnosis, gt_diagnosis_free)
+struct gt_classification *gt_classify(const struct gt_runtime *runtime, const struct gt_load *load,
+				      const struct gt_fingerprint *plugin, const char *symbol);
+void gt_classification_free(struct gt_classification *classes);
+typedef struct gt_classification gt_classification;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_classification, gt_classification_free)
 
 #endif

@@ -64,9 +64,9 @@ static bool explain_symbol(struct gt_batch *batch, struct gt_explanation *explan
 			return false;
 	}
 	if (explanation->runtime) {
-		g_autoptr(gt_diagnosis) diagnosis =
-			gt_diagnose(explanation->runtime, NULL, NULL, symbol);
-		gt_explain_undefined(diagnosis, explanation->findings);
+		g_autoptr(gt_classification) classes =
+			gt_classify(explanation->runtime, NULL, NULL, symbol);
+		gt_explain_undefined(classes, explanation->findings);
 		gt_gap_add(batch->gaps, "what else the plugin lacks",
 			   "the loader names only one symbol, and the plugin was not looked at",
 			   "Run `opcheck PLUGIN` where the error happened.");

@@ -10,7 +10,7 @@ enum {
 
 /* The symbols of one cause. Those with the best evidence come first. */
 struct group {
-	const struct gt_diagnosis *diagnosis;
+	const struct gt_classification *classes;
 	const struct gt_runtime *runtime;
 	GPtrArray *members;
 	const struct gt_missing *first;
@@ -308,12 +308,12 @@ static int by_evidence(const void *a, const void *b)
 	return (int)strlen(left->readable) - (int)strlen(right->readable);
 }
 
-void gt_explain_undefined(const struct gt_diagnosis *diagnosis, GPtrArray *findings)
+void gt_explain_undefined(const struct gt_classification *classes, GPtrArray *findings)
 {
-	g_autofree char *rebuild = gt_runtime_rebuild_advice(diagnosis->runtime, diagnosis->plugin);
+	g_autofree char *rebuild = gt_runtime_rebuild_advice(classes->runtime, classes->plugin);
 	for (enum gt_cause cause = 0; cause < GT_CAUSES; cause++) {
 		g_autoptr(GPtrArray) members = g_ptr_array_new();
-		gt_each(struct gt_missing, missing, diagnosis->missing)
+		gt_each(struct gt_missing, missing, classes->missing)
 			if (missing->cause == cause)
 				g_ptr_array_add(members, missing);
 		g_ptr_array_sort(members, by_evidence);
@@ -323,9 +323,9 @@ void gt_explain_undefined(const struct gt_diagnosis *diagnosis, GPtrArray *findi
 		const char *who = first->obstacle ? first->obstacle->needed_by->name : "The plugin";
 		struct gt_finding *finding =
 			gt_finding_new(causes[cause].id, GT_SEVERITY_ERROR, NULL);
-		causes[cause].describe(&(struct group){ diagnosis, diagnosis->runtime, members,
-							first, who, rebuild },
-				       finding);
+		causes[cause].describe(
+			&(struct group){ classes, classes->runtime, members, first, who, rebuild },
+			finding);
 		for (unsigned i = 0; i < MIN(members->len, SYMBOLS_SHOWN); i++)
 			show(finding, members->pdata[i]);
 		if (members->len > SYMBOLS_SHOWN)

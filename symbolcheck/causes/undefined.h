@@ -4,6 +4,6 @@
 #include "common/finding.h"
 #include "symbolcheck/causes/classify.h"
 
-void gt_explain_undefined(const struct gt_diagnosis *diagnosis, GPtrArray *findings);
+void gt_explain_undefined(const struct gt_classification *classes, GPtrArray *findings);
 
 #endif

@@ -104,9 +104,9 @@ static void explain_symbols(struct gt_verdict *verdict, const struct gt_load *lo
 	gt_each(struct gt_obstacle, missing, load->missing_symbols)
 		if (g_hash_table_add(listed, (char *)missing->name))
 			g_ptr_array_add(verdict->unresolved, g_strdup(missing->name));
-	g_autoptr(gt_diagnosis) diagnosis =
-		gt_diagnose(verdict->runtime, load, &verdict->fingerprint, NULL);
-	gt_explain_undefined(diagnosis, verdict->findings);
+	g_autoptr(gt_classification) classes =
+		gt_classify(verdict->runtime, load, &verdict->fingerprint, NULL);
+	gt_explain_undefined(classes, verdict->findings);
 }
 
 static struct gt_finding *declared_skew(const struct gt_verdict *verdict)
