@@ -1,7 +1,6 @@
 """Each refusal in docs/limits.md, and inputs of ten times the usual size, under caps."""
 
 import json
-import os
 import re
 import sys
 
@@ -122,7 +121,6 @@ def test_a_file_past_a_bound_is_refused(file, name):
     assert_refused(complaint, capped(mib, *command, file(start(), zeros * MIB)))
 
 
-@pytest.mark.skipif(not os.environ.get("GT_SLOW_TESTS"), reason="slow; set GT_SLOW_TESTS=1")
 def test_endless_records_are_refused():
     script = f"""{{ printf %s '{HELLO.decode()}'; yes '{{"type":""}}'; }} | "$0" why -"""
     done = capped(32, "sh", "-c", script, GRAPHTOP, seconds=60)
