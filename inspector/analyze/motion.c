@@ -17,9 +17,15 @@ bool gt_process_is_stopped(const struct gt_process *process)
 	return process->state == GT_PROCESS_STOPPED || process->state == GT_PROCESS_TRACED;
 }
 
+/* A core holds no clock, so its waits are judged by their shape alone. Its source adds a gap. */
+static bool is_whole_core(const struct gt_process *process)
+{
+	return process->stacks->len && gt_process_has_source(process, "core");
+}
+
 bool gt_process_lacks_stacks(const struct gt_process *process)
 {
-	return process->source && gt_process_runs(process) &&
+	return process->source && gt_process_runs(process) && !is_whole_core(process) &&
 	       !gt_process_has_source(process, "attach");
 }
 
@@ -74,11 +80,12 @@ enum gt_motion gt_thread_motion(const struct gt_process *process, const struct g
 	if (gt_thread_computes(process, thread) || was_woken(process, thread))
 		return GT_MOVING;
 	// A sleeper that has had two turns since the wait began is polling, not preparing.
-	if (is_timed && thread->timeout_ns < GT_PARKED_FROM_NS && age_ns < 2 * thread->timeout_ns &&
-	    !is_housekeeping(thread))
+	if (is_timed && thread->timeout_ns < GT_PARKED_FROM_NS &&
+	    age_ns < 2 * MAX(thread->timeout_ns, 1) && !is_housekeeping(thread))
 		return GT_SLEEPING;
 	if (is_watched ? MAX(process->watched_ns, thread->blocked_ns) < GT_STILL_AFTER_NS / 2
-		       : !is_timed && thread->blocked_ns < GT_STILL_AFTER_NS)
+		       : !is_timed && thread->blocked_ns < GT_STILL_AFTER_NS &&
+				 !is_whole_core(process))
 		return GT_TOO_EARLY;
 	return thread->wait == GT_WAIT_NETWORK && age_ns < GT_PATIENCE_NS ? GT_OUTSIDE : GT_STILL;
 }
@@ -120,7 +127,8 @@ static enum gt_motion call_motion(const struct gt_vertex *call)
 	if (thread->finished_call)
 		return GT_MOVING;
 	bool may_be_new = call->process->watched_ns < GT_STILL_AFTER_NS / 2 &&
-			  MAX(thread->blocked_ns, thread->call_ns) < GT_STILL_AFTER_NS;
+			  MAX(thread->blocked_ns, thread->call_ns) < GT_STILL_AFTER_NS &&
+			  (thread->call_ns != GT_ABSENT || !is_whole_core(call->process));
 	return may_be_new && gt_process_runs(call->process) && thread->wait != GT_WAIT_GIL
 		       ? GT_TOO_EARLY
 		       : GT_STILL;

@@ -65,7 +65,7 @@ def test_a_core_shows_what_the_live_process_did(dump, tmp_path):
         core = dump(target.pid, tmp_path)
     report = why(core)
     assert frames(core) == live_frames
-    assert chain(report)[0] == chain(live)[0]
+    assert (report["verdict"], chain(report)) == ("hung", chain(live))
     assert "one instant" in report["gaps"][0]["why"]
     assert report["processes"][0]["sources"] == ["core"]
 
@@ -172,7 +172,7 @@ def test_a_job_on_jemalloc_in_a_container_from_host_sidecar_and_cores(
         assert report["findings"][0]["id"] == "replica-missing"
         assert report["findings"][0]["suspects"][0]["pid"] == known_as["worker1"]
     assert chain(from_sidecar) == chain(from_host)
-    assert chain(from_cores)[0] == chain(from_host)[0]
+    assert (from_cores["verdict"], chain(from_cores)) == ("hung", chain(from_host))
     assert "train_loop" in [frame["function"] for frame in from_cores["stalls"][0]["python"]]
 
 

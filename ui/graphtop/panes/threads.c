@@ -140,7 +140,7 @@ void gt_detail_stack(const struct gt_sight *sight, const struct gt_item *item, G
 			     node.node->tid == thread->tid ? "Runs" : "Waits for", node.node->name);
 	for (unsigned i = 0; i < frames->len; i++)
 		add_frame(&g_array_index(frames, struct gt_merged_frame, i), lines);
-	if (!gt_process_has_source(item->process, "attach"))
+	if (!item->process->stacks->len)
 		gt_lines_add(lines, GT_DIM, "Stacks take permission to trace a live process.");
 	else if (!stack || stack->cut)
 		gt_lines_add(lines, GT_DIM,
