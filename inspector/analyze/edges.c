@@ -113,11 +113,19 @@ static void link_sender(struct gt_graph *graph, struct gt_vertex *receive,
 	}
 }
 
+/* A worker whose step fails can leave its partition on a parameter server waiting for ever. */
+static bool is_abandoned(const struct gt_vertex *receive, const struct gt_process *sender)
+{
+	return !sender->steps->len && !gt_process_has_call(sender) &&
+	       !gt_process_has_call(receive->process);
+}
+
 static void expand_receive(struct gt_graph *graph, struct gt_vertex *vertex)
 {
 	const struct gt_member *member = gt_cluster_member(vertex->process, vertex->node->peer);
 	struct gt_vertex *peer = member ? gt_graph_member(graph, vertex->process, member) : NULL;
-	if (peer && (peer->kind == GT_VERTEX_UNREAD || !gt_process_runs(peer->process)))
+	if (peer && (peer->kind == GT_VERTEX_UNREAD || !gt_process_runs(peer->process) ||
+		     is_abandoned(vertex, peer->process)))
 		g_ptr_array_add(vertex->next, peer);
 	else
 		link_sender(graph, vertex, peer ? peer->process : vertex->process);

@@ -36,6 +36,7 @@
 #define SENDING(wait) WORKER(3, wait, "") STEP(a, "") NODE("running", "compute", ",'tid':3,'depth':5") NODE("waiting", "send", ",'channel':'x','inputs':[0]")
 #define REDUCING(tid, instance) CALLER(tid, "") STEP(tid, BY(tid)) NODE("running", "collective", ",'group':1,'group_size':2,'instance':" #instance)
 #define AGGREGATING CALLER(1, ",'step':'0xa'") STEP(a, "") NODE("done", "give", ON("sum")) NODE("running", "take", ON("sum")) RESOURCE("accumulator", "sum", "")
+#define ABANDONED FIRST(HERE(2)) MEMBER("ps", 0, HERE(3)) CALLER(1, ",'step':'0xa'") PROCESS(3, "," TASK("ps", 0)) CLUSTER(HERE(2)) STEP(a, "") NODE("done", "give", ON("sum")) NODE("running", "take", ON("sum")) STEP(b, "") FROM_SECOND("x") NODE("waiting", "give", ON("sum") ",'inputs':[0]") RESOURCE("accumulator", "sum", "")
 #define USING(action, more) CALLER(1, "") STEP(a, BY(1)) NODE("running", action, ON("q")) RESOURCE("queue", "q", more)
 #define LOCKING(tid, held, wanted) CALLER(tid, "") STEP(tid, BY(tid)) NODE("done", "lock", ON(held)) NODE("running", "lock", ON(wanted)) NODE("waiting", "unlock", ON(held) ",'inputs':[1]")
 #define IN_KERNEL(action, wait, more) CALLER(1, "") WORKER(3, wait, more) STEP(a, BY(1)) NODE("running", action, ",'tid':3,'depth':5")
@@ -57,6 +58,7 @@ static const struct {
 	{ "hung kernel-blocked", FIRST(HERE(2)) RECEIVING SECOND("") SENDING("file") },
 	{ "busy", FIRST(HERE(2)) RECEIVING SECOND("") SENDING("none") },
 	{ "unknown", FIRST(ELSEWHERE) RECEIVING },
+	{ "unknown", FIRST(HERE(2)) RECEIVING SECOND("") },
 	{ "unknown", FIRST(HERE(2)) RECEIVING SECOND(",'state':'unreadable'") },
 
 	{ "hung kernel-blocked", FIRST(HERE(2)) TWICE_RECEIVING SECOND("") SENDING("file") NODE("done", "send", ",'channel':'y'") },
@@ -76,6 +78,8 @@ static const struct {
 	{ "hung replica-missing", FIRST(HERE(2)) AGGREGATING SECOND("") THREAD(2, "sleep", ",'timeout_ns':100000000,'wakeups':20") },
 	{ "unknown", FIRST(HERE(2)) AGGREGATING SECOND("") THREAD(2, "sleep", ",'timeout_ns':9000000000") },
 	{ "busy", FIRST(HERE(2)) AGGREGATING SECOND("") THREAD(2, "none", "") },
+	{ "hung replica-missing", ABANDONED SECOND("") },
+	{ "unknown", ABANDONED SECOND("") CALLER(2, ",'finished_call':true") },
 
 	{ "unknown", FIRST(HERE(2)) AGGREGATING SECOND("") CALLER(2, ",'finished_call':true") },
 	{ "hung replicas-too-few", FIRST(HERE(2)) AGGREGATING STEP(b, "") NODE("done", "give", ON("sum")) NODE("running", "take", ON("sum")) SECOND("") CALLER(2, ",'step':'0xb'") },
