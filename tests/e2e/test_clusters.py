@@ -7,7 +7,7 @@ import signal
 
 import lab
 import pytest
-from harness import EXAMPLE, EXIT_OF_VERDICT, eventually, graphtop, settle, started, why
+from harness import EXAMPLE, EXIT_OF_VERDICT, eventually, graphtop, started, why
 
 WORKER_1 = "/job:worker/replica:0/task:1"
 
@@ -47,7 +47,8 @@ def test_tensorflow_on_three_hosts(cluster, python, tmp_path):
     for process in roles.values():
         assert any(line.startswith("armed") for line in process.stdout)
     pids = {role: lab.only_child(process.pid) for role, process in roles.items()}
-    settle(pids["worker0"])
+    # Not settle(): gRPC's timers may keep waking its threads.
+    eventually(lambda: why(pids["worker0"])["verdict"] in ("hung", "unknown"))
 
     status, answers = collect(cluster, tmp_path / "all", "--ssh", "n[1-3]")
     assert (status, [host["processes"] for host in answers.values()]) == (0, [1, 1, 1])
