@@ -65,11 +65,7 @@ static struct gt_survey *survey_command(const struct request *asked, const char 
 	g_autoptr(gt_root) root = gt_root_open(asked->root, error);
 	if (!root)
 		return NULL;
-	g_auto(GStrv) environment = gt_guest_environment(root);
-	for (char **variable = asked->variables; variable && *variable; variable++) {
-		g_auto(GStrv) parts = g_strsplit(*variable, "=", 2);
-		environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
-	}
+	g_auto(GStrv) environment = gt_guest_environment_with(root, asked->variables);
 	if (!asked->root && !asked->cpu)
 		return gt_survey_command(words, environment, options, error);
 	return gt_survey_guest(&(struct gt_guest){ .root = root, .cpu = asked->cpu }, words,
