@@ -14,8 +14,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		  "A copy of /proc/PID/maps from the same run", "FILE" },
 		{ "root", 0, 0, G_OPTION_ARG_FILENAME, &image,
 		  "Where the files are that the maps or the log name", "IMAGE" },
-		{ "strict", 0, 0, G_OPTION_ARG_NONE, &strict,
-		  "Exit 1 also for accesses that the kernel can fix", NULL },
+		GT_OPTION_STRICT(&strict),
 		{ 0 },
 	};
 	g_auto(gt_cli) cli = { .tables = { entries } };

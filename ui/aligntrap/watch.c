@@ -1,8 +1,5 @@
-#include <stdlib.h>
-
 #include "alignment/kernel.h"
 #include "alignment/run/run.h"
-#include "common/save.h"
 #include "common/text.h"
 #include "ui/aligntrap/commands.h"
 
@@ -42,9 +39,6 @@ static const char *check(const struct request *asked, char **words, int *pid,
 	if (asked->max_hits &&
 	    !g_ascii_string_to_signed(asked->max_hits, 10, 0, INT32_MAX, &hits, NULL))
 		return "--max-hits takes a count, or 0 for no limit";
-	for (char **variable = asked->variables; variable && *variable; variable++)
-		if (!GT_MATCHES(*variable, "[!=]*=*"))
-			return "--env takes NAME=VALUE";
 	*pid = (int)number;
 	*options = (struct gt_trap_options){
 		.first = asked->first,
@@ -53,9 +47,6 @@ static const char *check(const struct request *asked, char **words, int *pid,
 		.preload = asked->preload,
 		.max_hits = asked->max_hits && !hits ? GT_NEVER_REWRITE : hits,
 	};
-	if (asked->timeout &&
-	    !gt_parse_seconds(asked->timeout, LONGEST_TIMEOUT_S, &options->limit_ns))
-		return "--timeout takes a number of seconds";
 	return NULL;
 }
 
@@ -72,24 +63,20 @@ static struct gt_survey *survey_command(const struct request *asked, const char 
 			       environment, options, error);
 }
 
-/* Standard output is the command's own. */
 static enum gt_exit report(const struct request *asked, const struct gt_survey *survey,
 			   bool as_json)
 {
-	enum gt_exit status = gt_report_exit(survey->findings, survey->gaps->len, asked->strict);
-	g_auto(gt_page) page = { g_string_new(NULL), .colour = false };
-	if (as_json) {
-		g_autofree char *text = gt_json_report_text(gt_view_survey_json(survey));
-		g_string_append(page.text, text);
-	} else {
+	// Standard output is ours only if there is no command.
+	const char *path = asked->pid && !asked->output ? "-" : asked->output;
+	g_auto(gt_page) page;
+	gt_aside_init(&page, path);
+	if (as_json)
+		gt_report_put_json(&page, gt_view_survey_json(survey));
+	else
 		gt_view_survey(&page, survey);
-	}
-	if (asked->pid && !asked->output)
-		return gt_print_text(page.text->str, status);
-	g_autoptr(GError) error = NULL;
-	if (!asked->output || !gt_save(asked->output, page.text->str, &error))
-		(void)fputs(page.text->str, stderr);
-	return error ? gt_failure(error) : status;
+	return gt_aside_write(&page, path)
+		       ? gt_report_exit(survey->findings, survey->gaps->len, asked->strict)
+		       : GT_EXIT_CANNOT_INSPECT;
 }
 
 static enum gt_exit run(const struct gt_command *command, char **words)
@@ -117,8 +104,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		  "Use the preloaded handler even where ptrace works", NULL },
 		{ "timeout", 0, 0, G_OPTION_ARG_FILENAME, &asked.timeout,
 		  "Kill the command, or let the process go, after this long", "SECONDS" },
-		{ "strict", 0, 0, G_OPTION_ARG_NONE, &asked.strict, "Exit 1 on warnings too",
-		  NULL },
+		GT_OPTION_STRICT(&asked.strict),
 		{ 0 },
 	};
 	g_auto(gt_cli) cli = { .tables = { entries }, .wraps_a_command = true };
@@ -129,9 +115,13 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	const char *complaint = check(&asked, cli.operands, &pid, &options);
 	if (complaint)
 		return gt_usage_error(command, "%s", complaint);
+	if (!gt_cli_settings(command, asked.variables) ||
+	    !gt_cli_seconds(command, "--timeout", asked.timeout, LONGEST_TIMEOUT_S,
+			    &options.limit_ns))
+		return GT_EXIT_USAGE;
 
 	g_autoptr(GError) error = NULL;
-	if (asked.output && !gt_can_save(asked.output, &error))
+	if (!gt_output_check(asked.output, &error))
 		return gt_failure(error);
 	if (pid && gt_host_is_arm() && isatty(STDERR_FILENO))
 		gt_print_message("watching process %d; press Ctrl-C for the report", pid);

@@ -2,8 +2,8 @@
 #include "symbolcheck/board/files.h"
 #include "ui/boardcheck/commands.h"
 #include "ui/boardcheck/job.h"
-#include "ui/boardcheck/progress.h"
 #include "ui/boardcheck/report.h"
+#include "ui/cli/progress.h"
 #include "ui/report/ci.h"
 
 static void job_clear(struct gt_job *job)

@@ -8,7 +8,7 @@
 #include "common/text.h"
 #include "symbolcheck/board/features.h"
 #include "ui/boardcheck/job.h"
-#include "ui/boardcheck/progress.h"
+#include "ui/cli/progress.h"
 
 enum {
 	LINES_QUOTED = 2

@@ -8,7 +8,7 @@
 #include "symbolcheck/causes/confirm.h"
 #include "symbolcheck/causes/messages.h"
 #include "ui/boardcheck/job.h"
-#include "ui/boardcheck/progress.h"
+#include "ui/cli/progress.h"
 
 enum {
 	LINES_QUOTED = 2

@@ -1,23 +1,12 @@
 #include "ui/cli/cli.h"
 
-#include <errno.h>
-#include <stdlib.h>
+#include <locale.h>
 
 #include "common/text.h"
 
 static char *full_name(const struct gt_command *command)
 {
 	return g_strjoin(" ", gt_program, command ? command->name : NULL, NULL);
-}
-
-void gt_print_message(const char *format, ...)
-{
-	va_list arguments;
-	va_start(arguments, format);
-	g_autofree char *message = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	g_autofree char *text = gt_text_printable(message);
-	(void)fprintf(stderr, "%s: %s\n", gt_program, text);
 }
 
 enum gt_exit gt_usage_error(const struct gt_command *command, const char *format, ...)
@@ -32,40 +21,38 @@ enum gt_exit gt_usage_error(const struct gt_command *command, const char *format
 	return GT_EXIT_USAGE;
 }
 
-enum gt_exit gt_failure(const GError *error)
+enum gt_exit gt_cli_main(const struct gt_command *const *commands, char **words)
 {
-	gt_print_message("%s", error->message);
-	return GT_EXIT_CANNOT_INSPECT;
+	(void)setlocale(LC_CTYPE, "");
+	for (const struct gt_command *const *command = commands; words[1] && *command; command++)
+		if (g_strcmp0(words[1], (*command)->name) == 0)
+			return (*command)->run(*command, words + 1);
+	return commands[0]->run(commands[0], words);
 }
 
-enum gt_exit gt_print_text(const char *text, enum gt_exit status)
+bool gt_cli_seconds(const struct gt_command *command, const char *option, const char *text,
+		    int most, int64_t *ret)
 {
-	if (fputs(text, stdout) >= 0 && fflush(stdout) == 0)
-		return status;
-	g_autoptr(GError) error = NULL;
-	gt_fail(&error, GT_ERROR_IO, "cannot write to standard output: %s", g_strerror(errno));
-	return gt_failure(error);
-}
-
-enum gt_exit gt_print_json(json_t *owned, enum gt_exit status)
-{
-	g_autofree char *text = gt_json_report_text(owned);
-	return gt_print_text(text, status);
-}
-
-enum gt_exit gt_print_version(void)
-{
-	g_autofree char *line = g_strconcat(gt_program, " " GT_VERSION "\n", NULL);
-	return gt_print_text(line, GT_EXIT_FINE);
-}
-
-bool gt_parse_seconds(const char *text, int most, int64_t *ret)
-{
+	if (!text)
+		return true;
 	char *end;
 	double seconds = g_ascii_strtod(text, &end);
-	if (end == text || *end || !(seconds >= 0 && seconds <= most))
+	if (end == text || *end || !(seconds >= 0 && seconds <= most)) {
+		gt_usage_error(command, "%s takes seconds, at most %d, not \"%s\"", option, most,
+			       text);
 		return false;
+	}
 	*ret = (int64_t)(seconds * GT_SECOND);
+	return true;
+}
+
+bool gt_cli_settings(const struct gt_command *command, char *const *settings)
+{
+	for (; settings && *settings; settings++)
+		if (!GT_MATCHES(*settings, "[!=]*=*")) {
+			gt_usage_error(command, "--env takes NAME=VALUE, not \"%s\"", *settings);
+			return false;
+		}
 	return true;
 }
 
@@ -95,11 +82,12 @@ bool gt_cli_parse(const struct gt_command *command, char **words, struct gt_cli 
 	g_option_context_add_main_entries(context, general, NULL);
 
 	g_autoptr(GError) error = NULL;
+	g_autofree char *version_line = g_strconcat(gt_program, " " GT_VERSION "\n", NULL);
 	g_auto(GStrv) copy = g_strdupv(words);
 	if (!g_option_context_parse_strv(context, &copy, &error))
 		cli->status = gt_usage_error(command, "%s", error->message);
 	else if (version)
-		cli->status = gt_print_version();
+		cli->status = gt_print_text(version_line, GT_EXIT_FINE);
 	cli->operands = cli->operands ? cli->operands : g_new0(char *, 1);
 	return !error && !version;
 }

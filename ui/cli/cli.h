@@ -1,11 +1,7 @@
-/* What every program shares: parsing a command's arguments, and printing results and messages. */
+/* What every program shares: choosing a command and parsing its arguments. */
 #ifndef GT_CLI_H
 #define GT_CLI_H
-#include "common/error.h"
-#include "ui/report/report.h"
-
-/** Each program defines its name. */
-extern const char gt_program[];
+#include "ui/cli/output.h"
 
 #define GT_EXIT_HELP                                                                               \
 	"Exit status: 0 nothing wrong, 1 a problem was found, 2 bad usage,\n"                      \
@@ -35,19 +31,19 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_cli, gt_cli_clear)
 /** False if the command is not to run. */
 bool gt_cli_parse(const struct gt_command *command, char **words, struct gt_cli *cli);
 
-bool gt_parse_seconds(const char *text, int most, int64_t *ret);
+/** Run the command that @p words name, or else the first of @p commands, which end with NULL. */
+enum gt_exit gt_cli_main(const struct gt_command *const *commands, char **words);
 
-/** To standard error. */
-void gt_print_message(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/*
+ * These take an option's value, and are false after printing a usage error. NULL, for an option
+ * that was not given, is fine and leaves @p ret as it is.
+ */
+bool gt_cli_seconds(const struct gt_command *command, const char *option, const char *text,
+		    int most, int64_t *ret);
+bool gt_cli_settings(const struct gt_command *command, char *const *settings);
 
-/** These print a message and return the status that goes with it. */
+/** Print the complaint, and return the status that goes with it. */
 enum gt_exit gt_usage_error(const struct gt_command *command, const char *format, ...)
 	G_GNUC_PRINTF(2, 3);
-enum gt_exit gt_failure(const GError *error);
-
-/** These print to standard output and return @p status, unless that fails. */
-enum gt_exit gt_print_text(const char *text, enum gt_exit status);
-enum gt_exit gt_print_json(json_t *owned, enum gt_exit status);
-enum gt_exit gt_print_version(void);
 
 #endif

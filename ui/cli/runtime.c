@@ -1,7 +1,5 @@
 #include "ui/cli/runtime.h"
 
-#include <string.h>
-
 enum {
 	NATIVE_LIMIT_S = 60,
 	EMULATED_LIMIT_S = 600,
@@ -36,16 +34,12 @@ void gt_runtime_choice_clear(struct gt_runtime_choice *choice)
 
 bool gt_runtime_choice_check(struct gt_runtime_choice *choice, const struct gt_command *command)
 {
-	for (char **setting = choice->settings; setting && *setting; setting++)
-		if (**setting == '=' || !strchr(*setting, '=')) {
-			gt_usage_error(command, "--env takes NAME=VALUE, not \"%s\"", *setting);
-			return false;
-		}
 	choice->limit_ns = (choice->image ? EMULATED_LIMIT_S : NATIVE_LIMIT_S) * GT_SECOND;
-	if (!choice->timeout ||
-	    (gt_parse_seconds(choice->timeout, LONGEST_LIMIT_S, &choice->limit_ns) &&
-	     choice->limit_ns))
-		return true;
-	gt_usage_error(command, "--timeout takes seconds above 0, not \"%s\"", choice->timeout);
-	return false;
+	if (!gt_cli_settings(command, choice->settings) ||
+	    !gt_cli_seconds(command, "--timeout", choice->timeout, LONGEST_LIMIT_S,
+			    &choice->limit_ns))
+		return false;
+	if (!choice->limit_ns)
+		gt_usage_error(command, "--timeout takes seconds above 0");
+	return choice->limit_ns;
 }

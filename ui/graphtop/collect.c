@@ -1,9 +1,8 @@
-#include "ui/graphtop/collect.h"
-
 #include <signal.h>
 
 #include "common/text.h"
 #include "inspector/source/collect.h"
+#include "ui/cli/progress.h"
 #include "ui/graphtop/command.h"
 
 enum {
@@ -61,7 +60,7 @@ static bool show_progress(const GPtrArray *harvests, void *data)
 		"%u of %u hosts done, %d s left; waiting for %s", harvests->len - awaited->len,
 		harvests->len, (int)(MAX(progress->deadline_ns - now_ns, 0) / GT_SECOND), names);
 	if (awaited->len && progress->is_on_terminal)
-		(void)fprintf(stderr, "\r\033[K%.79s", line);
+		gt_progress_say(line);
 	else if (awaited->len)
 		gt_print_message("%s", line);
 	return !is_interrupted;
@@ -178,7 +177,7 @@ static enum gt_exit collect(struct gt_reach reach, const struct choices *chosen,
 			    const struct gt_arguments *arguments)
 {
 	g_auto(GStrv) remote = remote_command(chosen, arguments);
-	struct progress progress = { isatty(STDERR_FILENO), 0, reach.deadline_ns };
+	struct progress progress = { gt_is_screen(STDERR_FILENO), 0, reach.deadline_ns };
 	struct gt_collection collection = { reach, remote, chosen->directory, show_progress,
 					    &progress };
 	// The first Ctrl-C keeps what has come so far; a second ends us.
@@ -189,8 +188,7 @@ static enum gt_exit collect(struct gt_reach reach, const struct choices *chosen,
 
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GPtrArray) harvests = gt_collect(&collection, &error);
-	if (progress.is_on_terminal)
-		(void)fputs("\r\033[K", stderr);
+	gt_progress_say("");
 	return harvests ? report(harvests, chosen->directory, arguments->json) : gt_failure(error);
 }
 
@@ -209,13 +207,10 @@ static enum gt_exit check_and_collect(const struct gt_command *command,
 		return gt_usage_error(command, "--fanout takes a number from 1 to %d",
 				      WIDEST_FANOUT);
 	int64_t timeout_ns = DEFAULT_TIMEOUT_S * GT_SECOND + arguments->watch_ns;
-	if (chosen->timeout &&
-	    (!gt_parse_seconds(chosen->timeout, LONGEST_TIMEOUT_S, &timeout_ns) ||
-	     timeout_ns <= arguments->watch_ns))
-		return gt_usage_error(
-			command,
-			"--timeout takes more seconds than --watch and at most %d, not \"%s\"",
-			LONGEST_TIMEOUT_S, chosen->timeout);
+	if (!gt_cli_seconds(command, "--timeout", chosen->timeout, LONGEST_TIMEOUT_S, &timeout_ns))
+		return GT_EXIT_USAGE;
+	if (timeout_ns <= arguments->watch_ns)
+		return gt_usage_error(command, "--timeout takes more seconds than --watch");
 
 	struct gt_reach reach = { &gt_launcher_ssh,	    chosen->ssh,
 				  chosen->namespace,	    chosen->container,

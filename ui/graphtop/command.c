@@ -73,8 +73,7 @@ bool gt_command_parse(const struct gt_command *command, char **words, unsigned c
 		{ 0 },
 	};
 	const GOptionEntry strict_option[] = {
-		{ "strict", 0, 0, G_OPTION_ARG_NONE, &ret->strict, "Exit with 1 on a warning too",
-		  NULL },
+		GT_OPTION_STRICT(&ret->strict),
 		{ 0 },
 	};
 	g_auto(gt_cli) cli = {
@@ -86,10 +85,8 @@ bool gt_command_parse(const struct gt_command *command, char **words, unsigned c
 	ret->watch_ns = DEFAULT_WATCH_S * GT_SECOND;
 	if (!gt_cli_parse(command, words, &cli))
 		ret->status = cli.status;
-	else if (watch && !gt_parse_seconds(watch, LONGEST_WATCH_S, &ret->watch_ns))
-		ret->status =
-			gt_usage_error(command, "--watch takes seconds from 0 to %d, not \"%s\"",
-				       LONGEST_WATCH_S, watch);
+	else if (!gt_cli_seconds(command, "--watch", watch, LONGEST_WATCH_S, &ret->watch_ns))
+		ret->status = GT_EXIT_USAGE;
 	else if (common & GT_NEEDS_OPERANDS && !*cli.operands)
 		ret->status = gt_usage_error(
 			command, "name a pid or a snapshot; `graphtop list` shows candidates");

@@ -1,12 +1,12 @@
 /* What graphtop's commands share: parsing arguments and printing results. */
 #ifndef GT_COMMAND_H
 #define GT_COMMAND_H
-#include "common/save.h"
 #include "inspector/source/targets.h"
 #include "ui/cli/cli.h"
 
 extern const struct gt_command gt_command_why, gt_command_stacks, gt_command_snapshot,
-	gt_command_list, gt_command_run, gt_command_top, gt_command_kernels, gt_command_registry;
+	gt_command_collect, gt_command_list, gt_command_run, gt_command_top, gt_command_kernels,
+	gt_command_registry;
 
 struct gt_arguments {
 	gboolean json, socket_only, strict;

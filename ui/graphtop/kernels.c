@@ -104,8 +104,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		  "Which graph of a SavedModel (default serve)", "TAG,..." },
 		{ "socket-only", 0, 0, G_OPTION_ARG_NONE, &request.socket_only,
 		  "Ask a process's socket, and do not read memory", NULL },
-		{ "strict", 0, 0, G_OPTION_ARG_NONE, &request.strict,
-		  "Exit with 1 on a warning too", NULL },
+		GT_OPTION_STRICT(&request.strict),
 		{ 0 },
 	};
 	g_auto(gt_runtime_options) runtime;

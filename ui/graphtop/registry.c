@@ -28,14 +28,14 @@ static enum gt_exit save(const struct gt_command *command, struct gt_runtime_opt
 			 const char *path, bool as_json)
 {
 	g_autoptr(GError) error = NULL;
-	if (path && !gt_can_save(path, &error))
+	if (!gt_output_check(path, &error))
 		return gt_failure(error);
 	enum gt_exit status = GT_EXIT_FINE;
 	g_autoptr(gt_registry) registry = gt_runtime_options_dump(runtime, command, &status);
 	if (!registry)
 		return status;
 	g_autofree char *text = gt_registry_text(registry);
-	if (!path)
+	if (!gt_output_is_file(path))
 		return gt_print_text(text, status);
 	if (!gt_save(path, text, &error))
 		return gt_failure(error);
@@ -72,7 +72,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	if (*cli.operands)
 		return gt_usage_error(command,
 				      "name the runtime with --against, and the file with -o");
-	return save(command, &runtime, g_strcmp0(path, "-") == 0 ? NULL : path, cli.json);
+	return save(command, &runtime, path, cli.json);
 }
 
 const struct gt_command gt_command_registry = {

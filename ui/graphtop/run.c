@@ -59,24 +59,17 @@ static GArray *pids_to_read(const struct gt_supervisor *supervisor, const struct
 static void write_report(const struct watchdog *watchdog, const struct gt_snapshot *snapshot,
 			 const struct gt_run_end *end)
 {
-	g_autoptr(GError) error = NULL;
 	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot);
 	gt_run_conclude(diagnosis, end);
-	struct gt_page page = { g_string_new(NULL), .colour = false };
-	if (watchdog->as_json) {
-		g_autofree char *text = gt_json_report_text(gt_view_run_json(diagnosis, end));
-		g_string_append(page.text, text);
-	} else {
+	g_auto(gt_page) page;
+	gt_aside_init(&page, watchdog->report);
+	if (watchdog->as_json)
+		gt_report_put_json(&page, gt_view_run_json(diagnosis, end));
+	else
 		gt_view_run(&page, diagnosis, end);
-	}
-	bool is_saved = watchdog->report && gt_save(watchdog->report, page.text->str, &error);
-	if (error)
-		gt_failure(error);
-	if (!is_saved)
-		(void)fputs(page.text->str, stderr);
-	else if (end->timeout_ns || diagnosis->verdict == GT_VERDICT_ERROR)
+	if (gt_aside_write(&page, watchdog->report) && gt_output_is_file(watchdog->report) &&
+	    (end->timeout_ns || diagnosis->verdict == GT_VERDICT_ERROR))
 		gt_print_message("%s The report is in %s.", diagnosis->summary, watchdog->report);
-	gt_page_clear(&page);
 }
 
 static void report(const struct watchdog *watchdog, const struct gt_supervisor *supervisor,
@@ -101,7 +94,7 @@ static int supervise(const struct watchdog *watchdog, char **command)
 	g_autoptr(GError) error = NULL;
 	struct gt_supervisor supervisor;
 	g_autoptr(gt_wards) wards = gt_wards_new(&error);
-	if (!wards || (watchdog->report && !gt_can_save(watchdog->report, &error)) ||
+	if (!wards || !gt_output_check(watchdog->report, &error) ||
 	    !g_setenv(GT_WATCHDOG_VARIABLE, wards->address, TRUE) ||
 	    !gt_supervisor_start(&supervisor, command, &error)) {
 		gt_failure(error);
@@ -133,9 +126,8 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	struct watchdog watchdog = { 0, path, arguments.json || GT_MATCHES(path, "*.json") };
 	if (!arguments.operands[0])
 		return gt_usage_error(command, "name a command to run");
-	if (timeout && !gt_parse_seconds(timeout, LONGEST_TIMEOUT_S, &watchdog.timeout_ns))
-		return gt_usage_error(command, "--timeout takes seconds from 0 to %d, not \"%s\"",
-				      LONGEST_TIMEOUT_S, timeout);
+	if (!gt_cli_seconds(command, "--timeout", timeout, LONGEST_TIMEOUT_S, &watchdog.timeout_ns))
+		return GT_EXIT_USAGE;
 
 	g_autoptr(GError) error = NULL;
 	if (!preload_probe(&error)) {

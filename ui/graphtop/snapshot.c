@@ -14,19 +14,18 @@ static enum gt_exit capture_and_save(const GArray *pids, const struct gt_capture
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(gt_snapshot) snapshot = gt_snapshot_new();
-	if (!gt_capture(snapshot, pids, capture, &error))
+	if (!gt_output_check(path, &error) || !gt_capture(snapshot, pids, capture, &error))
 		return gt_failure(error);
 	if (scope != SOME_PROCESSES)
 		gt_host_describe(gt_snapshot_add_host(snapshot));
 	if (!snapshot->processes->len && scope != WHOLE_HOST_EVEN_IF_EMPTY) {
-		gt_fail(&error, GT_ERROR_GONE,
-			"no process that this user can see has TensorFlow loaded");
-		return gt_failure(error);
+		gt_print_message("no process that this user can see has TensorFlow loaded");
+		return GT_EXIT_CANNOT_INSPECT;
 	}
 	g_autofree char *text = gt_snapshot_write(snapshot);
 	enum gt_exit status =
 		gt_snapshot_is_incomplete(snapshot) ? GT_EXIT_INCOMPLETE : GT_EXIT_FINE;
-	if (!path || g_str_equal(path, "-"))
+	if (!gt_output_is_file(path))
 		return gt_print_text(text, status);
 	return gt_save(path, text, &error) ? status : gt_failure(error);
 }

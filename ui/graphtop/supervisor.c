@@ -22,9 +22,7 @@ int gt_become(char **command)
 {
 	execvp(command[0], command);
 	int failure = errno;
-	g_autoptr(GError) error = NULL;
-	gt_fail(&error, GT_ERROR_IO, "cannot run %s: %s", command[0], g_strerror(failure));
-	gt_failure(error);
+	gt_print_message("cannot run %s: %s", command[0], g_strerror(failure));
 	return failure == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
 }
 

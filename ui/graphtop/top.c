@@ -14,9 +14,8 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	if (!gt_command_parse(command, words, GT_WITH_WATCH | GT_WITH_FILES | GT_WITH_STRICT,
 			      options, &arguments))
 		return arguments.status;
-	if (interval && !gt_parse_seconds(interval, GT_LONGEST_INTERVAL_S, &interval_ns))
-		return gt_usage_error(command, "--interval takes seconds from 0 to %d, not \"%s\"",
-				      GT_LONGEST_INTERVAL_S, interval);
+	if (!gt_cli_seconds(command, "--interval", interval, GT_LONGEST_INTERVAL_S, &interval_ns))
+		return GT_EXIT_USAGE;
 
 	g_autoptr(GError) error = NULL;
 	struct gt_capture_options capture = { arguments.watch_ns, GT_DEPTH_DETAILS,

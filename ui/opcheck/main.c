@@ -1,13 +1,10 @@
-#include <locale.h>
-
 #include "ui/opcheck/commands.h"
 
 const char gt_program[] = "opcheck";
 
-int main(int count, char **words)
+int main(G_GNUC_UNUSED int count, char **words)
 {
-	(void)setlocale(LC_CTYPE, "");
-	if (count > 1 && g_str_equal(words[1], gt_command_explain.name))
-		return gt_command_explain.run(&gt_command_explain, words + 1);
-	return gt_command_check.run(&gt_command_check, words);
+	static const struct gt_command *const commands[] = { &gt_command_check, &gt_command_explain,
+							     NULL };
+	return gt_cli_main(commands, words);
 }

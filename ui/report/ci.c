@@ -12,8 +12,7 @@ void gt_ci_init(struct gt_ci *ci)
 					"Also write a JUnit report", "FILE" },
 				      { "sarif", 0, 0, G_OPTION_ARG_FILENAME, &ci->sarif,
 					"Also write a SARIF report", "FILE" },
-				      { "strict", 0, 0, G_OPTION_ARG_NONE, &ci->strict,
-					"Fail on warnings too", NULL },
+				      GT_OPTION_STRICT(&ci->strict),
 			      } };
 }
 

@@ -7,12 +7,20 @@ enum {
 	WIDEST_COLUMN = 48
 };
 
-void gt_page_init(struct gt_page *page)
+bool gt_is_screen(int fd)
+{
+	return isatty(fd) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+bool gt_wants_colour(int fd)
 {
 	const char *no_colour = g_getenv("NO_COLOR");
-	page->text = g_string_new(NULL);
-	page->colour = isatty(STDOUT_FILENO) && !(no_colour && *no_colour) &&
-		       g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+	return gt_is_screen(fd) && !(no_colour && *no_colour);
+}
+
+void gt_page_init(struct gt_page *page)
+{
+	*page = (struct gt_page){ g_string_new(NULL), gt_wants_colour(STDOUT_FILENO) };
 }
 
 void gt_page_clear(struct gt_page *page)

@@ -17,7 +17,11 @@ struct gt_page {
 	bool colour;
 };
 
-/** For standard output: in colour if that is a terminal and NO_COLOR is not set. */
+/** A terminal that understands escape sequences; and for colour, NO_COLOR is not set. */
+bool gt_is_screen(int fd);
+bool gt_wants_colour(int fd);
+
+/** For standard output. */
 void gt_page_init(struct gt_page *page);
 void gt_page_clear(struct gt_page *page);
 typedef struct gt_page gt_page;

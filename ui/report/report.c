@@ -52,6 +52,12 @@ char *gt_json_report_text(json_t *owned)
 	return line;
 }
 
+void gt_report_put_json(struct gt_page *page, json_t *owned)
+{
+	g_autofree char *text = gt_json_report_text(owned);
+	g_string_append(page->text, text);
+}
+
 void gt_report_finding(struct gt_page *page, const char *indent, const struct gt_finding *finding)
 {
 	static const enum gt_style styles[] = { GT_RED, GT_YELLOW, GT_DIM };

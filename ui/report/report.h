@@ -26,6 +26,8 @@ json_t *gt_report_json(const char *format, const GPtrArray *findings, const GPtr
 /** The caller frees the result. */
 char *gt_json_report_text(json_t *owned);
 
+void gt_report_put_json(struct gt_page *page, json_t *owned);
+
 /** Its summary and evidence. */
 void gt_report_finding(struct gt_page *page, const char *indent, const struct gt_finding *finding);
 
@@ -34,6 +36,12 @@ void gt_report_advice(struct gt_page *page, const GPtrArray *findings);
 
 /** Up to @p most gaps, two lines each, after a blank line. */
 void gt_report_gaps(struct gt_page *page, const GPtrArray *gaps, unsigned most);
+
+/** The option that sets @p flag, a gboolean, for gt_report_exit(). */
+#define GT_OPTION_STRICT(flag)                                                                     \
+	{                                                                                          \
+		"strict", 0, 0, G_OPTION_ARG_NONE, flag, "Exit with 1 on a warning too", NULL      \
+	}
 
 enum gt_exit gt_report_exit(const GPtrArray *findings, bool is_incomplete, bool strict);
 

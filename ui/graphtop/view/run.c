@@ -1,8 +1,8 @@
 #include "ui/graphtop/view/run.h"
 
-#include <string.h>
 #include <sys/wait.h>
 
+#include "common/child.h"
 #include "common/text.h"
 #include "ui/graphtop/view/stacks.h"
 
@@ -11,10 +11,7 @@ static char *describe_end(const struct gt_run_end *end)
 	g_autofree char *timeout = gt_text_duration(end->timeout_ns);
 	if (end->timeout_ns)
 		return g_strdup_printf("was ended after no step had finished for %s", timeout);
-	if (WIFEXITED(end->wait_status))
-		return g_strdup_printf("exited with status %d", WEXITSTATUS(end->wait_status));
-	return g_strdup_printf("was killed by signal %d (%s)", WTERMSIG(end->wait_status),
-			       strsignal(WTERMSIG(end->wait_status)));
+	return gt_child_describe_status(end->wait_status);
 }
 
 void gt_run_conclude(struct gt_diagnosis *diagnosis, const struct gt_run_end *end)

@@ -1,15 +1,16 @@
-#include "ui/boardcheck/progress.h"
+#include "ui/cli/progress.h"
 
 #include "common/text.h"
+#include "ui/report/page.h"
 
 enum {
 	BAR_COLUMNS = 30,
-	MOST_COLUMNS = 70,
+	MOST_COLUMNS = 79,
 };
 
 void gt_progress_say(const char *text)
 {
-	if (!isatty(STDERR_FILENO) || g_strcmp0(g_getenv("TERM"), "dumb") == 0)
+	if (!gt_is_screen(STDERR_FILENO))
 		return;
 	g_autofree char *printable = gt_text_printable(text);
 	g_autofree char *cut =

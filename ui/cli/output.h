@@ -1,0 +1,34 @@
+/* Where results and messages go. A path of "-" is standard output. */
+#ifndef GT_CLI_OUTPUT_H
+#define GT_CLI_OUTPUT_H
+#include "common/save.h"
+#include "ui/report/report.h"
+
+/** Each program defines its name. */
+extern const char gt_program[];
+
+/** To standard error. */
+void gt_print_message(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/** Print the error, and return the status that goes with it. */
+enum gt_exit gt_failure(const GError *error);
+
+/** These print to standard output and return @p status, unless that fails. */
+enum gt_exit gt_print_text(const char *text, enum gt_exit status);
+enum gt_exit gt_print_json(json_t *owned, enum gt_exit status);
+
+/** Whether @p path, which may be NULL, names a file. */
+bool gt_output_is_file(const char *path);
+
+/** To be asked before the work, which may be long. */
+bool gt_output_check(const char *path, GError **error);
+
+/* The report on a command that we ran. Its place, where no path is given, is standard error. */
+
+/** In colour if @p path leads to a terminal. */
+void gt_aside_init(struct gt_page *page, const char *path);
+
+/** What cannot be saved goes to standard error after the reason, and the result is false. */
+bool gt_aside_write(const struct gt_page *page, const char *path);
+
+#endif
