@@ -45,12 +45,11 @@ static void as_text(struct gt_page *page, const GArray *probes, const char *mach
 					     g_strdup_printf("off by %u", probe->misalignment),
 					     g_strconcat(phrases[probe->result], signal, NULL)));
 	}
-	gt_page_put(page, GT_BOLD,
-		    "Of %u kinds of unaligned access, this %s machine traps %u, fixes %u and lets "
-		    "%u pass.",
-		    probes->len, machine, counts[GT_PROBE_TRAPS], counts[GT_PROBE_FIXED],
-		    counts[GT_PROBE_PASSES] + counts[GT_PROBE_WRONG]);
-	gt_page_end_line(page);
+	gt_page_line(page, GT_BOLD,
+		     "Of %u kinds of unaligned access, this %s machine traps %u, fixes %u and lets "
+		     "%u pass.",
+		     probes->len, machine, counts[GT_PROBE_TRAPS], counts[GT_PROBE_FIXED],
+		     counts[GT_PROBE_PASSES] + counts[GT_PROBE_WRONG]);
 	gt_page_end_line(page);
 	gt_page_table(page, "  ", rows);
 	int mode = gt_kernel_read().mode;

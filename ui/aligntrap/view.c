@@ -12,12 +12,6 @@ enum {
 	SIGNAL_STATUS = 128,
 };
 
-static void put_line(struct gt_page *page, enum gt_style style, const char *label, const char *text)
-{
-	gt_page_put(page, style, "%s%s", label, text);
-	gt_page_end_line(page);
-}
-
 static void put_headline(struct gt_page *page, const struct gt_survey *survey)
 {
 	unsigned count = survey->sites->len;
@@ -44,14 +38,14 @@ static void put_stack(struct gt_page *page, const struct gt_site *site)
 	for (unsigned i = 1; i < MIN(site->stack->len, SHOWN_FRAMES); i++) {
 		const struct gt_place *place = site->stack->pdata[i];
 		g_autofree char *text = gt_place_text(place);
-		put_line(page, GT_DIM, place->inferred ? "     probably from " : "     from ",
-			 text);
+		gt_page_line(page, GT_DIM, "      %sfrom %s", place->inferred ? "probably " : "",
+			     text);
 	}
 	if (site->stack->len > SHOWN_FRAMES)
-		put_line(page, GT_DIM, "     ", "(more frames are in --json)");
+		gt_page_line(page, GT_DIM, "      (more frames are in --json)");
 	else if (site->stack_is_cut)
-		put_line(page, GT_DIM, "     ",
-			 "(the stack is cut here; build with -funwind-tables)");
+		gt_page_line(page, GT_DIM,
+			     "      (the stack is cut here; build with -funwind-tables)");
 }
 
 void gt_view_survey(struct gt_page *page, const struct gt_survey *survey)
@@ -60,12 +54,12 @@ void gt_view_survey(struct gt_page *page, const struct gt_survey *survey)
 	for (unsigned i = 0; i < survey->findings->len; i++) {
 		const struct gt_finding *finding = survey->findings->pdata[i];
 		gt_page_end_line(page);
-		gt_page_put(page, GT_BOLD, "%u. %s", i + 1, finding->summary);
-		gt_page_end_line(page);
+		gt_report_summary(page, "", finding);
 		put_stack(page, survey->sites->pdata[i]);
 		gt_each(char, sentence, finding->evidence)
-			put_line(page, GT_PLAIN, "   ", sentence);
-		put_line(page, GT_PLAIN, "   What to do: ", finding->advice);
+			gt_page_line(page, GT_PLAIN, "    %s", sentence);
+		gt_report_own_advice(page, "    ", finding->advice);
+		gt_page_end_line(page);
 	}
 	gt_report_gaps(page, survey->gaps, SHOWN_GAPS);
 }

@@ -66,8 +66,7 @@ static void put_table(struct gt_page *page, const struct gt_preflight *preflight
 					     : GT_GREEN,
 			    "  %s", result);
 		gt_page_put(page, GT_PLAIN, "  %-12s", gt_check_names[check]);
-		gt_page_put(page, GT_DIM, " %s", covered ? covered : "");
-		gt_page_end_line(page);
+		gt_page_line(page, GT_DIM, " %s", covered ? covered : "");
 	}
 }
 
@@ -83,10 +82,9 @@ void gt_view_preflight(struct gt_page *page, const struct gt_preflight *prefligh
 		gt_page_end_line(page);
 		gt_report_finding(page, "", finding);
 	}
-	if (total > findings->len) {
-		gt_page_put(page, GT_DIM, "%u more findings are in --json.", total - findings->len);
-		gt_page_end_line(page);
-	}
+	if (total > findings->len)
+		gt_page_line(page, GT_DIM, "%u more findings are in --json.",
+			     total - findings->len);
 	gt_report_gaps(page, preflight->gaps, GAPS_SHOWN);
 	gt_report_advice(page, findings);
 }

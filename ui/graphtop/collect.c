@@ -144,16 +144,14 @@ static enum gt_exit report(const GPtrArray *harvests, const char *directory, boo
 
 	g_auto(gt_page) page;
 	gt_page_init(&page);
-	gt_page_put(&page, GT_BOLD, "%u of %u host%s answered, with %u process%s.", answered,
-		    harvests->len, harvests->len == 1 ? "" : "s", processes,
-		    processes == 1 ? "" : "es");
-	gt_page_end_line(&page);
+	gt_page_line(&page, GT_BOLD, "%u of %u host%s answered, with %u process%s.", answered,
+		     harvests->len, harvests->len == 1 ? "" : "s", processes,
+		     processes == 1 ? "" : "es");
 	gt_report_gaps(&page, gaps, MOST_GAPS);
 	if (processes) {
 		g_autofree char *quoted = g_shell_quote(directory);
 		gt_page_end_line(&page);
-		gt_page_put(&page, GT_PLAIN, "Next: graphtop why %s", quoted);
-		gt_page_end_line(&page);
+		gt_page_line(&page, GT_PLAIN, "Next: graphtop why %s", quoted);
 	}
 	return gt_print_text(page.text->str, status);
 }

@@ -44,28 +44,25 @@ static void put_registered(struct gt_page *page, const struct gt_verdict *verdic
 	for (size_t i = 0; i < json_array_size(ops); i++)
 		g_ptr_array_add(names, (char *)json_string_value(json_array_get(ops, i)));
 	g_autofree char *list = gt_text_list(names, NAMES_SHOWN);
-	gt_page_put(page, GT_PLAIN, "  New ops: %s", names->len ? list : "none");
-	gt_page_end_line(page);
+	gt_page_line(page, GT_PLAIN, "  New ops: %s", names->len ? list : "none");
 	size_t count = json_array_size(kernels);
 	for (size_t i = 0; i < MIN(count, NAMES_SHOWN); i++) {
 		const char *op, *kernel;
 		json_unpack(json_array_get(kernels, i), "{ss ss}", "op", &op, "kernel", &kernel);
-		gt_page_put(page, GT_PLAIN, "  New kernel: %s on %s", op, kernel);
-		gt_page_end_line(page);
+		gt_page_line(page, GT_PLAIN, "  New kernel: %s on %s", op, kernel);
 	}
-	if (count > NAMES_SHOWN) {
-		gt_page_put(page, GT_DIM, "  %zu more kernels are in --json.", count - NAMES_SHOWN);
-		gt_page_end_line(page);
-	}
+	if (count > NAMES_SHOWN)
+		gt_page_line(page, GT_DIM, "  %zu more kernels are in --json.",
+			     count - NAMES_SHOWN);
 }
 
 static void put_verdict(struct gt_page *page, const struct gt_verdict *verdict)
 {
 	const char *outcome = verdict->after ? (verdict->loads ? "loaded" : "did not load")
 					     : (verdict->loads ? "will load" : "will not load");
-	gt_page_put(page, verdict->loads ? GT_GREEN : GT_RED, "%s %s%s%s.", verdict->path, outcome,
-		    verdict->runtime ? " in " : "", verdict->runtime ? verdict->runtime->name : "");
-	gt_page_end_line(page);
+	gt_page_line(page, verdict->loads ? GT_GREEN : GT_RED, "%s %s%s%s.", verdict->path, outcome,
+		     verdict->runtime ? " in " : "",
+		     verdict->runtime ? verdict->runtime->name : "");
 	gt_each(struct gt_finding, finding, verdict->findings)
 		gt_report_finding(page, "  ", finding);
 	put_registered(page, verdict);
@@ -121,8 +118,7 @@ static void put_groups(struct gt_page *page, const GPtrArray *verdicts)
 				g_ptr_array_add(others, (char *)gt_text_basename(other->path));
 		if (others->len) {
 			g_autofree char *list = gt_text_list(others, NAMES_SHOWN);
-			gt_page_put(page, GT_PLAIN, "  The same goes for %s.", list);
-			gt_page_end_line(page);
+			gt_page_line(page, GT_PLAIN, "  The same goes for %s.", list);
 		}
 	}
 }

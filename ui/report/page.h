@@ -30,6 +30,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_page, gt_page_clear)
 void gt_page_put(struct gt_page *page, enum gt_style style, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
 void gt_page_end_line(struct gt_page *page);
+#define gt_page_line(page, ...) (gt_page_put(page, __VA_ARGS__), gt_page_end_line(page))
 
 /** Rows are NULL-terminated string vectors; all columns but the last are aligned. */
 void gt_page_table(struct gt_page *page, const char *indent, const GPtrArray *rows);

@@ -1,6 +1,7 @@
 #include "ui/report/report.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/text.h"
 
@@ -58,17 +59,34 @@ void gt_report_put_json(struct gt_page *page, json_t *owned)
 	g_string_append(page->text, text);
 }
 
-void gt_report_finding(struct gt_page *page, const char *indent, const struct gt_finding *finding)
+void gt_report_summary(struct gt_page *page, const char *indent, const struct gt_finding *finding)
 {
 	static const enum gt_style styles[] = { GT_RED, GT_YELLOW, GT_DIM };
 	gt_page_put(page, GT_PLAIN, "%s", indent);
 	gt_page_put(page, styles[finding->severity], "%s:", gt_severity_name(finding->severity));
 	gt_page_put(page, GT_PLAIN, " %s", finding->summary);
-	gt_page_put(page, GT_DIM, " [%s]", finding->id);
-	gt_page_end_line(page);
-	gt_each(char, line, finding->evidence) {
-		gt_page_put(page, GT_PLAIN, "%s    %s", indent, line);
-		gt_page_end_line(page);
+	gt_page_line(page, GT_DIM, " [%s]", finding->id);
+}
+
+void gt_report_finding(struct gt_page *page, const char *indent, const struct gt_finding *finding)
+{
+	gt_report_summary(page, indent, finding);
+	gt_each(char, line, finding->evidence)
+		gt_page_line(page, GT_PLAIN, "%s    %s", indent, line);
+}
+
+void gt_report_own_advice(struct gt_page *page, const char *indent, const char *advice)
+{
+	g_auto(GStrv) lines = g_strsplit(advice, "\n", -1);
+	gt_page_put(page, GT_PLAIN, "%s", indent);
+	gt_page_put(page, GT_BOLD, "What to do:");
+	for (char **line = lines; *line; line++) {
+		if (line > lines) {
+			gt_page_end_line(page);
+			gt_page_put(page, GT_PLAIN, "%s%*s", indent, (int)strlen("What to do:"),
+				    "");
+		}
+		gt_page_put(page, GT_PLAIN, " %s", *line);
 	}
 }
 
@@ -81,8 +99,7 @@ void gt_report_advice(struct gt_page *page, const GPtrArray *findings)
 	if (!steps->len)
 		return;
 	gt_page_end_line(page);
-	gt_page_put(page, GT_BOLD, "What to do");
-	gt_page_end_line(page);
+	gt_page_line(page, GT_BOLD, "What to do");
 	for (unsigned i = 0; i < steps->len; i++) {
 		g_auto(GStrv) lines = g_strsplit(steps->pdata[i], "\n", -1);
 		for (char **line = lines; *line; line++) {
@@ -103,15 +120,11 @@ void gt_report_gaps(struct gt_page *page, const GPtrArray *gaps, unsigned most)
 	for (unsigned i = 0; i < MIN(gaps->len, most); i++) {
 		const struct gt_gap *gap = gaps->pdata[i];
 		gt_page_put(page, GT_YELLOW, "Not known:");
-		gt_page_put(page, GT_PLAIN, " %s: %s", gap->what, gap->why);
-		gt_page_end_line(page);
-		gt_page_put(page, GT_PLAIN, "  To find out: %s", gap->remedy);
-		gt_page_end_line(page);
+		gt_page_line(page, GT_PLAIN, " %s: %s", gap->what, gap->why);
+		gt_page_line(page, GT_PLAIN, "  To find out: %s", gap->remedy);
 	}
-	if (gaps->len > most) {
-		gt_page_put(page, GT_DIM, "%u more gaps are in --json.", gaps->len - most);
-		gt_page_end_line(page);
-	}
+	if (gaps->len > most)
+		gt_page_line(page, GT_DIM, "%u more gaps are in --json.", gaps->len - most);
 }
 
 enum gt_exit gt_report_exit(const GPtrArray *findings, bool is_incomplete, bool strict)

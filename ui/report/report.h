@@ -28,8 +28,14 @@ char *gt_json_report_text(json_t *owned);
 
 void gt_report_put_json(struct gt_page *page, json_t *owned);
 
-/** Its summary and evidence. */
+/** "error: SUMMARY [ID]". */
+void gt_report_summary(struct gt_page *page, const char *indent, const struct gt_finding *finding);
+
+/** That, and its evidence. */
 void gt_report_finding(struct gt_page *page, const char *indent, const struct gt_finding *finding);
+
+/** "What to do" about one finding. The caller ends the last line. */
+void gt_report_own_advice(struct gt_page *page, const char *indent, const char *advice);
 
 /** "What to do" about the errors and warnings, after a blank line. */
 void gt_report_advice(struct gt_page *page, const GPtrArray *findings);

@@ -48,23 +48,12 @@ static void put_headline(struct gt_page *page, const struct gt_kernel_answer *an
 static void put_finding(struct gt_page *page, const struct gt_finding *finding)
 {
 	gt_page_end_line(page);
-	gt_page_put(page, finding->severity == GT_SEVERITY_ERROR ? GT_RED : GT_YELLOW,
-		    "%s:", gt_severity_name(finding->severity));
-	gt_page_put(page, GT_BOLD, " %s", finding->summary);
-	gt_page_put(page, GT_DIM, "  [%s]", finding->id);
+	gt_report_finding(page, "", finding);
+	g_autofree char *nodes = gt_text_list(finding->nodes, MOST_NAMES);
+	if (*nodes)
+		gt_page_line(page, GT_PLAIN, "    Nodes: %s", nodes);
+	gt_report_own_advice(page, "    ", finding->advice);
 	gt_page_end_line(page);
-	g_autoptr(GPtrArray) rows = gt_page_rows_new();
-	if (finding->nodes->len)
-		g_ptr_array_add(
-			rows, GT_ROW(g_strdup("Nodes"), gt_text_list(finding->nodes, MOST_NAMES)));
-	for (unsigned i = 0; i < finding->evidence->len; i++)
-		g_ptr_array_add(rows, GT_ROW(g_strdup(i ? "" : "Why"),
-					     g_strdup(finding->evidence->pdata[i])));
-	g_auto(GStrv) advice = g_strsplit(finding->advice, "\n", -1);
-	for (char **line = advice; *line; line++)
-		g_ptr_array_add(rows,
-				GT_ROW(g_strdup(line == advice ? "Fix" : ""), g_strdup(*line)));
-	gt_page_table(page, "  ", rows);
 }
 
 /* "CPU T=float", or why there is no kernel. */
@@ -156,9 +145,8 @@ static void put_ops(struct gt_page *page, const GPtrArray *nodes)
 	}
 	gt_page_end_line(page);
 	gt_page_table(page, "", rows);
-	gt_page_put(page, GT_DIM, "%s--all lists every node and kernel.",
-		    has_introduced ? "* The optimiser will create it. " : "");
-	gt_page_end_line(page);
+	gt_page_line(page, GT_DIM, "%s--all lists every node and kernel.",
+		     has_introduced ? "* The optimiser will create it. " : "");
 }
 
 static void put_node(struct gt_page *page, const struct gt_node_choice *node)
@@ -180,9 +168,8 @@ static void put_node(struct gt_page *page, const struct gt_node_choice *node)
 	for (unsigned i = 0; node->kernels && i < node->kernels->len; i++) {
 		bool is_chosen = node->kernels->pdata[i] == node->chosen;
 		g_autofree char *kernel = gt_kernel_text(node->kernels->pdata[i]);
-		gt_page_put(page, is_chosen ? GT_GREEN : GT_DIM, "  %s %s%s", is_chosen ? ">" : " ",
-			    kernel, is_chosen ? "  (chosen)" : "");
-		gt_page_end_line(page);
+		gt_page_line(page, is_chosen ? GT_GREEN : GT_DIM, "  %s %s%s",
+			     is_chosen ? ">" : " ", kernel, is_chosen ? "  (chosen)" : "");
 	}
 }
 
@@ -193,11 +180,9 @@ void gt_view_kernels(struct gt_page *page, const struct gt_kernel_answer *answer
 	put_headline(page, answer);
 	for (unsigned i = 0; i < shown; i++)
 		put_finding(page, report->findings->pdata[i]);
-	if (shown < report->findings->len) {
-		gt_page_put(page, GT_DIM, "%u more findings are in --all.",
-			    report->findings->len - shown);
-		gt_page_end_line(page);
-	}
+	if (shown < report->findings->len)
+		gt_page_line(page, GT_DIM, "%u more findings are in --all.",
+			     report->findings->len - shown);
 	if (all) {
 		gt_page_end_line(page);
 		gt_each(struct gt_node_choice, node, report->nodes)

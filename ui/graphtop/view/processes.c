@@ -50,10 +50,9 @@ char *gt_process_activity(const struct gt_process *process)
 void gt_view_list(struct gt_page *page, const struct gt_snapshot *snapshot)
 {
 	if (!snapshot->processes->len) {
-		gt_page_put(page, GT_PLAIN,
-			    "No process that this user can see has TensorFlow or an instrumented "
-			    "runtime loaded.");
-		gt_page_end_line(page);
+		gt_page_line(page, GT_PLAIN,
+			     "No process that this user can see has TensorFlow or an instrumented "
+			     "runtime loaded.");
 		return;
 	}
 	g_autoptr(GPtrArray) rows = gt_page_rows_new();

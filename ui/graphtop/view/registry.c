@@ -18,10 +18,9 @@ static unsigned count_kernels(const struct gt_registry *registry)
 void gt_view_registry(struct gt_page *page, const struct gt_registry *registry, const char *path)
 {
 	g_autofree char *devices = gt_text_list(registry->devices, UINT_MAX);
-	gt_page_put(page, GT_PLAIN, "Saved %u ops and %u kernels of %s (%s, oneDNN %s) to %s.",
-		    registry->ops->len, count_kernels(registry), registry->runtime, devices,
-		    registry->uses_onednn ? "on" : "off", path);
-	gt_page_end_line(page);
+	gt_page_line(page, GT_PLAIN, "Saved %u ops and %u kernels of %s (%s, oneDNN %s) to %s.",
+		     registry->ops->len, count_kernels(registry), registry->runtime, devices,
+		     registry->uses_onednn ? "on" : "off", path);
 }
 
 json_t *gt_view_runtime_json(const struct gt_registry *registry)
@@ -86,22 +85,18 @@ static void put_lacks(struct gt_page *page, const struct gt_registry_side *side,
 			g_ptr_array_add(rows, GT_ROW(g_strdup(lack->op),
 						     describe(lack, all ? UINT_MAX : MOST_ITEMS)));
 	gt_page_end_line(page);
-	gt_page_put(page, GT_BOLD, "Not in %s:", side->path);
-	gt_page_end_line(page);
+	gt_page_line(page, GT_BOLD, "Not in %s:", side->path);
 	gt_page_table(page, "  ", rows);
-	if (rows->len < side->lacks->len) {
-		gt_page_put(page, GT_DIM, "  %u more ops are in --all.",
-			    side->lacks->len - rows->len);
-		gt_page_end_line(page);
-	}
+	if (rows->len < side->lacks->len)
+		gt_page_line(page, GT_DIM, "  %u more ops are in --all.",
+			     side->lacks->len - rows->len);
 }
 
 void gt_view_registry_diff(struct gt_page *page, const struct gt_registry_side sides[2], bool all)
 {
 	for (int i = 0; i < 2; i++) {
 		g_autofree char *summary = summarise(&sides[i]);
-		gt_page_put(page, GT_BOLD, "%s.", summary);
-		gt_page_end_line(page);
+		gt_page_line(page, GT_BOLD, "%s.", summary);
 	}
 	for (int i = 0; i < 2; i++)
 		if (sides[i].lacks->len)

@@ -39,8 +39,7 @@ void gt_view_run(struct gt_page *page, const struct gt_diagnosis *diagnosis,
 	g_autofree char *how = describe_end(end);
 	gt_view_why_whole(page, diagnosis);
 	gt_page_end_line(page);
-	gt_page_put(page, GT_PLAIN, "The command %s.", how);
-	gt_page_end_line(page);
+	gt_page_line(page, GT_PLAIN, "The command %s.", how);
 	gt_each(struct gt_process, process, diagnosis->snapshot->processes)
 		if (process->stacks->len) {
 			gt_page_end_line(page);

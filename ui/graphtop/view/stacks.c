@@ -87,18 +87,15 @@ void gt_view_process_stacks(struct gt_page *page, const struct gt_process *proce
 	g_autofree char *name = gt_words_process_and_pid(process);
 	gt_page_put(page, GT_BOLD, "%s: %u threads, %u different", name, process->threads->len,
 		    groups->len);
-	gt_page_put(page, GT_PLAIN, "  %s", process->command ? process->command : "");
-	gt_page_end_line(page);
+	gt_page_line(page, GT_PLAIN, "  %s", process->command ? process->command : "");
 	gt_each(GPtrArray, group, groups) {
 		g_autoptr(GArray) frames = gt_merge_frames(process, group->pdata[0]);
 		gt_page_end_line(page);
 		put_heading(page, process, group);
 		for (unsigned i = 0; i < frames->len; i++)
 			put_frame(page, &g_array_index(frames, struct gt_merged_frame, i));
-		if (is_cut(process, group->pdata[0])) {
-			gt_page_put(page, GT_YELLOW, "      (cannot unwind further)");
-			gt_page_end_line(page);
-		}
+		if (is_cut(process, group->pdata[0]))
+			gt_page_line(page, GT_YELLOW, "      (cannot unwind further)");
 	}
 }
 

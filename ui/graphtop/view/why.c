@@ -36,8 +36,7 @@ static void put_headline(struct gt_page *page, const struct gt_diagnosis *diagno
 		g_autofree char *age = gt_text_duration(diagnosis->age_ns);
 		gt_page_put(page, GT_BOLD, " for %s", age);
 	}
-	gt_page_put(page, GT_BOLD, ": %s", diagnosis->summary);
-	gt_page_end_line(page);
+	gt_page_line(page, GT_BOLD, ": %s", diagnosis->summary);
 }
 
 static void put_caller(struct gt_page *page, const struct gt_stall *stall, bool name_process)
@@ -101,10 +100,8 @@ static GPtrArray *chain_rows(const struct gt_chain *chain, bool name_process, un
 static void put_groups(struct gt_page *page, const GPtrArray *groups, unsigned most)
 {
 	g_autofree char *contrast = gt_crowd_contrast(groups);
-	if (contrast) {
-		gt_page_put(page, GT_BOLD, "%s", contrast);
-		gt_page_end_line(page);
-	}
+	if (contrast)
+		gt_page_line(page, GT_BOLD, "%s", contrast);
 	g_autoptr(GPtrArray) rows = gt_page_rows_new();
 	for (unsigned i = 0; i < MIN(groups->len, most); i++) {
 		const struct gt_group *group = groups->pdata[i];
@@ -118,10 +115,8 @@ static void put_groups(struct gt_page *page, const GPtrArray *groups, unsigned m
 	}
 	gt_page_end_line(page);
 	gt_page_table(page, "  ", rows);
-	if (groups->len > most) {
-		gt_page_put(page, GT_DIM, "  %u more groups are in --json.", groups->len - most);
-		gt_page_end_line(page);
-	}
+	if (groups->len > most)
+		gt_page_line(page, GT_DIM, "  %u more groups are in --json.", groups->len - most);
 }
 
 /* The stalls of a group's later members only repeat its first one's. */
@@ -166,25 +161,17 @@ static void put_stalls(struct gt_page *page, const struct gt_diagnosis *diagnosi
 		gt_page_table(page, "  ", rows);
 		shown++;
 	}
-	if (shown < different) {
-		gt_page_put(page, GT_DIM, "%u more waiting threads are in --json.",
-			    different - shown);
-		gt_page_end_line(page);
-	}
+	if (shown < different)
+		gt_page_line(page, GT_DIM, "%u more waiting threads are in --json.",
+			     different - shown);
 }
 
 static void put_finding(struct gt_page *page, const struct gt_finding *finding, bool has_headline,
 			unsigned most_evidence)
 {
 	if (!has_headline) {
-		bool is_error = finding->severity == GT_SEVERITY_ERROR;
 		gt_page_end_line(page);
-		gt_page_put(page, is_error ? GT_RED : GT_YELLOW,
-			    is_error				    ? "Also:"
-			    : finding->severity == GT_SEVERITY_NOTE ? "Note:"
-								    : "Warning:");
-		gt_page_put(page, GT_PLAIN, " %s", finding->summary);
-		gt_page_end_line(page);
+		gt_report_summary(page, "", finding);
 	}
 	for (unsigned i = 0; i < MIN(finding->evidence->len, most_evidence); i++) {
 		gt_page_put(page, GT_PLAIN, "%s", (char *)finding->evidence->pdata[i]);
@@ -194,8 +181,9 @@ static void put_finding(struct gt_page *page, const struct gt_finding *finding, 
 		gt_page_end_line(page);
 	}
 	gt_page_end_line(page);
-	gt_page_put(page, GT_PLAIN, "%s", finding->advice);
-	gt_page_put(page, GT_DIM, " [%s]", finding->id);
+	gt_report_own_advice(page, "", finding->advice);
+	if (has_headline)
+		gt_page_put(page, GT_DIM, " [%s]", finding->id);
 	gt_page_end_line(page);
 }
 
@@ -212,14 +200,11 @@ static void put_sketch(struct gt_page *page, const struct gt_diagnosis *diagnosi
 				continue;
 			if (diagnosis->snapshot->processes->len > 1)
 				gt_page_put(page, GT_DIM, "  %s:", finding->path);
-			gt_page_put(page, finding == first ? GT_BOLD : GT_PLAIN, "  %s", place);
-			gt_page_end_line(page);
+			gt_page_line(page, finding == first ? GT_BOLD : GT_PLAIN, "  %s", place);
 		}
-	if (lines > most_lines) {
-		gt_page_put(page, GT_DIM, "  %u more places are in `graphtop stacks`.",
-			    lines - most_lines);
-		gt_page_end_line(page);
-	}
+	if (lines > most_lines)
+		gt_page_line(page, GT_DIM, "  %u more places are in `graphtop stacks`.",
+			     lines - most_lines);
 	put_finding(page, first, true, 0);
 	gt_report_gaps(page, diagnosis->gaps, MIN(diagnosis->gaps->len, 2));
 }
@@ -243,11 +228,9 @@ static void put_report(struct gt_page *page, const struct gt_diagnosis *diagnosi
 		put_finding(page, findings->pdata[i],
 			    i == 0 && (is_error || diagnosis->verdict == GT_VERDICT_HUNG),
 			    is_error ? room->error_evidence : room->evidence);
-	if (findings->len > room->findings) {
-		gt_page_put(page, GT_DIM, "%u more findings are in --json.",
-			    findings->len - room->findings);
-		gt_page_end_line(page);
-	}
+	if (findings->len > room->findings)
+		gt_page_line(page, GT_DIM, "%u more findings are in --json.",
+			     findings->len - room->findings);
 	gt_report_gaps(page, diagnosis->gaps, findings->len >= room->findings ? 1 : room->gaps);
 }
 
