@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "common/finding.h"
 #include "common/limits.h"
 #include "common/root/unpack.h"
 #include "common/text.h"
@@ -158,7 +159,7 @@ GPtrArray *gt_root_list(const struct gt_root *root, const char *directory, const
 	return paths;
 }
 
-GPtrArray *gt_root_walk(const struct gt_root *root, const char *top)
+GPtrArray *gt_root_walk(const struct gt_root *root, const char *top, GPtrArray *gaps)
 {
 	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
 	g_autofree char *place = gt_root_locate(root, top);
@@ -167,9 +168,18 @@ GPtrArray *gt_root_walk(const struct gt_root *root, const char *top)
 			  : NULL;
 	if (!tree)
 		return paths;
-	for (FTSENT *entry; (entry = fts_read(tree));)
+	for (FTSENT *entry; (entry = fts_read(tree));) {
+		const char *path = entry->fts_path + strlen(root->directory);
 		if (entry->fts_info == FTS_F)
-			g_ptr_array_add(paths, g_strdup(entry->fts_path + strlen(root->directory)));
+			g_ptr_array_add(paths, g_strdup(path));
+		else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_NS)
+			gt_gap_add(gaps, path, g_strerror(entry->fts_errno),
+				   "Check as a user who may read it.");
+		else if (entry->fts_info == FTS_D && entry->fts_level > 0 &&
+			 entry->fts_dev != entry->fts_parent->fts_dev)
+			gt_gap_add(gaps, path, "another file system is mounted there",
+				   "Check it by its own name.");
+	}
 	fts_close(tree);
 	g_ptr_array_sort(paths, by_name);
 	return paths;

@@ -44,7 +44,10 @@ char *gt_root_read(const struct gt_root *root, const char *path, size_t *size);
 /** The paths of the entries of @p directory whose names match @p glob, sorted. */
 GPtrArray *gt_root_list(const struct gt_root *root, const char *directory, const char *glob);
 
-/** The paths of all regular files at or under @p top, sorted. Links below it are not followed. */
-GPtrArray *gt_root_walk(const struct gt_root *root, const char *top);
+/**
+ * The paths of all regular files at or under @p top, sorted. Links below it are not followed.
+ * A directory that may not be read, or is another file system, is added to @p gaps by its path.
+ */
+GPtrArray *gt_root_walk(const struct gt_root *root, const char *top, GPtrArray *gaps);
 
 #endif

@@ -113,6 +113,16 @@ bool gt_tree_add_hard_link(struct gt_tree *tree, const char *path, const char *o
 			 cannot_make(tree, path, error));
 }
 
+static int set_size(const struct gt_tree *tree, const char *path, int fd, int64_t size,
+		    GError **error)
+{
+	if (fd >= 0 && ftruncate(fd, MAX(size, 0)) == 0)
+		return fd;
+	cannot_make(tree, path, error);
+	gt_close_guard(&fd);
+	return -1;
+}
+
 int gt_tree_add_file(struct gt_tree *tree, const char *path, unsigned mode, int64_t size,
 		     GError **error)
 {
@@ -121,11 +131,16 @@ int gt_tree_add_file(struct gt_tree *tree, const char *path, unsigned mode, int6
 	if (!place)
 		return -1;
 	int fd = open(place, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, (mode & 0755) | 0600);
-	if (fd >= 0 && ftruncate(fd, MAX(size, 0)) == 0)
-		return fd;
-	cannot_make(tree, path, error);
-	gt_close_guard(&fd);
-	return -1;
+	return set_size(tree, path, fd, size, error);
+}
+
+int gt_tree_reopen_file(struct gt_tree *tree, const char *path, int64_t size, GError **error)
+{
+	if (!is_within_limits(tree, size, error))
+		return -1;
+	g_autofree char *place = gt_root_locate(&tree->root, path);
+	return set_size(tree, path, place ? open(place, O_WRONLY | O_TRUNC | O_CLOEXEC) : -1, size,
+			error);
 }
 
 bool gt_tree_write(struct gt_tree *tree, int fd, const void *bytes, size_t size, int64_t offset,

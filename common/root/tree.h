@@ -18,6 +18,7 @@ bool gt_tree_add_hard_link(struct gt_tree *tree, const char *path, const char *o
 /** An empty file of @p size bytes, for gt_tree_write() to fill. The caller closes it; -1 if not. */
 int gt_tree_add_file(struct gt_tree *tree, const char *path, unsigned mode, int64_t size,
 		     GError **error);
+int gt_tree_reopen_file(struct gt_tree *tree, const char *path, int64_t size, GError **error);
 bool gt_tree_write(struct gt_tree *tree, int fd, const void *bytes, size_t size, int64_t offset,
 		   GError **error);
 

@@ -4,6 +4,7 @@
 #include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <locale.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -45,11 +46,23 @@ static bool copy_file(struct gt_tree *tree, struct archive *reader, struct archi
 	return fd >= 0 && copy_data(tree, reader, fd, error);
 }
 
+/* In a cpio archive, the contents come with a file's last name. */
+static bool copy_hard_link(struct gt_tree *tree, struct archive *reader,
+			   struct archive_entry *entry, const char *path, GError **error)
+{
+	if (!gt_tree_add_hard_link(tree, path, archive_entry_hardlink(entry), error))
+		return false;
+	if (archive_entry_size(entry) <= 0)
+		return true;
+	gt_autofd int fd = gt_tree_reopen_file(tree, path, archive_entry_size(entry), error);
+	return fd >= 0 && copy_data(tree, reader, fd, error);
+}
+
 static bool copy_entry(struct gt_tree *tree, struct archive *reader, struct archive_entry *entry,
 		       const char *path, GError **error)
 {
 	if (archive_entry_hardlink(entry))
-		return gt_tree_add_hard_link(tree, path, archive_entry_hardlink(entry), error);
+		return copy_hard_link(tree, reader, entry, path, error);
 	if (archive_entry_symlink(entry))
 		return gt_tree_add_symlink(tree, path, archive_entry_symlink(entry), error);
 	if (archive_entry_filetype(entry) == AE_IFDIR)
@@ -84,7 +97,9 @@ static bool copy_archive(struct gt_tree *tree, const char *const *globs, GError 
 		if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
 			return result == ARCHIVE_EOF || cannot_read(tree, reader, error);
 		const char *path = archive_entry_pathname(entry);
-		if (path && (!globs || gt_glob_matches(path, globs)) &&
+		if (!path)
+			return cannot_read(tree, reader, error);
+		if ((!globs || gt_glob_matches(path, globs)) &&
 		    !copy_entry(tree, reader, entry, path, error))
 			return false;
 	}
@@ -192,5 +207,12 @@ bool gt_unpack(const char *source, const char *const *globs, unsigned partition,
 		return copy_directory(&tree, error);
 	if (!S_ISREG(status.st_mode))
 		return gt_fail(error, GT_ERROR_FORMAT, "%s is not a regular file", source);
-	return globs ? copy_archive(&tree, globs, error) : copy_image(&tree, partition, error);
+	// libarchive converts names to the locale's encoding, and loses those that do not fit.
+	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
+	bool is_copied =
+		globs ? copy_archive(&tree, globs, error) : copy_image(&tree, partition, error);
+	uselocale(before);
+	if (utf8)
+		freelocale(utf8);
+	return is_copied;
 }

@@ -40,10 +40,22 @@ static bool is_loadable(struct gt_preflight *preflight, const char *path)
 	return type == ET_EXEC || type == ET_DYN;
 }
 
+/* Every system has some places that only root may read, or that are mounted. */
+static bool may_hold_code(const char *path)
+{
+	return !GT_MATCHES(path, "/boot*", "/dev*", "/etc/*", "/home/*", "/lost+found", "/media*",
+			   "/mnt*", "/proc", "/root", "/run*", "/sys", "/tmp*", "/usr/share/*",
+			   "/var/*");
+}
+
 static bool add_files(struct gt_preflight *preflight, const char *top, GPtrArray *files,
 		      GError **error)
 {
-	g_autoptr(GPtrArray) all = gt_root_walk(preflight->root, top);
+	g_autoptr(GPtrArray) unread = g_ptr_array_new_with_free_func((GDestroyNotify)gt_gap_free);
+	g_autoptr(GPtrArray) all = gt_root_walk(preflight->root, top, unread);
+	gt_each(struct gt_gap, gap, unread)
+		if (may_hold_code(gap->what))
+			gt_gap_add(preflight->gaps, gap->what, gap->why, gap->remedy);
 	unsigned before = files->len;
 	gt_each(char, path, all)
 		if (is_loadable(preflight, path))

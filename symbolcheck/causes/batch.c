@@ -87,9 +87,9 @@ static void excuse_dependency(const struct gt_batch *batch, struct gt_verdict *v
 	}
 }
 
-static GPtrArray *libraries_under(const struct gt_root *root, const char *top)
+static GPtrArray *libraries_under(const struct gt_root *root, const char *top, GPtrArray *gaps)
 {
-	GPtrArray *paths = gt_root_walk(root, top);
+	GPtrArray *paths = gt_root_walk(root, top, gaps);
 	for (unsigned i = paths->len; i-- > 0;) {
 		const char *name = gt_text_basename(paths->pdata[i]);
 		g_autofree char *place = GT_MATCHES(name, "*.so", "*.so.*[0-9]")
@@ -105,7 +105,7 @@ static GPtrArray *libraries_under(const struct gt_root *root, const char *top)
 static bool add_all(struct gt_batch *batch, const char *shown, const struct gt_root *root,
 		    const char *top, GError **error)
 {
-	g_autoptr(GPtrArray) paths = libraries_under(root, top);
+	g_autoptr(GPtrArray) paths = libraries_under(root, top, batch->gaps);
 	if (!paths->len)
 		return gt_fail(error, GT_ERROR_FORMAT, "%s holds no Linux libraries (.so files)",
 			       shown);

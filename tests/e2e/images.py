@@ -81,10 +81,16 @@ def tar(root, path):
     return path
 
 
+def cpio(root, path):
+    must("sh", "-c", 'find . | cpio --quiet -o -H newc >"$0"', path, cwd=root)
+    return path
+
+
 FORMATS = {
     "directory": lambda root, at: root,
     "tar.gz": lambda root, at: packed(tar(root, at / "a.tar"), "gzip"),
     "tar.zst": lambda root, at: packed(tar(root, at / "a.tar"), "zstd"),
+    "cpio": lambda root, at: cpio(root, at / "a.cpio"),
     "squashfs": lambda root, at: squashfs(root, at / "a.sqfs", "lz4"),
     "ext4": lambda root, at: ext4(root, at / "a?.ext4"),
     "ext4.gz": lambda root, at: packed(ext4(root, at / "a.ext4"), "gzip"),

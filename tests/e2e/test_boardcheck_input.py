@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from harness import FIXTURES, ROOT, run
 from images import (
+    BOARDCHECK,
     FORMATS,
     boardcheck,
     causes,
@@ -70,6 +71,25 @@ def test_links_resolve_inside_the_image_and_never_outside(board, root, kind, tmp
         report = preflight(board, FORMATS[kind](root, tmp_path / name))
         assert causes(report) == expected
         assert all(len(finding["files"]) == 2 for finding in report["findings"])
+
+
+def test_a_name_outside_ascii_is_checked_in_the_c_locale(board, root, tmp_path):
+    build(tmp_path / "libleaf.so", defines("leaf"))
+    build(root / "opt/modèle.so", calls("leaf"), f"-L{tmp_path}", "-lleaf")
+    image = shutil.make_archive(tmp_path / "a", "zip", root)
+    (finding,) = preflight(board, image, env=os.environ | {"LC_ALL": "C"})["findings"]
+    assert finding["files"] == ["/opt/modèle.so"]
+
+
+def test_a_directory_that_is_not_entered_is_a_gap_if_code_belongs_there(board, root):
+    for place, gaps in [("proc", []), ("opt", ["/opt"])]:
+        (root / place).mkdir()
+        script = 'mount -t tmpfs none "$0" && "$@"'
+        command = [BOARDCHECK, "--json", "--board", board, root]
+        done = run(
+            "unshare", "--map-root-user", "--mount", "sh", "-c", script, root / place, *command
+        )
+        assert [gap["what"] for gap in json.loads(done.stdout)["gaps"]] == gaps
 
 
 def test_xz_and_zip_around_a_disk(board, root, tmp_path):
