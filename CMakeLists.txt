@@ -69,6 +69,15 @@ function(gt_program name)
 		DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 endfunction()
 
+# gt_install_preloaded(NAME): also link it from lib/graphtop, for common/preload.c.
+function(gt_install_preloaded name)
+	set(link ${PROJECT_BINARY_DIR}/lib/graphtop/lib${name}.so)
+	file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/graphtop)
+	file(CREATE_LINK ../lib${name}.so ${link} SYMBOLIC)
+	install(TARGETS ${name} DESTINATION ${CMAKE_INSTALL_LIBDIR})
+	install(FILES ${link} DESTINATION ${CMAKE_INSTALL_LIBDIR}/graphtop)
+endfunction()
+
 include(cmake/guest.cmake)
 
 add_subdirectory(common)

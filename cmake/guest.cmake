@@ -35,7 +35,7 @@ function(gt_guest_library name)
 		${compile} ${GT_GUEST_FLAGS_${CMAKE_LIBRARY_ARCHITECTURE}})
 	target_link_options(${name} PRIVATE ${link})
 	target_link_libraries(${name} PRIVATE ${libraries})
-	install(TARGETS ${name} DESTINATION ${CMAKE_INSTALL_LIBDIR})
+	gt_install_preloaded(${name})
 
 	get_directory_property(warnings COMPILE_OPTIONS)
 	foreach(triplet ${GT_GUEST_TRIPLETS})

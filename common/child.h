@@ -9,7 +9,7 @@ struct gt_child {
 	char **environment;    /**< NULL for our own. */
 	const char *directory; /**< NULL for our own. */
 	int64_t limit_ns;
-	bool (*prepare)(void); /**< Called in the child before it starts; may be NULL. */
+	void (*prepare)(void); /**< Called in the child before it starts; may be NULL. */
 
 	int status; /**< As from waitpid(). */
 	bool timed_out;

@@ -47,7 +47,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 	set_target_properties(graphtop-probe PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
 	# Otherwise the versions that old_glibc.h asks for reach only one part of the code.
 	target_link_options(graphtop-probe PRIVATE $<$<C_COMPILER_ID:GNU>:-flto-partition=one>)
-	install(TARGETS graphtop-probe DESTINATION ${CMAKE_INSTALL_LIBDIR})
+	gt_install_preloaded(graphtop-probe)
 endif()
 
 add_subdirectory(executor)

@@ -53,9 +53,10 @@ enum gt_wakening gt_vigil_wait(struct gt_vigil *vigil, int64_t most_ns, pid_t co
 	return GT_WOKE_FOR_NOTHING;
 }
 
-bool gt_start_fork(struct gt_start *start, const struct gt_vigil *vigil, char *const *words,
-		   char *const *environment, GError **error)
+bool gt_start_fork(struct gt_start *start, const struct gt_vigil *vigil,
+		   const struct gt_launch *launch, GError **error)
 {
+	char **words = launch->command;
 	int ends[2] = { -1, -1 };
 	pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
 	if (pid < 0)
@@ -66,8 +67,10 @@ bool gt_start_fork(struct gt_start *start, const struct gt_vigil *vigil, char *c
 		close(ends[0]);
 		sigaction(SIGCHLD, &vigil->child_action_before, NULL);
 		sigprocmask(SIG_SETMASK, &vigil->mask_before, NULL);
+		if (launch->prepare)
+			launch->prepare();
 		if (read(ends[1], &go, 1) == 1)
-			execvpe(*words, words, environment);
+			execvpe(*words, words, launch->environment);
 		int cause = errno;
 		send(ends[1], &cause, sizeof cause, MSG_NOSIGNAL);
 		_exit(1);

@@ -3,8 +3,7 @@
 #define GT_ALIGNMENT_COMMAND_H
 #include <signal.h>
 
-#include "common/base.h"
-#include "common/error.h"
+#include "common/root/emulator.h"
 
 struct gt_vigil {
 	sigset_t watched, mask_before;
@@ -34,8 +33,8 @@ struct gt_start {
 	const char *name;
 };
 
-bool gt_start_fork(struct gt_start *start, const struct gt_vigil *vigil, char *const *words,
-		   char *const *environment, GError **error);
+bool gt_start_fork(struct gt_start *start, const struct gt_vigil *vigil,
+		   const struct gt_launch *launch, GError **error);
 void gt_start_release(const struct gt_start *start);
 
 /** Once the child has ended: false if that was because its exec() failed. */

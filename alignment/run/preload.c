@@ -9,7 +9,6 @@
 #include "alignment/observe.h"
 #include "alignment/run/command.h"
 #include "common/child.h"
-#include "common/root/statx.h"
 
 #define POLL_NS (200 * GT_MILLISECOND)
 
@@ -25,8 +24,7 @@ static bool run_on_our_terminal(struct gt_preload *preload, int counts, struct g
 	g_auto(gt_vigil) vigil;
 	gt_vigil_init(&vigil, preload->options->limit_ns);
 	struct gt_start start;
-	if (!gt_start_fork(&start, &vigil, preload->launch->command, preload->launch->environment,
-			   error))
+	if (!gt_start_fork(&start, &vigil, preload->launch, error))
 		return false;
 	gt_start_release(&start);
 	// After the first site, the command has one more period to die of it.
@@ -46,6 +44,7 @@ static bool run_captured(struct gt_preload *preload, GError **error)
 	int64_t limit_ns = preload->options->limit_ns;
 	g_auto(gt_child) child = { .command = preload->launch->command,
 				   .environment = preload->launch->environment,
+				   .prepare = preload->launch->prepare,
 				   .limit_ns = limit_ns ? limit_ns : INT64_MAX / 2 };
 	if (!gt_child_run(&child, error))
 		return false;
@@ -53,40 +52,6 @@ static bool run_captured(struct gt_preload *preload, GError **error)
 	preload->survey->timed_out = child.timed_out;
 	preload->survey->output = g_steal_pointer(&child.output);
 	return true;
-}
-
-struct job {
-	struct gt_preload *preload;
-	int counts;
-	struct gt_spool *spool;
-	GError **error;
-	sigset_t mask;
-};
-
-static void *run_job(void *data)
-{
-	struct job *job = data;
-	struct gt_preload *preload = job->preload;
-	pthread_sigmask(SIG_SETMASK, &job->mask, NULL);
-	if (preload->root && !gt_statx_disable())
-		gt_gap_add(preload->survey->gaps, "whether the program found the image's files",
-			   "without seccomp, qemu-user shows this machine's to a 32-bit stat()",
-			   "run it where seccomp filters are allowed");
-	bool ran = preload->options->captures_output
-			   ? run_captured(preload, job->error)
-			   : run_on_our_terminal(preload, job->counts, job->spool, job->error);
-	return ran ? job : NULL;
-}
-
-/* The thread takes the filter with it when it ends, and meanwhile it takes our signals. */
-static bool run_in_a_thread(struct job *job)
-{
-	sigset_t all;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &job->mask);
-	bool ran = g_thread_join(g_thread_new("command", run_job, job)) != NULL;
-	pthread_sigmask(SIG_SETMASK, &job->mask, NULL);
-	return ran;
 }
 
 static char *read_spooled(const char *directory, unsigned slot, const char *suffix, gsize *size)
@@ -223,8 +188,11 @@ bool gt_preload_run(struct gt_preload *preload, GError **error)
 
 	char ***environment = &preload->launch->environment;
 	*environment = g_environ_setenv(*environment, GT_SPOOL_VARIABLE, scratch->path, TRUE);
-	struct job job = { .preload = preload, .counts = counts, .spool = spool, .error = error };
-	if (!run_in_a_thread(&job))
+	if (preload->root && preload->launch->sees_our_files)
+		gt_gap_add(preload->survey->gaps, "whether the program found the image's files",
+			   GT_WHY_IT_SEES_OUR_FILES, "run it where seccomp filters are allowed");
+	if (options->captures_output ? !run_captured(preload, error)
+				     : !run_on_our_terminal(preload, counts, spool, error))
 		return false;
 	if (!read_counts(counts, spool, sizeof *spool))
 		return gt_fail(error, GT_ERROR_IO, "%s was cut short while the command ran", path);

@@ -112,35 +112,6 @@ static bool is_arm(const struct gt_machine *machine)
 	return machine->processor == EM_ARM || machine->processor == EM_AARCH64;
 }
 
-/*
- * Run a program of this machine under qemu-user, with the libraries of @p directory. That holds
- * for one of our own kind too, which the kernel may be unable to start if we are emulated.
- */
-static void emulate_with(struct gt_launch *launch, const struct gt_machine *machine,
-			 const char *directory)
-{
-	g_autofree char *emulator = gt_guest_find_emulator(machine);
-	char **words = launch->command;
-	if (!emulator)
-		return;
-	if (g_str_equal(words[0], emulator)) {
-		for (char **word = words + 1; *word; word++)
-			if (g_str_equal(word[-1], "-L")) {
-				gt_text_replace(word, g_strdup(directory));
-				break;
-			}
-		return;
-	}
-	g_autofree char *handler = g_strconcat(
-		"LD_PRELOAD=", g_environ_getenv(launch->environment, "LD_PRELOAD"), NULL);
-	g_autoptr(GStrvBuilder) command = g_strv_builder_new();
-	g_strv_builder_add_many(command, emulator, "-L", directory, "-E", handler, NULL);
-	g_strv_builder_addv(command, (const char **)words);
-	launch->command = g_strv_builder_end(command);
-	launch->environment = g_environ_unsetenv(launch->environment, "LD_PRELOAD");
-	g_strfreev(words);
-}
-
 struct gt_survey *gt_survey_guest(const struct gt_guest *guest, const char *const *words,
 				  char **environment, const struct gt_trap_options *options,
 				  GError **error)
@@ -158,16 +129,15 @@ struct gt_survey *gt_survey_guest(const struct gt_guest *guest, const char *cons
 	if (machine.processor != EM_NONE && !is_arm(&machine))
 		return not_arm();
 
+	const char *root = guest->root->image ? guest->root->directory : NULL;
+	const char *prefix = root ? root : g_getenv("QEMU_LD_PREFIX");
+	// Where Debian keeps the libraries of its cross compilers.
+	g_autofree char *cross = g_strconcat("/usr/", gt_machine_triplet(&machine), NULL);
+	// Even a program of our own kind is emulated: if we are, the kernel may not start it.
+	home.libraries = prefix ? prefix : cross;
 	g_auto(gt_launch) launch = { 0 };
 	if (!gt_guest_launch(&home, words, variables, GT_HANDLER_LIBRARY, &launch, error))
 		return NULL;
-	const char *root = guest->root->image ? guest->root->directory : NULL;
-	if (!home.root->image) {
-		// Where Debian keeps the libraries of its cross compilers.
-		g_autofree char *cross = g_strconcat("/usr/", gt_machine_triplet(&machine), NULL);
-		const char *prefix = root ? root : g_getenv("QEMU_LD_PREFIX");
-		emulate_with(&launch, &machine, prefix ? prefix : cross);
-	}
 	struct gt_preload preload = {
 		.launch = &launch, .is_emulated = true, .root = root, .options = options
 	};

@@ -31,7 +31,8 @@ int gt_tracer_obstacle(void)
 	g_auto(gt_vigil) vigil;
 	gt_vigil_init(&vigil, 0);
 	struct gt_start start;
-	if (!gt_start_fork(&start, &vigil, (char *[]){ "", NULL }, NULL, NULL))
+	if (!gt_start_fork(&start, &vigil, &(struct gt_launch){ .command = (char *[]){ "", NULL } },
+			   NULL))
 		return EAGAIN;
 	int obstacle = ptrace(PTRACE_SEIZE, start.pid, NULL, OPTIONS) == 0 ? 0 : errno;
 	kill(start.pid, SIGKILL);
@@ -161,8 +162,9 @@ static bool attach(struct tracer *tracer)
 static bool launch_and_follow(struct tracer *tracer)
 {
 	struct gt_start start;
-	if (!gt_start_fork(&start, tracer->vigil, (char *const *)tracer->trace->words,
-			   tracer->trace->environment, tracer->error))
+	const struct gt_launch launch = { .command = (char **)tracer->trace->words,
+					  .environment = tracer->trace->environment };
+	if (!gt_start_fork(&start, tracer->vigil, &launch, tracer->error))
 		return false;
 	tracer->trace->pid = start.pid;
 	if (ptrace(PTRACE_SEIZE, start.pid, NULL, OPTIONS) != 0) {

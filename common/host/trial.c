@@ -7,7 +7,6 @@
 #include "common/child.h"
 #include "common/host/agent.h"
 #include "common/root/emulator.h"
-#include "common/root/statx.h"
 
 /* The agent takes the place of main(), so any dynamic program can stand in for a library's. */
 #define ANY_PROGRAM "/usr/bin/env"
@@ -133,7 +132,7 @@ GPtrArray *gt_trial_run(const struct gt_host *host, const struct gt_trial_option
 	g_autoptr(GString) request = make_request(host, options);
 	g_autofree char *path = g_build_filename(scratch->path, "request", NULL);
 	g_auto(GStrv) environment = make_environment(host, scratch);
-	const struct gt_guest guest = { host->root, options->cpu, options->page_size };
+	const struct gt_guest guest = { host->root, options->cpu, options->page_size, NULL };
 	const char *words[] = { host->program ? host->program : ANY_PROGRAM, NULL };
 	g_auto(gt_launch) launch = { 0 };
 	if (!g_file_set_contents(path, request->str, (gssize)request->len, error) ||
@@ -144,12 +143,17 @@ GPtrArray *gt_trial_run(const struct gt_host *host, const struct gt_trial_option
 	// A plugin that hangs is ended by the agent; this limit is for one that ignores that.
 	g_auto(gt_child) child = { .command = launch.command,
 				   .environment = launch.environment,
-				   .prepare = host->root->image ? gt_statx_disable : NULL,
+				   .prepare = launch.prepare,
 				   .limit_ns = options->limit_ns * (1 + plugins) };
 	if (!gt_child_run(&child, error))
 		return NULL;
-	GPtrArray *steps = g_ptr_array_new_with_free_func(step_free);
+	g_autoptr(GPtrArray) steps = g_ptr_array_new_with_free_func(step_free);
 	for (unsigned i = 0; i <= plugins + options->describe; i++)
 		g_ptr_array_add(steps, read_step(scratch, i, &child));
-	return steps;
+	const struct gt_trial_step *start = steps->pdata[0];
+	if (start->end == GT_TRIAL_LOADED || !launch.sees_our_files)
+		return g_steal_pointer(&steps);
+	gt_fail(error, GT_ERROR_DENIED, "%s did not start, but " GT_WHY_IT_SEES_OUR_FILES,
+		host->given);
+	return NULL;
 }

@@ -31,7 +31,7 @@ struct gt_trial_step {
 	char *facts;	       /**< Of the step that describes, as in agent.h; else NULL. */
 };
 
-/** The start, then one step per plugin. NULL if no child could be started. */
+/** The start, then one step per plugin. NULL if there could be no fair trial. */
 GPtrArray *gt_trial_run(const struct gt_host *host, const struct gt_trial_options *options,
 			GError **error);
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/preload.h"
+#include "common/root/statx.h"
 #include "common/text.h"
 
 void gt_launch_clear(struct gt_launch *launch)
@@ -71,32 +73,12 @@ static bool is_ours(const struct gt_machine *machine)
 	return self && machine_of(self, &ours, NULL) && gt_machine_matches(machine, &ours);
 }
 
-static bool add_preload(char ***environment, const char *name, const struct gt_machine *machine,
-			GError **error)
-{
-	g_autofree char *self = g_file_read_link("/proc/self/exe", error);
-	if (!self)
-		return false;
-	const char *folder = is_ours(machine) ? "." : gt_machine_triplet(machine);
-	g_autofree char *relative =
-		g_strdup_printf("../../lib/%s/lib%s.so", folder ? folder : "unknown", name);
-	g_autofree char *path = g_canonicalize_filename(relative, self);
-	if (!g_file_test(path, G_FILE_TEST_EXISTS))
-		return gt_fail(error, GT_ERROR_IO,
-			       "%s is missing; it is built where a gcc for %s is installed", path,
-			       gt_machine_name(machine));
-	// Last, so that what the user preloads keeps its place in the lookup order.
-	const char *others = g_environ_getenv(*environment, "LD_PRELOAD");
-	g_autofree char *all =
-		others && *others ? g_strjoin(":", others, path, NULL) : g_strdup(path);
-	*environment = g_environ_setenv(*environment, "LD_PRELOAD", all, TRUE);
-	return true;
-}
-
 static void add_emulator(GStrvBuilder *command, const struct gt_guest *guest, char ***environment)
 {
 	g_strv_builder_add(command, "-L");
-	g_strv_builder_add(command, guest->root->image ? guest->root->directory : "/");
+	g_strv_builder_add(command, guest->root->image ? guest->root->directory
+				    : guest->libraries ? guest->libraries
+						       : "/");
 	if (guest->cpu) {
 		g_strv_builder_add(command, "-cpu");
 		g_strv_builder_add(command, guest->cpu);
@@ -132,16 +114,19 @@ bool gt_guest_launch(const struct gt_guest *guest, const char *const *words, cha
 	if (!machine_of(place ? place : program, &machine, error))
 		return false;
 	g_auto(GStrv) variables = g_strdupv(environment);
-	if (preload && !add_preload(&variables, preload, &machine, error))
+	bool is_native = is_ours(&machine);
+	const char *triplet = is_native ? NULL : gt_machine_triplet(&machine);
+	g_autofree char *emulator = gt_guest_find_emulator(&machine);
+	bool is_emulated = root->image || !is_native || (guest->libraries && emulator);
+	if (is_emulated && !emulator)
+		return gt_fail(error, GT_ERROR_IO,
+			       "running %s needs qemu-user for %s, which is not on PATH", program,
+			       gt_machine_name(&machine));
+	if (preload && !gt_preload_add(&variables, triplet, preload, error))
 		return false;
 
 	g_autoptr(GStrvBuilder) command = g_strv_builder_new();
-	if (root->image || !is_ours(&machine)) {
-		g_autofree char *emulator = gt_guest_find_emulator(&machine);
-		if (!emulator)
-			return gt_fail(error, GT_ERROR_IO,
-				       "running %s needs qemu-user for %s, which is not on PATH",
-				       program, gt_machine_name(&machine));
+	if (is_emulated) {
 		g_strv_builder_add(command, emulator);
 		add_emulator(command, guest, &variables);
 		g_strv_builder_add(command, "-0");
@@ -150,6 +135,9 @@ bool gt_guest_launch(const struct gt_guest *guest, const char *const *words, cha
 	g_strv_builder_add(command, place);
 	while (*++words)
 		g_strv_builder_add(command, *words);
-	*ret = (struct gt_launch){ g_strv_builder_end(command), g_steal_pointer(&variables) };
+	bool needs_filter = is_emulated && machine.class == ELFCLASS32;
+	*ret = (struct gt_launch){ g_strv_builder_end(command), g_steal_pointer(&variables),
+				   is_emulated ? gt_statx_disable : NULL,
+				   needs_filter && !gt_statx_can_be_disabled() };
 	return true;
 }

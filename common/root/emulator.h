@@ -8,11 +8,18 @@ struct gt_guest {
 	struct gt_root *root;
 	const char *cpu;    /**< A QEMU model, or NULL for its default. */
 	unsigned page_size; /**< 0 for the default. */
+	/** If the root is this machine: emulate even a native program, with the libraries here. */
+	const char *libraries;
 };
 
 struct gt_launch {
 	char **command, **environment; /**< For gt_child_run() or execve(). */
+	void (*prepare)(void);	       /**< For the child to call before that; may be NULL. */
+	bool sees_our_files;	       /**< For the reason below. */
 };
+
+#define GT_WHY_IT_SEES_OUR_FILES                                                                   \
+	"without seccomp, qemu-user shows this machine's files to a 32-bit stat()"
 
 void gt_launch_clear(struct gt_launch *launch);
 typedef struct gt_launch gt_launch;

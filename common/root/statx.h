@@ -8,6 +8,7 @@
  * QEMU 7.2 looks up a guest's statx(), which is every stat() of a 32-bit glibc, among the host's
  * files. Only its fallback for old kernels looks in the guest's root.
  */
-bool gt_statx_disable(void);
+void gt_statx_disable(void);
+bool gt_statx_can_be_disabled(void);
 
 #endif

@@ -49,8 +49,8 @@ def test_it_asks_nothing_of_glibc_after_2_28(library):
 def prefix(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("installed")
     if request.param == "cmake":
-        output("cmake", "--install", BUILD, "--prefix", folder / "any prefix")
-        return (folder / "any prefix").rename(folder / "moved")
+        output("cmake", "--install", BUILD, "--prefix", folder / "first")
+        return (folder / "first").rename(folder / "moved with spaces")
     output("cpack", "-B", folder, "--config", BUILD / "CPackConfig.cmake", cwd=folder)
     (package,) = folder.glob("*.deb")
     assert "libdw1" in output("dpkg-deb", "--field", package, "Depends")
@@ -62,17 +62,21 @@ def test_an_installed_copy_works_with_the_checkout_gone(prefix, tmp_path):
     (tmp_path / "user.c").write_text(PROGRAM)
     (tmp_path / "CMakeLists.txt").write_text(PROJECT)
     script = f"""
-        mount -t tmpfs none {BUILD} && mount -t tmpfs none {ROOT}
-        export PKG_CONFIG_PATH={prefix}/lib/pkgconfig PATH={prefix}/bin:$PATH
-        cc -std=c99 -pedantic -Werror user.c $(pkg-config --cflags --libs graphtop-runtime)
-        LD_LIBRARY_PATH={prefix}/lib ./a.out
-        cmake -B build -DCMAKE_PREFIX_PATH={prefix} && cmake --build build && build/user
+        mount -t tmpfs none "{BUILD}"
+        mount -t tmpfs none "{ROOT}"
+        export PKG_CONFIG_PATH="{prefix}/lib/pkgconfig" PATH="{prefix}/bin:$PATH"
+        pkg-config --cflags --libs graphtop-runtime | xargs cc -std=c99 -pedantic -Werror user.c
+        LD_LIBRARY_PATH="{prefix}/lib" ./a.out
+        cmake -B build -DCMAKE_PREFIX_PATH="{prefix}"
+        cmake --build build
+        build/user
         graphtop run -- graphtop-example
-        opcheck --load --against /bin/sh {prefix}/lib/libgraphtop-runtime.so
-        boardcheck profile {prefix}/share/graphtop/boards/rpi4.json
+        graphtop run -- grep -q libgraphtop-probe /proc/self/maps
+        opcheck --load --against /bin/sh "{prefix}/lib/libgraphtop-runtime.so"
+        boardcheck profile "{prefix}/share/graphtop/boards/rpi4.json"
         aligntrap --version
         for program in graphtop opcheck aligntrap boardcheck; do
-            test -s {prefix}/share/man/man1/$program.1*
+            test -s "{prefix}"/share/man/man1/$program.1*
         done
     """
     shown = output("unshare", "--map-root-user", "--mount", "bash", "-ec", script, cwd=tmp_path)

@@ -26,7 +26,7 @@ static struct gt_survey *survey_of(struct gt_job *job, char **words, char **envi
 	if (!object)
 		return NULL;
 	const struct gt_guest guest = { root, gt_board_cpu(job->preflight->board, &object->machine),
-					gt_job_page_size(job) };
+					gt_job_page_size(job), NULL };
 	if (!guest.cpu) {
 		gt_fail(error, GT_ERROR_FORMAT, "%s is for %s", program,
 			gt_machine_name(&object->machine));

@@ -1,14 +1,10 @@
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/wait.h>
-
+#include "ui/graphtop/view/run.h"
+#include "common/preload.h"
 #include "common/slots/layout.h"
 #include "common/text.h"
 #include "inspector/source/job.h"
 #include "ui/graphtop/command.h"
 #include "ui/graphtop/supervisor.h"
-#include "ui/graphtop/view/run.h"
 
 #define WATCH_NS (2 * GT_SECOND)
 enum {
@@ -20,28 +16,6 @@ struct watchdog {
 	const char *report;
 	bool as_json;
 };
-
-static bool preload_probe(GError **error)
-{
-	g_autofree char *program = g_file_read_link("/proc/self/exe", error);
-	if (!program)
-		return false;
-	g_autofree char *directory = g_path_get_dirname(program);
-	g_autofree char *probe = g_canonicalize_filename("../lib/libgraphtop-probe.so", directory);
-	if (access(probe, R_OK) != 0)
-		return gt_fail(error, GT_ERROR_IO, "cannot read the probe, %s: %s", probe,
-			       g_strerror(errno));
-	if (strpbrk(probe, ": "))
-		return gt_fail(
-			error, GT_ERROR_IO,
-			"cannot preload %s: LD_PRELOAD takes no path with a space or a colon",
-			probe);
-	// Last, because allocators and sanitizers need to come first.
-	const char *others = g_getenv("LD_PRELOAD");
-	g_autofree char *list =
-		others && *others ? g_strconcat(others, ":", probe, NULL) : g_strdup(probe);
-	return g_setenv("LD_PRELOAD", list, TRUE);
-}
 
 /* The instrumented processes, those that have only loaded a runtime so far, and the command. */
 static GArray *pids_to_read(const struct gt_supervisor *supervisor, const struct gt_wards *wards)
@@ -89,14 +63,16 @@ static void report(const struct watchdog *watchdog, const struct gt_supervisor *
 	write_report(watchdog, snapshot, &end);
 }
 
-static int supervise(const struct watchdog *watchdog, char **command)
+static int supervise(const struct watchdog *watchdog, char **command, char ***environment)
 {
 	g_autoptr(GError) error = NULL;
 	struct gt_supervisor supervisor;
 	g_autoptr(gt_wards) wards = gt_wards_new(&error);
+	if (wards)
+		*environment =
+			g_environ_setenv(*environment, GT_WATCHDOG_VARIABLE, wards->address, TRUE);
 	if (!wards || !gt_output_check(watchdog->report, &error) ||
-	    !g_setenv(GT_WATCHDOG_VARIABLE, wards->address, TRUE) ||
-	    !gt_supervisor_start(&supervisor, command, &error)) {
+	    !gt_supervisor_start(&supervisor, command, *environment, &error)) {
 		gt_failure(error);
 		return GT_EXIT_RUN_FAILED;
 	}
@@ -130,12 +106,14 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		return GT_EXIT_USAGE;
 
 	g_autoptr(GError) error = NULL;
-	if (!preload_probe(&error)) {
+	g_auto(GStrv) environment = g_get_environ();
+	if (!gt_preload_add(&environment, NULL, "graphtop-probe", &error)) {
 		gt_failure(error);
 		return (enum gt_exit)GT_EXIT_RUN_FAILED;
 	}
-	return (enum gt_exit)(watchdog.timeout_ns || path ? supervise(&watchdog, arguments.operands)
-							  : gt_become(arguments.operands));
+	return (enum gt_exit)(watchdog.timeout_ns || path
+				      ? supervise(&watchdog, arguments.operands, &environment)
+				      : gt_become(arguments.operands, environment));
 }
 
 const struct gt_command gt_command_run = {

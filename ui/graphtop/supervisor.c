@@ -18,15 +18,16 @@ enum {
 };
 #define GRACE_NS (5 * GT_SECOND)
 
-int gt_become(char **command)
+int gt_become(char **command, char **environment)
 {
-	execvp(command[0], command);
+	execvpe(command[0], command, environment);
 	int failure = errno;
 	gt_print_message("cannot run %s: %s", command[0], g_strerror(failure));
 	return failure == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
 }
 
-bool gt_supervisor_start(struct gt_supervisor *supervisor, char **command, GError **error)
+bool gt_supervisor_start(struct gt_supervisor *supervisor, char **command, char **environment,
+			 GError **error)
 {
 	static const int handled[] = { SIGCHLD, SIGHUP,	 SIGINT,  SIGQUIT,
 				       SIGTERM, SIGALRM, SIGUSR1, SIGUSR2 };
@@ -42,7 +43,7 @@ bool gt_supervisor_start(struct gt_supervisor *supervisor, char **command, GErro
 	supervisor->child = supervisor->signals < 0 ? -1 : fork();
 	if (supervisor->child == 0) {
 		sigprocmask(SIG_SETMASK, &before, NULL);
-		_exit(gt_become(command));
+		_exit(gt_become(command, environment));
 	}
 	return supervisor->child > 0 ||
 	       gt_fail(error, GT_ERROR_IO, "cannot start %s: %s", command[0], g_strerror(errno));

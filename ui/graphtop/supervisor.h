@@ -16,9 +16,10 @@ struct gt_supervisor {
 };
 
 /** Become @p command. Returns only on failure, with a message printed and the status to give. */
-int gt_become(char **command);
+int gt_become(char **command, char **environment);
 
-bool gt_supervisor_start(struct gt_supervisor *supervisor, char **command, GError **error);
+bool gt_supervisor_start(struct gt_supervisor *supervisor, char **command, char **environment,
+			 GError **error);
 
 /** Pass on signals until the command exits, or no step has finished for @p timeout_ns, if not 0. */
 void gt_supervisor_wait(struct gt_supervisor *supervisor, struct gt_wards *wards,
