@@ -14,21 +14,41 @@ static GPtrArray *versions_for(const char *path, GPtrArray *pythons)
 	return own;
 }
 
+/* Some builds for hard-float ARM say "gnueabi", so Python's own modules have the last word. */
+static char *platform_for(const struct gt_loaded *file, const char *version, const char *triplet)
+{
+	g_autofree char *home = gt_text_capture(file->place.path, "(.*/python3\\.\\d+)/");
+	g_autofree char *modules =
+		home ? g_strconcat(home, "/lib-dynload", NULL)
+		     : g_strdup_printf("/usr/lib/python3.%s/lib-dynload", version + 1);
+	g_autofree char *glob = g_strdup_printf("*.cpython-%s*-%.*s-linux-*.so", version,
+						(int)strcspn(triplet, "-"), triplet);
+	g_autoptr(GPtrArray) paths = gt_root_list(file->place.root, modules, glob);
+	g_autofree char *usual = g_strconcat(triplet, ".so", NULL);
+	gt_each(char, path, paths)
+		if (g_str_has_suffix(path, usual))
+			return g_strdup(triplet);
+	char *own = gt_text_capture(gt_at(paths, 0), "\\.cpython-\\w+-([^/]*)\\.so$");
+	return own ? own : g_strdup(triplet);
+}
+
 /* A package may carry one build for each version, side by side. */
 static bool has_fitting_build(const struct gt_loaded *file, const GPtrArray *versions,
 			      const char *triplet)
 {
 	g_autofree char *directory = g_path_get_dirname(file->place.path);
 	g_autofree char *stem = g_strndup(file->name, strcspn(file->name, "."));
-	gt_each(char, version, versions)
+	gt_each(char, version, versions) {
+		g_autofree char *platform = platform_for(file, version, triplet);
 		for (const char *const *abi = (const char *const[]){ "", "m", "d", "t", NULL };
 		     *abi; abi++) {
 			g_autofree char *path =
 				g_strdup_printf("%s/%s.cpython-%s%s-%s.so", directory, stem,
-						version, *abi, triplet);
+						version, *abi, platform);
 			if (gt_root_test(file->place.root, path, G_FILE_TEST_EXISTS))
 				return true;
 		}
+	}
 	return false;
 }
 
@@ -41,6 +61,7 @@ void gt_check_python_tag(struct gt_preflight *preflight, const struct gt_loaded 
 	g_autoptr(GPtrArray) versions = versions_for(file->place.path, pythons);
 	if (!versions->len || has_fitting_build(file, versions, triplet))
 		return;
+	g_autofree char *platform = platform_for(file, versions->pdata[0], triplet);
 	gt_preflight_add(
 		preflight, GT_CHECK_PYTHON, strstr(file->name, "cpython-"), file->place.path,
 		gt_finding_say("python-tag", GT_SEVERITY_ERROR,
@@ -48,5 +69,5 @@ void gt_check_python_tag(struct gt_preflight *preflight, const struct gt_loaded 
 					"pip's `--python-version` and `--platform` set for it."),
 			       "Python will not see %s: it looks for a name that ends in "
 			       ".cpython-%s-%s.so.",
-			       file->name, (char *)versions->pdata[0], triplet));
+			       file->name, (char *)versions->pdata[0], platform));
 }

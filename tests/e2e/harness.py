@@ -28,6 +28,17 @@ def run(*words, **options):
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
 
 
+def must(*command, **options):
+    """The output of a command that has to succeed."""
+    done = run(*command, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout.strip()
+
+
+def ids(report):
+    return [finding["id"] for finding in report["findings"]]
+
+
 def graphtop(*words, **options):
     return run(GRAPHTOP, *words, **options)
 

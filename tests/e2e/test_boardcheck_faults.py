@@ -6,8 +6,8 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
-from harness import FIXTURES, ROOT, run
-from images import FORMATS, boardcheck, causes, copy_of, debian, must, preflight
+from harness import FIXTURES, ROOT, must, run
+from images import FORMATS, boardcheck, causes, copy_of, debian, preflight
 from plugins import build, calls, defines
 
 pytestmark = pytest.mark.arm
@@ -212,6 +212,16 @@ def test_python_tags(pi):
     assert module("39-aarch64") == [("python-tag", ERROR)]
     assert module("311-x86_64") == [("python-tag", ERROR)] * 2
     assert module("311-aarch64") == []
+
+
+def test_a_python_names_its_platform_as_its_own_modules_do(imx6):
+    def module(name):
+        imx6.library(defines("PyInit_m"), name=f"lib/python3.11/{name}.so")
+        return causes(imx6.check())
+
+    assert module("lib-dynload/own.cpython-311-arm-linux-gnueabi") == []
+    assert module("site-packages/m.cpython-311-arm-linux-gnueabihf") == [("python-tag", ERROR)]
+    assert module("site-packages/m.cpython-311-arm-linux-gnueabi") == []
 
 
 def test_an_unaligned_access_in_the_smoke_command(imx6):
