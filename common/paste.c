@@ -37,13 +37,35 @@ static bool read_all(const char *path, size_t most, GString *text, GError **erro
 	return true;
 }
 
+/* As PowerShell saves it. iconv is no help, since a static program has none of its modules. */
+static void convert_utf16(GString *text)
+{
+	bool is_big = g_str_has_prefix(text->str, "\xfe\xff");
+	if (!is_big && !g_str_has_prefix(text->str, "\xff\xfe"))
+		return;
+	g_autofree gunichar2 *units = g_memdup2(text->str, text->len);
+	for (size_t i = 0; i < text->len / 2; i++) {
+		gunichar2 unit = is_big ? GUINT16_FROM_BE(units[i]) : GUINT16_FROM_LE(units[i]);
+		units[i] = unit ? unit : ' ';
+	}
+	g_autofree char *converted =
+		g_utf16_to_utf8(units, (long)(text->len / 2), NULL, NULL, NULL);
+	if (converted)
+		g_string_assign(text, converted);
+}
+
+/* This also makes ASCII of UTF-16 that has no mark or is damaged. */
 static void drop_bytes(GString *text)
 {
 	size_t kept = 0;
+	bool is_after_return = false;
 	for (size_t i = 0; i < text->len; i++) {
 		char byte = text->str[i];
-		if (byte && byte != '\r' && byte != '\xfe' && byte != '\xff')
-			text->str[kept++] = byte;
+		if (!byte || byte == '\xfe' || byte == '\xff')
+			continue;
+		if (!is_after_return || (byte != '\r' && byte != '\n'))
+			text->str[kept++] = (char)(byte == '\r' ? '\n' : byte);
+		is_after_return = byte == '\r';
 	}
 	g_string_truncate(text, kept);
 }
@@ -54,8 +76,12 @@ static void drop_decoration(GString *text, bool is_quoted)
 	for (const char *from = text->str; *from;) {
 		bool starts_line = to == text->str || to[-1] == '\n';
 		if (strncmp(from, "\033[", 2) == 0) {
-			from += 2 + strspn(from + 2, "0123456789;");
+			from += 2 + strspn(from + 2, "0123456789;:?");
 			from += *from != '\0';
+		} else if (strncmp(from, "\033]", 2) == 0) {
+			// A title or a link, up to a bell or a string terminator.
+			from += 2 + strcspn(from + 2, "\a\033\n");
+			from += *from == '\a' ? 1 : strncmp(from, "\033\\", 2) == 0 ? 2 : 0;
 		} else if (strncmp(from, "\xef\xbb\xbf", 3) == 0) {
 			from += 3;
 		} else if (strncmp(from, "\xc2\xa0", 2) == 0) {
@@ -73,6 +99,7 @@ static void drop_decoration(GString *text, bool is_quoted)
 
 void gt_paste_clean(GString *text, bool is_quoted)
 {
+	convert_utf16(text);
 	drop_bytes(text);
 	drop_decoration(text, is_quoted);
 }

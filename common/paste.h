@@ -4,7 +4,7 @@
 #include "common/error.h"
 #include "common/json.h"
 
-/** Of a file, or "-": without CRs, BOMs, colours, quoting and the NULs of UTF-16. */
+/** Of a file, or "-": as UTF-8 with plain line ends, and no BOM, escape sequence or quoting. */
 GString *gt_paste_read(const char *path, GError **error);
 
 /** The same for text that has already been read. Unless @p is_quoted, a leading "> " stays. */

@@ -18,10 +18,15 @@ bool gt_can_save(const char *path, GError **error)
 	       gt_fail(error, GT_ERROR_IO, "cannot save to %s: %s", path, g_strerror(errno));
 }
 
+bool gt_save_shared(const char *path, const char *text, GError **error)
+{
+	return gt_can_save(path, error) && g_file_set_contents(path, text, -1, error);
+}
+
 bool gt_save(const char *path, const char *text, GError **error)
 {
-	umask(S_IRWXG | S_IRWXO);
-	return gt_can_save(path, error) &&
-	       g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT,
-					S_IRUSR | S_IWUSR, error);
+	mode_t usual = umask(S_IRWXG | S_IRWXO);
+	bool is_saved = gt_save_shared(path, text, error);
+	umask(usual);
+	return is_saved;
 }

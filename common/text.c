@@ -14,7 +14,8 @@ char *gt_text_printable(const char *text)
 		}
 		GUnicodeType type = g_unichar_type(character);
 		if (type == G_UNICODE_CONTROL || type == G_UNICODE_FORMAT ||
-		    type == G_UNICODE_LINE_SEPARATOR || type == G_UNICODE_PARAGRAPH_SEPARATOR)
+		    type == G_UNICODE_LINE_SEPARATOR || type == G_UNICODE_PARAGRAPH_SEPARATOR ||
+		    character == 0xfffe || character == 0xffff) // XML has no such characters
 			g_string_append_printf(out, character < 0x80 ? "\\x%02x" : "\\u%04x",
 					       character);
 		else

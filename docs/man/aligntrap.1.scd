@@ -30,7 +30,7 @@ The report on a command goes to standard error, and all others to standard outpu
 	Watch a running process until it ends, or until SIGINT or SIGTERM.
 
 *-o*, *--output* _FILE_
-	Write the report to _FILE_; as JSON if its name ends in .json.
+	Write the report to _FILE_; as JSON if its name ends in .json. _-_ is standard output.
 
 *--root* _IMAGE_
 	Run the command under qemu-user with the files of _IMAGE_, a directory or an archive. A

@@ -14,7 +14,7 @@ graphtop - tell why a TensorFlow job hangs
 *graphtop list*++
 *graphtop run* [*--timeout* _SECONDS_] [*--report* _FILE_] [--] _COMMAND_...++
 *graphtop kernels* [*--all*] [*--strict*] [_QUESTION OPTIONS_] [_RUNTIME OPTIONS_ | *--registry* _FILE_] _MODEL_++
-*graphtop kernels* [*--all*] [*--strict*] [*--socket-only*] (_PID_ | _SNAPSHOT_)++
+*graphtop kernels* [*--all*] [*--strict*] [*--socket-only*] (_PID_ | _CORE_ | _SNAPSHOT_)++
 *graphtop registry* [_RUNTIME OPTIONS_] [*-o* _FILE_]++
 *graphtop registry* *--diff* [*--all*] _A_ _B_
 
@@ -101,13 +101,14 @@ a core file from the kernel or from
 
 *--report* _FILE_
 	Write the diagnosis to _FILE_ however the job ends; as JSON with *--json* or if
-	its name ends in _.json_. The default is standard error, on a timeout only.
+	its name ends in _.json_. The default is standard error, on a timeout only;
+	_-_ is standard output.
 
 *--strict*
 	Exit with 1 on a warning too.
 
 *-o*, *--output* _FILE_
-	Save to _FILE_, with mode 0600, whole or not at all. The default is standard output.
+	Save to _FILE_, whole or not at all; a snapshot with mode 0600. The default is standard output.
 
 *--job*
 	Also save the processes that *why* would read.
@@ -169,7 +170,8 @@ a core file from the kernel or from
 	Start the runtime with this variable. May be repeated.
 
 *--plugin* _SO_
-	Load this library of ops first. May be repeated.
+	Load this library of ops first. May be repeated. A saved registry cannot load it:
+	unless that was saved with it, a missing op or kernel is then a gap.
 
 *--root* _IMAGE_
 	Run the runtime of this directory or archive under qemu-user. Give other paths as

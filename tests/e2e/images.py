@@ -5,17 +5,11 @@ import json
 import shutil
 from pathlib import Path
 
-from harness import BUILD, ROOT, run
+from harness import BUILD, ROOT, must, run
 
 BOARDCHECK = BUILD / "bin/boardcheck"
 PACKAGES = ("dash", "coreutils", "libstdc++6", "libgomp1", "libatomic1")
 SECTOR, MIB = 512, 1 << 20
-
-
-def must(*command, **options):
-    done = run(*command, **options)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.strip()
 
 
 @functools.cache

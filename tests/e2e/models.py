@@ -21,10 +21,6 @@ def kernels(*words, **options):
     return dict(report, status=done.returncode)
 
 
-def ids(report):
-    return [finding["id"] for finding in report["findings"]]
-
-
 def settings(variables):
     return [f"--env={name}={value}" for name, value in variables.items()]
 

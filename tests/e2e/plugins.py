@@ -41,10 +41,6 @@ def verdict(plugin, *options, against=OPENER):
     return result
 
 
-def ids(report):
-    return [finding["id"] for finding in report["findings"]]
-
-
 def advised(report):
     """The words of the first thing that the advice puts in backticks."""
     return shlex.split(re.search(r"`(.+?)`", report["findings"][0]["advice"])[1])

@@ -54,6 +54,8 @@ def test_the_odroid_log():
 PASTES = {
     "windows": b"\xef\xbb\xbf" + ODROID.replace("\n", "\r\n").encode(),
     "utf-16": ODROID.encode("utf-16"),
+    "old-mac": ODROID.replace("\n", "\r"),
+    "typescript": ODROID.replace("trap:", "\x1b[?25l\x1b]0;title\a\x1b]8;;\x1b\\trap:"),
     "dmesg": re.sub(r"(?m)^.*kernel: ", "", ODROID),
     "raw": re.sub(r"(?m)^.*kernel: ", "<4>", ODROID),
     "journal": re.sub(r"(?m)^.*\] (?=[AU])", "2024-12-02T21:24:21+0100 board kernel: ", ODROID),
@@ -160,8 +162,8 @@ def test_damaged_logs_never_crash_it():
 
 
 def test_names_are_shown_and_not_obeyed():
-    _, text, _ = aligntrap("explain", "-", log=trap_line(name="a\x1b]0;b\x07"))
-    assert r"a\x1b]0;b\x07" in text
+    _, text, _ = aligntrap("explain", "-", log=trap_line(name="a\x1bcb\x07"))
+    assert r"a\x1bcb\x07" in text
 
 
 def test_bad_files_are_named_with_the_cause(tmp_path):
@@ -210,6 +212,17 @@ def test_a_native_program_is_not_run_and_points_to_ubsan(tmp_path):
         status, output, errors = aligntrap(*words)
         assert (status, "UBSan" in output + errors) == (4, True)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_name_outside_ascii_survives_utf_16(encoding):
+    log = ("\ufeff" + trap_line(name="modèle模型")).encode(encoding)
+    assert "modèle模型" in aligntrap("explain", "-", log=log)[1]
+
+
+def test_a_report_to_a_dash_is_on_standard_output():
+    status, output, errors = aligntrap("--json", "-o", "-", "--", "true")
+    assert (status, json.loads(output)["sites"], errors) == (4, [], "")
 
 
 def test_selftest_on_this_host():

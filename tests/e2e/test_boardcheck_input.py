@@ -9,7 +9,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from harness import FIXTURES, ROOT, run
+from harness import FIXTURES, ROOT, must, run
 from images import (
     BOARDCHECK,
     FORMATS,
@@ -18,7 +18,6 @@ from images import (
     disk,
     ext4,
     fat,
-    must,
     packed,
     preflight,
     squashfs,
@@ -90,6 +89,11 @@ def test_a_directory_that_is_not_entered_is_a_gap_if_code_belongs_there(board, r
             "unshare", "--map-root-user", "--mount", "sh", "-c", script, root / place, *command
         )
         assert [gap["what"] for gap in json.loads(done.stdout)["gaps"]] == gaps
+
+
+def test_a_bad_model_is_refused_before_the_image_is_read(board, tmp_path):
+    done = boardcheck("--board", board, "--model", tmp_path / "model", tmp_path / "image")
+    assert done.returncode == 3 and f"{tmp_path}/model" in done.stderr
 
 
 def test_xz_and_zip_around_a_disk(board, root, tmp_path):

@@ -10,7 +10,7 @@ import subprocess
 import threading
 
 import pytest
-from harness import FIXTURES, GRAPHTOP, ROOT, graphtop, native, settle, why
+from harness import BUILD, FIXTURES, GRAPHTOP, ROOT, graphtop, must, native, settle, why
 
 GOLDEN = FIXTURES / "snapshots/format-1.jsonl"
 COMMANDS = ["top", "why", "stacks", "snapshot", "list", "run"]
@@ -170,8 +170,43 @@ def test_a_full_disk_is_not_taken_for_a_result():
 
 
 @pytest.mark.parametrize(("no_colour", "coloured"), [("", True), ("1", False)])
-def test_colour_only_on_a_terminal_that_wants_it(no_colour, coloured):
+@pytest.mark.parametrize(
+    ("words", "stream"),
+    [
+        (["graphtop", "why", GOLDEN], "stdout"),
+        (["graphtop", "run", "--timeout", "0.1", "sleep", "60"], "stderr"),
+        (["opcheck", "explain", "_ZN3tsl5mutex6unlockEv"], "stdout"),
+        (["aligntrap", "--", "true"], "stderr"),
+        (["boardcheck", "--this-board", "--check", "/bin/true"], "stdout"),
+    ],
+)
+def test_colour_only_on_a_terminal_that_wants_it(words, stream, no_colour, coloured):
     ours, theirs = pty.openpty()
     environment = dict(os.environ, TERM="xterm", NO_COLOR=no_colour)
-    subprocess.run([GRAPHTOP, GOLDEN], stdout=theirs, env=environment)
+    subprocess.run([BUILD / "bin" / words[0], *words[1:]], env=environment, **{stream: theirs})
     assert (b"\033[" in os.read(ours, 4096)) == coloured
+
+
+@pytest.mark.parametrize(
+    "golden", sorted(GOLDEN.parent.glob("*.jsonl")), ids=lambda path: path.stem
+)
+def test_every_name_stays_text_in_every_form(golden, tmp_path):
+    odd = '\033[2J\r\a\x9b\u202e"\\<b>&%s'
+    schema = (ROOT / "inspector/model/schema.c").read_text()
+    texts = set(re.findall(r"^\t[A-Z]+\(\w+, (\w+), TEXT", schema, re.MULTILINE))
+    texts.remove("address")  # in most records a number
+    assert {"name", "function", "host"} <= texts
+
+    def spoil(record):
+        return {k: v + odd if k in texts and isinstance(v, str) else v for k, v in record.items()}
+
+    records = [json.loads(line, object_hook=spoil) for line in golden.read_text().splitlines()]
+    (tmp_path / "odd").write_text("".join(json.dumps(record) + "\n" for record in records))
+    for words in ["why"], ["why", "--dot"], ["stacks"], ["kernels", "--all"]:
+        done = subprocess.run([GRAPHTOP, *words, tmp_path / "odd"], capture_output=True)
+        assert done.returncode in (0, 1, 4) and done.stdout.decode().replace("\n", "").isprintable()
+        if "--dot" in words:
+            must("dot", "-Tcanon", input=done.stdout.decode())
+        else:
+            text = graphtop(*words, "--json", tmp_path / "odd").stdout
+            assert text.isascii() and "\033" not in text and json.loads(text)["version"] == 1

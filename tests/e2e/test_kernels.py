@@ -6,8 +6,8 @@ import re
 import resource
 
 import pytest
-from harness import ROOT, eventually, example, graphtop, native
-from models import GOLDEN, ids, kernels
+from harness import ROOT, eventually, example, graphtop, ids, native
+from models import GOLDEN, kernels
 
 
 def node(name, op, *inputs, device="", **attributes):
@@ -285,7 +285,7 @@ def test_tags_choose_a_graph(check):
     assert (check(saved)["status"], check(saved, "--tags=gpu,train")["status"]) == (0, 1)
 
 
-@pytest.mark.parametrize("words", ["", "a b", "a --registry b --plugin c", "1 --fetch y"])
+@pytest.mark.parametrize("words", ["", "a b", "a --registry b --against c", "1 --fetch y"])
 def test_bad_usage_gives_status_2(words):
     assert graphtop("kernels", *words.split()).returncode == 2
 
@@ -320,6 +320,23 @@ def test_a_process_that_lacks_a_kernel_is_failing():
     with example("--fault", "missing-kernel", "--retry") as pids:
         findings = eventually(lambda: kernels(pids["worker0"])["findings"])
     assert (findings[0]["id"], findings[0]["nodes"]) == ("kernel-missing", ["residuals"])
+
+
+def test_a_plugin_that_the_registry_was_saved_without_is_a_gap(model):
+    with_it = model(GOLDEN.read_text().replace('"plugins":[]', '"plugins":["my.so"]'), "saved")
+    for nodes, registry, status in [
+        (X + unary("Mine"), GOLDEN, 4),
+        (X + unary("Mine"), with_it, 1),
+        (X + unary(), GOLDEN, 0),
+    ]:
+        report = kernels(model(nodes), "--registry", registry, "--plugin", "lib/my.so")
+        assert report["status"] == status
+        assert any("my.so" in gap["what"] for gap in report["gaps"]) == (status == 4)
+
+
+def test_a_resaved_snapshot_is_not_taken_for_a_model(model):
+    snapshot = ROOT / "tests/fixtures/snapshots/format-1.jsonl"
+    assert kernels(model(b"\xef\xbb\xbf\r\n" + snapshot.read_bytes())) == kernels(snapshot)
 
 
 def test_a_process_with_no_runtime_is_unknown():

@@ -6,13 +6,12 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
-from harness import graphtop, started
+from harness import graphtop, ids, started
 from models import (
     MODELS,
     ONEDNN,
     PLAIN,
     compile_c,
-    ids,
     kernels,
     made_once,
     run_script,

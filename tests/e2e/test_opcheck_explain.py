@@ -5,8 +5,8 @@ import os
 import textwrap
 
 import pytest
-from harness import run
-from plugins import OPENER, build, calls, ids, opcheck
+from harness import ids, run
+from plugins import OPENER, build, calls, opcheck
 
 ARENA = "_ZN6google8protobuf8internal9ArenaImpl15AllocateAlignedEm"
 TRACEBACK = f"""Traceback (most recent call last):

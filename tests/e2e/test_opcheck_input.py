@@ -8,8 +8,8 @@ import zipfile
 from xml.etree import ElementTree
 
 import pytest
-from harness import run
-from plugins import OPENER, build, calls, defines, ids, opcheck
+from harness import ids, run
+from plugins import OPENER, build, calls, defines, opcheck
 
 
 @pytest.fixture(autouse=True)
@@ -153,6 +153,15 @@ def test_names_stay_text_in_every_report(tmp_path):
         result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
         == "a%3C%26%22%1B%5B2J%20b.so"
     )
+
+
+def test_names_are_no_links_or_placeholders_and_reports_are_for_others_to_read(tmp_path):
+    name = build("[x](y){0}\uffff.so", calls("gone"))
+    opcheck("--against", OPENER, "--junit", "out.xml", "--sarif", "out.sarif", name, umask=0o022)
+    assert ElementTree.parse("out.xml").find(".//testcase").get("name") == r"[x](y){0}\uffff.so"
+    (result,) = json.loads((tmp_path / "out.sarif").read_text())["runs"][0]["results"]
+    assert r"\[x\](y){{0}}" in result["message"]["text"]
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.glob("out.*")} == {0o644}
 
 
 def test_a_report_that_cannot_be_written_is_refused_first():

@@ -4,8 +4,8 @@ import os
 import shutil
 
 import pytest
-from harness import run
-from plugins import OPENER, advised, build, calls, defines, ids, verdict
+from harness import ids, run
+from plugins import OPENER, advised, build, calls, defines, verdict
 
 
 @pytest.fixture(autouse=True)

@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 from differential import compare, libraries_under, really_load
-from harness import run
-from plugins import OPCHECK, advised, build, calls, ids, opcheck, package_of, verdict
+from harness import ids, run
+from plugins import OPCHECK, advised, build, calls, opcheck, package_of, verdict
 
 OP = '#include "tensorflow/core/framework/op.h"\nREGISTER_OP("Sample").Input("x: float");'
 STATUS = """#include "tensorflow/core/lib/core/status.h"

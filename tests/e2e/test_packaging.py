@@ -1,10 +1,9 @@
 """What others install, link against or preload."""
 
 import re
-import subprocess
 
 import pytest
-from harness import BUILD, ROOT
+from harness import BUILD, ROOT, must
 
 pytestmark = pytest.mark.plain
 
@@ -17,18 +16,14 @@ target_link_libraries(user graphtop::runtime)
 """
 
 
-def output(*command, **options):
-    return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE, **options).stdout
-
-
 def exports(library):
-    listing = output("nm", "--dynamic", "--defined-only", BUILD / "lib" / library)
+    listing = must("nm", "--dynamic", "--defined-only", BUILD / "lib" / library)
     return set(re.findall(r" [^A] (\S+)$", listing, re.MULTILINE))
 
 
 @pytest.mark.parametrize("library", ["libgraphtop-runtime.so", "libgraphtop-probe.so"])
 def test_it_needs_only_libc(library):
-    needed = re.findall(r"NEEDED.*\[(.*)\]", output("readelf", "-d", BUILD / "lib" / library))
+    needed = re.findall(r"NEEDED.*\[(.*)\]", must("readelf", "-d", BUILD / "lib" / library))
     assert [name for name in needed if not name.startswith(("ld-", "libpthread"))] == ["libc.so.6"]
 
 
@@ -41,7 +36,7 @@ def test_the_exports_are_the_header_with_versions_and_one_for_the_probe():
 
 @pytest.mark.parametrize("library", ["libgraphtop-runtime.so", "libgraphtop-probe.so"])
 def test_it_asks_nothing_of_glibc_after_2_28(library):
-    versions = re.findall(r"GLIBC_2\.(\d+)", output("readelf", "-V", BUILD / "lib" / library))
+    versions = re.findall(r"GLIBC_2\.(\d+)", must("readelf", "-V", BUILD / "lib" / library))
     assert max(map(int, versions)) <= 28
 
 
@@ -49,12 +44,12 @@ def test_it_asks_nothing_of_glibc_after_2_28(library):
 def prefix(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("installed")
     if request.param == "cmake":
-        output("cmake", "--install", BUILD, "--prefix", folder / "first")
+        must("cmake", "--install", BUILD, "--prefix", folder / "first")
         return (folder / "first").rename(folder / "moved with spaces")
-    output("cpack", "-B", folder, "--config", BUILD / "CPackConfig.cmake", cwd=folder)
+    must("cpack", "-B", folder, "--config", BUILD / "CPackConfig.cmake", cwd=folder)
     (package,) = folder.glob("*.deb")
-    assert "libdw1" in output("dpkg-deb", "--field", package, "Depends")
-    output("dpkg-deb", "--extract", package, folder / "root")
+    assert "libdw1" in must("dpkg-deb", "--field", package, "Depends")
+    must("dpkg-deb", "--extract", package, folder / "root")
     return folder / "root/usr"
 
 
@@ -79,7 +74,7 @@ def test_an_installed_copy_works_with_the_checkout_gone(prefix, tmp_path):
             test -s "{prefix}"/share/man/man1/$program.1*
         done
     """
-    shown = output("unshare", "--map-root-user", "--mount", "bash", "-ec", script, cwd=tmp_path)
+    shown = must("unshare", "--map-root-user", "--mount", "bash", "-ec", script, cwd=tmp_path)
     assert "converged" in shown and "loaded in" in shown and "cortex-a72" in shown
 
 
@@ -103,5 +98,5 @@ def test_completion(prefix, shell, script):
         "aligntrap --pi": "--pid",
         "boardcheck --board rpi": "rpi5",
     }.items():
-        offered = output(shell, "-c", script, shell, *line.split(), env=environment)
+        offered = must(shell, "-c", script, shell, *line.split(), env=environment)
         assert expected in offered.split()

@@ -1,6 +1,7 @@
 /* One run of boardcheck: what was asked, and the steps that answer it. */
 #ifndef GT_BOARDCHECK_JOB_H
 #define GT_BOARDCHECK_JOB_H
+#include "inspector/kernels/registry.h"
 #include "symbolcheck/board/preflight.h"
 #include "symbolcheck/causes/batch.h"
 #include "ui/cli/runtime.h"
@@ -12,11 +13,19 @@ struct gt_job {
 	int partition;
 	gboolean this_board, run;
 
+	GPtrArray *read_models;
+	struct gt_registry *saved_registry;
 	struct gt_preflight *preflight;
 	struct gt_batch *batch;
 	char **environment;
 	const struct gt_runtime *runtime; /**< NULL if none was asked for, or found. */
 };
+
+/** Unpacking an image is slow, so a bad model or registry is refused first. */
+bool gt_job_read_models(struct gt_job *job, GError **error);
+
+/** @p dumped is the registry of the runtime that was started, or NULL. */
+bool gt_job_check_models(struct gt_job *job, const struct gt_registry *dumped, GError **error);
 
 /** Find the runtime and judge the plugins, without running anything. */
 void gt_job_find_stack(struct gt_job *job);

@@ -12,6 +12,8 @@ static void job_clear(struct gt_job *job)
 	g_free(job->board);
 	g_free(job->registry);
 	g_free(job->baseline);
+	g_clear_pointer(&job->read_models, g_ptr_array_unref);
+	gt_registry_free(job->saved_registry);
 	char **lists[] = { job->paths, job->plugins, job->models, job->smokes, job->environment };
 	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
 		g_strfreev(lists[i]);
@@ -116,7 +118,9 @@ static enum gt_exit run_job(const struct gt_command *command, struct gt_job *job
 	g_autoptr(json_t) baseline =
 		board && job->baseline ? gt_baseline_read(job->baseline, &error) : NULL;
 	g_autoptr(gt_root) root =
-		!error && gt_ci_can_save(ci, &error) ? open_root(job, &error) : NULL;
+		!error && gt_ci_can_save(ci, &error) && gt_job_read_models(job, &error)
+			? open_root(job, &error)
+			: NULL;
 	g_autoptr(gt_batch) batch = job->batch =
 		root ? gt_batch_new(root, job->choice.against, job->choice.settings) : NULL;
 	g_autoptr(gt_preflight) preflight = job->preflight = gt_preflight_new(board, root);

@@ -1,9 +1,8 @@
-/* The runtime, its plugins and the models: by their files, and with --run by starting it. */
+/* The runtime and its plugins: by their files, and with --run by starting it. */
 #include <signal.h>
 
 #include "common/child.h"
 #include "common/text.h"
-#include "inspector/kernels/check.h"
 #include "inspector/kernels/dump.h"
 #include "symbolcheck/causes/confirm.h"
 #include "symbolcheck/causes/messages.h"
@@ -111,46 +110,9 @@ static struct gt_registry *start_runtime(struct gt_job *job)
 	return options.describe ? gt_registry_of_step(steps->pdata[steps->len - 1], NULL) : NULL;
 }
 
-static bool check_models(struct gt_job *job, const GPtrArray *models,
-			 const struct gt_registry *registry, GError **error)
-{
-	struct gt_preflight *preflight = job->preflight;
-	if (!registry) {
-		gt_gap_add(preflight->gaps, "whether the models have their kernels",
-			   "the runtime's registry was not read",
-			   "Give --registry, or --run with a runtime that starts.");
-		return true;
-	}
-	gt_each(struct gt_model, model, models) {
-		g_autoptr(gt_kernel_report) report = gt_kernels_check_model(
-			model, registry, &(struct gt_kernel_question){ 0 }, error);
-		if (!report)
-			return false;
-		gt_preflight_take(preflight, GT_CHECK_MODELS, model->path, report->findings);
-		gt_each(struct gt_gap, gap, report->gaps)
-			if (report->is_incomplete)
-				gt_gap_add(preflight->gaps, gap->what, gap->why, gap->remedy);
-	}
-	gt_preflight_cover(preflight, GT_CHECK_MODELS, "%u, against %s", models->len,
-			   registry->runtime);
-	return true;
-}
-
 bool gt_job_check_stack(struct gt_job *job, GError **error)
 {
-	g_autoptr(GPtrArray) models = g_ptr_array_new_with_free_func((GDestroyNotify)gt_model_free);
-	for (char **path = job->models; path && *path; path++) {
-		struct gt_model *model = gt_model_read(*path, NULL, error);
-		if (!model)
-			return false;
-		g_ptr_array_add(models, model);
-	}
-	g_autoptr(gt_registry) saved =
-		job->registry ? gt_registry_load(job->registry, error) : NULL;
-	if (job->registry && !saved)
-		return false;
 	g_autoptr(gt_registry) dumped = job->run && job->runtime ? start_runtime(job) : NULL;
-
 	unsigned tried = 0;
 	gt_each(struct gt_verdict, verdict, job->batch->verdicts) {
 		gt_preflight_take(job->preflight, GT_CHECK_PLUGINS, verdict->path,
@@ -159,5 +121,5 @@ bool gt_job_check_stack(struct gt_job *job, GError **error)
 		gt_preflight_cover(job->preflight, GT_CHECK_PLUGINS, "%u, %s",
 				   job->batch->verdicts->len, tried ? "loaded" : "by their files");
 	}
-	return !models->len || check_models(job, models, saved ? saved : dumped, error);
+	return gt_job_check_models(job, dumped, error);
 }

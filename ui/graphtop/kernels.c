@@ -6,11 +6,15 @@
 #include "inspector/kernels/check.h"
 #include "inspector/kernels/live.h"
 #include "inspector/kernels/read/model.h"
+#include "inspector/kernels/unloaded.h"
 #include "inspector/kernels/wanted.h"
+#include "inspector/source/core.h"
 #include "ui/graphtop/command.h"
 #include "ui/graphtop/runtime_options.h"
 
-#define SNAPSHOT_START "{\"type\":\"hello\""
+enum {
+	SNAPSHOT_START_BYTES = 64
+};
 
 struct request {
 	struct gt_kernel_question question;
@@ -42,11 +46,14 @@ static enum gt_exit print(const struct request *request, const struct gt_kernel_
 
 static bool is_process(const char *word)
 {
-	if (gt_target_parse_pid(word, &(int64_t){ 0 }) || g_str_equal(word, "-"))
+	if (gt_target_parse_pid(word, &(int64_t){ 0 }) || g_str_equal(word, "-") ||
+	    gt_core_is_elf(word))
 		return true;
 	g_autoptr(GBytes) bytes = gt_file_map(word, NULL);
-	return bytes && g_bytes_get_size(bytes) > strlen(SNAPSHOT_START) &&
-	       memcmp(gt_span_of(bytes).at, SNAPSHOT_START, strlen(SNAPSHOT_START)) == 0;
+	if (!bytes || g_bytes_get_size(bytes) < SNAPSHOT_START_BYTES)
+		return false;
+	g_autofree char *start = g_strndup(g_bytes_get_data(bytes, NULL), SNAPSHOT_START_BYTES);
+	return GT_MATCHES(start, "*{*\"type\"*:*\"hello\"*");
 }
 
 static enum gt_exit check_process(const struct request *request, char *const *targets)
@@ -79,6 +86,8 @@ static enum gt_exit check_model(const struct gt_command *command, const struct r
 			 : NULL;
 	if (!report)
 		return error ? gt_failure(error) : status;
+	for (char **plugin = runtime->plugins; request->registry && plugin && *plugin; plugin++)
+		gt_kernel_report_allow_for(report, registry, *plugin);
 	return print(request, &(struct gt_kernel_answer){ report, path, registry });
 }
 
@@ -117,15 +126,15 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	if (g_strv_length(cli.operands) != 1)
 		return gt_usage_error(command, "name one model, pid or snapshot");
 	if (request.registry && names_runtime)
-		return gt_usage_error(command,
-				      "--registry takes the place of a runtime; give plugins "
-				      "and variables to `graphtop registry`");
+		return gt_usage_error(command, "--registry takes the place of a runtime; give the "
+					       "options for that to `graphtop registry`");
 	if (question->device && !strchr(question->device, '/'))
 		gt_text_replace(&question->device, g_ascii_strup(question->device, -1));
 	if (!is_process(*cli.operands))
 		return check_model(command, &request, &runtime, *cli.operands);
-	if (names_runtime || request.registry || question->device || question->fetches ||
-	    question->feeds || question->signatures || question->tags || question->soft_placement)
+	if (names_runtime || runtime.plugins || request.registry || question->device ||
+	    question->fetches || question->feeds || question->signatures || question->tags ||
+	    question->soft_placement)
 		return gt_usage_error(command, "a process has its own runtime and graphs; write a "
 					       "model whose name is a number as ./NAME");
 	return check_process(&request, cli.operands);

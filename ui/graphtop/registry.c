@@ -37,7 +37,7 @@ static enum gt_exit save(const struct gt_command *command, struct gt_runtime_opt
 	g_autofree char *text = gt_registry_text(registry);
 	if (!gt_output_is_file(path))
 		return gt_print_text(text, status);
-	if (!gt_save(path, text, &error))
+	if (!gt_save_shared(path, text, &error))
 		return gt_failure(error);
 	if (as_json)
 		return gt_print_json(gt_view_registry_json(registry, path), status);
@@ -64,8 +64,8 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	g_auto(gt_cli) cli = { .tables = { GT_RUNTIME_TABLES(runtime), options } };
 	if (!gt_cli_parse(command, words, &cli))
 		return cli.status;
-	if (diff &&
-	    (g_strv_length(cli.operands) != 2 || path || gt_runtime_options_are_given(&runtime)))
+	if (diff && (g_strv_length(cli.operands) != 2 || path || runtime.plugins ||
+		     gt_runtime_options_are_given(&runtime)))
 		return gt_usage_error(command, "--diff takes two saved registries, and no runtime");
 	if (diff)
 		return compare(cli.operands, cli.json, all);

@@ -32,7 +32,7 @@ bool gt_runtime_options_are_given(const struct gt_runtime_options *options)
 {
 	const struct gt_runtime_choice *choice = &options->choice;
 	return choice->against || choice->image || choice->timeout || choice->settings ||
-	       options->cpu || options->plugins || options->no_import;
+	       options->cpu || options->no_import;
 }
 
 struct gt_registry *gt_runtime_options_dump(struct gt_runtime_options *options,

@@ -19,6 +19,7 @@ void gt_runtime_options_clear(struct gt_runtime_options *options);
 typedef struct gt_runtime_options gt_runtime_options;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_runtime_options, gt_runtime_options_clear)
 
+/** Any but --plugin. */
 bool gt_runtime_options_are_given(const struct gt_runtime_options *options);
 
 /** Start the runtime and read its registry. On failure, print why and set @p status. */

@@ -1,6 +1,6 @@
 #include "ui/report/ci.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 #include "common/save.h"
 #include "common/text.h"
@@ -43,7 +43,9 @@ static void put_findings(GString *xml, const GPtrArray *findings)
 		put_xml(xml, "", finding->id, "]\n");
 		gt_each(char, line, finding->evidence)
 			put_xml(xml, "  ", line, "\n");
-		put_xml(xml, "  What to do: ", finding->advice, "\n");
+		g_auto(GStrv) advice = g_strsplit(finding->advice, "\n", -1);
+		for (char **line = advice; *line; line++)
+			put_xml(xml, line == advice ? "  What to do: " : "    ", *line, "\n");
 	}
 }
 
@@ -88,6 +90,19 @@ static char *junit_text(const char *program, const GArray *cases, const GPtrArra
 		program, cases->len + gaps->len, failures, gaps->len, body->str);
 }
 
+/* In a message, braces are placeholders and "[text](target)" is a link. */
+static json_t *sarif_message(GString *text)
+{
+	g_string_replace(text, "{", "{{", 0);
+	g_string_replace(text, "}", "}}", 0);
+	if (strstr(text->str, "](")) {
+		g_string_replace(text, "\\", "\\\\", 0);
+		g_string_replace(text, "[", "\\[", 0);
+		g_string_replace(text, "]", "\\]", 0);
+	}
+	return json_pack("{so}", "text", gt_json_text(text->str));
+}
+
 static json_t *sarif_result(const struct gt_finding *finding, const char *fallback)
 {
 	g_autoptr(GString) text = g_string_new(finding->summary);
@@ -97,10 +112,9 @@ static json_t *sarif_result(const struct gt_finding *finding, const char *fallba
 	const char *path = finding->path ? finding->path : fallback;
 	g_autofree char *escaped = g_uri_escape_string(path, "/", FALSE);
 	g_autofree char *uri = g_strconcat(*path == '/' ? "file://" : "", escaped, NULL);
-	return json_pack("{ss ss s{so} s[{s{s{ss}}}]}", "ruleId", finding->id, "level",
-			 gt_severity_name(finding->severity), "message", "text",
-			 gt_json_text(text->str), "locations", "physicalLocation",
-			 "artifactLocation", "uri", uri);
+	return json_pack("{ss ss so s[{s{s{ss}}}]}", "ruleId", finding->id, "level",
+			 gt_severity_name(finding->severity), "message", sarif_message(text),
+			 "locations", "physicalLocation", "artifactLocation", "uri", uri);
 }
 
 static char *sarif_text(const char *program, const GArray *cases, const GPtrArray *gaps)
@@ -116,10 +130,10 @@ static char *sarif_text(const char *program, const GArray *cases, const GPtrArra
 		}
 	}
 	gt_each(struct gt_gap, gap, gaps) {
-		g_autofree char *text =
-			g_strdup_printf("Not known: %s: %s. %s", gap->what, gap->why, gap->remedy);
-		json_array_append_new(notices, json_pack("{ss s{so}}", "level", "warning",
-							 "message", "text", gt_json_text(text)));
+		g_autoptr(GString) text = g_string_new(NULL);
+		g_string_printf(text, "Not known: %s: %s. %s", gap->what, gap->why, gap->remedy);
+		json_array_append_new(notices, json_pack("{ss so}", "level", "warning", "message",
+							 sarif_message(text)));
 	}
 	return gt_json_report_text(
 		json_pack("{ss ss s[{s{s{ss ss so}} s[{sb so}] so}]}", "$schema",
@@ -134,6 +148,6 @@ bool gt_ci_save(const struct gt_ci *ci, const char *program, const GArray *cases
 {
 	g_autofree char *junit = ci->junit ? junit_text(program, cases, gaps, ci->strict) : NULL;
 	g_autofree char *sarif = ci->sarif ? sarif_text(program, cases, gaps) : NULL;
-	return (!junit || gt_save(ci->junit, junit, error)) &&
-	       (!sarif || gt_save(ci->sarif, sarif, error));
+	return (!junit || gt_save_shared(ci->junit, junit, error)) &&
+	       (!sarif || gt_save_shared(ci->sarif, sarif, error));
 }
