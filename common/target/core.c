@@ -49,31 +49,35 @@ size_t gt_core_copy(const struct gt_core *core, uint64_t address, void *out, siz
 }
 
 /* x86-64 keeps glibc's thread descriptor, which points to itself, in a register. */
-static int find_local_tid(const struct gt_core *core, const struct elf_prstatus *status)
+static void find_descriptor(const struct gt_core *core, struct gt_core_thread *thread)
 {
 #ifdef __x86_64__
 	enum {
 		DESCRIPTOR_TID = 720
 	};
-	uint64_t descriptor = status->pr_reg[offsetof(struct user_regs_struct, fs_base) / GT_WORD];
+	uint64_t descriptor =
+		thread->registers[offsetof(struct user_regs_struct, fs_base) / GT_WORD];
 	uint64_t self = 0;
 	int32_t tid = 0;
 	gt_core_copy(core, descriptor + 2 * GT_WORD, &self, sizeof self);
 	gt_core_copy(core, descriptor + DESCRIPTOR_TID, &tid, sizeof tid);
-	if (self == descriptor && tid > 0)
-		return tid;
-#endif
+	if (self == descriptor && tid > 0) {
+		thread->descriptor = descriptor;
+		thread->local_tid = tid;
+	}
+#else
 	(void)core;
-	return status->pr_pid;
+	(void)thread;
+#endif
 }
 
 static void add_thread(struct gt_core *core, const uint8_t *bytes)
 {
 	struct elf_prstatus status;
 	memcpy(&status, bytes, sizeof status);
-	struct gt_core_thread thread = { .tid = status.pr_pid,
-					 .local_tid = find_local_tid(core, &status) };
+	struct gt_core_thread thread = { .tid = status.pr_pid, .local_tid = status.pr_pid };
 	memcpy(thread.registers, status.pr_reg, sizeof status.pr_reg);
+	find_descriptor(core, &thread);
 	if (thread.tid > 0 && core->threads->len < GT_MAX_THREADS)
 		g_array_append_val(core->threads, thread);
 }

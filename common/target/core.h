@@ -20,7 +20,8 @@ struct gt_core_file {
 
 struct gt_core_thread {
 	int tid;
-	int local_tid; /**< Differs if gcore ran outside the process's container. */
+	int local_tid;	     /**< Differs if gcore ran outside the process's container. */
+	uint64_t descriptor; /**< Its pthread_t, or 0 if that is not known. */
 	elf_gregset_t registers;
 };
 

@@ -102,17 +102,11 @@ static char *original_path(const struct gt_image *image)
 				 (g_str_has_suffix(image->path, mark) ? strlen(mark) : 0));
 }
 
-static bool read_afresh(void *target, uint64_t address, void *out, size_t size)
-{
-	return gt_target_read(target, address, out, size);
-}
-
 static struct gt_elf *find_file(struct gt_target *target, struct gt_image *image)
 {
-	const struct gt_peek memory = { read_afresh, target };
 	struct gt_loaded loaded;
-	if (gt_loaded_read(&memory, image->start, &loaded))
-		image->build_id = gt_loaded_build_id(&memory, &loaded);
+	if (gt_loaded_read(&target->afresh, image->start, &loaded))
+		image->build_id = gt_loaded_build_id(&target->afresh, &loaded);
 
 	// Both links survive deletion and upgrades. Only the privileged may follow the first.
 	struct gt_elf *file = NULL;
@@ -129,7 +123,7 @@ static struct gt_elf *find_file(struct gt_target *target, struct gt_image *image
 	if (!file)
 		file = open_if_same(target, image, &loaded, download(image, "executable"));
 	if (!file && loaded.count) {
-		file = gt_loaded_rebuild(&memory, &loaded);
+		file = gt_loaded_rebuild(&target->afresh, &loaded);
 		image->is_rebuilt = file != NULL;
 	}
 	return file;

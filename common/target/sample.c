@@ -16,7 +16,8 @@
 #include "common/text.h"
 
 enum {
-	MOST_ATTEMPTS = 4
+	MOST_ATTEMPTS = 4,
+	SMALLEST_PAGE = 4096,
 };
 
 struct sampler {
@@ -44,14 +45,18 @@ void gt_sample_copy_stack(struct gt_sample *sample, const struct gt_target *targ
 	const struct gt_mapping *mapping = gt_target_mapping(target, sample->stack_start);
 	size_t size = mapping ? MIN(mapping->end - sample->stack_start, GT_MAX_STACK_BYTES) : 0;
 	sample->stack = g_realloc(sample->stack, size);
-	bool copied = gt_target_read(target, sample->stack_start, sample->stack, size);
-	sample->stack_bytes = copied ? size : 0;
+	sample->stack_bytes = gt_target_copy(target, sample->stack_start, sample->stack, size);
+	sample->stack = g_realloc(sample->stack, sample->stack_bytes);
 }
 
 static void copy_stack(const struct sampler *sampler)
 {
 	struct gt_sample *sample = sampler->sample;
 	gt_sample_copy_stack(sample, sampler->target);
+	// From glibc 2.42 and Linux 6.13, stacks share a mapping, with unlisted guard pages
+	// between.
+	if (sample->stack_bytes && sample->stack_bytes < GT_MAX_STACK_BYTES)
+		gt_target_split_mapping(sampler->target, sample->stack_start + sample->stack_bytes);
 	if (sampler->hook)
 		sampler->hook(sample, sampler->data);
 }
@@ -127,6 +132,23 @@ static bool take_sample(struct sampler *sampler, int attempts)
 	return !g_error_matches(sample->error, GT_ERROR, GT_ERROR_GONE);
 }
 
+static bool is_blank(const struct gt_target *target, uint64_t address)
+{
+	static const uint8_t zeros[SMALLEST_PAGE / 4];
+	uint8_t bytes[sizeof zeros];
+	return gt_target_read(target, address, bytes, sizeof bytes) &&
+	       memcmp(bytes, zeros, sizeof bytes) == 0;
+}
+
+/* A core has zeros for a guard page. It follows the descriptor that tops the stack below it. */
+static void split_at_guard(struct gt_target *target, uint64_t sp, uint64_t descriptor)
+{
+	uint64_t guard = (descriptor | (SMALLEST_PAGE - 1)) + 1;
+	if (sp < descriptor && gt_target_mapping(target, sp) == gt_target_mapping(target, guard) &&
+	    is_blank(target, guard))
+		gt_target_split_mapping(target, guard);
+}
+
 static bool take_from_core(struct sampler *sampler, unsigned index)
 {
 	struct gt_sample *sample = sampler->sample;
@@ -142,8 +164,15 @@ static bool take_from_core(struct sampler *sampler, unsigned index)
 	sample->stat.state = sample->syscall.number == GT_ABSENT ? 'R' : 'S';
 	if (core->was_stopped)
 		sample->stat.state = 'T';
+	uint64_t sp = sample->registers.value[GT_NATIVE->sp];
+	split_at_guard(sampler->target, sp, thread->descriptor);
 	copy_stack(sampler);
-	gt_unwind(sampler->unwinder, sample);
+	if (gt_unwind(sampler->unwinder, sample) != GT_UNWIND_COMPLETE &&
+	    is_blank(sampler->target, sp))
+		gt_fail(&sample->error, GT_ERROR_FORMAT,
+			"the core holds only zeros there. gcore can lose stacks that way from "
+			"glibc "
+			"2.42 on; a core from the kernel has them");
 	return true;
 }
 

@@ -35,7 +35,7 @@ typedef void (*gt_sample_hook)(const struct gt_sample *sample, void *data);
 /** Sample all threads, the main one first. Those that exit meanwhile are left out. */
 GPtrArray *gt_sample_threads(struct gt_target *target, gt_sample_hook hook, void *data);
 
-/** From the stack pointer in the sample's registers up. */
+/** From the stack pointer in the sample's registers up, to a guard page or the mapping's end. */
 void gt_sample_copy_stack(struct gt_sample *sample, const struct gt_target *target);
 
 /** Where the thread's frames end. Above lie its thread-local data or the environment. */

@@ -19,6 +19,7 @@ enum {
 	SMALLEST_PAGE = 4096,
 	FILTER_WORDS = 32,
 	PRESENT_OR_SWAPPED_SHIFT = 62,
+	GUARD_SHIFT = 58,
 	CHUNK_IS_MAPPED = 2, // glibc's flag
 };
 
@@ -113,11 +114,16 @@ static bool read_pagemap(struct gt_scan *scan, uint64_t address, uint64_t *entri
 	return false;
 }
 
+/* A guard page counts as swapped too, and would fail the read of a whole block. */
+static bool holds_data(uint64_t entry)
+{
+	return entry >> PRESENT_OR_SWAPPED_SHIFT && !(entry >> GUARD_SHIFT & 1);
+}
+
 static bool is_touched(struct gt_scan *scan, uint64_t address)
 {
 	uint64_t entry;
-	return scan->pagemap < 0 ||
-	       (read_pagemap(scan, address, &entry, 1) && entry >> PRESENT_OR_SWAPPED_SHIFT);
+	return scan->pagemap < 0 || (read_pagemap(scan, address, &entry, 1) && holds_data(entry));
 }
 
 /* @p part is of one slab. */
@@ -136,7 +142,7 @@ static void scan_part(struct gt_scan *scan, const struct gt_mapping *mapping, st
 	if (!read_pagemap(scan, first, entries, count))
 		return;
 	for (size_t i = 0; i <= count; i++) {
-		if (i < count && entries[i] >> PRESENT_OR_SWAPPED_SHIFT)
+		if (i < count && holds_data(entries[i]))
 			continue;
 		struct range touched = { run, MIN(first + i * page, around.end) };
 		scan_run(scan,

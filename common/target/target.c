@@ -52,30 +52,43 @@ static size_t copy_undumped(struct gt_target *target, uint64_t address, void *ou
 	return size;
 }
 
-static bool read_from_core(struct gt_target *target, uint64_t address, uint8_t *out, size_t size)
+static size_t copy_from_core(struct gt_target *target, uint64_t address, uint8_t *out, size_t size)
 {
-	for (size_t done = 0, part; done < size; done += part)
+	size_t done = 0;
+	for (size_t part; done < size; done += part)
 		if (!(part = gt_core_copy(target->core, address + done, out + done, size - done)) &&
 		    !(part = copy_undumped(target, address + done, out + done, size - done)))
-			return false;
-	return true;
+			break;
+	return done;
 }
 
 uint64_t gt_target_held_bytes(const struct gt_target *target, const struct gt_mapping *mapping)
 {
 	const struct gt_core_segment *dumped =
 		target->core ? gt_core_segment(target->core, mapping->start) : NULL;
-	return dumped ? dumped->bytes - dumped->bytes % GT_WORD : mapping->end - mapping->start;
+	uint64_t end = dumped ? dumped->start + (dumped->bytes & -GT_WORD) : mapping->end;
+	return CLAMP(end, mapping->start, mapping->end) - mapping->start;
+}
+
+size_t gt_target_copy(const struct gt_target *target, uint64_t address, void *out, size_t size)
+{
+	if (target->core) // files are opened as they are needed
+		return copy_from_core((struct gt_target *)target, address, out, size);
+	if (!target->pid)
+		return read_from_file(target, address, out, size) ? size : 0;
+	struct iovec local = { out, size }, remote = { (void *)(uintptr_t)address, size };
+	ssize_t copied = process_vm_readv(target->live_tid, &local, 1, &remote, 1, 0);
+	return (size_t)MAX(copied, 0);
 }
 
 bool gt_target_read(const struct gt_target *target, uint64_t address, void *out, size_t size)
 {
-	if (target->core) // files are opened as they are needed
-		return read_from_core((struct gt_target *)target, address, out, size);
-	if (!target->pid)
-		return read_from_file(target, address, out, size);
-	struct iovec local = { out, size }, remote = { (void *)(uintptr_t)address, size };
-	return process_vm_readv(target->live_tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
+	return gt_target_copy(target, address, out, size) == size;
+}
+
+static bool read_afresh(void *target, uint64_t address, void *out, size_t size)
+{
+	return gt_target_read(target, address, out, size);
 }
 
 struct gt_page_copy {
@@ -211,6 +224,7 @@ struct gt_target *gt_target_from_maps(const char *maps, const struct gt_processo
 	target->images = g_ptr_array_new_with_free_func(image_free);
 	target->pages = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	target->peek = (struct gt_peek){ read_cached, target };
+	target->afresh = (struct gt_peek){ read_afresh, target };
 	for (char *rest = target->maps, *line; (line = strsep(&rest, "\n"));)
 		add_mapping(target, line);
 	return target;
@@ -277,6 +291,17 @@ const struct gt_mapping *gt_target_mapping(const struct gt_target *target, uint6
 {
 	return bsearch(&address, target->mappings->data, target->mappings->len,
 		       sizeof(struct gt_mapping), compare_address);
+}
+
+void gt_target_split_mapping(struct gt_target *target, uint64_t address)
+{
+	struct gt_mapping *lower = (struct gt_mapping *)gt_target_mapping(target, address);
+	if (!lower || !lower->anonymous || lower->start == address)
+		return;
+	struct gt_mapping upper = *lower;
+	lower->end = upper.start = address;
+	unsigned index = (unsigned)(lower - &g_array_index(target->mappings, struct gt_mapping, 0));
+	g_array_insert_val(target->mappings, index + 1, upper);
 }
 
 struct gt_image *gt_target_image(const struct gt_target *target, uint64_t address)

@@ -1,5 +1,4 @@
-/* The address space of a process or core. Nothing here writes to it or stops it. Not thread-safe.
- */
+/* The address space of a process or core. Nothing here changes or stops it. Not thread-safe. */
 #ifndef GT_TARGET_H
 #define GT_TARGET_H
 #include "common/elf/file.h"
@@ -42,6 +41,7 @@ struct gt_target {
 	GPtrArray *images;
 	uint64_t heap_start, heap_end; /**< What brk() manages. */
 	struct gt_peek peek;	       /**< Reads through a page cache. */
+	struct gt_peek afresh;	       /**< Reads by gt_target_read(). */
 	GHashTable *pages;
 	const struct gt_page_copy *last_page;
 	bool spares_threads; /**< No thread is to be stopped, even if its stack is then lost. */
@@ -61,7 +61,10 @@ const struct gt_mapping *gt_target_mapping(const struct gt_target *target, uint6
 struct gt_image *gt_target_image(const struct gt_target *target, uint64_t address);
 bool gt_target_is_code(const struct gt_target *target, uint64_t address);
 
-/** The file that @p image was loaded from; NULL if it is gone or has been replaced. */
+/** Make two anonymous mappings of the one around @p address. Invalidates pointers to mappings. */
+void gt_target_split_mapping(struct gt_target *target, uint64_t address);
+
+/** The file that @p image was loaded from, or a stand-in from memory, or NULL. Owned by it. */
 struct gt_elf *gt_image_elf(struct gt_target *target, struct gt_image *image);
 
 /** The file with the most symbols for it: that one, or a separate debug file. */
@@ -75,6 +78,9 @@ uint64_t gt_target_held_bytes(const struct gt_target *target, const struct gt_ma
 
 /** Read afresh, bypassing the cache. Anonymous memory may be read so from any thread. */
 bool gt_target_read(const struct gt_target *target, uint64_t address, void *out, size_t size);
+
+/** The same, as far as the first byte that cannot be read. Returns how many were. */
+size_t gt_target_copy(const struct gt_target *target, uint64_t address, void *out, size_t size);
 
 /** Empty the cache, so that what is read next is current. */
 void gt_target_forget(struct gt_target *target);

@@ -13,6 +13,10 @@ enum {
 	RWLOCK_WRITER = sizeof(void *) == 8 ? 24 : 28,
 };
 
+enum {
+	DESCRIPTOR_REACH = 4096 /**< From the top of a thread's stack. */
+};
+
 static const struct gt_sample *thread_with_id(const struct gt_look *look, int32_t local_tid)
 {
 	gt_each(struct gt_sample, sample, look->samples)
@@ -47,6 +51,26 @@ static uint64_t rwlock_around(const struct gt_look *look, uint64_t futex)
 	return futex - (thread_with_id(look, writer) ? RWLOCK_QUEUE : RWLOCK_PHASE);
 }
 
+/*
+ * The kernel clears a word of a thread's descriptor, atop its stack, at exit. That held its id
+ * until glibc 2.43, and is since known only by its place, and by not being private.
+ */
+static const struct gt_sample *joined_thread(const struct gt_look *look,
+					     const struct gt_sample *waiter)
+{
+	const uint64_t *argument = waiter->syscall.argument;
+	gt_each(struct gt_sample, other, look->samples) {
+		uint64_t end = other->stack_start + other->stack_bytes;
+		if (other != waiter && argument[0] < end &&
+		    argument[0] >= gt_sample_frames_end(other) &&
+		    ((int32_t)argument[2] == other->local_tid ||
+		     (!(argument[1] & FUTEX_PRIVATE_FLAG) &&
+		      end - argument[0] <= DESCRIPTOR_REACH)))
+			return other;
+	}
+	return NULL;
+}
+
 void gt_futex_decode(const struct gt_look *look, const struct gt_sample *sample,
 		     struct gt_thread *thread)
 {
@@ -55,10 +79,8 @@ void gt_futex_decode(const struct gt_look *look, const struct gt_sample *sample,
 	int operation = (int)sample->syscall.argument[1];
 	bool is_private = operation & FUTEX_PRIVATE_FLAG;
 
-	// A thread's descriptor, on its own stack, holds its id until the kernel clears it at exit.
-	const struct gt_sample *joined = thread_with_id(look, (int32_t)sample->syscall.argument[2]);
-	if (joined && joined != sample && address - joined->stack_start < joined->stack_bytes &&
-	    address >= gt_sample_frames_end(joined)) {
+	const struct gt_sample *joined = joined_thread(look, sample);
+	if (joined) {
 		thread->wait = GT_WAIT_JOIN;
 		thread->owner = joined->tid;
 	} else if (is_innermost(GT_SAMPLE_FIND(sample, "*pthread_mutex_*lock*"))) {

@@ -54,12 +54,6 @@ struct gt_snapshot *gt_slots_load(const struct gt_peek *peek, uint64_t base, int
 	return NULL;
 }
 
-/* A block is checked by reading its header twice, which a cache would defeat. */
-static bool read_afresh(void *target, uint64_t address, void *out, size_t size)
-{
-	return gt_target_read(target, address, out, size);
-}
-
 struct gt_snapshot *gt_slots_of_process(int pid, enum gt_depth depth, GError **error)
 {
 	g_autofree char *maps = gt_proc_read("%d/maps", pid);
@@ -67,9 +61,9 @@ struct gt_snapshot *gt_slots_of_process(int pid, enum gt_depth depth, GError **e
 		if (!strstr(line, GT_SLOTS_MAPPING))
 			continue;
 		g_autoptr(gt_target) target = gt_target_open(pid, error);
-		return target ? gt_slots_load(&(struct gt_peek){ read_afresh, target },
-					      strtoull(line, NULL, 16), gt_now_ns(), depth,
-					      "attach", error)
+		// A block is checked by reading its header twice, which a cache would defeat.
+		return target ? gt_slots_load(&target->afresh, strtoull(line, NULL, 16),
+					      gt_now_ns(), depth, "attach", error)
 			      : NULL;
 	}
 	gt_fail(error, GT_ERROR_GONE, "process %d is not instrumented", pid);

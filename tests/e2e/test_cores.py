@@ -70,6 +70,18 @@ def test_a_core_shows_what_the_live_process_did(dump, tmp_path):
     assert report["processes"][0]["sources"] == ["core"]
 
 
+def test_stacks_that_share_a_mapping_are_told_apart_or_are_a_gap(tmp_path):
+    with started(WAITS, "join_on_shared_stacks", cwd=tmp_path) as target:
+        settle(target.pid)
+        from_gdb = why(gcore(target.pid, tmp_path))
+        (tmp_path / f"core.{target.pid}").unlink()
+        from_kernel = why(kernel_core(target.pid, tmp_path))
+    assert [waits_for["kind"] for _, waits_for in chain(from_kernel)] == ["thread", "mutex"]
+    if from_gdb["verdict"] != "hung":  # gdb 13 gives up on a mapping at its first guard page
+        assert from_gdb["verdict"] == "unknown"
+        assert "only zeros" in from_gdb["gaps"][0]["why"]
+
+
 @pytest.mark.parametrize("mode", ["contention", "counter", "many_threads"])
 def test_a_core_of_a_healthy_process_shows_no_hang(mode, tmp_path):
     with native(mode) as target:

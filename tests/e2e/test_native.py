@@ -19,6 +19,7 @@ def diagnose(mode, program="waits"):
         ("lock_cycle", "lock-cycle", ["ledger_lock", "accounts_lock"]),
         ("rwlock_cycle", "lock-cycle", ["ledger_lock", "table_lock"]),
         ("join_holding_lock", "lock-cycle", ["thread", "accounts_lock"]),
+        ("join_on_shared_stacks", "lock-cycle", ["thread", "accounts_lock"]),
         ("owner_gone", "lock-owner-gone", ["accounts_lock"]),
         ("full_pipe", "wait-cycle", ["child", "pipe"]),
     ],

@@ -89,11 +89,26 @@ static void a_buffer_is_skipped_to_the_word_unless_it_holds_objects_again(void *
 	assert_int_equal(count_marks(&region), G_N_ELEMENTS(seen));
 }
 
+static void a_guard_page_hides_nothing_beside_it(void **state)
+{
+	(void)state;
+	enum {
+		INSTALL_GUARD = 102
+	};
+	struct region region = make_region();
+	size_t page = (size_t)getpagesize();
+	uint64_t *guard = region.words + 3 * MIB_WORDS + page / GT_WORD;
+	guard[-10] = guard[page / GT_WORD + 10] = MARK;
+	madvise(guard, page, INSTALL_GUARD); // an older kernel leaves the page as it is
+	assert_int_equal(count_marks(&region), 2);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_word_is_found_once_with_its_neighbours),
 		cmocka_unit_test(a_buffer_is_skipped_to_the_word_unless_it_holds_objects_again),
+		cmocka_unit_test(a_guard_page_hides_nothing_beside_it),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
