@@ -106,13 +106,20 @@ uint64_t gt_arch_time_bytes(int64_t syscall)
 	return gt_arch_plain_syscall(syscall) == syscall ? GT_NATIVE->word : sizeof(int64_t);
 }
 
-bool gt_arch_stop_interrupts(int64_t syscall)
+bool gt_arch_always_restarts(int64_t syscall)
 {
-	syscall = gt_arch_plain_syscall(syscall);
-#ifdef SYS_epoll_wait
-	if (syscall == SYS_epoll_wait)
-		return true;
+	static const int64_t calls[] = {
+		SYS_restart_syscall, SYS_futex,		SYS_nanosleep,
+		SYS_clock_nanosleep, SYS_rt_sigsuspend, SYS_ppoll,
+		SYS_pselect6,	     SYS_wait4,		SYS_waitid,
+#ifdef __x86_64__
+		SYS_pause,	     SYS_poll,		SYS_select,
+#elif defined(__arm__)
+		SYS_pause,	     SYS_poll,		SYS__newselect,
 #endif
-	return syscall == SYS_epoll_pwait || syscall == SYS_rt_sigtimedwait ||
-	       syscall == SYS_semop || syscall == SYS_semtimedop || syscall == SYS_io_getevents;
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
+		if (calls[i] == gt_arch_plain_syscall(syscall))
+			return true;
+	return false;
 }

@@ -34,7 +34,7 @@ int64_t gt_arch_plain_syscall(int64_t syscall);
 /** The size of each of the two fields in the call's timeout. */
 uint64_t gt_arch_time_bytes(int64_t syscall);
 
-/** Whether the system call fails with EINTR if its thread is stopped and resumed. */
-bool gt_arch_stop_interrupts(int64_t syscall);
+/** Whether the system call goes on unnoticed if its thread is stopped and resumed. */
+bool gt_arch_always_restarts(int64_t syscall);
 
 #endif

@@ -1,5 +1,6 @@
 #include "common/target/procfs.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -151,6 +152,12 @@ int64_t gt_proc_blocked_ns(int pid, int tid, int cpu)
 	int64_t then = last_ran_ns(sched);
 	int64_t now = then == GT_ABSENT ? GT_ABSENT : scheduler_now_ns(cpu);
 	return now == GT_ABSENT ? GT_ABSENT : MAX(now - then, 0);
+}
+
+bool gt_proc_stat_descriptor(int pid, int fd, struct statx *ret)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", pid, fd);
+	return statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, ret) == 0;
 }
 
 char *gt_proc_command(int pid)

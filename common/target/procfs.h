@@ -1,6 +1,8 @@
 /* What /proc tells about a process or thread without disturbing it. */
 #ifndef GT_PROCFS_H
 #define GT_PROCFS_H
+#include <sys/stat.h>
+
 #include "common/base.h"
 #include "common/error.h"
 
@@ -38,6 +40,9 @@ bool gt_proc_thread_status(int pid, int tid, int *local_tid, int64_t *switches);
 
 /** How long ago the thread, last seen on @p cpu, ran. GT_ABSENT if the kernel does not tell. */
 int64_t gt_proc_blocked_ns(int pid, int tid, int cpu);
+
+/** The type and inode of the file behind @p fd, without asking a server that may hang. */
+bool gt_proc_stat_descriptor(int pid, int fd, struct statx *ret);
 
 /** The command line with spaces between words, or NULL. The caller frees it. */
 char *gt_proc_command(int pid);

@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 #include "common/limits.h"
 #include "common/target/core.h"
@@ -103,6 +104,21 @@ static void read_while_stopped(void *data)
 	sample->stopped_ns = gt_now_ns() - start;
 }
 
+/* A stop fails epoll_wait(), or a call on a socket that has a timeout, and cuts a write short. */
+static bool may_be_stopped(const struct gt_sample *sample)
+{
+	const struct gt_syscall *call = &sample->syscall;
+	if (sample->stat.state == 'D')
+		return false;
+	if (sample->stat.state == 'T' || call->number == GT_ABSENT ||
+	    gt_arch_always_restarts(call->number))
+		return true;
+	struct statx file;
+	return call->number == SYS_read &&
+	       gt_proc_stat_descriptor(sample->tid, (int)call->argument[0], &file) &&
+	       S_ISFIFO(file.stx_mode);
+}
+
 static bool take_sample(struct sampler *sampler, int attempts)
 {
 	struct gt_sample *sample = sampler->sample;
@@ -110,19 +126,20 @@ static bool take_sample(struct sampler *sampler, int attempts)
 	if (!gt_proc_thread_status(pid, sample->tid, &sample->local_tid, &sample->switches) ||
 	    !gt_proc_stat(pid, sample->tid, &sample->stat) || strchr("ZX", sample->stat.state))
 		return false;
-	if (sample->stat.state != 'R')
-		sample->blocked_ns = gt_proc_blocked_ns(pid, sample->tid, sample->stat.cpu);
+	sample->blocked_ns = sample->stat.state == 'R'
+				     ? GT_ABSENT
+				     : gt_proc_blocked_ns(pid, sample->tid, sample->stat.cpu);
 
 	if (read_while_blocked(sampler)) {
 		enum gt_unwind_end end = gt_unwind(sampler->unwinder, sample);
-		if (end != GT_UNWIND_NEEDS_REGISTERS || sample->stat.state == 'D' ||
-		    gt_arch_stop_interrupts(sample->syscall.number))
+		if (end != GT_UNWIND_NEEDS_REGISTERS || !may_be_stopped(sample))
 			return true;
 	} else {
 		sample->stack_bytes = 0;
 		sample->syscall.number = GT_ABSENT;
-		// One that polls was only caught waking.
-		if (sampler->target->spares_threads && attempts > 1)
+		sample->registers.known = 0;
+		// One that polls was only caught waking, and a stop would fail its next wait.
+		if (attempts > 1)
 			return take_sample(sampler, attempts - 1);
 	}
 	sample->was_spared = sampler->target->spares_threads;

@@ -1,6 +1,5 @@
 /* What is behind the file descriptor that a thread is blocked on. */
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include "common/target/descriptors.h"
 #include "inspector/decode/waits.h"
@@ -24,10 +23,8 @@ void gt_descriptor_wait_decode(const struct gt_look *look, int fd, bool writing,
 	if (!tid) // a core holds no descriptors
 		return;
 	g_autofree char *link = gt_proc_link("%d/fd/%d", tid, fd);
-	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", tid, fd);
-	// The file may be on the very mount that hangs, so ask its server nothing.
 	struct statx file;
-	if (!link || statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &file) != 0)
+	if (!link || !gt_proc_stat_descriptor(tid, fd, &file))
 		return;
 	if (S_ISFIFO(file.stx_mode)) {
 		thread->wait = writing ? GT_WAIT_PIPE_WRITE : GT_WAIT_PIPE_READ;

@@ -24,6 +24,13 @@ def test_a_blocked_thread_is_not_even_woken(program):
     assert 500 <= ages[0] <= ages[2] + 20
 
 
+def test_a_stack_is_cut_rather_than_a_call_failed():
+    with native("timed_receive") as target:
+        settle(target.pid)
+        assert stacks(target.pid)[0]["cut"]
+        assert target.poll() is None, "its read was interrupted"
+
+
 def test_a_stopped_process_stays_stopped_and_can_be_resumed():
     with native("counter") as target:
         signals_received(target)
