@@ -76,17 +76,23 @@ void gt_futex_decode(const struct gt_look *look, const struct gt_sample *sample,
 {
 	const struct gt_peek *peek = &look->target->peek;
 	uint64_t address = sample->syscall.argument[0];
-	int operation = (int)sample->syscall.argument[1];
-	bool is_private = operation & FUTEX_PRIVATE_FLAG;
+	int command = (int)sample->syscall.argument[1] & FUTEX_CMD_MASK;
+	bool is_private = sample->syscall.argument[1] & FUTEX_PRIVATE_FLAG;
+	bool is_pi_lock = command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2;
 
 	const struct gt_sample *joined = joined_thread(look, sample);
-	if (joined) {
+	if (!is_pi_lock && command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET &&
+	    command != FUTEX_WAIT_REQUEUE_PI) {
+		// A thread that wakes another is often preempted right there.
+		thread->wait = GT_WAIT_NONE;
+		thread->timeout_ns = GT_ABSENT;
+	} else if (joined) {
 		thread->wait = GT_WAIT_JOIN;
 		thread->owner = joined->tid;
 	} else if (is_innermost(GT_SAMPLE_FIND(sample, "*pthread_mutex_*lock*"))) {
 		set_lock(look, address, gt_peek_int(peek, address + MUTEX_OWNER), is_private,
 			 thread);
-	} else if ((operation & FUTEX_CMD_MASK) == FUTEX_LOCK_PI) {
+	} else if (is_pi_lock) {
 		set_lock(look, address, gt_peek_int(peek, address) & FUTEX_TID_MASK, is_private,
 			 thread);
 	} else if (is_innermost(GT_SAMPLE_FIND(sample, "*pthread_rwlock_*lock*"))) {

@@ -51,6 +51,7 @@ static const struct call calls[] = {
 	CALL(pselect6, EVENTS, SELECTS_FDS, TIMESPEC, 4),
 	CALL(ppoll, EVENTS, POLLS_FDS, TIMESPEC, 2),
 	CALL(epoll_pwait, EVENTS, NOTHING, MILLISECONDS, 3),
+	CALL(epoll_pwait2, EVENTS, NOTHING, TIMESPEC, 3),
 	CALL(accept, EVENTS, NOTHING, UNTIMED, 0),
 	CALL(accept4, EVENTS, NOTHING, UNTIMED, 0),
 	CALL(read, FILE, READS_FD, UNTIMED, 0),
@@ -117,8 +118,10 @@ static bool is_deadline(const struct call *call, const uint64_t *argument, clock
 		*clock = argument[0] == CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
 		return argument[1] & TIMER_ABSTIME;
 	}
-	*clock = argument[1] & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
-	return call->number == SYS_futex && ((int)argument[1] & FUTEX_CMD_MASK) != FUTEX_WAIT;
+	int command = (int)argument[1] & FUTEX_CMD_MASK;
+	*clock = argument[1] & FUTEX_CLOCK_REALTIME || command == FUTEX_LOCK_PI ? CLOCK_REALTIME
+										: CLOCK_MONOTONIC;
+	return call->number == SYS_futex && command != FUTEX_WAIT;
 }
 
 /* The copy of the stack is from the moment of the call; the target may have moved on. */

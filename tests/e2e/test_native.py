@@ -51,6 +51,13 @@ def test_computing_is_busy():
         assert why("--watch", "1.2", target.pid)["verdict"] == "busy"
 
 
+def test_waking_others_is_no_wait():
+    with native("waker") as target:
+        looks = [graphtop("snapshot", "--watch", 0, target.pid).stdout for _ in range(10)]
+    records = [json.loads(line) for look in looks for line in look.splitlines()]
+    assert {record["wait"] for record in records if record["type"] == "thread"} == {"none"}
+
+
 def test_like_threads_are_folded():
     with native("many_threads") as target:
         settle(target.pid)

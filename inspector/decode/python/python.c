@@ -209,7 +209,7 @@ static void decode_wait(const struct gt_python *python, const struct gt_process 
 	uint64_t futex = sample->syscall.argument[0];
 	bool is_futex = sample->syscall.number == SYS_futex ||
 			sample->syscall.number == SYS_restart_syscall;
-	if (is_futex && futex >= gil->start && futex < gil->end) {
+	if (is_futex && thread->wait != GT_WAIT_NONE && futex >= gil->start && futex < gil->end) {
 		thread->wait = GT_WAIT_GIL;
 		thread->owner = find_thread(python, gil->holder);
 		thread->timeout_ns = GT_ABSENT; // it only asks again
