@@ -133,16 +133,14 @@ static void read_files(struct gt_core *core, const uint8_t *bytes, size_t size)
 	if (words < 2 || word_at(bytes, 0) > MIN((words - 2) / 3, MOST_SEGMENTS))
 		return;
 	size_t count = word_at(bytes, 0), at = (2 + 3 * count) * sizeof(long);
-	uint64_t last_end = 0;
 	for (size_t i = 0; i < count && at < size; i++) {
 		const char *path = (const char *)bytes + at;
 		size_t length = strnlen(path, size - at);
 		struct gt_core_file file = { word_at(bytes, 2 + 3 * i), word_at(bytes, 3 + 3 * i),
 					     word_at(bytes, 4 + 3 * i) * word_at(bytes, 1), NULL };
 		at += length + 1;
-		if (file.start < last_end || file.end <= file.start)
+		if (file.end <= file.start)
 			continue;
-		last_end = file.end;
 		file.path = g_strdelimit(g_strndup(path, length), "\n", '?');
 		g_array_append_val(core->files, file);
 	}
@@ -192,12 +190,28 @@ static void add_segment(struct gt_core *core, const GElf_Phdr *header, uint64_t 
 	uint64_t present = MIN(segment.bytes, file_size - MIN(segment.offset, file_size));
 	core->missing_bytes += segment.bytes - present;
 	segment.bytes = present;
-	GArray *segments = core->segments;
-	if (segment.start < segment.end && (segment.start | segment.end) % GT_WORD == 0 &&
-	    (!segments->len ||
-	     g_array_index(segments, struct gt_core_segment, segments->len - 1).end <=
-		     segment.start))
-		g_array_append_val(segments, segment);
+	if (segment.start < segment.end && (segment.start | segment.end) % GT_WORD == 0)
+		g_array_append_val(core->segments, segment);
+}
+
+/* Segments and files both begin with their start and end. */
+static int compare_starts(const void *a, const void *b)
+{
+	uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+	return (left > right) - (left < right);
+}
+
+/* Under kernel.core_sort_vma they are dumped by size. Overlaps are emptied. */
+static void sort_ranges(GArray *ranges)
+{
+	g_array_sort(ranges, compare_starts);
+	uint64_t last_end = 0;
+	for (size_t i = 0; i < ranges->len; i++) {
+		uint64_t *range = (void *)(ranges->data + i * g_array_get_element_size(ranges));
+		if (range[0] < last_end)
+			range[0] = range[1] = last_end;
+		last_end = range[1];
+	}
 }
 
 static void file_clear(void *file)
@@ -235,7 +249,11 @@ struct gt_core *gt_core_open(const char *path, GError **error)
 			notes = segment;
 	bool is_native = header.e_machine == GT_NATIVE_MACHINE &&
 			 header.e_ident[EI_CLASS] == (sizeof(long) == 8 ? ELFCLASS64 : ELFCLASS32);
-	return !is_native || read_notes(core, elf, &notes, error) ? g_steal_pointer(&core) : NULL;
+	sort_ranges(core->segments);
+	if (is_native && !read_notes(core, elf, &notes, error))
+		return NULL;
+	sort_ranges(core->files);
+	return g_steal_pointer(&core);
 }
 
 void gt_core_free(struct gt_core *core)

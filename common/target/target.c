@@ -176,7 +176,7 @@ static void add_mapping(struct gt_target *target, char *line)
 	if (*line != '-')
 		return;
 	mapping.end = strtoull(line + 1, &line, 16);
-	if (strlen(line) < 6 || line[1] != 'r')
+	if (mapping.end <= mapping.start || strlen(line) < 6 || line[1] != 'r')
 		return;
 	mapping.writable = line[2] == 'w';
 	mapping.executable = line[3] == 'x';

@@ -70,6 +70,27 @@ def test_a_core_shows_what_the_live_process_did(dump, tmp_path):
     assert report["processes"][0]["sources"] == ["core"]
 
 
+def test_the_order_of_a_cores_segments_does_not_matter(tmp_path):
+    with started(WAITS, "lock_cycle", cwd=tmp_path) as target:
+        settle(target.pid)
+        core = kernel_core(target.pid, tmp_path)
+    in_order, data = frames(core), bytearray(core.read_bytes())
+
+    def reverse(start, count, size):
+        rows = [data[start + i * size : start + (i + 1) * size] for i in range(count)]
+        data[start : start + count * size] = b"".join(reversed(rows))
+        return start + count * size
+
+    reverse(64, int.from_bytes(data[56:58], "little"), 56)  # the program headers
+    note = data.index(b"ELIFCORE") + 12
+    count = int.from_bytes(data[note : note + 8], "little")
+    at = reverse(note + 16, count, 24)
+    paths = b"\0".join(reversed(data[at:].split(b"\0", count)[:count]))
+    data[at : at + len(paths)] = paths
+    core.write_bytes(data)
+    assert frames(core) == in_order
+
+
 def test_stacks_that_share_a_mapping_are_told_apart_or_are_a_gap(tmp_path):
     with started(WAITS, "join_on_shared_stacks", cwd=tmp_path) as target:
         settle(target.pid)
