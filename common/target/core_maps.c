@@ -37,9 +37,8 @@ static uint32_t flags_of(const struct gt_core *core, const struct gt_core_file *
 /* The brk heap is the first run of anonymous memory past the program. */
 static void find_heap(struct gt_target *target)
 {
-	const struct gt_image *program = gt_target_image(target, target->core->program_headers);
 	struct gt_loaded loaded;
-	if (!program || !gt_loaded_read(&target->peek, program->start, &loaded))
+	if (!target->program || !gt_loaded_read(&target->peek, target->program->start, &loaded))
 		return;
 	for (unsigned i = 0; i < target->mappings->len; i++) {
 		const struct gt_mapping *mapping =
@@ -87,6 +86,7 @@ struct gt_target *gt_core_target(const struct gt_core *core)
 	struct gt_target *target = gt_target_from_maps(maps->str, GT_NATIVE);
 	target->pid = core->pid;
 	target->core = core;
+	target->program = gt_target_image(target, core->program_headers);
 	find_heap(target);
 	return target;
 }

@@ -118,7 +118,7 @@ static struct gt_elf *find_file(struct gt_target *target, struct gt_image *image
 	g_autofree char *path = original_path(image);
 	for (enum place place = 0; !file && place < PLACES; place++)
 		file = open_if_same(target, image, &loaded, locate(target, place, path));
-	if (!file && tid && image == gt_at(target->images, 0))
+	if (!file && tid && image == target->program)
 		file = open_if_same(target, image, &loaded, g_strdup_printf("/proc/%d/exe", tid));
 	if (!file)
 		file = open_if_same(target, image, &loaded, download(image, "executable"));

@@ -230,9 +230,19 @@ struct gt_target *gt_target_from_maps(const char *maps, const struct gt_processo
 	return target;
 }
 
+/* Under `ulimit -s unlimited`, libraries and data files lie below it. */
+static struct gt_image *find_program(const struct gt_target *target)
+{
+	g_autofree char *path = gt_proc_link("%d/exe", target->live_tid);
+	gt_each(struct gt_image, image, target->images)
+		if (image->has_code && g_strcmp0(image->path, path) == 0)
+			return image;
+	return gt_at(target->images, 0);
+}
+
 static bool check_readable(const struct gt_target *target, GError **error)
 {
-	struct gt_image *program = gt_at(target->images, 0);
+	const struct gt_image *program = target->program;
 	uint8_t header[EI_NIDENT];
 	if (program && gt_target_read(target, program->start, header, sizeof header)) {
 		uint64_t word = header[EI_CLASS] == ELFCLASS64 ? 8 : 4;
@@ -261,6 +271,7 @@ struct gt_target *gt_target_open_as(int pid, const struct gt_processor *processo
 	g_autoptr(gt_target) target = gt_target_from_maps(maps, processor);
 	target->pid = pid;
 	target->live_tid = live_tid;
+	target->program = find_program(target);
 	return check_readable(target, error) ? g_steal_pointer(&target) : NULL;
 }
 

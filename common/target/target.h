@@ -39,6 +39,7 @@ struct gt_target {
 	char *maps; /**< Holds the names of the mappings. */
 	GArray *mappings;
 	GPtrArray *images;
+	struct gt_image *program;      /**< Among the images. Always known of a live process. */
 	uint64_t heap_start, heap_end; /**< What brk() manages. */
 	struct gt_peek peek;	       /**< Reads through a page cache. */
 	struct gt_peek afresh;	       /**< Reads by gt_target_read(). */

@@ -89,9 +89,9 @@ void gt_attach_decode(struct gt_target *target, struct gt_process *process, enum
 static bool is_still_there(struct gt_target *target, const struct gt_process *process)
 {
 	struct gt_proc_stat stat;
-	const struct gt_image *program = gt_at(target->images, 0);
 	char byte;
-	return process->threads->len > 0 && gt_target_read(target, program->start, &byte, 1) &&
+	return process->threads->len > 0 &&
+	       gt_target_read(target, target->program->start, &byte, 1) &&
 	       gt_proc_stat(target->pid, 0, &stat) && stat.start_ticks == process->start_ticks;
 }
 

@@ -105,8 +105,7 @@ static void add_gaps(const struct gt_core *core, const struct gt_target *target,
 		g_autofree char *why = g_strdup_printf("%s is cut short by %s", path, size);
 		gt_process_add_blind_spot(process, "part of the process's memory", why,
 					  "raise `ulimit -c`, make room, and take another core");
-	} else if (!gt_target_image(target, core->program_headers) ||
-		   !gt_target_image(target, core->program_headers)->has_code) {
+	} else if (!target->program || !target->program->has_code) {
 		gt_process_add_blind_spot(process, "the process's code",
 					  "the core does not tell which files were loaded",
 					  "set /proc/PID/coredump_filter to 0x33, its default");

@@ -2,11 +2,12 @@
 
 import json
 import os
+import shutil
 import sys
 import time
 
 import pytest
-from harness import FIXTURES, functions, settle, stacks, started, why
+from harness import FIXTURES, functions, run, settle, stacks, started, why
 
 PYTHONS = os.environ.get("GT_PYTHONS", sys.executable).split(":")
 every_python = pytest.mark.parametrize("interpreter", PYTHONS)
@@ -29,6 +30,16 @@ def test_frames_lines_and_names_agree_with_the_interpreter(interpreter):
     assert "libc" in worker["frames"][0]["module"]
     assert "libc" in worker["frames"][-1]["module"]
     assert "_PyEval_EvalFrameDefault" not in functions(worker)
+
+
+@every_python
+def test_an_interpreter_under_another_name_that_lies_above_its_libraries(interpreter, tmp_path):
+    home = run(interpreter, "-c", "import sys; print(sys.base_prefix, end='')").stdout
+    program = shutil.copy(interpreter, tmp_path / "server")
+    settings = f"PYTHONHOME={home}", f"LD_LIBRARY_PATH={home}/lib"
+    words = "prlimit", "--stack=unlimited", "env", *settings, program, FIXTURES / "waits.py"
+    with started(*words, "parked") as target:
+        assert "parked" in functions(stacks(target.pid)[0])
 
 
 @every_python

@@ -35,18 +35,14 @@ static uint64_t address_of(struct gt_image *image, const char *name, uint64_t *s
 static struct gt_image *find_image(struct gt_target *target, GError **error)
 {
 	struct gt_image *found = NULL, *unreadable = NULL;
-	bool is_program = true;
 	gt_each(struct gt_image, image, target->images) {
-		if (!image->has_code)
-			continue;
 		bool is_named = GT_MATCHES(gt_text_basename(image->path), "libpython*", "python*");
-		if (is_program || is_named) {
-			if (!gt_image_elf(target, image))
-				unreadable = is_named ? image : unreadable;
-			else if (!found && address_of(image, "PyEval_EvalCode", NULL))
-				found = image;
-		}
-		is_program = false;
+		if (!image->has_code || (!is_named && image != target->program))
+			continue;
+		if (!gt_image_elf(target, image))
+			unreadable = is_named ? image : unreadable;
+		else if (!found && address_of(image, "PyEval_EvalCode", NULL))
+			found = image;
 	}
 	if (!found && unreadable)
 		gt_fail(error, GT_ERROR_IO, "%s is gone or has been replaced", unreadable->path);
