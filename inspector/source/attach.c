@@ -1,5 +1,7 @@
 #include "inspector/source/attach.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #include "common/target/names.h"
@@ -15,6 +17,11 @@ enum {
 static bool check_is_process(int pid, GError **error)
 {
 	g_autofree char *status = gt_proc_read("%d/status", pid);
+	if (!status && kill(pid, 0) != 0 && errno == EPERM)
+		return gt_fail(error, GT_ERROR_DENIED,
+			       "cannot read process %d: /proc hides the processes of other users "
+			       "(hidepid). Run graphtop as its user or with sudo.",
+			       pid);
 	if (!status)
 		return gt_fail(error, GT_ERROR_GONE, "there is no process %d", pid);
 	long leader = strtol(gt_proc_field(status, "Tgid"), NULL, 10);

@@ -170,6 +170,14 @@ def test_a_container_whose_files_the_host_lacks(tmp_path):
     assert (report["stalls"][0]["tid"], report["gaps"]) == (pid, [])
 
 
+@pytest.mark.plain
+def test_a_hidden_process_is_not_said_to_be_absent(public_path):
+    script = 'mount -t proc -o hidepid=2 proc /proc && { "$@" $$; exit $?; }'
+    words = [*as_nobody(), shutil.copy(GRAPHTOP, public_path), "why"]
+    done = run("unshare", "--pid", "--fork", "--mount", "sh", "-c", script, "sh", *words)
+    assert (done.returncode, "hidepid" in done.stderr) == (3, True), done.stderr
+
+
 def test_a_thread_in_state_d_is_read_without_waiting_for_it():
     with native("uninterruptible") as target:
         eventually(lambda: thread_states(target.pid) == {"D"})
