@@ -9,6 +9,7 @@
 enum {
 	WAIT_DEPTH = 3, /**< How far from the top a system call's wrapper is. */
 	LOCK_DEPTH = 10,
+	CANCELLATION_DEPTH = 3,
 };
 
 static const char *skip_address(const char *text)
@@ -105,8 +106,22 @@ static const char *public_name(const char *function)
 	return function;
 }
 
+/* From glibc 2.41 a wrapper makes its call through three more functions, which are private. */
+static unsigned cancellation_frames(const struct gt_stack *stack)
+{
+	unsigned count = 0;
+	for (; count < MIN(CANCELLATION_DEPTH, stack->frames->len); count++) {
+		const struct gt_frame *frame = stack->frames->pdata[count];
+		if (frame->function ? !GT_MATCHES(frame->function, "*syscall_cancel*")
+				    : !GT_MATCHES(frame->module, "libc.so*"))
+			break;
+	}
+	return count;
+}
+
 static const char *find(const struct gt_stack *stack, unsigned depth, const char *const *patterns)
 {
+	depth += cancellation_frames(stack);
 	for (unsigned i = 0; i < MIN(depth, stack->frames->len); i++) {
 		const struct gt_frame *frame = stack->frames->pdata[i];
 		if (frame->function && gt_glob_matches(public_name(frame->function), patterns))

@@ -49,6 +49,7 @@ def test_a_pasted_backtrace_reads_as_a_clean_one(mangle, tmp_path):
 
 
 WAIT = "pthread_cond_wait@@GLIBC_2.3.2"
+CANCELLATION = ["__syscall_cancel_arch", "__internal_syscall_cancel", "__syscall_cancel"]
 
 
 @pytest.mark.parametrize(
@@ -64,6 +65,8 @@ WAIT = "pthread_cond_wait@@GLIBC_2.3.2"
         (["Eigen::internal::gebp_kernel<float>::operator()", "TFE_Execute"], "computing"),
         ([WAIT, "take_gil", "PyEval_RestoreThread"], "gil"),
         (["__GI___wait4", "os_waitpid"], "io"),
+        ([*CANCELLATION, "wait4", "os_waitpid"], "io"),
+        ([*["?? () from /lib/libc.so.6"] * 3, "read", "_Py_read"], "io"),
         (["do_futex_wait", "PyThread_acquire_lock_timed"], "thread"),
         (["__pthread_clockjoin_ex", "tensorflow::GrpcServer::Join", "main"], "idle"),
         ([WAIT, "Eigen::EventCount::Park", "Eigen::ThreadPoolTempl<E>::WorkerLoop"], "idle"),
