@@ -23,13 +23,18 @@ static bool starts_the_same(struct gt_target *target, const struct gt_image *ima
 {
 	size_t size = 0;
 	const uint8_t *bytes = gt_elf_bytes(file, &size);
-	GElf_Phdr first;
+	GElf_Phdr first, dynamic;
 	uint8_t loaded[IDENTIFYING_BYTES];
 	if (!bytes || !gt_elf_segment(file, PT_LOAD, &first))
 		return false;
 	size = MIN(MIN(size, first.p_filesz), sizeof loaded);
-	return gt_target_read(target, image->start, loaded, size) &&
-	       memcmp(loaded, bytes, size) == 0;
+	if (!gt_target_read(target, image->start, loaded, size))
+		return false;
+	// patchelf may move the dynamic section here, and the loader writes to that.
+	if (gt_elf_segment(file, PT_DYNAMIC, &dynamic) && dynamic.p_offset < size)
+		memcpy(loaded + dynamic.p_offset, bytes + dynamic.p_offset,
+		       MIN(dynamic.p_filesz, size - dynamic.p_offset));
+	return memcmp(loaded, bytes, size) == 0;
 }
 
 /* Stripping changes a file's header, but neither its build id nor its segments. */

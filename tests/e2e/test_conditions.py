@@ -158,6 +158,14 @@ def test_glibc_before_its_threads_moved_into_libc(python, tmp_path):
     assert (report["verdict"], report["stalls"][0]["chain"][0]["node"]) == ("hung", "starved")
 
 
+def test_a_program_that_patchelf_rewrote_is_not_taken_for_another_build(tmp_path):
+    program = tmp_path / "server"
+    check("cc", "-no-pie", "-Wl,--build-id=none", FIXTURES / "waits.c", "-o", program)
+    check("patchelf", "--set-rpath", tmp_path, program)
+    with started(program, "many_threads") as target:
+        eventually(lambda: "many_threads" in names(target.pid), seconds=5)
+
+
 def test_a_container_whose_files_the_host_lacks(tmp_path):
     script = 'mount -t tmpfs none "$0" && cp "$1" "$0/server" && exec "$0/server" lock_cycle'
     container = ["unshare", "--map-root-user", "--pid", "--net", "--fork", "--mount-proc"]
