@@ -23,13 +23,18 @@ static bool starts_the_same(struct gt_target *target, const struct gt_image *ima
 {
 	size_t size = 0;
 	const uint8_t *bytes = gt_elf_bytes(file, &size);
-	GElf_Phdr first;
+	GElf_Phdr first, dynamic;
 	uint8_t loaded[IDENTIFYING_BYTES];
 	if (!bytes || !gt_elf_segment(file, PT_LOAD, &first))
 		return false;
 	size = MIN(MIN(size, first.p_filesz), sizeof loaded);
-	return gt_target_read(target, image->start, loaded, size) &&
-	       memcmp(loaded, bytes, size) == 0;
+	if (!gt_target_read(target, image->start, loaded, size))
+		return false;
+	// patchelf may move the dynamic section here, and the loader writes to that.
+	if (gt_elf_segment(file, PT_DYNAMIC, &dynamic) && dynamic.p_offset < size)
+		memcpy(loaded + dynamic.p_offset, bytes + dynamic.p_offset,
+		       MIN(dynamic.p_filesz, size - dynamic.p_offset));
+	return memcmp(loaded, bytes, size) == 0;
 }
 
 /* Stripping changes a file's header, but neither its build id nor its segments. */
@@ -102,17 +107,11 @@ static char *original_path(const struct gt_image *image)
 				 (g_str_has_suffix(image->path, mark) ? strlen(mark) : 0));
 }
 
-static bool read_afresh(void *target, uint64_t address, void *out, size_t size)
-{
-	return gt_target_read(target, address, out, size);
-}
-
 static struct gt_elf *find_file(struct gt_target *target, struct gt_image *image)
 {
-	const struct gt_peek memory = { read_afresh, target };
 	struct gt_loaded loaded;
-	if (gt_loaded_read(&memory, image->start, &loaded))
-		image->build_id = gt_loaded_build_id(&memory, &loaded);
+	if (gt_loaded_read(&target->afresh, image->start, &loaded))
+		image->build_id = gt_loaded_build_id(&target->afresh, &loaded);
 
 	// Both links survive deletion and upgrades. Only the privileged may follow the first.
 	struct gt_elf *file = NULL;
@@ -124,12 +123,12 @@ static struct gt_elf *find_file(struct gt_target *target, struct gt_image *image
 	g_autofree char *path = original_path(image);
 	for (enum place place = 0; !file && place < PLACES; place++)
 		file = open_if_same(target, image, &loaded, locate(target, place, path));
-	if (!file && tid && image == gt_at(target->images, 0))
+	if (!file && tid && image == target->program)
 		file = open_if_same(target, image, &loaded, g_strdup_printf("/proc/%d/exe", tid));
 	if (!file)
 		file = open_if_same(target, image, &loaded, download(image, "executable"));
 	if (!file && loaded.count) {
-		file = gt_loaded_rebuild(&memory, &loaded);
+		file = gt_loaded_rebuild(&target->afresh, &loaded);
 		image->is_rebuilt = file != NULL;
 	}
 	return file;

@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 #include "common/limits.h"
 #include "common/target/core.h"
@@ -16,7 +17,8 @@
 #include "common/text.h"
 
 enum {
-	MOST_ATTEMPTS = 4
+	MOST_ATTEMPTS = 4,
+	SMALLEST_PAGE = 4096,
 };
 
 struct sampler {
@@ -44,14 +46,18 @@ void gt_sample_copy_stack(struct gt_sample *sample, const struct gt_target *targ
 	const struct gt_mapping *mapping = gt_target_mapping(target, sample->stack_start);
 	size_t size = mapping ? MIN(mapping->end - sample->stack_start, GT_MAX_STACK_BYTES) : 0;
 	sample->stack = g_realloc(sample->stack, size);
-	bool copied = gt_target_read(target, sample->stack_start, sample->stack, size);
-	sample->stack_bytes = copied ? size : 0;
+	sample->stack_bytes = gt_target_copy(target, sample->stack_start, sample->stack, size);
+	sample->stack = g_realloc(sample->stack, sample->stack_bytes);
 }
 
 static void copy_stack(const struct sampler *sampler)
 {
 	struct gt_sample *sample = sampler->sample;
 	gt_sample_copy_stack(sample, sampler->target);
+	// From glibc 2.42 and Linux 6.13, stacks share a mapping, with unlisted guard pages
+	// between.
+	if (sample->stack_bytes && sample->stack_bytes < GT_MAX_STACK_BYTES)
+		gt_target_split_mapping(sampler->target, sample->stack_start + sample->stack_bytes);
 	if (sampler->hook)
 		sampler->hook(sample, sampler->data);
 }
@@ -98,6 +104,21 @@ static void read_while_stopped(void *data)
 	sample->stopped_ns = gt_now_ns() - start;
 }
 
+/* A stop fails epoll_wait(), or a call on a socket that has a timeout, and cuts a write short. */
+static bool may_be_stopped(const struct gt_sample *sample)
+{
+	const struct gt_syscall *call = &sample->syscall;
+	if (sample->stat.state == 'D')
+		return false;
+	if (sample->stat.state == 'T' || call->number == GT_ABSENT ||
+	    gt_arch_always_restarts(call->number))
+		return true;
+	struct statx file;
+	return call->number == SYS_read &&
+	       gt_proc_stat_descriptor(sample->tid, (int)call->argument[0], &file) &&
+	       S_ISFIFO(file.stx_mode);
+}
+
 static bool take_sample(struct sampler *sampler, int attempts)
 {
 	struct gt_sample *sample = sampler->sample;
@@ -105,19 +126,20 @@ static bool take_sample(struct sampler *sampler, int attempts)
 	if (!gt_proc_thread_status(pid, sample->tid, &sample->local_tid, &sample->switches) ||
 	    !gt_proc_stat(pid, sample->tid, &sample->stat) || strchr("ZX", sample->stat.state))
 		return false;
-	if (sample->stat.state != 'R')
-		sample->blocked_ns = gt_proc_blocked_ns(pid, sample->tid, sample->stat.cpu);
+	sample->blocked_ns = sample->stat.state == 'R'
+				     ? GT_ABSENT
+				     : gt_proc_blocked_ns(pid, sample->tid, sample->stat.cpu);
 
 	if (read_while_blocked(sampler)) {
 		enum gt_unwind_end end = gt_unwind(sampler->unwinder, sample);
-		if (end != GT_UNWIND_NEEDS_REGISTERS || sample->stat.state == 'D' ||
-		    gt_arch_stop_interrupts(sample->syscall.number))
+		if (end != GT_UNWIND_NEEDS_REGISTERS || !may_be_stopped(sample))
 			return true;
 	} else {
 		sample->stack_bytes = 0;
 		sample->syscall.number = GT_ABSENT;
-		// One that polls was only caught waking.
-		if (sampler->target->spares_threads && attempts > 1)
+		sample->registers.known = 0;
+		// One that polls was only caught waking, and a stop would fail its next wait.
+		if (attempts > 1)
 			return take_sample(sampler, attempts - 1);
 	}
 	sample->was_spared = sampler->target->spares_threads;
@@ -125,6 +147,23 @@ static bool take_sample(struct sampler *sampler, int attempts)
 	    gt_stop_thread(pid, sample->tid, read_while_stopped, sampler, &sample->error))
 		gt_unwind(sampler->unwinder, sample);
 	return !g_error_matches(sample->error, GT_ERROR, GT_ERROR_GONE);
+}
+
+static bool is_blank(const struct gt_target *target, uint64_t address)
+{
+	static const uint8_t zeros[SMALLEST_PAGE / 4];
+	uint8_t bytes[sizeof zeros];
+	return gt_target_read(target, address, bytes, sizeof bytes) &&
+	       memcmp(bytes, zeros, sizeof bytes) == 0;
+}
+
+/* A core has zeros for a guard page. It follows the descriptor that tops the stack below it. */
+static void split_at_guard(struct gt_target *target, uint64_t sp, uint64_t descriptor)
+{
+	uint64_t guard = (descriptor | (SMALLEST_PAGE - 1)) + 1;
+	if (sp < descriptor && gt_target_mapping(target, sp) == gt_target_mapping(target, guard) &&
+	    is_blank(target, guard))
+		gt_target_split_mapping(target, guard);
 }
 
 static bool take_from_core(struct sampler *sampler, unsigned index)
@@ -142,8 +181,15 @@ static bool take_from_core(struct sampler *sampler, unsigned index)
 	sample->stat.state = sample->syscall.number == GT_ABSENT ? 'R' : 'S';
 	if (core->was_stopped)
 		sample->stat.state = 'T';
+	uint64_t sp = sample->registers.value[GT_NATIVE->sp];
+	split_at_guard(sampler->target, sp, thread->descriptor);
 	copy_stack(sampler);
-	gt_unwind(sampler->unwinder, sample);
+	if (gt_unwind(sampler->unwinder, sample) != GT_UNWIND_COMPLETE &&
+	    is_blank(sampler->target, sp))
+		gt_fail(&sample->error, GT_ERROR_FORMAT,
+			"the core holds only zeros there. gcore can lose stacks that way from "
+			"glibc "
+			"2.42 on; a core from the kernel has them");
 	return true;
 }
 

@@ -158,6 +158,14 @@ def test_glibc_before_its_threads_moved_into_libc(python, tmp_path):
     assert (report["verdict"], report["stalls"][0]["chain"][0]["node"]) == ("hung", "starved")
 
 
+def test_a_program_that_patchelf_rewrote_is_not_taken_for_another_build(tmp_path):
+    program = tmp_path / "server"
+    check("cc", "-no-pie", "-Wl,--build-id=none", FIXTURES / "waits.c", "-o", program)
+    check("patchelf", "--set-rpath", tmp_path, program)
+    with started(program, "many_threads") as target:
+        eventually(lambda: "many_threads" in names(target.pid), seconds=5)
+
+
 def test_a_container_whose_files_the_host_lacks(tmp_path):
     script = 'mount -t tmpfs none "$0" && cp "$1" "$0/server" && exec "$0/server" lock_cycle'
     container = ["unshare", "--map-root-user", "--pid", "--net", "--fork", "--mount-proc"]
@@ -168,6 +176,14 @@ def test_a_container_whose_files_the_host_lacks(tmp_path):
         report = why("--watch", "1.2", pid)
     assert locks(report) == ["ledger_lock", "accounts_lock"]
     assert (report["stalls"][0]["tid"], report["gaps"]) == (pid, [])
+
+
+@pytest.mark.plain
+def test_a_hidden_process_is_not_said_to_be_absent(public_path):
+    script = 'mount -t proc -o hidepid=2 proc /proc && { "$@" $$; exit $?; }'
+    words = [*as_nobody(), shutil.copy(GRAPHTOP, public_path), "why"]
+    done = run("unshare", "--pid", "--fork", "--mount", "sh", "-c", script, "sh", *words)
+    assert (done.returncode, "hidepid" in done.stderr) == (3, True), done.stderr
 
 
 def test_a_thread_in_state_d_is_read_without_waiting_for_it():

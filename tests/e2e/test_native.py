@@ -19,6 +19,7 @@ def diagnose(mode, program="waits"):
         ("lock_cycle", "lock-cycle", ["ledger_lock", "accounts_lock"]),
         ("rwlock_cycle", "lock-cycle", ["ledger_lock", "table_lock"]),
         ("join_holding_lock", "lock-cycle", ["thread", "accounts_lock"]),
+        ("join_on_shared_stacks", "lock-cycle", ["thread", "accounts_lock"]),
         ("owner_gone", "lock-owner-gone", ["accounts_lock"]),
         ("full_pipe", "wait-cycle", ["child", "pipe"]),
     ],
@@ -48,6 +49,13 @@ def test_waiting_for_a_child_is_told_but_is_no_hang():
 def test_computing_is_busy():
     with native("counter") as target:
         assert why("--watch", "1.2", target.pid)["verdict"] == "busy"
+
+
+def test_waking_others_is_no_wait():
+    with native("waker") as target:
+        looks = [graphtop("snapshot", "--watch", 0, target.pid).stdout for _ in range(10)]
+    records = [json.loads(line) for look in looks for line in look.splitlines()]
+    assert {record["wait"] for record in records if record["type"] == "thread"} == {"none"}
 
 
 def test_like_threads_are_folded():
