@@ -205,7 +205,7 @@ static char *version_advice(const struct gt_load *load, const struct gt_obstacle
 		return g_strdup_printf("Let the newer copy load first, with `LD_PRELOAD=%s`, or "
 				       "remove the older one.",
 				       copy);
-	if (GT_MATCHES(missing->name, "GLIBC_*"))
+	if (GT_MATCHES(missing->name, "GLIBC_[0-9]*"))
 		return g_strdup_printf(
 			"Build %s on a system whose glibc is no newer than this one, "
 			"or use a system with glibc %s or later.",

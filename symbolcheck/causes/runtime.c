@@ -2,6 +2,7 @@
 
 #include "common/finding.h"
 #include "common/text.h"
+#include "symbolcheck/causes/refusals.h"
 
 static void note_gaps(struct gt_runtime *runtime, const struct gt_load *load)
 {
@@ -12,6 +13,15 @@ static void note_gaps(struct gt_runtime *runtime, const struct gt_load *load)
 			runtime->gaps, "whether the runtime itself starts", why,
 			"Install that library, or give the runtime's LD_LIBRARY_PATH with --env.");
 	}
+}
+
+static void note_refusal(struct gt_runtime *runtime, const struct gt_load *load)
+{
+	struct gt_finding *finding = gt_explain_refusal(load);
+	if (finding)
+		gt_gap_add(runtime->gaps, "whether the runtime itself starts", finding->summary,
+			   finding->advice);
+	gt_finding_free(finding);
 }
 
 static struct gt_loaded *open_file(struct gt_system *system, const struct gt_root *root,
@@ -61,8 +71,10 @@ struct gt_runtime *gt_runtime_new(struct gt_system *system, struct gt_host *host
 		if (!loaded)
 			return NULL;
 		struct gt_load *load = gt_process_try(runtime->process, loaded);
-		gt_process_keep(load, library->is_global);
 		note_gaps(runtime, load);
+		if (host->is_python)
+			note_refusal(runtime, load);
+		gt_process_keep(load, library->is_global);
 		runtime->core = load->top;
 	}
 	gt_each(struct gt_loaded, loaded, runtime->process->objects)

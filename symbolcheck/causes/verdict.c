@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "symbolcheck/causes/later.h"
 #include "symbolcheck/causes/libraries.h"
+#include "symbolcheck/causes/refusals.h"
 #include "symbolcheck/causes/undefined.h"
 #include "symbolcheck/loader/bind.h"
 
@@ -127,6 +128,7 @@ static void judge_load(struct gt_verdict *verdict, struct gt_load *load, bool is
 {
 	gt_load_bind(load, false);
 	explain_libraries(verdict, load);
+	gt_findings_add(verdict->findings, gt_explain_refusal(load));
 	explain_symbols(verdict, load);
 	gt_findings_add(verdict->findings, gt_explain_static_tls(load));
 	gt_findings_add(verdict->findings, gt_explain_cycle(load));

@@ -159,7 +159,7 @@ static bool read_dynamic(struct gt_object *object, const GElf_Phdr *segment)
 	object->strings = strings->d_buf;
 	const char *end = memrchr(strings->d_buf, '\0', strings->d_size);
 	object->string_bytes = end ? (size_t)(end - object->strings) + 1 : 0;
-	object->flags = tags.plain[DT_FLAGS];
+	object->has_packed_relocations = tags.plain[DT_RELR];
 	object->symbols = table_at(object, tags.plain[DT_SYMTAB], 0, ELF_T_SYM);
 	object->symbol_versions = table_at(object, tags.versym, 0, ELF_T_HALF);
 	object->gnu_hash = table_at(object, tags.gnu_hash, 0, ELF_T_GNUHASH);
@@ -186,6 +186,16 @@ static bool is_whole(struct gt_object *object, const GElf_Ehdr *header, const ch
 		       size, needed);
 }
 
+/* On the older processors, a file that does not say is taken to want it. */
+static bool wants_executable_stack(const struct gt_object *object)
+{
+	GElf_Phdr segment;
+	uint16_t processor = object->machine.processor;
+	return gt_elf_segment(object->file, PT_GNU_STACK, &segment)
+		       ? segment.p_flags & PF_X
+		       : processor == EM_X86_64 || processor == EM_386 || processor == EM_ARM;
+}
+
 static bool read_object(struct gt_object *object, const char *name, GError **error)
 {
 	GElf_Ehdr header;
@@ -204,6 +214,7 @@ static bool read_object(struct gt_object *object, const char *name, GError **err
 		return false;
 
 	object->machine = gt_elf_machine(object->file);
+	object->wants_executable_stack = wants_executable_stack(object);
 	if (gt_elf_segment(object->file, PT_TLS, &segment))
 		object->tls_bytes = MIN(segment.p_memsz, UINT32_MAX);
 	Elf_Data *interpreter =

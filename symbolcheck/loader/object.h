@@ -21,9 +21,11 @@ struct gt_object {
 	struct gt_machine machine;
 	bool is_program;
 	bool is_dynamic;
+	bool wants_executable_stack;
+	bool has_packed_relocations; /**< DT_RELR. */
 	const char *soname, *rpath, *runpath, *interpreter;
 	GPtrArray *needed;
-	uint64_t flags, flags_1;
+	uint64_t flags_1;
 	uint64_t tls_bytes;
 	GArray *versions; /**< Of gt_version, by index. Unused indices have no name. */
 

@@ -139,6 +139,42 @@ def test_a_dependency_that_is_no_library(tmp_path):
     assert "linker script" in judged("p.so", "library-unusable")["findings"][0]["summary"]
 
 
+@pytest.mark.parametrize("flags", [("-pie", "-Wl,-E"), ("-shared", "-Wl,-z,nodlopen")])
+def test_a_dependency_that_dlopen_will_not_take(flags):
+    build("libleaf.so", defines("leaf"))
+    judged(build("p.so", calls("leaf"), *HERE, "-lleaf"))
+    source = defines("leaf") + defines("main")
+    run("gcc", "-fPIC", *flags, "-o", "libleaf.so", "-xc", "-", input=source, check=True)
+    judged("p.so", "library-unusable")
+
+
+def test_packed_relocations_need_their_version(tmp_path):
+    source = "int n, *p = &n; int f(void) { return getpid(); }"
+    plugin = tmp_path / build("p.so", source, "-Wl,-z,pack-relative-relocs")
+    judged("p.so")
+    # As lld leaves it with --pack-dyn-relocs=relr: the need is now for a version that libc has.
+    name, other = b"GLIBC_ABI_DT_RELR", b"GLIBC_2.2.5".ljust(17, b"\0")
+    hashes = (0xFD0E42).to_bytes(4, "little"), (0x9691A75).to_bytes(4, "little")
+    image = plugin.read_bytes()
+    plugin.write_bytes(image.replace(name, other).replace(*hashes))
+    judged("p.so", "library-unusable")
+    plugin.write_bytes(image.replace(name, b"GLIBC_ABI_UNKNOWN"))
+    assert "that has GLIBC_ABI_UNKNOWN" in verdict("p.so")["findings"][0]["advice"]
+
+
+def test_an_executable_stack_is_refused_from_glibc_2_41_on(tmp_path):
+    """A stand-in has the version of that glibc, so only the older verdict is the loader's own."""
+    (tmp_path / "map").write_text("GLIBC_2.41 { global: f; };")
+    build("new/libc.so.6", defines("f"), "-nostdlib", "-Wl,--version-script=map")
+    plugin, new = ("p.so", defines("f"), "-Wl,-z,execstack"), "--env=LD_LIBRARY_PATH=new"
+    judged(build(*plugin))
+    result = verdict("p.so", new)
+    assert ids(result) == ["executable-stack"]
+    assert verdict("p.so", new, "--env=GLIBC_TUNABLES=glibc.rtld.execstack=2")["loads"]
+    assert verdict("p.so", new, f"--env=LD_PRELOAD=./{shutil.copy('p.so', 'first.so')}")["loads"]
+    assert verdict(build(*plugin, *advised(result)), new)["loads"]
+
+
 def test_a_cycle_loads_and_is_named():
     build("liba.so", defines("a"))
     build("libb.so", calls("a", "b"), *HERE, "-la")

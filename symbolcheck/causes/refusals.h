@@ -1,0 +1,10 @@
+/* Libraries that the loader finds, and that dlopen() then will not take. */
+#ifndef GT_CAUSES_REFUSALS_H
+#define GT_CAUSES_REFUSALS_H
+#include "common/finding.h"
+#include "symbolcheck/loader/process.h"
+
+/** For the first such library that @p load adds, or NULL. @p load has not been kept yet. */
+struct gt_finding *gt_explain_refusal(const struct gt_load *load);
+
+#endif
