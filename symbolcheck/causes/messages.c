@@ -13,7 +13,7 @@ enum {
 	MOST_WRAPS = 64
 };
 
-/* In the words, @ stands for the pattern's first field. */
+/* Earlier rows win. In the words, @ stands for the pattern's first field. */
 static const struct message {
 	const char *pattern, *id, *summary, *advice;
 } messages[] = {
@@ -32,10 +32,6 @@ static const struct message {
 	  "Static thread-local storage has run out.",
 	  "Load that library at the start with LD_PRELOAD, or compile it with "
 	  "`-ftls-model=global-dynamic`." },
-	{ "cannot open shared object file", "library-not-found",
-	  "The loader did not find a library, or found only one for another processor.",
-	  "Install it, or put its directory in LD_LIBRARY_PATH. If the file is there, run opcheck "
-	  "on it." },
 	{ "invalid ELF header", "library-unusable",
 	  "The file is no Linux library: often a linker script, a Git LFS pointer or a build for "
 	  "macOS.",
@@ -54,6 +50,11 @@ static const struct message {
 	  "Generate and compile the plugin with the runtime's version of protobuf." },
 	{ "op with name %w", "duplicate-op", "The op @ is registered twice.",
 	  "Register it once: see that its REGISTER_OP is in one source file, and in one plugin." },
+	// Last, as TensorFlow logs this for each of CUDA's libraries and then does without them.
+	{ "cannot open shared object file", "library-not-found",
+	  "The loader did not find a library, or found only one for another processor.",
+	  "Install it, or put its directory in LD_LIBRARY_PATH. If the file is there, run opcheck "
+	  "on it." },
 };
 
 static char *fill(const char *words, const char *field)

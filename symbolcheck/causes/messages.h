@@ -3,7 +3,7 @@
 #define GT_MESSAGES_H
 #include "common/finding.h"
 
-/** The cause of the first known error in @p text, undefined symbols apart; or NULL. */
+/** The cause of the most telling error in @p text, undefined symbols apart; or NULL. */
 struct gt_finding *gt_explain_message(const char *text);
 
 /** The undefined symbol that @p text names, or that it consists of; or NULL. */

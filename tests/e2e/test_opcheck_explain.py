@@ -104,6 +104,13 @@ def test_other_errors_of_loading(message, cause):
     assert ids(explain(message)) == [cause]
 
 
+def test_a_warning_about_cuda_does_not_hide_the_error():
+    log = """W dso_loader.cc:64] Could not load dynamic library 'libcudart.so.11.0'; dlerror: \
+libcudart.so.11.0: cannot open shared object file: No such file or directory
+/x/p.so: cannot enable executable stack as shared object requires: Invalid argument"""
+    assert ids(explain(log)) == ["executable-stack"]
+
+
 def test_text_without_such_an_error_is_refused():
     done = opcheck("explain", "-", input="ValueError: shapes do not match\n")
     assert (done.returncode, done.stdout) == (3, "") and "standard input" in done.stderr
