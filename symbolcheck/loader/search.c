@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/glob.h"
+
 enum {
 	MOST_DIRECTORIES = 1024
 };
@@ -45,7 +47,7 @@ static struct gt_location expand(const struct gt_process_model *process,
 	return (struct gt_location){ root, g_string_free(path, FALSE) };
 }
 
-/* How the system's loader was built is not in its files, so each usual value is tried. */
+/* $LIB is fixed when the loader is built, so each usual value is tried. */
 static char **lib_directories(const struct gt_machine *machine)
 {
 	const char *triplet = gt_machine_triplet(machine);
@@ -154,31 +156,36 @@ static bool try_own_paths(struct search *search)
 	       (has_runpath && try_directories(search, gt_search_path(process, asker)));
 }
 
+static bool is_in_default_directory(const char *path)
+{
+	return GT_MATCHES(path, "/lib/*", "/lib64/*", "/usr/lib/*", "/usr/lib64/*");
+}
+
 static bool try_system(struct search *search)
 {
 	struct gt_system *system = search->process->system;
 	const struct gt_loaded *asker = search->wanted->needed_by;
-	if (asker && asker->object->flags_1 & DF_1_NODEFLIB)
-		return false;
+	bool skips_defaults = asker && asker->object->flags_1 & DF_1_NODEFLIB;
 	// The loader does not open what the cache marks as another machine's, so that is no clue.
 	bool had_foreign = search->wanted->foreign;
 	const GPtrArray *cached = gt_system_cached(system, search->wanted->name);
 	for (unsigned i = 0; cached && i < cached->len; i++)
-		if (try_file(search, system->root, cached->pdata[i]))
+		if (!(skips_defaults && is_in_default_directory(cached->pdata[i])) &&
+		    try_file(search, system->root, cached->pdata[i]))
 			return true;
 	if (!had_foreign && !system->root->image)
 		g_clear_pointer(&search->wanted->foreign, gt_loaded_free);
-	return try_list(search, "/$LIB:/usr/$LIB");
+	return !skips_defaults && try_list(search, "/$LIB:/usr/$LIB");
 }
 
 static void try_bundles(struct search *search)
 {
 	const struct gt_process_model *process = search->process;
-	for (const char *const *bundle = process->bundles; bundle && *bundle && !search->found;
-	     bundle++) {
+	for (const char *const *bundle = process->bundles; bundle && *bundle; bundle++) {
 		g_autofree char *path =
 			g_build_filename(process->site, *bundle, search->wanted->name, NULL);
-		try_file(search, process->system->root, path);
+		if (try_file(search, process->system->root, path))
+			return;
 	}
 }
 

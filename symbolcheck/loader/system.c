@@ -13,7 +13,8 @@ struct cache_header {
 };
 
 struct cache_entry {
-	uint32_t flags, name, path, unused[3];
+	uint32_t flags, name, path, unused;
+	uint64_t capabilities; /**< What this copy needs of the processor. */
 };
 
 struct gt_system *gt_system_new(const struct gt_root *root)
@@ -67,6 +68,14 @@ void gt_system_release_pages(struct gt_system *system)
 		gt_object_release_pages(object->data);
 }
 
+static void add_cached(struct gt_system *system, char *name, char *path)
+{
+	GPtrArray *paths = g_hash_table_lookup(system->cache, name);
+	if (!paths)
+		g_hash_table_insert(system->cache, name, paths = g_ptr_array_new());
+	g_ptr_array_add(paths, path);
+}
+
 static void read_cache(struct gt_system *system)
 {
 	system->cache = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
@@ -79,18 +88,16 @@ static void read_cache(struct gt_system *system)
 	if (left < sizeof header)
 		return;
 	memcpy(&header, start, sizeof header);
-	for (size_t i = 0;
-	     i < MIN(header.count, (left - sizeof header) / sizeof(struct cache_entry)); i++) {
-		struct cache_entry entry;
-		memcpy(&entry, start + sizeof header + i * sizeof entry, sizeof entry);
-		if (entry.name >= left || entry.path >= left)
-			continue;
-		GPtrArray *paths = g_hash_table_lookup(system->cache, start + entry.name);
-		if (!paths)
-			g_hash_table_insert(system->cache, start + entry.name,
-					    paths = g_ptr_array_new());
-		g_ptr_array_add(paths, start + entry.path);
-	}
+	size_t count = MIN(header.count, (left - sizeof header) / sizeof(struct cache_entry));
+	// The processor is not known, so the copies that suit any come first.
+	for (int is_tuned = false; is_tuned <= true; is_tuned++)
+		for (size_t i = 0; i < count; i++) {
+			struct cache_entry entry;
+			memcpy(&entry, start + sizeof header + i * sizeof entry, sizeof entry);
+			if (entry.name < left && entry.path < left &&
+			    !!entry.capabilities == is_tuned)
+				add_cached(system, start + entry.name, start + entry.path);
+		}
 }
 
 const GPtrArray *gt_system_cached(struct gt_system *system, const char *name)

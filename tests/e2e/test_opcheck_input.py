@@ -165,12 +165,44 @@ def test_strict_fails_on_a_warning():
     assert [check(*strict, "p.so").returncode for strict in ([], ["--strict"])] == [0, 1]
 
 
-def test_a_root_is_all_that_is_searched(tmp_path):
+@pytest.fixture
+def root(tmp_path):
     libraries = [word for word in run("ldd", OPENER).stdout.split() if word.startswith("/")]
     for path in (*libraries, OPENER):
         target = tmp_path / "root" / str(path)[1:]
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(path, target)
+
+
+@pytest.fixture
+def cached(root, tmp_path):
+    """Whether a plugin loads in the root, after ldconfig has been told of /opt/lib."""
+    (tmp_path / "root/etc").mkdir()
+    (tmp_path / "root/etc/ld.so.conf").write_text("/opt/lib\n")
+    build("root/opt/lib/libleaf.so", defines("leaf"), "-Wl,-soname,libleaf.so")
+
+    def loads(*flags):
+        build("root/p.so", calls("leaf"), "-Lroot/opt/lib", "-lleaf", *flags)
+        run("/sbin/ldconfig", "-r", "root", check=True)
+        return check("--root", "root", "/p.so").returncode == 0
+
+    return loads
+
+
+def test_nodefaultlib_skips_only_the_default_directories_in_the_cache(cached):
+    assert cached("-Wl,-z,nodefaultlib")
+    shutil.move("root/opt/lib/libleaf.so", "root/lib/x86_64-linux-gnu")
+    assert cached("-Lroot/lib/x86_64-linux-gnu")
+    assert not cached("-Lroot/lib/x86_64-linux-gnu", "-Wl,-z,nodefaultlib")
+
+
+def test_of_the_copies_in_the_cache_the_one_for_any_processor_is_judged(cached):
+    tuned = "root/opt/lib/glibc-hwcaps/x86-64-v4/libleaf.so"
+    build(tuned, defines("other"), "-Wl,-soname,libleaf.so")
+    assert cached()
+
+
+def test_a_root_is_all_that_is_searched(root):
     build("root/opt/fine.so", defines("f"))
     build("root/opt/math.so", "double f(double x) { return cos(x); }", "-lm")
     assert check("--root", "root", "/opt/fine.so").returncode == 0
