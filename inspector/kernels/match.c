@@ -64,8 +64,10 @@ static bool fits(const struct gt_kernel *kernel, const char *device_type,
 static void add_best(GPtrArray *best, const GPtrArray *kernels, const char *device_type,
 		     const GPtrArray *attributes)
 {
+	// Among the default kernels, TensorFlow does not look at priorities.
+	bool is_ranked = g_strcmp0(device_type, GT_DEFAULT_DEVICE) != 0;
 	gt_each(struct gt_kernel, kernel, kernels) {
-		const struct gt_kernel *leader = gt_at(best, 0);
+		const struct gt_kernel *leader = is_ranked ? gt_at(best, 0) : NULL;
 		if ((leader && kernel->priority < leader->priority) ||
 		    !fits(kernel, device_type, attributes))
 			continue;
@@ -117,9 +119,12 @@ static void parse_part(struct gt_device *device, char *part)
 	if (g_str_has_prefix(part, "device:"))
 		part += strlen("device:");
 	const char *key = strsep(&part, ":"), *value = part ? part : "";
-	if (g_str_equal(key, "job"))
-		device->is_remote = !is_among("localhost|*", value, strlen(value));
-	if (is_among("|job|replica|task", key, strlen(key)))
+	if (is_among("job|replica|task", key, strlen(key))) {
+		const char *here = g_str_equal(key, "job") ? "localhost|*" : "0|*";
+		device->is_remote |= !is_among(here, value, strlen(value));
+		return;
+	}
+	if (!*key)
 		return;
 	g_ascii_string_to_signed(value, 10, 0, INT32_MAX, &device->index, NULL);
 	if (!g_str_equal(key, "*"))

@@ -33,7 +33,7 @@ char *gt_kernel_text(const struct gt_kernel *kernel);
 struct gt_device {
 	char type[32];	/**< Empty if any will do. */
 	int64_t index;	/**< GT_ABSENT likewise. */
-	bool is_remote; /**< It names a job other than localhost. */
+	bool is_remote; /**< It names a job, replica or task that a lone process is not. */
 };
 
 /** Takes NULL. */

@@ -130,7 +130,7 @@ const struct gt_pattern gt_patterns[] = {
 	{ "_MklSwish", &remapper, { "Sigmoid", "Mul" }, "float", GT_ONEDNN_ON,
 	  .applies = multiplies_by_its_input },
 	{ "_TensorToHashBucketFast", &remapper, { "AsString", "StringToHashBucketFast" },
-	  "int8|int16|int32|int64|uint8|uint16|uint32|uint64", .applies = has_default_format },
+	  "int8|int16|int32|int64", .applies = has_default_format },
 	{ "Mul|Add", &remapper, { NORM }, "float", .applies = has_constant_moments },
 
 	{ "_UnaryOpsComposition", &arithmetic, { UNARY, "+" UNARY }, "float|double|half",

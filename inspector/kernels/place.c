@@ -97,6 +97,13 @@ void gt_explain_mismatch(struct gt_finding *finding, const struct gt_op *op,
 	add_listing(finding, "It has kernels for other devices:", elsewhere);
 }
 
+/* The optimiser places a function softly as it inlines it, whatever the session allows. */
+static bool may_be_moved(const struct gt_checker *checker, const struct gt_plan_node *node)
+{
+	return node->body->function && !checker->question->device &&
+	       gt_plan_is_optimised(checker->plan);
+}
+
 static bool is_present(const struct gt_checker *checker, const struct gt_plan_node *node,
 		       const char *name, const struct gt_device *device)
 {
@@ -104,14 +111,19 @@ static bool is_present(const struct gt_checker *checker, const struct gt_plan_no
 		       gt_registry_has_device(checker->registry, device->type, device->index);
 	if (checker->question->soft_placement || (is_here && !device->is_remote))
 		return is_here;
+	bool is_avoidable = device->is_remote || may_be_moved(checker, node);
 	struct gt_finding *finding =
 		gt_blame_node(checker, node, "device-absent",
-			      device->is_remote ? GT_SEVERITY_WARNING : GT_SEVERITY_ERROR,
+			      is_avoidable ? GT_SEVERITY_WARNING : GT_SEVERITY_ERROR,
 			      device->is_remote ? "the device %s exists only in a cluster"
 						: "there is no device %s",
 			      name);
 	if (finding) {
 		add_listing(finding, "This runtime has", checker->registry->devices);
+		if (may_be_moved(checker, node))
+			gt_finding_add_evidence(finding,
+						"The optimiser moves these nodes if it inlines "
+						"their function, as it usually does.");
 		finding->advice =
 			g_strdup("Set allow_soft_placement in the session's ConfigProto (the bytes "
 				 "38 01 for TF_SetConfig), or export the model with "
@@ -120,7 +132,7 @@ static bool is_present(const struct gt_checker *checker, const struct gt_plan_no
 	return is_here;
 }
 
-/* Accelerators come first, and XLA's devices last. */
+/* Among kernels of one priority, accelerators come first, and XLA's devices last. */
 static int rank_of(const char *type)
 {
 	return g_str_has_prefix(type, "XLA_") ? 0 : g_str_equal(type, "CPU") ? 1 : 2;
@@ -132,17 +144,19 @@ static struct gt_device best_device(const struct gt_checker *checker,
 	struct gt_device best = { "CPU" };
 	if (checker->registry->devices->len == 1)
 		return gt_device_parse(checker->registry->devices->pdata[0]);
-	int best_rank = -1;
+	int64_t best_priority = INT64_MIN;
 	gt_each(char, name, checker->registry->devices) {
 		struct gt_device device = gt_device_parse(name);
 		int rank = rank_of(device.type);
-		if (rank <= best_rank || !node->op || (rank == 0 && node->body->function))
+		if (!node->op || (rank == 0 && node->body->function))
 			continue;
 		g_autoptr(GPtrArray) fitting =
 			gt_kernels_fitting(node->op->kernels, device.type, node->attributes);
-		if (fitting->len) {
+		const struct gt_kernel *kernel = gt_at(fitting, 0);
+		if (kernel && (kernel->priority > best_priority ||
+			       (kernel->priority == best_priority && rank > rank_of(best.type)))) {
 			best = device;
-			best_rank = rank;
+			best_priority = kernel->priority;
 		}
 	}
 	return best;
@@ -157,7 +171,9 @@ static struct gt_device choose_device(const struct gt_checker *checker,
 	bool is_here = is_present(checker, node, name, &asked);
 	if (!*asked.type)
 		return best_device(checker, node);
-	if (!checker->question->soft_placement || !node->op)
+	bool is_soft =
+		checker->question->soft_placement || (!is_here && may_be_moved(checker, node));
+	if (!is_soft || !node->op)
 		return asked;
 	g_autoptr(GPtrArray) fitting =
 		gt_kernels_fitting(node->op->kernels, asked.type, node->attributes);

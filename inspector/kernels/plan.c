@@ -8,6 +8,15 @@
 
 #define MUST_COMPILE "_XlaMustCompile"
 
+enum {
+	SMALLEST_OPTIMISED_GRAPH = 4
+};
+
+bool gt_plan_is_optimised(const struct gt_plan *plan)
+{
+	return plan->model->graph->n_node >= SMALLEST_OPTIMISED_GRAPH;
+}
+
 const char *gt_plan_node_device(const struct gt_plan_node *node)
 {
 	return *node->def->device ? node->def->device : node->body->device;

@@ -66,6 +66,9 @@ void gt_plan_free(struct gt_plan *plan);
 typedef struct gt_plan gt_plan;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_plan, gt_plan_free)
 
+/** Whether the main graph is large enough for the optimiser to look at it. */
+bool gt_plan_is_optimised(const struct gt_plan *plan);
+
 /** The device that it or its callers ask for; empty if there is none. */
 const char *gt_plan_node_device(const struct gt_plan_node *node);
 

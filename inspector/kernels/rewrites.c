@@ -9,7 +9,6 @@
 #include "inspector/kernels/patterns.h"
 
 enum {
-	SMALLEST_OPTIMISED_GRAPH = 4,
 	MOST_HOPS = 256,
 	ANY_PORT = -1,
 };
@@ -270,11 +269,10 @@ static void apply(const struct rewriter *rewriter, const struct gt_pattern *patt
 static GPtrArray *created_ops(const struct gt_checker *checker, const struct gt_pattern *pattern)
 {
 	const struct gt_registry *registry = checker->registry;
-	const struct gt_body *main_graph = checker->plan->bodies->pdata[0];
 	if (pattern->onednn == (registry->uses_onednn ? GT_ONEDNN_OFF : GT_ONEDNN_ON) ||
 	    (pattern->since && strverscmp(registry->version, pattern->since) < 0) ||
 	    (pattern->pass && checker->plan->bodies->len == 1 &&
-	     main_graph->nodes->len < SMALLEST_OPTIMISED_GRAPH))
+	     !gt_plan_is_optimised(checker->plan)))
 		return NULL;
 	g_autoptr(GPtrArray) ops = g_ptr_array_new();
 	g_auto(GStrv) names = g_strsplit(pattern->creates, "|", -1);

@@ -126,6 +126,15 @@ def test_a_tie_is_an_error_and_a_priority_breaks_it(check, edited):
         assert check(X + unary(), on=edited({"Relu": offered}))["nodes"][1]["chosen"] == chosen
 
 
+def test_a_priority_breaks_no_tie_of_default_kernels_but_does_choose_the_device(check, edited):
+    defaults = [{"device": "DEFAULT"}, {"device": "DEFAULT", "priority": 1}]
+    assert ids(check(X + unary(), on=edited({"Relu": defaults}))) == ["kernel-ambiguous"]
+    for priority, device in (0, "GPU"), (1, "CPU"):
+        offered = [{"device": "CPU", "priority": priority}, {"device": "GPU"}]
+        registry = edited({"Relu": offered}, devices=["CPU:0", "GPU:0"])
+        assert check(X + unary(), on=registry)["nodes"][1]["device"] == device
+
+
 def test_a_fused_op_that_has_no_kernel_leads_the_report(check, edited, model):
     reduced = edited({"_FusedConv2D": []})
     report = check(CONVOLUTION, on=reduced)
@@ -179,6 +188,12 @@ def test_a_device_can_be_asked_about(check, edited):
     assert ids(check(text, "--device=gpu", on=with_gpu)) == ["kernel-missing"]
     assert ids(check(text, "--device=gpu")) == ["device-absent", "kernel-missing"]
     assert check(X + unary(device="/gpu:0"), "--soft-placement")["status"] == 0
+
+
+def test_another_task_or_replica_is_in_a_cluster(check):
+    for device in "/task:1", "/replica:1/job:localhost/cpu:0":
+        assert ids(check(X + unary(device=device))) == ["device-absent"]
+    assert ids(check(X + unary(device="/job:localhost/replica:0/task:0/cpu:0"))) == []
 
 
 def test_what_cannot_be_known_is_a_gap(check):

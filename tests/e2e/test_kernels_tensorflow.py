@@ -31,6 +31,8 @@ CAUSES = {
     "label": "kernel-missing",
     "on_second_cpu": "device-absent",
     "on_gpu": "device-absent",
+    "on_gpu_in_function": "device-absent",
+    "on_gpu_inlined": "device-absent",
     "new_attribute": "attr-unknown",
     "new_padding": "attr-value-not-allowed",
     "no_default": "attr-missing",
