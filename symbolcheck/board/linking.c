@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "symbolcheck/board/rules.h"
 #include "symbolcheck/causes/libraries.h"
+#include "symbolcheck/causes/refusals.h"
 #include "symbolcheck/causes/undefined.h"
 #include "symbolcheck/loader/bind.h"
 
@@ -257,6 +258,18 @@ static void check_tls(struct gt_linking *linking, struct gt_load *load)
 	      load->top->place.path, finding);
 }
 
+static void check_refusal(struct gt_linking *linking, const struct gt_load *load)
+{
+	struct gt_finding *finding = gt_explain_refusal(load);
+	if (!finding)
+		return;
+	finding->severity = GT_SEVERITY_WARNING;
+	gt_finding_add_evidence(finding, "That is if %s is opened with dlopen().", load->top->name);
+	const char *soname = load->top->object->soname;
+	doubt(linking, GT_CHECK_LIBRARIES, soname ? soname : load->top->name, load->top->place.path,
+	      finding);
+}
+
 static void explain_no_port(struct gt_linking *linking, const struct gt_loaded *file)
 {
 	const struct gt_machine *usual = usual_machine(linking), *own = &file->object->machine;
@@ -287,6 +300,7 @@ void gt_linking_check(struct gt_linking *linking, const struct gt_loaded *file)
 			g_autoptr(gt_load) load = gt_process_try(port, copy_of(file));
 			check_load(linking, load, true, linking->is_whole);
 			check_tls(linking, load);
+			check_refusal(linking, load);
 			return;
 		}
 	explain_no_port(linking, file);
@@ -302,7 +316,7 @@ void gt_linking_finish(struct gt_linking *linking, const GPtrArray *paths)
 								       : linking->found,
 					  doubt->name))
 			continue;
-		const char *place = doubt->check == GT_CHECK_LIBRARIES
+		const char *place = g_str_equal(doubt->finding->id, "library-not-found")
 					    ? g_hash_table_lookup(places, doubt->name)
 					    : NULL;
 		if (place) {

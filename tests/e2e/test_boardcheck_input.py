@@ -96,6 +96,14 @@ def test_a_bad_model_is_refused_before_the_image_is_read(board, tmp_path):
     assert done.returncode == 3 and f"{tmp_path}/model" in done.stderr
 
 
+def test_a_library_that_dlopen_refuses_is_a_warning_unless_it_is_linked(board, root):
+    build(root / "lib/libleaf.so", defines("leaf"), "-Wl,-z,nodlopen")
+    assert causes(preflight(board, root)) == [("library-unusable", "warning")]
+    source = "int leaf(void); int main(void) { return leaf(); }"
+    must("gcc", "-xc", "-", f"-L{root}/lib", "-lleaf", "-o", root / "bin/user", input=source)
+    assert causes(preflight(board, root)) == []
+
+
 def test_xz_and_zip_around_a_disk(board, root, tmp_path):
     image = disk(tmp_path / "a.img", "dos", ext4(root, tmp_path / "1", 8))
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
