@@ -105,7 +105,7 @@ static void settle(struct visit *visit, const struct gt_snapshot *snapshot)
 
 static const char *remedy_for(const struct visit *visit, const char *why)
 {
-	if (GT_MATCHES(why, "*: not found*", "*command not found*", "*No such file*",
+	if (GT_MATCHES(why, "*: not found*", "*command not found*", "*[Nn]o such file*",
 		       "*executable file not found*"))
 		return "install graphtop there, or give its path with --remote";
 	if (GT_MATCHES(why, "*Unknown option*", "*use a newer graphtop*"))
@@ -151,7 +151,12 @@ static void note_complaint(struct visit *visit, char *line)
 		return;
 	if (visit->complaints->len == KEPT_COMPLAINTS)
 		g_ptr_array_remove_index(visit->complaints, 0);
-	g_ptr_array_add(visit->complaints, g_strndup(line, COMPLAINT_BYTES));
+	// kubectl wraps an error many times over, and the cause comes last.
+	size_t length = strlen(line);
+	g_ptr_array_add(visit->complaints,
+			length > COMPLAINT_BYTES
+				? g_strconcat("...", line + length - COMPLAINT_BYTES, NULL)
+				: g_strdup(line));
 }
 
 static void hear_host(struct visit *visit, bool is_complaint, char *line)

@@ -47,6 +47,12 @@ def test_words_reach_kubectl_as_they_are(pods, tmp_path):
     assert (tmp_path / "out/good.jsonl").stat().st_mode & 0o777 == 0o600
 
 
+def test_pods_without_graphtop_share_a_gap_that_keeps_the_cause(pods, tmp_path):
+    words = "--kube", "a=b", "--json", "-o", tmp_path / "out"
+    (gap,) = json.loads(graphtop("collect", *words, env=pods("bare1", "bare2")).stdout)["gaps"]
+    assert gap["why"].endswith("no such file or directory") and "--remote" in gap["remedy"]
+
+
 def test_each_bad_host_is_a_gap_and_spoils_no_other(pods, tmp_path):
     environment = pods("good", "chatty", "cut", "holed", "down", "silent")
     words = "--kube", "a=b", "--json", "--watch", "0", "--timeout", "3", "-o", tmp_path / "out"

@@ -66,7 +66,7 @@ static bool show_progress(const GPtrArray *harvests, void *data)
 	return !is_interrupted;
 }
 
-/* Hosts that failed alike share one gap, though each message has its own host's name in it. */
+/* Hosts that failed alike share one gap, though each message has its own name and ids in it. */
 static GPtrArray *folded_gaps(const GPtrArray *harvests)
 {
 	GPtrArray *gaps = g_ptr_array_new_with_free_func((GDestroyNotify)gt_gap_free);
@@ -74,18 +74,20 @@ static GPtrArray *folded_gaps(const GPtrArray *harvests)
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 	g_autoptr(GHashTable) by_reason =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GRegex) id = g_regex_new("[0-9a-f]{32,}", G_REGEX_RAW, 0, NULL);
 	gt_each(struct gt_harvest, harvest, harvests) {
 		if (harvest->processes != GT_ABSENT)
 			continue;
-		g_autoptr(GString) reason =
+		g_autoptr(GString) why =
 			g_string_new(((struct gt_gap *)harvest->gaps->pdata[0])->why);
-		g_string_replace(reason, harvest->host, "", 0);
-		if (!g_hash_table_contains(by_reason, reason->str)) {
+		g_string_replace(why, harvest->host, "", 0);
+		g_autofree char *reason = g_regex_replace_literal(id, why->str, -1, 0, "", 0, NULL);
+		if (!g_hash_table_contains(by_reason, reason)) {
 			g_ptr_array_add(kinds, g_ptr_array_new());
-			g_hash_table_insert(by_reason, g_strdup(reason->str),
+			g_hash_table_insert(by_reason, g_strdup(reason),
 					    kinds->pdata[kinds->len - 1]);
 		}
-		g_ptr_array_add(g_hash_table_lookup(by_reason, reason->str), harvest);
+		g_ptr_array_add(g_hash_table_lookup(by_reason, reason), harvest);
 	}
 	gt_each(GPtrArray, alike, kinds) {
 		g_autoptr(GPtrArray) hosts = g_ptr_array_new();
