@@ -245,8 +245,8 @@ struct gt_host *gt_host_find(struct gt_root *root, const char *runtime, char **s
 	if (!take(host, wanted, error))
 		return NULL;
 	if (wanted && host->is_python && !host->framework) {
-		gt_fail(error, GT_ERROR_FORMAT, "%s has no %s; name the runtime with --against",
-			host->program, wanted->name);
+		gt_fail(error, GT_ERROR_FORMAT, "%s has no %s%s", host->program, wanted->name,
+			runtime ? "" : "; name the runtime with --against");
 		return NULL;
 	}
 	return g_steal_pointer(&host);
