@@ -223,11 +223,13 @@ char *gt_chain_describe(const struct gt_vertex *vertex)
 /* Goes round the cycle until it meets the path, and returns where. */
 static const struct gt_vertex *close_cycle(const struct gt_stall *stall, GPtrArray *path)
 {
-	g_autoptr(GPtrArray) cycle = gt_trail_cycle(stall->trail, stall->cause);
-	for (unsigned i = 1; i < cycle->len; i++) {
-		if (gt_contains(path, cycle->pdata[i]))
-			return cycle->pdata[i];
-		g_ptr_array_add(path, cycle->pdata[i]);
+	g_autoptr(GHashTable) passed = g_hash_table_new(NULL, NULL);
+	gt_each(struct gt_vertex, vertex, path)
+		g_hash_table_add(passed, vertex);
+	for (unsigned i = 1; i < stall->cycle->len; i++) {
+		if (g_hash_table_contains(passed, stall->cycle->pdata[i]))
+			return stall->cycle->pdata[i];
+		g_ptr_array_add(path, stall->cycle->pdata[i]);
 	}
 	return stall->cause;
 }
@@ -247,7 +249,7 @@ GPtrArray *gt_stall_path(const struct gt_stall *stall, const struct gt_vertex **
 {
 	GPtrArray *path = gt_trail_path(stall->trail, stall->cause);
 	*rejoins = NULL;
-	if (stall->rule && stall->rule->traits & GT_RULE_CYCLE)
+	if (stall->cycle)
 		*rejoins = close_cycle(stall, path);
 	else
 		extend_to_a_node(path, stall->cause);

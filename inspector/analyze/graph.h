@@ -32,6 +32,9 @@ struct gt_vertex {
 
 	GPtrArray *next; /**< Members of one collective share the array. */
 	GPtrArray *also; /**< Edges that explain a wait less directly than a way through `next`. */
+
+	bool is_on_cycle;  /**< Known once it is on a trail. */
+	unsigned low_link; /**< For cycles.c. */
 };
 
 /** Vertices are made on demand and live as long as the graph, which borrows the snapshot. */

@@ -24,12 +24,6 @@ const struct gt_rule *const gt_rules[] = {
 	NULL,
 };
 
-static bool is_on_cycle(const struct gt_trail *trail, const struct gt_vertex *vertex)
-{
-	g_autoptr(GPtrArray) cycle = gt_trail_cycle(trail, vertex);
-	return cycle != NULL;
-}
-
 const struct gt_rule *gt_rules_match(const struct gt_trail *trail, unsigned required_traits,
 				     const struct gt_vertex **cause)
 {
@@ -37,8 +31,8 @@ const struct gt_rule *gt_rules_match(const struct gt_trail *trail, unsigned requ
 		if (((*rule)->traits & required_traits) != required_traits)
 			continue;
 		gt_each(struct gt_vertex, vertex, trail->vertices)
-			if ((*rule)->check(trail, vertex) &&
-			    (!((*rule)->traits & GT_RULE_CYCLE) || is_on_cycle(trail, vertex))) {
+			if ((vertex->is_on_cycle || !((*rule)->traits & GT_RULE_CYCLE)) &&
+			    (*rule)->check(trail, vertex)) {
 				*cause = vertex;
 				return *rule;
 			}

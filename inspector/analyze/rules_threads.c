@@ -98,8 +98,6 @@ static bool is_lock(const struct gt_trail *trail, const struct gt_vertex *vertex
 		return false;
 	// A cycle through a queue or a process has other ways out; one through owners has none.
 	g_autoptr(GPtrArray) cycle = gt_trail_cycle(trail, vertex);
-	if (!cycle)
-		return false;
 	gt_each(struct gt_vertex, member, cycle)
 		if (member->kind == GT_VERTEX_PROCESS || member->kind == GT_VERTEX_POOL ||
 		    (member->resource && !lock_name(member)))

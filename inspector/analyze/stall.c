@@ -25,6 +25,7 @@ static void stall_free(void *data)
 {
 	struct gt_stall *stall = data;
 	gt_trail_free(stall->trail);
+	g_clear_pointer(&stall->cycle, g_ptr_array_unref);
 	g_free(stall);
 }
 
@@ -136,6 +137,8 @@ static void judge(struct gt_stall *stall, const GPtrArray *bystanders)
 		stall->cause = stall->doubt = vertices->pdata[vertices->len - 1];
 		stall->motion = GT_UNEXPLAINED;
 	}
+	if (stall->rule && stall->rule->traits & GT_RULE_CYCLE)
+		stall->cycle = gt_trail_cycle(stall->trail, stall->cause);
 }
 
 /*
@@ -153,6 +156,7 @@ static bool inherit(struct gt_stall *stall, const struct gt_stall *judged, struc
 	stall->needs_runtime = true;
 	stall->rule = judged->rule;
 	stall->cause = stall->doubt = judged->cause;
+	stall->cycle = judged->cycle ? g_ptr_array_ref(judged->cycle) : NULL;
 	return true;
 }
 

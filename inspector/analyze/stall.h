@@ -15,6 +15,7 @@ struct gt_stall {
 	const struct gt_rule *rule;    /**< If it is still and the cause is known. */
 	const struct gt_vertex *cause; /**< Where its chain ends: the root cause, or what moves. */
 	const struct gt_vertex *doubt; /**< What the motion refers to, if it is undecided. */
+	GPtrArray *cycle; /**< The shortest through the cause, if the rule is about one. */
 };
 
 /** Every lasting wait in the snapshot, those in the runtime first. */

@@ -1,5 +1,6 @@
 #include "inspector/analyze/trail.h"
 
+#include "inspector/analyze/cycles.h"
 #include "inspector/analyze/edges.h"
 
 static void reach(struct gt_trail *trail, struct gt_vertex *from, GPtrArray *edges,
@@ -18,7 +19,9 @@ static void reach(struct gt_trail *trail, struct gt_vertex *from, GPtrArray *edg
 
 struct gt_trail *gt_trail_new(struct gt_graph *graph, struct gt_vertex *root)
 {
-	return gt_trail_until(graph, root, NULL);
+	struct gt_trail *trail = gt_trail_until(graph, root, NULL);
+	gt_cycles_mark(root);
+	return trail;
 }
 
 struct gt_trail *gt_trail_until(struct gt_graph *graph, struct gt_vertex *root,
@@ -71,16 +74,21 @@ const struct gt_vertex *gt_trail_last_node(const struct gt_trail *trail,
 
 GPtrArray *gt_trail_path(const struct gt_trail *trail, const struct gt_vertex *end)
 {
+	int length = 0;
+	for (const struct gt_vertex *at = end; at; at = gt_trail_previous(trail, at))
+		length++;
 	GPtrArray *path = g_ptr_array_new();
+	g_ptr_array_set_size(path, length);
 	for (; end; end = gt_trail_previous(trail, end))
-		g_ptr_array_insert(path, 0, (void *)end);
+		path->pdata[--length] = (void *)end;
 	return path;
 }
 
 GPtrArray *gt_trail_cycle(const struct gt_trail *trail, const struct gt_vertex *vertex)
 {
+	if (!vertex->is_on_cycle)
+		return NULL;
 	g_autoptr(gt_trail) onward =
 		gt_trail_until(trail->graph, (struct gt_vertex *)vertex, vertex);
-	const struct gt_vertex *last = g_hash_table_lookup(onward->previous, vertex);
-	return last ? gt_trail_path(onward, last) : NULL;
+	return gt_trail_path(onward, g_hash_table_lookup(onward->previous, vertex));
 }
