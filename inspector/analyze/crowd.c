@@ -114,6 +114,8 @@ static struct gt_group *describe(const struct gt_process *process, const struct 
 		return group_new("are", g_strdup("known from a backtrace only"));
 	if (gt_process_steps(process, true))
 		return group_new("finish", g_strdup("steps"));
+	if (!stall && gt_process_has_call(process))
+		return group_new("are", g_strdup("in a call that was not followed"));
 	const struct gt_thread *thread =
 		stall ? stall->thread : gt_process_thread(process, process->pid);
 	struct gt_group *like = stall ? describe_call(stall) : describe_stepless(process, thread);

@@ -235,15 +235,25 @@ static void add_sketches(struct gt_diagnosis *diagnosis)
 		conclude(diagnosis, GT_VERDICT_UNKNOWN, g_strdup(first->summary));
 }
 
+static void add_left_out(struct gt_diagnosis *diagnosis, unsigned count)
+{
+	g_autofree char *what = g_strdup_printf("the cause of %u of the waits", count);
+	gt_gap_add(diagnosis->gaps, what, "the waits depend on more than graphtop follows at once",
+		   "give it fewer processes, or read the output of `graphtop stacks`");
+}
+
 struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot)
 {
 	struct gt_diagnosis *diagnosis = g_new0(struct gt_diagnosis, 1);
 	diagnosis->snapshot = snapshot;
 	diagnosis->stalls = g_ptr_array_new();
-	diagnosis->findings = g_ptr_array_new_with_free_func((GDestroyNotify)gt_finding_free);
+	diagnosis->findings = gt_findings_new();
 	diagnosis->gaps = gt_snapshot_gaps(snapshot);
 	diagnosis->graph = gt_graph_new(snapshot);
-	diagnosis->all_stalls = gt_stalls_find(diagnosis->graph);
+	unsigned left_out;
+	diagnosis->all_stalls = gt_stalls_find(diagnosis->graph, &left_out);
+	if (left_out)
+		add_left_out(diagnosis, left_out);
 	diagnosis->groups = gt_crowd_fold(diagnosis->graph, diagnosis->all_stalls);
 
 	// An error in one task is often why the others hang, so it is told in either case.
@@ -254,7 +264,7 @@ struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot)
 	    !conclude_healthy(diagnosis, false) && !conclude_spared(diagnosis) &&
 	    !conclude_empty(diagnosis))
 		conclude_stepless(diagnosis);
-	if (gt_snapshot_is_incomplete(snapshot) && !is_hung &&
+	if ((left_out || gt_snapshot_is_incomplete(snapshot)) && !is_hung &&
 	    diagnosis->verdict != GT_VERDICT_ERROR && diagnosis->verdict != GT_VERDICT_UNKNOWN)
 		conclude(
 			diagnosis, GT_VERDICT_UNKNOWN,

@@ -10,7 +10,7 @@ static void vertex_free(void *data)
 
 struct gt_graph *gt_graph_new(const struct gt_snapshot *snapshot)
 {
-	struct gt_graph *graph = g_new(struct gt_graph, 1);
+	struct gt_graph *graph = g_new0(struct gt_graph, 1);
 	graph->snapshot = snapshot;
 	graph->roster = gt_roster_new(snapshot);
 	graph->collectives = g_ptr_array_new();

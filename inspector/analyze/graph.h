@@ -43,6 +43,7 @@ struct gt_graph {
 	struct gt_roster *roster;
 	GPtrArray *collectives; /**< For each that has been expanded, its first node's vertex. */
 	GHashTable *vertices[GT_VERTEX_KINDS];
+	size_t edge_count; /**< Shared ones count once. */
 };
 
 struct gt_graph *gt_graph_new(const struct gt_snapshot *snapshot);

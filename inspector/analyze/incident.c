@@ -5,6 +5,7 @@
 
 #include "common/text.h"
 #include "inspector/analyze/cluster.h"
+#include "inspector/analyze/limits.h"
 #include "inspector/analyze/motion.h"
 #include "inspector/analyze/rules.h"
 #include "inspector/analyze/words.h"
@@ -104,6 +105,7 @@ static int compare_incidents(const void *a, const void *b)
 GPtrArray *gt_incidents_find(const struct gt_snapshot *snapshot)
 {
 	GPtrArray *incidents = g_ptr_array_new_with_free_func(incident_free);
+	size_t gathered = 0;
 	gt_each(struct gt_process, process, snapshot->processes)
 		gt_each(struct gt_failure, failure, process->failures) {
 			if (!failure->entry)
@@ -112,8 +114,9 @@ GPtrArray *gt_incidents_find(const struct gt_snapshot *snapshot)
 			*incident = (struct gt_incident){ process, failure,
 							  g_ptr_array_new_with_free_func(g_free) };
 			gt_each(struct gt_process, other, snapshot->processes)
-				if (gt_cluster_shared(process, other))
+				if (gathered < GT_MAX_EVIDENCE && gt_cluster_shared(process, other))
 					gather(incident, other);
+			gathered += incident->evidence->len;
 			g_ptr_array_add(incidents, incident);
 		}
 	g_ptr_array_sort(incidents, compare_incidents);

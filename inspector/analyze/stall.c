@@ -2,6 +2,7 @@
 
 #include "inspector/analyze/cluster.h"
 #include "inspector/analyze/edges.h"
+#include "inspector/analyze/limits.h"
 #include "inspector/analyze/sketch.h"
 
 enum {
@@ -19,6 +20,8 @@ struct search {
 	struct gt_graph *graph;
 	GPtrArray *stalls, *bystanders;
 	const struct gt_stall *vast; /**< The last with a vast trail and a known cause. */
+	size_t trail_vertices, path_vertices;
+	unsigned left_out;
 };
 
 static void stall_free(void *data)
@@ -160,7 +163,7 @@ static bool inherit(struct gt_stall *stall, const struct gt_stall *judged, struc
 	return true;
 }
 
-static void add_stall(struct search *search, struct gt_vertex *root)
+static struct gt_stall *follow(struct search *search, struct gt_vertex *root)
 {
 	struct gt_stall *stall = g_new0(struct gt_stall, 1);
 	stall->process = root->process;
@@ -169,13 +172,32 @@ static void add_stall(struct search *search, struct gt_vertex *root)
 	if (root->thread)
 		stall->age_ns =
 			MAX(stall->age_ns, MAX(root->thread->blocked_ns, root->thread->call_ns));
-	g_ptr_array_add(search->stalls, stall);
 	if (inherit(stall, search->vast, root))
-		return;
+		return stall;
 	stall->trail = gt_trail_new(search->graph, root);
+	if (!stall->trail) {
+		stall_free(stall);
+		return NULL;
+	}
 	judge(stall, search->bystanders);
 	if (stall->rule && stall->trail->vertices->len >= VAST_TRAIL)
 		search->vast = stall;
+	return stall;
+}
+
+static void add_stall(struct search *search, struct gt_vertex *root)
+{
+	bool has_room = !search->left_out && search->trail_vertices < GT_MAX_TRAIL_VERTICES &&
+			search->path_vertices < GT_MAX_PATH_VERTICES;
+	struct gt_stall *stall = has_room ? follow(search, root) : NULL;
+	if (!stall) {
+		search->left_out++;
+		return;
+	}
+	g_ptr_array_add(search->stalls, stall);
+	g_autoptr(GPtrArray) path = gt_trail_path(stall->trail, stall->cause);
+	search->path_vertices += path->len + (stall->cycle ? stall->cycle->len : 0);
+	search->trail_vertices += stall->trail->vertices->len;
 }
 
 static bool is_worth_following(const struct gt_process *process, const struct gt_thread *thread)
@@ -213,11 +235,11 @@ static bool is_on_a_trail(const GPtrArray *stalls, const struct gt_vertex *verte
 	return false;
 }
 
-GPtrArray *gt_stalls_find(struct gt_graph *graph)
+GPtrArray *gt_stalls_find(struct gt_graph *graph, unsigned *left_out)
 {
 	GPtrArray *stalls = g_ptr_array_new_with_free_func(stall_free);
 	g_autoptr(GPtrArray) bystanders = find_bystanders(graph->snapshot);
-	struct search search = { graph, stalls, bystanders, NULL };
+	struct search search = { graph, stalls, .bystanders = bystanders };
 	gt_each(struct gt_process, process, graph->snapshot->processes)
 		gt_each(struct gt_thread, thread, process->threads) {
 			struct gt_vertex root = { .kind = thread->entry ? GT_VERTEX_CALL
@@ -239,6 +261,7 @@ GPtrArray *gt_stalls_find(struct gt_graph *graph)
 				add_stall(&search, step);
 	}
 	g_ptr_array_sort(stalls, compare_stalls);
+	*left_out = search.left_out;
 	return stalls;
 }
 

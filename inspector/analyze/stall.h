@@ -18,8 +18,11 @@ struct gt_stall {
 	GPtrArray *cycle; /**< The shortest through the cause, if the rule is about one. */
 };
 
-/** Every lasting wait in the snapshot, those in the runtime first. */
-GPtrArray *gt_stalls_find(struct gt_graph *graph);
+/**
+ * Every lasting wait in the snapshot, those in the runtime first, but for @p left_out of them that
+ * came past a bound of limits.h. The array owns them.
+ */
+GPtrArray *gt_stalls_find(struct gt_graph *graph, unsigned *left_out);
 
 /** The id of the step that @p stall waits for, or 0. */
 uint64_t gt_stall_step(const struct gt_stall *stall);

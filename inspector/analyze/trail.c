@@ -2,6 +2,7 @@
 
 #include "inspector/analyze/cycles.h"
 #include "inspector/analyze/edges.h"
+#include "inspector/analyze/limits.h"
 
 static void reach(struct gt_trail *trail, struct gt_vertex *from, GPtrArray *edges,
 		  GHashTable *walked)
@@ -20,7 +21,8 @@ static void reach(struct gt_trail *trail, struct gt_vertex *from, GPtrArray *edg
 struct gt_trail *gt_trail_new(struct gt_graph *graph, struct gt_vertex *root)
 {
 	struct gt_trail *trail = gt_trail_until(graph, root, NULL);
-	gt_cycles_mark(root);
+	if (trail)
+		gt_cycles_mark(root);
 	return trail;
 }
 
@@ -36,6 +38,10 @@ struct gt_trail *gt_trail_until(struct gt_graph *graph, struct gt_vertex *root,
 		bool has_direct = direct < trail->vertices->len;
 		struct gt_vertex *vertex =
 			trail->vertices->pdata[has_direct ? direct++ : indirect++];
+		if (!vertex->next && graph->edge_count > GT_MAX_WAIT_EDGES) {
+			gt_trail_free(trail);
+			return NULL;
+		}
 		gt_graph_expand(graph, vertex);
 		reach(trail, vertex, has_direct ? vertex->next : vertex->also, walked);
 		if (goal && g_hash_table_contains(trail->previous, goal))

@@ -10,9 +10,10 @@ struct gt_trail {
 	GHashTable *previous; /**< Has the root too if that is on a cycle. */
 };
 
+/** NULL if it would take the graph past GT_MAX_WAIT_EDGES. */
 struct gt_trail *gt_trail_new(struct gt_graph *graph, struct gt_vertex *root);
 
-/** Only as far as an edge to @p goal, so its last vertices may not have been expanded. */
+/** From a vertex of another trail, only as far as an edge to @p goal. */
 struct gt_trail *gt_trail_until(struct gt_graph *graph, struct gt_vertex *root,
 				const struct gt_vertex *goal);
 void gt_trail_free(struct gt_trail *trail);

@@ -193,6 +193,49 @@ def test_a_process_of_2_000_threads_behind_a_deadlock(file):
     assert json.loads(done.stdout or "{}").get("verdict") == "hung", done
 
 
+def chain_of(count, **last):
+    """Each thread waits for a mutex that the next one holds."""
+    chain = (dict(STILL, wait="mutex", tid=i, owner=i + 1) for i in range(1, count))
+    return [*chain, dict(STILL, tid=count, **last)]
+
+
+def all_behind_one_child(count):
+    waiters = (dict(STILL, wait="mutex", tid=i + 2, owner=1) for i in range(count))
+    sleepers = (dict(STILL, wait="sleep", tid=i + 1) for i in range(count))
+    parent = dict(STILL, wait="child", tid=1, peers=[2])
+    return [parent, *waiters, dict(PROCESS, pid=2), *sleepers]
+
+
+def partitions_of_one_step(count):
+    caller = dict(STILL, tid=1, wait="condition", entry="Run", step="0xa")
+    return [caller, *[{"type": "step", "id": "0xa"}] * count]
+
+
+# Each would take memory by the square of its size.
+TANGLES = {
+    "chain into a deadlock": (lambda: chain_of(10_000, wait="mutex", owner=9_999), "hung"),
+    "ring": (lambda: chain_of(10_000, wait="mutex", owner=1), "hung"),
+    "chain to a thread at work": (lambda: chain_of(10_000, wait="none"), "unknown"),
+    "wide": (lambda: all_behind_one_child(5_000), "unknown"),
+    "dense": (lambda: partitions_of_one_step(10_000), "unknown"),
+}
+
+
+@pytest.mark.parametrize("name", TANGLES)
+def test_waits_past_the_bounds_of_the_analysis_are_a_gap(file, name):
+    records, verdict = TANGLES[name]
+    done = capped(256, *WHY, file(snapshot(*records())))
+    assert done.stdout.lower().startswith(verdict), done
+    assert "more than graphtop follows at once" in done.stdout
+
+
+def test_calls_that_all_share_many_failed_steps(file):
+    failure = {"type": "failure", "first_origin": "0x1"}
+    failures = [dict(failure, entry="Run"), dict(failure, step="0x2")] * 4_000
+    done = capped(128, *WHY, file(snapshot({"type": "failed_step", "address": "0x2"}, *failures)))
+    assert done.stdout.startswith("ERROR"), done
+
+
 def test_a_model_of_100_000_nodes(file):
     chain = (node(b"n%d" % (i + 1), b"NoOp", b"^n%d" % i) for i in range(100_000))
     done = capped(256, *MODEL, file(node(b"n0", b"NoOp") + b"".join(chain)))
