@@ -8,6 +8,7 @@ import pytest
 from harness import BUILD, GRAPHTOP, run, started
 from models import GOLDEN
 from plugins import OPCHECK, OPENER, build
+from terminal import tui
 from test_kernels import field
 
 pytestmark = pytest.mark.plain  # a sanitizer's shadow memory is past any cap
@@ -227,6 +228,14 @@ def test_waits_past_the_bounds_of_the_analysis_are_a_gap(file, name):
     done = capped(256, *WHY, file(snapshot(*records())))
     assert done.stdout.lower().startswith(verdict), done
     assert "more than graphtop follows at once" in done.stdout
+
+
+def test_the_tree_of_a_long_chain_starts_folded(file):
+    path = file(snapshot(*chain_of(4_000, wait="mutex", owner_gone=True)))
+    with tui(path, wrapper=("prlimit", f"--data={256 * MIB}", f"--stack={MIB}")) as ui:
+        ui.shows("HUNG")
+        ui.press("2", "End")
+        ui.selects("▸")
 
 
 def test_calls_that_all_share_many_failed_steps(file):

@@ -77,10 +77,10 @@ static struct gt_item waiter_of(const struct gt_scene *scene, const struct gt_pr
 	for (unsigned hops = 0;
 	     hops < process->steps->len && gt_at(process->steps, step->parent_step); hops++)
 		step = process->steps->pdata[step->parent_step];
-	gt_each(struct gt_process, other, scene->snapshot->processes)
+	gt_each(struct gt_process, other,
+		gt_roster_callers(scene->diagnosis->graph->roster, step->id))
 		gt_each(struct gt_thread, thread, other->threads)
-			if (step->id && thread->step == step->id &&
-			    gt_cluster_shared(process, other))
+			if (thread->step == step->id && gt_cluster_shared(process, other))
 				return (struct gt_item){ .process = other, .thread = thread };
 	return (struct gt_item){ .process = process,
 				 .thread = gt_process_thread(process, step->caller) };

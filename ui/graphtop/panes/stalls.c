@@ -7,6 +7,11 @@
 
 enum {
 	MOST_CHILDREN = 200,
+	// Past these, rows start folded. Like workers' trees are alike, and all are rebuilt at a
+	// fold.
+	MOST_OPEN_TREES = 50,
+	MOST_OPEN_ROWS = 1 << 17,
+	DEEPEST_OPEN = 1024,
 	DEEPEST_INDENT =
 		14, /**< Deeper rows are numbered instead, or they would leave the screen. */
 };
@@ -28,6 +33,7 @@ struct builder {
 	GPtrArray *ancestors; /**< Vertices. */
 	GPtrArray *path;      /**< Of the present stall, if the verdict rests on it. */
 	const struct gt_vertex *cause;
+	unsigned trees;
 };
 
 static void add_vertex(struct builder *builder, const struct gt_item *parent,
@@ -161,7 +167,10 @@ static void add_vertex(struct builder *builder, const struct gt_item *parent,
 		item.flags |= IS_CAUSE | GT_ROW_COMES_FIRST;
 	bool folds = !closes_cycle &&
 		     (vertex->next->len || vertex->also->len || vertex->kind == GT_VERTEX_STEP);
-	const struct gt_item *row = add_row(builder, parent, item, folds, on_path || is_blamed);
+	bool has_room = parent ? parent->depth < DEEPEST_OPEN && builder->rows->len < MOST_OPEN_ROWS
+			       : builder->trees++ < MOST_OPEN_TREES;
+	const struct gt_item *row =
+		add_row(builder, parent, item, folds, has_room && (on_path || is_blamed));
 	if (!row)
 		return;
 	g_ptr_array_add(builder->ancestors, vertex);
@@ -174,7 +183,7 @@ static GPtrArray *rows(const struct gt_sight *sight, const struct gt_pane_settin
 	const struct gt_diagnosis *diagnosis = sight->scene->diagnosis;
 	g_autoptr(GPtrArray) ancestors = g_ptr_array_new();
 	g_autoptr(GPtrArray) no_path = g_ptr_array_new();
-	struct builder builder = { sight->scene, settings, gt_rows_new(), ancestors, NULL, NULL };
+	struct builder builder = { sight->scene, settings, gt_rows_new(), .ancestors = ancestors };
 	gt_each(struct gt_stall, stall, diagnosis->stalls) {
 		const struct gt_vertex *rejoins;
 		g_autoptr(GPtrArray) path = builder.path = gt_stall_path(stall, &rejoins);
