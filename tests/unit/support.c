@@ -27,10 +27,10 @@ struct gt_snapshot *make_snapshot(const char *records)
 	return snapshot;
 }
 
-char *golden_text(void)
+char *golden_text(const char *name)
 {
+	g_autofree char *path = g_build_filename(GT_FIXTURES, "snapshots", name, NULL);
 	char *text = NULL;
-	assert_true(
-		g_file_get_contents(GT_FIXTURES "/snapshots/format-1.jsonl", &text, NULL, NULL));
+	assert_true(g_file_get_contents(path, &text, NULL, NULL));
 	return text;
 }

@@ -18,7 +18,7 @@ struct gt_snapshot *read_snapshot(const char *text, GError **error);
 /** A snapshot of @p records, one per line, written with ' for " and with no hello or end. */
 struct gt_snapshot *make_snapshot(const char *records);
 
-/** The saved snapshot of a real hung cluster. The caller frees it. */
-char *golden_text(void);
+/** A file of tests/fixtures/snapshots. The caller frees it. */
+char *golden_text(const char *name);
 
 #endif

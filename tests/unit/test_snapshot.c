@@ -1,19 +1,83 @@
 #include <string.h>
 
+#include "inspector/model/schema.h"
 #include "inspector/model/writer.h"
 #include "tests/unit/support.h"
 #include "ui/graphtop/view/processes.h"
 #include "ui/graphtop/view/stacks.h"
 #include "ui/graphtop/view/why.h"
 
-TEST(the_golden_file_is_read_whole)
+/* The first is of a real hung cluster. The later ones are made up, to hold what it lacks. */
+static const char *const golden_files[] = { "format-1.jsonl", "format-1.1.jsonl" };
+
+TEST(the_golden_files_are_read_whole)
 {
-	g_autofree char *golden = golden_text();
-	g_autoptr(gt_snapshot) snapshot = read_snapshot(golden, NULL);
-	assert_non_null(snapshot);
-	g_autofree char *written = gt_snapshot_write(snapshot);
-	// The hello may name a later minor version.
-	assert_string_equal(strchr(written, '\n'), strchr(golden, '\n'));
+	for (size_t i = 0; i < G_N_ELEMENTS(golden_files); i++) {
+		g_autofree char *golden = golden_text(golden_files[i]);
+		// A space keeps a line from the quick reader.
+		g_autoptr(GString) spaced = g_string_new(golden);
+		g_string_replace(spaced, "\n{", "\n{ ", 0);
+		for (int is_spaced = 0; is_spaced < 2; is_spaced++) {
+			g_autoptr(gt_snapshot) snapshot =
+				read_snapshot(is_spaced ? spaced->str : golden, NULL);
+			assert_non_null(snapshot);
+			g_autofree char *written = gt_snapshot_write(snapshot);
+			// The hello may name a later minor version.
+			assert_string_equal(strchr(written, '\n'), strchr(golden, '\n'));
+		}
+	}
+}
+
+static json_t *records_in(const char *name)
+{
+	g_autofree char *text = golden_text(name);
+	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+	json_t *records = json_array();
+	for (char **line = lines; **line; line++)
+		json_array_append_new(records, json_loads(*line, 0, NULL));
+	return records;
+}
+
+/* Those of @p objects that have @p key, with the value @p word unless that is NULL. */
+static json_t *having(const json_t *objects, const char *key, const char *word)
+{
+	json_t *found = json_array();
+	for (size_t i = 0; i < json_array_size(objects); i++) {
+		const json_t *value = json_object_get(json_array_get(objects, i), key);
+		if (value && (!word || g_strcmp0(json_string_value(value), word) == 0))
+			json_array_append(found, json_array_get(objects, i));
+	}
+	if (!json_array_size(found))
+		fail_msg("no golden file has \"%s\": %s", key, word ? word : "");
+	return found;
+}
+
+static void assert_covered(const struct gt_record *record, const json_t *objects,
+			   const json_t *lines)
+{
+	for (const struct gt_field *field = record->fields; field->name; field++) {
+		bool are_lines = field->type == GT_FIELD_CHILDREN;
+		g_autoptr(json_t) found = are_lines ? having(lines, "type", field->record->type)
+						    : having(objects, field->name, NULL);
+		for (const char *const *word = field->choices; word && *word; word++)
+			json_decref(having(found, field->name, *word));
+		g_autoptr(json_t) items = json_array();
+		for (size_t i = 0; field->type == GT_FIELD_LIST && i < json_array_size(found); i++)
+			json_array_extend(items,
+					  json_object_get(json_array_get(found, i), field->name));
+		if (field->record)
+			assert_covered(field->record, are_lines ? found : items, lines);
+	}
+}
+
+TEST(every_record_field_and_word_is_in_a_golden_file)
+{
+	g_autoptr(json_t) lines = json_array();
+	for (size_t i = 0; i < G_N_ELEMENTS(golden_files); i++) {
+		g_autoptr(json_t) records = records_in(golden_files[i]);
+		json_array_extend(lines, records);
+	}
+	assert_covered(&gt_snapshot_record, NULL, lines);
 }
 
 TEST(what_a_later_minor_version_adds_is_skipped)
@@ -71,11 +135,9 @@ static void mutate(GRand *chance, json_t *records)
 		json_object_del(record, key);
 }
 
-static char *mutated_golden(GRand *chance, char **lines)
+static char *mutated_golden(GRand *chance)
 {
-	g_autoptr(json_t) records = json_array();
-	for (char **line = lines; **line; line++)
-		json_array_append_new(records, json_loads(*line, 0, NULL));
+	g_autoptr(json_t) records = records_in(golden_files[0]);
 	for (int i = g_rand_int_range(chance, 1, 600); i > 0; i--)
 		mutate(chance, records);
 	GString *text = g_string_new(NULL);
@@ -88,11 +150,9 @@ static char *mutated_golden(GRand *chance, char **lines)
 
 TEST(inconsistent_snapshots_still_give_short_reports)
 {
-	g_autofree char *golden = golden_text();
-	g_auto(GStrv) lines = g_strsplit(golden, "\n", -1);
 	g_autoptr(GRand) chance = g_rand_new_with_seed(1);
 	for (int round = 0; round < 150; round++) {
-		g_autofree char *text = mutated_golden(chance, lines);
+		g_autofree char *text = mutated_golden(chance);
 		g_autoptr(gt_snapshot) snapshot = read_snapshot(text, NULL);
 		assert_non_null(snapshot);
 		g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot);
@@ -110,7 +170,8 @@ TEST(inconsistent_snapshots_still_give_short_reports)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_golden_file_is_read_whole),
+		cmocka_unit_test(the_golden_files_are_read_whole),
+		cmocka_unit_test(every_record_field_and_word_is_in_a_golden_file),
 		cmocka_unit_test(what_a_later_minor_version_adds_is_skipped),
 		cmocka_unit_test(a_bad_record_is_named_with_its_line),
 		cmocka_unit_test(inconsistent_snapshots_still_give_short_reports),
