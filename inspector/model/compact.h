@@ -3,9 +3,6 @@
 #define GT_COMPACT_H
 #include "inspector/model/schema.h"
 
-/** Sums and doublings of numbers from a file must not overflow. */
-#define GT_LARGEST_NUMBER (INT64_MAX / 8)
-
 /**
  * A new @p record from @p fields, which is what follows the type in a line, up to its @p end.
  * NULL for anything unusual, right or wrong: escapes, spaces, unknown fields, another order.

@@ -9,6 +9,9 @@ enum {
 	GT_SNAPSHOT_MINOR = 1
 };
 
+/** Sums and doublings of numbers from a file must not overflow. */
+#define GT_LARGEST_NUMBER (INT64_MAX / 8)
+
 enum gt_field_type {
 	GT_FIELD_NUMBER,
 	GT_FIELD_HEX,

@@ -33,7 +33,9 @@ static json_t *field_to_json(const struct gt_field *field, const void *object)
 {
 	switch (field->type) {
 	case GT_FIELD_NUMBER:
-		return gt_json_number(GT_FIELD_OF(int64_t, object, field));
+		// A target can hold any number, as in the capacity of a staging area.
+		return gt_json_number(CLAMP(GT_FIELD_OF(int64_t, object, field), -GT_LARGEST_NUMBER,
+					    GT_LARGEST_NUMBER));
 	case GT_FIELD_HEX:
 		return gt_json_hex(GT_FIELD_OF(uint64_t, object, field));
 	case GT_FIELD_FLAG:

@@ -115,6 +115,34 @@ TEST(a_bad_record_is_named_with_its_line)
 	}
 }
 
+TEST(a_number_too_large_to_read_is_saved_as_the_largest)
+{
+	g_autoptr(gt_snapshot) snapshot = make_snapshot(
+		"{'type':'process','host':'a','pid':7}\n{'type':'resource','name':'r'}\n");
+	gt_process_resource(snapshot->processes->pdata[0], "r")->capacity = INT64_MAX;
+	g_autofree char *written = gt_snapshot_write(snapshot);
+	g_autoptr(gt_snapshot) again = read_snapshot(written, NULL);
+	assert_non_null(again);
+	assert_int_equal(gt_process_resource(again->processes->pdata[0], "r")->capacity,
+			 GT_LARGEST_NUMBER);
+}
+
+TEST(a_dead_input_kills_any_node_but_a_control_trigger)
+{
+	g_autoptr(gt_snapshot) snapshot = make_snapshot(
+		"{'type':'process','host':'a','pid':7}\n"
+		"{'type':'step','graph':1}\n"
+		"{'type':'node','name':'a','op':'Op','state':'dead'}\n"
+		"{'type':'node','name':'b','op':'NoOp','state':'waiting','inputs':[0]}\n"
+		"{'type':'node','name':'c','op':'ControlTrigger','state':'waiting','inputs':[0]}\n"
+		"{'type':'node','name':'d','op':'Op','state':'waiting','inputs':[2]}\n");
+	const struct gt_process *process = snapshot->processes->pdata[0];
+	const struct gt_step *step = process->steps->pdata[0];
+	for (unsigned i = 0; i < step->nodes->len; i++)
+		assert_int_equal(((struct gt_node *)step->nodes->pdata[i])->state,
+				 i < 2 ? GT_NODE_DEAD : GT_NODE_WAITING);
+}
+
 /* Drops a field, or gives it the value that it has in another record of the same type. */
 static void mutate(GRand *chance, json_t *records)
 {
@@ -174,6 +202,8 @@ int main(void)
 		cmocka_unit_test(every_record_field_and_word_is_in_a_golden_file),
 		cmocka_unit_test(what_a_later_minor_version_adds_is_skipped),
 		cmocka_unit_test(a_bad_record_is_named_with_its_line),
+		cmocka_unit_test(a_number_too_large_to_read_is_saved_as_the_largest),
+		cmocka_unit_test(a_dead_input_kills_any_node_but_a_control_trigger),
 		cmocka_unit_test(inconsistent_snapshots_still_give_short_reports),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
