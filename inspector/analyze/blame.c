@@ -50,8 +50,9 @@ static void blame(struct gt_finding *finding, const struct gt_vertex *peer)
 	const struct gt_process *process = peer->process;
 	const struct gt_thread *main_thread = gt_process_thread(process, process->pid);
 	g_autofree char *name = gt_words_process_and_pid(process);
-	g_autofree char *where =
-		main_thread ? gt_words_whereabouts(process, main_thread) : g_strdup("has exited");
+	g_autofree char *where = gt_peer_is_absent(peer) ? g_strdup("has exited")
+				 : main_thread ? gt_words_whereabouts(process, main_thread)
+					       : g_strdup("has no main thread that was read");
 	gt_finding_add_suspect(finding, process->pid, process->task);
 	gt_finding_add_evidence(finding, "%s runs %s; it %s.", name,
 				gt_process_steps(process, true) ? "other steps" : "no step", where);

@@ -73,7 +73,7 @@ void gt_expand_resource(struct gt_graph *graph, struct gt_vertex *vertex)
 		link_replicas(graph, vertex);
 }
 
-/* Link to the other collectives of the same group; tell whether the process has joined this one. */
+/* Link to the other collectives that the process is in; tell whether it has joined this one. */
 static bool link_rivals(struct gt_graph *graph, struct gt_vertex *vertex,
 			const struct gt_process *process, GPtrArray *rivals)
 {

@@ -108,12 +108,14 @@ static void link_producers(struct gt_graph *graph, struct gt_vertex *wait)
 static void link_peers(struct gt_graph *graph, struct gt_vertex *wait)
 {
 	for (unsigned i = 0; i < wait->thread->peers->len; i++) {
-		const struct gt_process *peer = gt_snapshot_process(
-			graph->snapshot, wait->process, gt_number_at(wait->thread->peers, i));
+		int64_t pid = gt_number_at(wait->thread->peers, i);
+		const struct gt_process *peer =
+			gt_snapshot_process(graph->snapshot, wait->process, pid);
 		struct gt_vertex read = { .kind = GT_VERTEX_PROCESS, .process = peer };
 		struct gt_vertex unread = { .kind = GT_VERTEX_UNREAD,
 					    .process = wait->process,
-					    .thread = wait->thread };
+					    .thread = wait->thread,
+					    .pid = pid };
 		gt_vertex_link(peer == wait->process ? wait->also : wait->next,
 			       gt_graph_vertex(graph, peer ? read : unread));
 	}

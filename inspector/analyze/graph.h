@@ -27,7 +27,8 @@ struct gt_vertex {
 	const struct gt_member *member;
 	const struct gt_job_host *host; /**< Where an UNREAD member belongs, if that is known. */
 	bool is_absent;			/**< Nothing listens at the address of an UNREAD member. */
-	int64_t joined;			/**< For a collective, how many members are in it. */
+	int64_t pid; /**< Of an UNREAD process that is no member: the first that `thread` awaits. */
+	int64_t joined; /**< For a collective, how many members are in it. */
 	bool uncertain; /**< For a step, whether some of its running nodes may have finished. */
 
 	GPtrArray *next; /**< Members of one collective share the array. */

@@ -49,7 +49,7 @@ char *gt_words_peer(const struct gt_vertex *peer)
 	if (peer->kind != GT_VERTEX_UNREAD)
 		return gt_words_process(peer->process);
 	if (!peer->member)
-		return g_strdup_printf("pid %" PRId64, gt_number_at(peer->thread->peers, 0));
+		return g_strdup_printf("pid %" PRId64, peer->pid);
 	return peer->member->task ? gt_words_task(peer->member->task)
 				  : g_strdup(peer->member->address);
 }

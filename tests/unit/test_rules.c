@@ -218,6 +218,30 @@ TEST(workers_that_all_do_the_same_have_no_odd_one)
 	assert_null(gt_crowd_contrast(diagnosis->groups));
 }
 
+TEST(of_the_far_ends_of_a_pipe_the_unread_one_is_named)
+{
+	g_autoptr(gt_snapshot) snapshot = make_snapshot(
+		ALONE IN_KERNEL("compute", "pipe_read", ",'peers':[2,5]") PROCESS(2, ""));
+	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot);
+	assert_int_equal(diagnosis->gaps->len, 1);
+	const struct gt_gap *gap = diagnosis->gaps->pdata[0];
+	assert_string_equal(gap->why, "it depends on pid 5, which was not read");
+}
+
+TEST(a_suspect_is_said_to_have_exited_only_if_it_has)
+{
+	static const char *const jobs[] = { FIRST(HERE(2)) AGGREGATING SECOND(""),
+					    FIRST(HERE(2)) AGGREGATING SECOND(",'state':'exited'")
+						    THREAD(2, "unknown", "") };
+	for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
+		g_autoptr(gt_snapshot) snapshot = make_snapshot(jobs[i]);
+		g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot);
+		const struct gt_finding *finding = gt_at(diagnosis->findings, 0);
+		assert_non_null(finding);
+		assert_int_equal(g_str_has_suffix(finding->evidence->pdata[0], "has exited."), i);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -225,6 +249,8 @@ int main(void)
 		cmocka_unit_test(every_rule_has_a_case),
 		cmocka_unit_test(across_hosts_the_minority_is_blamed_once),
 		cmocka_unit_test(workers_that_all_do_the_same_have_no_odd_one),
+		cmocka_unit_test(of_the_far_ends_of_a_pipe_the_unread_one_is_named),
+		cmocka_unit_test(a_suspect_is_said_to_have_exited_only_if_it_has),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
