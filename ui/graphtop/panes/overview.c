@@ -61,7 +61,7 @@ static void add_fellow(GPtrArray *items, const struct gt_group *group,
 					       (group->is_unread ? IS_UNREAD : 0) });
 }
 
-/* Like processes share a row, which opens to list them. A filter sees them all. */
+/* Like processes share a row, which opens to list them. */
 static GPtrArray *folded_rows(const struct gt_diagnosis *diagnosis,
 			      const struct gt_pane_settings *settings)
 {
@@ -70,8 +70,8 @@ static GPtrArray *folded_rows(const struct gt_diagnosis *diagnosis,
 		const struct gt_fellow *first = group->fellows->pdata[0];
 		uint64_t key = key_of_group(group);
 		bool folds = group->fellows->len >= FOLDED_FROM;
-		bool is_open = !folds || (settings->filter && *settings->filter) ||
-			       g_hash_table_contains(settings->toggled, GSIZE_TO_POINTER(key));
+		bool is_open =
+			!folds || g_hash_table_contains(settings->toggled, GSIZE_TO_POINTER(key));
 		if (folds)
 			gt_rows_add(items,
 				    (struct gt_item){ key, first->process, .more = group,

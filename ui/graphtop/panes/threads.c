@@ -7,10 +7,6 @@
 #include "ui/graphtop/view/frames.h"
 #include "ui/graphtop/view/vertex.h"
 
-enum {
-	IS_MEMBER = 1 << 2, /**< Of the group above it. Above enum gt_node_flags. */
-};
-
 static const struct gt_column columns[] = {
 	{ "PROCESS", 7, 16 }, { "THREAD", 12, 28 },
 	{ "WAIT", 6, 12 },    { "FOR", 4, 10, .from_width = 60, .is_number = true },
@@ -40,7 +36,7 @@ static void add_group(GPtrArray *items, const struct gt_pane_settings *settings,
 	row->flags |= GT_ROW_IS_OPEN;
 	gt_each(struct gt_thread, thread, group) {
 		struct gt_item *member = gt_rows_add(items, item_of(process, thread));
-		member->key = gt_key_mix(member->key, IS_MEMBER);
+		member->key = gt_key_mix(member->key, 1); // the group has its first one's own key
 		member->depth = 1;
 	}
 }
