@@ -27,11 +27,15 @@ struct gt_vertex {
 	const struct gt_member *member;
 	const struct gt_job_host *host; /**< Where an UNREAD member belongs, if that is known. */
 	bool is_absent;			/**< Nothing listens at the address of an UNREAD member. */
-	int64_t joined;			/**< For a collective, how many members are in it. */
+	int64_t pid; /**< Of an UNREAD process that is no member: the first that `thread` awaits. */
+	int64_t joined; /**< For a collective, how many members are in it. */
 	bool uncertain; /**< For a step, whether some of its running nodes may have finished. */
 
 	GPtrArray *next; /**< Members of one collective share the array. */
 	GPtrArray *also; /**< Edges that explain a wait less directly than a way through `next`. */
+
+	bool is_on_cycle;  /**< Known once it is on a trail. */
+	unsigned low_link; /**< For cycles.c. */
 };
 
 /** Vertices are made on demand and live as long as the graph, which borrows the snapshot. */
@@ -40,6 +44,7 @@ struct gt_graph {
 	struct gt_roster *roster;
 	GPtrArray *collectives; /**< For each that has been expanded, its first node's vertex. */
 	GHashTable *vertices[GT_VERTEX_KINDS];
+	size_t edge_count; /**< Shared ones count once. */
 };
 
 struct gt_graph *gt_graph_new(const struct gt_snapshot *snapshot);

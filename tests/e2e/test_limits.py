@@ -8,6 +8,7 @@ import pytest
 from harness import BUILD, GRAPHTOP, run, started
 from models import GOLDEN
 from plugins import OPCHECK, OPENER, build
+from terminal import tui
 from test_kernels import field
 
 pytestmark = pytest.mark.plain  # a sanitizer's shadow memory is past any cap
@@ -191,6 +192,57 @@ def test_a_process_of_2_000_threads_behind_a_deadlock(file):
     threads = (dict(STILL, wait="mutex", tid=i + 1, owner=1 if i else 2) for i in range(2_000))
     done = capped(256, *WHY, "--json", file(snapshot(*threads)))
     assert json.loads(done.stdout or "{}").get("verdict") == "hung", done
+
+
+def chain_of(count, **last):
+    """Each thread waits for a mutex that the next one holds."""
+    chain = (dict(STILL, wait="mutex", tid=i, owner=i + 1) for i in range(1, count))
+    return [*chain, dict(STILL, tid=count, **last)]
+
+
+def all_behind_one_child(count):
+    waiters = (dict(STILL, wait="mutex", tid=i + 2, owner=1) for i in range(count))
+    sleepers = (dict(STILL, wait="sleep", tid=i + 1) for i in range(count))
+    parent = dict(STILL, wait="child", tid=1, peers=[2])
+    return [parent, *waiters, dict(PROCESS, pid=2), *sleepers]
+
+
+def partitions_of_one_step(count):
+    caller = dict(STILL, tid=1, wait="condition", entry="Run", step="0xa")
+    return [caller, *[{"type": "step", "id": "0xa"}] * count]
+
+
+# Each would take memory by the square of its size.
+TANGLES = {
+    "chain into a deadlock": (lambda: chain_of(10_000, wait="mutex", owner=9_999), "hung"),
+    "ring": (lambda: chain_of(10_000, wait="mutex", owner=1), "hung"),
+    "chain to a thread at work": (lambda: chain_of(10_000, wait="none"), "unknown"),
+    "wide": (lambda: all_behind_one_child(5_000), "unknown"),
+    "dense": (lambda: partitions_of_one_step(10_000), "unknown"),
+}
+
+
+@pytest.mark.parametrize("name", TANGLES)
+def test_waits_past_the_bounds_of_the_analysis_are_a_gap(file, name):
+    records, verdict = TANGLES[name]
+    done = capped(256, *WHY, file(snapshot(*records())))
+    assert done.stdout.lower().startswith(verdict), done
+    assert "more than graphtop follows at once" in done.stdout
+
+
+def test_the_tree_of_a_long_chain_starts_folded(file):
+    path = file(snapshot(*chain_of(4_000, wait="mutex", owner_gone=True)))
+    with tui(path, wrapper=("prlimit", f"--data={256 * MIB}", f"--stack={MIB}")) as ui:
+        ui.shows("HUNG")
+        ui.press("2", "End")
+        ui.selects("▸")
+
+
+def test_calls_that_all_share_many_failed_steps(file):
+    failure = {"type": "failure", "first_origin": "0x1"}
+    failures = [dict(failure, entry="Run"), dict(failure, step="0x2")] * 4_000
+    done = capped(128, *WHY, file(snapshot({"type": "failed_step", "address": "0x2"}, *failures)))
+    assert done.stdout.startswith("ERROR"), done
 
 
 def test_a_model_of_100_000_nodes(file):
