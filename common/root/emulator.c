@@ -47,7 +47,7 @@ char *gt_guest_find_program(const struct gt_root *root, const char *name, char *
 	return found;
 }
 
-char *gt_guest_find_emulator(const struct gt_machine *machine)
+static char *find_emulator(const struct gt_machine *machine)
 {
 	if (!gt_machine_emulator(machine))
 		return NULL;
@@ -116,7 +116,7 @@ bool gt_guest_launch(const struct gt_guest *guest, const char *const *words, cha
 	g_auto(GStrv) variables = g_strdupv(environment);
 	bool is_native = is_ours(&machine);
 	const char *triplet = is_native ? NULL : gt_machine_triplet(&machine);
-	g_autofree char *emulator = gt_guest_find_emulator(&machine);
+	g_autofree char *emulator = find_emulator(&machine);
 	bool is_emulated = root->image || !is_native || (guest->libraries && emulator);
 	if (is_emulated && !emulator)
 		return gt_fail(error, GT_ERROR_IO,

@@ -34,9 +34,6 @@ char **gt_guest_environment_with(const struct gt_root *root, char **settings);
 /** The path in @p root of a program that is named by a path or found on PATH; NULL if none. */
 char *gt_guest_find_program(const struct gt_root *root, const char *name, char **environment);
 
-/** The path of qemu-user for @p machine, or NULL if it is not installed. */
-char *gt_guest_find_emulator(const struct gt_machine *machine);
-
 /**
  * How to run @p words with @p environment. @p preload, which may be NULL, names one of our guest
  * libraries, such as "graphtop-agent"; its build for the program's machine is put in LD_PRELOAD.

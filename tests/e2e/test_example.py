@@ -81,7 +81,7 @@ def test_a_stopped_server_is_read_from_memory_and_blamed():
 @pytest.mark.plain
 def test_an_ordinary_user_without_ptrace_gets_the_diagnosis(public_path):
     for part in "bin", "lib":
-        shutil.copytree(BUILD / part, public_path / part, ignore=shutil.ignore_patterns("*.a"))
+        shutil.copytree(BUILD / part, public_path / part)
     shutil.copy(BUILD / "tests/no_tracing", public_path)
     confined = [*as_nobody(), public_path / "no_tracing"]
     variables = {"PATH": os.environ["PATH"], "LD_LIBRARY_PATH": str(public_path / "lib")}

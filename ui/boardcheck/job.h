@@ -1,6 +1,7 @@
 /* One run of boardcheck: what was asked, and the steps that answer it. */
 #ifndef GT_BOARDCHECK_JOB_H
 #define GT_BOARDCHECK_JOB_H
+#include "alignment/survey.h"
 #include "inspector/kernels/registry.h"
 #include "symbolcheck/board/preflight.h"
 #include "symbolcheck/causes/batch.h"
@@ -33,7 +34,12 @@ void gt_job_find_stack(struct gt_job *job);
 /** Start the runtime if that was asked for, and settle the plugins and the models. */
 bool gt_job_check_stack(struct gt_job *job, GError **error);
 
+/** Run @p words in the image, under aligntrap. */
+struct gt_survey *gt_job_survey(struct gt_job *job, char **words, char **environment,
+				GError **error);
 void gt_job_run_smokes(struct gt_job *job);
+
+struct gt_finding *gt_job_explain_illegal(const struct gt_job *job, const struct gt_site *site);
 
 /** Start the runtime and open @p plugin, which may be NULL, to see which instruction is illegal. */
 struct gt_finding *gt_job_find_illegal(struct gt_job *job, const char *plugin);

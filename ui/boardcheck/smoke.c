@@ -1,12 +1,10 @@
-/* Running commands of the image under aligntrap, and naming an illegal instruction. */
-#include <inttypes.h>
+/* Running commands of the image under aligntrap. */
 #include <signal.h>
 #include <sys/wait.h>
 
 #include "alignment/run/run.h"
 #include "common/child.h"
 #include "common/text.h"
-#include "symbolcheck/board/features.h"
 #include "ui/boardcheck/job.h"
 #include "ui/cli/progress.h"
 
@@ -14,8 +12,8 @@ enum {
 	LINES_QUOTED = 2
 };
 
-static struct gt_survey *survey_of(struct gt_job *job, char **words, char **environment,
-				   GError **error)
+struct gt_survey *gt_job_survey(struct gt_job *job, char **words, char **environment,
+				GError **error)
 {
 	const struct gt_trap_options options = { .limit_ns = job->choice.limit_ns,
 						 .captures_output = true };
@@ -35,74 +33,12 @@ static struct gt_survey *survey_of(struct gt_job *job, char **words, char **envi
 	return gt_survey_guest(&guest, (const char *const *)words, environment, &options, error);
 }
 
-static struct gt_finding *explain_illegal(const struct gt_job *job, const struct gt_site *site)
-{
-	static const struct gt_feature *(*const look_up[])(uint32_t) = {
-		[GT_ISA_ARM] = gt_feature_of_arm,
-		[GT_ISA_THUMB] = gt_feature_of_thumb,
-		[GT_ISA_A64] = gt_feature_of_a64,
-	};
-	const struct gt_board *board = job->preflight->board;
-	const struct gt_place *place = gt_site_place(site);
-	const char *module =
-		place && place->module ? gt_text_basename(place->module) : "generated code";
-	g_autofree char *where = place && place->function
-					 ? g_strdup_printf("%s in %s", place->function, module)
-					 : g_strdup_printf("%s at %#" PRIx64, module,
-							   place ? place->offset : site->pc);
-	const struct gt_feature *feature = look_up[site->instruction.isa](site->instruction.opcode);
-	g_autofree char *model =
-		gt_text_capture(json_string_value(json_object_get(
-					board->processors,
-					site->instruction.isa == GT_ISA_A64 ? "aarch64" : "arm")),
-				"^(cortex-\\w+)");
-	g_autofree char *flag = model ? g_strconcat("-mcpu=", model, NULL)
-				      : g_strdup_printf("-march=armv%d", board->architecture);
-	struct gt_finding *finding =
-		feature ? gt_finding_say(
-				  "cpu-too-old", GT_SEVERITY_ERROR,
-				  g_strdup_printf("Compile %s with `%s`, or get a build for that "
-						  "processor.",
-						  module, flag),
-				  "%s dies of an illegal instruction: it needs %s, which %s lacks.",
-				  where, feature->words, board->name)
-			: gt_finding_say("illegal-instruction", GT_SEVERITY_ERROR,
-					 g_strdup("Disassemble it there. It may be a trap that the "
-						  "compiler put on a path that must not be taken."),
-					 "%s dies of an illegal instruction.", where);
-	gt_finding_add_evidence(finding, "The opcode is %08" PRIx32 "%s%s.",
-				site->instruction.opcode, feature ? ", of feature " : "",
-				feature ? feature->name : "");
-	return finding;
-}
-
-struct gt_finding *gt_job_find_illegal(struct gt_job *job, const char *plugin)
-{
-	const struct gt_host *host = job->runtime->host;
-	g_auto(GStrv) environment = g_strdupv(host->environment);
-	g_autofree char *code = g_strdup_printf(
-		"import ctypes, sys, %s\n[ctypes.CDLL(path) for path in sys.argv[1:]]",
-		host->framework ? host->framework->module : "os");
-	char *python[] = { host->program, "-c", code, (char *)plugin, NULL },
-	     *native[] = { "env", "--version", NULL };
-	if (!host->is_python) {
-		const struct gt_host_library *library = gt_at(host->libraries, 0);
-		g_autofree char *preload =
-			g_strjoin(":", library ? library->path : "", plugin, NULL);
-		environment = g_environ_setenv(environment, "LD_PRELOAD", preload, TRUE);
-	}
-	gt_progress_say("Looking for the illegal instruction");
-	g_autoptr(gt_survey) survey =
-		survey_of(job, host->is_python ? python : native, environment, NULL);
-	return survey && survey->illegal ? explain_illegal(job, survey->illegal) : NULL;
-}
-
 static struct gt_finding *explain_end(const struct gt_job *job, const char *command,
 				      const struct gt_survey *survey)
 {
 	int status = survey->wait_status;
 	if (survey->illegal)
-		return explain_illegal(job, survey->illegal);
+		return gt_job_explain_illegal(job, survey->illegal);
 	if (!status && !survey->timed_out)
 		return NULL;
 	g_autofree char *end =
@@ -138,7 +74,7 @@ static bool run_smoke(struct gt_job *job, const char *command)
 	}
 	gt_progress_say(command);
 	g_autoptr(GError) error = NULL;
-	g_autoptr(gt_survey) survey = survey_of(job, words, job->environment, &error);
+	g_autoptr(gt_survey) survey = gt_job_survey(job, words, job->environment, &error);
 	if (!survey) {
 		g_autofree char *what = g_strdup_printf("whether `%s` runs", command);
 		gt_gap_add(preflight->gaps, what, error->message,
