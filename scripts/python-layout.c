@@ -14,6 +14,11 @@
 #include <internal/pycore_interp.h>
 #endif
 
+#if PY_MINOR_VERSION >= 14
+#include <internal/pycore_interpframe_structs.h>
+#include <internal/pycore_runtime_structs.h>
+#endif
+
 #if PY_MINOR_VERSION >= 11
 #include <internal/pycore_frame.h>
 typedef _PyInterpreterFrame Frame;

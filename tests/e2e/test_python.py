@@ -43,6 +43,13 @@ def test_an_interpreter_under_another_name_that_lies_above_its_libraries(interpr
 
 
 @every_python
+def test_a_state_that_an_ended_thread_left_hides_no_frames(interpreter):
+    with running("after_a_leaked_state", interpreter) as target:
+        settle(target.pid)
+        assert "parked" in functions(stacks(target.pid)[1])
+
+
+@every_python
 def test_a_held_gil(interpreter):
     with running("gil_held", interpreter) as target:
         time.sleep(1)

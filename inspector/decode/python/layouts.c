@@ -152,6 +152,28 @@ static const struct gt_python_layout layouts[] = {
 		.type_cached_keys = 880,
 		.dict_keys = 32,
 	},
+	{
+		.minor = 14,
+		.runtime_interpreters = 808,
+		.interpreter_next = 7272,
+		.thread_id = 152,
+		.thread_frame = 72,
+		.frame_code = 0,
+		.frame_position = 56,
+		.frame_back = 8,
+		.frame_locals = 80,
+		.code_instructions = 208,
+		.frame_owner = 74,
+		.code_file = 112,
+		.code_name = 120,
+		.code_first_line = 68,
+		.code_lines = 136,
+		.ascii_text = 40,
+		.compact_text = 56,
+		.type_dict_offset = 288,
+		.type_cached_keys = 880,
+		.dict_keys = 32,
+	},
 };
 
 const struct gt_python_layout *gt_python_layout(int minor)

@@ -7,7 +7,8 @@
 #include "inspector/decode/python/interpreter.h"
 
 enum {
-	FRAME_OWNED_BY_C_STACK = 3,
+	FIRST_NATIVE_OWNER = 3, /**< Of a frame that only marks a call from C. */
+	REFERENCE_TAGS = 3,	/**< In a frame's references, since 3.14. */
 	THREAD_DESCRIPTOR_REACH = 1024,
 };
 
@@ -47,7 +48,7 @@ struct gt_python *gt_python_new(struct gt_target *target, struct gt_process *pro
 		if (error)
 			gt_process_add_blind_spot(
 				process, "Python frames and the GIL", error->message,
-				"64-bit CPython 3.7 to 3.13 can be read; try py-spy");
+				"64-bit CPython 3.7 to 3.14 can be read; try py-spy");
 		return NULL;
 	}
 	struct gt_python *python = g_new(struct gt_python, 1);
@@ -90,8 +91,10 @@ static struct raw_frame read_frame(const struct gt_python_heap *heap, uint64_t f
 {
 	const struct gt_python_layout *layout = heap->layout;
 	struct raw_frame raw = {
-		.code = gt_peek_word(heap->peek, frame + layout->frame_code),
-		.first_local = gt_peek_word(heap->peek, frame + layout->frame_locals),
+		.code = gt_peek_word(heap->peek, frame + layout->frame_code) &
+			~(uint64_t)REFERENCE_TAGS,
+		.first_local = gt_peek_word(heap->peek, frame + layout->frame_locals) &
+			       ~(uint64_t)REFERENCE_TAGS,
 		.entry = layout->minor < 11 ||
 			 (layout->frame_is_entry &&
 			  gt_peek_number(heap->peek, frame + layout->frame_is_entry, 1)),
@@ -113,9 +116,9 @@ static void read_frames(const struct gt_python_heap *heap, uint64_t state, GArra
 				  ? gt_peek_word(heap->peek, state + layout->thread_cframe)
 				  : state;
 	uint64_t frame = gt_peek_word(heap->peek, holder + layout->thread_frame);
-	for (int depth = 0; frame && depth < GT_MAX_FRAMES; depth++) {
+	for (unsigned depth = frames->len; frame && depth < GT_MAX_FRAMES; depth++) {
 		if (!layout->frame_owner || gt_peek_number(heap->peek, frame + layout->frame_owner,
-							   1) != FRAME_OWNED_BY_C_STACK) {
+							   1) < FIRST_NATIVE_OWNER) {
 			struct raw_frame raw = read_frame(heap, frame);
 			g_array_append_val(frames, raw);
 		} else if (frames->len) {
@@ -125,21 +128,33 @@ static void read_frames(const struct gt_python_heap *heap, uint64_t state, GArra
 	}
 }
 
+static uint64_t descriptor_of(const struct gt_python *python, const struct gt_sample *sample)
+{
+	// Oldest first, which is the main thread's: in a container its tid may be a common number.
+	for (unsigned i = python->descriptors->len; i-- > 0;)
+		if (describes(python, g_array_index(python->descriptors, uint64_t, i), sample))
+			return g_array_index(python->descriptors, uint64_t, i);
+	return 0;
+}
+
 void gt_python_copy_frames(const struct gt_sample *sample, void *data)
 {
 	struct gt_python *python = data;
-	// Oldest first, which is the main thread's: in a container its tid may be a common number.
-	for (unsigned i = python->descriptors->len; i-- > 0;) {
-		if (!describes(python, g_array_index(python->descriptors, uint64_t, i), sample))
-			continue;
-		struct python_thread *thread = g_new0(struct python_thread, 1);
-		thread->state = g_array_index(python->interpreter.thread_states, uint64_t, i);
-		thread->frames = g_array_new(FALSE, FALSE, sizeof(struct raw_frame));
-		gt_target_forget(python->target);
-		read_frames(&python->interpreter.heap, thread->state, thread->frames);
-		g_hash_table_insert(python->threads, GINT_TO_POINTER(sample->tid), thread);
+	uint64_t descriptor = descriptor_of(python, sample);
+	if (!descriptor)
 		return;
+	struct python_thread *thread = g_new0(struct python_thread, 1);
+	thread->frames = g_array_new(FALSE, FALSE, sizeof(struct raw_frame));
+	gt_target_forget(python->target);
+	// It has a state in each interpreter, newest first, and may inherit an ended thread's.
+	for (unsigned i = 0; i < python->descriptors->len; i++) {
+		if (g_array_index(python->descriptors, uint64_t, i) != descriptor)
+			continue;
+		uint64_t state = g_array_index(python->interpreter.thread_states, uint64_t, i);
+		thread->state = thread->frames->len ? thread->state : state;
+		read_frames(&python->interpreter.heap, state, thread->frames);
 	}
+	g_hash_table_insert(python->threads, GINT_TO_POINTER(sample->tid), thread);
 }
 
 static bool is_threading_frame(const struct gt_python_frame *frame)
