@@ -44,8 +44,7 @@ static bool add_kernel(struct gt_op *op, json_t *json)
 	kernel->device = g_strdup(device);
 	kernel->label = g_strdup(label);
 	kernel->priority = priority;
-	json_object_foreach(constraints, name, choices)
-	{
+	json_object_foreach(constraints, name, choices) {
 		if (!json_is_string(choices))
 			return false;
 		*gt_kernel_add_attribute(kernel) =

@@ -23,13 +23,11 @@ static const char *problem_of(const struct gt_board *board)
 {
 	const char *processor;
 	json_t *model;
-	json_object_foreach(
-		board->processors, processor,
-		model) if (!json_is_string(model) ||
-			   !GT_MATCHES(processor, "arm", "aarch64", "x86_64", "i386", "riscv64",
-				       "ppc64le",
-				       "s390x")) return "\"processors\" must map arm, aarch64 or "
-							"x86_64 to the name of a QEMU model";
+	json_object_foreach(board->processors, processor, model)
+		if (!json_is_string(model) || !GT_MATCHES(processor, "arm", "aarch64", "x86_64",
+							  "i386", "riscv64", "ppc64le", "s390x"))
+			return "\"processors\" must map arm, aarch64 or "
+			       "x86_64 to the name of a QEMU model";
 	if (!json_object_size(board->processors))
 		return "\"processors\" is empty";
 	if (json_object_get(board->processors, "arm") &&

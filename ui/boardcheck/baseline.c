@@ -32,13 +32,13 @@ void gt_baseline_apply(const json_t *baseline, struct gt_preflight *preflight)
 	g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	size_t i, j;
 	json_t *finding, *files, *file;
-	json_array_foreach(json_object_get(baseline, "findings"), i, finding)
-	{
+	json_array_foreach(json_object_get(baseline, "findings"), i, finding) {
 		const char *id, *subject, *severity;
 		if (json_unpack(finding, "{ss ss ss so}", "id", &id, "subject", &subject,
 				"severity", &severity, "files", &files) == 0)
-			json_array_foreach(files, j, file) g_hash_table_add(
-				known, key_of(id, subject, json_string_value(file), severity));
+			json_array_foreach(files, j, file)
+				g_hash_table_add(known, key_of(id, subject, json_string_value(file),
+							       severity));
 	}
 	gt_each(struct gt_defect, defect, preflight->defects) {
 		unsigned old = 0;
