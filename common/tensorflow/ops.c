@@ -19,8 +19,11 @@ static const struct gt_tf_op ops[] = {
 	{ "*MapStage", GT_ACTION_GIVE, GT_RESOURCE_STAGING_AREA },
 	{ "MutexLock", GT_ACTION_LOCK, GT_RESOURCE_MUTEX },
 	{ "ConsumeMutexLock", GT_ACTION_UNLOCK, GT_RESOURCE_MUTEX },
-	{ "_*Send", .action = GT_ACTION_SEND },
-	{ "_*Recv", .action = GT_ACTION_RECEIVE },
+	// Not NCCL's, which use no rendezvous, nor the public Recv, which may have no Send at all.
+	{ "_Send", .action = GT_ACTION_SEND },
+	{ "_HostSend", .action = GT_ACTION_SEND },
+	{ "_Recv", .action = GT_ACTION_RECEIVE },
+	{ "_HostRecv", .action = GT_ACTION_RECEIVE },
 	{ "*PartitionedCall", .action = GT_ACTION_CALL },
 	{ "*While", .action = GT_ACTION_CALL },
 	{ "*If", .action = GT_ACTION_CALL },
@@ -29,6 +32,7 @@ static const struct gt_tf_op ops[] = {
 	{ "*IteratorGetNext*", .action = GT_ACTION_ITERATE },
 	{ "ReduceDataset", .action = GT_ACTION_ITERATE },
 	{ "DatasetToSingleElement", .action = GT_ACTION_ITERATE },
+	{ "CollectiveAssignGroup*", .action = GT_ACTION_COMPUTE }, // It only works out a key.
 	{ "Collective*", .action = GT_ACTION_COLLECTIVE },
 	{ "LoopCond", .action = GT_ACTION_LOOP_TEST },
 	{ "*Switch", .action = GT_ACTION_SWITCH },
