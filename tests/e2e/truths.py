@@ -156,6 +156,13 @@ TRUTHS = {
         ],
         {"worker0", "worker1"},
     ),
+    "communicator_incomplete": hung(
+        "collective-member-missing",
+        "join_group",
+        ("CollectiveInitializeCommunicator", {"kind": "collective", "needs": 2}),
+        says="only 1 of 2 members",
+        needs_tf2=True,
+    ),
     "fork_after_init": Truth("hung", "fork-after-start", [Stuck("child", "evaluate")], {"child"}),
     "fork_after_function": Truth(
         "hung", "fork-after-start", [Stuck("child", "evaluate")], {"child"}, needs_tf2=True

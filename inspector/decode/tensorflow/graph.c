@@ -67,7 +67,7 @@ static char *rendezvous_key(const struct gt_node *node)
 			       receiver, node->channel);
 }
 
-/* The first collectives have their keys as attributes, the V2 ones as inputs. */
+/* The first collectives have their keys as attributes, the V2 ones as inputs. V3 hides them. */
 static void explain_collective(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
 			       struct gt_node *node)
 {
@@ -76,6 +76,9 @@ static void explain_collective(struct gt_tf_decoder *decoder, const struct gt_tf
 		node->group_size = gt_tf_input_integer(decoder, flight, first);
 		node->group = gt_tf_input_integer(decoder, flight, first + 1);
 		node->instance = gt_tf_input_integer(decoder, flight, first + 2);
+	} else if (g_str_equal(node->op, "CollectiveInitializeCommunicator")) {
+		node->group = gt_tf_input_integer(decoder, flight, 0);
+		node->group_size = gt_tf_input_integer(decoder, flight, 2);
 	} else {
 		node->group_size = integer_attribute(node, "group_size");
 		node->group = integer_attribute(node, "group_key");
