@@ -156,11 +156,11 @@ TRUTHS = {
         ],
         {"worker0", "worker1"},
     ),
-    "communicator_incomplete": hung(
-        "collective-member-missing",
-        "join_group",
+    "collective_barrier_or_set_up": hung(
+        "collective-mismatch",
+        "meet",
+        ("CollectiveReduceV2", {"name": "group 8, instance 9", "needs": 2}),
         ("CollectiveInitializeCommunicator", {"kind": "collective", "needs": 2}),
-        says="only 1 of 2 members",
         needs_tf2=True,
     ),
     "fork_after_init": Truth("hung", "fork-after-start", [Stuck("child", "evaluate")], {"child"}),

@@ -26,6 +26,7 @@ enum {
 #define PARAMS_REACH (32 * GT_WORD)
 #define CALL_FRAME_REACH (16 * GT_WORD)
 
+/* An empty tensor has no buffer, so only the one that is wanted can vouch for its list. */
 static bool is_tensor(struct gt_tf_decoder *decoder, uint64_t tensor)
 {
 	return gt_tf_kind_of(decoder, gt_tf_word(decoder, tensor + TENSOR_BUFFER)) == GT_TF_BUFFER;
@@ -57,21 +58,30 @@ static char *handle_name(struct gt_tf_decoder *decoder, uint64_t tensor)
 	return gt_tf_resource_name(text.text);
 }
 
-/* Params hold their inputs as a span, or before 2.10 as a pointer to a vector. */
+static uint64_t tensor_among(struct gt_tf_decoder *decoder, uint64_t values, uint64_t count,
+			     uint64_t slot)
+{
+	uint64_t tensor = gt_tf_word(decoder, values + slot * VALUE_SIZE + VALUE_TENSOR);
+	return slot < count && count <= MOST_INPUTS && is_tensor(decoder, tensor) ? tensor : 0;
+}
+
+/*
+ * Params hold their inputs as a span, or before 2.10 as a pointer to a vector. A flag follows that
+ * pointer, and with its leftover padding it can pass for a span's count.
+ */
 static uint64_t input_tensor(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
 			     uint64_t slot)
 {
-	for (uint64_t at = flight->kernel_field; at < flight->kernel_field + PARAMS_REACH;
-	     at += GT_WORD) {
-		uint64_t values = gt_tf_word(decoder, at),
-			 count = gt_tf_word(decoder, at + GT_WORD);
-		if (count == 0 || count > MOST_INPUTS)
-			count = gt_inlined_vector_read(decoder->peek, values, &values);
-		if (slot < count && count <= MOST_INPUTS &&
-		    is_tensor(decoder, gt_tf_word(decoder, values + VALUE_TENSOR)))
-			return gt_tf_word(decoder, values + slot * VALUE_SIZE + VALUE_TENSOR);
+	uint64_t tensor = 0;
+	for (uint64_t at = flight->kernel_field;
+	     !tensor && at < flight->kernel_field + PARAMS_REACH; at += GT_WORD) {
+		uint64_t pointer = gt_tf_word(decoder, at), values;
+		uint64_t count = gt_inlined_vector_read(decoder->peek, pointer, &values);
+		tensor = tensor_among(decoder, pointer, gt_tf_word(decoder, at + GT_WORD), slot);
+		if (!tensor)
+			tensor = tensor_among(decoder, values, count, slot);
 	}
-	return 0;
+	return tensor;
 }
 
 char *gt_tf_input_resource(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight)
@@ -94,8 +104,9 @@ char *gt_tf_argument_resource(struct gt_tf_decoder *decoder, const struct gt_tf_
 		return NULL;
 	for (uint64_t at = frame + GT_WORD; at < frame + CALL_FRAME_REACH; at += GT_WORD) {
 		uint64_t arguments, count = gt_inlined_vector_read(decoder->peek, at, &arguments);
-		if (index < count && count <= MOST_INPUTS && is_tensor(decoder, arguments))
-			return handle_name(decoder, arguments + index * TENSOR_SIZE);
+		uint64_t tensor = arguments + index * TENSOR_SIZE;
+		if (index < count && count <= MOST_INPUTS && is_tensor(decoder, tensor))
+			return handle_name(decoder, tensor);
 	}
 	return NULL;
 }
