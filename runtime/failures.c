@@ -87,7 +87,6 @@ static void count_in(struct gt_slot_failure *failure, uint64_t origin)
 	const struct gt_slot_graph *graph = step ? gt_block_at(GET(step->graph)) : NULL;
 	SET(failure->last_ns, gt_clock_ns(CLOCK_MONOTONIC));
 	SET(failure->last_origin, origin);
-
 	SET(failure->good_runs, graph ? GET(graph->good_runs) : 0);
 	if (ADD(failure->count, 1) == 1)
 		gt_block_publish(&failure->slot, GT_SLOT_FAILURE);

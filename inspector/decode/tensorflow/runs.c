@@ -15,7 +15,6 @@ struct gt_tf_run *gt_tf_add_run(struct gt_tf_decoder *decoder)
 {
 	struct gt_tf_run *run = g_new0(struct gt_tf_run, 1);
 	run->step = gt_process_add_step(decoder->look->process);
-
 	run->flights = g_ptr_array_new_with_free_func(g_free);
 	g_ptr_array_add(decoder->runs, run);
 	return run;

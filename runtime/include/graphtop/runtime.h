@@ -5,7 +5,7 @@
  * thread that serves this state on a Unix socket; there is nothing to set up or shut down.
  *
  * - Every function is thread-safe, leaves errno alone, and never prints or aborts.
- * - Those marked "hot" take no lock, allocate nothing and never wait.
+ * - Those marked "hot" take no lock, allocate nothing and never wait, once the library has started.
  * - A function that returns a handle returns NULL if the library is off or full, and the loss is
  *   reported to graphtop. Every function accepts NULL handles, so callers need not check.
  * - Strings are copied, cut to 1,023 bytes, and may be NULL.
