@@ -156,6 +156,13 @@ TRUTHS = {
         ],
         {"worker0", "worker1"},
     ),
+    "collective_barrier_or_set_up": hung(
+        "collective-mismatch",
+        "meet",
+        ("CollectiveReduceV2", {"name": "group 8, instance 9", "needs": 2}),
+        ("CollectiveInitializeCommunicator", {"kind": "collective", "needs": 2}),
+        needs_tf2=True,
+    ),
     "fork_after_init": Truth("hung", "fork-after-start", [Stuck("child", "evaluate")], {"child"}),
     "fork_after_function": Truth(
         "hung", "fork-after-start", [Stuck("child", "evaluate")], {"child"}, needs_tf2=True
