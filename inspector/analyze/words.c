@@ -41,6 +41,10 @@ char *gt_words_process_and_pid(const struct gt_process *process)
 
 char *gt_words_collective(const struct gt_node *node)
 {
+	if (node->group == GT_ABSENT)
+		return g_strdup("an unknown group");
+	if (node->instance == GT_ABSENT)
+		return g_strdup_printf("group %" PRId64, node->group);
 	return g_strdup_printf("group %" PRId64 ", instance %" PRId64, node->group, node->instance);
 }
 
