@@ -24,10 +24,12 @@ enum gt_exit gt_usage_error(const struct gt_command *command, const char *format
 enum gt_exit gt_cli_main(const struct gt_command *const *commands, char **words)
 {
 	(void)setlocale(LC_CTYPE, "");
-	for (const struct gt_command *const *command = commands; words[1] && *command; command++)
-		if (g_strcmp0(words[1], (*command)->name) == 0)
-			return (*command)->run(*command, words + 1);
-	return commands[0]->run(commands[0], words);
+	const struct gt_command *usual = *commands;
+	do {
+		if (words[1] && g_strcmp0(words[1], (*commands)->name) == 0)
+			return (*commands)->run(*commands, words + 1);
+	} while (*++commands);
+	return usual->run(usual, words);
 }
 
 bool gt_cli_seconds(const struct gt_command *command, const char *option, const char *text,
