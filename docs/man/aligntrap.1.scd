@@ -78,6 +78,11 @@ The report on a command goes to standard error, and all others to standard outpu
 *--json*, *--help*, *--version*
 	Report as JSON; print the options; print the version.
 
+# ENVIRONMENT
+
+*NO_COLOR*
+	If not empty, no colour is used. There is none outside a terminal either.
+
 # EXIT STATUS
 
 0 nothing wrong, 1 an unaligned access was found, 2 bad usage, 3 could not inspect, 4 nothing

@@ -81,6 +81,9 @@ GPT. Any of the files may be compressed.
 
 # ENVIRONMENT
 
+*NO_COLOR*
+	If not empty, no colour is used. There is none outside a terminal either.
+
 *TMPDIR*
 	Where an image is unpacked, into a private directory that is removed afterwards.
 

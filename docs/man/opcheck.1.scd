@@ -55,6 +55,11 @@ runtime that the text names is on this machine, it is looked at.
 *--help*, *--version*
 	Print the usage, or the version.
 
+# ENVIRONMENT
+
+*NO_COLOR*
+	If not empty, no colour is used. There is none outside a terminal either.
+
 # EXIT STATUS
 
 [[ *0*
