@@ -180,10 +180,26 @@ static bool is_on_thread(const struct gt_tf_flight *flight)
 	return false;
 }
 
-/* A frame's slots can hold leftovers, so a context, with its OK status, counts before the rest. */
-static bool find_params(struct gt_tf_decoder *decoder, int frame, bool want_context,
-			struct gt_tf_flight *flight)
+static bool is_in_async_state(const struct gt_tf_decoder *decoder, uint64_t kernel_field)
 {
+	gt_each(struct gt_tf_run, run, decoder->runs)
+		gt_each(struct gt_tf_flight, known, run->flights)
+			if (known->async_state && known->kernel_field == kernel_field)
+				return true;
+	return false;
+}
+
+/* A frame's slots can hold leftovers, so these are looked for in turn. */
+enum sign {
+	OWN_CONTEXT, /**< Not of an asynchronous kernel, which the thread may be long past. */
+	ANY_CONTEXT, /**< A pointer to Params, after an OK status. */
+	ANY_PARAMS,
+};
+
+static bool find_params_by(struct gt_tf_decoder *decoder, int frame, enum sign sign,
+			   struct gt_tf_flight *flight)
+{
+	bool want_context = sign != ANY_PARAMS;
 	const struct gt_sample *sample = flight->sample;
 	bool is_running = gt_look_thread(decoder->look, sample)->wait == GT_WAIT_NONE;
 	uint64_t word, before = UINT64_MAX, end = gt_tf_frame_end(sample, frame);
@@ -195,13 +211,23 @@ static bool find_params(struct gt_tf_decoder *decoder, int frame, bool want_cont
 		flight->kernel_field = !want_context && is_kernel_field(decoder, at)
 					       ? at
 					       : kernel_field_of(decoder, word);
-		if (!flight->kernel_field)
+		if (!flight->kernel_field ||
+		    (sign == OWN_CONTEXT && is_in_async_state(decoder, flight->kernel_field)))
 			continue;
 		if (runner_of(sample, frame) == LONE_RUNNER)
 			return add_lone_run(decoder, flight);
 		if (find_node(decoder, flight, !is_running))
 			return true;
 	}
+	return false;
+}
+
+static bool find_params(struct gt_tf_decoder *decoder, int frame, enum sign weakest,
+			struct gt_tf_flight *flight)
+{
+	for (enum sign sign = OWN_CONTEXT; sign <= weakest; sign++)
+		if (find_params_by(decoder, frame, sign, flight))
+			return true;
 	return false;
 }
 
@@ -215,7 +241,7 @@ static void find_unnamed_flights(struct gt_tf_decoder *decoder, const struct gt_
 		struct gt_tf_flight flight = { .sample = sample, .stack_address = each->sp };
 		if (!each->function &&
 		    gt_contains(decoder->images, gt_target_image(decoder->target, each->pc)) &&
-		    find_params(decoder, frame, true, &flight) && !is_on_thread(&flight))
+		    find_params(decoder, frame, ANY_CONTEXT, &flight) && !is_on_thread(&flight))
 			add_flight(&flight);
 	}
 }
@@ -231,8 +257,7 @@ static void find_sync_flights(struct gt_tf_decoder *decoder, const struct gt_sam
 			struct gt_tf_flight flight = { .sample = sample,
 						       .stack_address =
 							       gt_sample_frame(sample, frame)->sp };
-			inner_found = find_params(decoder, frame, true, &flight) ||
-				      find_params(decoder, frame, false, &flight);
+			inner_found = find_params(decoder, frame, ANY_PARAMS, &flight);
 			if (inner_found && !is_on_thread(&flight))
 				add_flight(&flight);
 		}
