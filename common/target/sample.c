@@ -188,8 +188,7 @@ static bool take_from_core(struct sampler *sampler, unsigned index)
 	    is_blank(sampler->target, sp))
 		gt_fail(&sample->error, GT_ERROR_FORMAT,
 			"the core holds only zeros there. gcore can lose stacks that way from "
-			"glibc "
-			"2.42 on; a core from the kernel has them");
+			"glibc 2.42 on; a core from the kernel has them");
 	return true;
 }
 
