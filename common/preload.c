@@ -1,8 +1,7 @@
 #include "common/preload.h"
 
 #include <string.h>
-
-#include "common/text.h"
+#include <unistd.h>
 
 static void append(char ***environment, const char *variable, const char *item)
 {

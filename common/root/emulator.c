@@ -116,9 +116,10 @@ bool gt_guest_launch(const struct gt_guest *guest, const char *const *words, cha
 	g_auto(GStrv) variables = g_strdupv(environment);
 	bool is_native = is_ours(&machine);
 	const char *triplet = is_native ? NULL : gt_machine_triplet(&machine);
-	g_autofree char *emulator = find_emulator(&machine);
-	bool is_emulated = root->image || !is_native || (guest->libraries && emulator);
-	if (is_emulated && !emulator)
+	bool needs_emulator = root->image || !is_native;
+	g_autofree char *emulator =
+		needs_emulator || guest->libraries ? find_emulator(&machine) : NULL;
+	if (needs_emulator && !emulator)
 		return gt_fail(error, GT_ERROR_IO,
 			       "running %s needs qemu-user for %s, which is not on PATH", program,
 			       gt_machine_name(&machine));
@@ -126,7 +127,7 @@ bool gt_guest_launch(const struct gt_guest *guest, const char *const *words, cha
 		return false;
 
 	g_autoptr(GStrvBuilder) command = g_strv_builder_new();
-	if (is_emulated) {
+	if (emulator) {
 		g_strv_builder_add(command, emulator);
 		add_emulator(command, guest, &variables);
 		g_strv_builder_add(command, "-0");
@@ -135,9 +136,9 @@ bool gt_guest_launch(const struct gt_guest *guest, const char *const *words, cha
 	g_strv_builder_add(command, place);
 	while (*++words)
 		g_strv_builder_add(command, *words);
-	bool needs_filter = is_emulated && machine.class == ELFCLASS32;
+	bool needs_filter = emulator && machine.class == ELFCLASS32;
 	*ret = (struct gt_launch){ g_strv_builder_end(command), g_steal_pointer(&variables),
-				   is_emulated ? gt_statx_disable : NULL,
+				   emulator ? gt_statx_disable : NULL,
 				   needs_filter && !gt_statx_can_be_disabled() };
 	return true;
 }

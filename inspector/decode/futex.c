@@ -80,13 +80,15 @@ void gt_futex_decode(const struct gt_look *look, const struct gt_sample *sample,
 	bool is_private = sample->syscall.argument[1] & FUTEX_PRIVATE_FLAG;
 	bool is_pi_lock = command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2;
 
-	const struct gt_sample *joined = joined_thread(look, sample);
 	if (!is_pi_lock && command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET &&
 	    command != FUTEX_WAIT_REQUEUE_PI) {
 		// A thread that wakes another is often preempted right there.
 		thread->wait = GT_WAIT_NONE;
 		thread->timeout_ns = GT_ABSENT;
-	} else if (joined) {
+		return;
+	}
+	const struct gt_sample *joined = joined_thread(look, sample);
+	if (joined) {
 		thread->wait = GT_WAIT_JOIN;
 		thread->owner = joined->tid;
 	} else if (is_innermost(GT_SAMPLE_FIND(sample, "*pthread_mutex_*lock*"))) {

@@ -63,6 +63,12 @@ void gt_cli_clear(struct gt_cli *cli)
 	g_strfreev(cli->operands);
 }
 
+static enum gt_exit print_version(void)
+{
+	g_autofree char *line = g_strconcat(gt_program, " " GT_VERSION "\n", NULL);
+	return gt_print_text(line, GT_EXIT_FINE);
+}
+
 bool gt_cli_parse(const struct gt_command *command, char **words, struct gt_cli *cli)
 {
 	gboolean version = FALSE;
@@ -84,12 +90,11 @@ bool gt_cli_parse(const struct gt_command *command, char **words, struct gt_cli 
 	g_option_context_add_main_entries(context, general, NULL);
 
 	g_autoptr(GError) error = NULL;
-	g_autofree char *version_line = g_strconcat(gt_program, " " GT_VERSION "\n", NULL);
 	g_auto(GStrv) copy = g_strdupv(words);
 	if (!g_option_context_parse_strv(context, &copy, &error))
 		cli->status = gt_usage_error(command, "%s", error->message);
 	else if (version)
-		cli->status = gt_print_text(version_line, GT_EXIT_FINE);
+		cli->status = print_version();
 	cli->operands = cli->operands ? cli->operands : g_new0(char *, 1);
 	return !error && !version;
 }
