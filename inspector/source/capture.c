@@ -11,6 +11,9 @@
 enum {
 	SETTLE_US = 20000
 };
+enum {
+	MOST_GLANCES = 12
+};
 #define FIRST_INTERVAL_NS (2 * GT_SECOND)
 
 /* A process that is named must be read; one that turned up on the way may be a gap. */
@@ -62,14 +65,47 @@ static struct gt_snapshot *look(const GArray *pids, const struct gt_capture_opti
 	return g_steal_pointer(&snapshot);
 }
 
+static struct gt_process *same_process_in(const struct gt_snapshot *snapshot,
+					  const struct gt_process *earlier)
+{
+	struct gt_process *later = gt_snapshot_process(snapshot, NULL, earlier->pid);
+	return later && later->start_ticks == earlier->start_ticks ? later : NULL;
+}
+
 static void compare(const struct gt_snapshot *first, const GPtrArray *watches,
 		    struct gt_snapshot *last)
 {
 	for (unsigned i = 0; i < watches->len; i++) {
 		const struct gt_process *earlier = first->processes->pdata[i];
-		struct gt_process *later = gt_snapshot_process(last, NULL, earlier->pid);
-		if (later && later->start_ticks == earlier->start_ticks)
+		struct gt_process *later = same_process_in(last, earlier);
+		if (later)
 			gt_watch_compare(watches->pdata[i], earlier, later);
+	}
+}
+
+static bool glance_at(const struct gt_process *earlier, struct gt_process *later,
+		      const struct gt_capture_options *options, struct gt_holders *holders)
+{
+	g_autoptr(gt_snapshot) glance = gt_snapshot_new();
+	gt_attach(glance, (int)later->pid, GT_DEPTH_THREADS, options->spare_threads, holders, NULL);
+	const struct gt_process *seen = same_process_in(glance, later);
+	if (seen)
+		gt_watch_add_glance(earlier, later, seen);
+	return seen != NULL;
+}
+
+/* Two looks can catch a loop of short calls at the same place. More catch it between two calls. */
+static void settle_doubts(const struct gt_snapshot *first, struct gt_snapshot *last,
+			  const struct gt_capture_options *options)
+{
+	g_autoptr(gt_holders) holders = gt_holders_new();
+	gt_each(struct gt_process, earlier, first->processes) {
+		struct gt_process *later = same_process_in(last, earlier);
+		if (!later || !gt_process_has_source(later, "attach"))
+			continue;
+		for (int i = 0; i < MOST_GLANCES && gt_watch_has_doubt(earlier, later); i++)
+			if (!glance_at(earlier, later, options, holders))
+				break;
 	}
 }
 
@@ -118,7 +154,10 @@ bool gt_capture(struct gt_snapshot *snapshot, const GArray *pids,
 		return false;
 	g_autoptr(gt_snapshot) last =
 		options->watch_ns ? watch(first, pids, options, error) : g_steal_pointer(&first);
-	if (last)
-		gt_snapshot_move(snapshot, last);
-	return last != NULL;
+	if (!last)
+		return false;
+	if (options->watch_ns)
+		settle_doubts(first, last, options);
+	gt_snapshot_move(snapshot, last);
+	return true;
 }

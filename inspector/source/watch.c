@@ -2,6 +2,12 @@
 
 #include "common/target/procfs.h"
 
+enum sameness {
+	ANOTHER_CALL,
+	LIKE_CALL, /**< One long call, or one of many that are made from the same line. */
+	SAME_CALL,
+};
+
 struct counters {
 	int64_t cpu_ns, switches;
 };
@@ -104,27 +110,31 @@ static bool same_python_stack(const struct gt_thread *earlier, const struct gt_t
 	return earlier->python->len == later->python->len;
 }
 
-static bool is_in_the_same_call(const struct gt_process *earlier, const struct gt_process *later,
-				const struct gt_thread *thread)
+static enum sameness compare_calls(const struct gt_process *earlier, const struct gt_process *later,
+				   const struct gt_thread *thread)
 {
 	const struct gt_thread *then = gt_process_thread(earlier, thread->tid);
 	if (!then || g_strcmp0(then->entry, thread->entry) != 0)
-		return false;
+		return ANOTHER_CALL;
 	if (thread->call_ns != GT_ABSENT && then->call_ns != GT_ABSENT)
-		return thread->calls == then->calls;
+		return thread->calls == then->calls ? SAME_CALL : ANOTHER_CALL;
 	if (then->step || thread->step)
-		return then->step == thread->step;
+		return then->step == thread->step ? SAME_CALL : ANOTHER_CALL;
 	bool has_id = false;
 	gt_each(struct gt_step, step, later->steps)
 		if (step->caller == thread->tid && step->id) {
 			if (same_step_in(earlier, step))
-				return true;
+				return SAME_CALL;
 			has_id = true;
 		}
+	if (has_id || !same_python_stack(then, thread))
+		return ANOTHER_CALL;
 	// With no step id, one call is told from the next by the thread's not having blocked anew.
-	return !has_id && same_python_stack(then, thread) &&
-	       (thread->wakeups == 0 || thread->wait == GT_WAIT_NONE ||
-		thread->wait == GT_WAIT_GIL || thread->timeout_ns != GT_ABSENT);
+	if (thread->wait == GT_WAIT_NONE || thread->wait == GT_WAIT_GIL)
+		return LIKE_CALL;
+	if (thread->wakeups == 0)
+		return SAME_CALL;
+	return thread->timeout_ns != GT_ABSENT ? LIKE_CALL : ANOTHER_CALL;
 }
 
 static bool have_grown(int64_t count_then, int64_t count_now)
@@ -141,7 +151,7 @@ void gt_watch_compare(const struct gt_watch *watch, const struct gt_process *ear
 		const struct gt_thread *then = gt_process_thread(earlier, thread->tid);
 		count(watch, then, thread);
 		thread->finished_call = (thread->entry || (then && then->entry)) &&
-					!is_in_the_same_call(earlier, later, thread);
+					compare_calls(earlier, later, thread) == ANOTHER_CALL;
 		if (earlier->progress != GT_ABSENT)
 			thread->finished_call |= thread->calls > MAX(then ? then->calls : 0, 0);
 	}
@@ -155,4 +165,36 @@ void gt_watch_compare(const struct gt_watch *watch, const struct gt_process *ear
 		resource->moved = then && (then->holds != resource->holds ||
 					   have_grown(then->changes, resource->changes));
 	}
+}
+
+static bool is_in_doubt(const struct gt_process *earlier, const struct gt_process *later,
+			const struct gt_thread *thread)
+{
+	return thread->entry && !thread->finished_call &&
+	       compare_calls(earlier, later, thread) == LIKE_CALL;
+}
+
+bool gt_watch_has_doubt(const struct gt_process *earlier, const struct gt_process *later)
+{
+	gt_each(struct gt_thread, thread, later->threads)
+		if (is_in_doubt(earlier, later, thread))
+			return true;
+	return false;
+}
+
+/* A stack that was cut may have lost the very frames of the call. */
+static bool is_seen_between_calls(const struct gt_process *glance, int64_t tid)
+{
+	const struct gt_thread *thread = gt_process_thread(glance, tid);
+	const struct gt_stack *stack = thread ? gt_at(glance->stacks, thread->stack) : NULL;
+	return stack && !stack->cut && !thread->entry;
+}
+
+void gt_watch_add_glance(const struct gt_process *earlier, struct gt_process *later,
+			 const struct gt_process *glance)
+{
+	later->stopped_ns = MAX(later->stopped_ns, glance->stopped_ns);
+	gt_each(struct gt_thread, thread, later->threads)
+		if (is_in_doubt(earlier, later, thread))
+			thread->finished_call = is_seen_between_calls(glance, thread->tid);
 }

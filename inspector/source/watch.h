@@ -14,4 +14,11 @@ void gt_watch_end(struct gt_watch *watch);
 void gt_watch_compare(const struct gt_watch *watch, const struct gt_process *earlier,
 		      struct gt_process *later);
 
+/** Whether a call in @p later may as well be one of many as the one that @p earlier shows. */
+bool gt_watch_has_doubt(const struct gt_process *earlier, const struct gt_process *later);
+
+/** Mark those doubtful calls as finished whose threads a third look finds outside the runtime. */
+void gt_watch_add_glance(const struct gt_process *earlier, struct gt_process *later,
+			 const struct gt_process *glance);
+
 #endif
