@@ -82,6 +82,7 @@ void gt_look_add_threads(struct gt_look *look)
 		thread->state = g_strndup(&sample->stat.state, 1);
 		thread->blocked_ns = sample->blocked_ns;
 		thread->stack = stack_index(look, stacks, sample);
+		thread->was_stopped = sample->stopped_ns > 0;
 		process->stopped_ns = MAX(process->stopped_ns, sample->stopped_ns);
 		process->spared |= sample->was_spared;
 		if (sample->error)

@@ -77,6 +77,7 @@ struct gt_thread {
 	enum gt_thread_role role;
 	bool daemon;
 	bool holds_gil;
+	bool was_stopped;  /**< By the look that saw it. This is not stored. */
 	int64_t stack;	   /**< Index into the process's stacks. */
 	GPtrArray *python; /**< Innermost first. */
 

@@ -83,6 +83,17 @@ static void compare(const struct gt_snapshot *first, const GPtrArray *watches,
 	}
 }
 
+static void resume(const struct gt_snapshot *first, const GPtrArray *watches,
+		   const struct gt_snapshot *last)
+{
+	g_usleep(SETTLE_US);
+	for (unsigned i = 0; i < watches->len; i++) {
+		const struct gt_process *seen = same_process_in(last, first->processes->pdata[i]);
+		if (seen)
+			gt_watch_resume(watches->pdata[i], seen);
+	}
+}
+
 static bool glance_at(const struct gt_process *earlier, struct gt_process *later,
 		      const struct gt_capture_options *options, struct gt_holders *holders)
 {
@@ -143,6 +154,7 @@ static struct gt_snapshot *watch(const struct gt_snapshot *first, const GArray *
 			compare(first, watches, last);
 		if (!last || due == options->watch_ns || every_call_finished(last))
 			return g_steal_pointer(&last);
+		resume(first, watches, last);
 	}
 }
 

@@ -52,6 +52,19 @@ void gt_watch_end(struct gt_watch *watch)
 	watch->lasted_ns = gt_now_ns() - watch->began_ns;
 }
 
+void gt_watch_resume(struct gt_watch *watch, const struct gt_process *seen)
+{
+	g_autoptr(GHashTable) settled = read_counters(watch->pid);
+	gt_each(struct gt_thread, thread, seen->threads) {
+		const void *tid = GINT_TO_POINTER(thread->tid);
+		struct counters *before = g_hash_table_lookup(watch->before, tid);
+		const struct counters *after = g_hash_table_lookup(watch->after, tid),
+				      *now = g_hash_table_lookup(settled, tid);
+		if (thread->was_stopped && before && after && now)
+			before->switches += now->switches - after->switches;
+	}
+}
+
 void gt_watch_free(struct gt_watch *watch)
 {
 	if (!watch)

@@ -10,6 +10,9 @@ void gt_watch_free(struct gt_watch *watch);
 /** Stop counting. Call it before the second look, which may itself wake threads. */
 void gt_watch_end(struct gt_watch *watch);
 
+/** Count on after a look that saw @p seen, without the wake-ups that it caused by stopping. */
+void gt_watch_resume(struct gt_watch *watch, const struct gt_process *seen);
+
 /** Write into @p later what the watch counted and how it differs from @p earlier. */
 void gt_watch_compare(const struct gt_watch *watch, const struct gt_process *earlier,
 		      struct gt_process *later);
