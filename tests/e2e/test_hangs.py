@@ -1,5 +1,6 @@
 """Every scenario on real TensorFlow, live from one pid and again from a saved snapshot."""
 
+import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -39,7 +40,7 @@ def shows(stall, stuck, pids):
 
 
 def check(report, truth, pids):
-    assert report["verdict"] in truth.verdicts.split()
+    assert report["verdict"] in truth.verdicts.split(), json.dumps(report)
     assert [finding["id"] for finding in report["findings"]] == [truth.finding] * bool(
         truth.finding
     )
