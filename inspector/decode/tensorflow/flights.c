@@ -106,7 +106,7 @@ static uint64_t find_context(const struct gt_tf_decoder *decoder, uint64_t kerne
 	return 0;
 }
 
-static void find_async_flight(struct gt_tf_decoder *decoder, uint64_t kernel_field, uint64_t tail)
+static bool find_async_flight(struct gt_tf_decoder *decoder, uint64_t kernel_field, uint64_t tail)
 {
 	struct gt_tf_flight flight = {
 		.is_async = true,
@@ -114,10 +114,11 @@ static void find_async_flight(struct gt_tf_decoder *decoder, uint64_t kernel_fie
 		.params_field = find_context(decoder, kernel_field, tail),
 	};
 	if (!flight.params_field || !find_node(decoder, &flight, true))
-		return;
+		return false;
 	flight.async_state =
 		find_async_state(decoder, gt_tf_word(decoder, flight.params_field), tail);
 	add_flight(&flight);
+	return true;
 }
 
 static uint64_t kernel_field_of(struct gt_tf_decoder *decoder, uint64_t params)
@@ -297,14 +298,17 @@ static void find_helper(const struct gt_tf_decoder *decoder, struct gt_tf_flight
 	}
 }
 
+/* Leftovers just past Params can look like a second tail of the same ones. */
 static void find_async_flights(struct gt_tf_decoder *decoder)
 {
+	uint64_t last_found = 0;
 	for (unsigned i = 0; i < decoder->params_tails->len; i++) {
 		uint64_t tail = gt_tf_address_at(decoder->params_tails, i);
 		uint64_t kernel_field =
 			gt_tf_stack_owner(decoder, tail) ? 0 : kernel_field_before(decoder, tail);
-		if (kernel_field)
-			find_async_flight(decoder, kernel_field, tail);
+		if (kernel_field && kernel_field != last_found &&
+		    find_async_flight(decoder, kernel_field, tail))
+			last_found = kernel_field;
 	}
 }
 

@@ -34,13 +34,9 @@ char *gt_tf_name_device(struct gt_tf_decoder *decoder, uint64_t device)
 	return gt_tf_device_name(decoder->peek, device, &name) ? g_strdup(name.text) : NULL;
 }
 
-/* 1.x points at the executor, 2.x at its first member. */
-static uint64_t executor_at(struct gt_tf_decoder *decoder, uint64_t field)
+static bool is_executor(struct gt_tf_decoder *decoder, uint64_t address)
 {
-	uint64_t pointer = gt_tf_word(decoder, field);
-	if (gt_tf_kind_of(decoder, pointer) == GT_TF_EXECUTOR)
-		return pointer;
-	return gt_tf_kind_of(decoder, pointer - GT_WORD) == GT_TF_EXECUTOR ? pointer - GT_WORD : 0;
+	return gt_tf_kind_of(decoder, address) == GT_TF_EXECUTOR;
 }
 
 /* Flags follow the runner, and with their leftover padding they can pass for a code pointer. */
@@ -59,42 +55,75 @@ struct state {
 	uint64_t executor, executor_field, runner, propagator, step_id;
 };
 
+static uint64_t find_runner(struct gt_tf_decoder *decoder, uint64_t callback)
+{
+	for (uint64_t at = callback - GT_TF_FUNCTION_SIZE; at > callback - STATE_REACH;
+	     at -= GT_WORD)
+		if (is_runner(decoder, at))
+			return at;
+	return 0;
+}
+
+static uint64_t find_propagator(struct gt_tf_decoder *decoder, uint64_t runner, uint64_t callback)
+{
+	for (uint64_t at = runner + GT_TF_FUNCTION_SIZE; at < callback; at += GT_WORD)
+		if (is_executor(decoder, gt_tf_word(decoder, at) - GT_WORD))
+			return at;
+	return 0;
+}
+
+/* 2.x points at the executor's first member. Unset members may still point at other executors. */
+static bool read_state_2(const struct gt_tf_decoder *decoder, uint64_t callback,
+			 struct state *state)
+{
+	uint64_t first_member = gt_tf_word(decoder, state->propagator);
+	state->executor = first_member - GT_WORD;
+	state->step_id = gt_tf_word(decoder, state->propagator + GT_WORD);
+	for (uint64_t at = state->runner - GT_WORD; at > callback - STATE_REACH; at -= GT_WORD)
+		if (gt_tf_word(decoder, at) == first_member) {
+			state->executor_field = at;
+			return true;
+		}
+	return false;
+}
+
+/* A function that needs no rendezvous leaves its step id unknown. */
+static uint64_t step_id_before(struct gt_tf_decoder *decoder, uint64_t executor_field)
+{
+	for (uint64_t at = executor_field - GT_WORD; at >= executor_field - RENDEZVOUS_REACH;
+	     at -= GT_WORD)
+		if (gt_tf_kind_of(decoder, gt_tf_word(decoder, at)) == GT_TF_RENDEZVOUS) {
+			uint64_t id = gt_tf_word(decoder, at - GT_WORD);
+			return gt_target_mapping(decoder->target, id) ? 0 : id;
+		}
+	return 0;
+}
+
+static bool read_state_1(struct gt_tf_decoder *decoder, uint64_t callback, struct state *state)
+{
+	for (uint64_t at = state->runner - GT_WORD; at >= state->runner - 5 * GT_WORD;
+	     at -= GT_WORD)
+		if (is_executor(decoder, gt_tf_word(decoder, at))) {
+			state->executor = gt_tf_word(decoder, at);
+			state->executor_field = at;
+			state->step_id = step_id_before(decoder, at);
+			return callback - state->runner <= 8 * GT_WORD;
+		}
+	return false;
+}
+
 /*
  * In order: the step id, the rendezvous, the executor, the runner, then in 2.x a propagator that
  * repeats the executor and the step id, and the done callback.
  */
 static bool read_state(struct gt_tf_decoder *decoder, uint64_t callback, struct state *ret)
 {
-	uint64_t lowest = callback - STATE_REACH, repeated = 0, at = callback - GT_WORD;
-	*ret = (struct state){ 0 };
-	for (; at > lowest && !ret->executor; at -= GT_WORD) {
-		uint64_t executor = executor_at(decoder, at);
-		if (executor && ret->runner) {
-			ret->executor = executor;
-			ret->executor_field = at;
-		} else if (executor) {
-			repeated = at;
-		} else if (!ret->runner && at + GT_TF_FUNCTION_SIZE <= callback &&
-			   is_runner(decoder, at)) {
-			ret->runner = at;
-		}
-	}
-	if (!ret->executor)
+	*ret = (struct state){ .runner = find_runner(decoder, callback) };
+	if (!ret->runner)
 		return false;
-	if (gt_tf_word(decoder, ret->executor_field) != ret->executor) {
-		ret->propagator = repeated;
-		ret->step_id = gt_tf_word(decoder, repeated + GT_WORD);
-		return repeated && executor_at(decoder, repeated) == ret->executor;
-	}
-	// A function that needs no rendezvous leaves its step id unknown.
-	for (; at >= ret->executor_field - RENDEZVOUS_REACH; at -= GT_WORD)
-		if (gt_tf_kind_of(decoder, gt_tf_word(decoder, at)) == GT_TF_RENDEZVOUS) {
-			uint64_t id = gt_tf_word(decoder, at - GT_WORD);
-			ret->step_id = gt_target_mapping(decoder->target, id) ? 0 : id;
-			break;
-		}
-	return ret->runner - ret->executor_field <= 5 * GT_WORD &&
-	       callback - ret->runner <= 8 * GT_WORD;
+	ret->propagator = find_propagator(decoder, ret->runner, callback);
+	return ret->propagator ? read_state_2(decoder, callback, ret)
+			       : read_state_1(decoder, callback, ret);
 }
 
 /* The runner captures a thread::ThreadPool, one of whose first members is Eigen's pool. */
