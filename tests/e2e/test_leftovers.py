@@ -1,17 +1,18 @@
 """Members that TensorFlow leaves unset hold whatever was there before, which must not mislead.
 
 Such leftovers turn up in about one hang of a hundred, so they are planted here, at the offsets of
-the current wheel.
+the builds under test.
 """
 
 import json
+import os
+import signal
 import struct
 from pathlib import Path
 
 import pytest
 from harness import graphtop, scenario
 
-pytestmark = pytest.mark.wheel
 WORD, REACH = 8, 64
 
 
@@ -58,6 +59,7 @@ def params_tails(memory, pid, step):
                     break
 
 
+@pytest.mark.wheel
 def test_leftovers_in_unset_members_change_nothing(python, tmp_path):
     with scenario(python, "sync_worker_out_of_data", tmp_path) as pids:
         pid = pids["ps"]
@@ -83,3 +85,28 @@ def test_leftovers_in_unset_members_change_nothing(python, tmp_path):
                 for at, words in before.items():
                     write_words(memory, at, words)
     assert not misleading
+
+
+@pytest.mark.wheel
+def test_a_freed_state_before_another_function_is_no_step(python, tmp_path):
+    with scenario(python, "sync_worker_out_of_data", tmp_path) as pids:
+        pid = pids["worker0"]
+        os.kill(pid, signal.SIGSTOP)  # its heap is about to be overwritten
+        (step,) = [record for record in steps_and_nodes(pid) if record["type"] == "step"]
+        callback = int(step["address"], 16)
+        with open(f"/proc/{pid}/mem", "r+b", buffering=0) as memory:
+            write_words(memory, callback, [0] * 20 + list(read_words(memory, callback, 6)))
+        assert hex(callback + 20 * WORD) not in [r.get("address") for r in steps_and_nodes(pid)]
+
+
+@pytest.mark.tf1
+def test_an_old_rendezvous_in_an_empty_member_changes_nothing(python, tmp_path):
+    with scenario(python, "sync_worker_out_of_data", tmp_path) as pids:
+        pid = pids["worker0"]
+        clean = steps_and_nodes(pid)
+        step_id = int(clean[0]["address"], 16) - 23 * WORD
+        with open(f"/proc/{pid}/mem", "r+b", buffering=0) as memory:
+            found, rendezvous = read_words(memory, step_id, 2)
+            assert found == int(clean[0]["id"], 16)
+            write_words(memory, step_id + 11 * WORD, [rendezvous])
+        assert steps_and_nodes(pid) == clean

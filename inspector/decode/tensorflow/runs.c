@@ -9,6 +9,7 @@
 
 #define STATE_REACH (64 * GT_WORD)
 #define RENDEZVOUS_REACH (17 * GT_WORD)
+#define PROPAGATOR_REACH (16 * GT_WORD)
 #define POOL_REACH (4 * GT_WORD)
 
 struct gt_tf_run *gt_tf_add_run(struct gt_tf_decoder *decoder)
@@ -82,7 +83,8 @@ static bool read_state_2(const struct gt_tf_decoder *decoder, uint64_t callback,
 	for (uint64_t at = state->runner - GT_WORD; at > callback - STATE_REACH; at -= GT_WORD)
 		if (gt_tf_word(decoder, at) == first_member) {
 			state->executor_field = at;
-			return true;
+			// From further away, it is a freed state that lies before another function.
+			return callback - state->propagator <= PROPAGATOR_REACH;
 		}
 	return false;
 }
@@ -91,11 +93,12 @@ static bool read_state_2(const struct gt_tf_decoder *decoder, uint64_t callback,
 static uint64_t step_id_before(struct gt_tf_decoder *decoder, uint64_t executor_field)
 {
 	for (uint64_t at = executor_field - GT_WORD; at >= executor_field - RENDEZVOUS_REACH;
-	     at -= GT_WORD)
-		if (gt_tf_kind_of(decoder, gt_tf_word(decoder, at)) == GT_TF_RENDEZVOUS) {
-			uint64_t id = gt_tf_word(decoder, at - GT_WORD);
-			return gt_target_mapping(decoder->target, id) ? 0 : id;
-		}
+	     at -= GT_WORD) {
+		uint64_t id = gt_tf_word(decoder, at - GT_WORD);
+		if (gt_tf_kind_of(decoder, gt_tf_word(decoder, at)) == GT_TF_RENDEZVOUS && id &&
+		    !gt_target_mapping(decoder->target, id))
+			return id;
+	}
 	return 0;
 }
 
