@@ -20,7 +20,7 @@ static struct gt_elf *wrap(Elf *elf, void *buffer)
 struct gt_elf *gt_elf_open(const char *path, GError **error)
 {
 	// Merely opening a device can have effects, and opening a FIFO blocks.
-	struct stat status;
+	struct stat status = { 0 };
 	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
 		gt_fail(error, GT_ERROR_FORMAT, "%s is not a regular file", path);
 		return NULL;
@@ -32,10 +32,12 @@ struct gt_elf *gt_elf_open(const char *path, GError **error)
 	}
 	elf_version(EV_CURRENT);
 	struct gt_elf *file = wrap(elf_begin(fd, ELF_C_READ_MMAP, NULL), NULL);
-	if (file)
-		elf_cntl(file->elf, ELF_C_FDDONE);
-	else
+	if (!file) {
 		gt_fail(error, GT_ERROR_FORMAT, "%s is not an ELF file", path);
+		return NULL;
+	}
+	elf_cntl(file->elf, ELF_C_FDDONE);
+	file->inode = status.st_ino;
 	return file;
 }
 

@@ -11,6 +11,7 @@ struct gt_elf {
 	Elf *elf;
 	Dwarf_CFI *cfi;
 	void *buffer;
+	uint64_t inode; /**< 0 if it was not read from a file. */
 };
 
 struct gt_elf *gt_elf_open(const char *path, GError **error);

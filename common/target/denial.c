@@ -1,5 +1,6 @@
 #include "common/target/denial.h"
 
+#include <fcntl.h>
 #include <linux/capability.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -22,6 +23,7 @@ void gt_access_read(int pid, struct gt_access *ret)
 		.yama_scope = yama ? (int)strtol(yama, NULL, 10) : 0,
 		.tracer = (int)strtol(gt_proc_field(target, "TracerPid"), NULL, 10),
 	};
+	ret->memory_is_closed = faccessat(AT_FDCWD, memory, R_OK, AT_EACCESS) != 0;
 	// The kernel hands the /proc files of a process that is not dumpable to root.
 	struct stat status;
 	ret->dumpable = stat(memory, &status) != 0 || status.st_uid == ret->target_uid;
@@ -40,6 +42,10 @@ static char *describe(const struct gt_access *access)
 		return g_strdup_printf("it belongs to another user (uid %u). "
 				       "Run graphtop as that user or with sudo.",
 				       access->target_uid);
+	if (!unprivileged && access->memory_is_closed)
+		return g_strdup(
+			"its /proc files belong to another user, and CAP_SYS_PTRACE alone does "
+			"not open them. Run graphtop as that user, or add CAP_DAC_READ_SEARCH.");
 	if (unprivileged && !access->dumpable)
 		return g_strdup("it is not dumpable (set-uid, or PR_SET_DUMPABLE). "
 				"Run graphtop with sudo.");

@@ -8,7 +8,8 @@ struct gt_access {
 	unsigned own_uid, target_uid;
 	bool may_trace_any; /**< We hold CAP_SYS_PTRACE. */
 	bool dumpable;
-	bool seccomp; /**< A filter applies to us. */
+	bool memory_is_closed; /**< The mode of /proc/PID/mem keeps us out. */
+	bool seccomp;	       /**< A filter applies to us. */
 	int yama_scope;
 	int tracer; /**< Another debugger's pid, or 0. */
 };

@@ -50,18 +50,25 @@ static bool has_the_same_segments(const struct gt_loaded *loaded, struct gt_elf 
 	return true;
 }
 
+/* A forked child has not touched most headers, so there the inode has to identify the file. */
+static bool is_the_loaded_file(struct gt_target *target, const struct gt_image *image,
+			       const struct gt_loaded *loaded, struct gt_elf *file)
+{
+	if (!loaded->count && target->live_tid && file->inode == image->inode)
+		return true;
+	g_autofree char *id = gt_elf_build_id(file);
+	return image->build_id
+		       ? g_strcmp0(id, image->build_id) == 0 && has_the_same_segments(loaded, file)
+		       : starts_the_same(target, image, file);
+}
+
 /* Takes @p path, which may be NULL. */
 static struct gt_elf *open_if_same(struct gt_target *target, struct gt_image *image,
 				   const struct gt_loaded *loaded, char *path)
 {
 	struct gt_elf *file = path ? gt_elf_open(path, NULL) : NULL;
 	g_free(path);
-	if (!file)
-		return NULL;
-	g_autofree char *id = gt_elf_build_id(file);
-	if (image->build_id
-		    ? g_strcmp0(id, image->build_id) == 0 && has_the_same_segments(loaded, file)
-		    : starts_the_same(target, image, file))
+	if (!file || is_the_loaded_file(target, image, loaded, file))
 		return file;
 	image->met_another_build = true;
 	gt_elf_free(file);
@@ -107,26 +114,36 @@ static char *original_path(const struct gt_image *image)
 				 (g_str_has_suffix(image->path, mark) ? strlen(mark) : 0));
 }
 
-static struct gt_elf *find_file(struct gt_target *target, struct gt_image *image)
+static struct gt_elf *search_for_file(struct gt_target *target, struct gt_image *image,
+				      struct gt_loaded *loaded)
 {
-	struct gt_loaded loaded;
-	if (gt_loaded_read(&target->afresh, image->start, &loaded))
-		image->build_id = gt_loaded_build_id(&target->afresh, &loaded);
+	if (gt_loaded_read(&target->afresh, image->start, loaded))
+		image->build_id = gt_loaded_build_id(&target->afresh, loaded);
 
 	// Both links survive deletion and upgrades. Only the privileged may follow the first.
 	struct gt_elf *file = NULL;
 	int tid = target->live_tid;
 	if (tid)
-		file = open_if_same(target, image, &loaded,
+		file = open_if_same(target, image, loaded,
 				    g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
 						    image->start, image->first_end));
 	g_autofree char *path = original_path(image);
 	for (enum place place = 0; !file && place < PLACES; place++)
-		file = open_if_same(target, image, &loaded, locate(target, place, path));
+		file = open_if_same(target, image, loaded, locate(target, place, path));
 	if (!file && tid && image == target->program)
-		file = open_if_same(target, image, &loaded, g_strdup_printf("/proc/%d/exe", tid));
-	if (!file)
-		file = open_if_same(target, image, &loaded, download(image, "executable"));
+		file = open_if_same(target, image, loaded, g_strdup_printf("/proc/%d/exe", tid));
+	return file ? file : open_if_same(target, image, loaded, download(image, "executable"));
+}
+
+static struct gt_elf *find_file(struct gt_target *target, struct gt_image *image)
+{
+	struct gt_loaded loaded;
+	struct gt_elf *file = search_for_file(target, image, &loaded);
+	image->is_only_in_memory = !file && image->has_code;
+	if (image->is_only_in_memory && !loaded.count)
+		file = search_for_file(target, image, &loaded);
+	if (file && !image->build_id)
+		image->build_id = gt_elf_build_id(file);
 	if (!file && loaded.count) {
 		file = gt_loaded_rebuild(&target->afresh, &loaded);
 		image->is_rebuilt = file != NULL;
@@ -145,6 +162,7 @@ static struct gt_elf *open_file(struct gt_target *target, struct gt_image *image
 		return find_file(target, image);
 	size_t size = MIN(image->end - image->start, 1 << 20); // the vDSO
 	void *copy = g_malloc0(size);
+	image->is_only_in_memory = true;
 	gt_target_read(target, image->start, copy, size);
 	return gt_elf_from_memory(copy, size);
 }

@@ -5,8 +5,6 @@
  */
 #include "common/target/scan.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 
 enum {
@@ -18,8 +16,6 @@ enum {
 	LARGEST_STACK_TOP = 128 << 10, // thread-local data, or the environment
 	SMALLEST_PAGE = 4096,
 	FILTER_WORDS = 32,
-	PRESENT_OR_SWAPPED_SHIFT = 62,
-	GUARD_SHIFT = 58,
 	CHUNK_IS_MAPPED = 2, // glibc's flag
 };
 
@@ -38,9 +34,8 @@ struct gt_scan {
 	struct range wanted;
 	gt_scan_visitor visit;
 	void *data;
-	int pagemap; /**< -1 for a core. */
 	GArray *slabs, *buffers;
-	int next_slab, failed; /**< Atomic. */
+	int next_slab; /**< Atomic. */
 	GMutex visiting;
 	void (*take)(struct gt_scan *scan, struct slab *slab, uint64_t *block);
 };
@@ -88,6 +83,13 @@ static void visit_block(struct gt_scan *scan, uint64_t address, const uint64_t *
 	g_mutex_unlock(&scan->visiting);
 }
 
+/* The pages are known to be resident, so they need not be probed again. */
+static bool read_resident(const struct gt_target *target, uint64_t address, void *out, size_t size)
+{
+	return target->core ? gt_target_read(target, address, out, size)
+			    : gt_live_memory_copy(&target->memory, address, out, size) == size;
+}
+
 static void scan_run(struct gt_scan *scan, struct range run, struct range readable, uint64_t *words)
 {
 	uint8_t *block = (uint8_t *)words;
@@ -98,32 +100,24 @@ static void scan_run(struct gt_scan *scan, struct range run, struct range readab
 		memset(block - MARGIN_BYTES, 0, MARGIN_BYTES);
 		memset(block + size, 0, MARGIN_BYTES);
 		// A failure means that the range has just been unmapped, so nothing lives there.
-		if (gt_target_read(scan->target, at - before, block - before,
-				   before + size + after))
+		if (read_resident(scan->target, at - before, block - before, before + size + after))
 			visit_block(scan, at, words, size / GT_WORD);
 	}
 }
 
-static bool read_pagemap(struct gt_scan *scan, uint64_t address, uint64_t *entries, size_t count)
+/* Lowers @p end to where the answer changes. */
+static bool is_resident(struct gt_target *target, uint64_t start, uint64_t *end)
 {
-	off_t offset = (off_t)(address / (uint64_t)getpagesize() * sizeof *entries);
-	if (pread(scan->pagemap, entries, count * sizeof *entries, offset) ==
-	    (ssize_t)(count * sizeof *entries))
-		return true;
-	g_atomic_int_set(&scan->failed, true);
-	return false;
-}
-
-/* A guard page counts as swapped too, and would fail the read of a whole block. */
-static bool holds_data(uint64_t entry)
-{
-	return entry >> PRESENT_OR_SWAPPED_SHIFT && !(entry >> GUARD_SHIFT & 1);
+	enum gt_page_state state =
+		target->core ? GT_PAGE_RESIDENT : gt_live_memory_probe(&target->memory, start, end);
+	if (state == GT_PAGE_SWAPPED)
+		g_atomic_int_set(&target->met_swap, true);
+	return state == GT_PAGE_RESIDENT;
 }
 
 static bool is_touched(struct gt_scan *scan, uint64_t address)
 {
-	uint64_t entry;
-	return scan->pagemap < 0 || (read_pagemap(scan, address, &entry, 1) && holds_data(entry));
+	return is_resident(scan->target, address, &(uint64_t){ address + 1 });
 }
 
 /* @p part is of one slab. */
@@ -132,25 +126,13 @@ static void scan_part(struct gt_scan *scan, const struct gt_mapping *mapping, st
 {
 	struct range around = { part.start - MIN(part.start - mapping->start, MARGIN_BYTES),
 				part.end + MIN(mapping->end - part.end, MARGIN_BYTES) };
-	if (scan->pagemap < 0) {
-		scan_run(scan, part, around, block);
-		return;
-	}
-	uint64_t page = (uint64_t)getpagesize(), first = around.start - around.start % page;
-	uint64_t entries[SLAB_BYTES / SMALLEST_PAGE + 2], run = around.start;
-	size_t count = (around.end - first + page - 1) / page;
-	if (!read_pagemap(scan, first, entries, count))
-		return;
-	for (size_t i = 0; i <= count; i++) {
-		if (i < count && holds_data(entries[i]))
-			continue;
-		struct range touched = { run, MIN(first + i * page, around.end) };
-		scan_run(scan,
-			 (struct range){ MAX(touched.start, part.start),
-					 MIN(touched.end, part.end) },
-			 touched, block);
-		run = first + (i + 1) * page;
-	}
+	for (struct range run = around; run.start < around.end;
+	     run = (struct range){ run.end, around.end })
+		if (is_resident(scan->target, run.start, &run.end))
+			scan_run(scan,
+				 (struct range){ MAX(run.start, part.start),
+						 MIN(run.end, part.end) },
+				 run, block);
 }
 
 static bool looks_like_data(struct gt_scan *scan, const struct slab *slab, uint64_t *words)
@@ -267,15 +249,14 @@ static GHashTable *find_stacks(const struct gt_target *target, const GPtrArray *
 bool gt_target_scan(struct gt_target *target, const GPtrArray *samples, uint64_t lowest,
 		    uint64_t end, gt_scan_visitor visit, void *data, GError **error)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/pagemap", target->live_tid);
-	gt_autofd int pagemap = target->core ? -1 : open(path, O_RDONLY | O_CLOEXEC);
-	if (pagemap < 0 && !target->core)
-		return gt_fail(error, GT_ERROR_IO, "cannot open %s: %s", path, g_strerror(errno));
+	if (!target->core && target->memory.pagemap < 0)
+		return gt_fail(error, GT_ERROR_IO, "this kernel has no /proc/%d/pagemap",
+			       target->pid);
 
 	g_autoptr(GArray) slabs = g_array_new(FALSE, FALSE, sizeof(struct slab));
 	g_autoptr(GArray) buffers = g_array_new(FALSE, FALSE, sizeof(struct range));
-	struct gt_scan scan = { target,		{ lowest, end },   visit, data, pagemap,
-				.slabs = slabs, .buffers = buffers };
+	struct gt_scan scan = { target, { lowest, end }, visit,
+				data,	.slabs = slabs,	 .buffers = buffers };
 	g_mutex_init(&scan.visiting);
 	g_autoptr(GHashTable) stacks = find_stacks(target, samples);
 	for (unsigned i = 0; i < target->mappings->len; i++) {
@@ -289,5 +270,5 @@ bool gt_target_scan(struct gt_target *target, const GPtrArray *samples, uint64_t
 	scan.slabs = rest;
 	take_all(&scan, take_rest);
 	g_mutex_clear(&scan.visiting);
-	return !scan.failed || gt_fail(error, GT_ERROR_IO, "%s ended early", path);
+	return true;
 }

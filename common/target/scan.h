@@ -15,7 +15,7 @@ typedef void (*gt_scan_visitor)(struct gt_scan *scan, uint64_t address, const ui
 
 /**
  * Visit every word of the target's heaps whose value is from @p lowest to below @p end, while it
- * keeps running. Pages that it never touched are skipped, since reading them would make the
+ * keeps running. Pages that are not resident are skipped, since reading them would make the
  * kernel map them. So are the stacks of @p samples, and large buffers.
  */
 bool gt_target_scan(struct gt_target *target, const GPtrArray *samples, uint64_t lowest,

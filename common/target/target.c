@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/uio.h>
 
+#include "common/glob.h"
 #include "common/target/arch.h"
 #include "common/target/core.h"
 #include "common/target/denial.h"
@@ -34,12 +34,11 @@ static bool read_from_file(const struct gt_target *target, uint64_t address, voi
 	return false;
 }
 
-/* A core leaves out what the process had not changed of its files. */
-static size_t copy_undumped(struct gt_target *target, uint64_t address, void *out, size_t size)
+/* What a process has not changed of a file is the same in the file. */
+static size_t copy_from_file(struct gt_target *target, const struct gt_mapping *mapping,
+			     uint64_t address, void *out, size_t size)
 {
-	const struct gt_mapping *mapping = gt_target_mapping(target, address);
-	if (!mapping || mapping->writable || !gt_image_elf(target, mapping->image) ||
-	    mapping->image->is_rebuilt)
+	if (!gt_image_elf(target, mapping->image) || mapping->image->is_rebuilt)
 		return 0;
 	size_t file_size = 0;
 	const uint8_t *bytes = gt_elf_bytes(mapping->image->elf, &file_size);
@@ -52,14 +51,41 @@ static size_t copy_undumped(struct gt_target *target, uint64_t address, void *ou
 	return size;
 }
 
-static size_t copy_from_core(struct gt_target *target, uint64_t address, uint8_t *out, size_t size)
+static size_t copy_from_core(struct gt_target *target, uint64_t address, void *out, size_t size)
 {
-	size_t done = 0;
-	for (size_t part; done < size; done += part)
-		if (!(part = gt_core_copy(target->core, address + done, out + done, size - done)) &&
-		    !(part = copy_undumped(target, address + done, out + done, size - done)))
-			break;
-	return done;
+	size_t copied = gt_core_copy(target->core, address, out, size);
+	const struct gt_mapping *mapping = copied ? NULL : gt_target_mapping(target, address);
+	return mapping && !mapping->writable ? copy_from_file(target, mapping, address, out, size)
+					     : copied;
+}
+
+static size_t copy_absent(struct gt_target *target, const struct gt_mapping *mapping,
+			  uint64_t address, void *out, size_t size)
+{
+	if (mapping->starts_blank) {
+		memset(out, 0, size);
+		return size;
+	}
+	size_t copied = copy_from_file(target, mapping, address, out, size);
+	if (!copied && mapping->image && mapping->image->is_only_in_memory)
+		return gt_live_memory_copy(&target->memory, address, out, size);
+	return copied;
+}
+
+/* Reading a page that is not resident would allocate it, or bring it in from a file or swap. */
+static size_t copy_from_process(struct gt_target *target, uint64_t address, void *out, size_t size)
+{
+	const struct gt_mapping *mapping = gt_target_mapping(target, address);
+	if (!mapping || mapping->is_device)
+		return 0;
+	uint64_t end = address + MIN(size, mapping->end - address);
+	enum gt_page_state state = gt_live_memory_probe(&target->memory, address, &end);
+	if (state == GT_PAGE_RESIDENT)
+		return gt_live_memory_copy(&target->memory, address, out, end - address);
+	if (state == GT_PAGE_SWAPPED)
+		g_atomic_int_set(&target->met_swap, true);
+	return state == GT_PAGE_ABSENT ? copy_absent(target, mapping, address, out, end - address)
+				       : 0;
 }
 
 uint64_t gt_target_held_bytes(const struct gt_target *target, const struct gt_mapping *mapping)
@@ -72,13 +98,15 @@ uint64_t gt_target_held_bytes(const struct gt_target *target, const struct gt_ma
 
 size_t gt_target_copy(const struct gt_target *target, uint64_t address, void *out, size_t size)
 {
-	if (target->core) // files are opened as they are needed
-		return copy_from_core((struct gt_target *)target, address, out, size);
 	if (!target->pid)
 		return read_from_file(target, address, out, size) ? size : 0;
-	struct iovec local = { out, size }, remote = { (void *)(uintptr_t)address, size };
-	ssize_t copied = process_vm_readv(target->live_tid, &local, 1, &remote, 1, 0);
-	return (size_t)MAX(copied, 0);
+	size_t done = 0;
+	// The cast is for the files, which are opened as they are needed.
+	for (size_t part = 1; part && done < size; done += part)
+		part = (target->core ? copy_from_core : copy_from_process)(
+			(struct gt_target *)target, address + done, (uint8_t *)out + done,
+			size - done);
+	return done;
 }
 
 bool gt_target_read(const struct gt_target *target, uint64_t address, void *out, size_t size)
@@ -183,12 +211,16 @@ static void add_mapping(struct gt_target *target, char *line)
 	bool is_private = line[4] == 'p';
 	mapping.offset = strtoull(line + 5, &line, 16);
 	line += strspn(line, " ");
-	uint64_t inode = strtoull(line + strcspn(line, " "), &line, 10);
+	uint64_t inode = mapping.inode = strtoull(line + strcspn(line, " "), &line, 10);
 	const char *path = mapping.name = line + strspn(line, " ");
 	if (is_private && (inode || g_str_equal(path, "[vdso]")))
 		mapping.image = image_for(target, &mapping, mapping.offset, inode, path);
 	else
 		mapping.anonymous = is_private && mapping.writable;
+	mapping.starts_blank = !mapping.image && (!inode || g_str_has_prefix(path, "/memfd:"));
+	mapping.is_device = g_str_has_prefix(path, "[vvar") ||
+			    (GT_MATCHES(path, "/dev/*", "/sys/*", "anon_inode:*", "/dmabuf:*") &&
+			     !GT_MATCHES(path, "/dev/shm/*", "/dev/zero*"));
 
 	if (g_str_equal(path, "[heap]")) {
 		target->heap_start = target->heap_start ? target->heap_start : mapping.start;
@@ -219,6 +251,7 @@ struct gt_target *gt_target_from_maps(const char *maps, const struct gt_processo
 {
 	struct gt_target *target = g_new0(struct gt_target, 1);
 	target->processor = processor;
+	target->memory = (struct gt_live_memory){ -1, -1 };
 	target->maps = g_strdup(maps);
 	target->mappings = g_array_new(FALSE, FALSE, sizeof(struct gt_mapping));
 	target->images = g_ptr_array_new_with_free_func(image_free);
@@ -240,19 +273,29 @@ static struct gt_image *find_program(const struct gt_target *target)
 	return gt_at(target->images, 0);
 }
 
-static bool check_readable(const struct gt_target *target, GError **error)
+static bool check_word_size(struct gt_target *target, GError **error)
+{
+	struct gt_elf *program = gt_image_elf(target, target->program);
+	uint64_t word = program && gelf_getclass(program->elf) == ELFCLASS32 ? 4 : 8;
+	return !program || word == target->processor->word ||
+	       gt_fail(error, GT_ERROR_FORMAT,
+		       "process %d is a %d-bit program, which this build cannot read", target->pid,
+		       (int)(8 * word));
+}
+
+bool gt_target_is_alive(const struct gt_target *target)
+{
+	uint64_t end = target->program->start + 1;
+	return gt_live_memory_probe(&target->memory, target->program->start, &end) !=
+	       GT_PAGE_UNREADABLE;
+}
+
+static bool check_readable(struct gt_target *target, GError **error)
 {
 	const struct gt_image *program = target->program;
-	uint8_t header[EI_NIDENT];
-	if (program && gt_target_read(target, program->start, header, sizeof header)) {
-		uint64_t word = header[EI_CLASS] == ELFCLASS64 ? 8 : 4;
-		if (memcmp(header, ELFMAG, SELFMAG) == 0 && word != target->processor->word)
-			return gt_fail(
-				error, GT_ERROR_FORMAT,
-				"process %d is a %d-bit program, which this build cannot read",
-				target->pid, (int)(8 * word));
-		return true;
-	}
+	if (program && gt_live_memory_open(&target->memory, target->live_tid) &&
+	    gt_target_is_alive(target))
+		return check_word_size(target, error);
 	if (!find_live_thread(target->pid))
 		return gt_fail(error, GT_ERROR_GONE, "process %d has exited", target->pid);
 	if (target->maps && !program)
@@ -284,6 +327,7 @@ void gt_target_free(struct gt_target *target)
 {
 	if (!target)
 		return;
+	gt_live_memory_close(&target->memory);
 	g_array_unref(target->mappings);
 	g_ptr_array_unref(target->images);
 	g_hash_table_unref(target->pages);

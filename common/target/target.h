@@ -3,6 +3,7 @@
 #define GT_TARGET_H
 #include "common/elf/file.h"
 #include "common/layout/peek.h"
+#include "common/target/memory.h"
 #include "common/target/processor.h"
 
 /** A loaded program or library. */
@@ -16,6 +17,7 @@ struct gt_image {
 	char *build_id;		/**< In hex, of what was loaded. Set by gt_image_elf(). */
 	bool met_another_build; /**< A file at its path was refused. */
 	bool is_rebuilt;	/**< From memory, for want of the file. */
+	bool is_only_in_memory; /**< Its file is gone, so its pages are read even if absent. */
 	bool debug_sought;
 	struct gt_elf *debug;
 	bool dwarf_opened;
@@ -24,9 +26,11 @@ struct gt_image {
 };
 
 struct gt_mapping {
-	uint64_t start, end, offset;
+	uint64_t start, end, offset, inode;
 	bool writable, executable;
-	bool anonymous; /**< Private memory with no file behind it: heaps and stacks. */
+	bool anonymous;	   /**< Private memory with no file behind it: heaps and stacks. */
+	bool starts_blank; /**< A page of it that is absent holds zeros. */
+	bool is_device;	   /**< Reading it could act on hardware. */
 	struct gt_image *image;
 	const char *name; /**< A path, "[stack]" and the like, or "". */
 };
@@ -35,6 +39,8 @@ struct gt_target {
 	int pid;
 	int live_tid; /**< The main thread, unless that has exited before the others. */
 	const struct gt_core *core; /**< Then there is no live thread, and /proc tells nothing. */
+	struct gt_live_memory memory;
+	int met_swap; /**< Atomic. Something was not read because it is swapped out. */
 	const struct gt_processor *processor;
 	char *maps; /**< Holds the names of the mappings. */
 	GArray *mappings;
@@ -57,6 +63,9 @@ struct gt_target *gt_target_open_as(int pid, const struct gt_processor *processo
 struct gt_target *gt_target_from_maps(const char *maps, const struct gt_processor *processor);
 
 void gt_target_free(struct gt_target *target);
+
+/** Whether a live process still has the memory that it had when it was opened. */
+bool gt_target_is_alive(const struct gt_target *target);
 
 const struct gt_mapping *gt_target_mapping(const struct gt_target *target, uint64_t address);
 struct gt_image *gt_target_image(const struct gt_target *target, uint64_t address);

@@ -84,8 +84,12 @@ void gt_look_add_threads(struct gt_look *look)
 		thread->stack = stack_index(look, stacks, sample);
 		thread->was_stopped = sample->stopped_ns > 0;
 		process->stopped_ns = MAX(process->stopped_ns, sample->stopped_ns);
-		process->spared |= sample->was_spared;
-		if (sample->error)
+		bool was_refused = g_error_matches(sample->error, GT_ERROR, GT_ERROR_DENIED);
+		process->spared |= sample->was_spared || was_refused;
+		if (was_refused)
+			gt_gap_add(process->gaps, "the stacks of running threads",
+				   sample->error->message, "remove that cause and look again");
+		else if (sample->error)
 			gt_process_add_blind_spot(process, "the whole stack of some threads",
 						  sample->error->message,
 						  "remove that cause and look again");

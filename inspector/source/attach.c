@@ -88,7 +88,13 @@ void gt_attach_decode(struct gt_target *target, struct gt_process *process, enum
 	if (python)
 		gt_python_decode(python, &look);
 	gt_python_free(python);
+	// The search of the heap follows many stale pointers, so what it misses counts for less.
+	process->incomplete |= target->met_swap;
 	gt_tensorflow_decode(&look, depth);
+	if (target->met_swap)
+		gt_gap_add(process->gaps, "memory that is swapped out",
+			   "reading it would bring it back in",
+			   "if that does no harm, run `gcore PID` and give graphtop the core");
 	gt_look_add_modules(&look);
 }
 
@@ -96,9 +102,7 @@ void gt_attach_decode(struct gt_target *target, struct gt_process *process, enum
 static bool is_still_there(struct gt_target *target, const struct gt_process *process)
 {
 	struct gt_proc_stat stat;
-	char byte;
-	return process->threads->len > 0 &&
-	       gt_target_read(target, target->program->start, &byte, 1) &&
+	return process->threads->len > 0 && gt_target_is_alive(target) &&
 	       gt_proc_stat(target->pid, 0, &stat) && stat.start_ticks == process->start_ticks;
 }
 

@@ -111,6 +111,9 @@ struct gt_process *gt_live_look(struct gt_snapshot *snapshot, int pid,
 					holders, &failure))) {
 		if (options->depth >= GT_DEPTH_RUNTIME)
 			complete_attach(process, options->depth);
+		// Only an instrumented runtime makes up for the threads that we may not stop.
+		process->incomplete |= process->spared && !options->spare_threads &&
+				       process->progress == GT_ABSENT;
 	} else if (failure->code == GT_ERROR_DENIED && options->depth >= GT_DEPTH_RUNTIME &&
 		   (process = look_by_socket(snapshot, pid, options->depth, NULL))) {
 		gt_gap_add(process->gaps, "stacks, and waits outside the runtime", failure->message,

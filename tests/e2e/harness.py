@@ -78,6 +78,11 @@ def thread_states(pid):
     return states
 
 
+def children(pid):
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    return sorted(int(word) for path in lists for word in path.read_text().split())
+
+
 def settle(pid):
     """Wait until no thread of the process has run for a moment."""
 

@@ -86,8 +86,14 @@ def test_an_ordinary_user_without_ptrace_gets_the_diagnosis(public_path):
     confined = [*as_nobody(), public_path / "no_tracing"]
     variables = {"PATH": os.environ["PATH"], "LD_LIBRARY_PATH": str(public_path / "lib")}
 
-    def run(*words):
-        command = [*confined, public_path / "bin/graphtop", *map(str, words)]
+    (public_path / "closed").touch(mode=0)
+
+    def run(*words, may_read_memory=False):
+        # Yama refuses to open these files, and the test machine may have no Yama.
+        closed = [] if may_read_memory else [f"/proc/{pid}/mem" for pid in pids.values()]
+        script = "".join(f"mount --bind {public_path}/closed {path}; " for path in closed)
+        yama = ["unshare", "--mount", "sh", "-ec", script + 'exec "$@"', "sh"]
+        command = [*yama, *confined, public_path / "bin/graphtop", *map(str, words)]
         return subprocess.run(command, capture_output=True, text=True, env=variables)
 
     command = (*confined, public_path / "bin/graphtop-example", "--fault", "uneven-shards")
@@ -99,6 +105,8 @@ def test_an_ordinary_user_without_ptrace_gets_the_diagnosis(public_path):
             json.loads(run("why", "--json", *words, pids["worker0"]).stdout)
             for words in (["--socket-only"], [])
         )
+        unstopped = json.loads(run("why", "--json", pids["worker0"], may_read_memory=True).stdout)
+    assert (essence(unstopped), sources(unstopped)) == (FAULTS["uneven-shards"], {"attach socket"})
     assert essence(asked) == essence(fallen_back) == FAULTS["uneven-shards"]
     assert asked["findings"][0]["suspects"][0]["pid"] == pids["worker1"]
     assert (asked["gaps"], "stacks" in fallen_back["gaps"][0]["what"]) == ([], True)

@@ -71,6 +71,7 @@ TEST(a_refusal_is_put_down_to_its_cause)
 		  "ptrace_scope is 1" },
 		{ { .may_trace_any = true, .yama_scope = 2, .tracer = 99 }, "pid 99" },
 		{ { .may_trace_any = true, .seccomp = true }, "seccomp" },
+		{ { .may_trace_any = true, .memory_is_closed = true }, "CAP_DAC_READ_SEARCH" },
 		{ { .may_trace_any = true }, "audit log" },
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
