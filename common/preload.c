@@ -28,6 +28,9 @@ bool gt_preload_add(char ***environment, const char *triplet, const char *name, 
 			error, GT_ERROR_IO,
 			"cannot preload %s: the loader takes no colon or semicolon in a path",
 			path);
+	// ASan refuses to start behind a preloaded library, lest that replace malloc(). Ours do
+	// not.
+	append(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
 	if (!strchr(path, ' ')) {
 		append(environment, "LD_PRELOAD", path);
 		return true;

@@ -112,9 +112,7 @@ bool gt_arch_always_restarts(int64_t syscall)
 		SYS_restart_syscall, SYS_futex,		SYS_nanosleep,
 		SYS_clock_nanosleep, SYS_rt_sigsuspend, SYS_ppoll,
 		SYS_pselect6,	     SYS_wait4,		SYS_waitid,
-#ifdef __x86_64__
-		SYS_pause,	     SYS_poll,		SYS_select,
-#elif defined(__arm__)
+#ifdef __arm__
 		SYS_pause,	     SYS_poll,		SYS__newselect,
 #endif
 	};

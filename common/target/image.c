@@ -6,6 +6,7 @@
 #include "common/child.h"
 #include "common/target/files.h"
 #include "common/target/loaded.h"
+#include "common/target/procfs.h"
 #include "common/target/target.h"
 
 #define DOWNLOAD_LIMIT_NS (120 * GT_SECOND)
@@ -62,12 +63,43 @@ static bool is_the_loaded_file(struct gt_target *target, const struct gt_image *
 		       : starts_the_same(target, image, file);
 }
 
-/* Takes @p path, which may be NULL. */
-static struct gt_elf *open_if_same(struct gt_target *target, struct gt_image *image,
-				   const struct gt_loaded *loaded, char *path)
+static const struct gt_mount *own_remote_mount(struct gt_target *target, const char *path)
 {
-	struct gt_elf *file = path ? gt_elf_open(path, NULL) : NULL;
-	g_free(path);
+	target->own_mounts = target->own_mounts ? target->own_mounts : gt_mounts_read(0);
+	return gt_mounts_find_remote(target->own_mounts, path);
+}
+
+const struct gt_mount *gt_target_remote_mount(struct gt_target *target, const char *path)
+{
+	if (!target->live_tid)
+		return NULL;
+	target->mounts = target->mounts ? target->mounts : gt_mounts_read(target->live_tid);
+	const struct gt_mount *mount = gt_mounts_find_remote(target->mounts, path);
+	// After chroot(), /proc spells the target's paths as we see them.
+	g_autofree char *root = mount ? NULL : gt_proc_link("%d/root", target->live_tid);
+	return root && !g_str_equal(root, "/") ? own_remote_mount(target, path) : mount;
+}
+
+/* A way for us to reach a file of the target's. */
+struct place {
+	char *path; /**< Owned, or NULL if there is no such way. */
+	const struct gt_mount *remote;
+};
+
+static struct gt_elf *open_place(struct gt_image *image, struct place place)
+{
+	g_autofree char *path = place.path;
+	if (path && place.remote && !gt_mount_answers(place.remote, path)) {
+		image->stalled_mount = place.remote->name;
+		return NULL;
+	}
+	return path ? gt_elf_open(path, NULL) : NULL;
+}
+
+static struct gt_elf *open_if_same(struct gt_target *target, struct gt_image *image,
+				   const struct gt_loaded *loaded, struct place place)
+{
+	struct gt_elf *file = open_place(image, place);
 	if (!file || is_the_loaded_file(target, image, loaded, file))
 		return file;
 	image->met_another_build = true;
@@ -75,35 +107,35 @@ static struct gt_elf *open_if_same(struct gt_target *target, struct gt_image *im
 	return NULL;
 }
 
-enum place {
+enum root {
 	GIVEN_ROOT,
 	TARGET_ROOT,
 	OUR_ROOT,
-	PLACES
+	ROOTS
 };
 
-static char *locate(const struct gt_target *target, enum place place, const char *path)
+static struct place locate(struct gt_target *target, enum root root, const char *path)
 {
-	if (place == GIVEN_ROOT)
-		return gt_file_search.locate ? gt_file_search.locate(gt_file_search.root, path)
-					     : NULL;
-	if (place == TARGET_ROOT)
-		return target->live_tid ? g_strdup_printf("/proc/%d/root%s", target->live_tid, path)
-					: NULL;
-	return g_strdup(path);
+	if (root == GIVEN_ROOT && gt_file_search.locate)
+		return (struct place){ gt_file_search.locate(gt_file_search.root, path), NULL };
+	if (root == TARGET_ROOT && target->live_tid)
+		return (struct place){ g_strdup_printf("/proc/%d/root%s", target->live_tid, path),
+				       gt_target_remote_mount(target, path) };
+	if (root == OUR_ROOT)
+		return (struct place){ g_strdup(path), own_remote_mount(target, path) };
+	return (struct place){ 0 };
 }
 
-/* @p kind is "executable" or "debuginfo". Returns the path of the download, or NULL. */
-static char *download(const struct gt_image *image, const char *kind)
+/* @p kind is "executable" or "debuginfo". */
+static struct place download(const struct gt_image *image, const char *kind)
 {
 	if (!gt_file_search.debuginfod_find || !image->build_id || !image->inode)
-		return NULL;
+		return (struct place){ 0 };
 	char *command[] = { (char *)gt_file_search.debuginfod_find, (char *)kind, image->build_id,
 			    NULL };
 	g_auto(gt_child) child = { .command = command, .limit_ns = DOWNLOAD_LIMIT_NS };
-	return gt_child_run(&child, NULL) && child.status == 0
-		       ? gt_child_last_lines(child.output, 1)
-		       : NULL;
+	bool has_come = gt_child_run(&child, NULL) && child.status == 0;
+	return (struct place){ has_come ? gt_child_last_lines(child.output, 1) : NULL, NULL };
 }
 
 static char *original_path(const struct gt_image *image)
@@ -123,29 +155,48 @@ static struct gt_elf *search_for_file(struct gt_target *target, struct gt_image 
 	// Both links survive deletion and upgrades. Only the privileged may follow the first.
 	struct gt_elf *file = NULL;
 	int tid = target->live_tid;
-	if (tid)
-		file = open_if_same(target, image, loaded,
-				    g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
-						    image->start, image->first_end));
 	g_autofree char *path = original_path(image);
-	for (enum place place = 0; !file && place < PLACES; place++)
-		file = open_if_same(target, image, loaded, locate(target, place, path));
-	if (!file && tid && image == target->program)
-		file = open_if_same(target, image, loaded, g_strdup_printf("/proc/%d/exe", tid));
+	struct place link = { .remote = gt_target_remote_mount(target, path) };
+	if (tid) {
+		link.path = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
+					    image->start, image->first_end);
+		file = open_if_same(target, image, loaded, link);
+	}
+	for (enum root root = 0; !file && root < ROOTS; root++)
+		file = open_if_same(target, image, loaded, locate(target, root, path));
+	if (!file && tid && image == target->program) {
+		link.path = g_strdup_printf("/proc/%d/exe", tid);
+		file = open_if_same(target, image, loaded, link);
+	}
 	return file ? file : open_if_same(target, image, loaded, download(image, "executable"));
+}
+
+static bool read_or_blank(void *target, uint64_t address, void *out, size_t size)
+{
+	uint64_t page = (uint64_t)getpagesize();
+	memset(out, 0, size);
+	for (size_t done = 0; done < size; done += page - (address + done) % page)
+		gt_target_copy(target, address + done, (uint8_t *)out + done,
+			       MIN(size - done, page - (address + done) % page));
+	return true;
 }
 
 static struct gt_elf *find_file(struct gt_target *target, struct gt_image *image)
 {
 	struct gt_loaded loaded;
 	struct gt_elf *file = search_for_file(target, image, &loaded);
-	image->is_only_in_memory = !file && image->has_code;
+	// To fault in a page of a stalled mount would block us, with the target's address space
+	// locked.
+	image->is_only_in_memory = !file && image->has_code && !image->stalled_mount;
 	if (image->is_only_in_memory && !loaded.count)
 		file = search_for_file(target, image, &loaded);
 	if (file && !image->build_id)
 		image->build_id = gt_elf_build_id(file);
 	if (!file && loaded.count) {
-		file = gt_loaded_rebuild(&target->afresh, &loaded);
+		const struct gt_peek resident = { read_or_blank, target };
+		bool is_partial = image->stalled_mount && target->live_tid;
+		file = gt_loaded_rebuild(is_partial ? &resident : &target->afresh, &loaded,
+					 is_partial);
 		image->is_rebuilt = file != NULL;
 	}
 	return file;
@@ -181,12 +232,10 @@ struct gt_elf *gt_image_elf(struct gt_target *target, struct gt_image *image)
 	return image->elf;
 }
 
-/* Takes @p path, which may be NULL. */
-static struct gt_elf *open_debug_file(const struct gt_image *image, char *path)
+static struct gt_elf *open_debug_file(struct gt_image *image, struct place place)
 {
-	struct gt_elf *file = path ? gt_elf_open(path, NULL) : NULL;
+	struct gt_elf *file = open_place(image, place);
 	g_autofree char *id = file ? gt_elf_build_id(file) : NULL;
-	g_free(path);
 	if (g_strcmp0(id, image->build_id) == 0 && gt_elf_has_all_symbols(file))
 		return file;
 	gt_elf_free(file);
@@ -194,7 +243,7 @@ static struct gt_elf *open_debug_file(const struct gt_image *image, char *path)
 }
 
 /* Where gdb looks, and last the file's own path, which another root may have unstripped. */
-static struct gt_elf *find_debug_file(const struct gt_target *target, const struct gt_image *image)
+static struct gt_elf *find_debug_file(struct gt_target *target, struct gt_image *image)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 	g_ptr_array_add(paths, g_strdup_printf(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug",
@@ -210,10 +259,10 @@ static struct gt_elf *find_debug_file(const struct gt_target *target, const stru
 	g_ptr_array_add(paths, original_path(image));
 
 	struct gt_elf *file = NULL;
-	for (enum place place = 0; place < PLACES; place++)
+	for (enum root root = 0; root < ROOTS; root++)
 		gt_each(char, path, paths)
 			if (!file)
-				file = open_debug_file(image, locate(target, place, path));
+				file = open_debug_file(image, locate(target, root, path));
 	return file ? file : open_debug_file(image, download(image, "debuginfo"));
 }
 

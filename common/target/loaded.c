@@ -179,7 +179,8 @@ static void add_sections(const struct copy *copy)
 	memcpy(copy->bytes + copy->size, &sections, sizeof sections);
 }
 
-struct gt_elf *gt_loaded_rebuild(const struct gt_peek *peek, const struct gt_loaded *loaded)
+struct gt_elf *gt_loaded_rebuild(const struct gt_peek *peek, const struct gt_loaded *loaded,
+				 bool is_partial)
 {
 	struct copy copy = { peek, loaded, NULL, sizeof loaded->header };
 	for (const ElfW(Phdr) *each = loaded->segments; each < loaded->segments + loaded->count;
@@ -193,7 +194,7 @@ struct gt_elf *gt_loaded_rebuild(const struct gt_peek *peek, const struct gt_loa
 	}
 	copy.size += -copy.size % sizeof(long);
 	g_autofree uint8_t *bytes = copy.bytes = g_try_malloc0(copy.size + sizeof(struct sections));
-	if (!bytes || !copy_unwind_tables(&copy))
+	if (!bytes || (!copy_unwind_tables(&copy) && !is_partial))
 		return NULL;
 	copy_range(&copy, loaded->start + loaded->header.e_phoff,
 		   loaded->count * sizeof *loaded->segments);

@@ -23,7 +23,11 @@ bool gt_loaded_read(const struct gt_peek *peek, uint64_t start, struct gt_loaded
 /** In hex, or NULL. The caller frees it. */
 char *gt_loaded_build_id(const struct gt_peek *peek, const struct gt_loaded *loaded);
 
-/** A stand-in for the file, with its unwind tables and exported symbols. NULL if unreadable. */
-struct gt_elf *gt_loaded_rebuild(const struct gt_peek *peek, const struct gt_loaded *loaded);
+/**
+ * A stand-in for the file, with its unwind tables and exported symbols. NULL if they cannot be
+ * read, unless it @p is_partial.
+ */
+struct gt_elf *gt_loaded_rebuild(const struct gt_peek *peek, const struct gt_loaded *loaded,
+				 bool is_partial);
 
 #endif

@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/secrets.h"
+#include "common/target/memory.h"
+
 static G_GNUC_PRINTF(1, 0) char *path_of(const char *format, va_list arguments)
 {
 	g_autofree char *tail = g_strdup_vprintf(format, arguments);
@@ -75,7 +78,8 @@ bool gt_proc_stat(int pid, int tid, struct gt_proc_stat *ret)
 		USER = 14,
 		SYSTEM,
 		START = 22,
-		CPU = 39
+		CPU = 39,
+		ARGUMENTS = 48
 	};
 	g_autofree char *text =
 		tid ? gt_proc_read("%d/task/%d/stat", pid, tid) : gt_proc_read("%d/stat", pid);
@@ -86,8 +90,8 @@ bool gt_proc_stat(int pid, int tid, struct gt_proc_stat *ret)
 	g_strlcpy(ret->name, name + 1, sizeof ret->name);
 	ret->state = at[2];
 	at += 3;
-	int64_t field[CPU + 1] = { 0 };
-	for (int i = PARENT; i <= CPU; i++)
+	int64_t field[ARGUMENTS + 1] = { 0 };
+	for (int i = PARENT; i <= ARGUMENTS; i++)
 		field[i] = (int64_t)strtoull(at, &at, 10);
 	ret->parent = (int)field[PARENT];
 	ret->group = (int)field[GROUP];
@@ -95,6 +99,7 @@ bool gt_proc_stat(int pid, int tid, struct gt_proc_stat *ret)
 	ret->cpu_ns = (field[USER] + field[SYSTEM]) * (GT_SECOND / sysconf(_SC_CLK_TCK));
 	ret->start_ticks = field[START];
 	ret->cpu = (int)field[CPU];
+	ret->command_start = (uint64_t)field[ARGUMENTS];
 	return true;
 }
 
@@ -160,15 +165,29 @@ bool gt_proc_stat_descriptor(int pid, int fd, struct statx *ret)
 	return statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, ret) == 0;
 }
 
+/* Reading the command line would swap its page in. */
+static bool is_command_swapped(int pid)
+{
+	struct gt_proc_stat stat;
+	struct gt_live_memory memory;
+	if (!gt_proc_stat(pid, 0, &stat) || !gt_live_memory_open(&memory, pid))
+		return false;
+	enum gt_page_state state = gt_live_memory_probe(&memory, stat.command_start,
+							&(uint64_t){ stat.command_start + 1 });
+	gt_live_memory_close(&memory);
+	return state == GT_PAGE_SWAPPED;
+}
+
 char *gt_proc_command(int pid)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid);
-	char *text;
+	enum {
+		LONGEST_COMMAND = 4096
+	};
+	g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid), *words = NULL;
 	size_t length;
-	if (!g_file_get_contents(path, &text, &length, NULL))
+	if (is_command_swapped(pid) || !g_file_get_contents(path, &words, &length, NULL))
 		return NULL;
-	for (size_t i = 0; i < length; i++)
-		if (!text[i])
-			text[i] = ' ';
-	return g_strchomp(text);
+	length = MIN(length, LONGEST_COMMAND);
+	words[length] = '\0';
+	return gt_secrets_mask_words(words, length);
 }

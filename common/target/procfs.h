@@ -30,6 +30,7 @@ struct gt_proc_stat {
 	bool forked; /**< Created by fork() and has not called exec() since. */
 	int64_t cpu_ns;
 	int64_t start_ticks;
+	uint64_t command_start; /**< The address of its command line. */
 };
 
 /** Of one thread. With @p tid 0, of the whole process. */
@@ -44,7 +45,7 @@ int64_t gt_proc_blocked_ns(int pid, int tid, int cpu);
 /** The type and inode of the file behind @p fd, without asking a server that may hang. */
 bool gt_proc_stat_descriptor(int pid, int fd, struct statx *ret);
 
-/** The command line with spaces between words, or NULL. The caller frees it. */
+/** The command line with its secrets masked, or NULL. The caller frees it. */
 char *gt_proc_command(int pid);
 
 #endif

@@ -2,7 +2,7 @@
  * A blocked thread is read where it lies: /proc gives its PC and stack pointer, and an unchanged
  * count of context switches proves that it did not move meanwhile. Stopping it would fail some
  * system calls with EINTR and erase the kernel's record of how long it has been blocked. So ptrace
- * is used only on threads that are running, or whose stack needs more registers to unwind.
+ * is used only on threads that are running or, on ARM, need more registers to unwind.
  */
 #include "common/target/sample.h"
 

@@ -331,6 +331,8 @@ void gt_target_free(struct gt_target *target)
 	g_array_unref(target->mappings);
 	g_ptr_array_unref(target->images);
 	g_hash_table_unref(target->pages);
+	g_clear_pointer(&target->mounts, g_ptr_array_unref);
+	g_clear_pointer(&target->own_mounts, g_ptr_array_unref);
 	g_free(target->maps);
 	g_free(target);
 }

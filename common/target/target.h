@@ -4,6 +4,7 @@
 #include "common/elf/file.h"
 #include "common/layout/peek.h"
 #include "common/target/memory.h"
+#include "common/target/mounts.h"
 #include "common/target/processor.h"
 
 /** A loaded program or library. */
@@ -14,10 +15,11 @@ struct gt_image {
 	bool has_code;
 	bool opened; /**< gt_image_elf() has been tried. */
 	struct gt_elf *elf;
-	char *build_id;		/**< In hex, of what was loaded. Set by gt_image_elf(). */
-	bool met_another_build; /**< A file at its path was refused. */
-	bool is_rebuilt;	/**< From memory, for want of the file. */
-	bool is_only_in_memory; /**< Its file is gone, so its pages are read even if absent. */
+	char *build_id;		   /**< In hex, of what was loaded. Set by gt_image_elf(). */
+	bool met_another_build;	   /**< A file at its path was refused. */
+	bool is_rebuilt;	   /**< From memory, for want of the file. */
+	bool is_only_in_memory;	   /**< Its file is gone, so its pages are read even if absent. */
+	const char *stalled_mount; /**< The name of the mount that did not give us its file. */
 	bool debug_sought;
 	struct gt_elf *debug;
 	bool dwarf_opened;
@@ -45,10 +47,11 @@ struct gt_target {
 	char *maps; /**< Holds the names of the mappings. */
 	GArray *mappings;
 	GPtrArray *images;
-	struct gt_image *program;      /**< Among the images. Always known of a live process. */
-	uint64_t heap_start, heap_end; /**< What brk() manages. */
-	struct gt_peek peek;	       /**< Reads through a page cache. */
-	struct gt_peek afresh;	       /**< Reads by gt_target_read(). */
+	struct gt_image *program;	/**< Among the images. Always known of a live process. */
+	uint64_t heap_start, heap_end;	/**< What brk() manages. */
+	struct gt_peek peek;		/**< Reads through a page cache. */
+	struct gt_peek afresh;		/**< Reads by gt_target_read(). */
+	GPtrArray *mounts, *own_mounts; /**< Those that it sees, and we. Read when needed. */
 	GHashTable *pages;
 	const struct gt_page_copy *last_page;
 	bool spares_threads; /**< No thread is to be stopped, even if its stack is then lost. */
@@ -73,6 +76,9 @@ bool gt_target_is_code(const struct gt_target *target, uint64_t address);
 
 /** Make two anonymous mappings of the one around @p address. Invalidates pointers to mappings. */
 void gt_target_split_mapping(struct gt_target *target, uint64_t address);
+
+/** The mount that holds the target's @p path, unless that is a local one. */
+const struct gt_mount *gt_target_remote_mount(struct gt_target *target, const char *path);
 
 /** The file that @p image was loaded from, or a stand-in from memory, or NULL. Owned by it. */
 struct gt_elf *gt_image_elf(struct gt_target *target, struct gt_image *image);

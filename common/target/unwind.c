@@ -164,14 +164,17 @@ static bool walk(struct gt_unwinder *unwinder, struct gt_cursor *cursor, GArray 
 }
 
 /*
- * Code that XLA or oneDNN generated has no unwind rules. Its caller is taken to be the first
- * return address above it from which the rules lead all the way to the thread's start.
+ * Code that XLA or oneDNN generated has no unwind rules, and a realigned frame of a blocked thread
+ * has rules that need more registers than /proc gives. The caller is taken to be the first return
+ * address above it from which the rules lead all the way to the thread's start.
  */
-static bool skip_code_without_rules(struct gt_unwinder *unwinder, struct gt_sample *sample)
+static bool search_for_caller(struct gt_unwinder *unwinder, struct gt_sample *sample,
+			      bool despite_rules)
 {
 	const struct gt_processor *processor = unwinder->target->processor;
 	unsigned known = sample->frames->len, attempts = 0;
-	if (!known || has_rules(unwinder, gt_sample_frame(sample, (int)known - 1)->pc))
+	if (!known || known == GT_MAX_FRAMES ||
+	    (!despite_rules && has_rules(unwinder, gt_sample_frame(sample, (int)known - 1)->pc)))
 		return false;
 	uint64_t word;
 	for (uint64_t slot = gt_sample_frame(sample, (int)known - 1)->sp;
@@ -197,13 +200,16 @@ enum gt_unwind_end gt_unwind(struct gt_unwinder *unwinder, struct gt_sample *sam
 {
 	struct gt_cursor cursor = { unwinder->target, sample, sample->registers, true };
 	g_array_set_size(sample->frames, 0);
+	const struct gt_processor *processor = unwinder->target->processor;
+	bool lacks_registers = !gt_register_known(&sample->registers, (uint64_t)processor->fp);
+	// On ARM the innermost return address is often in a register only, so a search would skip
+	// it.
+	bool may_search = lacks_registers && processor->link == processor->pc;
 	sample->complete = walk(unwinder, &cursor, sample->frames) ||
-			   skip_code_without_rules(unwinder, sample);
+			   search_for_caller(unwinder, sample, may_search);
 	if (sample->complete)
 		return GT_UNWIND_COMPLETE;
-	bool had_all_registers =
-		gt_register_known(&sample->registers, (uint64_t)unwinder->target->processor->fp);
-	return had_all_registers || sample->frames->len == GT_MAX_FRAMES
-		       ? GT_UNWIND_CUT
-		       : GT_UNWIND_NEEDS_REGISTERS;
+	return lacks_registers && !may_search && sample->frames->len < GT_MAX_FRAMES
+		       ? GT_UNWIND_NEEDS_REGISTERS
+		       : GT_UNWIND_CUT;
 }

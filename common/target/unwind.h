@@ -6,7 +6,7 @@
 enum gt_unwind_end {
 	GT_UNWIND_COMPLETE,
 	GT_UNWIND_CUT,		   /**< No rules for the code, or the stack is corrupt. */
-	GT_UNWIND_NEEDS_REGISTERS, /**< A rule uses a register that the sample lacks. */
+	GT_UNWIND_NEEDS_REGISTERS, /**< On ARM only: the sample lacks a register. */
 };
 
 struct gt_unwinder *gt_unwinder_new(struct gt_target *target);

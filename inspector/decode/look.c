@@ -35,6 +35,17 @@ static int64_t stack_index(const struct gt_look *look, GHashTable *known,
 	return GPOINTER_TO_UINT(index);
 }
 
+static void report_stalled_mount(const struct gt_look *look, const struct gt_image *image)
+{
+	g_autofree char *deadline = gt_text_duration(GT_MOUNT_DEADLINE_NS);
+	g_autofree char *why =
+		g_strdup_printf("%s did not answer within %s, so only what is in memory was read",
+				image->stalled_mount, deadline);
+	gt_process_add_blind_spot(
+		look->process, "some frames and their names", why,
+		"check that mount's server, since a stalled mount also hangs jobs");
+}
+
 static void report_missing_file(const struct gt_look *look, const struct gt_image *image)
 {
 	g_autofree char *what =
@@ -64,7 +75,11 @@ void gt_look_add_modules(const struct gt_look *look)
 		module->start = image->start;
 		module->end = image->end;
 		module->build_id = g_strdup(image->build_id);
-		if (!image->elf || (image->is_rebuilt && !image->debug))
+		if (image->elf && (!image->is_rebuilt || image->debug))
+			continue;
+		if (image->stalled_mount)
+			report_stalled_mount(look, image);
+		else
 			report_missing_file(look, image);
 	}
 }

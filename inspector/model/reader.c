@@ -8,6 +8,7 @@
 #include "common/limits.h"
 #include "inspector/model/compact.h"
 #include "inspector/model/infer.h"
+#include "inspector/model/masking.h"
 #include "inspector/model/schema.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -340,8 +341,10 @@ bool gt_snapshot_read(struct gt_snapshot *snapshot, FILE *stream, const char *na
 	if (!read->processes->len && !read->hosts->len)
 		return gt_fail(error, GT_ERROR_FORMAT, "%s holds no process", name);
 
-	gt_each(struct gt_process, process, read->processes)
+	gt_each(struct gt_process, process, read->processes) {
 		gt_process_infer(process);
+		snapshot->had_secrets |= gt_process_mask_secrets(process);
+	}
 	gt_snapshot_move(snapshot, read);
 	return true;
 }

@@ -298,6 +298,7 @@ struct gt_job_host {
 
 struct gt_snapshot {
 	GPtrArray *hosts, *processes;
+	bool had_secrets;   /**< The reader has masked some. */
 	GHashTable *shared; /**< The reader's: the stacks, modules and members so far, by line. */
 };
 

@@ -8,6 +8,7 @@
 #include "inspector/decode/python/python.h"
 #include "inspector/decode/tensorflow/tensorflow.h"
 #include "inspector/decode/waits.h"
+#include "inspector/model/masking.h"
 
 enum {
 	LONGEST_COMMAND = 200,
@@ -96,6 +97,7 @@ void gt_attach_decode(struct gt_target *target, struct gt_process *process, enum
 			   "reading it would bring it back in",
 			   "if that does no harm, run `gcore PID` and give graphtop the core");
 	gt_look_add_modules(&look);
+	gt_process_mask_secrets(process);
 }
 
 /* What was read from a dying process, or from a successor with its pid, cannot be trusted. */

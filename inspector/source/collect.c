@@ -140,7 +140,9 @@ static void accept_snapshot(struct visit *visit)
 		give_up(visit, error ? error->message : "its answer does not fit in memory");
 		return;
 	}
-	save(visit->collector, visit->harvest->host, visit->text->str);
+	// The host may run a graphtop that does not mask secrets.
+	g_autofree char *masked = snapshot->had_secrets ? gt_snapshot_write(snapshot) : NULL;
+	save(visit->collector, visit->harvest->host, masked ? masked : visit->text->str);
 	visit->harvest->processes = snapshot->processes->len;
 	settle(visit, snapshot);
 }

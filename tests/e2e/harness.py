@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -81,6 +82,11 @@ def thread_states(pid):
 def children(pid):
     lists = Path(f"/proc/{pid}/task").glob("*/children")
     return sorted(int(word) for path in lists for word in path.read_text().split())
+
+
+def switches(pid):
+    """How often its main thread has left a processor."""
+    return re.findall(r"ctxt_switches:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
 
 
 def settle(pid):

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import FIXTURES, GRAPHTOP, children, eventually, run, settle, started
+from harness import FIXTURES, GRAPHTOP, children, eventually, run, settle, started, switches
 
 PID_NAMESPACE = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
 
@@ -18,10 +18,6 @@ def footprint(pid):
     sizes = re.findall(r"^(Rss|Pss_Anon|Swap|VmPTE|VmPin):\s+(\d+)", text, re.MULTILINE)
     stat = (proc / "stat").read_text().rpartition(") ")[2].split()
     return dict(sizes, minor_faults=stat[7], major_faults=stat[9])
-
-
-def switches(pid):
-    return re.findall(r"ctxt_switches:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
 
 
 @pytest.mark.wheel

@@ -7,7 +7,17 @@ import subprocess
 import time
 
 import pytest
-from harness import GRAPHTOP, eventually, graphtop, native, settle, stacks, thread_states, why
+from harness import (
+    GRAPHTOP,
+    eventually,
+    graphtop,
+    native,
+    settle,
+    stacks,
+    switches,
+    thread_states,
+    why,
+)
 
 
 def signals_received(target):
@@ -24,11 +34,15 @@ def test_a_blocked_thread_is_not_even_woken(program):
     assert 500 <= ages[0] <= ages[2] + 20
 
 
-def test_a_stack_is_cut_rather_than_a_call_failed():
-    with native("timed_receive") as target:
+@pytest.mark.parametrize("mode", ["timed_receive", "cycle_in_realigned_frame"])
+def test_a_frame_that_needs_registers_is_searched_past_rather_than_stopped(mode):
+    with native(mode) as target:
         settle(target.pid)
-        assert stacks(target.pid)[0]["cut"]
-        assert target.poll() is None, "its read was interrupted"
+        before = switches(target.pid)
+        main = stacks(target.pid)[0]
+        assert switches(target.pid) == before
+    assert not main["cut"]
+    assert [f["function"] for f in main["frames"] if f["module"] == "waits"][:2] == [mode, "main"]
 
 
 def test_a_stopped_process_stays_stopped_and_can_be_resumed():

@@ -33,16 +33,6 @@ def test_deadlocks(mode, finding, waits):
     assert stall.get("cycle_start") == (0 if finding.endswith("cycle") else None)
 
 
-def test_the_stops_that_a_long_watch_makes_are_not_progress(tmp_path):
-    snapshot = tmp_path / "cycle.jsonl"
-    with native("cycle_in_realigned_frame") as target:
-        settle(target.pid)
-        graphtop("snapshot", "--watch", "2.3", "-o", snapshot, target.pid)
-    records = [json.loads(line) for line in snapshot.read_text().splitlines()]
-    assert all(each["stopped_ns"] > 0 for each in records if each["type"] == "process")
-    assert [each["id"] for each in why(snapshot)["findings"]] == ["lock-cycle"]
-
-
 def test_threads_that_take_turns_are_not_deadlocked():
     with native("contention") as target:
         assert why("--watch", "2.3", target.pid)["verdict"] == "idle"

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import EXAMPLE, GRAPHTOP, eventually, graphtop, started
+from harness import EXAMPLE, GRAPHTOP, eventually, graphtop, must, started
 
 # The probe is preloaded, which a sanitized program refuses.
 pytestmark = pytest.mark.plain
@@ -49,6 +49,14 @@ def test_a_command_that_cannot_be_run_gives_the_shells_status(mode, tmp_path):
 def test_other_preloaded_libraries_stay_first():
     done = graphtop("run", "printenv", "LD_PRELOAD", env=dict(os.environ, LD_PRELOAD="libm.so.6"))
     assert done.stdout.startswith("libm.so.6:/")
+
+
+@MODES
+def test_a_program_built_with_asan_starts_and_keeps_its_options(mode, tmp_path):
+    source = "int main(int count, char **words) { return (int[1]){ 0 }[count]; }"
+    must("cc", "-fsanitize=address", "-xc", "-", "-o", tmp_path / "program", input=source)
+    done = graphtop("run", *mode, tmp_path / "program")
+    assert (done.returncode, "stack-buffer-overflow" in done.stderr) == (99, True)
 
 
 def test_mistakes_are_caught_before_the_job_starts(tmp_path):

@@ -4,6 +4,7 @@
 
 #include "alignment/run/run.h"
 #include "common/child.h"
+#include "common/secrets.h"
 #include "common/text.h"
 #include "ui/boardcheck/job.h"
 #include "ui/cli/progress.h"
@@ -58,11 +59,12 @@ static struct gt_finding *explain_end(const struct gt_job *job, const char *comm
 	return finding;
 }
 
-static bool run_smoke(struct gt_job *job, const char *command)
+/* Reports call the command line by @p command, which has no secrets. */
+static bool run_smoke(struct gt_job *job, const char *line, const char *command)
 {
 	struct gt_preflight *preflight = job->preflight;
 	g_auto(GStrv) words = NULL;
-	g_shell_parse_argv(command, NULL, &words, NULL);
+	g_shell_parse_argv(line, NULL, &words, NULL);
 	g_autofree char *program = gt_guest_find_program(preflight->root, *words, job->environment);
 	if (!program) {
 		gt_preflight_add(
@@ -104,10 +106,12 @@ void gt_job_run_smokes(struct gt_job *job)
 	g_autofree char *shell =
 		gt_guest_find_program(job->preflight->root, "sh", job->environment);
 	char *least[] = { shell && !job->runtime && job->choice.image ? "sh -c :" : NULL, NULL };
-	g_autoptr(GPtrArray) ran = g_ptr_array_new();
-	for (char **command = job->smokes ? job->smokes : least; *command; command++)
-		if (run_smoke(job, *command))
-			g_ptr_array_add(ran, *command);
+	g_autoptr(GPtrArray) ran = g_ptr_array_new_with_free_func(g_free);
+	for (char **line = job->smokes ? job->smokes : least; *line; line++) {
+		g_autofree char *command = gt_secrets_mask(*line);
+		if (run_smoke(job, *line, command))
+			g_ptr_array_add(ran, g_steal_pointer(&command));
+	}
 	g_autofree char *list = gt_text_list(ran, 2);
 	if (ran->len)
 		gt_preflight_cover(job->preflight, GT_CHECK_RUN, "%s", list);

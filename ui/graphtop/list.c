@@ -13,7 +13,9 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GArray) pids = gt_job_candidates();
 	g_autoptr(gt_snapshot) snapshot = gt_snapshot_new();
-	struct gt_capture_options capture = { .depth = GT_DEPTH_RUNTIME, .skip_unreadable = true };
+	struct gt_capture_options capture = { .depth = GT_DEPTH_RUNTIME,
+					      .spare_threads = true,
+					      .skip_unreadable = true };
 	if (!gt_capture(snapshot, pids, &capture, &error))
 		return gt_failure(error);
 	return gt_print_snapshot(snapshot, arguments.json, gt_view_list, gt_view_list_json);

@@ -41,6 +41,8 @@ char *gt_process_activity(const struct gt_process *process)
 		return g_strdup("stopped");
 	if (!gt_process_runs(process))
 		return g_strdup("cannot be read");
+	if (!call && process->spared)
+		return g_strdup("running");
 	if (!call)
 		return g_strdup(process->steps->len ? "serving a step" : "no step");
 	g_autofree char *age = gt_text_duration(MAX(MAX(call->blocked_ns, call->call_ns), 0));
