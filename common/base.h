@@ -40,6 +40,12 @@ static inline bool gt_contains(GPtrArray *array, const void *item)
 	return g_ptr_array_find(array, item, NULL);
 }
 
+/** Mix @p word into a hash that only serves to tell whether something has changed. */
+static inline uint64_t gt_digest(uint64_t digest, uint64_t word)
+{
+	return (digest ^ digest >> 32 ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
 static inline int64_t gt_now_ns(void)
 {
 	return g_get_monotonic_time() * 1000;

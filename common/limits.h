@@ -6,8 +6,8 @@ enum {
 	GT_MAX_STACK_BYTES = 8 << 20,
 	GT_MAX_FRAMES = 4096, /**< Per thread, native and Python each. */
 	GT_MAX_THREADS = 65536,
-	GT_MAX_PROCESSES = 256, /**< Found by following one job on one host. */
-	GT_MAX_HOSTS = 1 << 14, /**< In one collection. */
+	GT_MAX_PROCESSES = 2048, /**< Found by following one job on one host. */
+	GT_MAX_HOSTS = 1 << 14,	 /**< In one collection. */
 	GT_MAX_GRAPH_NODES = 1 << 21,
 	GT_MAX_MAP_ENTRIES = 1 << 16, /**< Attributes of a node, tasks of a job. */
 	GT_MAX_HEAP_HITS = 1 << 20,   /**< Per kind of object looked for. */

@@ -2,6 +2,7 @@
 #define Py_BUILD_CORE
 #include <Python.h>
 #include <frameobject.h>
+#include <opcode.h>
 #include <stddef.h>
 
 #if PY_MINOR_VERSION == 7
@@ -79,6 +80,57 @@ static void print_frames(void)
 #endif
 }
 
+static void print_variables(void)
+{
+	OFFSET(frame_globals, Frame, f_globals);
+	OFFSET(code_names, PyCodeObject, co_names);
+#if PY_MINOR_VERSION >= 11
+	OFFSET(code_variables, PyCodeObject, co_localsplusnames);
+	OFFSET(code_handlers, PyCodeObject, co_exceptiontable);
+	OFFSET(coroutine_frame, PyCoroObject, cr_iframe);
+#else
+	OFFSET(code_variables, PyCodeObject, co_varnames);
+	OFFSET(code_bytes, PyCodeObject, co_code);
+	OFFSET(frame_stack, Frame, f_valuestack);
+	OFFSET(frame_block_count, Frame, f_iblock);
+	OFFSET(frame_blocks, Frame, f_blockstack);
+	OFFSET(coroutine_frame, PyCoroObject, cr_frame);
+#endif
+	OFFSET(function_code, PyFunctionObject, func_code);
+	OFFSET(function_globals, PyFunctionObject, func_globals);
+	OFFSET(function_closure, PyFunctionObject, func_closure);
+}
+
+/* The instructions that can close a loop, and the prefix for long jumps. */
+static void print_jumps(void)
+{
+	const int jumps[] = {
+#if PY_MINOR_VERSION <= 10
+		JUMP_ABSOLUTE,
+		POP_JUMP_IF_FALSE,
+		POP_JUMP_IF_TRUE,
+#elif PY_MINOR_VERSION == 11
+		JUMP_BACKWARD,
+		JUMP_BACKWARD_QUICK,
+		POP_JUMP_BACKWARD_IF_FALSE,
+		POP_JUMP_BACKWARD_IF_TRUE,
+		POP_JUMP_BACKWARD_IF_NONE,
+		POP_JUMP_BACKWARD_IF_NOT_NONE,
+#elif PY_MINOR_VERSION <= 13
+		JUMP_BACKWARD,
+#else
+		JUMP_BACKWARD,
+		JUMP_BACKWARD_JIT,
+		JUMP_BACKWARD_NO_JIT,
+#endif
+	};
+	printf(".jumps = {");
+	for (size_t i = 0; i < sizeof jumps / sizeof *jumps; i++)
+		printf("%s%d", i ? ", " : "", jumps[i]);
+	puts("},");
+	PRINT(extended_argument, EXTENDED_ARG);
+}
+
 static void print_objects(void)
 {
 	PRINT(ascii_text, sizeof(PyASCIIObject));
@@ -94,6 +146,8 @@ int main(void)
 	PRINT(minor, PY_MINOR_VERSION);
 	print_threads();
 	print_frames();
+	print_variables();
+	print_jumps();
 	print_objects();
 	puts("},");
 	return 0;

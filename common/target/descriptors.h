@@ -1,30 +1,9 @@
-/* Who is at the other end of a pipe or a TCP port, on this host. */
+/* Which processes of this host hold a pipe, a socket or the lock on a file. */
 #ifndef GT_DESCRIPTORS_H
 #define GT_DESCRIPTORS_H
 #include "common/base.h"
 
-struct gt_tcp_socket {
-	uint64_t inode;
-	bool listening;
-	bool remote_is_local; /**< Connected to an address of the same network namespace. */
-	int local_port, remote_port;
-};
-
-/** The listening and connected sockets of the network namespace that @p pid is in. */
-GArray *gt_tcp_sockets(int pid);
-
-struct gt_unix_listener {
-	uint64_t inode;
-	char path[108];
-};
-
-/** The listening Unix sockets of the network namespace that @p pid is in. */
-GArray *gt_unix_listeners(int pid);
-
-/** Whether @p host names the network namespace of @p pid. Asks no name server. */
-bool gt_host_is_local(int pid, const char *host);
-
-/** Who holds each pipe and socket on this host. Reads /proc once, when first asked. */
+/** Reads /proc once, when first asked. */
 struct gt_holders *gt_holders_new(void);
 void gt_holders_free(struct gt_holders *holders);
 typedef struct gt_holders gt_holders;
@@ -36,7 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_holders, gt_holders_free)
  */
 GArray *gt_holders_find(struct gt_holders *holders, const char *link, int mode);
 
-/** The spelling of a socket among descriptor links. The caller frees it. */
-char *gt_socket_link(uint64_t inode);
+/** The pids (int) that hold a lock on the file @p path, whose @p inode may be 0 if unknown. */
+GArray *gt_holders_find_lock(struct gt_holders *holders, const char *path, uint64_t inode);
 
 #endif

@@ -79,7 +79,8 @@ bool gt_proc_stat(int pid, int tid, struct gt_proc_stat *ret)
 		SYSTEM,
 		START = 22,
 		CPU = 39,
-		ARGUMENTS = 48
+		ARGUMENTS = 48,
+		EXIT_STATUS = 52
 	};
 	g_autofree char *text =
 		tid ? gt_proc_read("%d/task/%d/stat", pid, tid) : gt_proc_read("%d/stat", pid);
@@ -90,8 +91,8 @@ bool gt_proc_stat(int pid, int tid, struct gt_proc_stat *ret)
 	g_strlcpy(ret->name, name + 1, sizeof ret->name);
 	ret->state = at[2];
 	at += 3;
-	int64_t field[ARGUMENTS + 1] = { 0 };
-	for (int i = PARENT; i <= ARGUMENTS; i++)
+	int64_t field[EXIT_STATUS + 1] = { 0 };
+	for (int i = PARENT; i <= EXIT_STATUS; i++)
 		field[i] = (int64_t)strtoull(at, &at, 10);
 	ret->parent = (int)field[PARENT];
 	ret->group = (int)field[GROUP];
@@ -99,6 +100,7 @@ bool gt_proc_stat(int pid, int tid, struct gt_proc_stat *ret)
 	ret->cpu_ns = (field[USER] + field[SYSTEM]) * (GT_SECOND / sysconf(_SC_CLK_TCK));
 	ret->start_ticks = field[START];
 	ret->cpu = (int)field[CPU];
+	ret->wait_status = (int)field[EXIT_STATUS];
 	ret->command_start = (uint64_t)field[ARGUMENTS];
 	return true;
 }

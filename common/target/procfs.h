@@ -30,6 +30,7 @@ struct gt_proc_stat {
 	bool forked; /**< Created by fork() and has not called exec() since. */
 	int64_t cpu_ns;
 	int64_t start_ticks;
+	int wait_status;	/**< Of a zombie. */
 	uint64_t command_start; /**< The address of its command line. */
 };
 

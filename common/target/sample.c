@@ -63,26 +63,32 @@ static void copy_stack(const struct sampler *sampler)
 }
 
 /* The file holds "running", "-1 SP PC", or a call's number, six arguments, SP and PC. */
-static bool read_blocked_registers(int pid, struct gt_sample *sample)
+bool gt_sample_blocked_call(int pid, int tid, struct gt_syscall *call,
+			    struct gt_registers *registers)
 {
-	g_autofree char *text = gt_proc_read("%d/task/%d/syscall", pid, sample->tid);
+	g_autofree char *text = gt_proc_read("%d/task/%d/syscall", pid, tid);
 	if (!text || g_ascii_isalpha(*text))
 		return false;
 	char *at = text;
 	int64_t number = strtoll(at, &at, 10);
-	sample->syscall.number = MAX(number, GT_ABSENT);
-	for (int i = 0; sample->syscall.number != GT_ABSENT && i < 6; i++)
-		sample->syscall.argument[i] = strtoull(at, &at, 16);
-	gt_register_set(&sample->registers, GT_NATIVE->sp, strtoull(at, &at, 16));
-	gt_register_set(&sample->registers, GT_NATIVE->pc, strtoull(at, &at, 16));
-	return sample->registers.value[GT_NATIVE->sp] != 0;
+	call->number = MAX(number, GT_ABSENT);
+	for (int i = 0; call->number != GT_ABSENT && i < 6; i++)
+		call->argument[i] = strtoull(at, &at, 16);
+	gt_register_set(registers, GT_NATIVE->sp, strtoull(at, &at, 16));
+	gt_register_set(registers, GT_NATIVE->pc, strtoull(at, &at, 16));
+	return registers->value[GT_NATIVE->sp] != 0;
+}
+
+uint64_t gt_syscall_digest(const struct gt_syscall *call, const struct gt_registers *registers)
+{
+	return gt_digest(registers->value[GT_NATIVE->sp], call->argument[0]);
 }
 
 static bool read_while_blocked(const struct sampler *sampler)
 {
 	struct gt_sample *sample = sampler->sample;
 	int pid = sampler->target->pid;
-	if (!read_blocked_registers(pid, sample))
+	if (!gt_sample_blocked_call(pid, sample->tid, &sample->syscall, &sample->registers))
 		return false;
 	copy_stack(sampler);
 

@@ -70,12 +70,34 @@ char *gt_blame_peers(struct gt_finding *finding, const struct gt_vertex *vertex,
 	return gt_text_list(names, MOST_NAMED);
 }
 
+void gt_blame_process_of(struct gt_finding *finding, const struct gt_vertex *vertex)
+{
+	const struct gt_process *process = vertex->process;
+	gt_each(struct gt_suspect, suspect, finding->suspects)
+		if (suspect->pid == process->pid && g_strcmp0(suspect->task, process->task) == 0)
+			return;
+	if (vertex->kind != GT_VERTEX_UNREAD)
+		gt_finding_add_suspect(finding, process->pid, process->task);
+}
+
+void gt_blame_ended_children(struct gt_finding *finding, const struct gt_trail *trail)
+{
+	const struct gt_snapshot *snapshot = trail->graph->snapshot;
+	gt_each(struct gt_process, child, snapshot->processes) {
+		if (child->state != GT_PROCESS_EXITED ||
+		    gt_snapshot_process(snapshot, child, child->parent) != trail->root->process)
+			continue;
+		g_autofree char *name = gt_words_process(child);
+		gt_finding_add_evidence(finding, "Its child, %s, has %s%s.", name,
+					child->fatal_signal ? "died of " : "exited",
+					child->fatal_signal ? child->fatal_signal : "");
+	}
+}
+
 void gt_finding_add_thread(struct gt_finding *finding, const struct gt_process *process,
 			   const struct gt_thread *thread)
 {
-	g_autofree char *name = gt_words_thread(process, thread);
-	g_autofree char *owner = gt_words_process(process);
-	g_autofree char *where = gt_words_whereabouts(process, thread);
-	name[0] = g_ascii_toupper(name[0]);
-	gt_finding_add_evidence(finding, "%s of %s %s.", name, owner, where);
+	g_autofree char *where = gt_words_thread_at(process, thread);
+	where[0] = g_ascii_toupper(where[0]);
+	gt_finding_add_evidence(finding, "%s.", where);
 }

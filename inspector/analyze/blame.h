@@ -1,7 +1,7 @@
 /* Naming the processes and threads that a finding is about. */
 #ifndef GT_BLAME_H
 #define GT_BLAME_H
-#include "inspector/analyze/graph.h"
+#include "inspector/analyze/trail.h"
 
 typedef bool (*gt_vertex_test)(const struct gt_vertex *vertex);
 
@@ -20,6 +20,12 @@ bool gt_waits_only_for(const struct gt_vertex *vertex, gt_vertex_test test);
  */
 char *gt_blame_peers(struct gt_finding *finding, const struct gt_vertex *vertex,
 		     gt_vertex_test test);
+
+/** Make a suspect of the process that @p vertex is in, unless it is one already. */
+void gt_blame_process_of(struct gt_finding *finding, const struct gt_vertex *vertex);
+
+/** Add as evidence the children of the processes on @p trail that have ended unnoticed. */
+void gt_blame_ended_children(struct gt_finding *finding, const struct gt_trail *trail);
 
 /** Say where @p thread is, as a sentence of evidence. */
 void gt_finding_add_thread(struct gt_finding *finding, const struct gt_process *process,

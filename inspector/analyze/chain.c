@@ -1,6 +1,7 @@
 #include "inspector/analyze/chain.h"
 
 #include "common/text.h"
+#include "inspector/analyze/wait_words.h"
 #include "inspector/analyze/words.h"
 
 enum {
@@ -67,10 +68,49 @@ static void describe_pipe(struct gt_link *link, const struct gt_vertex *wait)
 	const char *pipe = wait->thread->wait_name ? wait->thread->wait_name : "a pipe";
 	g_autofree char *peers = name_peers(wait);
 	const char *who = *peers ? peers : "no other process";
+	g_autofree char *place = gt_words_place(wait->process, wait->thread);
 	if (wait->thread->wait == GT_WAIT_PIPE_READ)
-		set(link, "pipe", pipe, "reads %s, which %s could write to", pipe, who);
+		set(link, "pipe", pipe, "reads %s, which %s could write to%s%s", pipe, who,
+		    place ? ", in " : "", place ? place : "");
 	else
-		set(link, "pipe", pipe, "writes to the full %s, which %s could read", pipe, who);
+		set(link, "pipe", pipe, "writes to the full %s, which %s could read%s%s", pipe, who,
+		    place ? ", in " : "", place ? place : "");
+}
+
+/* Who holds the lock, runs the task, or is at the other end. NULL if that is not known. */
+static char *describe_counterpart(const struct gt_vertex *wait)
+{
+	const struct gt_thread *thread = wait->thread;
+	const struct gt_vertex *next = gt_at(wait->next, 0);
+	bool is_lock = thread->object == GT_OBJECT_LOCK || thread->wait == GT_WAIT_FILE_LOCK;
+	if (!next || (next->thread && next->kind != GT_VERTEX_UNREAD && !is_lock &&
+		      thread->owner == GT_ABSENT))
+		return NULL;
+	g_autofree char *who = next->thread && next->kind != GT_VERTEX_UNREAD
+				       ? gt_words_other_thread(wait->process, next)
+				       : name_peers(wait);
+	if (is_lock)
+		return g_strconcat(", held by ", who, NULL);
+	return thread->object == GT_OBJECT_FUTURE ? g_strconcat(", which ", who, " runs", NULL)
+						  : g_strconcat(" (", who, ")", NULL);
+}
+
+static void describe_followed_wait(struct gt_link *link, const struct gt_vertex *wait,
+				   const struct gt_python_frame *frame)
+{
+	const struct gt_thread *thread = wait->thread;
+	g_autofree char *what = gt_words_wait(wait->process, thread),
+			*who = describe_counterpart(wait);
+	g_autofree char *place = gt_words_place(wait->process, thread);
+	const char *kind = gt_wait_kind_name(thread->wait), *name = thread->wait_name;
+	if (thread->wait == GT_WAIT_PIPE_READ || thread->wait == GT_WAIT_PIPE_WRITE)
+		kind = "pipe";
+	else if (frame && !name)
+		kind = "python";
+	if (!name)
+		name = frame ? frame->function : thread->syscall;
+	set(link, kind, name, "%s%s%s%s", what, who ? who : "", place ? ", in " : "",
+	    place ? place : "");
 }
 
 static void describe_wait(struct gt_link *link, const struct gt_vertex *wait)
@@ -90,12 +130,13 @@ static void describe_wait(struct gt_link *link, const struct gt_vertex *wait)
 		describe_owned_wait(link, wait);
 	else if (thread->wait == GT_WAIT_CHILD && *peers)
 		set(link, kind, peers, "waits for its child, %s, to end", peers);
-	else if (thread->wait == GT_WAIT_PIPE_READ || thread->wait == GT_WAIT_PIPE_WRITE)
+	else if ((thread->wait == GT_WAIT_PIPE_READ || thread->wait == GT_WAIT_PIPE_WRITE) &&
+		 thread->object == GT_OBJECT_NONE)
 		describe_pipe(link, wait);
 	else if (thread->wait == GT_WAIT_CONDITION && thread->stages->len && !frame)
 		describe_pipeline(link, thread);
-	else if (thread->wait_name)
-		set(link, kind, thread->wait_name, "%s, on %s", where, thread->wait_name);
+	else if (thread->object != GT_OBJECT_NONE || thread->wait_name)
+		describe_followed_wait(link, wait, frame);
 	else
 		set(link, frame ? "python" : kind, frame ? frame->function : thread->syscall, "%s",
 		    where);

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "common/text.h"
-
 static const struct gt_member *bisect(const GPtrArray *members, const char *task)
 {
 	for (unsigned low = 0, high = members->len; low < high;) {
@@ -45,12 +43,6 @@ static bool agree_on(const struct gt_process *a, const struct gt_process *b, con
 bool gt_cluster_shared(const struct gt_process *a, const struct gt_process *b)
 {
 	return a == b || agree_on(a, b, a->task) || agree_on(a, b, b->task);
-}
-
-bool gt_cluster_is_replica(const struct gt_member *member)
-{
-	// Job names are free, but these are the framework's own for tasks that do not train.
-	return member->task && !GT_MATCHES(member->task, "/job:ps/*", "/job:evaluator/*");
 }
 
 bool gt_step_is_root(const struct gt_process *process, const struct gt_step *step)

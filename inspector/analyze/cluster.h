@@ -8,9 +8,6 @@ const struct gt_member *gt_cluster_member(const struct gt_process *process, cons
 /** Whether two processes are one, or tasks of one cluster. Only then do their ids compare. */
 bool gt_cluster_shared(const struct gt_process *a, const struct gt_process *b);
 
-/** Whether @p member is expected to run training steps, unlike a parameter server. */
-bool gt_cluster_is_replica(const struct gt_member *member);
-
 /** Whether a step is a partition of what a caller asked for, rather than a function within. */
 bool gt_step_is_root(const struct gt_process *process, const struct gt_step *step);
 

@@ -100,6 +100,11 @@ static struct gt_group *describe_stepless(const struct gt_process *process,
 	if (thread && gt_thread_computes(process, thread))
 		return group_new("compute", g_strdup("outside any step"));
 	const char *call = thread ? gt_words_call(process, thread) : NULL;
+	// A task is idle in that it runs no step. Of any other process that word would be a
+	// verdict.
+	if (!process->task)
+		return group_new("are",
+				 call ? g_strdup_printf("in %s()", call) : g_strdup("waiting"));
 	return group_new("are", call ? g_strdup_printf("idle in %s()", call) : g_strdup("idle"));
 }
 

@@ -1,6 +1,7 @@
 #include "inspector/analyze/diagnosis.h"
 
 #include "common/text.h"
+#include "inspector/analyze/doubts.h"
 #include "inspector/analyze/excuse.h"
 #include "inspector/analyze/explain.h"
 #include "inspector/analyze/rules_errors.h"
@@ -25,18 +26,16 @@ static bool has_trait(const struct gt_stall *stall, unsigned trait)
 	return stall->rule && stall->rule->traits & trait;
 }
 
-static bool is_undecided(const struct gt_stall *stall)
-{
-	if (stall->motion == GT_STILL || stall->motion == GT_MOVING)
-		return false;
-	return stall->needs_runtime || stall->thread->wait == GT_WAIT_MUTEX ||
-	       stall->thread->wait == GT_WAIT_GIL;
-}
-
 static bool is_busy(const struct gt_stall *stall)
 {
-	return stall->motion == GT_MOVING && !gt_stall_is_background(stall) &&
-	       (!stall->thread || stall->thread->entry);
+	return stall->motion == GT_MOVING && stall->duty == GT_DUTY_MAIN &&
+	       !gt_stall_is_background(stall);
+}
+
+static bool finishes_work(const struct gt_stall *stall)
+{
+	return is_busy(stall) && stall->thread && !stall->thread->entry &&
+	       stall->thread->finished_wait;
 }
 
 static bool are_one_peer(const struct gt_vertex *a, const struct gt_vertex *b)
@@ -61,6 +60,7 @@ static bool shares_a_cause(const struct gt_stall *earlier, const struct gt_stall
 	if (earlier->rule != stall->rule)
 		return false;
 	return gt_trail_has(earlier->trail, stall->cause) ||
+	       (stall->is_overdue && stall->rule == &gt_rule_wait_overdue) ||
 	       (earlier->process != stall->process &&
 		wait_for_the_same(earlier->cause, stall->cause)) ||
 	       (has_trait(stall, GT_RULE_ANY_THREAD) && !has_trait(stall, GT_RULE_CYCLE) &&
@@ -88,14 +88,51 @@ static void conclude(struct gt_diagnosis *diagnosis, enum gt_verdict verdict, ch
 	diagnosis->summary = summary;
 	bool has_age = first && first->age_ns > 0 &&
 		       (verdict == GT_VERDICT_HUNG || verdict == GT_VERDICT_BUSY);
+	// That a busy job was busy through the watch goes without saying.
+	has_age = has_age && (first->is_age_known || verdict == GT_VERDICT_HUNG);
 	diagnosis->age_ns = has_age ? first->age_ns : GT_ABSENT;
+	diagnosis->is_age_known = has_age && first->is_age_known;
+}
+
+static bool is_advancing(const struct gt_diagnosis *diagnosis)
+{
+	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
+		if (finishes_work(stall))
+			return true;
+	return gt_roster_stepping(diagnosis->graph->roster)->len > 0;
+}
+
+/* A process that its busy parent does not wait for is some aid of the parent's, such as a logger.
+ */
+static bool has_busy_parent(const struct gt_diagnosis *diagnosis, const struct gt_stall *stall)
+{
+	const struct gt_process *parent = gt_parent_of(diagnosis->duties, stall->process);
+	for (unsigned i = 0; parent && i < diagnosis->all_stalls->len; i++) {
+		const struct gt_stall *other = diagnosis->all_stalls->pdata[i];
+		if (other->process == parent && is_busy(other))
+			return true;
+	}
+	return false;
+}
+
+static bool is_hung(const struct gt_diagnosis *diagnosis, const struct gt_stall *stall,
+		    bool advances)
+{
+	if (!stall->rule || gt_stall_is_excused(stall, diagnosis->all_stalls))
+		return false;
+	// Outside the runtime, a long wait may be a process's way to follow a job that goes on.
+	return !stall->is_overdue || stall->needs_runtime ||
+	       !(advances || has_busy_parent(diagnosis, stall));
 }
 
 static bool conclude_hung(struct gt_diagnosis *diagnosis)
 {
-	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
-		if (stall->rule && !gt_stall_is_excused(stall, diagnosis->all_stalls))
-			report_cause(diagnosis, stall, GT_SEVERITY_ERROR);
+	bool advances = is_advancing(diagnosis);
+	// A proof explains more than an overdue wait, which is often only its consequence.
+	for (int is_overdue = 0; is_overdue <= 1; is_overdue++)
+		gt_each(struct gt_stall, stall, diagnosis->all_stalls)
+			if (stall->is_overdue == is_overdue && is_hung(diagnosis, stall, advances))
+				report_cause(diagnosis, stall, GT_SEVERITY_ERROR);
 	const struct gt_finding *root_cause = gt_at(diagnosis->findings, 0);
 	if (root_cause)
 		conclude(diagnosis, GT_VERDICT_HUNG, g_strdup(root_cause->summary));
@@ -110,27 +147,58 @@ static bool conclude_error(struct gt_diagnosis *diagnosis)
 	return root_cause != NULL;
 }
 
-static bool conclude_undecided(struct gt_diagnosis *diagnosis)
+static bool is_undecided(const struct gt_diagnosis *diagnosis, const struct gt_stall *stall)
 {
+	return !stall->rule && !stall->is_idle && stall->motion != GT_MOVING &&
+	       stall->motion != GT_STILL && !gt_stall_is_excused(stall, diagnosis->all_stalls);
+}
+
+/* The kinds of undecided wait, from those that overrule any good news to those that do not. */
+enum weight {
+	IN_THE_RUNTIME,
+	IN_THE_MAIN_WORK,
+	POLLING,
+};
+
+static enum weight weight_of(const struct gt_diagnosis *diagnosis, const struct gt_stall *stall)
+{
+	if (stall->needs_runtime)
+		return IN_THE_RUNTIME;
+	return stall->thread->wait == GT_WAIT_SLEEP || has_busy_parent(diagnosis, stall)
+		       ? POLLING
+		       : IN_THE_MAIN_WORK;
+}
+
+static bool conclude_undecided(struct gt_diagnosis *diagnosis, enum weight weight)
+{
+	bool is_weighty = false;
 	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
-		if (is_undecided(stall) && !gt_stall_is_excused(stall, diagnosis->all_stalls))
-			g_ptr_array_add(diagnosis->stalls, stall);
-	gt_explain_gaps(diagnosis->stalls, diagnosis->gaps);
-	if (diagnosis->stalls->len)
-		conclude(diagnosis, GT_VERDICT_UNKNOWN,
-			 gt_explain_doubt(diagnosis->stalls->pdata[0]));
-	return diagnosis->stalls->len > 0;
+		is_weighty = is_weighty || (is_undecided(diagnosis, stall) &&
+					    weight_of(diagnosis, stall) <= weight);
+	if (!is_weighty)
+		return false;
+	for (enum weight each = IN_THE_RUNTIME; each <= POLLING; each++)
+		gt_each(struct gt_stall, stall, diagnosis->all_stalls)
+			if (is_undecided(diagnosis, stall) && weight_of(diagnosis, stall) == each)
+				g_ptr_array_add(diagnosis->stalls, stall);
+	gt_doubts_add_gaps(diagnosis->stalls, diagnosis->gaps);
+	diagnosis->deadline =
+		gt_doubt_deadline(diagnosis->stalls->pdata[0], diagnosis->patience_ns);
+	conclude(diagnosis, GT_VERDICT_UNKNOWN, gt_doubt_summary(diagnosis->stalls->pdata[0]));
+	return true;
 }
 
 static bool warn(struct gt_diagnosis *diagnosis, const struct gt_stall *stall,
 		 const struct gt_rule *rule)
 {
-	gt_each(struct gt_vertex, vertex, stall->trail->vertices)
+	for (unsigned i = 0; i < stall->trail->needed; i++) {
+		const struct gt_vertex *vertex = stall->trail->vertices->pdata[i];
 		if (stall->process->watched_ns > 0 && rule->check(stall->trail, vertex)) {
 			g_ptr_array_add(diagnosis->findings,
 					gt_explain_cause(stall, rule, vertex, GT_SEVERITY_WARNING));
 			return true;
 		}
+	}
 	return false;
 }
 
@@ -139,7 +207,8 @@ static bool conclude_busy(struct gt_diagnosis *diagnosis)
 	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
 		if (is_busy(stall)) {
 			g_ptr_array_add(diagnosis->stalls, stall);
-			if (!warn(diagnosis, stall, &gt_rule_loop_not_ending))
+			if ((!stall->thread || stall->thread->entry) &&
+			    !warn(diagnosis, stall, &gt_rule_loop_not_ending))
 				warn(diagnosis, stall, &gt_rule_step_overrun);
 		}
 	if (diagnosis->stalls->len)
@@ -154,29 +223,29 @@ static bool conclude_healthy(struct gt_diagnosis *diagnosis, bool in_foreground)
 	gt_each(struct gt_process, process, diagnosis->snapshot->processes)
 		if (gt_process_steps(process, in_foreground))
 			g_ptr_array_add(stepping, gt_words_process_and_pid(process));
+	bool has_steps = stepping->len > 0;
+	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
+		if (!has_steps && finishes_work(stall))
+			g_ptr_array_add(stepping, gt_words_process_and_pid(stall->process));
 	if (!stepping->len)
 		return false;
 	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
-		if (stall->rule && !gt_stall_is_background(stall) && stall->thread &&
-		    !stall->thread->daemon)
+		if (stall->rule && stall->duty == GT_DUTY_MAIN && !gt_stall_is_background(stall) &&
+		    stall->thread && !stall->thread->daemon)
 			report_cause(diagnosis, stall, GT_SEVERITY_WARNING);
 	g_autofree char *names = gt_text_list(stepping, MOST_NAMED);
-	conclude(diagnosis, GT_VERDICT_HEALTHY,
-		 g_strdup_printf("steps are finishing in %s.", names));
+	conclude(
+		diagnosis, GT_VERDICT_HEALTHY,
+		g_strdup_printf("%s finishing in %s.", has_steps ? "steps are" : "work is", names));
 	return true;
-}
-
-static bool has_moving_thread(const struct gt_process *process)
-{
-	gt_each(struct gt_thread, thread, process->threads)
-		if (gt_thread_computes(process, thread))
-			return true;
-	return false;
 }
 
 /* A thread whose stack was not taken may be in the middle of a step. */
 static bool conclude_spared(struct gt_diagnosis *diagnosis)
 {
+	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
+		if (is_busy(stall) && stall->needs_runtime)
+			return false;
 	gt_each(struct gt_process, process, diagnosis->snapshot->processes)
 		if (process->spared && process->runtime && process->progress == GT_ABSENT) {
 			gt_gap_add(diagnosis->gaps, "what the running threads do",
@@ -200,24 +269,67 @@ static bool conclude_empty(struct gt_diagnosis *diagnosis)
 	return true;
 }
 
-/* No step is pending, so all there is to tell is what the main threads do. */
-static void conclude_stepless(struct gt_diagnosis *diagnosis)
+/* Idle needs evidence from every process that does main work. This is one without, or NULL. */
+static const struct gt_process *find_unaccounted(const struct gt_diagnosis *diagnosis)
 {
-	bool has_runtime = false, computes = false;
+	g_autoptr(GHashTable) accounted = g_hash_table_new(NULL, NULL);
+	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
+		if (stall->is_idle && stall->thread->tid == stall->process->pid)
+			g_hash_table_add(accounted, (void *)stall->process);
+	const struct gt_process *living = NULL;
 	gt_each(struct gt_process, process, diagnosis->snapshot->processes) {
-		has_runtime |= process->runtime != NULL;
-		computes |= has_moving_thread(process);
+		if (gt_duty_of(diagnosis->duties, process) == GT_DUTY_MAIN &&
+		    !g_hash_table_contains(accounted, process))
+			return process;
+		living = process->state == GT_PROCESS_EXITED ? living : process;
+	}
+	return g_hash_table_size(accounted) ? NULL : living;
+}
+
+static void conclude_idle_or_unknown(struct gt_diagnosis *diagnosis)
+{
+	const struct gt_process *unaccounted = find_unaccounted(diagnosis);
+	if (unaccounted) {
+		g_autofree char *name = gt_words_process_and_pid(unaccounted);
+		g_autofree char *what = g_strdup_printf("what %s is doing", name);
+		if (!gt_is_sketch(unaccounted))
+			gt_gap_add(diagnosis->gaps, what,
+				   "its main thread was not seen to work or to wait by design",
+				   "read the output of `graphtop stacks`");
+		conclude(diagnosis, GT_VERDICT_UNKNOWN,
+			 g_strdup_printf("it cannot be told %s.", what));
+		return;
 	}
 	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
-		if (stall->thread && stall->thread->tid == stall->process->pid)
+		if (stall->is_idle && stall->duty == GT_DUTY_MAIN &&
+		    stall->thread->tid == stall->process->pid)
 			g_ptr_array_add(diagnosis->stalls, stall);
-	g_autofree char *activity = diagnosis->stalls->len
-					    ? gt_explain_activity(diagnosis->stalls->pdata[0])
-					    : g_strdup("");
-	const char *lead = computes ? "threads are computing" : "no deadlock was found";
-	conclude(diagnosis, computes && !has_runtime ? GT_VERDICT_BUSY : GT_VERDICT_IDLE,
-		 g_strdup_printf("%s%s%s", has_runtime ? "no step is pending" : lead,
-				 *activity ? "; " : ".", activity));
+	const struct gt_stall *first = gt_at(diagnosis->stalls, 0);
+	g_autofree char *activity =
+		first ? gt_explain_activity(first) : g_strdup("every process has exited.");
+	conclude(diagnosis, GT_VERDICT_IDLE,
+		 g_strconcat(first && first->process->runtime ? "no step is pending; " : "",
+			     activity, NULL));
+}
+
+/* A thread that ran at the instant of a core may be a poller, or the core may be damaged. */
+static void doubt_busy_core(struct gt_diagnosis *diagnosis)
+{
+	const struct gt_stall *first = gt_at(diagnosis->stalls, 0);
+	if (diagnosis->verdict != GT_VERDICT_BUSY || !gt_process_is_core(first->process))
+		return;
+	gt_gap_add(diagnosis->gaps, "whether the threads that ran were getting anywhere",
+		   "a core shows one instant", "run `graphtop why` on the live job");
+	conclude(diagnosis, GT_VERDICT_UNKNOWN,
+		 g_strconcat("when the core was taken, ", diagnosis->summary, NULL));
+}
+
+static bool conclude_alive(struct gt_diagnosis *diagnosis)
+{
+	return conclude_undecided(diagnosis, IN_THE_RUNTIME) || conclude_healthy(diagnosis, true) ||
+	       conclude_undecided(diagnosis, IN_THE_MAIN_WORK) || conclude_spared(diagnosis) ||
+	       conclude_busy(diagnosis) || conclude_healthy(diagnosis, false) ||
+	       conclude_undecided(diagnosis, POLLING);
 }
 
 /* A backtrace can neither prove a hang nor rule one out. */
@@ -242,7 +354,7 @@ static void add_left_out(struct gt_diagnosis *diagnosis, unsigned count)
 		   "give it fewer processes, or read the output of `graphtop stacks`");
 }
 
-struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot)
+struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot, int64_t patience_ns)
 {
 	struct gt_diagnosis *diagnosis = g_new0(struct gt_diagnosis, 1);
 	diagnosis->snapshot = snapshot;
@@ -250,21 +362,23 @@ struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot)
 	diagnosis->findings = gt_findings_new();
 	diagnosis->gaps = gt_snapshot_gaps(snapshot);
 	diagnosis->graph = gt_graph_new(snapshot);
+	diagnosis->duties = gt_duties_new(snapshot);
+	diagnosis->patience_ns = patience_ns;
 	unsigned left_out;
-	diagnosis->all_stalls = gt_stalls_find(diagnosis->graph, &left_out);
+	diagnosis->all_stalls =
+		gt_stalls_find(diagnosis->graph, diagnosis->duties, patience_ns, &left_out);
 	if (left_out)
 		add_left_out(diagnosis, left_out);
 	diagnosis->groups = gt_crowd_fold(diagnosis->graph, diagnosis->all_stalls);
 
 	// An error in one task is often why the others hang, so it is told in either case.
-	bool is_hung = conclude_hung(diagnosis);
+	bool has_hang = conclude_hung(diagnosis);
 	gt_explain_errors(snapshot, diagnosis->findings);
-	if (!is_hung && !conclude_error(diagnosis) && !conclude_undecided(diagnosis) &&
-	    !conclude_healthy(diagnosis, true) && !conclude_busy(diagnosis) &&
-	    !conclude_healthy(diagnosis, false) && !conclude_spared(diagnosis) &&
+	if (!has_hang && !conclude_error(diagnosis) && !conclude_alive(diagnosis) &&
 	    !conclude_empty(diagnosis))
-		conclude_stepless(diagnosis);
-	if ((left_out || gt_snapshot_is_incomplete(snapshot)) && !is_hung &&
+		conclude_idle_or_unknown(diagnosis);
+	doubt_busy_core(diagnosis);
+	if ((left_out || gt_snapshot_is_incomplete(snapshot)) && !has_hang &&
 	    diagnosis->verdict != GT_VERDICT_ERROR && diagnosis->verdict != GT_VERDICT_UNKNOWN)
 		conclude(
 			diagnosis, GT_VERDICT_UNKNOWN,
@@ -280,7 +394,8 @@ bool gt_diagnosis_is_crowded(const struct gt_diagnosis *diagnosis)
 	const struct gt_group *largest = gt_at(diagnosis->groups, 0);
 	return first && !diagnosis->is_sketch &&
 	       (first->among_hosts ||
-		(largest->fellows->len > 1 && diagnosis->snapshot->processes->len >= CROWD_FROM));
+		(largest->fellows->len > 1 && diagnosis->snapshot->processes->len >= CROWD_FROM &&
+		 (largest->job || diagnosis->stalls->len >= CROWD_FROM)));
 }
 
 void gt_diagnosis_free(struct gt_diagnosis *diagnosis)
@@ -294,5 +409,7 @@ void gt_diagnosis_free(struct gt_diagnosis *diagnosis)
 	g_ptr_array_unref(diagnosis->groups);
 	g_ptr_array_unref(diagnosis->all_stalls);
 	gt_graph_free(diagnosis->graph);
+	gt_duties_free(diagnosis->duties);
+	g_free(diagnosis->deadline);
 	g_free(diagnosis);
 }

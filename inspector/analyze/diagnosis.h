@@ -17,7 +17,10 @@ struct gt_diagnosis {
 	const struct gt_snapshot *snapshot;
 	enum gt_verdict verdict;
 	char *summary;
-	int64_t age_ns;	     /**< How long it has been so at least, or GT_ABSENT. */
+	int64_t age_ns;	   /**< How long it has been so, or GT_ABSENT. */
+	bool is_age_known; /**< Otherwise it has been so for at least that long. */
+	char *deadline; /**< When an undecided wait will count as hung, as a sentence; or NULL. */
+	int64_t patience_ns;
 	GPtrArray *stalls;   /**< Those that the verdict rests on, the most telling first. */
 	GPtrArray *findings; /**< The root cause first. */
 	bool is_sketch; /**< It rests on backtraces alone, and its findings are notes on those. */
@@ -25,10 +28,14 @@ struct gt_diagnosis {
 	GPtrArray *groups; /**< Of like processes. */
 
 	struct gt_graph *graph;
+	struct gt_duties *duties;
 	GPtrArray *all_stalls;
 };
 
-struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot);
+#define GT_DEFAULT_PATIENCE_NS (300 * GT_SECOND)
+
+/** A wait that might still end counts as hung once it has lasted for @p patience_ns. */
+struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot, int64_t patience_ns);
 void gt_diagnosis_free(struct gt_diagnosis *diagnosis);
 typedef struct gt_diagnosis gt_diagnosis;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_diagnosis, gt_diagnosis_free)

@@ -171,16 +171,23 @@ static void expand_node(struct gt_graph *graph, struct gt_vertex *vertex)
 void gt_graph_expand(struct gt_graph *graph, struct gt_vertex *vertex)
 {
 	static void (*const expanders[GT_VERTEX_KINDS])(struct gt_graph *, struct gt_vertex *) = {
-		[GT_VERTEX_CALL] = gt_expand_call,	 [GT_VERTEX_THREAD] = gt_expand_thread,
-		[GT_VERTEX_STEP] = expand_step,		 [GT_VERTEX_NODE] = expand_node,
-		[GT_VERTEX_SUPPLY] = gt_expand_resource, [GT_VERTEX_SPACE] = gt_expand_resource,
-		[GT_VERTEX_POOL] = expand_pool,		 [GT_VERTEX_PROCESS] = gt_expand_process,
+		[GT_VERTEX_CALL] = gt_expand_call,
+		[GT_VERTEX_THREAD] = gt_expand_thread,
+		[GT_VERTEX_STEP] = expand_step,
+		[GT_VERTEX_NODE] = expand_node,
+		[GT_VERTEX_SUPPLY] = gt_expand_resource,
+		[GT_VERTEX_SPACE] = gt_expand_resource,
+		[GT_VERTEX_POOL] = expand_pool,
+		[GT_VERTEX_PROCESS] = gt_expand_process,
+		[GT_VERTEX_ANY_THREAD] = gt_expand_any_thread,
 	};
 	if (vertex->next)
 		return;
 	const GPtrArray *own = vertex->next = g_ptr_array_new();
 	vertex->also = g_ptr_array_new();
+	vertex->possible = g_ptr_array_new();
 	if (expanders[vertex->kind])
 		expanders[vertex->kind](graph, vertex);
-	graph->edge_count += (vertex->next == own ? own->len : 0) + vertex->also->len;
+	graph->edge_count +=
+		(vertex->next == own ? own->len : 0) + vertex->also->len + vertex->possible->len;
 }

@@ -9,7 +9,8 @@ void gt_graph_expand(struct gt_graph *graph, struct gt_vertex *vertex);
 /* The parts of that. */
 void gt_expand_call(struct gt_graph *graph, struct gt_vertex *call);
 void gt_expand_thread(struct gt_graph *graph, struct gt_vertex *wait);
-void gt_expand_process(struct gt_graph *graph, struct gt_vertex *process);
+void gt_expand_process(struct gt_graph *graph, struct gt_vertex *vertex);
+void gt_expand_any_thread(struct gt_graph *graph, struct gt_vertex *any);
 void gt_expand_resource(struct gt_graph *graph, struct gt_vertex *vertex);
 void gt_expand_collective(struct gt_graph *graph, struct gt_vertex *vertex);
 

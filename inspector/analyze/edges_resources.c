@@ -2,6 +2,7 @@
 #include "inspector/analyze/cluster.h"
 #include "inspector/analyze/edges.h"
 #include "inspector/analyze/motion.h"
+#include "inspector/analyze/replicas.h"
 
 static bool acts_on(const struct gt_node *node, enum gt_action action,
 		    const struct gt_resource *resource)
@@ -40,19 +41,26 @@ static bool has_contributed(const struct gt_graph *graph, const struct gt_vertex
 	return false;
 }
 
+static bool runs_steps(const struct gt_graph *graph, const struct gt_vertex *wait,
+		       const struct gt_process *process)
+{
+	(void)graph;
+	// The host of a queue may itself be in a call only to hear when the job is over.
+	return (process != wait->process && gt_process_has_call(process)) ||
+	       gt_process_steps(process, true);
+}
+
 static void link_replicas(struct gt_graph *graph, struct gt_vertex *vertex)
 {
-	gt_each(struct gt_member, member, vertex->process->members) {
-		struct gt_vertex *replica = gt_graph_member(graph, vertex->process, member);
-		if (!gt_cluster_is_replica(member))
-			continue;
-		bool is_needed = replica->kind == GT_VERTEX_UNREAD ||
-				 (vertex->resource->kind == GT_RESOURCE_ACCUMULATOR
-					  ? !has_contributed(graph, vertex, replica->process)
-					  : !gt_process_has_call(replica->process));
-		if (is_needed)
+	bool sums = vertex->resource->kind == GT_RESOURCE_ACCUMULATOR;
+	g_autoptr(GPtrArray) replicas =
+		gt_replicas_find(graph, vertex, sums ? has_contributed : runs_steps,
+				 sums ? vertex->node->needs : GT_ABSENT);
+	gt_each(struct gt_vertex, replica, replicas)
+		if (replica->kind == GT_VERTEX_UNREAD ||
+		    (sums ? !has_contributed(graph, vertex, replica->process)
+			  : !gt_process_has_call(replica->process)))
 			gt_vertex_link(vertex->next, replica);
-	}
 }
 
 void gt_expand_resource(struct gt_graph *graph, struct gt_vertex *vertex)
@@ -107,15 +115,37 @@ static bool share_edges(const struct gt_graph *graph, struct gt_vertex *vertex)
 	return false;
 }
 
+static int64_t count_collectives(const struct gt_process *process, const struct gt_node *like)
+{
+	int64_t count = 0;
+	gt_each(struct gt_step, step, process->steps)
+		gt_each(struct gt_node, node, step->nodes)
+			count += node->action == GT_ACTION_COLLECTIVE &&
+				 node->state == GT_NODE_RUNNING &&
+				 (!like ||
+				  (node->group == like->group && node->instance == like->instance));
+	return count;
+}
+
+static bool is_in_a_collective(const struct gt_graph *graph, const struct gt_vertex *wait,
+			       const struct gt_process *process)
+{
+	(void)graph;
+	(void)wait;
+	return count_collectives(process, NULL) > 0;
+}
+
 void gt_expand_collective(struct gt_graph *graph, struct gt_vertex *vertex)
 {
 	if (share_edges(graph, vertex))
 		return;
 	g_ptr_array_add(graph->collectives, vertex);
-	gt_each(struct gt_member, member, vertex->process->members) {
-		struct gt_vertex *peer = gt_graph_member(graph, vertex->process, member);
-		if (!gt_cluster_is_replica(member))
-			continue;
+	// Each task has as many devices in the group as this one.
+	int64_t size = vertex->node->group_size;
+	int64_t devices = MAX(count_collectives(vertex->process, vertex->node), 1);
+	g_autoptr(GPtrArray) replicas = gt_replicas_find(graph, vertex, is_in_a_collective,
+							 size > 0 ? size / devices : GT_ABSENT);
+	gt_each(struct gt_vertex, peer, replicas) {
 		bool can_act = peer->kind == GT_VERTEX_PROCESS && gt_process_runs(peer->process);
 		g_autoptr(GPtrArray) rivals = g_ptr_array_new();
 		if (can_act && link_rivals(graph, vertex, peer->process, rivals))
@@ -125,6 +155,6 @@ void gt_expand_collective(struct gt_graph *graph, struct gt_vertex *vertex)
 		else
 			gt_vertex_link(vertex->next, peer);
 	}
-	if (!vertex->process->members->len) // the members are devices of this process
+	if (!vertex->process->members->len) // The members are devices of this process.
 		link_rivals(graph, vertex, vertex->process, vertex->next);
 }

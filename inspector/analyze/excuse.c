@@ -1,6 +1,8 @@
 #include "inspector/analyze/excuse.h"
 
 #include "inspector/analyze/cluster.h"
+#include "inspector/analyze/replicas.h"
+#include "inspector/model/flow.h"
 
 bool gt_stall_is_background(const struct gt_stall *stall)
 {
@@ -32,7 +34,8 @@ static bool has_busy_call(const GPtrArray *stalls, const struct gt_process *proc
 static const struct gt_vertex *awaited_signal(const struct gt_stall *stall)
 {
 	const struct gt_vertex *first = NULL;
-	gt_each(struct gt_vertex, vertex, stall->trail->vertices) {
+	for (unsigned i = 0; i < stall->trail->needed; i++) {
+		const struct gt_vertex *vertex = stall->trail->vertices->pdata[i];
 		if (vertex->resource && vertex->resource->kind == GT_RESOURCE_ACCUMULATOR)
 			return NULL;
 		if (vertex->resource && !first)
@@ -41,14 +44,50 @@ static const struct gt_vertex *awaited_signal(const struct gt_stall *stall)
 	return stall->rule == &gt_rule_gradients_not_taken ? NULL : first;
 }
 
+/* What a training step takes from a queue goes on to be computed with. */
+bool gt_stall_awaits_signal(const struct gt_stall *stall)
+{
+	const struct gt_vertex *signal = awaited_signal(stall);
+	if (!signal || signal->process != stall->process)
+		return false;
+	g_autoptr(GPtrArray) behind =
+		gt_step_reach_from(signal->step, signal->node, GT_DOWNSTREAM, NULL);
+	unsigned computing = 0;
+	gt_each(struct gt_node, node, behind)
+		computing += node->action == GT_ACTION_COMPUTE;
+	return computing <= 1; // One may only group the others.
+}
+
+static bool job_steps(const struct gt_roster *roster, const struct gt_process *member)
+{
+	gt_each(struct gt_process, process, gt_roster_stepping(roster))
+		if (gt_tasks_share_job(process->task, member->task) &&
+		    gt_cluster_shared(process, member))
+			return true;
+	return false;
+}
+
+static bool is_proof_of_deadlock(const struct gt_stall *stall)
+{
+	if (!stall->rule || stall->is_overdue)
+		return false;
+	return stall->rule->traits & GT_RULE_CONCLUSIVE ||
+	       (stall->rule->traits & GT_RULE_CYCLE && stall->trail->root->is_on_cycle &&
+		!stall->needs_runtime &&
+		(stall->duty == GT_DUTY_LAUNCHER || stall->thread->wait == GT_WAIT_PIPE_WRITE));
+}
+
 bool gt_stall_is_excused(const struct gt_stall *stall, const GPtrArray *stalls)
 {
 	const struct gt_roster *roster = stall->trail->graph->roster;
 	const struct gt_process *process = stall->process;
-	if (!gt_process_runs(process))
-		return cluster_steps(roster, process); // nobody misses it
-	if (stall->rule && stall->rule->traits & GT_RULE_CONCLUSIVE)
-		return false;
+	if (!gt_process_runs(process)) // Nobody misses it.
+		return stall->duty == GT_DUTY_HELPER || cluster_steps(roster, process);
+	if (is_proof_of_deadlock(stall))
+		return stall->duty == GT_DUTY_HELPER && stall->rule == &gt_rule_peer_stopped;
+	// A held GIL stops every thread, whichever of them was seen waiting for it.
+	if (stall->duty != GT_DUTY_MAIN && stall->rule != &gt_rule_gil_held)
+		return true;
 	if (gt_stall_is_background(stall))
 		return true;
 	if (!stall->thread)
@@ -61,6 +100,8 @@ bool gt_stall_is_excused(const struct gt_stall *stall, const GPtrArray *stalls)
 	const struct gt_vertex *signal = awaited_signal(stall);
 	if (!signal || advances)
 		return signal != NULL;
-	const struct gt_member *host = gt_cluster_member(signal->process, signal->process->task);
-	return host && !gt_cluster_is_replica(host) && cluster_steps(roster, signal->process);
+	// The queue's host is a server: neither it nor any task of its job trains.
+	return signal->process->task && cluster_steps(roster, signal->process) &&
+	       !job_steps(roster, signal->process) &&
+	       (signal->process != process || gt_stall_awaits_signal(stall));
 }

@@ -6,6 +6,9 @@
 /** A producer that has run ahead, or a thread that the framework started to block. */
 bool gt_stall_is_background(const struct gt_stall *stall);
 
+/** Whether it waits on a queue of its own process only to be told something, such as to stop. */
+bool gt_stall_awaits_signal(const struct gt_stall *stall);
+
 /** Whether @p stall, one of @p stalls, says nothing about the job's health. */
 bool gt_stall_is_excused(const struct gt_stall *stall, const GPtrArray *stalls);
 

@@ -5,6 +5,7 @@ static void vertex_free(void *data)
 	struct gt_vertex *vertex = data;
 	g_clear_pointer(&vertex->next, g_ptr_array_unref);
 	g_clear_pointer(&vertex->also, g_ptr_array_unref);
+	g_clear_pointer(&vertex->possible, g_ptr_array_unref);
 	g_free(vertex);
 }
 

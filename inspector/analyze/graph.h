@@ -12,7 +12,8 @@ enum gt_vertex_kind {
 	GT_VERTEX_SPACE,  /**< A resource that is full. */
 	GT_VERTEX_POOL,
 	GT_VERTEX_PROCESS,
-	GT_VERTEX_UNREAD, /**< A process or task that the snapshot does not have. */
+	GT_VERTEX_ANY_THREAD, /**< Whichever thread of a process runs next. */
+	GT_VERTEX_UNREAD,     /**< A process or task that the snapshot does not have. */
 	GT_VERTEX_KINDS,
 };
 
@@ -33,6 +34,8 @@ struct gt_vertex {
 
 	GPtrArray *next; /**< Members of one collective share the array. */
 	GPtrArray *also; /**< Edges that explain a wait less directly than a way through `next`. */
+	GPtrArray *possible; /**< Edges to what could end the wait, though nothing shows that it
+				will. */
 
 	bool is_on_cycle;  /**< Known once it is on a trail. */
 	unsigned low_link; /**< For cycles.c. */

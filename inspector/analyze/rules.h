@@ -6,12 +6,16 @@
 enum gt_rule_traits {
 	/** Never by design, and nothing unseen could undo it. */
 	GT_RULE_CONCLUSIVE = 1 << 0,
+	/** It holds once all that the wait needs is still, whatever other threads do. */
+	GT_RULE_DESPITE_BYSTANDERS = 1 << 1,
 	/** Holds for a thread that is not in the runtime, too. */
-	GT_RULE_ANY_THREAD = 1 << 1,
+	GT_RULE_ANY_THREAD = 1 << 2,
 	/** Any of the application's threads might yet end the wait. */
-	GT_RULE_OPEN_TO_ALL = 1 << 2,
+	GT_RULE_OPEN_TO_ALL = 1 << 3,
 	/** The vertex lies on a cycle, which is the cause. */
-	GT_RULE_CYCLE = 1 << 3,
+	GT_RULE_CYCLE = 1 << 4,
+	/** It says that nothing can end the wait, so it does not fit one that is merely overdue. */
+	GT_RULE_NEEDS_PROOF = 1 << 5,
 };
 
 struct gt_rule {
@@ -39,15 +43,22 @@ extern const struct gt_rule gt_rule_peer_stopped, gt_rule_peer_not_started, gt_r
 /* rules_threads.c */
 extern const struct gt_rule gt_rule_fork_after_start, gt_rule_lock_owner_gone, gt_rule_lock_cycle,
 	gt_rule_gil_held, gt_rule_thread_pool_exhausted, gt_rule_python_lock_deadlock,
-	gt_rule_wait_cycle;
+	gt_rule_wait_cycle, gt_rule_python_lock_cycle, gt_rule_file_lock_cycle,
+	gt_rule_executor_exhausted;
+
+/* rules_waits.c */
+extern const struct gt_rule gt_rule_exit_blocked, gt_rule_pool_task_lost, gt_rule_event_loop_stuck,
+	gt_rule_queue_not_fed, gt_rule_queue_not_drained, gt_rule_wait_cannot_end;
+
+/** For a wait that has outlasted the patience, where no other rule fits. */
+extern const struct gt_rule gt_rule_wait_overdue;
 
 /* rules_dataflow.c */
 extern const struct gt_rule gt_rule_gradients_not_taken, gt_rule_input_starved,
 	gt_rule_resource_not_fed, gt_rule_resource_not_drained, gt_rule_kernel_blocked;
 
-/** The first rule that fits a vertex of @p trail, and the nearest such vertex. NULL if none does.
- */
+/** The first rule that fits a vertex which @p trail needs, and the nearest such vertex; or NULL. */
 const struct gt_rule *gt_rules_match(const struct gt_trail *trail, unsigned required_traits,
-				     const struct gt_vertex **cause);
+				     unsigned refused_traits, const struct gt_vertex **cause);
 
 #endif

@@ -97,7 +97,7 @@ static bool is_source_of_data(const struct gt_vertex *vertex)
 	const struct gt_thread *thread = vertex->thread;
 	if (vertex->kind != GT_VERTEX_THREAD || thread->owner != GT_ABSENT)
 		return false;
-	return thread->wait != GT_WAIT_CONDITION ||
+	return thread->wait != GT_WAIT_CONDITION || thread->object != GT_OBJECT_NONE ||
 	       (is_dead_end(vertex) &&
 		(!thread->stages->len || gt_thread_is_in_python(vertex->process, thread)));
 }
@@ -114,10 +114,12 @@ static void add_far_ends(struct gt_finding *finding, const struct gt_vertex *wai
 		const struct gt_thread *main_thread =
 			gt_process_thread(peer->process, peer->process->pid);
 		if (peer->kind == GT_VERTEX_PROCESS && main_thread) {
-			gt_finding_add_suspect(finding, peer->process->pid, peer->process->task);
+			gt_blame_process_of(finding, peer);
 			gt_finding_add_thread(finding, peer->process, main_thread);
 		}
 	}
+	if (!finding->suspects->len)
+		gt_blame_process_of(finding, wait);
 	add_free_threads(finding, wait->process);
 }
 

@@ -3,6 +3,7 @@
 #include "inspector/analyze/blame.h"
 #include "inspector/analyze/motion.h"
 #include "inspector/analyze/rules.h"
+#include "inspector/analyze/wait_words.h"
 #include "inspector/analyze/words.h"
 
 enum {
@@ -58,7 +59,8 @@ const struct gt_rule gt_rule_fork_after_start = {
 static bool owner_is_gone(const struct gt_trail *trail, const struct gt_vertex *vertex)
 {
 	(void)trail;
-	return is_wait(vertex, GT_WAIT_MUTEX) && vertex->thread->owner_gone;
+	return vertex->kind == GT_VERTEX_THREAD && vertex->thread->owner_gone &&
+	       gt_vertex_motion(vertex) == GT_STILL;
 }
 
 static char *describe_owner_gone(const struct gt_trail *trail, const struct gt_vertex *cause,
@@ -69,8 +71,9 @@ static char *describe_owner_gone(const struct gt_trail *trail, const struct gt_v
 		gt_finding_add_evidence(
 			finding,
 			"The process was forked, perhaps while another thread held the lock.");
-	return g_strdup_printf("waits for mutex %s, whose owner no longer exists",
-			       cause->thread->wait_name ? cause->thread->wait_name : "?");
+	gt_blame_process_of(finding, cause);
+	g_autofree char *wait = gt_words_wait(cause->process, cause->thread);
+	return g_strdup_printf("%s, whose owner no longer exists", wait);
 }
 
 const struct gt_rule gt_rule_lock_owner_gone = {
@@ -83,52 +86,140 @@ const struct gt_rule gt_rule_lock_owner_gone = {
 		  "hold it.",
 };
 
-static const char *lock_name(const struct gt_vertex *vertex)
+static char *lock_name(const struct gt_vertex *vertex)
 {
 	if (vertex->resource)
-		return vertex->resource->kind == GT_RESOURCE_MUTEX ? vertex->resource->name : NULL;
-	if (is_wait(vertex, GT_WAIT_GIL))
-		return "the GIL";
-	return is_wait(vertex, GT_WAIT_MUTEX) ? vertex->thread->wait_name : NULL;
+		return vertex->resource->kind == GT_RESOURCE_MUTEX
+			       ? g_strdup(vertex->resource->name)
+			       : NULL;
+	return vertex->kind == GT_VERTEX_THREAD ? gt_words_lock(vertex->thread) : NULL;
+}
+
+static bool is_python_lock(const struct gt_vertex *vertex)
+{
+	return vertex->kind == GT_VERTEX_THREAD && vertex->thread->object == GT_OBJECT_LOCK;
+}
+
+/* A cycle through a queue, a process or a timeout has other ways out; one through owners has none.
+ */
+static bool has_only_owners(const struct gt_trail *trail, const struct gt_vertex *vertex)
+{
+	g_autoptr(GPtrArray) cycle = gt_trail_cycle(trail, vertex);
+	gt_each(struct gt_vertex, member, cycle) {
+		bool is_owned = member->kind != GT_VERTEX_THREAD ||
+				(!member->possible->len && gt_vertex_motion(member) == GT_STILL);
+		if (!is_owned || member->kind == GT_VERTEX_PROCESS ||
+		    member->kind == GT_VERTEX_POOL ||
+		    (member->resource && member->resource->kind != GT_RESOURCE_MUTEX))
+			return false;
+	}
+	return true;
 }
 
 static bool is_lock(const struct gt_trail *trail, const struct gt_vertex *vertex)
 {
-	if (!lock_name(vertex))
-		return false;
-	// A cycle through a queue or a process has other ways out; one through owners has none.
-	g_autoptr(GPtrArray) cycle = gt_trail_cycle(trail, vertex);
-	gt_each(struct gt_vertex, member, cycle)
-		if (member->kind == GT_VERTEX_PROCESS || member->kind == GT_VERTEX_POOL ||
-		    (member->resource && !lock_name(member)))
-			return false;
-	return true;
+	g_autofree char *name = lock_name(vertex);
+	return name && !is_python_lock(vertex) && has_only_owners(trail, vertex);
 }
 
 static char *describe_lock_cycle(const struct gt_trail *trail, const struct gt_vertex *cause,
 				 struct gt_finding *finding)
 {
-	(void)finding;
 	g_autoptr(GPtrArray) cycle = gt_trail_cycle(trail, cause);
 	g_autoptr(GPtrArray) locks = g_ptr_array_new_with_free_func(g_free);
-	gt_each(struct gt_vertex, member, cycle)
-		if (lock_name(member))
-			gt_text_add_once(locks, lock_name(member));
-	g_autofree char *names = gt_text_list(locks, MOST_NAMED);
-	if (locks->len == 1)
+	unsigned count = 0;
+	gt_each(struct gt_vertex, member, cycle) {
+		g_autofree char *name = lock_name(member);
+		count += name != NULL;
+		if (name && locks->len <= MOST_NAMED)
+			gt_text_add_once(locks, name);
+		if (name)
+			gt_blame_process_of(finding, member);
+	}
+	g_autofree char *names = count > MOST_NAMED || locks->len < count
+					 ? g_strdup_printf("%u locks", count)
+					 : gt_text_list(locks, MOST_NAMED);
+	if (count == 1)
 		return g_strdup_printf(
 			"is deadlocked: %s will be released only after it has been taken again",
 			names);
 	return g_strdup_printf("is deadlocked: %s are taken in conflicting orders", names);
 }
 
+#define LOCK_ORDER_ADVICE                                                                          \
+	"Take the locks in the same order everywhere, or guard both things with one lock."
+#define PYTHON_LOCK_ADVICE                                                                         \
+	"Take locks in one order, release them with `with`, and use an RLock where a thread may "  \
+	"come back for one that it holds."
+
 const struct gt_rule gt_rule_lock_cycle = {
 	.id = "lock-cycle",
 	.traits = GT_RULE_CONCLUSIVE | GT_RULE_ANY_THREAD | GT_RULE_CYCLE,
 	.check = is_lock,
 	.describe = describe_lock_cycle,
-	.advice =
-		"Take the locks in the same order everywhere, or guard both things with one lock.",
+	.advice = LOCK_ORDER_ADVICE,
+};
+
+static bool is_owned_python_lock(const struct gt_trail *trail, const struct gt_vertex *vertex)
+{
+	return is_python_lock(vertex) && has_only_owners(trail, vertex);
+}
+
+const struct gt_rule gt_rule_python_lock_cycle = {
+	.id = "python-lock-deadlock",
+	.traits = GT_RULE_CONCLUSIVE | GT_RULE_ANY_THREAD | GT_RULE_CYCLE,
+	.check = is_owned_python_lock,
+	.describe = describe_lock_cycle,
+	.advice = PYTHON_LOCK_ADVICE,
+};
+
+/* A file lock is a process's, so its holder's daemon threads are bystanders. */
+static bool is_file_lock(const struct gt_trail *trail, const struct gt_vertex *vertex)
+{
+	(void)trail;
+	return is_wait(vertex, GT_WAIT_FILE_LOCK);
+}
+
+const struct gt_rule gt_rule_file_lock_cycle = {
+	.id = "lock-cycle",
+	.traits = GT_RULE_DESPITE_BYSTANDERS | GT_RULE_ANY_THREAD | GT_RULE_CYCLE,
+	.check = is_file_lock,
+	.describe = describe_lock_cycle,
+	.advice = LOCK_ORDER_ADVICE,
+};
+
+static bool awaits_queued_task(const struct gt_trail *trail, const struct gt_vertex *vertex)
+{
+	(void)trail;
+	if (vertex->kind != GT_VERTEX_THREAD || !vertex->thread->only_users)
+		return false;
+	gt_each(struct gt_vertex, worker, vertex->next)
+		if (worker->kind != GT_VERTEX_THREAD || worker->thread->object != GT_OBJECT_FUTURE)
+			return false;
+	return true;
+}
+
+static char *describe_executor(const struct gt_trail *trail, const struct gt_vertex *cause,
+			       struct gt_finding *finding)
+{
+	(void)trail;
+	gt_blame_process_of(finding, cause);
+	if (cause->next->len == 1)
+		return g_strdup(
+			"is deadlocked: the only thread of an executor waits for a task that "
+			"is queued behind its own");
+	return g_strdup_printf("is deadlocked: all %u threads of an executor wait for tasks that "
+			       "are queued behind their own",
+			       cause->next->len);
+}
+
+const struct gt_rule gt_rule_executor_exhausted = {
+	.id = "thread-pool-exhausted",
+	.traits = GT_RULE_ANY_THREAD | GT_RULE_CYCLE,
+	.check = awaits_queued_task,
+	.describe = describe_executor,
+	.advice = "Do not wait inside a task for another task of the same executor. Call the "
+		  "function directly, or give the inner tasks an executor of their own.",
 };
 
 static bool gil_holder_is_blocked(const struct gt_trail *trail, const struct gt_vertex *vertex)
@@ -145,6 +236,7 @@ static char *describe_gil(const struct gt_trail *trail, const struct gt_vertex *
 	const struct gt_thread *holder = gt_process_thread(cause->process, cause->thread->owner);
 	g_autofree char *name = gt_words_thread(cause->process, holder);
 	gt_finding_add_thread(finding, cause->process, holder);
+	gt_blame_process_of(finding, cause);
 	return g_strdup_printf("needs the GIL, which %s holds while it is blocked in native code",
 			       name);
 }
@@ -171,6 +263,7 @@ static char *describe_pool(const struct gt_trail *trail, const struct gt_vertex 
 	(void)trail;
 	unsigned size = gt_process_pool_size(cause->process, cause->step->pool_id);
 	const char *name = cause->step->pool ? cause->step->pool : "?";
+	gt_blame_process_of(finding, cause);
 	gt_each(struct gt_vertex, occupant, cause->next)
 		if (occupant->node)
 			gt_finding_add_evidence(finding, "Node %s occupies a thread of the pool.",
@@ -194,43 +287,37 @@ const struct gt_rule gt_rule_thread_pool_exhausted = {
 		  "above the number of kernels that block at once.",
 };
 
-/* Python's locks have no owner, but if every thread waits for ever, nobody is left to release one.
- */
+/* Only a `with` block tells who holds a plain lock, but any thread may release one. */
 static bool nobody_can_release(const struct gt_trail *trail, const struct gt_vertex *vertex)
 {
-	(void)trail;
-	if (!is_wait(vertex, GT_WAIT_PYTHON_LOCK))
-		return false;
-	gt_each(struct gt_thread, thread, vertex->process->threads) {
-		bool waits_within = thread->wait == GT_WAIT_PYTHON_LOCK ||
-				    thread->wait == GT_WAIT_JOIN ||
-				    thread->wait == GT_WAIT_CONDITION;
-		if (thread->python->len &&
-		    (!waits_within || thread->entry || thread->timeout_ns != GT_ABSENT ||
-		     gt_thread_motion(vertex->process, thread, 0) != GT_STILL))
-			return false;
-	}
-	return true;
+	return vertex == trail->end && is_python_lock(vertex);
 }
 
 static char *describe_python_lock(const struct gt_trail *trail, const struct gt_vertex *cause,
 				  struct gt_finding *finding)
 {
-	(void)trail;
-	gt_each(struct gt_thread, thread, cause->process->threads)
-		if (thread->wait == GT_WAIT_PYTHON_LOCK)
-			gt_finding_add_thread(finding, cause->process, thread);
-	return g_strdup("waits for a Python lock, and no thread is left that could release it");
+	gt_blame_ended_children(finding, trail);
+	gt_blame_process_of(finding, cause);
+	if (cause->process->forked && cause->thread->wait != GT_WAIT_SEMAPHORE)
+		gt_finding_add_evidence(finding,
+					"The process was forked, perhaps while another thread "
+					"held the lock. Start it with \"spawn\" instead.");
+	gt_each(struct gt_vertex, vertex, trail->vertices)
+		if (is_python_lock(vertex))
+			gt_finding_add_thread(finding, vertex->process, vertex->thread);
+	g_autofree char *wait = gt_words_wait(cause->process, cause->thread);
+	g_autofree char *who = gt_words_other_thread(trail->root->process, cause);
+	return g_strconcat(cause == trail->root ? "" : "waits for ",
+			   cause == trail->root ? "" : who, cause == trail->root ? "" : ", which ",
+			   wait, ", and no thread is left that could release it", NULL);
 }
 
 const struct gt_rule gt_rule_python_lock_deadlock = {
 	.id = "python-lock-deadlock",
-	.traits = GT_RULE_ANY_THREAD,
+	.traits = GT_RULE_ANY_THREAD | GT_RULE_NEEDS_PROOF,
 	.check = nobody_can_release,
 	.describe = describe_python_lock,
-	.advice = "Take locks in one order, release them with `with`, and use an RLock where a "
-		  "thread may "
-		  "come back for one that it holds.",
+	.advice = PYTHON_LOCK_ADVICE,
 };
 
 /* With a choice of who could end a wait, a cycle is a deadlock only if no choice leads out. */
@@ -238,13 +325,16 @@ static bool has_no_way_out(const struct gt_trail *trail, const struct gt_vertex 
 {
 	if (vertex->kind != GT_VERTEX_THREAD && !vertex->resource && vertex->kind != GT_VERTEX_NODE)
 		return false;
-	// Polling a pipe of one's own is how event loops wait for signals.
-	if (vertex->kind == GT_VERTEX_THREAD && GT_MATCHES(vertex->thread->syscall, "*poll") &&
-	    !vertex->next->len)
+	// A consumer and the idle workers that would feed it form a cycle too, by design.
+	if (trail->end->kind == GT_VERTEX_THREAD && trail->end == trail->root &&
+	    trail->root->thread->object && trail->root->thread->object != GT_OBJECT_PROCESS)
 		return false;
-	gt_each(struct gt_vertex, other, trail->vertices)
-		if (!other->next->len && !other->also->len)
+	for (unsigned i = 0; i < trail->needed; i++) {
+		const struct gt_vertex *other = trail->vertices->pdata[i];
+		if (!other->next->len && !other->also->len && !other->possible->len &&
+		    other->process->state != GT_PROCESS_EXITED)
 			return false;
+	}
 	return true;
 }
 
@@ -255,12 +345,29 @@ static char *describe_cycle(const struct gt_trail *trail, const struct gt_vertex
 	gt_each(struct gt_vertex, member, cycle)
 		if (member->kind == GT_VERTEX_THREAD)
 			gt_finding_add_thread(finding, member->process, member->thread);
+	gt_blame_ended_children(finding, trail);
+	gt_each(struct gt_vertex, member, cycle)
+		if (is_wait(member, GT_WAIT_PIPE_WRITE) && member->next->len) {
+			const struct gt_vertex *reader = member->next->pdata[0];
+			g_autofree char *writer = gt_words_process(member->process),
+					*name = gt_words_peer(reader);
+			gt_blame_process_of(finding, reader);
+			gt_text_replace(
+				&finding->advice,
+				g_strdup("Read a child's output before waiting for it to end, as "
+					 "communicate() does, and empty its queue before join()."));
+			return g_strdup_printf("is deadlocked: %s has filled a pipe, and %s waits "
+					       "for it instead of reading",
+					       writer, name);
+		}
+	gt_each(struct gt_vertex, member, cycle)
+		gt_blame_process_of(finding, member);
 	return g_strdup("is deadlocked: it depends on a circle of waits");
 }
 
 const struct gt_rule gt_rule_wait_cycle = {
 	.id = "wait-cycle",
-	.traits = GT_RULE_ANY_THREAD | GT_RULE_OPEN_TO_ALL | GT_RULE_CYCLE,
+	.traits = GT_RULE_ANY_THREAD | GT_RULE_OPEN_TO_ALL | GT_RULE_CYCLE | GT_RULE_NEEDS_PROOF,
 	.check = has_no_way_out,
 	.describe = describe_cycle,
 	.advice = "Break one link of the circle: put a first element in the queue, read a child's "

@@ -3,6 +3,7 @@
 #include "inspector/analyze/cycles.h"
 #include "inspector/analyze/edges.h"
 #include "inspector/analyze/limits.h"
+#include "inspector/analyze/work.h"
 
 static void reach(struct gt_trail *trail, struct gt_vertex *from, GPtrArray *edges,
 		  GHashTable *walked)
@@ -18,19 +19,66 @@ static void reach(struct gt_trail *trail, struct gt_vertex *from, GPtrArray *edg
 	}
 }
 
+static bool expand(struct gt_graph *graph, struct gt_vertex *vertex)
+{
+	if (!vertex->next && graph->edge_count > GT_MAX_WAIT_EDGES)
+		return false;
+	gt_graph_expand(graph, vertex);
+	return true;
+}
+
+static bool add_possible(struct gt_trail *trail)
+{
+	g_autoptr(GHashTable) walked = g_hash_table_new(NULL, NULL);
+	for (unsigned i = 0; i < trail->vertices->len; i++) {
+		struct gt_vertex *vertex = trail->vertices->pdata[i];
+		if (!expand(trail->graph, vertex))
+			return false;
+		if (i >= trail->needed) {
+			reach(trail, vertex, vertex->next, walked);
+			reach(trail, vertex, vertex->also, walked);
+		}
+		reach(trail, vertex, vertex->possible, walked);
+	}
+	return true;
+}
+
+/* Past the last of the user's threads lie only the idle helpers of pools and queues. */
+static const struct gt_vertex *find_end(const struct gt_trail *trail)
+{
+	const struct gt_vertex *last = trail->vertices->pdata[trail->needed - 1], *thread = NULL;
+	for (unsigned i = trail->needed; i-- > 0;) {
+		const struct gt_vertex *vertex = trail->vertices->pdata[i];
+		if (vertex->step || vertex->kind == GT_VERTEX_CALL)
+			return thread ? thread : last;
+		if (vertex->kind != GT_VERTEX_THREAD)
+			continue;
+		if (gt_thread_runs_user_code(vertex->thread) || !vertex->process->python)
+			return vertex;
+		thread = vertex;
+	}
+	return trail->root;
+}
+
 struct gt_trail *gt_trail_new(struct gt_graph *graph, struct gt_vertex *root)
 {
 	struct gt_trail *trail = gt_trail_until(graph, root, NULL);
-	if (trail)
-		gt_cycles_mark(root);
-	return trail;
+	if (!trail)
+		return NULL;
+	gt_cycles_mark(root);
+	trail->end = find_end(trail);
+	if (add_possible(trail))
+		return trail;
+	gt_trail_free(trail);
+	return NULL;
 }
 
 struct gt_trail *gt_trail_until(struct gt_graph *graph, struct gt_vertex *root,
 				const struct gt_vertex *goal)
 {
 	struct gt_trail *trail = g_new(struct gt_trail, 1);
-	*trail = (struct gt_trail){ graph, root, g_ptr_array_new(), g_hash_table_new(NULL, NULL) };
+	*trail = (struct gt_trail){ graph, root, .vertices = g_ptr_array_new(),
+				    .previous = g_hash_table_new(NULL, NULL) };
 	g_ptr_array_add(trail->vertices, root);
 	g_autoptr(GHashTable) walked = g_hash_table_new(NULL, NULL);
 	// An indirect edge is taken only when the direct ones lead no further.
@@ -38,15 +86,16 @@ struct gt_trail *gt_trail_until(struct gt_graph *graph, struct gt_vertex *root,
 		bool has_direct = direct < trail->vertices->len;
 		struct gt_vertex *vertex =
 			trail->vertices->pdata[has_direct ? direct++ : indirect++];
-		if (!vertex->next && graph->edge_count > GT_MAX_WAIT_EDGES) {
+		if (!expand(graph, vertex)) {
 			gt_trail_free(trail);
 			return NULL;
 		}
-		gt_graph_expand(graph, vertex);
 		reach(trail, vertex, has_direct ? vertex->next : vertex->also, walked);
 		if (goal && g_hash_table_contains(trail->previous, goal))
 			break;
 	}
+	trail->needed = trail->vertices->len;
+	trail->end = root;
 	return trail;
 }
 

@@ -6,8 +6,10 @@
 struct gt_trail {
 	struct gt_graph *graph;
 	struct gt_vertex *root;
-	GPtrArray *vertices;  /**< Nearest first, starting with the root. */
-	GHashTable *previous; /**< Has the root too if that is on a cycle. */
+	GPtrArray *vertices; /**< Nearest first, starting with the root. */
+	unsigned needed; /**< How many of those it reaches without an edge that is only possible. */
+	const struct gt_vertex *end; /**< Where those edges run out, as far as the user cares. */
+	GHashTable *previous;	     /**< Has the root too if that is on a cycle. */
 };
 
 /** NULL if it would take the graph past GT_MAX_WAIT_EDGES. */

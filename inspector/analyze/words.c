@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "inspector/model/python_waits.h"
 
 char *gt_words_task(const char *task)
 {
@@ -69,8 +70,7 @@ char *gt_words_thread(const struct gt_process *process, const struct gt_thread *
 
 bool gt_is_library_frame(const struct gt_python_frame *frame)
 {
-	return GT_MATCHES(frame->file, "*/lib/python3*", "*/lib64/python3*", "*/site-packages/*",
-			  "<frozen *");
+	return gt_python_file_is_library(frame->file);
 }
 
 bool gt_thread_is_in_python(const struct gt_process *process, const struct gt_thread *thread)
@@ -88,11 +88,12 @@ bool gt_thread_is_in_python(const struct gt_process *process, const struct gt_th
 
 int64_t gt_user_frame(const struct gt_thread *thread)
 {
-	for (unsigned i = 0; i < thread->python->len; i++)
+	unsigned count = gt_thread_own_frames(thread);
+	for (unsigned i = 0; i < count; i++)
 		if (!gt_is_library_frame(thread->python->pdata[i]))
 			return i;
 	// An installed application: all but the framework and the standard library is its own.
-	for (unsigned i = 0; i < thread->python->len; i++) {
+	for (unsigned i = 0; i < count; i++) {
 		const struct gt_python_frame *frame = thread->python->pdata[i];
 		if (GT_MATCHES(frame->file, "*-packages/*") &&
 		    !GT_MATCHES(frame->file, "*-packages/tensorflow*", "*-packages/*keras/*"))
@@ -148,7 +149,10 @@ const char *gt_words_call(const struct gt_process *process, const struct gt_thre
 		return callee->function;
 	if (thread->wait == GT_WAIT_SLEEP)
 		return "sleep";
-	return thread->wait == GT_WAIT_PYTHON_LOCK ? "acquire" : thread->syscall;
+	if (thread->wait == GT_WAIT_PYTHON_LOCK)
+		return thread->object == GT_OBJECT_EMPTY_QUEUE ? "get" : "acquire";
+	return thread->wait == GT_WAIT_NONE || thread->wait == GT_WAIT_SPIN ? NULL
+									    : thread->syscall;
 }
 
 char *gt_words_whereabouts(const struct gt_process *process, const struct gt_thread *thread)
@@ -170,6 +174,14 @@ char *gt_words_whereabouts(const struct gt_process *process, const struct gt_thr
 		g_string_append_printf(text, ", %s:%" PRId64, gt_text_basename(user->file),
 				       user->line);
 	return g_string_free(text, FALSE);
+}
+
+char *gt_words_thread_at(const struct gt_process *process, const struct gt_thread *thread)
+{
+	g_autofree char *name = gt_words_thread(process, thread),
+			*owner = gt_words_process(process);
+	g_autofree char *where = gt_words_whereabouts(process, thread);
+	return g_strdup_printf("%s of %s %s", name, owner, where);
 }
 
 char *gt_words_resource_name(const struct gt_resource *resource)

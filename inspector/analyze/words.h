@@ -30,6 +30,9 @@ char *gt_words_thread(const struct gt_process *process, const struct gt_thread *
 /** "is in get(), called from read_records, train.py:31", or "is in read()". */
 char *gt_words_whereabouts(const struct gt_process *process, const struct gt_thread *thread);
 
+/** "thread loader of worker 0", followed by that. */
+char *gt_words_thread_at(const struct gt_process *process, const struct gt_thread *thread);
+
 /** "queue inputs is empty", "accumulator weights:0/grad_accum holds 1 of 2". */
 char *gt_words_resource(const struct gt_vertex *resource);
 

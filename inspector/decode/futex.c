@@ -71,6 +71,21 @@ static const struct gt_sample *joined_thread(const struct gt_look *look,
 	return NULL;
 }
 
+/* multiprocessing removes the name of each semaphore, or tells it only to its own children. */
+static void decode_shared(const struct gt_look *look, const struct gt_mapping *mapping,
+			  struct gt_thread *thread)
+{
+	thread->wait = GT_WAIT_SEMAPHORE;
+	if (!look->index || !look->process->python ||
+	    !g_str_has_prefix(mapping->name, GT_SEMAPHORE_PREFIX))
+		return;
+	g_autoptr(GArray) pids =
+		gt_proc_index_find_semaphore(look->index, look->process->pid, mapping->inode);
+	g_array_append_vals(thread->peers, pids->data, pids->len);
+	thread->semaphore = (int64_t)mapping->inode;
+	thread->peers_known = true;
+}
+
 void gt_futex_decode(const struct gt_look *look, const struct gt_sample *sample,
 		     struct gt_thread *thread)
 {
@@ -88,6 +103,7 @@ void gt_futex_decode(const struct gt_look *look, const struct gt_sample *sample,
 		return;
 	}
 	const struct gt_sample *joined = joined_thread(look, sample);
+	const struct gt_mapping *mapping = gt_target_mapping(look->target, address);
 	if (joined) {
 		thread->wait = GT_WAIT_JOIN;
 		thread->owner = joined->tid;
@@ -100,5 +116,7 @@ void gt_futex_decode(const struct gt_look *look, const struct gt_sample *sample,
 	} else if (is_innermost(GT_SAMPLE_FIND(sample, "*pthread_rwlock_*lock*"))) {
 		uint64_t lock = rwlock_around(look, address);
 		set_lock(look, lock, gt_peek_int(peek, lock + RWLOCK_WRITER), is_private, thread);
+	} else if (!is_private && mapping && mapping->inode && !mapping->image) {
+		decode_shared(look, mapping, thread);
 	}
 }

@@ -1,8 +1,17 @@
 #ifndef GT_LOOK_H
 #define GT_LOOK_H
-#include "common/target/descriptors.h"
+#include "common/target/proc_index.h"
 #include "common/target/sample.h"
 #include "inspector/model/snapshot.h"
+
+/** What is known of the sockets in the target's network namespace. Blank until one is met. */
+struct gt_socket_tables {
+	GArray *tcp, *listeners;
+	int diag;
+	GHashTable *traffic;
+};
+
+void gt_socket_tables_clear(struct gt_socket_tables *tables);
 
 /** What decoders work on: raw samples of a target, and the record that they fill in. */
 struct gt_look {
@@ -10,7 +19,8 @@ struct gt_look {
 	GPtrArray *samples;
 	struct gt_process *process;
 	GHashTable *thread_of_sample;
-	struct gt_holders *holders;
+	struct gt_proc_index *index; /**< NULL for a core. */
+	struct gt_socket_tables *sockets;
 };
 
 static inline struct gt_thread *gt_look_thread(const struct gt_look *look,

@@ -1,8 +1,9 @@
 #include "inspector/decode/waits.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <linux/futex.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -19,6 +20,10 @@ enum subject {
 	WRITES_FD,
 	POLLS_FDS,
 	SELECTS_FDS,
+	POLLS_SET,
+	LOCKS_FD,
+	NAMES_PATH,
+	NAMES_PATH_AT,
 	CHILD_BY_PID,
 	CHILD_BY_ID
 };
@@ -50,17 +55,17 @@ static const struct call calls[] = {
 	CALL(rt_sigtimedwait, SLEEP, NOTHING, TIMESPEC, 2),
 	CALL(pselect6, EVENTS, SELECTS_FDS, TIMESPEC, 4),
 	CALL(ppoll, EVENTS, POLLS_FDS, TIMESPEC, 2),
-	CALL(epoll_pwait, EVENTS, NOTHING, MILLISECONDS, 3),
-	CALL(epoll_pwait2, EVENTS, NOTHING, TIMESPEC, 3),
-	CALL(accept, EVENTS, NOTHING, UNTIMED, 0),
-	CALL(accept4, EVENTS, NOTHING, UNTIMED, 0),
+	CALL(epoll_pwait, EVENTS, POLLS_SET, MILLISECONDS, 3),
+	CALL(epoll_pwait2, EVENTS, POLLS_SET, TIMESPEC, 3),
+	CALL(accept, LISTEN, READS_FD, UNTIMED, 0),
+	CALL(accept4, LISTEN, READS_FD, UNTIMED, 0),
 	CALL(read, FILE, READS_FD, UNTIMED, 0),
 	CALL(readv, FILE, READS_FD, UNTIMED, 0),
 	CALL(pread64, FILE, READS_FD, UNTIMED, 0),
 	CALL(recvfrom, FILE, READS_FD, UNTIMED, 0),
 	CALL(recvmsg, FILE, READS_FD, UNTIMED, 0),
-	CALL(flock, FILE, READS_FD, UNTIMED, 0),
-	CALL(fcntl, FILE, READS_FD, UNTIMED, 0),
+	CALL(flock, FILE_LOCK, LOCKS_FD, UNTIMED, 0),
+	CALL(fcntl, FILE_LOCK, LOCKS_FD, UNTIMED, 0),
 	CALL(write, FILE, WRITES_FD, UNTIMED, 0),
 	CALL(writev, FILE, WRITES_FD, UNTIMED, 0),
 	CALL(pwrite64, FILE, WRITES_FD, UNTIMED, 0),
@@ -68,15 +73,34 @@ static const struct call calls[] = {
 	CALL(sendmsg, FILE, WRITES_FD, UNTIMED, 0),
 	CALL(fsync, FILE, WRITES_FD, UNTIMED, 0),
 	CALL(fdatasync, FILE, WRITES_FD, UNTIMED, 0),
-	CALL(openat, FILE, NOTHING, UNTIMED, 0),
-	CALL(connect, NETWORK, NOTHING, UNTIMED, 0),
+	CALL(close, FILE, WRITES_FD, UNTIMED, 0),
+	CALL(getdents64, FILE, READS_FD, UNTIMED, 0),
+	CALL(openat, FILE, NAMES_PATH_AT, UNTIMED, 0),
+	CALL(statx, FILE, NAMES_PATH_AT, UNTIMED, 0),
+	CALL(faccessat, FILE, NAMES_PATH_AT, UNTIMED, 0),
+	CALL(mkdirat, FILE, NAMES_PATH_AT, UNTIMED, 0),
+	CALL(unlinkat, FILE, NAMES_PATH_AT, UNTIMED, 0),
+	CALL(readlinkat, FILE, NAMES_PATH_AT, UNTIMED, 0),
+	CALL(chdir, FILE, NAMES_PATH, UNTIMED, 0),
+	CALL(execve, FILE, NAMES_PATH, UNTIMED, 0),
+	CALL(connect, NETWORK, WRITES_FD, UNTIMED, 0),
+#ifdef SYS_newfstatat
+	CALL(newfstatat, FILE, NAMES_PATH_AT, UNTIMED, 0),
+#endif
 	CALL(wait4, CHILD, CHILD_BY_PID, UNTIMED, 0),
 	CALL(waitid, CHILD, CHILD_BY_ID, UNTIMED, 0),
 #ifdef SYS_poll // arm64 has only their successors
 	CALL(pause, SLEEP, NOTHING, UNTIMED, 0),
 	CALL(poll, EVENTS, POLLS_FDS, MILLISECONDS, 2),
-	CALL(epoll_wait, EVENTS, NOTHING, MILLISECONDS, 3),
-	CALL(open, FILE, NOTHING, UNTIMED, 0),
+	CALL(epoll_wait, EVENTS, POLLS_SET, MILLISECONDS, 3),
+	CALL(open, FILE, NAMES_PATH, UNTIMED, 0),
+	CALL(stat, FILE, NAMES_PATH, UNTIMED, 0),
+	CALL(lstat, FILE, NAMES_PATH, UNTIMED, 0),
+	CALL(access, FILE, NAMES_PATH, UNTIMED, 0),
+	CALL(mkdir, FILE, NAMES_PATH, UNTIMED, 0),
+	CALL(rename, FILE, NAMES_PATH, UNTIMED, 0),
+	CALL(unlink, FILE, NAMES_PATH, UNTIMED, 0),
+	CALL(readlink, FILE, NAMES_PATH, UNTIMED, 0),
 #endif
 #ifdef __x86_64__
 	CALL(select, EVENTS, SELECTS_FDS, TIMEVAL, 4),
@@ -189,49 +213,60 @@ static int64_t timeout_of(const struct gt_look *look, const struct gt_sample *sa
 	return MAX(left, 0) + (absolute ? MAX(sample->blocked_ns, 0) : 0);
 }
 
-static void add_children(const struct gt_look *look, int local_pid, struct gt_thread *thread)
+void gt_children_decode(const struct gt_look *look, int local_pid, struct gt_thread *thread)
 {
 	if (look->target->core) {
 		if (local_pid > 0)
 			gt_number_add(thread->peers, local_pid);
 		return;
 	}
-	g_autoptr(GArray) pids = gt_proc_numbers(".");
-	for (unsigned i = 0; i < pids->len; i++) {
-		int pid = g_array_index(pids, int, i), as_seen_inside;
+	const GArray *children = gt_process_tree_children(look->index->tree, look->target->pid);
+	for (unsigned i = 0; i < children->len; i++) {
+		int pid = (int)gt_number_at(children, i), as_seen_inside;
 		int64_t switches;
-		struct gt_proc_stat stat;
-		if (pid != getpid() && gt_proc_stat(pid, 0, &stat) &&
-		    stat.parent == look->target->pid &&
-		    gt_proc_thread_status(pid, pid, &as_seen_inside, &switches) &&
+		if (gt_proc_thread_status(pid, pid, &as_seen_inside, &switches) &&
 		    (local_pid <= 0 || as_seen_inside == local_pid))
 			gt_number_add(thread->peers, pid);
 	}
 }
 
-static void decode_polled(const struct gt_look *look, const uint64_t *argument,
-			  struct gt_thread *thread)
+static void decode_lock(const struct gt_look *look, int fd, struct gt_thread *thread)
 {
-	enum {
-		MOST_POLLED = 16
-	};
-	struct pollfd polled[MOST_POLLED];
-	if (argument[1] == 0)
+	int tid = look->target->live_tid;
+	g_autofree char *path = tid ? gt_proc_link("%d/fd/%d", tid, fd) : NULL;
+	struct statx file;
+	if (path && gt_proc_stat_descriptor(tid, fd, &file))
+		gt_file_lock_decode(look, path, file.stx_ino, thread);
+}
+
+static void decode_path(const struct gt_look *look, int directory, uint64_t address,
+			struct gt_thread *thread)
+{
+	char name[PATH_MAX];
+	name[gt_target_copy(look->target, address, name, sizeof name - 1)] = '\0';
+	int tid = look->target->live_tid;
+	g_autofree char *base = directory == AT_FDCWD || *name == '/' || !tid
+					? NULL
+					: gt_proc_link("%d/fd/%d", tid, directory);
+	g_autofree char *path = g_build_filename(base ? base : "", name, NULL);
+	if (*path)
+		gt_file_decode(look, path, thread);
+}
+
+/* The pollers of native libraries hold many connections, and say nothing about the user's work. */
+static void decode_polled(const struct gt_look *look, const uint64_t *argument,
+			  const struct call *call, struct gt_thread *thread)
+{
+	if (call->subject != POLLS_SET && argument[call->subject == POLLS_FDS] == 0)
 		thread->wait = GT_WAIT_SLEEP;
-	if (argument[1] > MOST_POLLED || !gt_target_read(look->target, argument[0], polled,
-							 (size_t)argument[1] * sizeof *polled))
+	else if (thread->role == GT_ROLE_HELPER && (call->subject != POLLS_FDS || argument[1] > 1))
 		return;
-	// Anything but a set of pipes is an event loop, which waits by design.
-	for (uint64_t i = 0; i < argument[1]; i++) {
-		thread->wait = GT_WAIT_EVENTS;
-		gt_descriptor_wait_decode(look, polled[i].fd, polled[i].events & POLLOUT, thread);
-		if (argument[1] > 1 && thread->wait != GT_WAIT_PIPE_READ &&
-		    thread->wait != GT_WAIT_PIPE_WRITE) {
-			thread->wait = GT_WAIT_EVENTS;
-			g_array_set_size(thread->peers, 0);
-			return;
-		}
-	}
+	else if (call->subject == POLLS_FDS)
+		gt_poll_decode(look, argument, thread);
+	else if (call->subject == SELECTS_FDS)
+		gt_select_decode(look, argument, thread);
+	else
+		gt_epoll_decode(look, argument, thread);
 }
 
 static void decode_call(const struct gt_look *look, const struct gt_sample *sample,
@@ -249,43 +284,68 @@ static void decode_call(const struct gt_look *look, const struct gt_sample *samp
 		break;
 	case READS_FD:
 	case WRITES_FD:
-		gt_descriptor_wait_decode(look, (int)argument[0], call->subject == WRITES_FD,
-					  thread);
+		gt_descriptors_decode(
+			look, &(struct gt_polled){ (int)argument[0], call->subject == WRITES_FD },
+			1, thread);
 		break;
 	case POLLS_FDS:
-		decode_polled(look, argument, thread);
+	case SELECTS_FDS:
+	case POLLS_SET:
+		decode_polled(look, argument, call, thread);
+		break;
+	case LOCKS_FD:
+		decode_lock(look, (int)argument[0], thread);
+		break;
+	case NAMES_PATH:
+		decode_path(look, AT_FDCWD, argument[0], thread);
+		break;
+	case NAMES_PATH_AT:
+		decode_path(look, (int)argument[0], argument[1], thread);
 		break;
 	case CHILD_BY_PID:
-		add_children(look, (int)argument[0], thread);
+		gt_children_decode(look, (int)argument[0], thread);
 		break;
 	case CHILD_BY_ID:
-		add_children(look, argument[0] == P_PID ? (int)argument[1] : 0, thread);
-		break;
-	case SELECTS_FDS:
-		if (argument[0] == 0)
-			thread->wait = GT_WAIT_SLEEP;
+		gt_children_decode(look, argument[0] == P_PID ? (int)argument[1] : 0, thread);
 		break;
 	case NOTHING:
 		break;
 	}
 }
 
+/* In state D outside a system call a thread waits for a page, often one of its own code. */
+static void decode_outside_call(const struct gt_look *look, const struct gt_sample *sample,
+				struct gt_thread *thread)
+{
+	if (!sample->stack_bytes && !sample->was_spared)
+		return;
+	thread->wait = sample->stat.state == 'D' ? GT_WAIT_FILE : GT_WAIT_NONE;
+	const struct gt_image *image =
+		gt_target_image(look->target, sample->registers.value[GT_NATIVE->pc]);
+	if (thread->wait == GT_WAIT_FILE && image && image->stalled_mount)
+		gt_file_decode(look, image->path, thread);
+}
+
+static void decode_thread(const struct gt_look *look, const struct gt_sample *sample,
+			  struct gt_thread *thread)
+{
+	int64_t number = original_number(sample);
+	if (number == GT_ABSENT) {
+		decode_outside_call(look, sample, thread);
+		return;
+	}
+	thread->syscall = name_of(number);
+	thread->wait = sample->stat.state == 'R' ? GT_WAIT_NONE : GT_WAIT_FILE;
+	thread->wait_digest = gt_syscall_digest(&sample->syscall, &sample->registers);
+	for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
+		if (calls[i].number == number)
+			decode_call(look, sample, &calls[i], thread);
+}
+
 void gt_waits_decode(const struct gt_look *look)
 {
 	gt_each(struct gt_sample, sample, look->samples) {
-		struct gt_thread *thread = gt_look_thread(look, sample);
-		int64_t number = original_number(sample);
-		if (number == GT_ABSENT) {
-			// In state D outside a system call it waits for a page.
-			if (sample->stack_bytes || sample->was_spared)
-				thread->wait =
-					sample->stat.state == 'D' ? GT_WAIT_FILE : GT_WAIT_NONE;
-			continue;
-		}
-		thread->syscall = name_of(number);
-		thread->wait = sample->stat.state == 'R' ? GT_WAIT_NONE : GT_WAIT_FILE;
-		for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
-			if (calls[i].number == number)
-				decode_call(look, sample, &calls[i], thread);
+		decode_thread(look, sample, gt_look_thread(look, sample));
+		gt_library_wait_decode(look, sample, gt_look_thread(look, sample));
 	}
 }

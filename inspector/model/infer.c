@@ -2,6 +2,7 @@
 
 #include "common/glob.h"
 #include "inspector/model/flow.h"
+#include "inspector/model/python_waits.h"
 #include "inspector/model/schema.h"
 
 static bool is_control(const struct gt_node *node, unsigned slot)
@@ -139,4 +140,7 @@ void gt_process_infer(struct gt_process *process)
 	gt_each(struct gt_step, step, process->failed_steps)
 		infer_step(step);
 	join_resources(process);
+	gt_each(struct gt_thread, thread, process->threads)
+		if (thread->object == GT_OBJECT_NONE)
+			thread->object = gt_thread_find_object(thread, NULL);
 }

@@ -1,11 +1,12 @@
-/* What follows from an instrumented runtime's reports, though it does not spell it out. */
+/* What follows from a saved process or a runtime's report, though it is not spelt out. */
 #ifndef GT_INFER_H
 #define GT_INFER_H
 #include "inspector/model/snapshot.h"
 
 /**
- * Find the nodes that are dead, or have run silently; count what is outstanding; and join the
- * records of one resource. Changes nothing the second time.
+ * Find the nodes that are dead, or have run silently; count what is outstanding; join the records
+ * of one resource; and tell from frames what kind of object each thread waits for. Changes nothing
+ * the second time.
  */
 void gt_process_infer(struct gt_process *process);
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "common/glob.h"
 #include "common/json.h"
 #include "common/limits.h"
 #include "inspector/model/compact.h"
@@ -79,8 +80,6 @@ static bool read_field(const json_t *json, const struct gt_field *field, void *o
 		GT_FIELD_OF(char *, object, field) = g_strdup(text);
 		return text != NULL;
 	case GT_FIELD_CHOICE:
-		// A word from a later minor version leaves the first choice, which claims the
-		// least.
 		for (unsigned i = 0; text && field->choices[i]; i++)
 			if (g_str_equal(field->choices[i], text))
 				GT_FIELD_OF(unsigned, object, field) = i;
@@ -173,6 +172,25 @@ static void adopt(struct reader *reader, void *parent, const struct gt_field *li
 	}
 }
 
+/* A word from a later minor version has left its field at the first choice, which may be false. */
+static void note_unknown_words(const json_t *json, const struct gt_record *record,
+			       struct gt_process *process)
+{
+	for (const struct gt_field *field = record->fields; field->name; field++) {
+		const char *word = json_string_value(json_object_get(json, field->name));
+		if (!word || !field->choices || g_strv_contains(field->choices, word) ||
+		    GT_MATCHES(field->choices[0], "unknown", "other"))
+			continue;
+		g_autofree char *what =
+			g_strdup_printf("the %s of a %s", field->name, record->type);
+		gt_process_add_blind_spot(
+			process, what,
+			"the snapshot has a word for it that this graphtop does not know",
+			"use a graphtop as new as the one that saved it");
+		process->unknown_words = true;
+	}
+}
+
 static bool read_child(struct reader *reader, const char *type, const json_t *json, GError **error)
 {
 	const struct gt_record *parent_record;
@@ -185,7 +203,11 @@ static bool read_child(struct reader *reader, const char *type, const json_t *js
 			       parent_record->type);
 	void *child = gt_record_new(list->record);
 	adopt(reader, parent, list, child);
-	return read_fields(json, list->record, child, error);
+	if (!read_fields(json, list->record, child, error))
+		return false;
+	if (list->record != &gt_host_record)
+		note_unknown_words(json, list->record, reader->process);
+	return true;
 }
 
 static void shared_free(void *data)
@@ -202,7 +224,7 @@ static unsigned hash_line(const void *line)
 	uint64_t hash = length, word;
 	for (size_t i = 0; i + sizeof word <= length; i += sizeof word) {
 		memcpy(&word, (const char *)line + i, sizeof word);
-		hash = (hash ^ hash >> 32 ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+		hash = gt_digest(hash, word);
 	}
 	return (unsigned)(hash >> 32) ^
 	       g_str_hash((const char *)line + length - length % sizeof word);

@@ -38,11 +38,18 @@ static void record_clear(const struct gt_record *record, void *object)
 
 // In the order of their enums. Saved snapshots hold these words, so never change one.
 static const char *const role_names[] = { "application", "feeder", "pool", "helper", NULL };
-const char *const gt_wait_kind_names[] = { "unknown", "none",	     "sleep",	   "condition",
-					   "mutex",   "python_lock", "gil",	   "join",
-					   "child",   "pipe_read",   "pipe_write", "socket",
-					   "network", "file",	     "events",	   "work",
-					   "server",  NULL };
+const char *const gt_wait_kind_names[] = { "unknown",	"none",	       "sleep",	     "condition",
+					   "mutex",	"python_lock", "gil",	     "join",
+					   "child",	"pipe_read",   "pipe_write", "socket",
+					   "network",	"file",	       "events",     "work",
+					   "server",	"listen",      "terminal",   "spin",
+					   "file_lock", "semaphore",   NULL };
+const char *const gt_object_kind_names[] = {
+	"none",	     "lock",	    "condition",   "event",	 "unshared_event",
+	"semaphore", "barrier",	    "empty_queue", "full_queue", "queue_tasks",
+	"future",    "pool_result", "process",	   "event_loop", "request",
+	"signal",    NULL
+};
 static const char *const node_state_names[] = { "unknown", "done",   "running", "waiting",
 						"dead",	   "failed", NULL };
 static const char *const action_names[] = { "compute", "take",	     "give",	  "lock",
@@ -64,6 +71,8 @@ static const char *const process_state_names[] = { "running", "stopped",    "tra
 #define OPTIONAL(owner, member, kind) FIELD(owner, member, kind, .required = false)
 #define REQUIRED(owner, member, kind) FIELD(owner, member, kind, .required = true)
 #define CHOICE(owner, member, names) FIELD(owner, member, CHOICE, .choices = (names))
+#define RARE_CHOICE(owner, member, names)                                                          \
+	FIELD(owner, member, CHOICE, .choices = (names), .is_rare = true)
 #define RECORDS(owner, member, kind, of) FIELD(owner, member, kind, .record = &gt_##of##_record)
 
 #define RECORD(name)                                                                               \
@@ -159,6 +168,19 @@ static const struct gt_field thread_fields[] = {
 	OPTIONAL(thread, cpu_ns, NUMBER),
 	OPTIONAL(thread, wakeups, NUMBER),
 	OPTIONAL(thread, finished_call, FLAG),
+	OPTIONAL(thread, peers_known, FLAG),
+	OPTIONAL(thread, mount, TEXT),
+	OPTIONAL(thread, polls, FLAG),
+	RARE_CHOICE(thread, object, gt_object_kind_names),
+	OPTIONAL(thread, object_name, TEXT),
+	OPTIONAL(thread, users, NUMBERS),
+	OPTIONAL(thread, only_users, FLAG),
+	OPTIONAL(thread, semaphore, NUMBER),
+	OPTIONAL(thread, held_semaphores, NUMBERS),
+	RECORDS(thread, coroutines, LIST, python_frame),
+	OPTIONAL(thread, moved_bytes, NUMBER),
+	OPTIONAL(thread, woke_in_vain, FLAG),
+	OPTIONAL(thread, finished_wait, FLAG),
 	{ 0 },
 };
 RECORD(thread)
@@ -325,6 +347,8 @@ static const struct gt_field process_fields[] = {
 	OPTIONAL(process, spared, FLAG),
 	OPTIONAL(process, aborted, FLAG),
 	OPTIONAL(process, fatal_signal, TEXT),
+	OPTIONAL(process, outside_job, FLAG),
+	OPTIONAL(process, unknown_words, FLAG),
 	RECORDS(process, modules, CHILDREN, module),
 	RECORDS(process, stacks, CHILDREN, stack),
 	RECORDS(process, threads, CHILDREN, thread),

@@ -6,7 +6,7 @@
 #define GT_SNAPSHOT_FORMAT "graphtop"
 enum {
 	GT_SNAPSHOT_MAJOR = 1,
-	GT_SNAPSHOT_MINOR = 1
+	GT_SNAPSHOT_MINOR = 2
 };
 
 /** Sums and doublings of numbers from a file must not overflow. */
@@ -29,6 +29,7 @@ struct gt_field {
 	bool required;
 	size_t offset;
 	const char *const *choices;
+	bool is_rare; /**< The first choice stands for none, and is left out. */
 	const struct gt_record *record;
 };
 
@@ -47,6 +48,7 @@ extern const struct gt_record gt_snapshot_record, gt_host_record, gt_process_rec
 
 extern const char *const gt_resource_kind_names[];
 extern const char *const gt_wait_kind_names[];
+extern const char *const gt_object_kind_names[];
 
 void *gt_record_new(const struct gt_record *record);
 void *gt_record_append(GPtrArray *list, const struct gt_record *record);

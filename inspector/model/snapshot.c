@@ -35,6 +35,11 @@ DEFINE_ADD(thread, stage, stages)
 DEFINE_ADD(step, node, nodes)
 DEFINE_ADD(node, attribute, attributes)
 
+struct gt_python_frame *gt_thread_add_coroutine(struct gt_thread *thread)
+{
+	return gt_record_append(thread->coroutines, &gt_python_frame_record);
+}
+
 struct gt_job_host *gt_snapshot_add_host(struct gt_snapshot *snapshot)
 {
 	return gt_record_append(snapshot->hosts, &gt_host_record);
@@ -53,7 +58,7 @@ bool gt_snapshot_is_incomplete(const struct gt_snapshot *snapshot)
 		if (host->error)
 			return true;
 	gt_each(struct gt_process, process, snapshot->processes)
-		if (process->incomplete)
+		if (process->incomplete && !process->outside_job)
 			return true;
 	return false;
 }
@@ -69,7 +74,8 @@ GPtrArray *gt_snapshot_gaps(const struct gt_snapshot *snapshot)
 	}
 	gt_each(struct gt_process, process, snapshot->processes)
 		gt_each(struct gt_gap, gap, process->gaps)
-			gt_gap_add(gaps, gap->what, gap->why, gap->remedy);
+			if (!process->outside_job)
+				gt_gap_add(gaps, gap->what, gap->why, gap->remedy);
 	return gaps;
 }
 
@@ -170,4 +176,9 @@ const char *gt_resource_kind_name(enum gt_resource_kind kind)
 const char *gt_wait_kind_name(enum gt_wait_kind kind)
 {
 	return gt_wait_kind_names[kind];
+}
+
+const char *gt_object_kind_name(enum gt_object_kind kind)
+{
+	return gt_object_kind_names[kind];
 }

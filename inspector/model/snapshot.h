@@ -32,7 +32,8 @@ struct gt_python_frame {
 	char *function;
 	char *file;
 	int64_t line;
-	bool entry; /**< The outermost of those that one native evaluation frame runs. */
+	bool entry;	 /**< The outermost of those that one native evaluation frame runs. */
+	uint64_t digest; /**< Of its position and variables, to compare two looks. Not stored. */
 };
 
 /** A stage of an input pipeline that a thread is inside. */
@@ -64,8 +65,33 @@ enum gt_wait_kind {
 	GT_WAIT_NETWORK, /**< A socket connected to another host. */
 	GT_WAIT_FILE,
 	GT_WAIT_EVENTS,
-	GT_WAIT_WORK,	/**< A pool worker with nothing to do. */
-	GT_WAIT_SERVER, /**< Parked until the runtime's server shuts down. */
+	GT_WAIT_WORK,	  /**< A pool worker with nothing to do. */
+	GT_WAIT_SERVER,	  /**< Parked until the runtime's server shuts down. */
+	GT_WAIT_LISTEN,	  /**< For a client to connect. */
+	GT_WAIT_TERMINAL, /**< For someone to type. */
+	GT_WAIT_SPIN,	  /**< Running, but in a loop that only waits. */
+	GT_WAIT_FILE_LOCK,
+	GT_WAIT_SEMAPHORE, /**< One that several processes share. */
+};
+
+/** The Python object that a thread waits for. */
+enum gt_object_kind {
+	GT_OBJECT_NONE,
+	GT_OBJECT_LOCK,
+	GT_OBJECT_CONDITION,
+	GT_OBJECT_EVENT,
+	GT_OBJECT_UNSHARED_EVENT, /**< Nothing else refers to it, so it only parks the thread. */
+	GT_OBJECT_SEMAPHORE,
+	GT_OBJECT_BARRIER,
+	GT_OBJECT_EMPTY_QUEUE,
+	GT_OBJECT_FULL_QUEUE,
+	GT_OBJECT_QUEUE_TASKS,
+	GT_OBJECT_FUTURE,
+	GT_OBJECT_POOL_RESULT,
+	GT_OBJECT_PROCESS,
+	GT_OBJECT_EVENT_LOOP,
+	GT_OBJECT_REQUEST, /**< A server's next request, or a notebook's next cell. */
+	GT_OBJECT_SIGNAL,  /**< An event or loop that a signal's handler is there to end. */
 };
 
 struct gt_thread {
@@ -83,11 +109,29 @@ struct gt_thread {
 
 	enum gt_wait_kind wait;
 	char *wait_name;
-	int64_t owner;	 /**< The thread that it waits for. */
-	bool owner_gone; /**< The lock's recorded owner no longer exists. */
-	GArray *peers;	 /**< The pids (int64_t) that could end a wait on a pipe or child. */
+	int64_t owner;	  /**< The thread that it waits for. */
+	bool owner_gone;  /**< The lock's recorded owner no longer exists. */
+	GArray *peers;	  /**< The pids (int64_t) that could end the wait. */
+	bool peers_known; /**< Only they could end its wait on a socket or on several descriptors.
+			   */
+	char *mount;	  /**< The remote mount that holds the file that it waits for. */
 	int64_t blocked_ns;
 	int64_t timeout_ns; /**< The whole length of a timed wait. */
+	bool polls;	    /**< It sleeps in a loop that does more than sleep. */
+
+	enum gt_object_kind object;
+	char *object_name;	 /**< A variable or attribute that refers to it. */
+	GArray *users;		 /**< The other threads (int64_t) that refer to it. */
+	bool only_users;	 /**< No other thread could end the wait. */
+	int64_t semaphore;	 /**< The inode of the shared semaphore that it waits for. */
+	GArray *held_semaphores; /**< Likewise those that it holds as locks. */
+	GPtrArray *coroutines;	 /**< The Python frames at which its event loop's tasks wait. */
+
+	// These serve the capture, and are not stored.
+	bool reads_input;      /**< The descriptor that it waits on is its standard input. */
+	uint64_t wait_digest;  /**< Of its system call and its place on the stack. */
+	uint64_t socket;       /**< The inode of the TCP socket that it waits on. */
+	uint64_t socket_bytes; /**< What that has carried so far. */
 
 	char *entry;	     /**< The runtime function through which it waits for a step. */
 	int64_t entry_depth; /**< Depths count bytes from the thread's first frame. */
@@ -99,9 +143,12 @@ struct gt_thread {
 	int64_t calls;	 /**< Finished so far, as an instrumented runtime counts them. */
 	int64_t call_ns; /**< The age of the present one. */
 
-	int64_t cpu_ns;	    /**< During the watch. */
-	int64_t wakeups;    /**< During the watch. */
-	bool finished_call; /**< A call into the runtime began or ended during the watch. */
+	int64_t cpu_ns;	     /**< During the watch. */
+	int64_t wakeups;     /**< During the watch. */
+	int64_t moved_bytes; /**< During the watch, in the direction of its wait. */
+	bool woke_in_vain;   /**< It was woken, but by a signal or a tracer, and waits as before. */
+	bool finished_wait;  /**< It got what it waited for during the watch. */
+	bool finished_call;  /**< A call into the runtime began or ended during the watch. */
 };
 
 struct gt_attribute {
@@ -269,7 +316,9 @@ struct gt_process {
 	char *task;
 	enum gt_process_state state;
 	bool forked;
-	bool incomplete; /**< A gap hides something that a verdict depends on. */
+	bool outside_job;   /**< It was read only because the job waits for it. */
+	bool unknown_words; /**< A newer graphtop has said of it what this one cannot read. */
+	bool incomplete;    /**< A gap hides something that a verdict depends on. */
 	int64_t watched_ns;
 	int64_t stopped_ns; /**< The longest that we held any thread. */
 
@@ -278,7 +327,7 @@ struct gt_process {
 	int64_t clock_ns; /**< When the ages that it reported were true, by its host's clock. */
 	bool spared;  /**< Some stacks are missing because their threads were not to be stopped. */
 	bool aborted; /**< It has exited, and its job's command failed. */
-	char *fatal_signal; /**< As a backtrace names it. */
+	char *fatal_signal; /**< What it died of, if a backtrace or the kernel tells. */
 
 	GPtrArray *modules, *stacks, *threads, *steps, *resources, *members, *gaps;
 	GPtrArray *graphs, *failed_steps; /**< Both hold struct gt_step. */
@@ -323,6 +372,7 @@ struct gt_kernel *gt_process_add_kernel(struct gt_process *process);
 struct gt_attribute *gt_kernel_add_attribute(struct gt_kernel *kernel);
 struct gt_frame *gt_stack_add_frame(struct gt_stack *stack);
 struct gt_python_frame *gt_thread_add_python_frame(struct gt_thread *thread);
+struct gt_python_frame *gt_thread_add_coroutine(struct gt_thread *thread);
 struct gt_stage *gt_thread_add_stage(struct gt_thread *thread);
 struct gt_node *gt_step_add_node(struct gt_step *step);
 struct gt_attribute *gt_node_add_attribute(struct gt_node *node);
@@ -348,6 +398,7 @@ struct gt_process *gt_snapshot_process(const struct gt_snapshot *snapshot,
 
 const char *gt_resource_kind_name(enum gt_resource_kind kind);
 const char *gt_wait_kind_name(enum gt_wait_kind kind);
+const char *gt_object_kind_name(enum gt_object_kind kind);
 
 /** Whether the node has had its turn in its step. */
 static inline bool gt_node_is_over(const struct gt_node *node)
@@ -356,9 +407,31 @@ static inline bool gt_node_is_over(const struct gt_node *node)
 	       node->state == GT_NODE_FAILED;
 }
 
+/** A sleep this long is a way of parking a thread, not a pause between pieces of work. */
+#define GT_PARKED_FROM_NS (60 * GT_SECOND)
+
+static inline bool gt_thread_has_short_timeout(const struct gt_thread *thread)
+{
+	return thread->timeout_ns != GT_ABSENT && thread->timeout_ns < GT_PARKED_FROM_NS;
+}
+
+/** Whether it woke often during the watch, each time for no longer than a check of a flag takes. */
+static inline bool gt_thread_wakes_briefly(const struct gt_thread *thread)
+{
+	return thread->wakeups >= 100 && thread->cpu_ns / thread->wakeups < GT_MILLISECOND / 5;
+}
+
 static inline int64_t gt_number_at(const GArray *numbers, unsigned index)
 {
 	return index < numbers->len ? g_array_index(numbers, int64_t, index) : GT_ABSENT;
+}
+
+static inline bool gt_numbers_have(const GArray *numbers, int64_t number)
+{
+	for (unsigned i = 0; i < numbers->len; i++)
+		if (gt_number_at(numbers, i) == number)
+			return true;
+	return false;
 }
 
 static inline void gt_number_add(GArray *numbers, int64_t number)

@@ -43,6 +43,8 @@ static json_t *field_to_json(const struct gt_field *field, const void *object)
 	case GT_FIELD_TEXT:
 		return gt_json_text(GT_FIELD_OF(char *, object, field));
 	case GT_FIELD_CHOICE:
+		if (field->is_rare && !GT_FIELD_OF(unsigned, object, field))
+			return NULL;
 		return json_string(field->choices[GT_FIELD_OF(unsigned, object, field)]);
 	case GT_FIELD_NUMBERS:
 		return numbers_to_json(GT_FIELD_OF(GArray *, object, field));

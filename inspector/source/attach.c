@@ -73,7 +73,7 @@ struct gt_process *gt_attach_identity(struct gt_snapshot *snapshot, int pid, GEr
 }
 
 void gt_attach_decode(struct gt_target *target, struct gt_process *process, enum gt_depth depth,
-		      struct gt_holders *holders)
+		      struct gt_proc_index *index)
 {
 	process->architecture = g_strdup(target->processor->name);
 	struct gt_python *python = gt_python_new(target, process);
@@ -83,11 +83,15 @@ void gt_attach_decode(struct gt_target *target, struct gt_process *process, enum
 	g_autoptr(GHashTable) thread_of_sample = g_hash_table_new(NULL, NULL);
 	gt_names_resolve(target, samples, names);
 
-	struct gt_look look = { target, samples, process, thread_of_sample, holders };
+	struct gt_socket_tables sockets = { 0 };
+	struct gt_look look = { target, samples, process, thread_of_sample, index, &sockets };
 	gt_look_add_threads(&look);
+	if (python)
+		gt_python_decode_frames(python, &look);
 	gt_waits_decode(&look);
 	if (python)
-		gt_python_decode(python, &look);
+		gt_python_decode(python, &look, depth);
+	gt_socket_tables_clear(&sockets);
 	gt_python_free(python);
 	// The search of the heap follows many stale pointers, so what it misses counts for less.
 	process->incomplete |= target->met_swap;
@@ -109,7 +113,7 @@ static bool is_still_there(struct gt_target *target, const struct gt_process *pr
 }
 
 struct gt_process *gt_attach(struct gt_snapshot *snapshot, int pid, enum gt_depth depth,
-			     bool spare_threads, struct gt_holders *holders, GError **error)
+			     bool spare_threads, struct gt_proc_index *index, GError **error)
 {
 	struct gt_process *process = gt_attach_identity(snapshot, pid, error);
 	if (!process)
@@ -118,7 +122,7 @@ struct gt_process *gt_attach(struct gt_snapshot *snapshot, int pid, enum gt_dept
 	if (target) {
 		target->spares_threads = spare_threads;
 		process->source = g_strdup("attach");
-		gt_attach_decode(target, process, depth, holders);
+		gt_attach_decode(target, process, depth, index);
 		if (is_still_there(target, process))
 			return process;
 		gt_fail(error, GT_ERROR_GONE, "process %d exited while it was being read", pid);

@@ -1,10 +1,8 @@
 #include "inspector/source/capture.h"
 
-#include <inttypes.h>
-
-#include "common/limits.h"
-#include "inspector/source/job.h"
-#include "inspector/source/live.h"
+#include "inspector/source/follow.h"
+#include "inspector/source/progress.h"
+#include "inspector/source/wakeups.h"
 #include "inspector/source/watch.h"
 
 /* A thread that was stopped needs a moment to block again, which must not count as progress. */
@@ -16,55 +14,6 @@ enum {
 };
 #define FIRST_INTERVAL_NS (2 * GT_SECOND)
 
-/* A process that is named must be read; one that turned up on the way may be a gap. */
-static bool look_at(struct gt_snapshot *snapshot, int64_t pid, bool is_named,
-		    const struct gt_capture_options *options, struct gt_holders *holders,
-		    GError **error)
-{
-	g_autoptr(GError) failure = NULL;
-	if (gt_snapshot_process(snapshot, NULL, pid))
-		return true;
-	struct gt_process *process = gt_live_look(snapshot, (int)pid, options, holders, &failure);
-	if (process) {
-		gt_job_locate_members(process, holders);
-		return true;
-	}
-	if (is_named && !options->skip_unreadable) {
-		g_propagate_error(error, g_steal_pointer(&failure));
-		return false;
-	}
-	process = gt_attach_identity(snapshot, (int)pid, NULL);
-	if (process && failure->code == GT_ERROR_GONE) {
-		process->state = GT_PROCESS_EXITED;
-	} else if (process) {
-		g_autofree char *what = g_strdup_printf("process %" PRId64, pid);
-		process->state = GT_PROCESS_UNREADABLE;
-		gt_process_add_blind_spot(process, what, failure->message,
-					  "remove that cause and look again");
-	}
-	return true;
-}
-
-static struct gt_snapshot *look(const GArray *pids, const struct gt_capture_options *options,
-				GError **error)
-{
-	g_autoptr(gt_snapshot) snapshot = gt_snapshot_new();
-	g_autoptr(gt_holders) holders = gt_holders_new();
-	for (unsigned i = 0; i < pids->len; i++)
-		if (!look_at(snapshot, gt_number_at(pids, i), true, options, holders, error))
-			return NULL;
-	if (!options->follow)
-		return g_steal_pointer(&snapshot);
-	gt_each(struct gt_process, process, snapshot->processes) {
-		g_autoptr(GArray) related = gt_job_related(process);
-		for (unsigned i = 0; i < related->len; i++)
-			if (snapshot->processes->len < pids->len + GT_MAX_PROCESSES)
-				look_at(snapshot, gt_number_at(related, i), false, options, holders,
-					NULL);
-	}
-	return g_steal_pointer(&snapshot);
-}
-
 static struct gt_process *same_process_in(const struct gt_snapshot *snapshot,
 					  const struct gt_process *earlier)
 {
@@ -72,36 +21,56 @@ static struct gt_process *same_process_in(const struct gt_snapshot *snapshot,
 	return later && later->start_ticks == earlier->start_ticks ? later : NULL;
 }
 
-static void compare(const struct gt_snapshot *first, const GPtrArray *watches,
-		    struct gt_snapshot *last)
+static void count(const struct gt_snapshot *first, const GPtrArray *watches,
+		  struct gt_snapshot *last)
 {
 	for (unsigned i = 0; i < watches->len; i++) {
 		const struct gt_process *earlier = first->processes->pdata[i];
 		struct gt_process *later = same_process_in(last, earlier);
 		if (later)
-			gt_watch_compare(watches->pdata[i], earlier, later);
+			gt_watch_count(watches->pdata[i], earlier, later);
 	}
 }
 
-static void resume(const struct gt_snapshot *first, const GPtrArray *watches,
-		   const struct gt_snapshot *last)
+/* On ARM a look may have to stop a blocked thread, which resets the kernel's record of its age. */
+static void discount_own_stops(const struct gt_process *earlier, struct gt_process *later)
 {
-	g_usleep(SETTLE_US);
-	for (unsigned i = 0; i < watches->len; i++) {
-		const struct gt_process *seen = same_process_in(last, first->processes->pdata[i]);
-		if (seen)
-			gt_watch_resume(watches->pdata[i], seen);
+	gt_each(struct gt_thread, thread, later->threads) {
+		const struct gt_thread *then = gt_process_thread(earlier, thread->tid);
+		if (then && then->was_stopped && then->blocked_ns != GT_ABSENT &&
+		    (thread->woke_in_vain || thread->wakeups == 0))
+			thread->blocked_ns =
+				MAX(thread->blocked_ns, then->blocked_ns + later->watched_ns);
 	}
+}
+
+static void compare(const struct gt_snapshot *first, const GPtrArray *watches,
+		    struct gt_snapshot *last)
+{
+	count(first, watches, last);
+	gt_each(struct gt_process, earlier, first->processes) {
+		struct gt_process *later = same_process_in(last, earlier);
+		if (later) {
+			gt_wakeups_find_pollers(later);
+			gt_progress_compare(earlier, later);
+		}
+	}
+	// The threads that never woke must also have stayed blocked while the others were checked.
+	if (gt_wakeups_find_vain(last))
+		count(first, watches, last);
+	gt_each(struct gt_process, earlier, first->processes)
+		if (same_process_in(last, earlier))
+			discount_own_stops(earlier, same_process_in(last, earlier));
 }
 
 static bool glance_at(const struct gt_process *earlier, struct gt_process *later,
-		      const struct gt_capture_options *options, struct gt_holders *holders)
+		      const struct gt_capture_options *options, struct gt_proc_index *index)
 {
 	g_autoptr(gt_snapshot) glance = gt_snapshot_new();
-	gt_attach(glance, (int)later->pid, GT_DEPTH_THREADS, options->spare_threads, holders, NULL);
+	gt_attach(glance, (int)later->pid, GT_DEPTH_THREADS, options->spare_threads, index, NULL);
 	const struct gt_process *seen = same_process_in(glance, later);
 	if (seen)
-		gt_watch_add_glance(earlier, later, seen);
+		gt_progress_add_glance(earlier, later, seen);
 	return seen != NULL;
 }
 
@@ -109,13 +78,13 @@ static bool glance_at(const struct gt_process *earlier, struct gt_process *later
 static void settle_doubts(const struct gt_snapshot *first, struct gt_snapshot *last,
 			  const struct gt_capture_options *options)
 {
-	g_autoptr(gt_holders) holders = gt_holders_new();
+	g_autoptr(gt_proc_index) index = gt_proc_index_new();
 	gt_each(struct gt_process, earlier, first->processes) {
 		struct gt_process *later = same_process_in(last, earlier);
 		if (!later || !gt_process_has_source(later, "attach"))
 			continue;
-		for (int i = 0; i < MOST_GLANCES && gt_watch_has_doubt(earlier, later); i++)
-			if (!glance_at(earlier, later, options, holders))
+		for (int i = 0; i < MOST_GLANCES && gt_progress_has_doubt(earlier, later); i++)
+			if (!glance_at(earlier, later, options, index))
 				break;
 	}
 }
@@ -128,9 +97,19 @@ static bool every_call_finished(const struct gt_snapshot *snapshot)
 			if (thread->entry && !thread->finished_call &&
 			    thread->role == GT_ROLE_APPLICATION)
 				return false;
-			any |= thread->finished_call;
+			any |= thread->finished_call ||
+			       (thread->finished_wait && thread->tid == process->pid);
 		}
 	return any;
+}
+
+static bool pause_until(int64_t ns, const struct gt_capture_options *options, GError **error)
+{
+	if (options->pause)
+		return options->pause(ns, options->pause_data) ||
+		       gt_fail(error, GT_ERROR_IO, "the watch was called off");
+	g_usleep((gulong)MAX(ns - gt_now_ns(), 0) / 1000);
+	return true;
 }
 
 /* Looks again at doubling intervals, so that a long watch ends early on a healthy job. */
@@ -146,22 +125,20 @@ static struct gt_snapshot *watch(const struct gt_snapshot *first, const GArray *
 
 	for (int64_t due = MIN(FIRST_INTERVAL_NS, options->watch_ns);;
 	     due = MIN(2 * due, options->watch_ns)) {
-		g_usleep((gulong)MAX(start + due - gt_now_ns(), 0) / 1000);
-		gt_each(struct gt_watch, each, watches)
-			gt_watch_end(each);
-		g_autoptr(gt_snapshot) last = look(pids, options, error);
+		if (!pause_until(start + due, options, error))
+			return NULL;
+		g_autoptr(gt_snapshot) last = gt_follow(pids, options, error);
 		if (last)
 			compare(first, watches, last);
 		if (!last || due == options->watch_ns || every_call_finished(last))
 			return g_steal_pointer(&last);
-		resume(first, watches, last);
 	}
 }
 
 bool gt_capture(struct gt_snapshot *snapshot, const GArray *pids,
 		const struct gt_capture_options *options, GError **error)
 {
-	g_autoptr(gt_snapshot) first = look(pids, options, error);
+	g_autoptr(gt_snapshot) first = gt_follow(pids, options, error);
 	if (!first)
 		return false;
 	g_autoptr(gt_snapshot) last =

@@ -8,10 +8,13 @@ struct gt_capture_options {
 			   */
 	enum gt_depth depth;
 	bool socket_only;
-	bool spare_threads;   /**< Stop none, and do without the stacks of those that run. */
-	bool follow;	      /**< Also read the processes that these wait for. */
+	bool spare_threads; /**< Stop none, and do without the stacks of those that run. */
+	bool follow; /**< Also read the rest of their job, and the processes that it waits for. */
 	bool skip_unreadable; /**< The pids were found, not named, so failing to read one is a gap.
 			       */
+	/** If given, does the waiting between two looks. False calls the capture off. */
+	bool (*pause)(int64_t until_ns, void *data);
+	void *pause_data;
 };
 
 /** Append the processes @p pids (int64_t) to @p snapshot. On failure it is unchanged. */

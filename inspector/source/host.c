@@ -4,7 +4,7 @@
 #include <ifaddrs.h>
 #include <net/if.h>
 
-#include "common/target/descriptors.h"
+#include "common/target/sockets.h"
 
 static char *own_addresses(void)
 {

@@ -7,6 +7,7 @@
 #include "common/slots/layout.h"
 #include "common/target/descriptors.h"
 #include "common/target/procfs.h"
+#include "common/target/sockets.h"
 #include "common/tensorflow/ops.h"
 #include "common/text.h"
 
@@ -95,7 +96,8 @@ static void locate(int pid, struct gt_member *member, const GArray *sockets,
 			member->presence = GT_PRESENCE_LISTENING;
 			member->pid = find_listener(socket->inode, holders);
 		} else if (socket->remote_port == port && socket->remote_is_local) {
-			member->connected |= is_connection_of(pid, socket, holders);
+			member->connected |=
+				!socket->connecting && is_connection_of(pid, socket, holders);
 		}
 	}
 }
@@ -138,25 +140,4 @@ void gt_job_locate_members(struct gt_process *process, struct gt_holders *holder
 			locate((int)process->pid, member, sockets, holders);
 	if (!process->members->len)
 		add_servers(process, sockets, holders);
-}
-
-/* The far end of a pipe may be a shell or a logger; only the job's own processes are read. */
-static bool is_same_job(const struct gt_process *process, int64_t pid)
-{
-	struct gt_proc_stat ours, theirs;
-	return gt_proc_stat((int)process->pid, 0, &ours) && gt_proc_stat((int)pid, 0, &theirs) &&
-	       (theirs.parent == process->pid || theirs.group == ours.group);
-}
-
-GArray *gt_job_related(const struct gt_process *process)
-{
-	GArray *pids = g_array_new(FALSE, FALSE, sizeof(int64_t));
-	gt_each(struct gt_member, member, process->members)
-		if (member->pid != GT_ABSENT)
-			gt_number_add(pids, member->pid);
-	gt_each(struct gt_thread, thread, process->threads)
-		for (unsigned i = 0; i < thread->peers->len; i++)
-			if (is_same_job(process, gt_number_at(thread->peers, i)))
-				gt_number_add(pids, gt_number_at(thread->peers, i));
-	return pids;
 }

@@ -8,9 +8,6 @@
  */
 void gt_job_locate_members(struct gt_process *process, struct gt_holders *holders);
 
-/** The pids (int64_t) that have to be read to explain the waits of @p process. */
-GArray *gt_job_related(const struct gt_process *process);
-
 /** Whether the process visibly has a graph runtime loaded. */
 bool gt_job_has_runtime(int pid);
 

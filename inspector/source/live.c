@@ -98,7 +98,7 @@ static void drop_unused_kernels(struct gt_process *process)
 
 struct gt_process *gt_live_look(struct gt_snapshot *snapshot, int pid,
 				const struct gt_capture_options *options,
-				struct gt_holders *holders, GError **error)
+				struct gt_proc_index *index, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
 	struct gt_process *process;
@@ -108,7 +108,7 @@ struct gt_process *gt_live_look(struct gt_snapshot *snapshot, int pid,
 		if (failure && gt_proc_stat(pid, 0, &(struct gt_proc_stat){ 0 }))
 			failure->code = GT_ERROR_IO;
 	} else if ((process = gt_attach(snapshot, pid, options->depth, options->spare_threads,
-					holders, &failure))) {
+					index, &failure))) {
 		if (options->depth >= GT_DEPTH_RUNTIME)
 			complete_attach(process, options->depth);
 		// Only an instrumented runtime makes up for the threads that we may not stop.

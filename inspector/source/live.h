@@ -6,6 +6,6 @@
 /** Append process @p pid to @p snapshot. On failure nothing is added. */
 struct gt_process *gt_live_look(struct gt_snapshot *snapshot, int pid,
 				const struct gt_capture_options *options,
-				struct gt_holders *holders, GError **error);
+				struct gt_proc_index *index, GError **error);
 
 #endif

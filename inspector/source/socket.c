@@ -7,8 +7,8 @@
 #include <sys/un.h>
 
 #include "common/limits.h"
-#include "common/target/descriptors.h"
 #include "common/target/procfs.h"
+#include "common/target/sockets.h"
 #include "common/text.h"
 #include "inspector/source/slots.h"
 

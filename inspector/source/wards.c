@@ -5,10 +5,13 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "common/limits.h"
 #include "common/slots/layout.h"
 #include "common/target/procfs.h"
 #include "inspector/source/slots.h"
+
+enum {
+	MOST_REMAINS = 256 /**< Each keeps a descriptor open. */
+};
 
 struct ward {
 	int fd, pid;
@@ -113,7 +116,7 @@ uint64_t gt_wards_update(struct gt_wards *wards)
 			     offsetof(struct gt_slots, free_lists));
 		// Short-lived workers come and go without end; only errors are worth keeping.
 		if (has_exited &&
-		    ((!head.failure_turns && !head.has_gaps) || ++remains > GT_MAX_PROCESSES)) {
+		    ((!head.failure_turns && !head.has_gaps) || ++remains > MOST_REMAINS)) {
 			wards->past_progress += head.progress;
 			g_array_remove_index(wards->members, i);
 		} else {

@@ -9,7 +9,7 @@
 
 void make_reports(const struct gt_snapshot *snapshot)
 {
-	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot);
+	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot, GT_DEFAULT_PATIENCE_NS);
 	g_auto(gt_page) page = { g_string_new(NULL), false };
 	gt_view_why(&page, diagnosis);
 	gt_view_stacks(&page, snapshot);

@@ -163,7 +163,7 @@ TEST(every_case_gets_its_verdict)
 	int wrong = 0;
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
 		g_autoptr(gt_snapshot) snapshot = make_snapshot(cases[i].records);
-		g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot);
+		g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot, GT_DEFAULT_PATIENCE_NS);
 		const struct gt_finding *first = gt_at(diagnosis->findings, 0);
 		g_autofree char *got = g_strjoin(" ", gt_verdict_name(diagnosis->verdict),
 						 first ? first->id : NULL, NULL);
@@ -197,7 +197,7 @@ TEST(across_hosts_the_minority_is_blamed_once)
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
 		g_autoptr(gt_snapshot) snapshot = make_snapshot(jobs[i]);
-		g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot);
+		g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot, GT_DEFAULT_PATIENCE_NS);
 		assert_int_equal(diagnosis->findings->len, 1);
 		const struct gt_finding *finding = diagnosis->findings->pdata[0];
 		assert_int_equal(finding->suspects->len, 1);
@@ -212,7 +212,7 @@ TEST(workers_that_all_do_the_same_have_no_odd_one)
 {
 	g_autoptr(gt_snapshot) snapshot = make_snapshot(
 		OF_THREE(0) IN_THREE(7) OF_THREE(1) IN_THREE(7) OF_THREE(2) IN_THREE(7));
-	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot);
+	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot, GT_DEFAULT_PATIENCE_NS);
 	assert_int_equal(diagnosis->groups->len, 1);
 	assert_int_equal(diagnosis->findings->len, 0);
 	assert_null(gt_crowd_contrast(diagnosis->groups));
@@ -222,7 +222,7 @@ TEST(of_the_far_ends_of_a_pipe_the_unread_one_is_named)
 {
 	g_autoptr(gt_snapshot) snapshot = make_snapshot(
 		ALONE IN_KERNEL("compute", "pipe_read", ",'peers':[2,5]") PROCESS(2, ""));
-	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot);
+	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot, GT_DEFAULT_PATIENCE_NS);
 	assert_int_equal(diagnosis->gaps->len, 1);
 	const struct gt_gap *gap = diagnosis->gaps->pdata[0];
 	assert_string_equal(gap->why, "it depends on pid 5, which was not read");
@@ -235,7 +235,7 @@ TEST(a_suspect_is_said_to_have_exited_only_if_it_has)
 						    THREAD(2, "unknown", "") };
 	for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
 		g_autoptr(gt_snapshot) snapshot = make_snapshot(jobs[i]);
-		g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot);
+		g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot, GT_DEFAULT_PATIENCE_NS);
 		const struct gt_finding *finding = gt_at(diagnosis->findings, 0);
 		assert_non_null(finding);
 		assert_int_equal(g_str_has_suffix(finding->evidence->pdata[0], "has exited."), i);

@@ -91,7 +91,7 @@ static struct gt_node *node_of(const struct gt_step *step, unsigned index)
 static char *diagnose(void)
 {
 	g_autoptr(gt_snapshot) snapshot = ask();
-	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot);
+	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot, GT_DEFAULT_PATIENCE_NS);
 	const struct gt_finding *finding = gt_at(diagnosis->findings, 0);
 	GString *text = g_string_new(gt_verdict_name(diagnosis->verdict));
 	if (finding) {

@@ -42,7 +42,7 @@ TEST(the_golden_slots_are_read_whole)
 	assert_int_equal(process->members->len, 3);
 	assert_int_equal(process->history->len, GT_SLOTS_HISTORY);
 	assert_int_equal(process->steps->len, 1);
-	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot);
+	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot, GT_DEFAULT_PATIENCE_NS);
 	assert_int_equal(diagnosis->verdict, GT_VERDICT_ERROR);
 	assert_non_null(strstr(diagnosis->summary, "warmup/switch"));
 }
@@ -76,7 +76,7 @@ TEST(corrupt_or_cut_slots_give_a_diagnosis_or_an_error)
 		g_autoptr(gt_snapshot) snapshot = load(bytes, &error);
 		assert_true(!snapshot != !error);
 		if (snapshot)
-			gt_diagnosis_free(gt_diagnose(snapshot));
+			gt_diagnosis_free(gt_diagnose(snapshot, GT_DEFAULT_PATIENCE_NS));
 		++*(snapshot ? &read : &refused);
 	}
 	assert_true(read > 100 && refused > 100);

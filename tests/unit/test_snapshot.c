@@ -60,7 +60,8 @@ static void assert_covered(const struct gt_record *record, const json_t *objects
 		g_autoptr(json_t) found = are_lines ? having(lines, "type", field->record->type)
 						    : having(objects, field->name, NULL);
 		for (const char *const *word = field->choices; word && *word; word++)
-			json_decref(having(found, field->name, *word));
+			if (!field->is_rare || word != field->choices)
+				json_decref(having(found, field->name, *word));
 		g_autoptr(json_t) items = json_array();
 		for (size_t i = 0; field->type == GT_FIELD_LIST && i < json_array_size(found); i++)
 			json_array_extend(items,
@@ -183,7 +184,7 @@ TEST(inconsistent_snapshots_still_give_short_reports)
 		g_autofree char *text = mutated_golden(chance);
 		g_autoptr(gt_snapshot) snapshot = read_snapshot(text, NULL);
 		assert_non_null(snapshot);
-		g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot);
+		g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot, GT_DEFAULT_PATIENCE_NS);
 		g_auto(gt_page) page;
 		gt_page_init(&page);
 		gt_view_why(&page, diagnosis);

@@ -2,10 +2,12 @@
 
 #include "common/root/root.h"
 #include "common/target/files.h"
+#include "inspector/analyze/diagnosis.h"
 
 enum {
 	DEFAULT_WATCH_S = 2,
-	LONGEST_WATCH_S = 24 * 3600
+	LONGEST_WATCH_S = 24 * 3600,
+	LONGEST_PATIENCE_S = 366 * 24 * 3600,
 };
 
 enum gt_exit gt_print_snapshot(const struct gt_snapshot *snapshot, bool as_json,
@@ -53,7 +55,7 @@ static bool set_file_search(const char *image, bool debuginfod, struct gt_argume
 bool gt_command_parse(const struct gt_command *command, char **words, unsigned common,
 		      const GOptionEntry *own, struct gt_arguments *ret)
 {
-	g_autofree char *watch = NULL, *image = NULL;
+	g_autofree char *watch = NULL, *patience = NULL, *image = NULL;
 	g_autoptr(GError) error = NULL;
 	gboolean debuginfod = FALSE;
 	const GOptionEntry file_options[] = {
@@ -72,20 +74,30 @@ bool gt_command_parse(const struct gt_command *command, char **words, unsigned c
 		  "SECONDS" },
 		{ 0 },
 	};
+	const GOptionEntry patience_option[] = {
+		{ "patience", 0, 0, G_OPTION_ARG_FILENAME, &patience,
+		  "Time after which a wait that might still end counts as hung (default 300)",
+		  "SECONDS" },
+		{ 0 },
+	};
 	const GOptionEntry strict_option[] = {
 		GT_OPTION_STRICT(&ret->strict),
 		{ 0 },
 	};
 	g_auto(gt_cli) cli = {
 		.tables = { own, common & GT_WITH_WATCH ? watch_option : NULL,
+			    common & GT_WITH_PATIENCE ? patience_option : NULL,
 			    common & GT_WITH_STRICT ? strict_option : NULL,
 			    common & GT_WITH_FILES ? file_options : NULL },
 		.wraps_a_command = common & GT_WRAPS_A_COMMAND,
 	};
 	ret->watch_ns = DEFAULT_WATCH_S * GT_SECOND;
+	ret->patience_ns = GT_DEFAULT_PATIENCE_NS;
 	if (!gt_cli_parse(command, words, &cli))
 		ret->status = cli.status;
-	else if (!gt_cli_seconds(command, "--watch", watch, LONGEST_WATCH_S, &ret->watch_ns))
+	else if (!gt_cli_seconds(command, "--watch", watch, LONGEST_WATCH_S, &ret->watch_ns) ||
+		 !gt_cli_seconds(command, "--patience", patience, LONGEST_PATIENCE_S,
+				 &ret->patience_ns))
 		ret->status = GT_EXIT_USAGE;
 	else if (common & GT_NEEDS_OPERANDS && !*cli.operands)
 		ret->status = gt_usage_error(

@@ -10,7 +10,7 @@ extern const struct gt_command gt_command_why, gt_command_stacks, gt_command_sna
 
 struct gt_arguments {
 	gboolean json, socket_only, strict;
-	int64_t watch_ns;
+	int64_t watch_ns, patience_ns;
 	struct gt_root *root;
 	char *debuginfod_find;
 	char **operands;     /**< Never NULL. */
@@ -27,6 +27,7 @@ enum gt_common_options {
 	GT_WITH_STRICT = 1 << 2,
 	GT_WRAPS_A_COMMAND = 1 << 3, /**< Options after the first operand are not ours. */
 	GT_WITH_FILES = 1 << 4,	     /**< --root and --debuginfod. */
+	GT_WITH_PATIENCE = 1 << 5,
 };
 
 /** Parse @p words with the command's @p own options, if any. False if it is not to run. */
@@ -39,8 +40,11 @@ enum gt_why_form {
 	GT_WHY_TRACE,
 };
 
-/** Read the operands, and print their diagnosis. */
+/** Read the operands, or without any the user's only job, and print their diagnosis. */
 enum gt_exit gt_print_why(const struct gt_arguments *arguments, enum gt_why_form form);
+
+/** Print one line for each of the processes @p pids (int64_t). */
+enum gt_exit gt_print_list(const GArray *pids, bool as_json);
 
 /** Print one of the two forms of a view, and return whether the snapshot was complete. */
 enum gt_exit gt_print_snapshot(const struct gt_snapshot *snapshot, bool as_json,

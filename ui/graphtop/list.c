@@ -2,6 +2,18 @@
 #include "ui/graphtop/command.h"
 #include "ui/graphtop/view/processes.h"
 
+enum gt_exit gt_print_list(const GArray *pids, bool as_json)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(gt_snapshot) snapshot = gt_snapshot_new();
+	struct gt_capture_options capture = { .depth = GT_DEPTH_RUNTIME,
+					      .spare_threads = true,
+					      .skip_unreadable = true };
+	if (!gt_capture(snapshot, pids, &capture, &error))
+		return gt_failure(error);
+	return gt_print_snapshot(snapshot, as_json, gt_view_list, gt_view_list_json);
+}
+
 static enum gt_exit run(const struct gt_command *command, char **words)
 {
 	g_auto(gt_arguments) arguments = { 0 };
@@ -9,16 +21,8 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		return arguments.status;
 	if (arguments.operands[0])
 		return gt_usage_error(command, "list takes no target");
-
-	g_autoptr(GError) error = NULL;
 	g_autoptr(GArray) pids = gt_job_candidates();
-	g_autoptr(gt_snapshot) snapshot = gt_snapshot_new();
-	struct gt_capture_options capture = { .depth = GT_DEPTH_RUNTIME,
-					      .spare_threads = true,
-					      .skip_unreadable = true };
-	if (!gt_capture(snapshot, pids, &capture, &error))
-		return gt_failure(error);
-	return gt_print_snapshot(snapshot, arguments.json, gt_view_list, gt_view_list_json);
+	return gt_print_list(pids, arguments.json);
 }
 
 const struct gt_command gt_command_list = { "list", "",

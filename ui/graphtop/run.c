@@ -2,11 +2,9 @@
 #include "common/preload.h"
 #include "common/slots/layout.h"
 #include "common/text.h"
-#include "inspector/source/job.h"
 #include "ui/graphtop/command.h"
-#include "ui/graphtop/supervisor.h"
+#include "ui/graphtop/watchdog.h"
 
-#define WATCH_NS (2 * GT_SECOND)
 enum {
 	LONGEST_TIMEOUT_S = 366 * 24 * 3600
 };
@@ -17,23 +15,11 @@ struct watchdog {
 	bool as_json;
 };
 
-/* The instrumented processes, those that have only loaded a runtime so far, and the command. */
-static GArray *pids_to_read(const struct gt_supervisor *supervisor, const struct gt_wards *wards)
-{
-	GArray *pids = gt_wards_living(wards);
-	g_autoptr(GArray) descendants = gt_supervisor_descendants();
-	for (unsigned i = 0; i < descendants->len; i++)
-		if (gt_job_has_runtime((int)gt_number_at(descendants, i)))
-			gt_number_add(pids, gt_number_at(descendants, i));
-	if (!pids->len)
-		gt_number_add(pids, supervisor->child);
-	return pids;
-}
-
 static void write_report(const struct watchdog *watchdog, const struct gt_snapshot *snapshot,
 			 const struct gt_run_end *end)
 {
-	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot);
+	g_autoptr(gt_diagnosis) diagnosis =
+		gt_diagnose(snapshot, end->timeout_ns ? end->timeout_ns : GT_DEFAULT_PATIENCE_NS);
 	gt_run_conclude(diagnosis, end);
 	g_auto(gt_page) page;
 	gt_aside_init(&page, watchdog->report);
@@ -47,19 +33,13 @@ static void write_report(const struct watchdog *watchdog, const struct gt_snapsh
 }
 
 static void report(const struct watchdog *watchdog, const struct gt_supervisor *supervisor,
-		   const struct gt_wards *wards)
+		   struct gt_snapshot *snapshot)
 {
-	g_autoptr(gt_snapshot) snapshot = gt_snapshot_new();
 	struct gt_run_end end = { .wait_status = supervisor->wait_status,
-				  .was_instrumented = wards->admitted > 0 };
-	if (!supervisor->has_exited) {
-		g_autoptr(GArray) pids = pids_to_read(supervisor, wards);
-		struct gt_capture_options capture = { WATCH_NS, GT_DEPTH_RUNTIME, .follow = true,
-						      .skip_unreadable = true };
-		gt_capture(snapshot, pids, &capture, NULL);
-		end.timeout_ns = watchdog->timeout_ns;
-	}
-	gt_wards_add_remains(wards, snapshot, supervisor->has_exited && supervisor->wait_status);
+				  .timeout_ns = supervisor->has_exited ? 0 : watchdog->timeout_ns,
+				  .was_instrumented = supervisor->wards->admitted > 0 };
+	gt_wards_add_remains(supervisor->wards, snapshot,
+			     supervisor->has_exited && supervisor->wait_status);
 	write_report(watchdog, snapshot, &end);
 }
 
@@ -72,13 +52,14 @@ static int supervise(const struct watchdog *watchdog, char **command, char ***en
 		*environment =
 			g_environ_setenv(*environment, GT_WATCHDOG_VARIABLE, wards->address, TRUE);
 	if (!wards || !gt_output_check(watchdog->report, &error) ||
-	    !gt_supervisor_start(&supervisor, command, *environment, &error)) {
+	    !gt_supervisor_start(&supervisor, wards, command, *environment, &error)) {
 		gt_failure(error);
 		return GT_EXIT_RUN_FAILED;
 	}
-	gt_supervisor_wait(&supervisor, wards, watchdog->timeout_ns);
+	g_autoptr(gt_snapshot) snapshot = gt_watchdog_wait(&supervisor, watchdog->timeout_ns);
+	snapshot = snapshot ? snapshot : gt_snapshot_new();
 	if (!supervisor.has_exited || watchdog->report)
-		report(watchdog, &supervisor, wards);
+		report(watchdog, &supervisor, snapshot);
 	g_clear_pointer(&wards, gt_wards_free);
 	if (supervisor.has_exited)
 		return gt_supervisor_pass_status(&supervisor);

@@ -7,7 +7,7 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-#include "common/target/procfs.h"
+#include "common/target/process_tree.h"
 #include "ui/graphtop/command.h"
 
 enum {
@@ -26,8 +26,8 @@ int gt_become(char **command, char **environment)
 	return failure == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
 }
 
-bool gt_supervisor_start(struct gt_supervisor *supervisor, char **command, char **environment,
-			 GError **error)
+bool gt_supervisor_start(struct gt_supervisor *supervisor, struct gt_wards *wards, char **command,
+			 char **environment, GError **error)
 {
 	static const int handled[] = { SIGCHLD, SIGHUP,	 SIGINT,  SIGQUIT,
 				       SIGTERM, SIGALRM, SIGUSR1, SIGUSR2 };
@@ -39,7 +39,8 @@ bool gt_supervisor_start(struct gt_supervisor *supervisor, char **command, char 
 	(void)signal(SIGCHLD, SIG_DFL);
 	// Orphans stay our descendants, so that they can be read, and ended with the rest.
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	*supervisor = (struct gt_supervisor){ .signals = signalfd(-1, &signals, SFD_CLOEXEC) };
+	*supervisor = (struct gt_supervisor){ .signals = signalfd(-1, &signals, SFD_CLOEXEC),
+					      .wards = wards };
 	supervisor->child = supervisor->signals < 0 ? -1 : fork();
 	if (supervisor->child == 0) {
 		sigprocmask(SIG_SETMASK, &before, NULL);
@@ -72,46 +73,31 @@ static void handle_signal(struct gt_supervisor *supervisor)
 		kill(supervisor->child, (int)info.ssi_signo);
 }
 
-void gt_supervisor_wait(struct gt_supervisor *supervisor, struct gt_wards *wards,
-			int64_t timeout_ns)
+bool gt_supervisor_stays_quiet(struct gt_supervisor *supervisor, int64_t duration_ns)
 {
-	uint64_t progress = 0;
+	uint64_t progress = supervisor->progress;
 	int64_t quiet_ns = 0;
-	while (!supervisor->has_exited && (!timeout_ns || quiet_ns < timeout_ns)) {
+	do {
 		struct pollfd polled[] = { { supervisor->signals, POLLIN, 0 },
-					   { wards->fd, POLLIN, 0 } };
+					   { supervisor->wards->fd, POLLIN, 0 } };
 		int64_t before_ns = gt_now_ns();
-		poll(polled, G_N_ELEMENTS(polled), TICK_MS);
+		poll(polled, G_N_ELEMENTS(polled),
+		     (int)CLAMP((duration_ns - quiet_ns) / GT_MILLISECOND + 1, 0, TICK_MS));
 		if (polled[0].revents)
 			handle_signal(supervisor);
-		uint64_t now = gt_wards_update(wards);
+		supervisor->progress = gt_wards_update(supervisor->wards);
+		if (supervisor->has_exited || supervisor->progress != progress)
+			return false;
 		// Time for which the whole job was suspended, and we with it, does not count.
-		quiet_ns = now == progress ? quiet_ns + MIN(gt_now_ns() - before_ns, GT_SECOND) : 0;
-		progress = now;
-	}
+		quiet_ns += MIN(gt_now_ns() - before_ns, GT_SECOND);
+	} while (quiet_ns < duration_ns);
+	return true;
 }
 
 GArray *gt_supervisor_descendants(void)
 {
-	g_autoptr(GArray) pids = gt_proc_numbers(".");
-	g_autoptr(GHashTable) parents = g_hash_table_new(NULL, NULL);
-	for (unsigned i = 0; i < pids->len; i++) {
-		struct gt_proc_stat stat;
-		int pid = g_array_index(pids, int, i);
-		if (gt_proc_stat(pid, 0, &stat))
-			g_hash_table_insert(parents, GINT_TO_POINTER(pid),
-					    GINT_TO_POINTER(stat.parent));
-	}
-	GArray *descendants = g_array_new(FALSE, FALSE, sizeof(int64_t));
-	for (unsigned i = 0; i < pids->len; i++) {
-		void *ancestor = GINT_TO_POINTER(g_array_index(pids, int, i));
-		for (unsigned hops = 0; ancestor && hops < pids->len; hops++) {
-			ancestor = g_hash_table_lookup(parents, ancestor);
-			if (GPOINTER_TO_INT(ancestor) == getpid())
-				gt_number_add(descendants, g_array_index(pids, int, i));
-		}
-	}
-	return descendants;
+	g_autoptr(gt_process_tree) tree = gt_process_tree_new();
+	return gt_process_tree_descendants(tree, getpid());
 }
 
 static unsigned signal_job(struct gt_supervisor *supervisor, int number)

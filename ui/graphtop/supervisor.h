@@ -13,17 +13,18 @@ struct gt_supervisor {
 	int signals;
 	bool has_exited;
 	int wait_status;
+	struct gt_wards *wards;
+	uint64_t progress;
 };
 
 /** Become @p command. Returns only on failure, with a message printed and the status to give. */
 int gt_become(char **command, char **environment);
 
-bool gt_supervisor_start(struct gt_supervisor *supervisor, char **command, char **environment,
-			 GError **error);
+bool gt_supervisor_start(struct gt_supervisor *supervisor, struct gt_wards *wards, char **command,
+			 char **environment, GError **error);
 
-/** Pass on signals until the command exits, or no step has finished for @p timeout_ns, if not 0. */
-void gt_supervisor_wait(struct gt_supervisor *supervisor, struct gt_wards *wards,
-			int64_t timeout_ns);
+/** Pass on signals for @p duration_ns. False as soon as the command exits or a ward ends a step. */
+bool gt_supervisor_stays_quiet(struct gt_supervisor *supervisor, int64_t duration_ns);
 
 /** The pids (int64_t) of all living processes that the command has started, and its own. */
 GArray *gt_supervisor_descendants(void);

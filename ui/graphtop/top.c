@@ -11,7 +11,8 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	};
 	g_auto(gt_arguments) arguments = { 0 };
 	int64_t interval_ns = GT_SECOND;
-	if (!gt_command_parse(command, words, GT_WITH_WATCH | GT_WITH_FILES | GT_WITH_STRICT,
+	if (!gt_command_parse(command, words,
+			      GT_WITH_WATCH | GT_WITH_FILES | GT_WITH_STRICT | GT_WITH_PATIENCE,
 			      options, &arguments))
 		return arguments.status;
 	if (!gt_cli_seconds(command, "--interval", interval, GT_LONGEST_INTERVAL_S, &interval_ns))
@@ -23,8 +24,8 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 					      .follow = true };
 	bool reads_input = g_strv_contains((const char *const *)arguments.operands, "-");
 	if (!arguments.json && !reads_input &&
-	    gt_tui_run(arguments.operands, &capture, MAX(interval_ns, GT_SHORTEST_INTERVAL_NS),
-		       &error))
+	    gt_tui_run(arguments.operands, &capture, arguments.patience_ns,
+		       MAX(interval_ns, GT_SHORTEST_INTERVAL_NS), &error))
 		return error ? gt_failure(error) : GT_EXIT_FINE;
 	if (!arguments.operands[0])
 		return gt_usage_error(NULL, "name a command, a pid or a snapshot");

@@ -1,5 +1,6 @@
 #include "ui/graphtop/view/why.h"
 
+#include "inspector/source/own_jobs.h"
 #include "ui/graphtop/command.h"
 #include "ui/graphtop/view/dot.h"
 #include "ui/graphtop/view/trace.h"
@@ -13,19 +14,10 @@ static enum gt_exit print_trace(const struct gt_snapshot *snapshot, enum gt_exit
 	return GT_EXIT_CANNOT_INSPECT;
 }
 
-enum gt_exit gt_print_why(const struct gt_arguments *arguments, enum gt_why_form form)
+static enum gt_exit print_diagnosis(const struct gt_snapshot *snapshot,
+				    const struct gt_arguments *arguments, enum gt_why_form form)
 {
-	g_autoptr(GError) error = NULL;
-	struct gt_capture_options capture = { .watch_ns = arguments->watch_ns,
-					      .depth = form == GT_WHY_TRACE ? GT_DEPTH_DETAILS
-									    : GT_DEPTH_RUNTIME,
-					      .socket_only = arguments->socket_only,
-					      .follow = true };
-	g_autoptr(gt_snapshot) snapshot = gt_targets_load(arguments->operands, &capture, &error);
-	if (!snapshot)
-		return gt_failure(error);
-
-	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot);
+	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot, arguments->patience_ns);
 	enum gt_exit status = gt_report_exit(
 		diagnosis->findings, diagnosis->verdict == GT_VERDICT_UNKNOWN, arguments->strict);
 	if (form == GT_WHY_TRACE)
@@ -42,6 +34,39 @@ enum gt_exit gt_print_why(const struct gt_arguments *arguments, enum gt_why_form
 	return gt_print_text(page.text->str, status);
 }
 
+static enum gt_exit print_choice(const GArray *pids, bool as_json)
+{
+	if (!pids->len) {
+		gt_print_message("this user runs no TensorFlow, PyTorch, JAX or Python job here; "
+				 "name a pid or a snapshot");
+		return GT_EXIT_CANNOT_INSPECT;
+	}
+	gt_print_message("this user runs %u jobs here; name one by its pid", pids->len);
+	gt_print_list(pids, as_json);
+	return GT_EXIT_USAGE;
+}
+
+enum gt_exit gt_print_why(const struct gt_arguments *arguments, enum gt_why_form form)
+{
+	g_autoptr(GError) error = NULL;
+	struct gt_capture_options capture = { .watch_ns = arguments->watch_ns,
+					      .depth = form == GT_WHY_TRACE ? GT_DEPTH_DETAILS
+									    : GT_DEPTH_RUNTIME,
+					      .socket_only = arguments->socket_only,
+					      .follow = true };
+	g_autoptr(gt_snapshot) snapshot = NULL;
+	if (*arguments->operands) {
+		snapshot = gt_targets_load(arguments->operands, &capture, &error);
+	} else {
+		g_autoptr(GArray) jobs = gt_own_jobs(arguments->socket_only);
+		if (jobs->len != 1)
+			return print_choice(jobs, arguments->json);
+		snapshot = gt_snapshot_new();
+		gt_capture(snapshot, jobs, &capture, &error);
+	}
+	return error ? gt_failure(error) : print_diagnosis(snapshot, arguments, form);
+}
+
 static enum gt_exit run(const struct gt_command *command, char **words)
 {
 	gboolean dot = FALSE, trace = FALSE;
@@ -53,7 +78,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	};
 	g_auto(gt_arguments) arguments = { 0 };
 	if (!gt_command_parse(command, words,
-			      GT_WITH_WATCH | GT_WITH_FILES | GT_WITH_STRICT | GT_NEEDS_OPERANDS,
+			      GT_WITH_WATCH | GT_WITH_FILES | GT_WITH_STRICT | GT_WITH_PATIENCE,
 			      options, &arguments))
 		return arguments.status;
 	if (dot && (trace || arguments.json))
@@ -62,5 +87,6 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 }
 
 const struct gt_command gt_command_why = {
-	"why", "TARGET...", "Say whether a job is hung, on which node, and whose fault it is.", run
+	"why", "[TARGET...]", "Say whether a job is hung, on which node, and whose fault it is.",
+	run
 };

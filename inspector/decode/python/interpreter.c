@@ -17,6 +17,7 @@ enum {
 	MOST_INTERPRETERS = 256,
 	INTERPRETER_REACH = 16 << 10,
 	LARGEST_RUNTIME = 4 << 20,
+	LARGEST_DATA = 16 << 20,
 	GIL_SIZE = 208,
 	LONGEST_SWITCH_INTERVAL_US = 1000000000,
 };
@@ -97,6 +98,17 @@ static void list_thread_states(struct gt_interpreter *interpreter)
 	}
 }
 
+static void find_data(struct gt_interpreter *interpreter, const struct gt_image *image)
+{
+	GElf_Phdr segment;
+	for (int i = 0; gelf_getphdr(image->elf->elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_W &&
+		    segment.p_memsz > interpreter->data_size) {
+			interpreter->data = image->bias + segment.p_vaddr;
+			interpreter->data_size = MIN(segment.p_memsz, LARGEST_DATA);
+		}
+}
+
 bool gt_interpreter_init(struct gt_interpreter *interpreter, struct gt_target *target,
 			 GError **error)
 {
@@ -115,9 +127,10 @@ bool gt_interpreter_init(struct gt_interpreter *interpreter, struct gt_target *t
 		return gt_fail(error, GT_ERROR_FORMAT, "this Python is a free-threaded build");
 
 	*interpreter = (struct gt_interpreter){
-		.heap = { &target->peek, gt_python_layout(minor) },
 		.thread_states = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
 	};
+	gt_python_heap_init(&interpreter->heap, &target->peek, gt_python_layout(minor));
+	find_data(interpreter, image);
 	interpreter->runtime = address_of(image, "_PyRuntime", &interpreter->runtime_size);
 	list_thread_states(interpreter);
 	return true;
@@ -126,6 +139,7 @@ bool gt_interpreter_init(struct gt_interpreter *interpreter, struct gt_target *t
 void gt_interpreter_clear(struct gt_interpreter *interpreter)
 {
 	g_clear_pointer(&interpreter->thread_states, g_array_unref);
+	gt_python_heap_clear(&interpreter->heap);
 }
 
 static bool is_thread_state(const struct gt_interpreter *interpreter, uint64_t address)
@@ -157,4 +171,42 @@ bool gt_interpreter_gil(const struct gt_interpreter *interpreter, struct gt_gil 
 		}
 	}
 	return false;
+}
+
+// The table of handlers has an entry {tripped, handler} for each signal.
+enum {
+	HANDLER_ENTRY = 16,
+	STANDARD_SIGNALS = 33,
+	LIKE_ENTRIES = 24,
+};
+
+/* The table is private, but ends with the real-time signals, which all have SIG_DFL, an int. */
+static bool starts_real_time_handlers(const struct gt_python_heap *heap, uint64_t at)
+{
+	uint64_t handler = gt_peek_word(heap->peek, at);
+	for (uint64_t i = 1; handler && i < LIKE_ENTRIES; i++)
+		if (gt_peek_word(heap->peek, at + i * HANDLER_ENTRY) != handler ||
+		    gt_peek_int(heap->peek, at + i * HANDLER_ENTRY - GT_WORD))
+			return false;
+	return gt_python_small_int(heap, handler) == 0;
+}
+
+GArray *gt_interpreter_signal_handlers(const struct gt_interpreter *interpreter)
+{
+	const struct gt_python_heap *heap = &interpreter->heap;
+	GArray *handlers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	for (uint64_t at = interpreter->data & -GT_WORD;
+	     at < interpreter->data + interpreter->data_size; at += GT_WORD) {
+		if (!starts_real_time_handlers(heap, at))
+			continue;
+		for (uint64_t i = 1; i <= STANDARD_SIGNALS; i++) {
+			uint64_t handler = gt_peek_word(heap->peek, at - i * HANDLER_ENTRY);
+			if (gt_python_is(heap, handler, "function") ||
+			    gt_python_is(heap, handler, "method") ||
+			    gt_python_is(heap, handler, "functools.partial"))
+				g_array_append_val(handlers, handler);
+		}
+		break;
+	}
+	return handlers;
 }

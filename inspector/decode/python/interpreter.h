@@ -8,6 +8,7 @@ struct gt_interpreter {
 	struct gt_python_heap heap;
 	GArray *thread_states; /**< Addresses, newest first. */
 	uint64_t runtime, runtime_size;
+	uint64_t data, data_size; /**< Its global variables. */
 };
 
 struct gt_gil {
@@ -22,5 +23,8 @@ void gt_interpreter_clear(struct gt_interpreter *interpreter);
 
 /** False if there is none yet: up to 3.8 it may be created with the second thread. */
 bool gt_interpreter_gil(const struct gt_interpreter *interpreter, struct gt_gil *ret);
+
+/** The addresses (uint64_t) of the Python functions that handle signals. */
+GArray *gt_interpreter_signal_handlers(const struct gt_interpreter *interpreter);
 
 #endif

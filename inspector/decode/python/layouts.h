@@ -9,6 +9,10 @@ struct gt_python_layout {
 	uint16_t thread_id, thread_cframe, thread_frame;
 	uint16_t frame_code, frame_position, frame_back, frame_locals, frame_owner, frame_is_entry;
 	uint16_t code_file, code_name, code_first_line, code_lines, code_instructions;
+	uint16_t frame_globals, frame_stack, frame_block_count, frame_blocks, coroutine_frame;
+	uint16_t code_names, code_variables, code_handlers, code_bytes;
+	uint16_t function_code, function_globals, function_closure;
+	uint8_t jumps[7], extended_argument; /**< Opcodes. The jumps end with 0. */
 	uint16_t ascii_text, compact_text;
 	uint16_t type_dict_offset, type_cached_keys, dict_keys;
 };

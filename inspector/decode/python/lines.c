@@ -1,12 +1,5 @@
 /* The three formats in which code objects have mapped instructions to lines. */
-#include "common/base.h"
-#include "inspector/decode/python/objects.h"
-
-enum {
-	BYTES_SIZE = 16,
-	BYTES_DATA = 32,
-	LARGEST_TABLE = 16 << 20
-};
+#include "inspector/decode/python/code.h"
 
 struct table {
 	const uint8_t *at, *end;
@@ -72,12 +65,10 @@ int64_t gt_python_line(const struct gt_python_heap *heap, uint64_t code, int64_t
 	int64_t first = gt_peek_int(heap->peek, code + heap->layout->code_first_line);
 	if (offset < 0) // the frame has not started
 		return first;
-	uint64_t bytes = gt_peek_word(heap->peek, code + heap->layout->code_lines);
-	uint64_t size = gt_peek_word(heap->peek, bytes + BYTES_SIZE);
-	if (size > LARGEST_TABLE)
-		return GT_ABSENT;
-	g_autofree uint8_t *copy = g_malloc(size + 1);
-	if (!gt_peek_bytes(heap->peek, bytes + BYTES_DATA, copy, size))
+	size_t size = 0;
+	g_autofree uint8_t *copy = gt_python_bytes(
+		heap, gt_peek_word(heap->peek, code + heap->layout->code_lines), &size);
+	if (!copy)
 		return GT_ABSENT;
 	struct table table = { copy, copy + size };
 	if (heap->layout->minor < 10)

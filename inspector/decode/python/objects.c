@@ -1,23 +1,83 @@
 #include "inspector/decode/python/objects.h"
 
-#include "common/base.h"
+#include <string.h>
+
 #include "common/limits.h"
 
 // The same in every supported version.
 enum {
 	OBJECT_TYPE = 8,
 	OBJECT_SIZE = 16,
-	FIRST_DIGIT = 24,
-	UNICODE_STATE = 32
+	FIRST_ITEM = 24, // Also the first digit of an int.
+	BYTES_DATA = 32,
+	UNICODE_STATE = 32,
+	TYPE_NAME = 24,
+	TYPE_SIZE = 32,
+	TYPE_FLAGS = 168,
 };
 enum {
 	UNICODE_COMPACT = 1 << 5,
-	UNICODE_ASCII = 1 << 6
+	UNICODE_ASCII = 1 << 6,
+	INT_SUBCLASS = 1 << 24,
+	TYPE_SUBCLASS_BIT = 31,
 };
 
 enum {
-	MOST_ATTRIBUTES = 4096
+	MOST_ATTRIBUTES = 1024,
+	LARGEST_BYTES = 16 << 20,
 };
+
+void gt_python_heap_init(struct gt_python_heap *heap, const struct gt_peek *peek,
+			 const struct gt_python_layout *layout)
+{
+	*heap = (struct gt_python_heap){ peek, layout,
+					 g_hash_table_new_full(NULL, NULL, NULL, g_free) };
+}
+
+void gt_python_heap_clear(struct gt_python_heap *heap)
+{
+	g_clear_pointer(&heap->types, g_hash_table_unref);
+}
+
+/* The type of every metatype is `type`, whose own type is itself. */
+static struct gt_python_type *read_type(const struct gt_peek *peek, uint64_t address)
+{
+	uint64_t metatype = gt_peek_word(peek, address + OBJECT_TYPE);
+	uint64_t root = gt_peek_word(peek, metatype + OBJECT_TYPE);
+	if (!root || gt_peek_word(peek, root + OBJECT_TYPE) != root ||
+	    !(gt_peek_word(peek, metatype + TYPE_FLAGS) >> TYPE_SUBCLASS_BIT & 1))
+		return NULL;
+	struct gt_python_type *type = g_new0(struct gt_python_type, 1);
+	type->address = address;
+	type->size = gt_peek_word(peek, address + TYPE_SIZE);
+	type->flags = gt_peek_word(peek, address + TYPE_FLAGS);
+	type->is_metatype = type->flags >> TYPE_SUBCLASS_BIT & 1;
+	uint64_t name = gt_peek_word(peek, address + TYPE_NAME);
+	for (size_t i = 0; i + 1 < sizeof type->name && (!i || type->name[i - 1]); i++)
+		type->name[i] = (char)gt_peek_number(peek, name + i, 1);
+	return type;
+}
+
+const struct gt_python_type *gt_python_type_of(const struct gt_python_heap *heap, uint64_t object)
+{
+	// A freed object starts with zero or with a pointer, where a live one has its count.
+	uint64_t head[2];
+	if (object % GT_WORD || !gt_peek_bytes(heap->peek, object, head, sizeof head) || !head[0] ||
+	    head[0] - (UINT64_C(1) << 32) < (UINT64_C(1) << 47) || head[1] % GT_WORD)
+		return NULL;
+	void *type;
+	if (!g_hash_table_lookup_extended(heap->types, GSIZE_TO_POINTER(head[1]), NULL, &type)) {
+		type = read_type(heap->peek, head[1]);
+		g_hash_table_insert(heap->types, GSIZE_TO_POINTER(head[1]), type);
+	}
+	return type;
+}
+
+bool gt_python_is(const struct gt_python_heap *heap, uint64_t object, const char *type_name)
+{
+	const struct gt_python_type *type = gt_python_type_of(heap, object);
+	return type && g_str_equal(type->name, type_name);
+}
 
 char *gt_python_text(const struct gt_python_heap *heap, uint64_t object)
 {
@@ -38,6 +98,54 @@ char *gt_python_text(const struct gt_python_heap *heap, uint64_t object)
 	return g_string_free(text, FALSE);
 }
 
+bool gt_python_c_text_is(const struct gt_python_heap *heap, uint64_t address, const char *text)
+{
+	char found[64];
+	size_t size = strlen(text) + 1;
+	return size <= sizeof found && gt_peek_bytes(heap->peek, address, found, size) &&
+	       memcmp(found, text, size) == 0;
+}
+
+bool gt_python_text_is(const struct gt_python_heap *heap, uint64_t object, const char *text)
+{
+	return gt_peek_word(heap->peek, object + OBJECT_SIZE) == strlen(text) &&
+	       gt_python_c_text_is(heap, object + heap->layout->ascii_text, text);
+}
+
+uint8_t *gt_python_bytes(const struct gt_python_heap *heap, uint64_t object, size_t *size)
+{
+	uint64_t length = gt_peek_word(heap->peek, object + OBJECT_SIZE);
+	g_autofree uint8_t *copy = length > LARGEST_BYTES ? NULL : g_malloc(length + 1);
+	if (!copy || !gt_peek_bytes(heap->peek, object + BYTES_DATA, copy, length))
+		return NULL;
+	*size = length;
+	return g_steal_pointer(&copy);
+}
+
+uint64_t gt_python_length(const struct gt_python_heap *heap, uint64_t sequence, uint64_t most)
+{
+	uint64_t length = gt_peek_word(heap->peek, sequence + OBJECT_SIZE);
+	return MIN(length, most);
+}
+
+/* From 3.14 a tuple keeps its hash before its items. */
+uint64_t gt_python_tuple_item(const struct gt_python_heap *heap, uint64_t tuple, uint64_t index)
+{
+	return gt_peek_word(heap->peek,
+			    tuple + FIRST_ITEM + (index + (heap->layout->minor >= 14)) * GT_WORD);
+}
+
+int64_t gt_python_small_int(const struct gt_python_heap *heap, uint64_t object)
+{
+	const struct gt_python_type *type = gt_python_type_of(heap, object);
+	if (!type || !(type->flags & INT_SUBCLASS))
+		return GT_ABSENT;
+	// Zero has no digits. From 3.12 their count is shifted past three bits of flags.
+	uint64_t digits = gt_peek_word(heap->peek, object + OBJECT_SIZE) >>
+			  (heap->layout->minor >= 12 ? 3 : 0);
+	return digits ? gt_peek_int(heap->peek, object + FIRST_ITEM) : 0;
+}
+
 struct entries {
 	uint64_t first_key, stride, count;
 };
@@ -47,7 +155,7 @@ static struct entries entries_of(const struct gt_python_heap *heap, uint64_t key
 	const struct gt_peek *peek = heap->peek;
 	if (heap->layout->minor < 11) {
 		uint64_t size = gt_peek_word(peek, keys + GT_WORD);
-		uint64_t indices = size * (size <= UINT8_MAX ? 1 : 2);
+		uint64_t indices = size * (size <= UINT8_MAX ? 1 : size <= UINT16_MAX ? 2 : 4);
 		return (struct entries){ keys + 6 * GT_WORD + indices, 3 * GT_WORD,
 					 gt_peek_word(peek, keys + 4 * GT_WORD) };
 	}
@@ -57,44 +165,76 @@ static struct entries entries_of(const struct gt_python_heap *heap, uint64_t key
 				 gt_peek_word(peek, keys + 3 * GT_WORD) };
 }
 
+/* The values lie beside their keys, unless @p values points to an array of them. */
+static void add_items(const struct gt_python_heap *heap, uint64_t keys, uint64_t values,
+		      uint64_t most, GArray *items)
+{
+	struct entries entries = entries_of(heap, keys);
+	uint64_t values_header = heap->layout->minor >= 13 ? GT_WORD : 0;
+	for (uint64_t i = 0; i < MIN(entries.count, most); i++) {
+		uint64_t key = entries.first_key + i * entries.stride;
+		struct gt_python_item item = {
+			gt_peek_word(heap->peek, key),
+			gt_peek_word(heap->peek,
+				     values ? values + values_header + i * GT_WORD : key + GT_WORD)
+		};
+		if (item.value)
+			g_array_append_val(items, item);
+	}
+}
+
+void gt_python_dict_items(const struct gt_python_heap *heap, uint64_t dict, uint64_t most,
+			  GArray *items)
+{
+	const struct gt_python_type *type = gt_python_type_of(heap, dict);
+	uint64_t keys = dict + heap->layout->dict_keys;
+	if (type && type->flags & GT_PYTHON_DICT)
+		add_items(heap, gt_peek_word(heap->peek, keys),
+			  gt_peek_word(heap->peek, keys + GT_WORD), most, items);
+}
+
 /* An instance has a dict, or just values whose keys its class keeps. 3.11 to 3.13 each differ. */
-static uint64_t find_storage(const struct gt_python_heap *heap, uint64_t object, uint64_t *values)
+void gt_python_attributes(const struct gt_python_heap *heap, uint64_t object, GArray *items)
 {
 	const struct gt_peek *peek = heap->peek;
 	const struct gt_python_layout *layout = heap->layout;
-	uint64_t type = gt_peek_word(peek, object + OBJECT_TYPE);
-	uint64_t dict = gt_peek_word(
-		peek, layout->minor < 11
-			      ? object + gt_peek_word(peek, type + layout->type_dict_offset)
-			      : object - 3 * GT_WORD);
-	if (dict && dict % 2 == 0) {
-		*values = gt_peek_word(peek, dict + layout->dict_keys + GT_WORD);
-		return gt_peek_word(peek, dict + layout->dict_keys);
+	const struct gt_python_type *type = gt_python_type_of(heap, object);
+	if (!type)
+		return;
+	if (layout->minor < 11 || !(type->flags & GT_PYTHON_MANAGED_DICT)) {
+		int64_t offset =
+			(int64_t)gt_peek_word(peek, type->address + layout->type_dict_offset);
+		if (offset > 0)
+			gt_python_dict_items(heap, gt_peek_word(peek, object + (uint64_t)offset),
+					     MOST_ATTRIBUTES, items);
+		return;
 	}
-	if (layout->minor == 11)
-		*values = gt_peek_word(peek, object - 4 * GT_WORD);
-	else
-		*values = layout->minor == 12 ? dict + 1 : object + 2 * GT_WORD;
-	return layout->minor < 11 ? 0 : gt_peek_word(peek, type + layout->type_cached_keys);
+	uint64_t dict = gt_peek_word(peek, object - 3 * GT_WORD), values = 0;
+	if (dict && dict % 2 == 0)
+		gt_python_dict_items(heap, dict, MOST_ATTRIBUTES, items);
+	else if (layout->minor == 11)
+		values = gt_peek_word(peek, object - 4 * GT_WORD);
+	else if (layout->minor == 12)
+		values = dict ? dict + 1 : 0;
+	else if (type->flags & GT_PYTHON_INLINE_VALUES)
+		values = object + type->size;
+	if (values)
+		add_items(heap, gt_peek_word(peek, type->address + layout->type_cached_keys),
+			  values, MOST_ATTRIBUTES, items);
+}
+
+uint64_t gt_python_find_item(const struct gt_python_heap *heap, const GArray *items,
+			     const char *name)
+{
+	for (unsigned i = 0; i < items->len; i++)
+		if (gt_python_text_is(heap, gt_python_item_at(items, i)->key, name))
+			return gt_python_item_at(items, i)->value;
+	return 0;
 }
 
 uint64_t gt_python_attribute(const struct gt_python_heap *heap, uint64_t object, const char *name)
 {
-	uint64_t values;
-	struct entries entries = entries_of(heap, find_storage(heap, object, &values));
-	uint64_t values_header = heap->layout->minor >= 13 ? GT_WORD : 0;
-	for (uint64_t i = 0; i < MIN(entries.count, MOST_ATTRIBUTES); i++) {
-		uint64_t key = entries.first_key + i * entries.stride;
-		g_autofree char *text = gt_python_text(heap, gt_peek_word(heap->peek, key));
-		if (g_strcmp0(text, name) == 0)
-			return gt_peek_word(heap->peek,
-					    values ? values + values_header + i * GT_WORD
-						   : key + GT_WORD);
-	}
-	return 0;
-}
-
-bool gt_python_is_true(const struct gt_python_heap *heap, uint64_t boolean)
-{
-	return gt_peek_int(heap->peek, boolean + FIRST_DIGIT) == 1;
+	g_autoptr(GArray) items = gt_python_items_new();
+	gt_python_attributes(heap, object, items);
+	return gt_python_find_item(heap, items, name);
 }

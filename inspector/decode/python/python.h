@@ -1,6 +1,7 @@
 /* The Python side of each thread: frames, name, and what it has to do with the GIL. */
 #ifndef GT_PYTHON_H
 #define GT_PYTHON_H
+#include "inspector/decode/depth.h"
 #include "inspector/decode/look.h"
 
 /** NULL if the target has no Python that can be read; if it has one, that is recorded as a gap. */
@@ -11,7 +12,10 @@ void gt_python_free(struct gt_python *python);
  * may be stopped. */
 void gt_python_copy_frames(const struct gt_sample *sample, void *data);
 
-/** Fill in the threads of @p look, whose system calls must have been decoded. */
-void gt_python_decode(struct gt_python *python, const struct gt_look *look);
+/** Give the threads of @p look their frames and names. */
+void gt_python_decode_frames(struct gt_python *python, const struct gt_look *look);
+
+/** Then, once their system calls have been decoded, find what they wait for. */
+void gt_python_decode(struct gt_python *python, const struct gt_look *look, enum gt_depth depth);
 
 #endif

@@ -114,6 +114,15 @@ static void add_details(struct gt_tf_decoder *decoder)
 	gt_tf_decode_registry(decoder);
 }
 
+/* A forked loader has a copy of its parent's heap, whose steps are none of its own. */
+static bool may_run_steps(const struct gt_process *process)
+{
+	gt_each(struct gt_thread, thread, process->threads)
+		if (thread->entry || thread->role == GT_ROLE_POOL || thread->wait == GT_WAIT_SERVER)
+			return true;
+	return !process->forked;
+}
+
 void gt_tensorflow_decode(const struct gt_look *look, enum gt_depth depth)
 {
 	g_autoptr(GPtrArray) images = find_images(look);
@@ -146,7 +155,7 @@ void gt_tensorflow_decode(const struct gt_look *look, enum gt_depth depth)
 		decoder.objects[kind] = g_array_new(FALSE, FALSE, GT_WORD);
 
 	gt_tf_decode_threads(&decoder);
-	if (depth >= GT_DEPTH_RUNTIME) {
+	if (depth >= GT_DEPTH_RUNTIME && may_run_steps(look->process)) {
 		check_symbols(&decoder);
 		decode_heap(&decoder);
 	}

@@ -214,12 +214,12 @@ static void explain(struct gt_scene *scene)
 	}
 }
 
-struct gt_scene *gt_scene_new(struct gt_snapshot *snapshot)
+struct gt_scene *gt_scene_new(struct gt_snapshot *snapshot, int64_t patience_ns)
 {
 	struct gt_scene *scene = g_atomic_rc_box_new(struct gt_scene);
 	*scene = (struct gt_scene){
 		snapshot,
-		gt_diagnose(snapshot),
+		gt_diagnose(snapshot, patience_ns),
 		gt_now_ns(),
 		.nodes = g_array_new(FALSE, FALSE, sizeof(struct gt_item)),
 		.step_facts = g_hash_table_new_full(NULL, NULL, NULL, facts_free),

@@ -66,7 +66,7 @@ struct gt_scene {
 };
 
 /** Takes over @p snapshot. */
-struct gt_scene *gt_scene_new(struct gt_snapshot *snapshot);
+struct gt_scene *gt_scene_new(struct gt_snapshot *snapshot, int64_t patience_ns);
 void gt_scene_release(struct gt_scene *scene);
 
 uint64_t gt_key_mix(uint64_t key, uint64_t value);

@@ -139,6 +139,7 @@ static void add_children(struct builder *builder, const struct gt_item *row,
 	// A step's other partitions are reached through its nodes.
 	if (vertex->kind != GT_VERTEX_STEP)
 		g_ptr_array_extend(children, vertex->also, NULL, NULL);
+	g_ptr_array_extend(children, vertex->possible, NULL, NULL);
 	if (on_path)
 		add_vertex(builder, row, on_path, 0);
 	for (unsigned i = 0; i < MIN(children->len, MOST_CHILDREN); i++)
@@ -165,8 +166,8 @@ static void add_vertex(struct builder *builder, const struct gt_item *parent,
 	item.flags |= (on_path ? ON_PATH : 0) | (closes_cycle ? CLOSES_CYCLE : 0);
 	if (on_path && !closes_cycle && vertex == builder->cause)
 		item.flags |= IS_CAUSE | GT_ROW_COMES_FIRST;
-	bool folds = !closes_cycle &&
-		     (vertex->next->len || vertex->also->len || vertex->kind == GT_VERTEX_STEP);
+	bool folds = !closes_cycle && (vertex->next->len || vertex->also->len ||
+				       vertex->possible->len || vertex->kind == GT_VERTEX_STEP);
 	bool has_room = parent ? parent->depth < DEEPEST_OPEN && builder->rows->len < MOST_OPEN_ROWS
 			       : builder->trees++ < MOST_OPEN_TREES;
 	const struct gt_item *row =

@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "ui/graphtop/panes/filter.h"
 #include "ui/graphtop/tui/app.h"
+#include "ui/graphtop/view/why.h"
 
 enum {
 	SIDE_BY_SIDE_FROM_WIDTH = 160,
@@ -79,7 +80,8 @@ static void draw_verdict(const struct gt_app *app, struct gt_box *box)
 	}
 	gt_lines_take(lines, styles[diagnosis->verdict],
 		      g_ascii_strup(gt_verdict_name(diagnosis->verdict), -1));
-	gt_lines_put(lines, GT_BOLD, "%s%s: %s", diagnosis->age_ns < 0 ? "" : " for ",
+	gt_lines_put(lines, GT_BOLD, "%s%s: %s",
+		     diagnosis->age_ns < 0 ? "" : gt_view_age_lead(diagnosis),
 		     diagnosis->age_ns < 0 ? "" : age, diagnosis->summary);
 	g_autoptr(GPtrArray) wrapped = app->pane == GT_OVERVIEW ? gt_lines_wrap(lines, box->width)
 								: g_ptr_array_ref(lines);

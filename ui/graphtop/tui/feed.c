@@ -20,6 +20,7 @@ enum {
 
 struct gt_feed {
 	struct gt_capture_options options;
+	int64_t patience_ns;
 	int descriptor;
 	GThreadPool *chores;
 
@@ -154,7 +155,7 @@ static void capture_once(struct gt_feed *feed)
 	g_mutex_unlock(&feed->lock);
 	int64_t before_ns = own_cpu_ns();
 	struct gt_snapshot *snapshot = fetch(&order, &error);
-	struct gt_scene *scene = snapshot ? gt_scene_new(snapshot) : NULL;
+	struct gt_scene *scene = snapshot ? gt_scene_new(snapshot, feed->patience_ns) : NULL;
 	g_mutex_lock(&feed->lock);
 	if (order.aim == feed->aim) {
 		feed->captures++;
@@ -239,10 +240,12 @@ static void do_chore(void *data, void *context)
 	gt_scene_release(chore->scene);
 }
 
-struct gt_feed *gt_feed_new(const struct gt_capture_options *options, int64_t interval_ns)
+struct gt_feed *gt_feed_new(const struct gt_capture_options *options, int64_t patience_ns,
+			    int64_t interval_ns)
 {
 	struct gt_feed *feed = g_new0(struct gt_feed, 1);
 	feed->options = *options;
+	feed->patience_ns = patience_ns;
 	feed->interval_ns = interval_ns;
 	feed->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	// Curses handles these, and must do so on its own thread.

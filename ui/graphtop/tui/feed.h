@@ -18,7 +18,8 @@ struct gt_news {
 };
 
 /** The feed lives as long as the process. */
-struct gt_feed *gt_feed_new(const struct gt_capture_options *options, int64_t interval_ns);
+struct gt_feed *gt_feed_new(const struct gt_capture_options *options, int64_t patience_ns,
+			    int64_t interval_ns);
 
 /** Becomes readable when there is news. */
 int gt_feed_descriptor(const struct gt_feed *feed);

@@ -59,15 +59,15 @@ static void loop(struct gt_app *app)
 	}
 }
 
-bool gt_tui_run(char *const *targets, const struct gt_capture_options *options, int64_t interval_ns,
-		GError **error)
+bool gt_tui_run(char *const *targets, const struct gt_capture_options *options, int64_t patience_ns,
+		int64_t interval_ns, GError **error)
 {
 	// Static, like the feed's threads, which may be in the middle of a capture when we leave.
 	static struct gt_app app;
 	if (!gt_terminal_open())
 		return false;
 	app = (struct gt_app){
-		gt_feed_new(options, interval_ns),
+		gt_feed_new(options, patience_ns, interval_ns),
 		.vitals = g_array_new(FALSE, FALSE, sizeof(struct gt_vitals)),
 		.interval_ns = interval_ns,
 		.way_back = g_array_new(FALSE, FALSE, sizeof(enum gt_pane_id)),

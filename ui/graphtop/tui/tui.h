@@ -9,7 +9,7 @@ enum {
 
 /** False if there is no terminal to show it on. Otherwise @p error is set if no target could be
  * read. */
-bool gt_tui_run(char *const *targets, const struct gt_capture_options *options, int64_t interval_ns,
-		GError **error);
+bool gt_tui_run(char *const *targets, const struct gt_capture_options *options, int64_t patience_ns,
+		int64_t interval_ns, GError **error);
 
 #endif

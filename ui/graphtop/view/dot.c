@@ -58,9 +58,9 @@ static void choose_vertices(struct drawing *drawing)
 		}
 	}
 	gt_each(struct gt_stall, stall, drawing->diagnosis->stalls)
-		gt_each(struct gt_vertex, vertex, stall->trail->vertices)
-			if (drawing->vertices->len < MOST_VERTICES)
-				include(drawing, vertex);
+		for (unsigned i = 0;
+		     i < stall->trail->needed && drawing->vertices->len < MOST_VERTICES; i++)
+			include(drawing, stall->trail->vertices->pdata[i]);
 }
 
 static void put_vertex(const struct drawing *drawing, const struct gt_vertex *vertex)
@@ -126,6 +126,7 @@ char *gt_view_dot(const struct gt_diagnosis *diagnosis)
 		put_edges(&drawing, vertex, vertex->next, "style=solid");
 		put_edges(&drawing, vertex, vertex->also,
 			  "style=dashed, color=gray, constraint=false");
+		put_edges(&drawing, vertex, vertex->possible, "style=dotted, color=gray");
 	}
 	return g_string_free(g_string_append(drawing.text, "}\n"), FALSE);
 }

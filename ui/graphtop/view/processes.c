@@ -4,6 +4,7 @@
 
 #include "common/text.h"
 #include "inspector/analyze/motion.h"
+#include "inspector/analyze/wait_words.h"
 #include "inspector/analyze/words.h"
 
 json_t *gt_view_pid_json(const struct gt_process *process)
@@ -41,6 +42,9 @@ char *gt_process_activity(const struct gt_process *process)
 		return g_strdup("stopped");
 	if (!gt_process_runs(process))
 		return g_strdup("cannot be read");
+	const struct gt_thread *main_thread = gt_process_thread(process, process->pid);
+	if (!process->runtime && main_thread)
+		return gt_words_wait(process, main_thread);
 	if (!call && process->spared)
 		return g_strdup("running");
 	if (!call)

@@ -26,6 +26,11 @@ static const struct room no_limit = {
 	INT_MAX, INT_MAX, INT_MAX, INT_MAX, INT_MAX, INT_MAX, INT_MAX
 };
 
+const char *gt_view_age_lead(const struct gt_diagnosis *diagnosis)
+{
+	return diagnosis->is_age_known ? " for " : " for at least ";
+}
+
 static void put_headline(struct gt_page *page, const struct gt_diagnosis *diagnosis)
 {
 	static const enum gt_style styles[] = { GT_RED,	  GT_RED,  GT_YELLOW,
@@ -34,7 +39,7 @@ static void put_headline(struct gt_page *page, const struct gt_diagnosis *diagno
 	gt_page_put(page, styles[diagnosis->verdict], "%s", verdict);
 	if (diagnosis->age_ns != GT_ABSENT) {
 		g_autofree char *age = gt_text_duration(diagnosis->age_ns);
-		gt_page_put(page, GT_BOLD, " for %s", age);
+		gt_page_put(page, GT_BOLD, "%s%s", gt_view_age_lead(diagnosis), age);
 	}
 	gt_page_line(page, GT_BOLD, ": %s", diagnosis->summary);
 }
@@ -97,6 +102,24 @@ static GPtrArray *chain_rows(const struct gt_chain *chain, bool name_process, un
 	return rows;
 }
 
+/* An event loop's own stack is the same whatever its tasks wait for. */
+static void add_coroutine_rows(GPtrArray *rows, const struct gt_stall *stall, bool name_process,
+			       unsigned most)
+{
+	const struct gt_vertex *cause = stall->cause;
+	const GPtrArray *frames =
+		cause->kind == GT_VERTEX_THREAD ? cause->thread->coroutines : NULL;
+	for (unsigned i = 0; frames && i < MIN(frames->len, most); i++) {
+		const struct gt_python_frame *frame = frames->pdata[i];
+		g_ptr_array_add(
+			rows, GT_ROW(g_strdup(""),
+				     name_process ? gt_words_process(cause->process) : g_strdup(""),
+				     g_strdup("a coroutine"),
+				     g_strdup_printf("awaits in %s, %s:%" PRId64, frame->function,
+						     gt_text_basename(frame->file), frame->line)));
+	}
+}
+
 static void put_groups(struct gt_page *page, const GPtrArray *groups, unsigned most)
 {
 	g_autofree char *contrast = gt_crowd_contrast(groups);
@@ -154,6 +177,7 @@ static void put_stalls(struct gt_page *page, const struct gt_diagnosis *diagnosi
 			continue;
 		g_autoptr(gt_chain) chain = gt_chain_new(stall);
 		g_autoptr(GPtrArray) rows = chain_rows(chain, name_process, room->links);
+		add_coroutine_rows(rows, stall, name_process, room->links / 2);
 		if ((lines += rows->len + 2) > room->stall_lines)
 			break;
 		gt_page_end_line(page);
@@ -221,6 +245,10 @@ static void put_report(struct gt_page *page, const struct gt_diagnosis *diagnosi
 	if (gt_diagnosis_is_crowded(diagnosis))
 		put_groups(page, diagnosis->groups, room->groups);
 	put_stalls(page, diagnosis, room);
+	if (diagnosis->deadline) {
+		gt_page_end_line(page);
+		gt_page_line(page, GT_PLAIN, "%s", diagnosis->deadline);
+	}
 	bool is_error = diagnosis->verdict == GT_VERDICT_ERROR;
 	if (is_error)
 		gt_page_end_line(page);

@@ -9,6 +9,9 @@ void gt_view_why(struct gt_page *page, const struct gt_diagnosis *diagnosis);
 /** The same with nothing left out. */
 void gt_view_why_whole(struct gt_page *page, const struct gt_diagnosis *diagnosis);
 
+/** The words between the verdict and its age. */
+const char *gt_view_age_lead(const struct gt_diagnosis *diagnosis);
+
 json_t *gt_view_why_json(const struct gt_diagnosis *diagnosis);
 
 #endif

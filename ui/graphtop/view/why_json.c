@@ -1,4 +1,5 @@
 #include "inspector/analyze/chain.h"
+#include "inspector/analyze/doubts.h"
 #include "inspector/model/flow.h"
 #include "ui/graphtop/view/processes.h"
 #include "ui/graphtop/view/why.h"
@@ -12,11 +13,11 @@ static json_t *milliseconds(int64_t ns)
 	return ns < 0 ? NULL : json_real((double)ns / GT_MILLISECOND);
 }
 
-static json_t *python_json(const struct gt_thread *thread)
+static json_t *python_json(const GPtrArray *stack)
 {
 	json_t *frames = json_array();
-	for (unsigned i = 0; thread && i < thread->python->len; i++) {
-		const struct gt_python_frame *frame = thread->python->pdata[i];
+	for (unsigned i = 0; stack && i < stack->len; i++) {
+		const struct gt_python_frame *frame = stack->pdata[i];
 		json_array_append_new(frames, json_pack("{so so so*}", "function",
 							gt_json_text(frame->function), "file",
 							gt_json_text(frame->file), "line",
@@ -50,6 +51,22 @@ static void add_node_facts(json_t *json, const struct gt_link *link)
 	gt_json_put(json, "waiting_behind", waiting);
 }
 
+static json_t *wait_json(const struct gt_link *link)
+{
+	json_t *json =
+		json_pack("{ss so* so* so* so*}", "kind", link->kind, "name",
+			  gt_json_text(link->name), "holds", gt_json_number(link->holds), "needs",
+			  gt_json_number(link->needs), "capacity", gt_json_number(link->capacity));
+	const struct gt_thread *thread = link->thread;
+	if (!thread || thread->object == GT_OBJECT_NONE)
+		return json;
+	gt_json_put(json, "object", json_string(gt_object_kind_name(thread->object)));
+	gt_json_put(json, "variable", gt_json_text(thread->object_name));
+	if (thread->coroutines->len)
+		gt_json_put(json, "coroutines", python_json(thread->coroutines));
+	return json;
+}
+
 static json_t *link_json(const struct gt_link *link)
 {
 	json_t *json = json_object();
@@ -59,17 +76,26 @@ static json_t *link_json(const struct gt_link *link)
 	if (link->node)
 		add_node_facts(json, link);
 	if (link->kind)
-		gt_json_put(json, "waits_for",
-			    json_pack("{ss so* so* so* so*}", "kind", link->kind, "name",
-				      gt_json_text(link->name), "holds",
-				      gt_json_number(link->holds), "needs",
-				      gt_json_number(link->needs), "capacity",
-				      gt_json_number(link->capacity)));
+		gt_json_put(json, "waits_for", wait_json(link));
 	gt_json_put(json, "text", gt_json_text(link->text));
 	return json;
 }
 
-static json_t *stall_json(const struct gt_stall *stall)
+static void add_doubts(json_t *json, const struct gt_stall *stall, int64_t patience_ns)
+{
+	json_t *reasons = json_array();
+	for (unsigned i = 0; i < stall->doubts->len; i++) {
+		g_autofree char *reason =
+			gt_doubt_reason(&g_array_index(stall->doubts, struct gt_doubt, i));
+		json_array_append_new(reasons, gt_json_text(reason));
+	}
+	gt_json_put(json, "could_end", reasons);
+	if (stall->has_deadline && !stall->is_overdue && stall->is_age_known)
+		gt_json_put(json, "hung_in_ms",
+			    json_integer(MAX(patience_ns - stall->age_ns, 0) / GT_MILLISECOND));
+}
+
+static json_t *stall_json(const struct gt_stall *stall, int64_t patience_ns)
 {
 	g_autoptr(gt_chain) chain = gt_chain_new(stall);
 	json_t *json = json_object(), *links = json_array();
@@ -84,11 +110,14 @@ static json_t *stall_json(const struct gt_stall *stall)
 	}
 	gt_json_put(json, "step", gt_json_hex(gt_stall_step(stall)));
 	gt_json_put(json, "age_ms", json_integer(stall->age_ns / GT_MILLISECOND));
+	gt_json_put(json, "age_is_lower_bound", json_boolean(!stall->is_age_known));
 	const struct gt_step *timed = gt_stall_timed_step(stall);
 	gt_json_put(json, "usual_ms", timed ? milliseconds(timed->usual_ns) : NULL);
-	gt_json_put(json, "python", python_json(stall->thread));
+	gt_json_put(json, "python", python_json(stall->thread ? stall->thread->python : NULL));
 	gt_json_put(json, "chain", links);
 	gt_json_put(json, "cycle_start", gt_json_number(chain->cycle_start));
+	if (stall->doubts->len && !stall->is_idle && stall->motion != GT_MOVING)
+		add_doubts(json, stall, patience_ns);
 	return json;
 }
 
@@ -116,7 +145,7 @@ json_t *gt_view_why_json(const struct gt_diagnosis *diagnosis)
 	gt_each(struct gt_process, process, diagnosis->snapshot->processes)
 		json_array_append_new(processes, gt_view_process_json(process));
 	gt_each(struct gt_stall, stall, diagnosis->stalls)
-		json_array_append_new(stalls, stall_json(stall));
+		json_array_append_new(stalls, stall_json(stall, diagnosis->patience_ns));
 	gt_json_put(json, "verdict", json_string(gt_verdict_name(diagnosis->verdict)));
 	gt_json_put(json, "summary", gt_json_text(diagnosis->summary));
 	gt_json_put(json, "processes", processes);

@@ -1,0 +1,10 @@
+/* Which lock each Python thread waits for, and which thread holds it. */
+#ifndef GT_PYTHON_LOCKS_H
+#define GT_PYTHON_LOCKS_H
+#include "inspector/decode/python/threads.h"
+
+/** The kinds of object that @p threads wait for must be known. */
+void gt_python_decode_locks(const struct gt_target *target, const struct gt_python_heap *heap,
+			    const GPtrArray *threads);
+
+#endif

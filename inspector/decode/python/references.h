@@ -1,0 +1,35 @@
+/* Which objects some code can get at. It tells who could feed a queue or set an event. */
+#ifndef GT_PYTHON_REFERENCES_H
+#define GT_PYTHON_REFERENCES_H
+#include "inspector/decode/python/frames.h"
+
+/** Remembers what each object refers to, for all searches in one process. */
+struct gt_references *gt_references_new(const struct gt_python_heap *heap);
+void gt_references_free(struct gt_references *references);
+typedef struct gt_references gt_references;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_references, gt_references_free)
+
+/** The objects that a bounded search has found. Failing to find one proves nothing. */
+struct gt_reach {
+	GArray *items;	   /**< Nearest first. The key of each is the name it was found by, or 0. */
+	GHashTable *names; /**< The same keys, by object. */
+};
+
+/** From a thread's frames, leaving out the @p skipped innermost ones. */
+struct gt_reach *gt_reach_from_frames(struct gt_references *references,
+				      const struct gt_thread *thread, const GArray *frames,
+				      unsigned skipped);
+
+/** From a function or a bound method, as if it had been called. */
+struct gt_reach *gt_reach_from_callable(struct gt_references *references, uint64_t callable);
+
+void gt_reach_free(struct gt_reach *reach);
+typedef struct gt_reach gt_reach;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_reach, gt_reach_free)
+
+static inline bool gt_reach_has(const struct gt_reach *reach, uint64_t object)
+{
+	return g_hash_table_contains(reach->names, GSIZE_TO_POINTER(object));
+}
+
+#endif

@@ -1,0 +1,111 @@
+#include "inspector/model/python_waits.h"
+
+#include "common/glob.h"
+
+bool gt_python_file_is_library(const char *file)
+{
+	return GT_MATCHES(file, "*/lib/python3*", "*/lib64/python3*", "*/site-packages/*",
+			  "<frozen *");
+}
+
+static bool is_frame(const struct gt_python_frame *frame, const char *file, const char *function)
+{
+	return GT_MATCHES(frame->function, function) && GT_MATCHES(frame->file, file);
+}
+
+unsigned gt_thread_own_frames(const struct gt_thread *thread)
+{
+	for (unsigned i = 0; i < thread->python->len; i++)
+		if (is_frame(thread->python->pdata[i], "*multiprocess*/process.py", "_bootstrap"))
+			return i + 1;
+	return thread->python->len;
+}
+
+bool gt_thread_is_inside(const struct gt_thread *thread, const char *file, const char *function)
+{
+	for (unsigned i = gt_thread_own_frames(thread); i-- > 0;)
+		if (is_frame(thread->python->pdata[i], file, function))
+			return true;
+	return false;
+}
+
+/* With no kind, the function only passes on the wait of the one that it calls. */
+static const struct blocking_function {
+	const char *file, *functions[9];
+	enum gt_object_kind kind;
+} blocking_functions[] = {
+	{ "*threading.py", { "wait", "wait_for" }, GT_OBJECT_CONDITION },
+	{ "*threading.py", { "acquire" }, GT_OBJECT_SEMAPHORE },
+	{ "*threading.py", { "_wait", "_enter" }, GT_OBJECT_BARRIER },
+	{ "*threading.py", { "__enter__", "_acquire_restore" }, GT_OBJECT_LOCK },
+	{ "*/queue.py", { "get" }, GT_OBJECT_EMPTY_QUEUE },
+	{ "*/queue.py", { "put" }, GT_OBJECT_FULL_QUEUE },
+	{ "*/queue.py", { "join" }, GT_OBJECT_QUEUE_TASKS },
+	{ "*multiprocess*/queues.py", { "get" }, GT_OBJECT_EMPTY_QUEUE },
+	{ "*multiprocess*/queues.py", { "put" }, GT_OBJECT_FULL_QUEUE },
+	{ "*multiprocess*/queues.py", { "join" }, GT_OBJECT_QUEUE_TASKS },
+	{ "*concurrent/futures/_base.py",
+	  { "result", "exception", "wait", "as_completed" },
+	  GT_OBJECT_FUTURE },
+	{ "*multiprocess*/pool.py", { "get", "wait", "next" }, GT_OBJECT_POOL_RESULT },
+	{ "*multiprocess*/synchronize.py", { "wait", "wait_for" }, GT_OBJECT_CONDITION },
+	{ "*multiprocess*/synchronize.py", { "__enter__" }, GT_OBJECT_LOCK },
+	{ "*multiprocess*/popen_*.py", { "poll", "wait" }, GT_OBJECT_PROCESS },
+	{ "*subprocess.py", { "*wait", "*communicate" }, GT_OBJECT_PROCESS },
+	{ "*asyncio/base_events.py",
+	  { "_run_once", "run_forever", "run_until_complete" },
+	  GT_OBJECT_EVENT_LOOP },
+	{ "*asyncio/runners.py", { "run" }, GT_OBJECT_EVENT_LOOP },
+	{ "*/grpc/_server.py", { "wait_for_termination" }, GT_OBJECT_REQUEST },
+	{ "*/ipykernel/kernelapp.py", { "start" }, GT_OBJECT_REQUEST },
+	{ "*/ipykernel/kernelbase.py", { "_input_request" }, GT_OBJECT_REQUEST },
+	{ "*selectors.py", { "select" }, GT_OBJECT_NONE },
+	{ "*multiprocess*/connection.py", { "*poll", "wait", "*recv*", "*send*" }, GT_OBJECT_NONE },
+	{ "*/grpc/_common.py", { "*wait*" }, GT_OBJECT_NONE },
+	{ "*/tornado/platform/asyncio.py", { "start" }, GT_OBJECT_NONE },
+	{ "*/nest_asyncio*.py", { "*run*" }, GT_OBJECT_EVENT_LOOP },
+	{ "*/zmq/sugar/poll.py", { "select", "poll" }, GT_OBJECT_NONE },
+};
+
+static const struct blocking_function *blocking_function_of(const struct gt_python_frame *frame)
+{
+	if (!gt_python_file_is_library(frame->file))
+		return NULL;
+	for (size_t i = 0; i < G_N_ELEMENTS(blocking_functions); i++)
+		if (GT_MATCHES(frame->file, blocking_functions[i].file) &&
+		    gt_glob_matches(frame->function, blocking_functions[i].functions))
+			return &blocking_functions[i];
+	return NULL;
+}
+
+/* An Event and a Barrier both call their method wait(), as does the Condition within them. */
+static enum gt_object_kind wrap(enum gt_object_kind inner, enum gt_object_kind outer,
+				const struct gt_python_frame *frame)
+{
+	if (outer == GT_OBJECT_NONE || (outer == GT_OBJECT_CONDITION && inner == GT_OBJECT_BARRIER))
+		return inner;
+	bool is_event = outer == GT_OBJECT_CONDITION && inner == GT_OBJECT_CONDITION &&
+			g_str_equal(frame->function, "wait");
+	return is_event ? GT_OBJECT_EVENT : outer;
+}
+
+enum gt_object_kind gt_thread_find_object(const struct gt_thread *thread, unsigned *depth)
+{
+	enum gt_object_kind kind = GT_OBJECT_NONE;
+	bool is_blocked = thread->wait != GT_WAIT_NONE && thread->wait != GT_WAIT_GIL &&
+			  thread->wait != GT_WAIT_UNKNOWN && thread->wait != GT_WAIT_MUTEX;
+	// Under any other file's frames, a bare futex is some native library's.
+	const struct gt_python_frame *top = gt_at(thread->python, 0);
+	if (top && thread->wait == GT_WAIT_CONDITION && !GT_MATCHES(top->file, "*threading.py"))
+		is_blocked = false;
+	unsigned count = 0;
+	for (const struct blocking_function *function;
+	     is_blocked && count < thread->python->len &&
+	     (function = blocking_function_of(thread->python->pdata[count]));
+	     count++)
+		kind = wrap(kind, function->kind, thread->python->pdata[count]);
+	if (depth)
+		*depth = count;
+	return kind == GT_OBJECT_NONE && thread->wait == GT_WAIT_PYTHON_LOCK ? GT_OBJECT_LOCK
+									     : kind;
+}

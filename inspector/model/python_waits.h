@@ -1,0 +1,23 @@
+/* What a thread's Python frames say about it, by their names alone. */
+#ifndef GT_PYTHON_WAITS_H
+#define GT_PYTHON_WAITS_H
+#include "inspector/model/snapshot.h"
+
+bool gt_python_file_is_library(const char *file);
+
+/**
+ * How many of the thread's frames, from the innermost, are its own. A process that multiprocessing
+ * has forked still has its parent's frames outside those.
+ */
+unsigned gt_thread_own_frames(const struct gt_thread *thread);
+
+/** Whether one of its own frames is in a file and function that match these globs. */
+bool gt_thread_is_inside(const struct gt_thread *thread, const char *file, const char *function);
+
+/**
+ * The kind of Python object that a blocked thread waits for. Sets @p depth, if given, to the number
+ * of frames, from the innermost, that belong to that wait.
+ */
+enum gt_object_kind gt_thread_find_object(const struct gt_thread *thread, unsigned *depth);
+
+#endif

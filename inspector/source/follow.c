@@ -1,0 +1,171 @@
+#include "inspector/source/follow.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "common/limits.h"
+#include "common/target/procfs.h"
+#include "inspector/source/family.h"
+#include "inspector/source/job.h"
+#include "inspector/source/live.h"
+
+enum {
+	MOST_OUTSIDERS = 32
+};
+
+struct search {
+	struct gt_snapshot *snapshot;
+	const struct gt_capture_options *options;
+	struct gt_proc_index *index;
+	GHashTable *by_pid, *heads;
+	unsigned room, outsiders;
+};
+
+static struct gt_process *add_unreadable(struct gt_snapshot *snapshot, int64_t pid,
+					 const GError *failure)
+{
+	struct gt_process *process = gt_attach_identity(snapshot, (int)pid, NULL);
+	struct gt_proc_stat stat;
+	if (process && failure->code == GT_ERROR_GONE) {
+		process->state = GT_PROCESS_EXITED;
+		if (gt_proc_stat((int)pid, 0, &stat) && WIFSIGNALED(stat.wait_status) &&
+		    sigabbrev_np(WTERMSIG(stat.wait_status)))
+			process->fatal_signal =
+				g_strconcat("SIG", sigabbrev_np(WTERMSIG(stat.wait_status)), NULL);
+	} else if (process) {
+		g_autofree char *what = g_strdup_printf("process %" PRId64, pid);
+		process->state = GT_PROCESS_UNREADABLE;
+		gt_process_add_blind_spot(process, what, failure->message,
+					  "remove that cause and look again");
+	}
+	return process;
+}
+
+/* With @p error, failing to read the process is an error. Without, it is a gap. */
+static struct gt_process *look_at(struct search *search, int64_t pid, GError **error)
+{
+	struct gt_process *process = g_hash_table_lookup(search->by_pid, GINT_TO_POINTER(pid));
+	if (process)
+		return process;
+	g_autoptr(GError) failure = NULL;
+	process =
+		gt_live_look(search->snapshot, (int)pid, search->options, search->index, &failure);
+	if (process)
+		gt_job_locate_members(process, search->index->holders);
+	else if (error)
+		g_propagate_error(error, g_steal_pointer(&failure));
+	else
+		process = add_unreadable(search->snapshot, pid, failure);
+	if (process)
+		g_hash_table_insert(search->by_pid, GINT_TO_POINTER(pid), process);
+	return process;
+}
+
+static bool is_known(const struct search *search, int64_t pid)
+{
+	return g_hash_table_contains(search->by_pid, GINT_TO_POINTER(pid));
+}
+
+static struct gt_process *add_found(struct search *search, int64_t pid)
+{
+	if (is_known(search, pid) || search->snapshot->processes->len < search->room)
+		return look_at(search, pid, NULL);
+	gt_process_add_blind_spot(
+		search->snapshot->processes->pdata[0], "some processes of the job",
+		"it has more on this host than graphtop follows", "give their pids as well");
+	return NULL;
+}
+
+/* A relative that we may not read, such as sudo, matters only if something waits for it. */
+static void add_relative(struct search *search, int64_t pid)
+{
+	bool was_known = is_known(search, pid), has_runtime = gt_job_has_runtime((int)pid);
+	struct gt_process *process =
+		has_runtime || !search->options->socket_only ? add_found(search, pid) : NULL;
+	if (process && (!was_known || process->outside_job))
+		process->outside_job = process->state == GT_PROCESS_UNREADABLE && !has_runtime;
+}
+
+static void add_family(struct search *search, int64_t pid)
+{
+	int64_t head = gt_family_head(pid);
+	if (!g_hash_table_add(search->heads, GINT_TO_POINTER(head)))
+		return;
+	g_autoptr(GArray) descendants = gt_process_tree_descendants(search->index->tree, head);
+	add_relative(search, head);
+	for (unsigned i = 0; i < descendants->len; i++) {
+		add_relative(search, gt_number_at(descendants, i));
+		g_hash_table_add(search->heads, GINT_TO_POINTER(gt_number_at(descendants, i)));
+	}
+}
+
+static void add_peer(struct search *search, const struct gt_process *waiter, int64_t pid)
+{
+	if (is_known(search, pid) || gt_is_own_ancestor(pid) || search->options->socket_only)
+		return;
+	if (!waiter->outside_job && gt_family_shares_group(waiter->pid, pid)) {
+		add_relative(search, pid);
+		return;
+	}
+	struct gt_process *peer =
+		search->outsiders++ < MOST_OUTSIDERS ? add_found(search, pid) : NULL;
+	if (peer)
+		peer->outside_job = true;
+}
+
+/* Standard input that comes from outside the job is like a prompt. */
+static void note_outside_input(const struct search *search, struct gt_thread *thread)
+{
+	for (unsigned i = 0; i < thread->peers->len; i++) {
+		const struct gt_process *peer = g_hash_table_lookup(
+			search->by_pid, GINT_TO_POINTER(gt_number_at(thread->peers, i)));
+		if (peer && !peer->outside_job)
+			return;
+	}
+	if (thread->reads_input && thread->wait == GT_WAIT_PIPE_READ &&
+	    thread->object == GT_OBJECT_NONE)
+		thread->object = GT_OBJECT_REQUEST;
+}
+
+static void follow_from(struct search *search, const struct gt_process *process)
+{
+	if (!process->outside_job &&
+	    !g_hash_table_contains(search->heads, GINT_TO_POINTER(process->pid)))
+		add_family(search, process->pid);
+	gt_each(struct gt_member, member, process->members) {
+		struct gt_process *task =
+			member->pid == GT_ABSENT ? NULL : add_found(search, member->pid);
+		if (task)
+			task->outside_job &= process->outside_job;
+	}
+	gt_each(struct gt_thread, thread, process->threads) {
+		for (unsigned i = 0; i < thread->peers->len; i++)
+			add_peer(search, process, gt_number_at(thread->peers, i));
+		note_outside_input(search, thread);
+	}
+}
+
+struct gt_snapshot *gt_follow(const GArray *pids, const struct gt_capture_options *options,
+			      GError **error)
+{
+	g_autoptr(gt_snapshot) snapshot = gt_snapshot_new();
+	g_autoptr(gt_proc_index) index = gt_proc_index_new();
+	g_autoptr(GHashTable) by_pid = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) heads = g_hash_table_new(NULL, NULL);
+	struct search search = { snapshot, options, index,
+				 by_pid,   heads,   pids->len + GT_MAX_PROCESSES,
+				 0 };
+	for (unsigned i = 0; i < pids->len; i++) {
+		GError *failure = NULL;
+		look_at(&search, gt_number_at(pids, i), options->skip_unreadable ? NULL : &failure);
+		if (failure) {
+			g_propagate_error(error, failure);
+			return NULL;
+		}
+	}
+	gt_each(struct gt_process, process, snapshot->processes)
+		if (options->follow)
+			follow_from(&search, process);
+	return g_steal_pointer(&snapshot);
+}

@@ -1,0 +1,10 @@
+/* One look at some processes and, if asked, at the rest of their job on this host. */
+#ifndef GT_FOLLOW_H
+#define GT_FOLLOW_H
+#include "inspector/source/capture.h"
+
+/** NULL if one of @p pids (int64_t) cannot be read, unless the options allow for that. */
+struct gt_snapshot *gt_follow(const GArray *pids, const struct gt_capture_options *options,
+			      GError **error);
+
+#endif

@@ -1,0 +1,138 @@
+#include "inspector/source/wakeups.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+
+#include "common/target/sample.h"
+
+enum {
+	MOST_PEEKS = 32,
+	MOST_ROUNDS = 16,
+	ROUND_PAUSE_US = 1500,
+	FUTEX_TIMEOUT = 3,
+};
+
+/* A wait for the GIL has a timeout too, but is no pause of the thread's own choosing. */
+static bool is_pause(const struct gt_thread *thread, const struct gt_syscall *call)
+{
+	int64_t number = gt_arch_plain_syscall(call->number);
+	return number == SYS_nanosleep || number == SYS_clock_nanosleep ||
+	       (number == SYS_pselect6 && !call->argument[0]) ||
+	       (number == SYS_futex && call->argument[FUTEX_TIMEOUT] && !thread->python->len);
+}
+
+void gt_wakeups_find_pollers(struct gt_process *process)
+{
+	gt_each(struct gt_thread, thread, process->threads) {
+		if (thread->wait != GT_WAIT_NONE || !gt_thread_wakes_briefly(thread))
+			continue;
+		struct gt_syscall call;
+		struct gt_registers registers;
+		int peeks = 0;
+		while (peeks < MOST_PEEKS &&
+		       !gt_sample_blocked_call((int)process->pid, (int)thread->tid, &call,
+					       &registers))
+			g_usleep(++peeks);
+		if (peeks < MOST_PEEKS && is_pause(thread, &call)) {
+			thread->wait = GT_WAIT_SLEEP;
+			thread->timeout_ns = process->watched_ns / thread->wakeups;
+			thread->polls = true;
+		}
+	}
+}
+
+/* The others end the process, or are the C library's own. */
+static bool catches_recurring_signals(const struct gt_process *process)
+{
+	static const int recurring[] = { SIGALRM, SIGVTALRM, SIGPROF, SIGCHLD, SIGUSR1,
+					 SIGUSR2, SIGWINCH,  SIGURG,  SIGIO,   SIGHUP };
+	g_autofree char *status = gt_proc_read("%d/status", (int)process->pid);
+	uint64_t caught = strtoull(gt_proc_field(status, "SigCgt"), NULL, 16);
+	for (size_t i = 0; i < G_N_ELEMENTS(recurring); i++)
+		if (caught >> (recurring[i] - 1) & 1)
+			return true;
+	return caught >> (SIGRTMIN - 1) != 0;
+}
+
+/* A profiler such as py-spy stops every thread, so the least woken one tells how often. */
+static int64_t fewest_wakeups(const struct gt_process *process)
+{
+	int64_t fewest = INT64_MAX;
+	gt_each(struct gt_thread, thread, process->threads)
+		fewest = MIN(fewest, thread->wakeups);
+	return fewest;
+}
+
+struct candidate {
+	int pid;
+	struct gt_thread *thread;
+	int64_t switches; /**< GT_ABSENT once it has been seen out of its wait in this round. */
+};
+
+static void add_candidates(const struct gt_process *process, GArray *candidates)
+{
+	int64_t stops = fewest_wakeups(process);
+	bool is_explained = stops > 0 || catches_recurring_signals(process);
+	gt_each(struct gt_thread, thread, process->threads) {
+		if (thread->wakeups <= 0 || thread->finished_call || thread->finished_wait)
+			continue;
+		if (thread->wait == GT_WAIT_WORK)
+			thread->woke_in_vain = stops > 0 && thread->wakeups <= 2 * stops + 2;
+		else if ((is_explained || thread->was_stopped) && thread->wait_digest &&
+			 !gt_thread_has_short_timeout(thread) && thread->wait != GT_WAIT_GIL)
+			g_array_append_vals(candidates,
+					    &(struct candidate){ (int)process->pid, thread, 0 }, 1);
+	}
+}
+
+static int64_t switches_if_waiting(const struct candidate *candidate)
+{
+	struct gt_syscall call = { 0 };
+	struct gt_registers registers = { 0 };
+	int tid = (int)candidate->thread->tid, local_tid;
+	int64_t switches;
+	bool waits = gt_sample_blocked_call(candidate->pid, tid, &call, &registers) &&
+		     gt_syscall_digest(&call, &registers) == candidate->thread->wait_digest &&
+		     gt_proc_thread_status(candidate->pid, tid, &local_tid, &switches);
+	return waits ? switches : GT_ABSENT;
+}
+
+/* Those that two passes find unchanged were all in their waits at one moment, between the two. */
+static unsigned count_waiting_together(GArray *candidates)
+{
+	struct candidate *all = (void *)candidates->data;
+	unsigned count = 0;
+	for (unsigned i = 0; i < candidates->len; i++)
+		all[i].switches = switches_if_waiting(&all[i]);
+	for (unsigned i = 0; i < candidates->len; i++) {
+		if (all[i].switches != GT_ABSENT && all[i].switches != switches_if_waiting(&all[i]))
+			all[i].switches = GT_ABSENT;
+		count += all[i].switches != GT_ABSENT;
+	}
+	return count;
+}
+
+/*
+ * A look reads one thread after another, so threads that take turns can each be caught waiting for
+ * the other. Only those that wait at the very same moment can be in a deadlock.
+ */
+bool gt_wakeups_find_vain(struct gt_snapshot *snapshot)
+{
+	g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+	gt_each(struct gt_process, process, snapshot->processes)
+		if (process->watched_ns > 0)
+			add_candidates(process, candidates);
+	unsigned most = 0;
+	for (int round = 0; round < MOST_ROUNDS && most < candidates->len; round++) {
+		g_usleep(round ? ROUND_PAUSE_US : 0);
+		unsigned count = count_waiting_together(candidates);
+		for (unsigned i = 0; count > most && i < candidates->len; i++) {
+			const struct candidate *candidate =
+				&g_array_index(candidates, struct candidate, i);
+			candidate->thread->woke_in_vain = candidate->switches != GT_ABSENT;
+		}
+		most = MAX(most, count);
+	}
+	return most > 0;
+}
