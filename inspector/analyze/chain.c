@@ -306,7 +306,13 @@ struct gt_chain *gt_chain_new(const struct gt_stall *stall)
 	gt_each(struct gt_vertex, vertex, path) {
 		bool is_loop = stall->motion == GT_MOVING &&
 			       gt_rule_loop_not_ending.check(stall->trail, vertex);
-		bool has_link = makes_a_link(vertex, previous);
+		// The threads with which a pool or a queue passes things on only lengthen the
+		// chain.
+		bool is_go_between = vertex->kind == GT_VERTEX_THREAD && previous && !rejoins &&
+				     vertex != path->pdata[path->len - 1] &&
+				     vertex->thread->python->len &&
+				     gt_thread_is_housekeeping(vertex->thread);
+		bool has_link = !is_go_between && makes_a_link(vertex, previous);
 		if (vertex == rejoins) // a resource or thread belongs to the link before it
 			chain->cycle_start = (int64_t)chain->links->len -
 					     (!has_link && (vertex->resource ||

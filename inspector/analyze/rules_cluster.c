@@ -161,7 +161,8 @@ static bool lacks_member(const struct gt_trail *trail, const struct gt_vertex *v
 {
 	(void)trail;
 	return is_collective(vertex) &&
-	       (!vertex->next->len || gt_waits_for_any(vertex, gt_peer_is_absent_or_idle));
+	       (vertex->next->len ? gt_waits_for_any(vertex, gt_peer_is_absent_or_idle)
+				  : vertex->joined < vertex->node->group_size);
 }
 
 static char *describe_lacking_member(const struct gt_trail *trail, const struct gt_vertex *cause,

@@ -29,7 +29,7 @@ static const struct object_words {
 static char *name_object(const struct gt_thread *thread)
 {
 	const struct object_words *words = &object_words[thread->object];
-	return words->noun && thread->object_name
+	return words->noun && thread->object_name && !g_str_equal(words->noun, thread->object_name)
 		       ? g_strconcat(words->noun, " ", thread->object_name, NULL)
 		       : g_strdup(words->unnamed);
 }
@@ -101,7 +101,7 @@ char *gt_words_wait(const struct gt_process *process, const struct gt_thread *th
 		return g_strdup("computes");
 	case GT_WAIT_SLEEP:
 		return g_strdup(thread->polls && gt_thread_has_short_timeout(thread)
-					? "polls for something"
+					? "sleeps in a loop"
 					: "sleeps");
 	case GT_WAIT_MUTEX:
 	case GT_WAIT_GIL:

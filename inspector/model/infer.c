@@ -141,6 +141,8 @@ void gt_process_infer(struct gt_process *process)
 		infer_step(step);
 	join_resources(process);
 	gt_each(struct gt_thread, thread, process->threads)
-		if (thread->object == GT_OBJECT_NONE)
+		if (thread->object == GT_OBJECT_NONE) {
 			thread->object = gt_thread_find_object(thread, NULL);
+			thread->object_is_inferred = thread->object != GT_OBJECT_NONE;
+		}
 }

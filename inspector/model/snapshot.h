@@ -127,11 +127,12 @@ struct gt_thread {
 	GArray *held_semaphores; /**< Likewise those that it holds as locks. */
 	GPtrArray *coroutines;	 /**< The Python frames at which its event loop's tasks wait. */
 
-	// These serve the capture, and are not stored.
-	bool reads_input;      /**< The descriptor that it waits on is its standard input. */
-	uint64_t wait_digest;  /**< Of its system call and its place on the stack. */
-	uint64_t socket;       /**< The inode of the TCP socket that it waits on. */
-	uint64_t socket_bytes; /**< What that has carried so far. */
+	// These are not stored.
+	bool object_is_inferred; /**< From its frames, when an older snapshot was read. */
+	bool reads_input;	 /**< The descriptor that it waits on is its standard input. */
+	uint64_t wait_digest;	 /**< Of its system call and its place on the stack. */
+	uint64_t socket;	 /**< The inode of the TCP socket that it waits on. */
+	uint64_t socket_bytes;	 /**< What that has carried so far. */
 
 	char *entry;	     /**< The runtime function through which it waits for a step. */
 	int64_t entry_depth; /**< Depths count bytes from the thread's first frame. */

@@ -95,6 +95,9 @@ static void write_children(struct writer *writer, const struct gt_record *record
 		gt_each(void, child, GT_FIELD_OF(GPtrArray *, object, field)) {
 			json_t *json = json_pack("{ss}", "type", field->record->type);
 			add_fields(json, field->record, child);
+			if (field->record == &gt_thread_record &&
+			    ((struct gt_thread *)child)->object_is_inferred)
+				json_object_del(json, "object");
 			write_line(writer, json);
 			writer->records++;
 			write_children(writer, field->record, child);

@@ -44,27 +44,39 @@
 #define MUTEX(tid, more) THREAD(tid, "mutex", ",'wait_name':'m" #tid "'" more)
 #define FORKED PROCESS(1, ",'forked':true,'runtime':'x'") CALLER(1, "") STEP(a, BY(1))
 #define ALONE PROCESS(1, "")
+#define SCRIPT(pid, more) PROCESS(pid, ",'python':'3.11'" more)
+#define AWAITS(tid, object, more) THREAD(tid, "condition", PYTHON ",'object':'" object "'" more)
+#define PARKED(tid) THREAD(tid, "sleep", PYTHON)
+#define NAPPING(tid) THREAD(tid, "sleep", PYTHON ",'timeout_ns':1000000000,'wakeups':2,'polls':true")
+#define COMPUTING(tid) THREAD(tid, "none", PYTHON ",'cpu_ns':2000000000")
+#define LAUNCHED THREAD(1, "child", ",'peers':[2]") SCRIPT(2, ",'parent':1")
+#define FILE_LOCKED(pid, holder) SCRIPT(pid, "") THREAD(pid, "file_lock", PYTHON ",'wait_name':'/" #holder "','peers_known':true,'peers':[" #holder "]")
+#define ASKING SCRIPT(1, "") THREAD(1, "socket", PYTHON ",'peers_known':true,'peers':[2]")
+#define EXITING SCRIPT(1, "") THREAD(1, "join", ",'owner':4,'python':[{'function':'_shutdown','file':'/lib/python3.11/threading.py'}]")
+#define NAMED(job, more) FIRST(HERE(2)) MEMBER(job, 0, HERE(3)) CALLER(1, ",'step':'0xa'") PROCESS(3, "," TASK(job, 0)) CLUSTER(HERE(2)) MEMBER(job, 0, HERE(3)) THREAD(3, "server", "") STEP(a, "") NODE("done", "give", ON("sum")) NODE("running", "take", ON("sum")) RESOURCE("accumulator", "sum", "") SECOND("") MEMBER(job, 0, HERE(3)) THREAD(2, more, "")
 #define BY_SOCKET PROCESS(1, ",'source':'socket'")
 #define TIMED(runs, age) ",'moved':true,'usual_ns':10,'longest_ns':20,'good_runs':" #runs ",'age_ns':" #age
 #define FAILURE(more) RECORD("failure", "'entry':'Run','last_ns':5000000000" more)
 // NOLINTEND(bugprone-macro-parentheses)
 
 static const struct {
-	const char *expected; /**< The verdict, then the first finding. */
+	/** The verdict and the first finding; then the same past the patience, if they change. */
+	const char *expected;
 	const char *records;
 } cases[] = {
 	{ "hung peer-stopped", FIRST(HERE(2)) RECEIVING SECOND(",'state':'stopped'") },
 	{ "hung peer-gone", FIRST(ABSENT) RECEIVING },
-	{ "hung kernel-blocked", FIRST(HERE(2)) RECEIVING SECOND("") SENDING("file") },
+	{ "unknown, then hung kernel-blocked", FIRST(HERE(2)) RECEIVING SECOND("") SENDING("file") },
+	{ "hung kernel-blocked", FIRST(HERE(2)) RECEIVING SECOND("") SENDING("sleep") },
 	{ "busy", FIRST(HERE(2)) RECEIVING SECOND("") SENDING("none") },
 	{ "unknown", FIRST(ELSEWHERE) RECEIVING },
-	{ "unknown", FIRST(HERE(2)) RECEIVING SECOND("") },
+	{ "unknown, then hung kernel-blocked", FIRST(HERE(2)) RECEIVING SECOND("") },
 	{ "unknown", FIRST(HERE(2)) RECEIVING SECOND(",'state':'unreadable'") },
 
-	{ "hung kernel-blocked", FIRST(HERE(2)) TWICE_RECEIVING SECOND("") SENDING("file") NODE("done", "send", ",'channel':'y'") },
-	{ "unknown", FIRST(HERE(2)) TWICE_RECEIVING SECOND("") SENDING("file") NODE("waiting", "send", ",'channel':'y','inputs':[0]") },
+	{ "hung kernel-blocked", FIRST(HERE(2)) TWICE_RECEIVING SECOND("") SENDING("sleep") NODE("done", "send", ",'channel':'y'") },
+	{ "unknown, then hung kernel-blocked", FIRST(HERE(2)) TWICE_RECEIVING SECOND("") SENDING("sleep") NODE("waiting", "send", ",'channel':'y','inputs':[0]") },
 
-	{ "hung peer-not-started", FIRST(ABSENT) CALLER(1, "") },
+	{ "unknown, then hung peer-not-started", FIRST(ABSENT) CALLER(1, "") },
 	{ "unknown", FIRST(ELSEWHERE) CALLER(1, "") },
 	{ "idle", FIRST(ABSENT) THREAD(1, "server", "") },
 
@@ -72,16 +84,16 @@ static const struct {
 	{ "hung collective-member-missing", FIRST(HERE(2)) REDUCING(1, 7) SECOND("") THREAD(2, "sleep", "") },
 	{ "hung collective-member-missing", ALONE REDUCING(1, 7) },
 	{ "busy", FIRST(HERE(2)) REDUCING(1, 7) SECOND("") THREAD(2, "none", "") },
-	{ "unknown", FIRST(HERE(2)) REDUCING(1, 7) SECOND("") REDUCING(2, 7) },
+	{ "unknown, then hung kernel-blocked", FIRST(HERE(2)) REDUCING(1, 7) SECOND("") REDUCING(2, 7) },
 
-	{ "hung replica-missing", FIRST(ABSENT) AGGREGATING },
-	{ "hung replica-missing", FIRST(HERE(2)) AGGREGATING SECOND("") THREAD(2, "sleep", ",'timeout_ns':100000000,'wakeups':20") },
-	{ "unknown", FIRST(HERE(2)) AGGREGATING SECOND("") THREAD(2, "sleep", ",'timeout_ns':9000000000") },
+	{ "unknown, then hung replica-missing", FIRST(ABSENT) AGGREGATING },
+	{ "unknown, then hung replica-missing", FIRST(HERE(2)) AGGREGATING SECOND("") THREAD(2, "sleep", ",'timeout_ns':100000000,'wakeups':20") },
+	{ "unknown, then hung replica-missing", FIRST(HERE(2)) AGGREGATING SECOND("") THREAD(2, "sleep", ",'timeout_ns':9000000000") },
 	{ "busy", FIRST(HERE(2)) AGGREGATING SECOND("") THREAD(2, "none", "") },
 	{ "hung replica-missing", ABANDONED SECOND("") },
-	{ "unknown", ABANDONED SECOND("") CALLER(2, ",'finished_call':true") },
+	{ "unknown, then hung replica-missing", ABANDONED SECOND("") CALLER(2, ",'finished_call':true") },
 
-	{ "unknown", FIRST(HERE(2)) AGGREGATING SECOND("") CALLER(2, ",'finished_call':true") },
+	{ "unknown, then hung replica-missing", FIRST(HERE(2)) AGGREGATING SECOND("") CALLER(2, ",'finished_call':true") },
 	{ "hung replicas-too-few", FIRST(HERE(2)) AGGREGATING STEP(b, "") NODE("done", "give", ON("sum")) NODE("running", "take", ON("sum")) SECOND("") CALLER(2, ",'step':'0xb'") },
 
 	{ "hung replicas-out-of-step", FIRST(HERE(2)) AGGREGATING STEP(b, "") NODE("done", "give", ON("other")) NODE("running", "take", ON("other")) RESOURCE("accumulator", "other", "") SECOND("") CALLER(2, ",'step':'0xb'") },
@@ -93,14 +105,14 @@ static const struct {
 	{ "healthy resource-not-fed", ALONE USING("take", "") CALLER(4, ",'finished_call':true") },
 	{ "hung resource-not-fed", ALONE USING("take", "") PROCESS(2, "") CALLER(2, ",'finished_call':true") },
 	{ "hung resource-not-fed", ALONE USING("take", "") THREAD(4, "sleep", ",'daemon':true,'timeout_ns':9000000000") },
-	{ "unknown", ALONE USING("take", "") THREAD(4, "sleep", PYTHON ",'daemon':true,'timeout_ns':9000000000") },
+	{ "unknown, then hung resource-not-fed", ALONE USING("take", "") THREAD(4, "sleep", PYTHON ",'daemon':true,'timeout_ns':9000000000") },
 	{ "busy", PROCESS(9, "") USING("take", "") CALLER(9, "") WORKER(3, "none", "") STEP(b, BY(9)) NODE("running", "compute", ",'tid':3,'depth':5") },
 	{ "busy", ALONE USING("take", ",'moved':true") },
-	{ "unknown", ALONE USING("take", "") THREAD(4, "none", "") },
+	{ "unknown, then hung resource-not-fed", ALONE USING("take", "") THREAD(4, "none", "") },
 	{ "unknown", RECORD("process", "'host':'h','pid':1") USING("take", "") },
 
 	{ "hung resource-not-drained", ALONE USING("give", "") },
-	{ "idle", PROCESS(9, "") USING("give", "") },
+	{ "idle", PROCESS(9, "") THREAD(9, "sleep", "") USING("give", "") },
 	{ "hung resource-not-drained", PROCESS(9, "") THREAD(9, "join", ",'owner':1") USING("give", "") },
 
 	{ "hung fork-after-start", FORKED },
@@ -108,9 +120,9 @@ static const struct {
 
 	{ "hung lock-cycle", ALONE LOCKING(1, "a", "b") LOCKING(4, "b", "a") RESOURCE("mutex", "a", "") RESOURCE("mutex", "b", "") },
 	{ "hung lock-cycle", ALONE MUTEX(1, ",'owner':4") MUTEX(4, ",'owner':1") },
-	{ "idle", ALONE MUTEX(1, ",'owner':4,'wakeups':5") MUTEX(4, ",'owner':1") },
+	{ "unknown, then hung wait-overdue", ALONE MUTEX(1, ",'owner':4,'wakeups':5") MUTEX(4, ",'owner':1") },
 	{ "hung lock-owner-gone", ALONE MUTEX(1, ",'owner_gone':true") },
-	{ "unknown", ALONE MUTEX(1, "") },
+	{ "unknown, then hung wait-overdue", ALONE MUTEX(1, "") },
 
 	{ "hung gil-held", ALONE THREAD(1, "gil", ",'owner':4,'wakeups':400") THREAD(4, "sleep", "") },
 	{ "busy", ALONE THREAD(1, "gil", ",'owner':4,'wakeups':400") THREAD(4, "none", "") },
@@ -118,19 +130,61 @@ static const struct {
 	{ "hung thread-pool-exhausted", ALONE REENTERING },
 	{ "busy", ALONE REENTERING WORKER(4, "none", "") },
 
-	{ "hung input-starved", ALONE IN_KERNEL("iterate", "condition", PYTHON) },
-	{ "busy", ALONE IN_KERNEL("iterate", "condition", PYTHON ",'wakeups':3") },
-	{ "hung kernel-blocked", ALONE IN_KERNEL("compute", "socket", "") },
-	{ "hung kernel-blocked", ALONE IN_KERNEL("compute", "socket", ",'timeout_ns':500000000,'wakeups':4") },
-	{ "busy", ALONE IN_KERNEL("compute", "socket", ",'timeout_ns':500000000,'wakeups':90") },
-	{ "unknown", ALONE IN_KERNEL("compute", "network", "") },
+	{ "hung input-starved", ALONE IN_KERNEL("iterate", "condition", PYTHON ",'object':'event'") },
+	{ "unknown, then hung input-starved", ALONE IN_KERNEL("iterate", "condition", PYTHON) },
+	{ "unknown, then hung input-starved", ALONE IN_KERNEL("iterate", "condition", PYTHON ",'wakeups':3") },
+	{ "unknown, then hung kernel-blocked", ALONE IN_KERNEL("compute", "socket", "") },
+	{ "unknown, then hung kernel-blocked", ALONE IN_KERNEL("compute", "socket", ",'timeout_ns':500000000,'wakeups':4") },
+	{ "unknown, then hung kernel-blocked", ALONE IN_KERNEL("compute", "socket", ",'timeout_ns':500000000,'wakeups':90") },
+	{ "busy", ALONE IN_KERNEL("compute", "socket", ",'moved_bytes':90") },
+	{ "unknown, then hung kernel-blocked", ALONE IN_KERNEL("compute", "network", "") },
 	{ "busy", ALONE IN_KERNEL("compute", "condition", "") WORKER(4, "none", "") },
 
 	{ "hung python-lock-deadlock", ALONE THREAD(1, "python_lock", PYTHON) },
-	{ "idle", ALONE THREAD(1, "python_lock", PYTHON) THREAD(4, "events", PYTHON) },
+	{ "unknown, then hung wait-overdue", ALONE THREAD(1, "python_lock", PYTHON) THREAD(4, "events", PYTHON) },
 
 	{ "hung wait-cycle", ALONE THREAD(1, "child", ",'peers':[2]") PROCESS(2, "") THREAD(2, "pipe_write", ",'peers':[1]") },
-	{ "idle", ALONE THREAD(1, "child", ",'peers':[2]") THREAD(4, "events", "") PROCESS(2, "") THREAD(2, "pipe_write", ",'peers':[1]") },
+	{ "unknown, then hung wait-overdue", ALONE THREAD(1, "child", ",'peers':[2]") THREAD(4, "events", "") PROCESS(2, "") THREAD(2, "pipe_write", ",'peers':[1]") },
+
+	{ "hung queue-not-fed", SCRIPT(1, "") AWAITS(1, "empty_queue", "") },
+	{ "hung queue-not-fed", SCRIPT(1, "") AWAITS(1, "empty_queue", ",'wakeups':9,'woke_in_vain':true") },
+	{ "busy", SCRIPT(1, "") AWAITS(1, "empty_queue", ",'users':[4]") COMPUTING(4) },
+	{ "unknown, then hung wait-overdue", SCRIPT(1, "") AWAITS(1, "empty_queue", ",'users':[4]") NAPPING(4) },
+	{ "unknown, then hung wait-overdue", SCRIPT(1, "") AWAITS(1, "empty_queue", "") COMPUTING(4) },
+	{ "healthy", SCRIPT(1, "") AWAITS(1, "empty_queue", ",'finished_wait':true") },
+	{ "idle", SCRIPT(1, "") AWAITS(1, "empty_queue", ",'users':[4]") THREAD(4, "listen", PYTHON) },
+	{ "hung queue-not-drained", SCRIPT(1, "") AWAITS(1, "full_queue", "") },
+	{ "hung queue-not-drained", SCRIPT(1, "") AWAITS(1, "queue_tasks", "") },
+	{ "busy", SCRIPT(1, "") AWAITS(1, "queue_tasks", ",'users':[4]") COMPUTING(4) },
+	{ "hung pool-task-lost", SCRIPT(1, "") AWAITS(1, "pool_result", "") },
+	{ "busy", SCRIPT(1, "") AWAITS(1, "pool_result", ",'users':[4]") THREAD(4, "pipe_read", ",'peers':[2]") SCRIPT(2, ",'parent':1") COMPUTING(2) },
+	{ "hung event-loop-stuck", SCRIPT(1, "") THREAD(1, "events", PYTHON ",'object':'event_loop','peers_known':true") },
+	{ "unknown, then hung wait-overdue", SCRIPT(1, "") THREAD(1, "events", PYTHON ",'object':'event_loop'") },
+	{ "hung wait-cannot-end", SCRIPT(1, "") AWAITS(1, "event", "") },
+	{ "idle", SCRIPT(1, "") AWAITS(1, "signal", "") },
+	{ "idle", SCRIPT(1, "") AWAITS(1, "unshared_event", "") },
+	{ "hung exit-blocked", EXITING AWAITS(4, "full_queue", "") },
+	{ "busy", EXITING COMPUTING(4) },
+	{ "hung python-lock-deadlock", SCRIPT(1, "") AWAITS(1, "lock", ",'owner':4") AWAITS(4, "lock", ",'owner':1") NAPPING(5) },
+	{ "busy", SCRIPT(1, "") AWAITS(1, "lock", ",'owner':4") COMPUTING(4) },
+	{ "hung thread-pool-exhausted", SCRIPT(1, "") AWAITS(1, "future", ",'owner':4") AWAITS(4, "future", ",'users':[4],'only_users':true") },
+	{ "busy", SCRIPT(1, "") AWAITS(1, "future", ",'owner':4") AWAITS(4, "future", ",'users':[4,5],'only_users':true") COMPUTING(5) },
+	{ "hung lock-cycle", FILE_LOCKED(1, 2) FILE_LOCKED(2, 1) },
+	{ "busy", FILE_LOCKED(1, 2) SCRIPT(2, "") COMPUTING(2) },
+	{ "unknown, then hung wait-overdue", ASKING SCRIPT(2, ",'outside_job':true") NAPPING(2) },
+	{ "hung peer-stopped", ASKING SCRIPT(2, ",'outside_job':true,'state':'stopped'") },
+
+	{ "hung queue-not-fed", ALONE LAUNCHED AWAITS(2, "empty_queue", "") },
+	{ "busy", ALONE LAUNCHED COMPUTING(2) },
+	{ "idle", ALONE LAUNCHED THREAD(2, "listen", PYTHON) },
+	{ "idle", SCRIPT(1, "") PARKED(1) },
+	{ "idle", SCRIPT(1, "") THREAD(1, "terminal", PYTHON) },
+	{ "unknown, then hung wait-overdue", SCRIPT(1, "") NAPPING(1) },
+	{ "unknown, then hung wait-overdue", SCRIPT(1, "") THREAD(1, "spin", PYTHON ",'cpu_ns':2000000000") },
+	{ "unknown, then hung wait-overdue", SCRIPT(1, "") THREAD(1, "condition", PYTHON) },
+	{ "hung resource-not-fed", ALONE USING("take", "") WORKER(3, "sleep", ",'timeout_ns':10000,'wakeups':25000,'cpu_ns':400000000") },
+	{ "unknown", ALONE CALLER(1, "") STEP(a, BY(1)) NODE("running", "take", ON("q")) RESOURCE("stream", "q", "") },
+	{ "unknown", SCRIPT(1, "") AWAITS(1, "channel", "") },
 
 	{ "busy loop-not-ending", ALONE CALLER(1, "") STEP(a, BY(1) ",'moved':true") NODE("running", "compute", ",'loop':'l'") },
 	{ "busy step-overrun", ALONE CALLER(1, "") STEP(a, BY(1) TIMED(50, 900)) },
@@ -143,7 +197,7 @@ static const struct {
 	{ "busy", BY_SOCKET IN_KERNEL("compute", "unknown", ",'cpu_ns':1000000000") },
 
 	{ "error call-failed", ALONE FAILURE("") },
-	{ "idle", ALONE FAILURE(",'calls_since':true") },
+	{ "idle", ALONE THREAD(1, "sleep", "") FAILURE(",'calls_since':true") },
 	{ "healthy", ALONE CALLER(1, ",'finished_call':true") FAILURE("") },
 	{ "busy", ALONE CALLER(1, ",'call_ns':3000000000") STEP(a, BY(1) ",'moved':true") FAILURE("") },
 	{ "error call-failed", ALONE CALLER(1, ",'finished_call':true") FAILURE(",'calls_since':true,'count':9,'first_ns':60000000000") },
@@ -154,26 +208,32 @@ static const struct {
 	{ "healthy", ALONE CALLER(1, ",'finished_call':true") STEP(a, BY(1) ",'moved':true") NODE("running", "compute", ",'loop':'l'") },
 
 	{ "unknown", PROCESS(1, ",'incomplete':true") CALLER(1, ",'finished_call':true") RECORD("gap", "'what':'a','why':'b','remedy':'c'") },
-	{ "unknown", ALONE CALLER(1, "") STEP(a, BY(1) ",'uncertain':true") NODE("running", "take", ON("q")) RESOURCE("queue", "q", "") },
+	{ "unknown, then hung resource-not-fed", ALONE CALLER(1, "") STEP(a, BY(1) ",'uncertain':true") NODE("running", "take", ON("q")) RESOURCE("queue", "q", "") },
 };
 // clang-format on
+
+static char *outcome_of(const struct gt_snapshot *snapshot, int64_t patience_ns)
+{
+	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot, patience_ns);
+	const struct gt_finding *first = gt_at(diagnosis->findings, 0);
+	assert_int_equal(diagnosis->gaps->len > 0, diagnosis->verdict == GT_VERDICT_UNKNOWN);
+	return g_strjoin(" ", gt_verdict_name(diagnosis->verdict), first ? first->id : NULL, NULL);
+}
 
 TEST(every_case_gets_its_verdict)
 {
 	int wrong = 0;
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
 		g_autoptr(gt_snapshot) snapshot = make_snapshot(cases[i].records);
-		g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot, GT_DEFAULT_PATIENCE_NS);
-		const struct gt_finding *first = gt_at(diagnosis->findings, 0);
-		g_autofree char *got = g_strjoin(" ", gt_verdict_name(diagnosis->verdict),
-						 first ? first->id : NULL, NULL);
+		g_autofree char *now = outcome_of(snapshot, GT_DEFAULT_PATIENCE_NS);
+		g_autofree char *later = outcome_of(snapshot, GT_SECOND);
+		g_autofree char *got =
+			g_strjoin(", then ", now, g_str_equal(now, later) ? NULL : later, NULL);
 		if (strcmp(got, cases[i].expected) != 0) {
-			print_error("case %zu is not %s but %s: %s\n", i, cases[i].expected, got,
-				    diagnosis->summary);
+			print_error("case %zu is not \"%s\" but \"%s\"\n", i, cases[i].expected,
+				    got);
 			wrong++;
 		}
-		assert_int_equal(diagnosis->gaps->len > 0,
-				 diagnosis->verdict == GT_VERDICT_UNKNOWN);
 	}
 	assert_int_equal(wrong, 0);
 }
@@ -206,6 +266,30 @@ TEST(across_hosts_the_minority_is_blamed_once)
 		g_autofree char *contrast = gt_crowd_contrast(diagnosis->groups);
 		assert_non_null(strstr(contrast, "; worker 1 on w1 "));
 	}
+}
+
+TEST(a_server_is_not_blamed_whatever_its_job_is_called)
+{
+	static const char *const jobs[] = { NAMED("ps", "sleep"), NAMED("store", "sleep"),
+					    NAMED("store", "server") };
+	for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
+		g_autoptr(gt_snapshot) snapshot = make_snapshot(jobs[i]);
+		g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot, GT_DEFAULT_PATIENCE_NS);
+		const struct gt_finding *finding = gt_at(diagnosis->findings, 0);
+		assert_non_null(finding);
+		assert_int_equal(finding->suspects->len, 1);
+		assert_int_equal(((struct gt_suspect *)finding->suspects->pdata[0])->pid, 2);
+	}
+}
+
+TEST(a_stall_is_as_old_as_the_wait_that_ended_the_work)
+{
+	g_autoptr(gt_snapshot) snapshot = make_snapshot(
+		SCRIPT(1, "") THREAD(1, "join", PYTHON ",'owner':4,'blocked_ns':7200000000000")
+			AWAITS(4, "empty_queue", ",'blocked_ns':9000000000"));
+	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot, GT_DEFAULT_PATIENCE_NS);
+	assert_int_equal(diagnosis->verdict, GT_VERDICT_HUNG);
+	assert_int_equal(diagnosis->age_ns, 9 * GT_SECOND);
 }
 
 TEST(workers_that_all_do_the_same_have_no_odd_one)
@@ -248,6 +332,8 @@ int main(void)
 		cmocka_unit_test(every_case_gets_its_verdict),
 		cmocka_unit_test(every_rule_has_a_case),
 		cmocka_unit_test(across_hosts_the_minority_is_blamed_once),
+		cmocka_unit_test(a_server_is_not_blamed_whatever_its_job_is_called),
+		cmocka_unit_test(a_stall_is_as_old_as_the_wait_that_ended_the_work),
 		cmocka_unit_test(workers_that_all_do_the_same_have_no_odd_one),
 		cmocka_unit_test(of_the_far_ends_of_a_pipe_the_unread_one_is_named),
 		cmocka_unit_test(a_suspect_is_said_to_have_exited_only_if_it_has),

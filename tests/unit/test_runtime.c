@@ -145,7 +145,7 @@ TEST(a_pending_step_shows_its_nodes_caller_and_usual_time)
 	gt_rt_call_end(call, ERROR(GT_RT_ERROR_EXPECTED, "cancelled"));
 	gt_rt_resource_free(queue);
 	g_autofree char *after = diagnose();
-	assert_string_equal(after, "idle");
+	assert_string_equal(after, "unknown");
 }
 
 TEST(a_dead_fetch_is_traced_to_its_switch_until_the_job_gets_over_it)
@@ -160,7 +160,7 @@ TEST(a_dead_fetch_is_traced_to_its_switch_until_the_job_gets_over_it)
 	assert_says(failing, "in step 18, run 8 of its graph, after 7 good; 3 times in all");
 	run_call(graph, 21, NODES, 1);
 	g_autofree char *recovered = diagnose();
-	assert_string_equal(recovered, "idle");
+	assert_string_equal(recovered, "unknown");
 	gt_rt_graph_free(graph);
 }
 
@@ -242,7 +242,7 @@ TEST(a_missing_kernel_counts_only_if_a_call_fails_of_it)
 		       ERROR(GT_RT_ERROR_OTHER, "at 3: no kernel for Fused"));
 	g_autofree char *fatal = diagnose();
 	gt_rt_call_end(gt_rt_call_begin("run"), NULL);
-	assert_string_equal(harmless, "idle");
+	assert_string_equal(harmless, "unknown");
 	assert_says(unrelated, "error call-failed");
 	assert_says(fatal, "error kernel-missing");
 	assert_says(fatal, "node conv");

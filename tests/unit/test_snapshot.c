@@ -8,7 +8,8 @@
 #include "ui/graphtop/view/why.h"
 
 /* The first is of a real hung cluster. The later ones are made up, to hold what it lacks. */
-static const char *const golden_files[] = { "format-1.jsonl", "format-1.1.jsonl" };
+static const char *const golden_files[] = { "format-1.jsonl", "format-1.1.jsonl",
+					    "format-1.2.jsonl" };
 
 TEST(the_golden_files_are_read_whole)
 {

@@ -138,9 +138,10 @@ static void note_held(const struct gt_target *target, const struct gt_python_hea
 		return;
 	}
 	// A thread that runs may have let go since it was seen, so two claims cancel each other.
-	void *known = thread;
-	g_hash_table_lookup_extended(holders, GSIZE_TO_POINTER(lock), NULL, &known);
-	g_hash_table_insert(holders, GSIZE_TO_POINTER(lock), known == thread ? thread : NULL);
+	void *key = GSIZE_TO_POINTER(lock);
+	bool is_disputed =
+		g_hash_table_contains(holders, key) && g_hash_table_lookup(holders, key) != thread;
+	g_hash_table_insert(holders, key, is_disputed ? NULL : thread);
 }
 
 static GHashTable *find_holders(const struct gt_target *target, const struct gt_python_heap *heap,

@@ -7,7 +7,7 @@
 #include "inspector/model/schema.h"
 
 enum {
-	MOST_FREED_EXECUTORS = 8
+	MOST_FREED_EXECUTORS = 8 /**< Beyond those that the allocator is known to have back. */
 };
 
 static bool has_executor_class(struct gt_target *target, struct gt_image *image)
@@ -61,6 +61,14 @@ static void check_symbols(struct gt_tf_decoder *decoder)
 		gt_process_add_blind_spot(process, "calls into TensorFlow", why, remedy);
 }
 
+static bool may_hide_a_step(const struct gt_process *process)
+{
+	gt_each(struct gt_thread, thread, process->threads)
+		if (thread->entry || thread->wait == GT_WAIT_SERVER)
+			return true;
+	return false;
+}
+
 /* Finding no step must not pass for "idle" in a build whose objects mean nothing to us. */
 static bool is_understood(struct gt_tf_decoder *decoder)
 {
@@ -75,8 +83,15 @@ static bool is_understood(struct gt_tf_decoder *decoder)
 	gt_each(struct gt_thread, thread, decoder->look->process->threads)
 		if (thread->wait == GT_WAIT_WORK && !thread->pool_id) // built without RTTI
 			return false;
-	// A few may be freed ones, left over from optimising a graph.
-	return executors->len <= MOST_FREED_EXECUTORS;
+	if (executors->len <= MOST_FREED_EXECUTORS || !may_hide_a_step(decoder->look->process))
+		return true;
+	struct gt_arenas *arenas = gt_arenas_new(decoder->target);
+	unsigned unread = 0;
+	for (unsigned i = 0; i < executors->len; i++)
+		unread +=
+			!gt_arenas_is_freed(arenas, gt_tf_address_at(executors, i), 0, UINT64_MAX);
+	gt_arenas_free(arenas);
+	return unread <= MOST_FREED_EXECUTORS;
 }
 
 static void decode_heap(struct gt_tf_decoder *decoder)

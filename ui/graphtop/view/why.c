@@ -142,6 +142,12 @@ static void put_groups(struct gt_page *page, const GPtrArray *groups, unsigned m
 		gt_page_line(page, GT_DIM, "  %u more groups are in --json.", groups->len - most);
 }
 
+static bool repeats_a_cycle(const struct gt_stall *stall, const struct gt_stall *first)
+{
+	return stall != first && !stall->needs_runtime && first->cycle &&
+	       gt_contains(first->cycle, stall->trail->root);
+}
+
 /* The stalls of a group's later members only repeat its first one's. */
 static GHashTable *repeated_stalls(const struct gt_diagnosis *diagnosis)
 {
@@ -149,6 +155,9 @@ static GHashTable *repeated_stalls(const struct gt_diagnosis *diagnosis)
 	gt_each(struct gt_stall, stall, diagnosis->stalls)
 		g_hash_table_add(reported, stall);
 	GHashTable *repeated = g_hash_table_new(NULL, NULL);
+	gt_each(struct gt_stall, stall, diagnosis->stalls)
+		if (repeats_a_cycle(stall, diagnosis->stalls->pdata[0]))
+			g_hash_table_add(repeated, stall);
 	for (unsigned i = 0; gt_diagnosis_is_crowded(diagnosis) && i < diagnosis->groups->len;
 	     i++) {
 		const struct gt_group *group = diagnosis->groups->pdata[i];
