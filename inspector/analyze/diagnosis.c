@@ -58,7 +58,8 @@ static bool wait_for_the_same(const struct gt_vertex *a, const struct gt_vertex 
 static bool shares_a_cause(const struct gt_stall *earlier, const struct gt_stall *stall)
 {
 	if (earlier->rule != stall->rule)
-		return false;
+		return earlier->cycle && !stall->needs_runtime &&
+		       gt_contains(earlier->cycle, stall->trail->root);
 	return gt_trail_has(earlier->trail, stall->cause) ||
 	       (stall->is_overdue && stall->rule == &gt_rule_wait_overdue) ||
 	       (earlier->process != stall->process &&

@@ -37,6 +37,23 @@ static void link_any_thread(struct gt_graph *graph, struct gt_vertex *wait,
 								  .process = process }));
 }
 
+/* These wake all the time, and are known to hand nothing to the job. */
+static bool is_monitor(const struct gt_thread *thread)
+{
+	static const char *const monitors[][2] = {
+		{ "*/tqdm/_monitor.py", "run" },
+		{ "*/rich/live.py", "run" },
+		{ "*/ipykernel/parentpoller.py", "run" },
+		{ "*/distribute/collective_all_reduce_strategy.py", "_check_health" },
+		{ "*/event_file_writer.py", "run" },
+		{ "*multiprocess*/pool.py", "_handle_workers" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(monitors); i++)
+		if (gt_thread_is_inside(thread, monitors[i][0], monitors[i][1]))
+			return !gt_thread_runs_user_code(thread);
+	return false;
+}
+
 static void link_users(struct gt_graph *graph, struct gt_vertex *wait)
 {
 	const struct gt_thread *waiter = wait->thread;
@@ -49,7 +66,7 @@ static void link_users(struct gt_graph *graph, struct gt_vertex *wait)
 		bool waits_likewise = user && user->object == waiter->object &&
 				      gt_numbers_have(user->users, waiter->tid) &&
 				      g_strcmp0(user->object_name, waiter->object_name) == 0;
-		if (user && (waiter->only_users || !waits_likewise))
+		if (user && !is_monitor(user) && (waiter->only_users || !waits_likewise))
 			g_ptr_array_add(edges,
 					gt_graph_thread(graph, wait->process, user, GT_ABSENT));
 	}
@@ -125,22 +142,6 @@ void gt_expand_thread(struct gt_graph *graph, struct gt_vertex *wait)
 		link_producers(graph, wait);
 	else if (!link_semaphore_holder(graph, wait))
 		link_peers(graph, wait);
-}
-
-/* These wake all the time, and are known to hand nothing to the job. */
-static bool is_monitor(const struct gt_thread *thread)
-{
-	static const char *const monitors[][2] = {
-		{ "*/tqdm/_monitor.py", "run" },
-		{ "*/rich/live.py", "run" },
-		{ "*/ipykernel/parentpoller.py", "run" },
-		{ "*/distribute/collective_all_reduce_strategy.py", "_check_health" },
-		{ "*/event_file_writer.py", "run" },
-	};
-	for (size_t i = 0; i < G_N_ELEMENTS(monitors); i++)
-		if (gt_thread_is_inside(thread, monitors[i][0], monitors[i][1]))
-			return !gt_thread_runs_user_code(thread);
-	return false;
 }
 
 /* A native thread that computes or listens may be about to call back into Python. */

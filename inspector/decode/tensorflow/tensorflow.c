@@ -7,7 +7,7 @@
 #include "inspector/model/schema.h"
 
 enum {
-	MOST_FREED_EXECUTORS = 8 /**< Beyond those that the allocator is known to have back. */
+	MOST_FREED_EXECUTORS = 8
 };
 
 static bool has_executor_class(struct gt_target *target, struct gt_image *image)
@@ -73,9 +73,14 @@ static bool may_hide_a_step(const struct gt_process *process)
 static bool is_understood(struct gt_tf_decoder *decoder)
 {
 	const GArray *executors = decoder->objects[GT_TF_EXECUTOR];
+	unsigned unread = 0;
 	for (unsigned i = 0; i < executors->len; i++) {
-		struct gt_step *graph =
-			gt_tf_read_idle_graph(decoder, gt_tf_address_at(executors, i));
+		uint64_t executor = gt_tf_address_at(executors, i);
+		// This kind runs its nodes on the caller's stack, where they are found anyway.
+		if (GT_MATCHES(gt_tf_class_of(decoder, executor)->name, "*SingleThreadedExecutor*"))
+			continue;
+		unread++;
+		struct gt_step *graph = gt_tf_read_idle_graph(decoder, executor);
 		gt_step_record.free(graph);
 		if (graph)
 			return true;
@@ -83,15 +88,8 @@ static bool is_understood(struct gt_tf_decoder *decoder)
 	gt_each(struct gt_thread, thread, decoder->look->process->threads)
 		if (thread->wait == GT_WAIT_WORK && !thread->pool_id) // built without RTTI
 			return false;
-	if (executors->len <= MOST_FREED_EXECUTORS || !may_hide_a_step(decoder->look->process))
-		return true;
-	struct gt_arenas *arenas = gt_arenas_new(decoder->target);
-	unsigned unread = 0;
-	for (unsigned i = 0; i < executors->len; i++)
-		unread +=
-			!gt_arenas_is_freed(arenas, gt_tf_address_at(executors, i), 0, UINT64_MAX);
-	gt_arenas_free(arenas);
-	return unread <= MOST_FREED_EXECUTORS;
+	// A few may be freed ones, left over from optimising a graph.
+	return unread <= MOST_FREED_EXECUTORS || !may_hide_a_step(decoder->look->process);
 }
 
 static void decode_heap(struct gt_tf_decoder *decoder)

@@ -174,10 +174,25 @@ static GHashTable *repeated_stalls(const struct gt_diagnosis *diagnosis)
 	return repeated;
 }
 
+/* A launcher or a loader that the report never mentions is no reason to name processes. */
+static bool needs_process_names(const struct gt_diagnosis *diagnosis)
+{
+	const struct gt_stall *first = gt_at(diagnosis->stalls, 0);
+	gt_each(struct gt_stall, stall, diagnosis->stalls) {
+		g_autoptr(gt_chain) chain = gt_chain_new(stall);
+		gt_each(struct gt_link, link, chain->links)
+			if (link->process != first->process)
+				return true;
+		if (stall->process != first->process)
+			return true;
+	}
+	return first && first->process->task && diagnosis->snapshot->processes->len > 1;
+}
+
 static void put_stalls(struct gt_page *page, const struct gt_diagnosis *diagnosis,
 		       const struct room *room)
 {
-	bool name_process = diagnosis->snapshot->processes->len > 1;
+	bool name_process = needs_process_names(diagnosis);
 	unsigned lines = 0, shown = 0;
 	g_autoptr(GHashTable) repeated = repeated_stalls(diagnosis);
 	unsigned different = diagnosis->stalls->len - g_hash_table_size(repeated);
