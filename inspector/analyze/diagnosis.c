@@ -103,8 +103,7 @@ static bool is_advancing(const struct gt_diagnosis *diagnosis)
 	return gt_roster_stepping(diagnosis->graph->roster)->len > 0;
 }
 
-/* A process that its busy parent does not wait for is some aid of the parent's, such as a logger.
- */
+/* A process that its busy parent does not wait for is an aid, such as a logger. */
 static bool has_busy_parent(const struct gt_diagnosis *diagnosis, const struct gt_stall *stall)
 {
 	const struct gt_process *parent = gt_parent_of(diagnosis->duties, stall->process);
@@ -270,12 +269,18 @@ static bool conclude_empty(struct gt_diagnosis *diagnosis)
 	return true;
 }
 
+static bool is_idle_main_thread(const struct gt_stall *stall)
+{
+	return stall->is_idle && stall->duty == GT_DUTY_MAIN && stall->thread &&
+	       stall->thread->tid == stall->process->pid;
+}
+
 /* Idle needs evidence from every process that does main work. This is one without, or NULL. */
 static const struct gt_process *find_unaccounted(const struct gt_diagnosis *diagnosis)
 {
 	g_autoptr(GHashTable) accounted = g_hash_table_new(NULL, NULL);
 	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
-		if (stall->is_idle && stall->thread->tid == stall->process->pid)
+		if (is_idle_main_thread(stall))
 			g_hash_table_add(accounted, (void *)stall->process);
 	const struct gt_process *living = NULL;
 	gt_each(struct gt_process, process, diagnosis->snapshot->processes) {
@@ -302,8 +307,7 @@ static void conclude_idle_or_unknown(struct gt_diagnosis *diagnosis)
 		return;
 	}
 	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
-		if (stall->is_idle && stall->duty == GT_DUTY_MAIN &&
-		    stall->thread->tid == stall->process->pid)
+		if (is_idle_main_thread(stall))
 			g_ptr_array_add(diagnosis->stalls, stall);
 	const struct gt_stall *first = gt_at(diagnosis->stalls, 0);
 	g_autofree char *activity =

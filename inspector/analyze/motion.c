@@ -152,7 +152,8 @@ enum gt_motion gt_thread_motion(const struct gt_process *process, const struct g
 	enum gt_motion blocked = blocked_motion(thread);
 	if (blocked == GT_OUTSIDE || thread->wait == GT_WAIT_SPIN)
 		return blocked;
-	if (gt_thread_has_short_timeout(thread))
+	if (gt_thread_has_short_timeout(thread) ||
+	    (thread->polls && thread->wait == GT_WAIT_CONDITION))
 		return blocked == GT_STILL ? GT_SLEEPING : blocked;
 	if (thread->wait == GT_WAIT_NONE || (has_woken(thread) && blocked == GT_STILL))
 		return GT_WAKING;

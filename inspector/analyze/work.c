@@ -48,8 +48,7 @@ static struct member *member_of(const struct gt_duties *duties, const struct gt_
 	return g_hash_table_lookup(duties->members, process);
 }
 
-/* A script that reads from a process that it forked wants data. From a program, it wants the log.
- */
+/* What a script reads from a process that it forked is data. From a program, it is the log. */
 static bool supervises(const struct member *member)
 {
 	const struct gt_thread *thread = member->main_thread;
@@ -96,7 +95,8 @@ static void link_parents(const struct gt_snapshot *snapshot, const struct gt_dut
 {
 	g_autoptr(GHashTable) pids = g_hash_table_new(g_int64_hash, g_int64_equal);
 	gt_each(struct gt_process, process, snapshot->processes)
-		g_hash_table_add(pids, &process->pid);
+		if (!process->outside_job)
+			g_hash_table_add(pids, &process->pid);
 	gt_each(struct gt_process, process, snapshot->processes) {
 		if (process->outside_job || process->parent == process->pid ||
 		    !g_hash_table_contains(pids, &process->parent))

@@ -117,7 +117,7 @@ struct gt_thread {
 	char *mount;	  /**< The remote mount that holds the file that it waits for. */
 	int64_t blocked_ns;
 	int64_t timeout_ns; /**< The whole length of a timed wait. */
-	bool polls;	    /**< It sleeps in a loop that does more than sleep. */
+	bool polls;	    /**< It has more to do when it wakes, as in a loop or a timer. */
 
 	enum gt_object_kind object;
 	char *object_name;	 /**< A variable or attribute that refers to it. */

@@ -100,7 +100,14 @@ static void add_family(struct search *search, int64_t pid)
 	}
 }
 
-static void add_peer(struct search *search, const struct gt_process *waiter, int64_t pid)
+static bool awaits_input(const struct gt_thread *thread)
+{
+	return thread->reads_input && thread->wait == GT_WAIT_PIPE_READ &&
+	       thread->object == GT_OBJECT_NONE;
+}
+
+static void add_peer(struct search *search, const struct gt_process *waiter,
+		     const struct gt_thread *thread, int64_t pid)
 {
 	if (is_known(search, pid) || gt_is_own_ancestor(pid) || search->options->socket_only)
 		return;
@@ -108,6 +115,8 @@ static void add_peer(struct search *search, const struct gt_process *waiter, int
 		add_relative(search, pid);
 		return;
 	}
+	if (awaits_input(thread))
+		return;
 	struct gt_process *peer =
 		search->outsiders++ < MOST_OUTSIDERS ? add_found(search, pid) : NULL;
 	if (peer)
@@ -123,8 +132,7 @@ static void note_outside_input(const struct search *search, struct gt_thread *th
 		if (peer && !peer->outside_job)
 			return;
 	}
-	if (thread->reads_input && thread->wait == GT_WAIT_PIPE_READ &&
-	    thread->object == GT_OBJECT_NONE)
+	if (awaits_input(thread))
 		thread->object = GT_OBJECT_REQUEST;
 }
 
@@ -141,7 +149,7 @@ static void follow_from(struct search *search, const struct gt_process *process)
 	}
 	gt_each(struct gt_thread, thread, process->threads) {
 		for (unsigned i = 0; i < thread->peers->len; i++)
-			add_peer(search, process, gt_number_at(thread->peers, i));
+			add_peer(search, process, thread, gt_number_at(thread->peers, i));
 		note_outside_input(search, thread);
 	}
 }

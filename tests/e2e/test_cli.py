@@ -33,7 +33,8 @@ def test_help_and_version(command):
     [
         ([], "name a command"),
         (["wyh"], '"wyh" is not a command'),
-        (["why"], "name a pid or a snapshot"),
+        (["stacks"], "name a pid or a snapshot"),
+        (["why", "--patience", "soon", GOLDEN], "--patience takes seconds"),
         (["why", "--bogus", GOLDEN], "--bogus"),
         (["why", "--watch", "-1", GOLDEN], "--watch takes seconds"),
         (["why", "--watch", "nan", GOLDEN], "--watch takes seconds"),

@@ -62,8 +62,8 @@ def test_json_that_another_program_wrote_reads_the_same(tmp_path):
 def test_a_task_is_blamed_only_if_its_host_says_it_is_not_there(name, fields, verdict, doing, job):
     (job / "worker17.jsonl").unlink()
     crowds.save_host(job, name, **fields)
-    report = why(job)
-    assert report["verdict"] == verdict
+    report = why("--patience", 1, job)
+    assert (why(job)["verdict"], report["verdict"]) == ("unknown", verdict)
     assert odd_groups(report)[0][1].startswith(doing)
     assert len(report["gaps"]) <= 2
 

@@ -204,7 +204,7 @@ def all_behind_one_child(count):
     waiters = (dict(STILL, wait="mutex", tid=i + 2, owner=1) for i in range(count))
     sleepers = (dict(STILL, wait="sleep", tid=i + 1) for i in range(count))
     parent = dict(STILL, wait="child", tid=1, peers=[2])
-    return [parent, *waiters, dict(PROCESS, pid=2), *sleepers]
+    return [parent, *waiters, dict(PROCESS, pid=2, parent=1), *sleepers]
 
 
 def partitions_of_one_step(count):

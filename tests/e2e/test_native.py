@@ -35,16 +35,16 @@ def test_deadlocks(mode, finding, waits):
 
 def test_threads_that_take_turns_are_not_deadlocked():
     with native("contention") as target:
-        assert why("--watch", "2.3", target.pid)["verdict"] == "idle"
+        assert why("--watch", "2.3", target.pid)["verdict"] == "unknown"
         for _ in range(3):
-            assert why("--watch", "1.2", target.pid)["verdict"] == "idle"
+            assert why("--watch", "1.2", target.pid)["verdict"] == "unknown"
             assert not why("--watch", "0", target.pid)["findings"]
 
 
-def test_waiting_for_a_child_is_told_but_is_no_hang():
+def test_a_parent_is_as_idle_as_the_child_that_it_waits_for():
     report = diagnose("sleeping_child")
     assert report["verdict"] == "idle"
-    assert f"waits for its child, pid {report['processes'][1]['pid']}" in report["summary"]
+    assert f"pid {report['processes'][1]['pid']} sleeps" in report["summary"]
 
 
 def test_computing_is_busy():

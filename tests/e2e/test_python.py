@@ -68,11 +68,17 @@ def test_a_deadlock_on_python_locks(interpreter):
     assert [finding["id"] for finding in report["findings"]] == ["python-lock-deadlock"]
 
 
-@pytest.mark.parametrize("mode", ["gil_released", "lock_released_later", "parked"])
+@pytest.mark.parametrize("mode", ["gil_released", "parked"])
 def test_waiting_by_design_is_idle(mode):
     with running(mode) as target:
         settle(target.pid)
         assert why("--watch", "1.2", target.pid)["verdict"] == "idle"
+
+
+def test_a_lock_that_a_timer_will_release_is_no_deadlock():
+    with running("lock_released_later") as target:
+        settle(target.pid)
+        assert why("--watch", "1.2", target.pid)["verdict"] == "unknown"
 
 
 def test_waiting_for_a_child_whose_output_is_unread():

@@ -98,8 +98,12 @@ static void find_users(const struct decoder *decoder, struct gt_python_thread *w
 	if (record->owner != GT_ABSENT || record->only_users)
 		return;
 	gt_each(struct gt_python_thread, thread, decoder->threads)
-		if (thread != waiter && find_awaited(waiter, reach_of(decoder, thread)))
+		if (thread != waiter && find_awaited(waiter, reach_of(decoder, thread))) {
 			gt_number_add(record->users, thread->record->tid);
+			// A timer is there to act, however long it sleeps first.
+			thread->record->polls |=
+				gt_python_is(decoder->heap, thread->object, "Timer");
+		}
 }
 
 static bool is_set_by_a_signal(const struct decoder *decoder, const struct gt_python_thread *waiter)
