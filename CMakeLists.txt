@@ -87,7 +87,7 @@ add_subdirectory(inspector)
 add_subdirectory(alignment)
 add_subdirectory(ui)
 
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 include(cmake/package.cmake)
 

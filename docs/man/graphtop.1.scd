@@ -6,8 +6,8 @@ graphtop - tell why a TensorFlow job hangs
 
 # SYNOPSIS
 
-*graphtop* [*top*] [*--interval* _SECONDS_] [*--socket-only*] [_TARGET_...]++
-*graphtop why* [*--watch* _SECONDS_] [*--socket-only*] [*--strict*] [*--dot* | *--trace*] _TARGET_...++
+*graphtop* [*top*] [*--interval* _SECONDS_] [*--patience* _SECONDS_] [*--socket-only*] [_TARGET_...]++
+*graphtop why* [*--watch* _SECONDS_] [*--patience* _SECONDS_] [*--socket-only*] [*--strict*] [*--dot* | *--trace*] [_TARGET_...]++
 *graphtop stacks* _TARGET_...++
 *graphtop snapshot* [*--watch* _SECONDS_] [*--socket-only*] [*-o* _FILE_] [*--job*] [*--details*] (*--all* [*--allow-empty*] | _PID_...)++
 *graphtop collect* (*--ssh* _NODESET_ | *--slurm* _JOB_ | *--kube* _SELECTOR_) [_COLLECT OPTIONS_] *-o* _DIR_++
@@ -35,8 +35,9 @@ a core file from the kernel or from
 
 *why*
 	Say whether the job is hung, failing, busy, healthy or idle. For a hang, give the chain
-	of waits, the process to blame and advice. Also reads the other tasks of the
-	cluster on this host, and the job's children and pipe ends that a thread waits for.
+	of waits, the process to blame and advice. A pid stands for its whole job on this host:
+	launchers, loaders, the other tasks of the cluster, and whatever those wait for. With no
+	_TARGET_, take the user's only job, or list the jobs and exit with 2.
 	For many hosts, fold like workers and name the odd one out. For a backtrace, say what
 	kind of wait it shows and what to capture next.
 
@@ -72,6 +73,10 @@ a core file from the kernel or from
 *--watch* _SECONDS_
 	The longest time spent telling a stall from progress. The default is 2; 0 takes
 	a single look.
+
+*--patience* _SECONDS_
+	How long a wait that might still end must have lasted to count as hung. The default
+	is 300. Until then the verdict is *unknown*.
 
 *--interval* _SECONDS_
 	How often *top* looks for a change. The default is 1.
@@ -114,7 +119,7 @@ a core file from the kernel or from
 	Also save the processes that *why* would read.
 
 *--all*
-	Save every TensorFlow process on this host, and the processes that they wait for.
+	Save every TensorFlow process on this host, and the rest of their jobs.
 	With *kernels* and *registry*, list everything instead of a summary.
 
 *--allow-empty*
@@ -222,7 +227,7 @@ a core file from the kernel or from
 	A target or model could not be read, a runtime crashed or hung, or the output could not be written.
 
 *4*
-	Nothing was found, but the evidence is incomplete.
+	Nothing was found, but the evidence is incomplete, or a wait may still end.
 
 *run* exits with the command's status, or with *124* on a timeout, *125* if it could
 not start, *126* if the command cannot be executed and *127* if it is not found.

@@ -15,7 +15,7 @@ def test_every_rule_has_an_entry():
     ids = re.findall(r'struct gt_rule \w+ = \{\s*\.id = "([^"]+)"', sources)
     entries = re.findall(r"^### `(.+)`", (ROOT / "docs/findings.md").read_text(), re.MULTILINE)
     assert ids
-    assert sorted(entries) == sorted(ids)
+    assert sorted(entries) == sorted(set(ids))
 
 
 def test_every_note_on_a_backtrace_has_an_entry():
@@ -56,14 +56,14 @@ def test_every_cause_of_opcheck_has_an_entry():
 
 def test_every_snapshot_field_is_described():
     schema = (ROOT / "inspector/model/schema.c").read_text()
-    fields = re.findall(r"^\t[A-Z]+\(\w+, (\w+), (?!CHILDREN)", schema, re.MULTILINE)
+    fields = re.findall(r"^\t[A-Z_]+\(\w+, (\w+), (?!CHILDREN)", schema, re.MULTILINE)
     manual = (ROOT / "docs/snapshot-format.md").read_text()
     assert fields
     assert [name for name in fields if f"`{name}`" not in manual] == []
 
 
 def test_every_link_leads_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+    for page in [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]:
         for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             linked = page.parent / target if target else page
             assert linked.exists(), f"{page.name} links to {target}"

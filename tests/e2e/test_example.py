@@ -75,7 +75,9 @@ def test_a_stopped_server_is_read_from_memory_and_blamed():
     for report in reports:
         assert report["findings"][0]["id"] == "peer-stopped"
         assert report["findings"][0]["suspects"][0]["pid"] == pids["ps"]
-    assert "/job:ps/replica:0/task:0" in [process.get("task") for process in reports[0]["processes"]]
+    assert "/job:ps/replica:0/task:0" in [
+        process.get("task") for process in reports[0]["processes"]
+    ]
 
 
 @pytest.mark.plain

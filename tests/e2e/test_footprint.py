@@ -6,7 +6,18 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import FIXTURES, GRAPHTOP, children, eventually, run, settle, started, switches
+from harness import (
+    FIXTURES,
+    GRAPHTOP,
+    children,
+    eventually,
+    graphtop,
+    run,
+    scenario,
+    settle,
+    started,
+    switches,
+)
 
 PID_NAMESPACE = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
 
@@ -42,6 +53,20 @@ def test_no_command_changes_a_trainer_or_its_forked_loaders(python):
             done = run(*command)
             assert done.returncode != 3 and done.stdout, done.stderr
             assert [(footprint(pid), switches(pid)) for pid in family] == before, command
+
+
+@pytest.mark.wheel
+def test_the_launcher_of_a_hung_keras_job_leads_to_the_stuck_loader(python, tmp_path):
+    with scenario(python, "keras_loader_processes_stuck", tmp_path) as pids:
+        trainer = pids["trainer"]
+        launcher = Path(f"/proc/{trainer}/stat").read_text().rpartition(") ")[2].split()[1]
+        family = [trainer, *children(trainer)]
+        before = [footprint(pid) for pid in family]
+        done = graphtop("why", "--patience", 2, launcher)
+        assert [footprint(pid) for pid in family] == before
+    assert len(family) >= 3
+    assert done.stdout.startswith("HUNG"), done.stdout
+    assert "read_cache, keras_loader_processes_stuck.py:12" in done.stdout
 
 
 def test_a_forked_child_has_whole_stacks_without_mapping_its_libraries():

@@ -39,6 +39,10 @@ def shows(stall, stuck, pids):
     )
 
 
+def patience_for(truth):
+    return ["--patience", 2] * truth.needs_patience
+
+
 def check(report, truth, pids):
     assert report["verdict"] in truth.verdicts.split(), json.dumps(report)
     assert [finding["id"] for finding in report["findings"]] == [truth.finding] * bool(
@@ -47,7 +51,7 @@ def check(report, truth, pids):
     assert bool(report["gaps"]) == (report["verdict"] == "unknown")
     for stuck in truth.stuck:
         assert any(shows(stall, stuck, pids) for stall in report["stalls"]), stuck
-    if truth.suspects:
+    if report["verdict"] == "hung":
         suspects = report["findings"][0]["suspects"]
         blamed = {suspect.get("pid") or suspect["task"] for suspect in suspects}
         assert blamed == {pids.get(suspect, suspect) for suspect in truth.suspects}
@@ -59,10 +63,12 @@ def test_scenario(name, python, tmp_path):
     with scenario(python, name, tmp_path) as pids, ThreadPoolExecutor() as pool:
         first = pids[truth.stuck[0].role] if truth.stuck else next(iter(pids.values()))
         stopped = {pid for pid in pids.values() if "T" in thread_states(pid)}
-        assert graphtop("snapshot", "-o", saved, *pids.values()).returncode == 0
-        live, text = pool.submit(why, first), graphtop("why", saved).stdout
+        assert graphtop("snapshot", "--job", "-o", saved, *pids.values()).returncode == 0
+        live = pool.submit(why, *patience_for(truth), first)
+        text = graphtop("why", *patience_for(truth), saved).stdout
         print(text)
-        check(why(saved), truth, pids)
+        check(why(*patience_for(truth), saved), truth, pids)
+        assert not truth.needs_patience or why(saved)["verdict"] == "unknown"
         check(live.result(), truth, pids)
         assert stopped == {pid for pid in pids.values() if thread_states(pid) & {"T", "t"}}
     assert truth.says in text
@@ -71,4 +77,5 @@ def test_scenario(name, python, tmp_path):
 
 def test_every_scenario_has_a_truth():
     names = {path.stem for path in (FIXTURES / "scenarios").glob("*.py")}
-    assert names - {"hanglib", "pslib", "garbage_in_memory"} == set(TRUTHS)
+    tested_elsewhere = {"garbage_in_memory", "keras_loader_processes_stuck"}
+    assert names - {"hanglib", "keraslib", "pslib"} - tested_elsewhere == set(TRUTHS)

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from harness import BUILD, FIXTURES, GRAPHTOP, ROOT, graphtop, records, scenario, why
-from test_hangs import check
+from test_hangs import check, patience_for
 from truths import TRUTHS
 
 BOTH = pytest.mark.parametrize(
@@ -18,8 +18,8 @@ def probed(python, name, logs):
     return scenario(python, name, logs, wrapper=(NO_TRACING, GRAPHTOP, "run", "--"))
 
 
-def why_without_ptrace(pid):
-    command = [NO_TRACING, GRAPHTOP, "why", "--json", "--socket-only", str(pid)]
+def why_without_ptrace(*words):
+    command = [NO_TRACING, GRAPHTOP, "why", "--json", "--socket-only", *map(str, words)]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)
 
 
@@ -39,10 +39,10 @@ BY_SOCKET = {
     "mutex_lock_order": "hung lock-cycle",
     "peer_never_started": "hung peer-not-started",
     "fork_after_init": "hung fork-after-start",
-    "slow_feeder": "unknown healthy",
+    "slow_feeder": "unknown",
     "healthy_sync_training": "healthy",
     "function_queue_starved": "unknown",
-    "healthy_keras": "healthy busy",
+    "healthy_keras": "healthy",
 }
 
 
@@ -58,11 +58,12 @@ def test_scenario(name, python, tmp_path):
     truth = TRUTHS[name]
     with probed(python, name, tmp_path) as pids:
         first = pids[truth.stuck[0].role] if truth.stuck else next(iter(pids.values()))
-        report, by_socket = why(first), why_without_ptrace(first)
+        words = *patience_for(truth), first
+        report, by_socket = why(*words), why_without_ptrace(*words)
     check(report, truth, pids)
     assert ["attach", "socket"] in [process["sources"] for process in report["processes"]]
     said = [by_socket["verdict"], *(finding["id"] for finding in by_socket["findings"])]
-    assert set(said) <= set(BY_SOCKET[name].split()), by_socket
+    assert said == BY_SOCKET[name].split(), by_socket
     if by_socket["verdict"] == "hung":
         assert by_socket["findings"][0]["suspects"] == report["findings"][0]["suspects"]
 

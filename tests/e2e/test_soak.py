@@ -4,12 +4,14 @@ import json
 import math
 import os
 import random
+import re
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
-from harness import FIXTURES, GRAPHTOP, eventually, started, thread_states
+from harness import FIXTURES, GRAPHTOP, children, eventually, started, thread_states
 
 COUNT = int(os.environ.get("GT_SOAK_SNAPSHOTS", 24))
 
@@ -17,7 +19,8 @@ COUNT = int(os.environ.get("GT_SOAK_SNAPSHOTS", 24))
 def take_snapshot(pid, path, seconds):
     """Whether it finished before it was killed. Its file is whole or absent either way."""
     path.unlink(missing_ok=True)
-    with subprocess.Popen([GRAPHTOP, "snapshot", "--watch=0.02", "-o", path, str(pid)]) as reader:
+    command = [GRAPHTOP, "snapshot", "--job", "--watch=0.02", "-o", path, str(pid)]
+    with subprocess.Popen(command) as reader:
         try:
             reader.wait(seconds)
         except subprocess.TimeoutExpired:
@@ -26,6 +29,11 @@ def take_snapshot(pid, path, seconds):
     if reader.returncode == 0 or path.exists():
         assert json.loads(path.read_text().splitlines()[-1])["type"] == "end"
     return reader.returncode == 0
+
+
+def private_kib(pids):
+    texts = (Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in pids)
+    return sum(int(re.search(r"Private_Dirty:\s+(\d+)", text)[1]) for text in texts)
 
 
 def assert_goes_on(job, losses):
@@ -38,7 +46,8 @@ def assert_goes_on(job, losses):
 def test_a_job_trains_the_same_while_graphtop_is_killed_at_random(python, tmp_path):
     chance, losses, path = random.Random(1), tmp_path / "losses", tmp_path / "snapshot"
     with started(python, FIXTURES / "training.py", losses) as job:
-        start = time.monotonic()
+        loaders = children(job.pid)
+        before, start = private_kib(loaders), time.monotonic()
         assert take_snapshot(job.pid, path, 120)
         duration, killed = time.monotonic() - start, 0
         for _ in range(COUNT):
@@ -49,6 +58,8 @@ def test_a_job_trains_the_same_while_graphtop_is_killed_at_random(python, tmp_pa
                 duration *= 1.05  # or one quick snapshot would leave all later ones no time
                 killed += 1
             assert_goes_on(job, losses)
+        # The loaders' own work unshares a few pages. A copy of their heaps is some 200 MiB.
+        assert len(loaders) == 2 and private_kib(loaders) < before + 40 * 1024
 
     undisturbed, *others = losses.read_text().split("\n")[:-1]
     values = [float.fromhex(word) for word in undisturbed.split()]

@@ -36,7 +36,7 @@ def test_a_cluster_seen_whole_in_part_and_as_its_members_go(python, tmp_path):
         threads = len(os.listdir(f"/proc/{pids['worker0']}/task"))
         os.kill(pids["worker1"], signal.SIGKILL)
         eventually(lambda: thread_states(pids["worker1"]) <= {"Z"})
-        without_worker1 = why(pids["worker0"])
+        without_worker1 = why("--patience", 2, pids["worker0"])
 
     assert len(records(saved["worker0"], "thread")) == pytest.approx(threads, abs=3)
     assert len(saved["worker0"]) < 200_000
@@ -70,7 +70,7 @@ def test_garbage_in_the_heap_is_survived(python, tmp_path):
     with scenario(python, "garbage_in_memory", tmp_path) as pids:
         saved = graphtop("snapshot", pids["trainer"]).stdout
     (tmp_path / "saved").write_text(saved)
-    assert why(tmp_path / "saved")["verdict"] in ("hung", "unknown")
+    assert why(tmp_path / "saved")["verdict"] == "hung"
     assert {n["name"] for n in records(saved, "node") if n["state"] == "running"} == {"starved"}
 
 
@@ -97,6 +97,7 @@ def test_list_and_all_find_the_job(python, tmp_path):
     script = """
         coproc "$0" "$1"; read -r _ <&"${COPROC[0]}"
         "$2" list --json >"$3/list"; "$2" snapshot --all -o "$3/all"
+        "$2" why --json --patience 2 >"$3/why" || true
     """
     isolated = [ROOT / "scripts/private-network", "unshare", "--pid", "--fork", "--mount-proc"]
     job = FIXTURES / "scenarios/peer_never_started.py"
@@ -106,4 +107,5 @@ def test_list_and_all_find_the_job(python, tmp_path):
     doing = {process["task"]: process["doing"] for process in listed}
     assert doing.pop("/job:worker/replica:0/task:0").startswith("in LocalMaster::CreateSession for")
     assert doing == {"/job:ps/replica:0/task:0": "no step"}
-    assert why(tmp_path / "all")["findings"][0]["id"] == "peer-not-started"
+    assert why("--patience", 2, tmp_path / "all")["findings"][0]["id"] == "peer-not-started"
+    assert json.loads((tmp_path / "why").read_text())["findings"][0]["id"] == "peer-not-started"

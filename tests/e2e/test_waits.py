@@ -1,4 +1,4 @@
-"""Python's and the kernel's waits, each hang beside a healthy twin, and the launchers above them."""
+"""Waits in Python and in the kernel, each beside a healthy twin, and the launchers above them."""
 
 import contextlib
 import time

@@ -16,9 +16,10 @@ class Truth:
     verdicts: str
     finding: Optional[str] = None
     stuck: list = field(default_factory=list)
-    suspects: Optional[set] = None  # roles, or tasks that have no process
+    suspects: set = field(default_factory=set)  # roles, or tasks that have no process
     says: str = ""
     needs_tf2: bool = False
+    needs_patience: bool = False  # It might still end, so it is unknown at first.
 
 
 def queue(name, **level):
@@ -66,6 +67,9 @@ TRUTHS = {
         {"worker1"},
         says="server.join()",
     ),
+    "sync_servers_renamed": Truth(
+        "hung", "replica-missing", [Stuck("worker0", "train_loop")], {"worker1"}, says="store 0"
+    ),
     "sync_hook_missing": Truth(
         "hung",
         "gradients-not-taken",
@@ -110,6 +114,7 @@ TRUTHS = {
             Stuck("worker0", "initialize", [("worker0", "", {"kind": "peer", "name": WORKER_1})]),
         ],
         {WORKER_1},
+        needs_patience=True,
     ),
     "collective_peer_never_started": Truth(
         "hung",
@@ -119,6 +124,7 @@ TRUTHS = {
         ],
         {WORKER_1},
         needs_tf2=True,
+        needs_patience=True,
     ),
     "ps_frozen": Truth("hung", "peer-stopped", [Stuck("worker0", "train_loop")], {"ps"}),
     "remote_client_starved": Truth(
@@ -181,6 +187,7 @@ TRUTHS = {
             ),
             Stuck("trainer", "snapshot_step"),
         ],
+        {"trainer"},
         says="closes the cycle",
     ),
     "function_lock_order": Truth(
@@ -189,6 +196,7 @@ TRUTHS = {
         [
             Stuck("trainer", "trainer", [lock(".*", "second"), lock(".*", "first")]),
         ],
+        {"trainer"},
         needs_tf2=True,
     ),
     "py_func_reentrant": Truth(
@@ -205,17 +213,21 @@ TRUTHS = {
             ),
             Stuck("trainer", "augment"),
         ],
+        {"trainer"},
     ),
     "py_func_gil_held": hung(
         "gil-held",
         "train_step",
         ("decode", {"kind": "gil", "name": "thread metrics"}),
         says="upload_metrics",
+        suspects={"trainer"},
     ),
     "py_func_polls": hung(
         "kernel-blocked",
         "restore",
         ("await_checkpoint", {"kind": "python", "name": "await_checkpoint"}),
+        suspects={"trainer"},
+        needs_patience=True,
     ),
     "queue_runner_not_started": hung(
         "resource-not-fed",
@@ -234,6 +246,12 @@ TRUTHS = {
         ("QueueDequeueV2", {"kind": "queue", "holds": 0}),
         says="queue #",
         needs_tf2=True,
+    ),
+    "eager_call_amid_signals": hung(
+        "resource-not-fed", "take", ("QueueDequeueV2", {"kind": "queue"}), needs_tf2=True
+    ),
+    "stuck_beside_event_poller": hung(
+        "resource-not-fed", "train_step", ("next_batch", queue("inputs", holds=0))
     ),
     "shuffle_queue_with_heartbeat": hung(
         "resource-not-fed",
@@ -272,16 +290,23 @@ TRUTHS = {
         "train_loop",
         ("next_batch", {"kind": "iterator"}),
         ("PyFunc", {"kind": "python", "name": "read_records"}),
+        suspects={"trainer"},
     ),
     "eager_pipeline_starved": hung(
         "input-starved",
         "train_loop",
         ("IteratorGetNext.*", {"kind": "iterator"}),
         ("PyFunc", {"kind": "python", "name": "fetch_label"}),
+        suspects={"trainer"},
         needs_tf2=True,
     ),
     "interleave_file_blocked": hung(
-        "input-starved", "train_loop", ("next_lines", {"kind": "iterator"}), says="open"
+        "input-starved",
+        "train_loop",
+        ("next_lines", {"kind": "iterator"}),
+        says="open",
+        suspects={"trainer"},
+        needs_patience=True,
     ),
     "keras_loader_stuck": hung(
         "input-starved",
@@ -316,6 +341,7 @@ TRUTHS = {
         "busy", stuck=[Stuck("trainer", "solve_step", [("trainer", ".+", {})])], needs_tf2=True
     ),
     "healthy_busy_trainer": Truth("healthy"),
+    # Its steps compute for seconds, and one may or may not finish during the watch.
     "healthy_slow_op": Truth("healthy busy"),
     "healthy_everything_local": Truth("healthy"),
     "healthy_sync_training": Truth("healthy"),
@@ -323,6 +349,15 @@ TRUTHS = {
     "healthy_done_queue": Truth("healthy"),
     "healthy_collectives": Truth("healthy", needs_tf2=True),
     "healthy_keras": Truth("healthy", needs_tf2=True),
+    "healthy_eager_after_pipelines": Truth("healthy", needs_tf2=True),
+    "slow_loader_processes": Truth(
+        "busy", stuck=[Stuck("trainer", "fit")], says="decode", needs_tf2=True
+    ),
+    "slow_mirrored_generator": Truth("unknown", stuck=[Stuck("trainer", "fit")], needs_tf2=True),
+    "slow_local_server": Truth("unknown", stuck=[Stuck("trainer", "trainer")], says="127.0.0.1:"),
+    "slow_chief_polls": Truth(
+        "unknown", stuck=[Stuck("worker0", "train_loop")], says="poll", needs_tf2=True
+    ),
     "idle_with_queue_runner": Truth("idle"),
     "slow_feeder": Truth("unknown", stuck=[Stuck("trainer", "train_step")], says="thread feeder"),
 }
