@@ -134,7 +134,7 @@ static struct gt_group *describe(const struct gt_process *process, const struct 
 }
 
 static void add_processes(struct crowd *crowd, const struct gt_snapshot *snapshot,
-			  const GPtrArray *stalls)
+			  const struct gt_duties *duties, const GPtrArray *stalls)
 {
 	g_autoptr(GHashTable) calls = g_hash_table_new(NULL, NULL);
 	gt_each(struct gt_stall, stall, stalls)
@@ -143,6 +143,8 @@ static void add_processes(struct crowd *crowd, const struct gt_snapshot *snapsho
 		    !g_hash_table_contains(calls, stall->process))
 			g_hash_table_insert(calls, (void *)stall->process, stall);
 	gt_each(struct gt_process, process, snapshot->processes) {
+		if (gt_only_launches(duties, process))
+			continue;
 		const struct gt_stall *stall = g_hash_table_lookup(calls, process);
 		// A forked helper inherits its parent's task, but is no second worker.
 		const char *task =
@@ -211,12 +213,13 @@ static const struct gt_group *majority_beside(const GPtrArray *groups, const str
 	return largest && largest != group && 2 * largest->fellows->len > all ? largest : NULL;
 }
 
-GPtrArray *gt_crowd_fold(struct gt_graph *graph, const GPtrArray *stalls)
+GPtrArray *gt_crowd_fold(struct gt_graph *graph, const struct gt_duties *duties,
+			 const GPtrArray *stalls)
 {
 	g_autoptr(GHashTable) by_likeness =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct crowd crowd = { g_ptr_array_new_with_free_func(group_free), by_likeness };
-	add_processes(&crowd, graph->snapshot, stalls);
+	add_processes(&crowd, graph->snapshot, duties, stalls);
 	add_missing_tasks(&crowd, graph);
 	g_ptr_array_sort(crowd.groups, compare_sizes);
 	gt_each(struct gt_group, group, crowd.groups) {

@@ -22,7 +22,8 @@ struct gt_group {
 };
 
 /** Groups that borrow from the arguments: the largest, then the odd ones, then the rest. */
-GPtrArray *gt_crowd_fold(struct gt_graph *graph, const GPtrArray *stalls);
+GPtrArray *gt_crowd_fold(struct gt_graph *graph, const struct gt_duties *duties,
+			 const GPtrArray *stalls);
 
 /* The caller frees these. */
 

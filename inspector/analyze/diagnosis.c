@@ -374,7 +374,8 @@ struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot, int64_t pat
 		gt_stalls_find(diagnosis->graph, diagnosis->duties, patience_ns, &left_out);
 	if (left_out)
 		add_left_out(diagnosis, left_out);
-	diagnosis->groups = gt_crowd_fold(diagnosis->graph, diagnosis->all_stalls);
+	diagnosis->groups =
+		gt_crowd_fold(diagnosis->graph, diagnosis->duties, diagnosis->all_stalls);
 
 	// An error in one task is often why the others hang, so it is told in either case.
 	bool has_hang = conclude_hung(diagnosis);
@@ -397,10 +398,12 @@ bool gt_diagnosis_is_crowded(const struct gt_diagnosis *diagnosis)
 {
 	const struct gt_process *first = gt_at(diagnosis->snapshot->processes, 0);
 	const struct gt_group *largest = gt_at(diagnosis->groups, 0);
-	return first && !diagnosis->is_sketch &&
-	       (first->among_hosts ||
-		(largest->fellows->len > 1 && diagnosis->snapshot->processes->len >= CROWD_FROM &&
-		 (largest->job || diagnosis->stalls->len >= CROWD_FROM)));
+	unsigned fellows = 0;
+	for (unsigned i = 0; i < diagnosis->groups->len && fellows < CROWD_FROM; i++)
+		fellows += ((struct gt_group *)diagnosis->groups->pdata[i])->fellows->len;
+	return first && largest && !diagnosis->is_sketch &&
+	       (first->among_hosts || (largest->fellows->len > 1 && fellows >= CROWD_FROM &&
+				       (largest->job || diagnosis->stalls->len >= CROWD_FROM)));
 }
 
 void gt_diagnosis_free(struct gt_diagnosis *diagnosis)

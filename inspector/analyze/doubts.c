@@ -106,6 +106,17 @@ static const char *remedy_for(const struct gt_stall *stall)
 	}
 }
 
+static char *describe_step_wait(const struct gt_stall *stall)
+{
+	const struct gt_vertex *cause = stall->cause;
+	if (cause->resource) {
+		g_autofree char *name = gt_words_resource_name(cause->resource);
+		return g_strconcat("waits on ", name, NULL);
+	}
+	return cause->node ? g_strconcat("waits for node ", cause->node->name, NULL)
+			   : g_strdup("waits for a step");
+}
+
 /* Where the chain ends, as a predicate of the waiting process. */
 static char *describe_chain_end(const struct gt_stall *stall)
 {
@@ -116,7 +127,7 @@ static char *describe_chain_end(const struct gt_stall *stall)
 	}
 	if (!stall->thread || stall->thread->entry) {
 		if (cause->kind != GT_VERTEX_THREAD)
-			return g_strdup("waits for a step");
+			return describe_step_wait(stall);
 	} else if (cause->kind != GT_VERTEX_THREAD) {
 		cause = stall->trail->root;
 	}

@@ -200,6 +200,12 @@ enum gt_duty gt_duty_of(const struct gt_duties *duties, const struct gt_process 
 	return member_of(duties, process)->duty;
 }
 
+bool gt_only_launches(const struct gt_duties *duties, const struct gt_process *process)
+{
+	return gt_duty_of(duties, process) == GT_DUTY_LAUNCHER && !process->runtime &&
+	       gt_process_runs(process);
+}
+
 const struct gt_process *gt_parent_of(const struct gt_duties *duties,
 				      const struct gt_process *process)
 {

@@ -15,6 +15,9 @@ void gt_duties_free(struct gt_duties *duties);
 
 enum gt_duty gt_duty_of(const struct gt_duties *duties, const struct gt_process *process);
 
+/** Whether it only launches the job, and so needs no row beside the job's own processes. */
+bool gt_only_launches(const struct gt_duties *duties, const struct gt_process *process);
+
 /** Its parent, if that is in the snapshot. */
 const struct gt_process *gt_parent_of(const struct gt_duties *duties,
 				      const struct gt_process *process);

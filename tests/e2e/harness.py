@@ -19,6 +19,7 @@ BUILD = Path(os.environ.get("GT_BUILD", ROOT / "build"))
 GRAPHTOP = BUILD / "bin/graphtop"
 EXAMPLE = BUILD / "bin/graphtop-example"
 EXIT_OF_VERDICT = {"hung": 1, "error": 1, "busy": 0, "healthy": 0, "idle": 0, "unknown": 4}
+PID_NAMESPACE = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
 
 # The sanitizers' default exit status, 1, would pass for a finding.
 os.environ.update(ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="exitcode=99", NO_GCE_CHECK="true")

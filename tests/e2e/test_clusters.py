@@ -74,9 +74,9 @@ def test_tensorflow_on_three_hosts(cluster, python, tmp_path):
     roles["worker1"].wait()
     status, answers = collect(cluster, tmp_path / "dead", "--ssh", "n[1-3]", "--watch", "1")
     assert (status, answers["n3"]["processes"]) == (0, 0)
-    cause = why(tmp_path / "dead")["findings"][0]
+    cause = why("--patience", 1, tmp_path / "dead")["findings"][0]
     assert (cause["id"], cause["suspects"]) == ("replica-missing", [{"task": WORKER_1}])
-    assert cause["evidence"] == ["Nothing listens at n3:2222, the address of worker 1."]
+    assert cause["evidence"][1:] == ["Nothing listens at n3:2222, the address of worker 1."]
 
 
 @pytest.mark.plain

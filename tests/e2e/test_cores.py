@@ -7,11 +7,13 @@ import resource
 import shutil
 import signal
 import sys
+import time
 from pathlib import Path
 
 import pytest
 from harness import (
     BUILD,
+    FIXTURES,
     eventually,
     functions,
     graphtop,
@@ -166,12 +168,29 @@ def test_damaged_cores_are_survived_and_a_short_one_is_a_gap(tmp_path):
                 )
             os.pwrite(file.fileno(), damaged, 0)
             done = graphtop("why", core)
-            assert done.returncode in (0, 1, 3, 4), done.stderr
+            assert done.returncode in (1, 3, 4), done.stdout + done.stderr
         os.pwrite(file.fileno(), head, 0)
     os.truncate(core, core.stat().st_size // 2)
     report = why(core)
     assert report["verdict"] == "unknown"
     assert "cut short" in report["gaps"][0]["why"]
+
+
+@pytest.mark.parametrize("mode", ["lock_cycle", "loader_died", "exit_joins_a_thread"])
+def test_a_garbled_core_of_a_hung_script_is_never_idle(mode, tmp_path):
+    with started(sys.executable, FIXTURES / "python_waits.py", mode, cwd=tmp_path) as target:
+        time.sleep(0.5)
+        core = kernel_core(target.pid, tmp_path)
+    assert why(core)["verdict"] == "hung"
+    whole, chance = core.read_bytes(), random.Random(1)
+    for _ in range(20):
+        garbled = bytearray(whole)
+        for _ in range(chance.choice([10, 100, 1000])):
+            at, size = chance.randrange(16_384, len(whole) - 4096), chance.choice([8, 512, 4096])
+            garbled[at : at + size] = chance.choice([bytes(size), chance.randbytes(size)])
+        core.write_bytes(garbled)
+        done = graphtop("why", core)
+        assert done.returncode in (1, 3, 4), done.stdout + done.stderr
 
 
 @pytest.mark.wheel

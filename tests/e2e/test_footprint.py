@@ -9,6 +9,7 @@ import pytest
 from harness import (
     FIXTURES,
     GRAPHTOP,
+    PID_NAMESPACE,
     children,
     eventually,
     graphtop,
@@ -18,8 +19,6 @@ from harness import (
     started,
     switches,
 )
-
-PID_NAMESPACE = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
 
 
 def footprint(pid):

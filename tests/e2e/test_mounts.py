@@ -52,3 +52,14 @@ def test_a_program_on_a_stalled_mount_is_read_from_memory(mount, requests, from_
     assert [finding["id"] for finding in report["findings"]] == ["lock-cycle"]
     assert report["stalls"][0]["chain"][0]["waits_for"]["name"] == "ledger_lock"
     assert f"the fuse.stalling mount {mount.point} did not answer" in report["gaps"][0]["why"]
+
+
+def test_a_wait_for_a_file_names_it_and_its_mount(mount):
+    script = "import sys; print(flush=True); input(); open(sys.argv[1]).read()"
+    with on(mount, sys.executable, "-c", script, mount.point / "shard") as target:
+        stall(mount, "all")
+        print(file=target.stdin, flush=True)
+        settle(target.pid)
+        done = run(GRAPHTOP, "why", "--watch", 1.2, "--patience", 1, target.pid)
+    assert done.stdout.startswith("HUNG")
+    assert f"opens {mount.point}/shard on the fuse.stalling mount" in done.stdout

@@ -115,3 +115,10 @@ def test_killing_the_watchdog_leaves_the_job_running(public_path):
         eventually(lambda: job.poll() is not None)
         print("still here", file=job.stdin, flush=True)
         assert job.stdout.readline() == "still here\n"
+
+
+def test_a_job_whose_launcher_drops_the_environment_is_ended_only_if_it_hangs():
+    watchdog = "run", "--timeout", 2, "env", "-i", EXAMPLE
+    assert graphtop(*watchdog, "--steps", 160, "--pause-ms", 50).returncode == 0
+    done = graphtop(*watchdog, "--fault", "uneven-shards")
+    assert (done.returncode, "[replica-missing]" in done.stderr) == (124, True)

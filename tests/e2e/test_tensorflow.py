@@ -13,6 +13,7 @@ from harness import (
     ROOT,
     eventually,
     graphtop,
+    ids,
     scenario,
     settle,
     started,
@@ -70,7 +71,8 @@ def test_garbage_in_the_heap_is_survived(python, tmp_path):
     with scenario(python, "garbage_in_memory", tmp_path) as pids:
         saved = graphtop("snapshot", pids["trainer"]).stdout
     (tmp_path / "saved").write_text(saved)
-    assert why(tmp_path / "saved")["verdict"] == "hung"
+    # The garbage may leave the step's nodes in doubt, which only the patience settles.
+    assert ids(why("--patience", 2, tmp_path / "saved")) == ["resource-not-fed"]
     assert {n["name"] for n in records(saved, "node") if n["state"] == "running"} == {"starved"}
 
 

@@ -1,10 +1,11 @@
 """Waits in Python and in the kernel, each beside a healthy twin, and the launchers above them."""
 
 import contextlib
+import json
 import time
 
 import pytest
-from harness import FIXTURES, children, graphtop, ids, started, why
+from harness import FIXTURES, GRAPHTOP, PID_NAMESPACE, children, graphtop, ids, run, started, why
 from test_python import PYTHONS
 
 SCRIPT = FIXTURES / "python_waits.py"
@@ -125,3 +126,16 @@ def test_an_undecided_wait_says_who_could_end_it_and_when_it_counts_as_hung(tmp_
     assert stall["chain"][0]["waits_for"]["variable"] == "batches"
     assert "produce" in stall["could_end"][0]
     assert stall["age_ms"] + stall["hung_in_ms"] in (99_999, 100_000)
+
+
+@pytest.mark.parametrize(("jobs", "status"), [(0, 3), (1, 1), (2, 2)])
+def test_with_no_target_the_only_job_is_taken_and_several_are_listed(jobs, status):
+    start = 'read -r _ < <(setsid "$0" "$1" launches pool_worker_killed); '
+    script = start * jobs + 'sleep 1; "$2" why --json --watch 1.2'
+    done = run(*PID_NAMESPACE, "bash", "-c", script, PYTHONS[0], SCRIPT, GRAPHTOP)
+    assert done.returncode == status, done.stderr
+    if jobs == 1:
+        assert outcome(json.loads(done.stdout)) == "hung pool-task-lost"
+    else:
+        assert "name" in done.stderr and "pid" in done.stderr
+        assert len(json.loads(done.stdout)["processes"] if jobs else done.stdout) == jobs

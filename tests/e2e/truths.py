@@ -106,6 +106,8 @@ TRUTHS = {
                 ],
             ),
         ],
+        {WORKER_1},
+        needs_patience=True,
     ),
     "peer_never_started": Truth(
         "hung",
@@ -167,6 +169,7 @@ TRUTHS = {
         "meet",
         ("CollectiveReduceV2", {"name": "group 8, instance 9", "needs": 2}),
         ("CollectiveInitializeCommunicator", {"kind": "collective", "needs": 2}),
+        suspects={"trainer"},
         needs_tf2=True,
     ),
     "fork_after_init": Truth("hung", "fork-after-start", [Stuck("child", "evaluate")], {"child"}),
@@ -258,6 +261,7 @@ TRUTHS = {
         "train_step",
         ("next_example", queue("shuffled", holds=7)),
         says="Node fill could feed it",
+        needs_patience=True,
     ),
     "finished_kernels_nearby": hung(
         "resource-not-fed", "train_step", ("starved", queue("scarce", holds=0))

@@ -90,12 +90,18 @@ static GPtrArray *rows(const struct gt_sight *sight, const struct gt_pane_settin
 		return folded_rows(sight->scene->diagnosis, settings);
 	GPtrArray *items = gt_rows_new();
 	const struct gt_stall *stall = gt_at(sight->scene->diagnosis->stalls, 0);
-	const struct gt_process *first =
-		stall ? stall->process : gt_at(sight->scene->snapshot->processes, 0);
+	const struct gt_process *first = stall ? stall->process : NULL;
 	gt_each(struct gt_process, process, sight->scene->snapshot->processes)
-		gt_rows_add(items,
-			    (struct gt_item){ gt_key_of_process(process), process,
-					      .flags = first == process ? GT_ROW_COMES_FIRST : 0 });
+		if (!first && !gt_only_launches(sight->scene->diagnosis->duties, process))
+			first = process;
+	gt_each(struct gt_process, process, sight->scene->snapshot->processes)
+		if (process == first ||
+		    !gt_only_launches(sight->scene->diagnosis->duties, process) ||
+		    gt_is_blamed(sight->scene->diagnosis, process->pid, process->task))
+			gt_rows_add(items,
+				    (struct gt_item){ gt_key_of_process(process), process,
+						      .flags = first == process ? GT_ROW_COMES_FIRST
+										: 0 });
 	// A task that is to blame for not being there needs a row too.
 	const struct gt_finding *cause = gt_at(sight->scene->diagnosis->findings, 0);
 	for (unsigned i = 0; cause && i < cause->suspects->len; i++) {
