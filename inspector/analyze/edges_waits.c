@@ -153,7 +153,8 @@ static bool may_call_python(const struct gt_process *process, const struct gt_th
 	for (unsigned i = 0; stack && i < stack->frames->len; i++)
 		if (GT_MATCHES(((struct gt_frame *)stack->frames->pdata[i])->module, "*tensorflow*",
 			       "libgrpc*", "libgpr*", "libcuda*", "libnccl*", "*openblas*",
-			       "libgomp*", "lib*omp*.so*", "libjemalloc*", "libgraphtop*"))
+			       "libgomp*", "lib*omp*.so*", "libjemalloc*", "libgraphtop*",
+			       "libmpi*", "libuc[spt].so*", "libpmix*", "libopen-pal*"))
 			return false;
 	return thread->wait != GT_WAIT_CONDITION || gt_thread_computes(process, thread);
 }

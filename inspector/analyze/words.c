@@ -68,11 +68,6 @@ char *gt_words_thread(const struct gt_process *process, const struct gt_thread *
 	return g_strdup_printf("thread %" PRId64, thread->tid);
 }
 
-bool gt_is_library_frame(const struct gt_python_frame *frame)
-{
-	return gt_python_file_is_library(frame->file);
-}
-
 bool gt_thread_is_in_python(const struct gt_process *process, const struct gt_thread *thread)
 {
 	const struct gt_stack *stack = gt_at(process->stacks, thread->stack);
@@ -89,9 +84,14 @@ bool gt_thread_is_in_python(const struct gt_process *process, const struct gt_th
 int64_t gt_user_frame(const struct gt_thread *thread)
 {
 	unsigned count = gt_thread_own_frames(thread);
-	for (unsigned i = 0; i < count; i++)
-		if (!gt_is_library_frame(thread->python->pdata[i]))
-			return i;
+	// Libraries generate code too, which has no file.
+	for (int with_generated = 0; with_generated <= 1; with_generated++)
+		for (unsigned i = 0; i < count; i++) {
+			const struct gt_python_frame *frame = thread->python->pdata[i];
+			if (!gt_python_file_is_library(frame->file) &&
+			    (with_generated || !GT_MATCHES(frame->file, "<string>")))
+				return i;
+		}
 	// An installed application: all but the framework and the standard library is its own.
 	for (unsigned i = 0; i < count; i++) {
 		const struct gt_python_frame *frame = thread->python->pdata[i];

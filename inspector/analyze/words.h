@@ -46,7 +46,6 @@ char *gt_words_overrun(const struct gt_step *step);
 const char *gt_words_function(const char *function);
 
 bool gt_is_system_frame(const struct gt_frame *frame);
-bool gt_is_library_frame(const struct gt_python_frame *frame);
 
 /** Whether the thread's innermost work is Python's, rather than a kernel's that Python called. */
 bool gt_thread_is_in_python(const struct gt_process *process, const struct gt_thread *thread);

@@ -2,7 +2,6 @@
 
 #include "common/text.h"
 #include "inspector/analyze/motion.h"
-#include "inspector/model/python_waits.h"
 
 enum {
 	MOST_GENERATIONS = 64 /**< The parents in a damaged snapshot may form a circle. */
@@ -25,22 +24,6 @@ bool gt_thread_is_exiting(const struct gt_thread *thread)
 	return gt_thread_is_inside(thread, "*threading.py", "_shutdown") ||
 	       gt_thread_is_inside(thread, "*multiprocess*/util.py", "_exit_function") ||
 	       gt_thread_is_inside(thread, "*concurrent/futures/*", "_python_exit");
-}
-
-bool gt_thread_runs_user_code(const struct gt_thread *thread)
-{
-	for (unsigned i = 0, count = gt_thread_own_frames(thread); i < count; i++) {
-		const struct gt_python_frame *frame = thread->python->pdata[i];
-		// multiprocessing starts its own helpers with `python -c`.
-		bool only_calls_a_library =
-			i > 0 && g_str_equal(frame->file, "<string>") &&
-			GT_MATCHES(
-				((struct gt_python_frame *)thread->python->pdata[i - 1])->function,
-				"main");
-		if (!gt_python_file_is_library(frame->file) && !only_calls_a_library)
-			return true;
-	}
-	return false;
 }
 
 static struct member *member_of(const struct gt_duties *duties, const struct gt_process *process)
@@ -88,7 +71,8 @@ static bool serves(const struct member *member)
 		return false;
 	return !supervises(ancestor) ||
 	       (thread->wait != GT_WAIT_PIPE_WRITE && !gt_thread_runs_user_code(thread) &&
-		(member->process->forked || gt_thread_is_inside(thread, "*multiprocess*/*", "*")));
+		(member->process->forked || gt_thread_is_inside(thread, "*multiprocess*/*", "*") ||
+		 gt_thread_is_inside(thread, "*/loky/*", "*")));
 }
 
 static void link_parents(const struct gt_snapshot *snapshot, const struct gt_duties *duties)

@@ -1,7 +1,7 @@
 /* Which processes do a job's main work, and which only launch it or serve it. */
 #ifndef GT_WORK_H
 #define GT_WORK_H
-#include "inspector/model/snapshot.h"
+#include "inspector/model/python_waits.h"
 
 enum gt_duty {
 	GT_DUTY_MAIN,
@@ -24,8 +24,5 @@ const struct gt_process *gt_parent_of(const struct gt_duties *duties,
 
 /** Whether the main thread has returned, and the interpreter waits for threads or children. */
 bool gt_thread_is_exiting(const struct gt_thread *thread);
-
-/** Whether any of its own Python frames is neither the standard library's nor a package's. */
-bool gt_thread_runs_user_code(const struct gt_thread *thread);
 
 #endif

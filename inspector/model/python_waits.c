@@ -109,3 +109,19 @@ enum gt_object_kind gt_thread_find_object(const struct gt_thread *thread, unsign
 	return kind == GT_OBJECT_NONE && thread->wait == GT_WAIT_PYTHON_LOCK ? GT_OBJECT_LOCK
 									     : kind;
 }
+
+bool gt_thread_runs_user_code(const struct gt_thread *thread)
+{
+	for (unsigned i = 0, count = gt_thread_own_frames(thread); i < count; i++) {
+		const struct gt_python_frame *frame = thread->python->pdata[i];
+		// multiprocessing starts its own helpers with `python -c`.
+		bool only_calls_a_library =
+			i > 0 && g_str_equal(frame->file, "<string>") &&
+			GT_MATCHES(
+				((struct gt_python_frame *)thread->python->pdata[i - 1])->function,
+				"main");
+		if (!gt_python_file_is_library(frame->file) && !only_calls_a_library)
+			return true;
+	}
+	return false;
+}

@@ -20,4 +20,7 @@ bool gt_thread_is_inside(const struct gt_thread *thread, const char *file, const
  */
 enum gt_object_kind gt_thread_find_object(const struct gt_thread *thread, unsigned *depth);
 
+/** Whether any of its own Python frames is neither the standard library's nor a package's. */
+bool gt_thread_runs_user_code(const struct gt_thread *thread);
+
 #endif

@@ -167,10 +167,19 @@ static bool is_in_doubt(const struct gt_process *earlier, const struct gt_proces
 	       compare_calls(earlier, later, thread) == LIKE_CALL;
 }
 
+/* It has got further since the first look, which did not catch it waiting. */
+static bool has_begun_to_wait(const struct gt_process *earlier, const struct gt_thread *thread)
+{
+	const struct gt_thread *then = gt_process_thread(earlier, thread->tid);
+	return then && !thread->finished_wait && thread->role == GT_ROLE_APPLICATION &&
+	       waits_for_work(thread) && thread->timeout_ns == GT_ABSENT &&
+	       has_returned(then, then->python->len, thread);
+}
+
 bool gt_progress_has_doubt(const struct gt_process *earlier, const struct gt_process *later)
 {
 	gt_each(struct gt_thread, thread, later->threads)
-		if (is_in_doubt(earlier, later, thread))
+		if (is_in_doubt(earlier, later, thread) || has_begun_to_wait(earlier, thread))
 			return true;
 	return false;
 }
@@ -185,5 +194,7 @@ void gt_progress_add_glance(const struct gt_process *earlier, struct gt_process 
 			thread->finished_call =
 				!seen->entry ||
 				has_returned(thread, frames_outside_call(later, thread), seen);
+		if (seen && has_begun_to_wait(earlier, thread))
+			thread->finished_wait = has_finished_wait(thread, later, seen);
 	}
 }

@@ -6,10 +6,10 @@
 /** Mark the calls, waits, steps and resources that have moved on. @p later must have its counts. */
 void gt_progress_compare(const struct gt_process *earlier, struct gt_process *later);
 
-/** Whether a call in @p later may as well be one of many as the one that @p earlier shows. */
+/** Whether a call or wait in @p later may as well be one of many short ones as a lasting one. */
 bool gt_progress_has_doubt(const struct gt_process *earlier, const struct gt_process *later);
 
-/** Mark those doubtful calls as finished whose threads a third look finds elsewhere. */
+/** Mark those calls and waits as finished whose threads a third look finds elsewhere. */
 void gt_progress_add_glance(const struct gt_process *earlier, struct gt_process *later,
 			    const struct gt_process *glance);
 

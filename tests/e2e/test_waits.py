@@ -51,6 +51,8 @@ CASES = {
     "coroutine_serves": ("idle", "coroutine_serves", "listens"),
     "serves_http": ("idle", "serves_http", "listens"),
     "polls_for_a_file": ("unknown", "polls_for_a_file", "--patience"),
+    "library_polls_for_a_lock": ("unknown", "library_polls_for_a_lock", "sleeps in a loop"),
+    "manager_queue_unfed": ("unknown", "consume", "consume  python_waits.py"),
     "sleeps": ("idle", "sleeps", "sleeps"),
 }
 # These rest on the layout of the interpreter's objects, frames or instructions.

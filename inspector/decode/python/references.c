@@ -11,6 +11,7 @@ enum {
 	MOST_GLOBALS = 1 << 14,
 	LARGEST_SEARCHED_OBJECT = 512,
 	AWAITED_VALUES = 8,
+	NEAR_REFERENCES = 3,
 	// The same in every supported version.
 	LIST_ELEMENTS = 24,
 	METHOD_FUNCTION = 16,
@@ -228,10 +229,13 @@ static struct start start_new(void)
 static struct gt_reach *search(struct gt_references *references, struct start start)
 {
 	struct gt_reach *reach = g_new(struct gt_reach, 1);
-	*reach = (struct gt_reach){ gt_python_items_new(), g_hash_table_new(NULL, NULL) };
+	*reach = (struct gt_reach){ gt_python_items_new(), g_hash_table_new(NULL, NULL), 0 };
 	keep_those_worth_finding(references->heap, start.items);
 	add_found(reach, start.items, 0);
-	for (unsigned i = 0; i < reach->items->len && reach->items->len < MOST_REACHED; i++) {
+	for (unsigned i = 0, distance = 0;
+	     i < reach->items->len && reach->items->len < MOST_REACHED; i++) {
+		if (i == reach->near && distance++ <= NEAR_REFERENCES)
+			reach->near = reach->items->len;
 		struct gt_python_item item = *gt_python_item_at(reach->items, i);
 		const GArray *referents = referents_of(references, item.value);
 		if (g_hash_table_contains(start.selves, GSIZE_TO_POINTER(item.value))) {
@@ -290,6 +294,14 @@ struct gt_reach *gt_reach_from_callable(struct gt_references *references, uint64
 	}
 	g_array_append_vals(start.items, &(struct gt_python_item){ 0, callable }, 1);
 	return search(references, start);
+}
+
+bool gt_reach_is_near(const struct gt_reach *reach, uint64_t object)
+{
+	for (unsigned i = 0; i < reach->near; i++)
+		if (gt_python_item_at(reach->items, i)->value == object)
+			return true;
+	return false;
 }
 
 void gt_reach_free(struct gt_reach *reach)

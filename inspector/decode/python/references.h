@@ -13,6 +13,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_references, gt_references_free)
 struct gt_reach {
 	GArray *items;	   /**< Nearest first. The key of each is the name it was found by, or 0. */
 	GHashTable *names; /**< The same keys, by object. */
+	unsigned near;	   /**< How many of the items are only a few references away. */
 };
 
 /** From a thread's frames, leaving out the @p skipped innermost ones. */
@@ -26,6 +27,8 @@ struct gt_reach *gt_reach_from_callable(struct gt_references *references, uint64
 void gt_reach_free(struct gt_reach *reach);
 typedef struct gt_reach gt_reach;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_reach, gt_reach_free)
+
+bool gt_reach_is_near(const struct gt_reach *reach, uint64_t object);
 
 static inline bool gt_reach_has(const struct gt_reach *reach, uint64_t object)
 {

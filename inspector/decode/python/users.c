@@ -90,6 +90,16 @@ static void find_executor(const struct decoder *decoder, const struct gt_python_
 	record->only_users = is_queued;
 }
 
+/* A framework's thread, such as a notebook's, has nearly every object within reach. */
+static bool uses(const struct decoder *decoder, struct gt_python_thread *thread,
+		 const struct gt_python_thread *waiter)
+{
+	const struct gt_reach *reach = reach_of(decoder, thread);
+	uint64_t object = find_awaited(waiter, reach);
+	return object &&
+	       (gt_thread_runs_user_code(thread->record) || gt_reach_is_near(reach, object));
+}
+
 static void find_users(const struct decoder *decoder, struct gt_python_thread *waiter)
 {
 	struct gt_thread *record = waiter->record;
@@ -98,7 +108,7 @@ static void find_users(const struct decoder *decoder, struct gt_python_thread *w
 	if (record->owner != GT_ABSENT || record->only_users)
 		return;
 	gt_each(struct gt_python_thread, thread, decoder->threads)
-		if (thread != waiter && find_awaited(waiter, reach_of(decoder, thread))) {
+		if (thread != waiter && uses(decoder, thread, waiter)) {
 			gt_number_add(record->users, thread->record->tid);
 			// A timer is there to act, however long it sleeps first.
 			thread->record->polls |=

@@ -2,7 +2,7 @@
 
 #include <sys/syscall.h>
 
-#include "common/glob.h"
+#include "common/text.h"
 #include "inspector/decode/python/code.h"
 #include "inspector/decode/waits.h"
 #include "inspector/model/python_waits.h"
@@ -56,8 +56,24 @@ static void decode_futex_wait(const GPtrArray *threads, const struct gt_python_t
 	}
 }
 
+static bool is_in_native_library(const struct gt_target *target, const struct gt_sample *sample)
+{
+	int evaluation = GT_SAMPLE_FIND(sample, "_PyEval_EvalFrameDefault*");
+	for (int i = 0; i < evaluation; i++) {
+		const struct gt_image *image =
+			gt_target_image(target, gt_sample_frame(sample, i)->pc);
+		if (image &&
+		    image != gt_target_image(target, gt_sample_frame(sample, evaluation)->pc) &&
+		    !GT_MATCHES(gt_text_basename(image->path), "libc[.-]*", "libpthread*",
+				"libffi*", "_ctypes.*", "time.*", "select.*"))
+			return true;
+	}
+	return false;
+}
+
 /* A library sleeps only between two tries of something. */
-static bool sleeps_to_poll(const struct gt_python_heap *heap, const struct gt_python_thread *thread)
+static bool sleeps_to_poll(const struct gt_look *look, const struct gt_python_heap *heap,
+			   const struct gt_python_thread *thread)
 {
 	for (unsigned i = gt_thread_own_frames(thread->record); i-- > 0;) {
 		const struct gt_python_frame *frame = thread->record->python->pdata[i];
@@ -67,7 +83,7 @@ static bool sleeps_to_poll(const struct gt_python_heap *heap, const struct gt_py
 			    : gt_python_is_in_polling_loop(heap, raw->code, raw->offset))
 			return true;
 	}
-	return GT_SAMPLE_FIND(thread->sample, "*::*") != GT_ABSENT;
+	return is_in_native_library(look->target, thread->sample);
 }
 
 /* The filelock package never blocks on the lock, but tries it again and again. */
@@ -126,7 +142,7 @@ static void decode_wait(const struct gt_look *look, const struct gt_python_heap 
 	add_counts_to_digest(heap, thread);
 	if (record->wait != GT_WAIT_SLEEP || record->timeout_ns == GT_ABSENT)
 		return;
-	record->polls = sleeps_to_poll(heap, thread);
+	record->polls = sleeps_to_poll(look, heap, thread);
 	if (record->object == GT_OBJECT_PROCESS)
 		decode_polled_child(look, heap, thread);
 	else

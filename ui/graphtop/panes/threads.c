@@ -3,6 +3,7 @@
 
 #include "common/text.h"
 #include "inspector/analyze/words.h"
+#include "inspector/model/python_waits.h"
 #include "ui/graphtop/panes/pane.h"
 #include "ui/graphtop/view/frames.h"
 #include "ui/graphtop/view/vertex.h"
@@ -102,7 +103,8 @@ static void cells(const struct gt_sight *sight, const struct gt_item *item, GPtr
 static void add_frame(const struct gt_merged_frame *frame, GPtrArray *lines)
 {
 	if (frame->python) {
-		gt_lines_add(lines, gt_is_library_frame(frame->python) ? GT_PLAIN : GT_GREEN,
+		gt_lines_add(lines,
+			     gt_python_file_is_library(frame->python->file) ? GT_PLAIN : GT_GREEN,
 			     "py  %s", frame->python->function);
 		gt_lines_put(lines, GT_DIM, "  %s:%" PRId64, gt_text_basename(frame->python->file),
 			     frame->python->line);
