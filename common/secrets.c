@@ -41,8 +41,9 @@ static const char *const patterns[] = {
 	"\\blogin[" BLANK "](?:--relogin[" BLANK "])?\\K[0-9a-f]{32,}",
 	"(?:hooks\\.slack\\.com/services|discord\\.com/api/webhooks)/\\K" WORD "+",
 	// These tokens tell what they are, wherever they stand.
-	"(?<![\\w/.-])(?-i:hf_(?=[a-z]*[A-Z])[A-Za-z0-9]{12,}|(?:sk-|gh[pousr]_|github_pat_|glpat-|"
-	"xox[abprs]-|AIza|wandb_v1_)[\\w-]{16,}|A[KS]IA[A-Z0-9]{16}|eyJ[\\w-]{8,}\\.[\\w.-]*)",
+	("(?<![\\w/"
+	 ".-])(?-i:hf_(?=[a-z]*[A-Z])[A-Za-z0-9]{12,}|(?:sk-|gh[pousr]_|github_pat_|glpat-|"
+	 "xox[abprs]-|AIza|wandb_v1_)[\\w-]{16,}|A[KS]IA[A-Z0-9]{16}|eyJ[\\w-]{8,}\\.[\\w.-]*)"),
 };
 
 static GRegex *const *compiled_patterns(void)

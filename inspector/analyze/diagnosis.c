@@ -317,16 +317,19 @@ static void conclude_idle_or_unknown(struct gt_diagnosis *diagnosis)
 			     activity, NULL));
 }
 
-/* A thread that ran at the instant of a core may be a poller, or the core may be damaged. */
-static void doubt_busy_core(struct gt_diagnosis *diagnosis)
+/* In one instant a poller looks like a worker or a sleeper, and damage may have hidden a thread. */
+static void doubt_core(struct gt_diagnosis *diagnosis)
 {
 	const struct gt_stall *first = gt_at(diagnosis->stalls, 0);
-	if (diagnosis->verdict != GT_VERDICT_BUSY || !gt_process_is_core(first->process))
+	bool is_good =
+		diagnosis->verdict == GT_VERDICT_BUSY || diagnosis->verdict == GT_VERDICT_IDLE;
+	if (!is_good || !first || !gt_process_is_core(first->process))
 		return;
-	gt_gap_add(diagnosis->gaps, "whether the threads that ran were getting anywhere",
-		   "a core shows one instant", "run `graphtop why` on the live job");
+	gt_gap_add(diagnosis->gaps, "whether the job was getting anywhere",
+		   "a core can prove a hang, but cannot rule one out",
+		   "run `graphtop why` on the live job");
 	conclude(diagnosis, GT_VERDICT_UNKNOWN,
-		 g_strconcat("when the core was taken, ", diagnosis->summary, NULL));
+		 g_strconcat("the core shows no hang. In it, ", diagnosis->summary, NULL));
 }
 
 static bool conclude_alive(struct gt_diagnosis *diagnosis)
@@ -383,7 +386,7 @@ struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot, int64_t pat
 	if (!has_hang && !conclude_error(diagnosis) && !conclude_alive(diagnosis) &&
 	    !conclude_empty(diagnosis))
 		conclude_idle_or_unknown(diagnosis);
-	doubt_busy_core(diagnosis);
+	doubt_core(diagnosis);
 	if ((left_out || gt_snapshot_is_incomplete(snapshot)) && !has_hang &&
 	    diagnosis->verdict != GT_VERDICT_ERROR && diagnosis->verdict != GT_VERDICT_UNKNOWN)
 		conclude(

@@ -96,7 +96,7 @@ enum gt_object_kind gt_thread_find_object(const struct gt_thread *thread, unsign
 			  thread->wait != GT_WAIT_UNKNOWN && thread->wait != GT_WAIT_MUTEX;
 	// Under any other file's frames, a bare futex is some native library's.
 	const struct gt_python_frame *top = gt_at(thread->python, 0);
-	if (top && thread->wait == GT_WAIT_CONDITION && !GT_MATCHES(top->file, "*threading.py"))
+	if (!top || (thread->wait == GT_WAIT_CONDITION && !GT_MATCHES(top->file, "*threading.py")))
 		is_blocked = false;
 	unsigned count = 0;
 	for (const struct blocking_function *function;

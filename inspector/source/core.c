@@ -122,6 +122,32 @@ static void add_gaps(const struct gt_core *core, const struct gt_target *target,
 	}
 }
 
+/* Each evaluation frame of the interpreter runs at least one Python frame. */
+static bool is_whole(const struct gt_process *process, const struct gt_thread *thread)
+{
+	const struct gt_stack *stack = process->stacks->pdata[thread->stack];
+	unsigned evaluations = 0;
+	gt_each(struct gt_frame, frame, stack->frames)
+		evaluations += GT_MATCHES(frame->function, "_PyEval_EvalFrameDefault*");
+	gt_each(struct gt_python_frame, frame, thread->python)
+		if (frame->line == GT_ABSENT)
+			return false;
+	return !stack->cut && evaluations <= thread->python->len;
+}
+
+/* A thread that damage has hidden may be the one that hangs. */
+static void check_threads(const char *path, struct gt_process *process)
+{
+	bool are_whole = true;
+	gt_each(struct gt_thread, thread, process->threads)
+		are_whole = are_whole && is_whole(process, thread);
+	if (are_whole || process->incomplete)
+		return;
+	g_autofree char *why = g_strdup_printf("some stacks in %s cannot be followed", path);
+	gt_process_add_blind_spot(process, "what some threads do", why,
+				  "if the core is damaged, copy it again or take another");
+}
+
 static struct gt_snapshot *read_native(const struct gt_core *core, const char *path)
 {
 	struct gt_snapshot *snapshot = gt_snapshot_new();
@@ -136,6 +162,7 @@ static struct gt_snapshot *read_native(const struct gt_core *core, const char *p
 	g_autoptr(gt_target) target = gt_core_target(core);
 	add_gaps(core, target, path, process);
 	gt_attach_decode(target, process, GT_DEPTH_DETAILS, NULL);
+	check_threads(path, process);
 	add_slots(core, process);
 	if (process->progress == GT_ABSENT)
 		gt_gap_add(process->gaps, "how long the waits have lasted",

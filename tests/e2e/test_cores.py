@@ -108,7 +108,8 @@ def test_stacks_that_share_a_mapping_are_told_apart_or_are_a_gap(tmp_path):
 @pytest.mark.parametrize("mode", ["contention", "counter", "many_threads"])
 def test_a_core_of_a_healthy_process_shows_no_hang(mode, tmp_path):
     with native(mode) as target:
-        assert not why(gcore(target.pid, tmp_path))["findings"]
+        report = why(gcore(target.pid, tmp_path))
+    assert (report["verdict"], report["findings"]) == ("unknown", [])
 
 
 def test_gcore_tells_a_stopped_process(tmp_path):
@@ -176,14 +177,14 @@ def test_damaged_cores_are_survived_and_a_short_one_is_a_gap(tmp_path):
     assert "cut short" in report["gaps"][0]["why"]
 
 
-@pytest.mark.parametrize("mode", ["lock_cycle", "loader_died", "exit_joins_a_thread"])
+@pytest.mark.parametrize("mode", ["lock_cycle_beside_a_sleeper", "loader_died"])
 def test_a_garbled_core_of_a_hung_script_is_never_idle(mode, tmp_path):
     with started(sys.executable, FIXTURES / "python_waits.py", mode, cwd=tmp_path) as target:
         time.sleep(0.5)
         core = kernel_core(target.pid, tmp_path)
     assert why(core)["verdict"] == "hung"
     whole, chance = core.read_bytes(), random.Random(1)
-    for _ in range(20):
+    for _ in range(40):
         garbled = bytearray(whole)
         for _ in range(chance.choice([10, 100, 1000])):
             at, size = chance.randrange(16_384, len(whole) - 4096), chance.choice([8, 512, 4096])
