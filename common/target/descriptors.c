@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "common/target/procfs.h"
 #include "common/text.h"
@@ -60,9 +61,11 @@ static bool is_open_for(const struct holder *holder, int mode)
 {
 	if (mode == O_RDWR)
 		return true;
-	g_autofree char *info = gt_proc_read("%d/fdinfo/%d", holder->pid, holder->fd);
-	long opened = strtol(gt_proc_field(info, "flags"), NULL, 8) & O_ACCMODE;
-	return info && (opened == O_RDWR || opened == mode);
+	// The link's own permissions tell how the descriptor was opened.
+	char path[64];
+	struct stat link;
+	g_snprintf(path, sizeof path, "/proc/%d/fd/%d", holder->pid, holder->fd);
+	return lstat(path, &link) == 0 && link.st_mode & (mode == O_RDONLY ? S_IRUSR : S_IWUSR);
 }
 
 static bool is_locked(const struct holder *holder, int mode)

@@ -62,11 +62,7 @@ static void link_users(struct gt_graph *graph, struct gt_vertex *wait)
 	for (unsigned i = 0; i < waiter->users->len; i++) {
 		const struct gt_thread *user =
 			gt_process_thread(wait->process, gt_number_at(waiter->users, i));
-		// Two threads that both take from an empty queue are no help to each other.
-		bool waits_likewise = user && user->object == waiter->object &&
-				      gt_numbers_have(user->users, waiter->tid) &&
-				      g_strcmp0(user->object_name, waiter->object_name) == 0;
-		if (user && !is_monitor(user) && (waiter->only_users || !waits_likewise))
+		if (user && !is_monitor(user))
 			g_ptr_array_add(edges,
 					gt_graph_thread(graph, wait->process, user, GT_ABSENT));
 	}

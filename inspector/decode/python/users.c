@@ -15,6 +15,15 @@ struct decoder {
 	const struct gt_python_heap *heap;
 	const GPtrArray *threads;
 	struct gt_references *references;
+	GArray *workers;     /**< Of executors, as struct worker. */
+	GHashTable *queued;  /**< What each executor's queue leads to. */
+	GHashTable *waiters; /**< The first one found for each awaited object. */
+};
+
+struct worker {
+	int64_t tid;
+	uint64_t future; /**< Of the task that it runs. */
+	const struct gt_reach *queued;
 };
 
 static const struct gt_reach *reach_of(const struct decoder *decoder,
@@ -62,6 +71,27 @@ static unsigned find_frame(const struct gt_thread *record, const char *function)
 	return index;
 }
 
+static void find_workers(const struct decoder *decoder)
+{
+	const struct gt_python_heap *heap = decoder->heap;
+	gt_each(struct gt_python_thread, thread, decoder->threads) {
+		unsigned loop = find_frame(thread->record, "_worker");
+		if (loop >= thread->frames->len)
+			continue;
+		const struct gt_raw_frame *frame = gt_raw_frame_at(thread->frames, loop);
+		uint64_t task = gt_raw_frame_variable(heap, frame, "work_item");
+		uint64_t queue = gt_raw_frame_variable(heap, frame, "work_queue");
+		if (!g_hash_table_contains(decoder->queued, GSIZE_TO_POINTER(queue)))
+			g_hash_table_insert(decoder->queued, GSIZE_TO_POINTER(queue),
+					    gt_reach_from_callable(decoder->references, queue));
+		struct worker worker = {
+			thread->record->tid, gt_python_attribute(heap, task, "future"),
+			g_hash_table_lookup(decoder->queued, GSIZE_TO_POINTER(queue))
+		};
+		g_array_append_val(decoder->workers, worker);
+	}
+}
+
 /* Only a worker of its executor completes such a future: the one that runs it, or any if none. */
 static void find_executor(const struct decoder *decoder, const struct gt_python_thread *waiter)
 {
@@ -69,18 +99,14 @@ static void find_executor(const struct decoder *decoder, const struct gt_python_
 	uint64_t future = gt_python_self(waiter, waiter->wait_depth - 1);
 	struct gt_thread *record = waiter->record;
 	g_autoptr(GArray) workers = g_array_new(FALSE, FALSE, sizeof(int64_t));
-	gt_each(struct gt_python_thread, thread, decoder->threads) {
-		unsigned loop = find_frame(thread->record, "_worker");
-		if (loop >= thread->frames->len)
-			continue;
-		const struct gt_raw_frame *frame = gt_raw_frame_at(thread->frames, loop);
-		uint64_t task = gt_raw_frame_variable(heap, frame, "work_item");
-		if (gt_python_attribute(heap, task, "future") == future)
-			record->owner = thread->record->tid;
-		g_autoptr(gt_reach) queued = gt_reach_from_callable(
-			decoder->references, gt_raw_frame_variable(heap, frame, "work_queue"));
-		if (gt_reach_has(queued, future))
-			gt_number_add(workers, thread->record->tid);
+	if (!decoder->workers->len)
+		find_workers(decoder);
+	for (unsigned i = 0; i < decoder->workers->len; i++) {
+		const struct worker *worker = &g_array_index(decoder->workers, struct worker, i);
+		if (worker->future == future)
+			record->owner = worker->tid;
+		if (gt_reach_has(worker->queued, future))
+			gt_number_add(workers, worker->tid);
 	}
 	bool is_queued =
 		workers->len && record->owner == GT_ABSENT &&
@@ -100,6 +126,18 @@ static bool uses(const struct decoder *decoder, struct gt_python_thread *thread,
 	       (gt_thread_runs_user_code(thread->record) || gt_reach_is_near(reach, object));
 }
 
+static uint64_t awaited_object(const struct gt_python_thread *thread)
+{
+	return thread->wait_depth ? gt_python_self(thread, thread->wait_depth - 1) : thread->lock;
+}
+
+/* Two threads that both take from an empty queue are no help to each other. */
+static bool wait_alike(const struct gt_python_thread *a, const struct gt_python_thread *b)
+{
+	return a == b || (a->record->object == b->record->object && awaited_object(a) &&
+			  awaited_object(a) == awaited_object(b));
+}
+
 static void find_users(const struct decoder *decoder, struct gt_python_thread *waiter)
 {
 	struct gt_thread *record = waiter->record;
@@ -107,8 +145,16 @@ static void find_users(const struct decoder *decoder, struct gt_python_thread *w
 		find_executor(decoder, waiter);
 	if (record->owner != GT_ABSENT || record->only_users)
 		return;
+	void *key = GSIZE_TO_POINTER(awaited_object(waiter));
+	const struct gt_python_thread *first = g_hash_table_lookup(decoder->waiters, key);
+	if (first && wait_alike(first, waiter)) {
+		g_array_append_vals(record->users, first->record->users->data,
+				    first->record->users->len);
+		return;
+	}
+	g_hash_table_insert(decoder->waiters, key, waiter);
 	gt_each(struct gt_python_thread, thread, decoder->threads)
-		if (thread != waiter && uses(decoder, thread, waiter)) {
+		if (!wait_alike(thread, waiter) && uses(decoder, thread, waiter)) {
 			gt_number_add(record->users, thread->record->tid);
 			// A timer is there to act, however long it sleeps first.
 			thread->record->polls |=
@@ -177,7 +223,13 @@ void gt_python_decode_users(const struct gt_interpreter *interpreter, const GPtr
 			    int64_t pid)
 {
 	g_autoptr(gt_references) references = gt_references_new(&interpreter->heap);
-	const struct decoder decoder = { interpreter, &interpreter->heap, threads, references };
+	g_autoptr(GArray) workers = g_array_new(FALSE, FALSE, sizeof(struct worker));
+	g_autoptr(GHashTable) queued =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)gt_reach_free);
+	g_autoptr(GHashTable) waiters = g_hash_table_new(NULL, NULL);
+	const struct decoder decoder = {
+		interpreter, &interpreter->heap, threads, references, workers, queued, waiters
+	};
 	gt_each(struct gt_python_thread, thread, threads) {
 		struct gt_thread *record = thread->record;
 		bool is_main = record->tid == pid;
