@@ -76,7 +76,8 @@ static bool walk_thread_heap(struct walk *walk, uint64_t start)
 	return false;
 }
 
-bool gt_arenas_is_freed(struct gt_arenas *arenas, uint64_t address, uint64_t least, uint64_t most)
+static GHashTable *live_around(struct gt_arenas *arenas, uint64_t address, uint64_t least,
+			       uint64_t most)
 {
 	const struct gt_target *target = arenas->target;
 	bool is_main = address >= target->heap_start && address < target->heap_end;
@@ -90,5 +91,24 @@ bool gt_arenas_is_freed(struct gt_arenas *arenas, uint64_t address, uint64_t lea
 		live = walk.live;
 		g_hash_table_insert(arenas->heaps, GSIZE_TO_POINTER(start), live);
 	}
+	return live;
+}
+
+bool gt_arenas_is_freed(struct gt_arenas *arenas, uint64_t address, uint64_t least, uint64_t most)
+{
+	GHashTable *live = live_around(arenas, address, least, most);
 	return live && !g_hash_table_contains(live, GSIZE_TO_POINTER(address));
+}
+
+void gt_arenas_visit(struct gt_arenas *arenas, uint64_t address, uint64_t least,
+		     gt_allocation_visitor visit, void *data)
+{
+	GHashTable *live = live_around(arenas, address, least, UINT64_MAX);
+	g_autoptr(GList) starts = live ? g_hash_table_get_keys(live) : NULL;
+	for (const GList *each = starts; each; each = each->next) {
+		uint64_t start = GPOINTER_TO_SIZE(each->data);
+		uint64_t chunk =
+			gt_peek_word(&arenas->target->peek, start - GT_WORD) & ~(uint64_t)FLAGS;
+		visit(data, start, chunk - 2 * GT_WORD);
+	}
 }

@@ -13,4 +13,10 @@ void gt_arenas_free(struct gt_arenas *arenas);
  */
 bool gt_arenas_is_freed(struct gt_arenas *arenas, uint64_t address, uint64_t least, uint64_t most);
 
+typedef void (*gt_allocation_visitor)(void *data, uint64_t start, uint64_t size);
+
+/** Visit the live allocations of @p least bytes or more in the heap that holds @p address. */
+void gt_arenas_visit(struct gt_arenas *arenas, uint64_t address, uint64_t least,
+		     gt_allocation_visitor visit, void *data);
+
 #endif

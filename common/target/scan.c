@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+#include "common/target/arenas.h"
+
 enum {
 	BLOCK_BYTES = 256 << 10, // stays in the second-level cache
 	MARGIN_BYTES = GT_SCAN_MARGIN * GT_WORD,
@@ -204,6 +206,28 @@ static void add_slabs(struct gt_scan *scan, const struct gt_mapping *mapping)
 		note_mapped_chunks(scan, mapping);
 }
 
+static void note_allocation(void *scan, uint64_t start, uint64_t size)
+{
+	gt_scan_note_buffer(scan, start, size);
+}
+
+/* In a heap that is mostly data, the objects that describe the buffers were put off with them. */
+static void note_large_allocations(struct gt_scan *scan)
+{
+	struct gt_arenas *arenas = gt_arenas_new(scan->target);
+	uint64_t put_off = 0;
+	for (unsigned i = 0; i < scan->slabs->len; i++) {
+		const struct slab *slab = &g_array_index(scan->slabs, struct slab, i);
+		const struct gt_mapping *mapping = slab->mapping;
+		put_off = (slab->start == mapping->start ? 0 : put_off) +
+			  slab->is_put_off * (slab->end - slab->start);
+		if (slab->end == mapping->end &&
+		    put_off > MAX(SLAB_BYTES, (mapping->end - mapping->start) / 2))
+			gt_arenas_visit(arenas, mapping->start, SLAB_BYTES, note_allocation, scan);
+	}
+	gt_arenas_free(arenas);
+}
+
 static int compare_starts(const void *a, const void *b)
 {
 	const struct range *left = a, *right = b;
@@ -266,6 +290,7 @@ bool gt_target_scan(struct gt_target *target, const GPtrArray *samples, uint64_t
 			add_slabs(&scan, mapping);
 	}
 	take_all(&scan, take_first);
+	note_large_allocations(&scan);
 	g_autoptr(GArray) rest = remaining_slabs(&scan);
 	scan.slabs = rest;
 	take_all(&scan, take_rest);

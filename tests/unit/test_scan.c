@@ -89,6 +89,29 @@ static void a_buffer_is_skipped_to_the_word_unless_it_holds_objects_again(void *
 	assert_int_equal(count_marks(&region), G_N_ELEMENTS(seen));
 }
 
+static void a_large_allocation_in_a_threads_heap_is_skipped_until_it_is_freed(void **state)
+{
+	(void)state;
+	const size_t alignment = 64 << 20, bytes = REGION_WORDS * GT_WORD, large = 10 * MIB_WORDS;
+	for (uint64_t is_in_use = 0; is_in_use <= 1; is_in_use++) {
+		char *start =
+			mmap(NULL, 2 * alignment, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		start += alignment - (uintptr_t)start % alignment;
+		assert_int_equal(mprotect(start, bytes, PROT_READ | PROT_WRITE), 0);
+		uint64_t *words = memset(start, 0x3f, bytes);
+		// glibc's header is {arena, previous heap, size}. Each chunk has its size in its
+		// second word.
+		words[0] = alignment;
+		words[2] = bytes;
+		words[4 + 1] = large * GT_WORD | 1;
+		words[4 + large + 1] = (REGION_WORDS - 4 - large) * GT_WORD | is_in_use;
+		words[5 * MIB_WORDS] = words[4 + large + 100] = MARK;
+		struct region region = { words,
+					 .found = g_array_new(FALSE, FALSE, sizeof(uint64_t)) };
+		assert_int_equal(count_marks(&region), is_in_use ? 1 : 2);
+	}
+}
+
 static void a_guard_page_hides_nothing_beside_it(void **state)
 {
 	(void)state;
@@ -108,6 +131,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_word_is_found_once_with_its_neighbours),
 		cmocka_unit_test(a_buffer_is_skipped_to_the_word_unless_it_holds_objects_again),
+		cmocka_unit_test(a_large_allocation_in_a_threads_heap_is_skipped_until_it_is_freed),
 		cmocka_unit_test(a_guard_page_hides_nothing_beside_it),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
