@@ -254,7 +254,10 @@ TRUTHS = {
         "resource-not-fed", "take", ("QueueDequeueV2", {"kind": "queue"}), needs_tf2=True
     ),
     "stuck_beside_event_poller": hung(
-        "resource-not-fed", "train_step", ("next_batch", queue("inputs", holds=0))
+        "collective-member-missing",
+        "train_step",
+        ("reduce", {"kind": "collective", "needs": 2}),
+        needs_tf2=True,
     ),
     "shuffle_queue_with_heartbeat": hung(
         "resource-not-fed",
