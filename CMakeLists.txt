@@ -68,7 +68,7 @@ function(gt_program name)
 		DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 endfunction()
 
-# gt_install_preloaded(NAME): also link it from lib/graphtop, for common/preload.c.
+# gt_install_preloaded(NAME): also link it from lib/graphtop, for common/base/preload.c.
 function(gt_install_preloaded name)
 	set(link ${PROJECT_BINARY_DIR}/lib/graphtop/lib${name}.so)
 	file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/graphtop)

@@ -4,7 +4,7 @@
 
 #include "alignment/disassemble.h"
 #include "alignment/instruction/fault.h"
-#include "common/text.h"
+#include "common/base/text.h"
 
 struct cause {
 	const char *id; /**< Scripts match on this: never rename it. */

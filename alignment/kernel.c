@@ -8,8 +8,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "common/target/arch.h"
-#include "common/target/procfs.h"
+#include "common/process/arch.h"
+#include "common/process/procfs.h"
 
 #define MODE_FILE "/proc/cpu/alignment"
 
@@ -27,7 +27,7 @@ struct gt_kernel_state gt_kernel_read(void)
 					 strtoll(gt_proc_field(text, "User"), NULL, 10) };
 }
 
-bool gt_host_is_arm(void)
+bool gt_kernel_runs_on_arm(void)
 {
 	const struct gt_processor *ours = GT_NATIVE;
 	return ours == &gt_arm || ours == &gt_arm64;

@@ -1,8 +1,8 @@
 /* /proc/cpu/alignment, which only 32-bit ARM kernels have. It applies to the whole machine. */
 #ifndef GT_ALIGNMENT_KERNEL_H
 #define GT_ALIGNMENT_KERNEL_H
-#include "common/base.h"
-#include "common/error.h"
+#include "common/base/base.h"
+#include "common/base/error.h"
 
 enum {
 	GT_MODE_WARN = 1,
@@ -18,7 +18,7 @@ struct gt_kernel_state {
 struct gt_kernel_state gt_kernel_read(void);
 
 /** Whether we run on ARM, or on an emulation of it. */
-bool gt_host_is_arm(void);
+bool gt_kernel_runs_on_arm(void);
 
 /** The means to have the kernel signal every trap. It starts a child of the calling thread. */
 struct gt_strict_mode *gt_strict_mode_new(GError **error);

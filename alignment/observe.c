@@ -4,8 +4,8 @@
 
 #include "alignment/instruction/rewrite.h"
 #include "alignment/limits.h"
-#include "common/target/names.h"
-#include "common/target/unwind.h"
+#include "common/process/names.h"
+#include "common/process/unwind.h"
 
 void gt_place_find_line(struct gt_place *place, Dwarf *dwarf)
 {

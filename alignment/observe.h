@@ -3,7 +3,7 @@
 #define GT_OBSERVE_H
 #include "alignment/instruction/fault.h"
 #include "alignment/survey.h"
-#include "common/target/target.h"
+#include "common/process/target.h"
 
 struct gt_fault {
 	struct gt_cpu cpu;

@@ -1,8 +1,8 @@
 /* What this machine does with each kind of unaligned access. */
 #ifndef GT_SELFTEST_H
 #define GT_SELFTEST_H
-#include "common/base.h"
-#include "common/error.h"
+#include "common/base/base.h"
+#include "common/base/error.h"
 
 enum gt_probe_result {
 	GT_PROBE_PASSES,

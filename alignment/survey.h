@@ -3,7 +3,7 @@
 #define GT_SURVEY_H
 #include "alignment/instruction/instruction.h"
 #include "alignment/outcome.h"
-#include "common/finding.h"
+#include "common/base/finding.h"
 
 /** A point in code. Strings are NULL and the line is 0 where they are not known. */
 struct gt_place {

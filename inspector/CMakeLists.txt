@@ -1,5 +1,5 @@
-gt_module(gt_model model gt_common)
-gt_module(gt_decode decode gt_model gt_target)
+gt_module(gt_model model gt_base)
+gt_module(gt_decode decode gt_model gt_process)
 # The name of every system call, from the C library's own list.
 execute_process(COMMAND ${CMAKE_C_COMPILER} -E -dM -include sys/syscall.h -x c /dev/null
 	OUTPUT_VARIABLE macros)
@@ -10,9 +10,13 @@ list(JOIN syscalls "" syscalls)
 file(GENERATE OUTPUT syscall_names.inc CONTENT "${syscalls}")
 target_include_directories(gt_decode PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 gt_module(gt_decode_python decode/python gt_decode)
-gt_module(gt_decode_tensorflow decode/tensorflow gt_decode gt_tensorflow)
+gt_module(gt_decode_tensorflow frameworks/tensorflow gt_decode gt_tensorflow)
 gt_module(gt_source source gt_decode_python gt_decode_tensorflow gt_slots)
+gt_module(gt_collect collect gt_model)
+gt_module(gt_supervise supervise gt_source)
 gt_module(gt_analyze analyze gt_model)
+file(GLOB analyze_sources CONFIGURE_DEPENDS analyze/*/*.c)
+target_sources(gt_analyze PRIVATE ${analyze_sources})
 
 # Generated while configuring, so that the linter finds the header without a build.
 pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
@@ -25,9 +29,9 @@ if(${PROJECT_SOURCE_DIR}/${schema}.proto IS_NEWER_THAN ${generated}/${schema}.pb
 	execute_process(COMMAND ${PROTOC_C} --c_out=${generated} ${schema}.proto
 		WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endif()
-gt_module(gt_kernels_read kernels/read gt_common PkgConfig::PROTOBUF_C)
+gt_module(gt_kernels_read kernels/read gt_base PkgConfig::PROTOBUF_C)
 target_sources(gt_kernels_read PRIVATE ${generated}/${schema}.pb-c.c)
 target_include_directories(gt_kernels_read SYSTEM PUBLIC ${generated})
-gt_module(gt_kernels kernels gt_kernels_read gt_model gt_host)
+gt_module(gt_kernels kernels gt_kernels_read gt_model gt_installed)
 # The table of rewrites leaves out the members that are zero.
 target_compile_options(gt_kernels PRIVATE -Wno-missing-field-initializers)

@@ -24,7 +24,7 @@ set_target_properties(graphtop_shared PROPERTIES
 
 # What this project's own programs link.
 if(GT_STATIC)
-	file(GLOB slots_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/common/slots/*.c)
+	file(GLOB slots_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/common/freestanding/slots/*.c)
 	add_library(graphtop_runtime STATIC ${runtime_sources} ${slots_sources})
 	target_link_libraries(graphtop_runtime PRIVATE gt_options Threads::Threads)
 	target_include_directories(graphtop_runtime PUBLIC include)
@@ -38,9 +38,9 @@ endif()
 # The probe has its own copy of the library, and no sanitizer, since it is preloaded into anything.
 # Forwarding a call depends on the calling convention.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-	set(common ${PROJECT_SOURCE_DIR}/common)
+	set(freestanding ${PROJECT_SOURCE_DIR}/common/freestanding)
 	file(GLOB probe_sources CONFIGURE_DEPENDS
-		tensorflow/*.c ${common}/layout/*.c ${common}/slots/*.c ${common}/tensorflow/*.c)
+		tensorflow/*.c ${freestanding}/layout/*.c ${freestanding}/slots/*.c ${freestanding}/tensorflow/*.c)
 	add_library(graphtop-probe MODULE ${probe_sources} ${runtime_sources})
 	gt_resident(graphtop-probe tensorflow/probe.map)
 	target_include_directories(graphtop-probe PRIVATE ${PROJECT_SOURCE_DIR} include)

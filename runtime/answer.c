@@ -2,8 +2,8 @@
 
 #include <sys/mman.h>
 
-#include "common/limits.h"
-#include "common/slots/emit.h"
+#include "common/freestanding/limits.h"
+#include "common/freestanding/slots/emit.h"
 #include "runtime/slots.h"
 
 enum {

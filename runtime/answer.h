@@ -1,7 +1,7 @@
 /* The reply to one request, built in memory that does not come from malloc. */
 #ifndef GT_RT_ANSWER_H
 #define GT_RT_ANSWER_H
-#include "common/slots/json.h"
+#include "common/freestanding/slots/json.h"
 
 /** @p request is a line without its end. The result is empty if memory has run out. */
 struct gt_out gt_answer_new(const char *request);

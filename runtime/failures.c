@@ -1,6 +1,6 @@
 #include "runtime/failures.h"
 
-#include "common/limits.h"
+#include "common/freestanding/limits.h"
 #include "runtime/graphs.h"
 
 struct occurrence {

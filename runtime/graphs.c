@@ -1,7 +1,7 @@
 /* Graphs and resources: described once, as the JSON that will be sent. */
 #include "runtime/graphs.h"
 
-#include "common/limits.h"
+#include "common/freestanding/limits.h"
 #include "runtime/threads.h"
 
 #define NAME_OF(names, value)                                                                      \

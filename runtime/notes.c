@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/utsname.h>
 
-#include "common/limits.h"
+#include "common/freestanding/limits.h"
 #include "runtime/graphs.h"
 
 struct field {

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "common/slots/json.h"
-#include "common/slots/layout.h"
+#include "common/freestanding/slots/json.h"
+#include "common/freestanding/slots/layout.h"
 #include "graphtop/runtime.h"
 
 #define GET(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)

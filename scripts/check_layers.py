@@ -5,31 +5,46 @@ import re
 import sys
 from pathlib import Path
 
-LIBC_HEADERS = ("common/limits.h", "common/dataflow.h", "common/glob.h")
+LIBC_HEADERS = (
+    "common/freestanding/limits.h",
+    "common/freestanding/dataflow.h",
+    "common/freestanding/glob.h",
+)
 
 # The longest matching folder decides. A folder may always include its own headers.
 ALLOWED: dict[str, tuple[str, ...]] = {
     "common/": (),
-    "common/layout/": ("common/limits.h",),
-    "common/slots/": ("common/limits.h", "common/layout/peek.h"),
-    "common/tensorflow/": (*LIBC_HEADERS, "common/layout/"),
-    "runtime/": ("common/limits.h", "common/slots/", "graphtop/"),
+    "inspector/frameworks/": ("common/", "inspector/model/", "inspector/decode/"),
+    "inspector/collect/": ("common/", "inspector/model/"),
+    "inspector/supervise/": ("common/", "inspector/model/", "inspector/source/"),
+    "common/freestanding/layout/": ("common/freestanding/limits.h",),
+    "common/freestanding/slots/": (
+        "common/freestanding/limits.h",
+        "common/freestanding/layout/peek.h",
+    ),
+    "common/freestanding/tensorflow/": (*LIBC_HEADERS, "common/freestanding/layout/"),
+    "runtime/": ("common/freestanding/limits.h", "common/freestanding/slots/", "graphtop/"),
     "runtime/tensorflow/": (
         *LIBC_HEADERS,
-        "common/layout/",
-        "common/tensorflow/",
+        "common/freestanding/layout/",
+        "common/freestanding/tensorflow/",
         "graphtop/",
         "runtime/slots.h",
     ),
-    "runtime/agent/": ("common/host/agent.h",),
+    "runtime/agent/": ("common/installed/agent.h",),
     "runtime/executor/": ("graphtop/",),
     "inspector/model/": ("common/",),
     "inspector/decode/": ("common/", "inspector/model/"),
-    "inspector/source/": ("common/", "inspector/model/", "inspector/decode/"),
+    "inspector/source/": (
+        "common/",
+        "inspector/model/",
+        "inspector/decode/",
+        "inspector/frameworks/",
+    ),
     "inspector/analyze/": (
-        "common/base.h",
-        "common/finding.h",
-        "common/text.h",
+        "common/base/base.h",
+        "common/base/finding.h",
+        "common/base/text.h",
         "inspector/model/",
     ),
     "inspector/kernels/": ("common/", "inspector/model/"),
@@ -54,6 +69,8 @@ ALLOWED: dict[str, tuple[str, ...]] = {
         "ui/cli/",
         "inspector/model/",
         "inspector/source/",
+        "inspector/collect/",
+        "inspector/supervise/",
         "inspector/analyze/",
         "inspector/kernels/",
         "ui/report/",

@@ -1,4 +1,4 @@
-gt_module(gt_loader loader gt_host)
+gt_module(gt_loader loader gt_installed)
 gt_module(gt_causes causes gt_loader)
 
 # The profiles are built in, so that one static file is all that a board needs.

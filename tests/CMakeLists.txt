@@ -40,7 +40,7 @@ add_executable(no_tracing fixtures/no_tracing.c)
 add_executable(opener fixtures/plugins/opener.c)
 
 # With its own copy of the library, because a sanitizer would replace the allocator that it jams.
-file(GLOB plain_runtime CONFIGURE_DEPENDS ../runtime/*.c ../common/slots/*.c)
+file(GLOB plain_runtime CONFIGURE_DEPENDS ../runtime/*.c ../common/freestanding/slots/*.c)
 add_executable(host fixtures/host.c ${plain_runtime})
 target_include_directories(host PRIVATE .. ../runtime/include)
 target_link_libraries(host PRIVATE Threads::Threads)

@@ -1,4 +1,4 @@
-gt_module(gt_report report gt_common)
+gt_module(gt_report report gt_base)
 gt_module(gt_cli cli gt_report)
 target_compile_definitions(gt_report PUBLIC GT_VERSION="${PROJECT_VERSION}")
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "alignment/limits.h"
-#include "common/paste.h"
+#include "common/base/paste.h"
 
 enum {
 	FSR_WRITE_BIT = 11,

@@ -2,7 +2,7 @@
 #ifndef GT_LOG_EVENTS_H
 #define GT_LOG_EVENTS_H
 #include "alignment/instruction/fault.h"
-#include "common/base.h"
+#include "common/base/base.h"
 
 enum gt_log_line {
 	GT_LINE_WARNING = 1, /**< Printed in modes 1, 3 and 5. */

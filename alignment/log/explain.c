@@ -5,7 +5,7 @@
 
 #include "alignment/log/locate.h"
 #include "alignment/observe.h"
-#include "common/paste.h"
+#include "common/base/paste.h"
 
 struct explainer {
 	struct gt_survey *survey;

@@ -2,13 +2,13 @@
 #ifndef GT_LOG_EXPLAIN_H
 #define GT_LOG_EXPLAIN_H
 #include "alignment/survey.h"
-#include "common/root/root.h"
+#include "common/rootfs/rootfs.h"
 
 /** What helps to name functions. Each may be NULL. */
 struct gt_log_aids {
-	const char *maps;      /**< A copy of /proc/PID/maps from the same run. */
-	char *const *binaries; /**< Paths of programs and libraries. */
-	struct gt_root *root;  /**< Has the files that the maps or the log name. */
+	const char *maps;	/**< A copy of /proc/PID/maps from the same run. */
+	char *const *binaries;	/**< Paths of programs and libraries. */
+	struct gt_rootfs *root; /**< Has the files that the maps or the log name. */
 };
 
 /** @p path may be "-". */

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "alignment/observe.h"
+#include "common/base/text.h"
 #include "common/elf/demangle.h"
 #include "common/elf/machine.h"
 #include "common/elf/symbols.h"
-#include "common/text.h"
 
 enum {
 	PAGE = 4096,
@@ -164,7 +164,7 @@ static GPtrArray *candidates(const struct gt_log_aids *aids, const char *module)
 			g_ptr_array_add(paths, g_strdup(*path));
 	bool is_path = module && *module == '/';
 	if (!paths->len && is_path && (aids->root || !aids->binaries)) {
-		char *path = gt_root_locate(aids->root ? aids->root : gt_root_local(), module);
+		char *path = gt_rootfs_locate(aids->root ? aids->root : gt_rootfs_local(), module);
 		if (path)
 			g_ptr_array_add(paths, path);
 	}

@@ -3,7 +3,7 @@
 #define GT_LOG_LOCATE_H
 #include "alignment/log/events.h"
 #include "alignment/log/explain.h"
-#include "common/target/target.h"
+#include "common/process/target.h"
 
 struct gt_locator {
 	const struct gt_log_aids *aids;

@@ -3,7 +3,7 @@
 #define GT_ALIGNMENT_COMMAND_H
 #include <signal.h>
 
-#include "common/root/emulator.h"
+#include "common/rootfs/emulator.h"
 
 struct gt_vigil {
 	sigset_t watched, mask_before;

@@ -8,7 +8,7 @@
 #include "alignment/handler/spool.h"
 #include "alignment/observe.h"
 #include "alignment/run/command.h"
-#include "common/child.h"
+#include "common/base/child.h"
 
 #define POLL_NS (200 * GT_MILLISECOND)
 

@@ -10,9 +10,9 @@
 #include "alignment/kernel.h"
 #include "alignment/run/preload.h"
 #include "alignment/run/tracer.h"
-#include "common/child.h"
-#include "common/target/procfs.h"
-#include "common/text.h"
+#include "common/base/child.h"
+#include "common/base/text.h"
+#include "common/process/procfs.h"
 
 static struct gt_survey *not_arm(void)
 {
@@ -118,13 +118,13 @@ struct gt_survey *gt_survey_guest(const struct gt_guest *guest, const char *cons
 {
 	g_auto(GStrv) variables =
 		environment ? g_strdupv(environment) : gt_guest_environment(guest->root);
-	if (!gt_root_make_private(guest->root, error))
+	if (!gt_rootfs_make_private(guest->root, error))
 		return NULL;
 	struct gt_guest home = *guest;
 	g_autofree char *program = gt_guest_find_program(home.root, *words, variables);
 	if (!program && strchr(*words, '/') && g_file_test(*words, G_FILE_TEST_IS_REGULAR))
-		home.root = gt_root_local();
-	g_autofree char *path = program ? gt_root_locate(home.root, program) : g_strdup(*words);
+		home.root = gt_rootfs_local();
+	g_autofree char *path = program ? gt_rootfs_locate(home.root, program) : g_strdup(*words);
 	struct gt_machine machine = machine_of(path);
 	if (machine.processor != EM_NONE && !is_arm(&machine))
 		return not_arm();
@@ -154,7 +154,7 @@ static struct gt_survey *preload_natively(const char *const *words, char **envir
 	g_strv_builder_addv(builder, (const char **)words);
 	g_auto(GStrv) command = g_strv_builder_end(builder);
 	g_auto(gt_launch) launch = { 0 };
-	if (!gt_guest_launch(&(struct gt_guest){ .root = gt_root_local() },
+	if (!gt_guest_launch(&(struct gt_guest){ .root = gt_rootfs_local() },
 			     (const char *const *)command, environment, GT_HANDLER_LIBRARY, &launch,
 			     error))
 		return NULL;
@@ -167,17 +167,17 @@ static struct gt_survey *preload_natively(const char *const *words, char **envir
 struct gt_survey *gt_survey_command(const char *const *words, char **environment,
 				    const struct gt_trap_options *options, GError **error)
 {
-	g_autofree char *program = gt_guest_find_program(gt_root_local(), *words, environment);
+	g_autofree char *program = gt_guest_find_program(gt_rootfs_local(), *words, environment);
 	if (!program) {
 		gt_fail(error, GT_ERROR_IO, "cannot run %s: there is no such program", *words);
 		return NULL;
 	}
 	struct gt_machine machine = machine_of(program);
-	if (!gt_host_is_arm() && !is_arm(&machine))
+	if (!gt_kernel_runs_on_arm() && !is_arm(&machine))
 		return not_arm();
-	int obstacle = gt_host_is_arm() ? gt_tracer_obstacle() : ENOSYS;
+	int obstacle = gt_kernel_runs_on_arm() ? gt_tracer_obstacle() : ENOSYS;
 	if (obstacle == ENOSYS && machine.processor != EM_NONE)
-		return gt_survey_guest(&(struct gt_guest){ .root = gt_root_local() }, words,
+		return gt_survey_guest(&(struct gt_guest){ .root = gt_rootfs_local() }, words,
 				       environment, options, error);
 	if (obstacle || options->preload)
 		return preload_natively(words, environment, machine.processor == EM_NONE, options,
@@ -195,7 +195,7 @@ struct gt_survey *gt_survey_process(int pid, const struct gt_trap_options *optio
 		gt_fail(error, GT_ERROR_GONE, "there is no process %d", pid);
 		return NULL;
 	}
-	if (!gt_host_is_arm())
+	if (!gt_kernel_runs_on_arm())
 		return not_arm();
 	if (gt_tracer_obstacle() == ENOSYS) {
 		gt_fail(error, GT_ERROR_DENIED,

@@ -2,7 +2,7 @@
 #ifndef GT_ALIGNMENT_RUN_H
 #define GT_ALIGNMENT_RUN_H
 #include "alignment/survey.h"
-#include "common/root/emulator.h"
+#include "common/rootfs/emulator.h"
 
 enum {
 	GT_NEVER_REWRITE = -1

@@ -8,7 +8,7 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
-#include "common/target/procfs.h"
+#include "common/process/procfs.h"
 
 enum {
 	ARM_STATUS = 16,

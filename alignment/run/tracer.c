@@ -8,8 +8,8 @@
 #include "alignment/run/command.h"
 #include "alignment/run/tracee.h"
 #include "alignment/run/traps.h"
-#include "common/target/denial.h"
-#include "common/target/procfs.h"
+#include "common/process/denial.h"
+#include "common/process/procfs.h"
 
 #define IDLE_NS (3600 * GT_SECOND)
 #define GRACE_NS (200 * GT_MILLISECOND)

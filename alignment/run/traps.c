@@ -7,7 +7,7 @@
 #include "alignment/kernel.h"
 #include "alignment/observe.h"
 #include "alignment/run/tracee.h"
-#include "common/target/procfs.h"
+#include "common/process/procfs.h"
 
 /** A site as one thread has it, which saves reading the maps at each hit. */
 struct visit {

@@ -4,8 +4,8 @@
 #include <elfutils/libdw.h>
 #include <gelf.h>
 
-#include "common/base.h"
-#include "common/error.h"
+#include "common/base/base.h"
+#include "common/base/error.h"
 
 struct gt_elf {
 	Elf *elf;

@@ -1,12 +1,12 @@
 #include "inspector/analyze/diagnosis.h"
 
-#include "common/text.h"
-#include "inspector/analyze/doubts.h"
-#include "inspector/analyze/excuse.h"
-#include "inspector/analyze/explain.h"
-#include "inspector/analyze/rules_errors.h"
-#include "inspector/analyze/sketch.h"
-#include "inspector/analyze/words.h"
+#include "common/base/text.h"
+#include "inspector/analyze/explain/backtrace_notes.h"
+#include "inspector/analyze/explain/doubts.h"
+#include "inspector/analyze/explain/words.h"
+#include "inspector/analyze/rules/errors.h"
+#include "inspector/analyze/rules/expected_waits.h"
+#include "inspector/analyze/rules/findings.h"
 
 enum {
 	MOST_NAMED = 3,
@@ -28,7 +28,7 @@ static bool has_trait(const struct gt_stall *stall, unsigned trait)
 
 static bool is_busy(const struct gt_stall *stall)
 {
-	return stall->motion == GT_MOVING && stall->duty == GT_DUTY_MAIN &&
+	return stall->motion == GT_MOVING && stall->role == GT_PROCESS_ROLE_MAIN &&
 	       !gt_stall_is_background(stall);
 }
 
@@ -59,8 +59,8 @@ static bool shares_a_cause(const struct gt_stall *earlier, const struct gt_stall
 {
 	if (earlier->rule != stall->rule)
 		return earlier->cycle && !stall->needs_runtime &&
-		       gt_contains(earlier->cycle, stall->trail->root);
-	return gt_trail_has(earlier->trail, stall->cause) ||
+		       gt_contains(earlier->cycle, stall->dependencies->root);
+	return gt_dependencies_has(earlier->dependencies, stall->cause) ||
 	       (stall->is_overdue && stall->rule == &gt_rule_wait_overdue) ||
 	       (earlier->process != stall->process &&
 		wait_for_the_same(earlier->cause, stall->cause)) ||
@@ -77,7 +77,7 @@ static void report_cause(struct gt_diagnosis *diagnosis, const struct gt_stall *
 	if (!is_known)
 		g_ptr_array_add(diagnosis->findings,
 				gt_explain_cause(stall, stall->rule, stall->cause, severity));
-	if (!is_known || gt_process_runs(stall->process))
+	if (!is_known || gt_process_is_running(stall->process))
 		g_ptr_array_add(diagnosis->stalls, (void *)stall);
 }
 
@@ -100,13 +100,13 @@ static bool is_advancing(const struct gt_diagnosis *diagnosis)
 	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
 		if (finishes_work(stall))
 			return true;
-	return gt_roster_stepping(diagnosis->graph->roster)->len > 0;
+	return gt_index_stepping(diagnosis->graph->index)->len > 0;
 }
 
 /* A process that its busy parent does not wait for is an aid, such as a logger. */
 static bool has_busy_parent(const struct gt_diagnosis *diagnosis, const struct gt_stall *stall)
 {
-	const struct gt_process *parent = gt_parent_of(diagnosis->duties, stall->process);
+	const struct gt_process *parent = gt_parent_of(diagnosis->roles, stall->process);
 	for (unsigned i = 0; parent && i < diagnosis->all_stalls->len; i++) {
 		const struct gt_stall *other = diagnosis->all_stalls->pdata[i];
 		if (other->process == parent && is_busy(other))
@@ -118,7 +118,7 @@ static bool has_busy_parent(const struct gt_diagnosis *diagnosis, const struct g
 static bool is_hung(const struct gt_diagnosis *diagnosis, const struct gt_stall *stall,
 		    bool advances)
 {
-	if (!stall->rule || gt_stall_is_excused(stall, diagnosis->all_stalls))
+	if (!stall->rule || gt_stall_is_expected(stall, diagnosis->all_stalls))
 		return false;
 	// Outside the runtime, a long wait may be a process's way to follow a job that goes on.
 	return !stall->is_overdue || stall->needs_runtime ||
@@ -150,7 +150,7 @@ static bool conclude_error(struct gt_diagnosis *diagnosis)
 static bool is_undecided(const struct gt_diagnosis *diagnosis, const struct gt_stall *stall)
 {
 	return !stall->rule && !stall->is_idle && stall->motion != GT_MOVING &&
-	       stall->motion != GT_STILL && !gt_stall_is_excused(stall, diagnosis->all_stalls);
+	       stall->motion != GT_STILL && !gt_stall_is_expected(stall, diagnosis->all_stalls);
 }
 
 /* The kinds of undecided wait, from those that overrule any good news to those that do not. */
@@ -191,9 +191,9 @@ static bool conclude_undecided(struct gt_diagnosis *diagnosis, enum weight weigh
 static bool warn(struct gt_diagnosis *diagnosis, const struct gt_stall *stall,
 		 const struct gt_rule *rule)
 {
-	for (unsigned i = 0; i < stall->trail->needed; i++) {
-		const struct gt_vertex *vertex = stall->trail->vertices->pdata[i];
-		if (stall->process->watched_ns > 0 && rule->check(stall->trail, vertex)) {
+	for (unsigned i = 0; i < stall->dependencies->needed; i++) {
+		const struct gt_vertex *vertex = stall->dependencies->vertices->pdata[i];
+		if (stall->process->watched_ns > 0 && rule->check(stall->dependencies, vertex)) {
 			g_ptr_array_add(diagnosis->findings,
 					gt_explain_cause(stall, rule, vertex, GT_SEVERITY_WARNING));
 			return true;
@@ -221,7 +221,7 @@ static bool conclude_healthy(struct gt_diagnosis *diagnosis, bool in_foreground)
 {
 	g_autoptr(GPtrArray) stepping = g_ptr_array_new_with_free_func(g_free);
 	gt_each(struct gt_process, process, diagnosis->snapshot->processes)
-		if (gt_process_steps(process, in_foreground))
+		if (gt_process_is_finishing_steps(process, in_foreground))
 			g_ptr_array_add(stepping, gt_words_process_and_pid(process));
 	bool has_steps = stepping->len > 0;
 	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
@@ -230,8 +230,8 @@ static bool conclude_healthy(struct gt_diagnosis *diagnosis, bool in_foreground)
 	if (!stepping->len)
 		return false;
 	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
-		if (stall->rule && stall->duty == GT_DUTY_MAIN && !gt_stall_is_background(stall) &&
-		    stall->thread && !stall->thread->daemon)
+		if (stall->rule && stall->role == GT_PROCESS_ROLE_MAIN &&
+		    !gt_stall_is_background(stall) && stall->thread && !stall->thread->daemon)
 			report_cause(diagnosis, stall, GT_SEVERITY_WARNING);
 	g_autofree char *names = gt_text_list(stepping, MOST_NAMED);
 	conclude(
@@ -271,7 +271,7 @@ static bool conclude_empty(struct gt_diagnosis *diagnosis)
 
 static bool is_idle_main_thread(const struct gt_stall *stall)
 {
-	return stall->is_idle && stall->duty == GT_DUTY_MAIN && stall->thread &&
+	return stall->is_idle && stall->role == GT_PROCESS_ROLE_MAIN && stall->thread &&
 	       stall->thread->tid == stall->process->pid;
 }
 
@@ -284,7 +284,7 @@ static const struct gt_process *find_unaccounted(const struct gt_diagnosis *diag
 			g_hash_table_add(accounted, (void *)stall->process);
 	const struct gt_process *living = NULL;
 	gt_each(struct gt_process, process, diagnosis->snapshot->processes) {
-		if (gt_duty_of(diagnosis->duties, process) == GT_DUTY_MAIN &&
+		if (gt_process_role(diagnosis->roles, process) == GT_PROCESS_ROLE_MAIN &&
 		    !g_hash_table_contains(accounted, process))
 			return process;
 		living = process->state == GT_PROCESS_EXITED ? living : process;
@@ -298,7 +298,7 @@ static void conclude_idle_or_unknown(struct gt_diagnosis *diagnosis)
 	if (unaccounted) {
 		g_autofree char *name = gt_words_process_and_pid(unaccounted);
 		g_autofree char *what = g_strdup_printf("what %s is doing", name);
-		if (!gt_is_sketch(unaccounted))
+		if (!gt_process_is_backtrace(unaccounted))
 			gt_gap_add(diagnosis->gaps, what,
 				   "its main thread was not seen to work or to wait by design",
 				   "read the output of `graphtop stacks`");
@@ -345,13 +345,13 @@ static void add_sketches(struct gt_diagnosis *diagnosis)
 {
 	unsigned count = 0;
 	gt_each(struct gt_process, process, diagnosis->snapshot->processes)
-		if (gt_is_sketch(process)) {
-			gt_sketch_explain(process, diagnosis->findings);
+		if (gt_process_is_backtrace(process)) {
+			gt_backtrace_notes_add(process, diagnosis->findings);
 			count++;
 		}
 	const struct gt_finding *first = gt_at(diagnosis->findings, 0);
-	diagnosis->is_sketch = first && count == diagnosis->snapshot->processes->len;
-	if (diagnosis->is_sketch)
+	diagnosis->is_from_backtraces = first && count == diagnosis->snapshot->processes->len;
+	if (diagnosis->is_from_backtraces)
 		conclude(diagnosis, GT_VERDICT_UNKNOWN, g_strdup(first->summary));
 }
 
@@ -370,15 +370,15 @@ struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot, int64_t pat
 	diagnosis->findings = gt_findings_new();
 	diagnosis->gaps = gt_snapshot_gaps(snapshot);
 	diagnosis->graph = gt_graph_new(snapshot);
-	diagnosis->duties = gt_duties_new(snapshot);
+	diagnosis->roles = gt_process_roles_new(snapshot);
 	diagnosis->patience_ns = patience_ns;
 	unsigned left_out;
 	diagnosis->all_stalls =
-		gt_stalls_find(diagnosis->graph, diagnosis->duties, patience_ns, &left_out);
+		gt_stalls_find(diagnosis->graph, diagnosis->roles, patience_ns, &left_out);
 	if (left_out)
 		add_left_out(diagnosis, left_out);
 	diagnosis->groups =
-		gt_crowd_fold(diagnosis->graph, diagnosis->duties, diagnosis->all_stalls);
+		gt_groups_fold(diagnosis->graph, diagnosis->roles, diagnosis->all_stalls);
 
 	// An error in one task is often why the others hang, so it is told in either case.
 	bool has_hang = conclude_hung(diagnosis);
@@ -397,15 +397,15 @@ struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot, int64_t pat
 	return diagnosis;
 }
 
-bool gt_diagnosis_is_crowded(const struct gt_diagnosis *diagnosis)
+bool gt_diagnosis_shows_groups(const struct gt_diagnosis *diagnosis)
 {
 	const struct gt_process *first = gt_at(diagnosis->snapshot->processes, 0);
 	const struct gt_group *largest = gt_at(diagnosis->groups, 0);
 	unsigned fellows = 0;
 	for (unsigned i = 0; i < diagnosis->groups->len && fellows < CROWD_FROM; i++)
-		fellows += ((struct gt_group *)diagnosis->groups->pdata[i])->fellows->len;
-	return first && largest && !diagnosis->is_sketch &&
-	       (first->among_hosts || (largest->fellows->len > 1 && fellows >= CROWD_FROM &&
+		fellows += ((struct gt_group *)diagnosis->groups->pdata[i])->tasks->len;
+	return first && largest && !diagnosis->is_from_backtraces &&
+	       (first->among_hosts || (largest->tasks->len > 1 && fellows >= CROWD_FROM &&
 				       (largest->job || diagnosis->stalls->len >= CROWD_FROM)));
 }
 
@@ -420,7 +420,7 @@ void gt_diagnosis_free(struct gt_diagnosis *diagnosis)
 	g_ptr_array_unref(diagnosis->groups);
 	g_ptr_array_unref(diagnosis->all_stalls);
 	gt_graph_free(diagnosis->graph);
-	gt_duties_free(diagnosis->duties);
+	gt_process_roles_free(diagnosis->roles);
 	g_free(diagnosis->deadline);
 	g_free(diagnosis);
 }

@@ -1,7 +1,7 @@
 /* From a snapshot to a verdict. A pure function: no input or output. */
 #ifndef GT_DIAGNOSIS_H
 #define GT_DIAGNOSIS_H
-#include "inspector/analyze/crowd.h"
+#include "inspector/analyze/explain/groups.h"
 
 enum gt_verdict {
 	GT_VERDICT_HUNG,
@@ -21,14 +21,15 @@ struct gt_diagnosis {
 	bool is_age_known; /**< Otherwise it has been so for at least that long. */
 	char *deadline; /**< When an undecided wait will count as hung, as a sentence; or NULL. */
 	int64_t patience_ns;
-	GPtrArray *stalls;   /**< Those that the verdict rests on, the most telling first. */
-	GPtrArray *findings; /**< The root cause first. */
-	bool is_sketch; /**< It rests on backtraces alone, and its findings are notes on those. */
+	GPtrArray *stalls;	 /**< Those that the verdict rests on, the most telling first. */
+	GPtrArray *findings;	 /**< The root cause first. */
+	bool is_from_backtraces; /**< It rests on backtraces alone, and its findings are notes on
+				    those. */
 	GPtrArray *gaps;
 	GPtrArray *groups; /**< Of like processes. */
 
 	struct gt_graph *graph;
-	struct gt_duties *duties;
+	struct gt_process_roles *roles;
 	GPtrArray *all_stalls;
 };
 
@@ -41,7 +42,7 @@ typedef struct gt_diagnosis gt_diagnosis;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_diagnosis, gt_diagnosis_free)
 
 /** Whether its groups tell a reader more than its stalls do. */
-bool gt_diagnosis_is_crowded(const struct gt_diagnosis *diagnosis);
+bool gt_diagnosis_shows_groups(const struct gt_diagnosis *diagnosis);
 
 const char *gt_verdict_name(enum gt_verdict verdict);
 

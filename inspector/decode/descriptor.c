@@ -2,10 +2,10 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "common/glob.h"
-#include "common/target/socket_diag.h"
-#include "common/target/sockets.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "common/freestanding/glob.h"
+#include "common/process/socket_diag.h"
+#include "common/process/sockets.h"
 #include "inspector/decode/waits.h"
 
 /** What one descriptor leads to. */

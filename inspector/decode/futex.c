@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <linux/futex.h>
 
-#include "common/target/names.h"
+#include "common/process/names.h"
 #include "inspector/decode/waits.h"
 
 // Offsets in pthread_mutex_t and pthread_rwlock_t, which has two futex words.

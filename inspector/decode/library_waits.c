@@ -1,5 +1,5 @@
 /* Waits that only a thread's frames give away. */
-#include "common/text.h"
+#include "common/base/text.h"
 #include "inspector/decode/waits.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 static void add_stack(const struct gt_look *look, const struct gt_sample *sample)
 {
@@ -41,7 +41,7 @@ static void report_stalled_mount(const struct gt_look *look, const struct gt_ima
 	g_autofree char *why =
 		g_strdup_printf("%s did not answer within %s, so only what is in memory was read",
 				image->stalled_mount, deadline);
-	gt_process_add_blind_spot(
+	gt_process_add_decisive_gap(
 		look->process, "some frames and their names", why,
 		"check that mount's server, since a stalled mount also hangs jobs");
 }
@@ -62,7 +62,7 @@ static void report_missing_file(const struct gt_look *look, const struct gt_imag
 	if (image->elf)
 		gt_gap_add(look->process->gaps, what, why, remedy);
 	else
-		gt_process_add_blind_spot(look->process, what, why, remedy);
+		gt_process_add_decisive_gap(look->process, what, why, remedy);
 }
 
 void gt_look_add_modules(const struct gt_look *look)
@@ -105,8 +105,8 @@ void gt_look_add_threads(struct gt_look *look)
 			gt_gap_add(process->gaps, "the stacks of running threads",
 				   sample->error->message, "remove that cause and look again");
 		else if (sample->error)
-			gt_process_add_blind_spot(process, "the whole stack of some threads",
-						  sample->error->message,
-						  "remove that cause and look again");
+			gt_process_add_decisive_gap(process, "the whole stack of some threads",
+						    sample->error->message,
+						    "remove that cause and look again");
 	}
 }

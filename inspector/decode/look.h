@@ -1,7 +1,7 @@
 #ifndef GT_LOOK_H
 #define GT_LOOK_H
-#include "common/target/proc_index.h"
-#include "common/target/sample.h"
+#include "common/process/proc_index.h"
+#include "common/process/sample.h"
 #include "inspector/model/snapshot.h"
 
 /** What is known of the sockets in the target's network namespace. Blank until one is met. */

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#include "common/glob.h"
+#include "common/freestanding/glob.h"
 
 #define LONGEST_TIMEOUT_S (INT64_C(10) * 365 * 24 * 3600)
 

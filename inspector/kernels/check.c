@@ -1,6 +1,6 @@
 #include "inspector/kernels/check.h"
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "inspector/kernels/checker.h"
 
 enum {

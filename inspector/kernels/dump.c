@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "common/child.h"
-#include "common/host/agent.h"
-#include "common/text.h"
+#include "common/base/child.h"
+#include "common/base/text.h"
+#include "common/installed/agent.h"
 #include "inspector/kernels/match.h"
 #include "inspector/kernels/read/attribute.h"
 #include "inspector/kernels/read/model.h"
@@ -189,7 +189,7 @@ static bool has_succeeded(const struct gt_trial_step *step, const char *deed, in
 		       *output ? "; its last words: " : "", output);
 }
 
-static struct gt_registry *dump(const struct gt_host *host, struct gt_trial_options options,
+static struct gt_registry *dump(const struct gt_installation *host, struct gt_trial_options options,
 				GError **error)
 {
 	options.separately = false;
@@ -207,7 +207,7 @@ static struct gt_registry *dump(const struct gt_host *host, struct gt_trial_opti
 	return steps ? whole_registry(steps->pdata[steps->len - 1], options.plugins, error) : NULL;
 }
 
-struct gt_registry *gt_registry_dump(const struct gt_host *host,
+struct gt_registry *gt_registry_dump(const struct gt_installation *host,
 				     const struct gt_trial_options *options, GError **error)
 {
 	struct gt_registry *registry = dump(host, *options, error);

@@ -1,7 +1,7 @@
 /* Bounds on models and registries. docs/limits.md lists them. */
 #ifndef GT_KERNELS_LIMITS_H
 #define GT_KERNELS_LIMITS_H
-#include "common/limits.h"
+#include "common/freestanding/limits.h"
 
 enum {
 	GT_MAX_MESSAGE_DEPTH = 100, /**< As in protobuf itself. */

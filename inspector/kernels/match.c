@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "common/glob.h"
+#include "common/freestanding/glob.h"
 
 const char *gt_attribute_value(const GPtrArray *attributes, const char *name)
 {

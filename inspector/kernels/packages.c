@@ -1,7 +1,7 @@
 #include "inspector/kernels/packages.h"
 
-#include "common/base.h"
-#include "common/glob.h"
+#include "common/base/base.h"
+#include "common/freestanding/glob.h"
 
 #define OPS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 

@@ -1,6 +1,6 @@
 #include "inspector/kernels/patterns.h"
 
-#include "common/glob.h"
+#include "common/freestanding/glob.h"
 #include "inspector/kernels/folding.h"
 #include "inspector/kernels/match.h"
 

@@ -1,7 +1,7 @@
 /* A node's device and kernel, as TensorFlow's placer finds them, and why there is none. */
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "inspector/kernels/checker.h"
 #include "inspector/kernels/match.h"
 #include "inspector/kernels/patterns.h"

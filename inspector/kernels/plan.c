@@ -1,6 +1,6 @@
 #include "inspector/kernels/plan.h"
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "inspector/kernels/body.h"
 #include "inspector/kernels/limits.h"
 #include "inspector/kernels/match.h"

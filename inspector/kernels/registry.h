@@ -1,8 +1,8 @@
 /* The ops and kernels of a runtime, and the file that they are saved in. See docs/kernels.md. */
 #ifndef GT_KERNELS_REGISTRY_H
 #define GT_KERNELS_REGISTRY_H
-#include "common/error.h"
-#include "common/json.h"
+#include "common/base/error.h"
+#include "common/base/json.h"
 #include "inspector/model/snapshot.h"
 
 #define GT_REGISTRY_FORMAT "graphtop-registry"

@@ -1,7 +1,7 @@
 /* Finding the optimiser's patterns in a model, and checking the nodes that it makes of them. */
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "inspector/kernels/body.h"
 #include "inspector/kernels/checker.h"
 #include "inspector/kernels/folding.h"

@@ -1,6 +1,6 @@
 #include "inspector/kernels/roots.h"
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 /* Signatures of this kind name the ops that a loader runs. */
 #define LOADER_SIGNATURE "__saved_model_*"

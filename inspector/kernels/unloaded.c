@@ -1,6 +1,6 @@
 #include "inspector/kernels/unloaded.h"
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 static bool was_saved_with(const struct gt_registry *registry, const char *plugin)
 {

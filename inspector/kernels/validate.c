@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "inspector/kernels/checker.h"
 #include "inspector/kernels/match.h"
 #include "inspector/kernels/packages.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/limits.h"
+#include "common/freestanding/limits.h"
 
 /* Each function moves *at past what it accepts. The line's NUL is accepted by none. */
 

@@ -1,6 +1,6 @@
 #include "inspector/model/infer.h"
 
-#include "common/glob.h"
+#include "common/freestanding/glob.h"
 #include "inspector/model/flow.h"
 #include "inspector/model/python_waits.h"
 #include "inspector/model/schema.h"

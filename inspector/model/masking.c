@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "common/secrets.h"
-#include "common/text.h"
+#include "common/base/secrets.h"
+#include "common/base/text.h"
 
 static bool mask(char **text)
 {

@@ -1,6 +1,6 @@
 #include "inspector/model/python_waits.h"
 
-#include "common/glob.h"
+#include "common/freestanding/glob.h"
 
 bool gt_python_file_is_library(const char *file)
 {

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "common/glob.h"
-#include "common/json.h"
-#include "common/limits.h"
+#include "common/base/json.h"
+#include "common/freestanding/glob.h"
+#include "common/freestanding/limits.h"
 #include "inspector/model/compact.h"
 #include "inspector/model/infer.h"
 #include "inspector/model/masking.h"
@@ -183,7 +183,7 @@ static void note_unknown_words(const json_t *json, const struct gt_record *recor
 			continue;
 		g_autofree char *what =
 			g_strdup_printf("the %s of a %s", field->name, record->type);
-		gt_process_add_blind_spot(
+		gt_process_add_decisive_gap(
 			process, what,
 			"the snapshot has a word for it that this graphtop does not know",
 			"use a graphtop as new as the one that saved it");

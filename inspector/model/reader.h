@@ -1,6 +1,6 @@
 #ifndef GT_READER_H
 #define GT_READER_H
-#include "common/error.h"
+#include "common/base/error.h"
 #include "inspector/model/snapshot.h"
 
 /**

@@ -366,17 +366,11 @@ static const struct gt_field process_fields[] = {
 RECORD(process)
 
 static const struct gt_field host_fields[] = {
-	REQUIRED(job_host, name, TEXT),	    OPTIONAL(job_host, addresses, TEXT),
-	OPTIONAL(job_host, ports, NUMBERS), OPTIONAL(job_host, error, TEXT),
-	OPTIONAL(job_host, remedy, TEXT),   { 0 },
+	REQUIRED(host, name, TEXT),	OPTIONAL(host, addresses, TEXT),
+	OPTIONAL(host, ports, NUMBERS), OPTIONAL(host, error, TEXT),
+	OPTIONAL(host, remedy, TEXT),	{ 0 },
 };
-static void host_free(void *object)
-{
-	record_clear(&gt_host_record, object);
-	g_free(object);
-}
-const struct gt_record gt_host_record = { "host", sizeof(struct gt_job_host), host_fields,
-					  host_free, false };
+RECORD(host)
 
 static const struct gt_field snapshot_fields[] = {
 	RECORDS(snapshot, hosts, CHILDREN, host),

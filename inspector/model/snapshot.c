@@ -40,13 +40,13 @@ struct gt_python_frame *gt_thread_add_coroutine(struct gt_thread *thread)
 	return gt_record_append(thread->coroutines, &gt_python_frame_record);
 }
 
-struct gt_job_host *gt_snapshot_add_host(struct gt_snapshot *snapshot)
+struct gt_host *gt_snapshot_add_host(struct gt_snapshot *snapshot)
 {
 	return gt_record_append(snapshot->hosts, &gt_host_record);
 }
 
-void gt_process_add_blind_spot(struct gt_process *process, const char *what, const char *why,
-			       const char *remedy)
+void gt_process_add_decisive_gap(struct gt_process *process, const char *what, const char *why,
+				 const char *remedy)
 {
 	gt_gap_add(process->gaps, what, why, remedy);
 	process->incomplete = true;
@@ -54,7 +54,7 @@ void gt_process_add_blind_spot(struct gt_process *process, const char *what, con
 
 bool gt_snapshot_is_incomplete(const struct gt_snapshot *snapshot)
 {
-	gt_each(struct gt_job_host, host, snapshot->hosts)
+	gt_each(struct gt_host, host, snapshot->hosts)
 		if (host->error)
 			return true;
 	gt_each(struct gt_process, process, snapshot->processes)
@@ -66,7 +66,7 @@ bool gt_snapshot_is_incomplete(const struct gt_snapshot *snapshot)
 GPtrArray *gt_snapshot_gaps(const struct gt_snapshot *snapshot)
 {
 	GPtrArray *gaps = g_ptr_array_new_with_free_func((GDestroyNotify)gt_gap_free);
-	gt_each(struct gt_job_host, host, snapshot->hosts) {
+	gt_each(struct gt_host, host, snapshot->hosts) {
 		g_autofree char *what = g_strconcat("host ", host->name, NULL);
 		if (host->error)
 			gt_gap_add(gaps, what, host->error,
@@ -128,14 +128,13 @@ struct gt_process *gt_snapshot_process(const struct gt_snapshot *snapshot,
 
 static gboolean have_one_name(const void *a, const void *b)
 {
-	return g_str_equal(((const struct gt_job_host *)a)->name,
-			   ((const struct gt_job_host *)b)->name);
+	return g_str_equal(((const struct gt_host *)a)->name, ((const struct gt_host *)b)->name);
 }
 
 static void move_hosts(struct gt_snapshot *to, struct gt_snapshot *from)
 {
 	size_t count;
-	g_autofree struct gt_job_host **hosts = (void *)g_ptr_array_steal(from->hosts, &count);
+	g_autofree struct gt_host **hosts = (void *)g_ptr_array_steal(from->hosts, &count);
 	for (size_t i = 0; i < count; i++) {
 		unsigned known;
 		if (g_ptr_array_find_with_equal_func(to->hosts, hosts[i], have_one_name, &known))

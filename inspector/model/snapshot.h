@@ -6,8 +6,8 @@
  */
 #ifndef GT_SNAPSHOT_H
 #define GT_SNAPSHOT_H
-#include "common/dataflow.h"
-#include "common/finding.h"
+#include "common/base/finding.h"
+#include "common/freestanding/dataflow.h"
 
 struct gt_module {
 	char *path;
@@ -339,7 +339,7 @@ struct gt_process {
 };
 
 /** A host all of whose processes were looked at, or one that was asked in vain. */
-struct gt_job_host {
+struct gt_host {
 	char *name;
 	char *addresses; /**< With spaces between them. */
 	GArray *ports;	 /**< The TCP ports (int64_t) on which anything listens. */
@@ -362,7 +362,7 @@ void gt_snapshot_move(struct gt_snapshot *to, struct gt_snapshot *from);
 
 /* Each of these appends a blank record to its parent and returns it. */
 struct gt_process *gt_snapshot_add_process(struct gt_snapshot *snapshot);
-struct gt_job_host *gt_snapshot_add_host(struct gt_snapshot *snapshot);
+struct gt_host *gt_snapshot_add_host(struct gt_snapshot *snapshot);
 struct gt_module *gt_process_add_module(struct gt_process *process);
 struct gt_stack *gt_process_add_stack(struct gt_process *process);
 struct gt_thread *gt_process_add_thread(struct gt_process *process);
@@ -379,8 +379,8 @@ struct gt_node *gt_step_add_node(struct gt_step *step);
 struct gt_attribute *gt_node_add_attribute(struct gt_node *node);
 
 /** Record a gap that makes "nothing is wrong" unprovable for this process. */
-void gt_process_add_blind_spot(struct gt_process *process, const char *what, const char *why,
-			       const char *remedy);
+void gt_process_add_decisive_gap(struct gt_process *process, const char *what, const char *why,
+				 const char *remedy);
 
 bool gt_snapshot_is_incomplete(const struct gt_snapshot *snapshot);
 

@@ -1,6 +1,6 @@
 #include "inspector/model/writer.h"
 
-#include "common/json.h"
+#include "common/base/json.h"
 #include "inspector/model/schema.h"
 
 struct writer {

@@ -4,10 +4,10 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "common/target/names.h"
+#include "common/process/names.h"
 #include "inspector/decode/python/python.h"
-#include "inspector/decode/tensorflow/tensorflow.h"
 #include "inspector/decode/waits.h"
+#include "inspector/frameworks/tensorflow/tensorflow.h"
 #include "inspector/model/masking.h"
 
 enum {

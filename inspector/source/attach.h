@@ -1,8 +1,8 @@
 #ifndef GT_ATTACH_H
 #define GT_ATTACH_H
-#include "common/error.h"
-#include "common/target/proc_index.h"
-#include "common/target/target.h"
+#include "common/base/error.h"
+#include "common/process/proc_index.h"
+#include "common/process/target.h"
 #include "inspector/decode/depth.h"
 #include "inspector/model/snapshot.h"
 

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/limits.h"
-#include "common/paste.h"
-#include "common/text.h"
+#include "common/base/paste.h"
+#include "common/base/text.h"
+#include "common/freestanding/limits.h"
 #include "inspector/model/reader.h"
 #include "inspector/source/backtrace_frames.h"
 
@@ -240,8 +240,8 @@ bool gt_backtrace_parse(struct gt_snapshot *snapshot, const char *text, const ch
 	if (!process->threads->len)
 		return false;
 	if (process->threads->len >= GT_MAX_THREADS - 1)
-		gt_process_add_blind_spot(process, "the last threads", "the backtrace has too many",
-					  "split the file");
+		gt_process_add_decisive_gap(process, "the last threads",
+					    "the backtrace has too many", "split the file");
 
 	process->host = g_strdup(name);
 	process->pid = find_pid(&parser);

@@ -1,7 +1,7 @@
 /* The output of gdb's `bt` or `thread apply all bt`, as people paste it. */
 #ifndef GT_BACKTRACE_H
 #define GT_BACKTRACE_H
-#include "common/error.h"
+#include "common/base/error.h"
 #include "inspector/model/snapshot.h"
 
 /** Append the process that cleaned @p text shows. False if it has no frame. */

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "common/base/text.h"
 #include "common/elf/demangle.h"
-#include "common/limits.h"
-#include "common/text.h"
+#include "common/freestanding/limits.h"
 
 enum {
 	WAIT_DEPTH = 3, /**< How far from the top a system call's wrapper is. */

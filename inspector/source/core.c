@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "common/slots/layout.h"
-#include "common/target/core.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "common/freestanding/slots/layout.h"
+#include "common/process/core.h"
 #include "inspector/source/attach.h"
 #include "inspector/source/merge.h"
 #include "inspector/source/slots.h"
@@ -72,9 +72,9 @@ static void add_slots(const struct gt_core *core, struct gt_process *process)
 	g_autoptr(GError) error = NULL;
 	g_autoptr(gt_snapshot) report = read_slots(core, &error);
 	if (error)
-		gt_process_add_blind_spot(process, "what the instrumented runtime reports",
-					  error->message,
-					  "use a whole core and a current graphtop");
+		gt_process_add_decisive_gap(process, "what the instrumented runtime reports",
+					    error->message,
+					    "use a whole core and a current graphtop");
 	if (!report)
 		return;
 	struct gt_process *reported = report->processes->pdata[0];
@@ -103,12 +103,12 @@ static void add_gaps(const struct gt_core *core, const struct gt_target *target,
 	if (core->missing_bytes) {
 		g_autofree char *size = g_format_size(core->missing_bytes);
 		g_autofree char *why = g_strdup_printf("%s is cut short by %s", path, size);
-		gt_process_add_blind_spot(process, "part of the process's memory", why,
-					  "raise `ulimit -c`, make room, and take another core");
+		gt_process_add_decisive_gap(process, "part of the process's memory", why,
+					    "raise `ulimit -c`, make room, and take another core");
 	} else if (!target->program || !target->program->has_code) {
-		gt_process_add_blind_spot(process, "the process's code",
-					  "the core does not tell which files were loaded",
-					  "set /proc/PID/coredump_filter to 0x33, its default");
+		gt_process_add_decisive_gap(process, "the process's code",
+					    "the core does not tell which files were loaded",
+					    "set /proc/PID/coredump_filter to 0x33, its default");
 	}
 	if (core->crash_signal) {
 		g_autofree char *what =
@@ -117,8 +117,8 @@ static void add_gaps(const struct gt_core *core, const struct gt_target *target,
 			g_strdup_printf("it crashed in thread %d: %s",
 					g_array_index(core->threads, struct gt_core_thread, 0).tid,
 					g_strsignal(core->crash_signal));
-		gt_process_add_blind_spot(process, what, why,
-					  "read that thread's stack in `graphtop stacks`");
+		gt_process_add_decisive_gap(process, what, why,
+					    "read that thread's stack in `graphtop stacks`");
 	}
 }
 
@@ -144,8 +144,8 @@ static void check_threads(const char *path, struct gt_process *process)
 	if (are_whole || process->incomplete)
 		return;
 	g_autofree char *why = g_strdup_printf("some stacks in %s cannot be followed", path);
-	gt_process_add_blind_spot(process, "what some threads do", why,
-				  "if the core is damaged, copy it again or take another");
+	gt_process_add_decisive_gap(process, "what some threads do", why,
+				    "if the core is damaged, copy it again or take another");
 }
 
 static struct gt_snapshot *read_native(const struct gt_core *core, const char *path)

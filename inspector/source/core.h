@@ -1,7 +1,7 @@
 /* A core file as a snapshot. */
 #ifndef GT_CORE_H
 #define GT_CORE_H
-#include "common/error.h"
+#include "common/base/error.h"
 #include "inspector/model/snapshot.h"
 
 bool gt_core_is_elf(const char *path);

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "common/target/procfs.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "common/process/procfs.h"
 
 enum {
 	MOST_GENERATIONS = 256

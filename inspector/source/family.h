@@ -1,7 +1,7 @@
 /* The processes that were started together: a launcher, and all below it. */
 #ifndef GT_FAMILY_H
 #define GT_FAMILY_H
-#include "common/target/process_tree.h"
+#include "common/process/process_tree.h"
 
 /** Whether @p pid is graphtop or started it, as the user's shell did. Those are no job's. */
 bool gt_is_own_ancestor(int64_t pid);

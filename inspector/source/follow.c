@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "common/limits.h"
-#include "common/target/procfs.h"
+#include "common/freestanding/limits.h"
+#include "common/process/procfs.h"
 #include "inspector/source/family.h"
 #include "inspector/source/job.h"
 #include "inspector/source/live.h"
@@ -36,8 +36,8 @@ static struct gt_process *add_unreadable(struct gt_snapshot *snapshot, int64_t p
 	} else if (process) {
 		g_autofree char *what = g_strdup_printf("process %" PRId64, pid);
 		process->state = GT_PROCESS_UNREADABLE;
-		gt_process_add_blind_spot(process, what, failure->message,
-					  "remove that cause and look again");
+		gt_process_add_decisive_gap(process, what, failure->message,
+					    "remove that cause and look again");
 	}
 	return process;
 }
@@ -71,7 +71,7 @@ static struct gt_process *add_found(struct search *search, int64_t pid)
 {
 	if (is_known(search, pid) || search->snapshot->processes->len < search->room)
 		return look_at(search, pid, NULL);
-	gt_process_add_blind_spot(
+	gt_process_add_decisive_gap(
 		search->snapshot->processes->pdata[0], "some processes of the job",
 		"it has more on this host than graphtop follows", "give their pids as well");
 	return NULL;

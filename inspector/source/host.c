@@ -4,7 +4,7 @@
 #include <ifaddrs.h>
 #include <net/if.h>
 
-#include "common/target/sockets.h"
+#include "common/process/sockets.h"
 
 static char *own_addresses(void)
 {
@@ -29,7 +29,7 @@ static char *own_addresses(void)
 	return g_string_free(words, words->len == 0);
 }
 
-void gt_host_describe(struct gt_job_host *host)
+void gt_host_describe(struct gt_host *host)
 {
 	host->name = g_strdup(g_get_host_name());
 	// No addresses stands for no knowledge of the ports, which is not the same as no ports.

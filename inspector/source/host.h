@@ -4,6 +4,6 @@
 #include "inspector/model/snapshot.h"
 
 /** Fill a blank @p host with our name, and our network namespace's addresses and ports. */
-void gt_host_describe(struct gt_job_host *host);
+void gt_host_describe(struct gt_host *host);
 
 #endif

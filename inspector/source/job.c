@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/slots/layout.h"
-#include "common/target/descriptors.h"
-#include "common/target/procfs.h"
-#include "common/target/sockets.h"
-#include "common/tensorflow/ops.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "common/freestanding/slots/layout.h"
+#include "common/freestanding/tensorflow/ops.h"
+#include "common/process/descriptors.h"
+#include "common/process/procfs.h"
+#include "common/process/sockets.h"
 
 bool gt_job_has_runtime(int pid)
 {
@@ -86,7 +86,7 @@ static void locate(int pid, struct gt_member *member, const GArray *sockets,
 		return;
 	g_autofree char *host = g_strndup(member->address, (size_t)(colon - member->address));
 	long port = strtol(colon + 1, NULL, 10);
-	if (port == 0 || !gt_host_is_local(pid, host))
+	if (port == 0 || !gt_address_is_local(pid, host))
 		return;
 	member->presence = GT_PRESENCE_ABSENT;
 	for (unsigned i = 0; i < sockets->len; i++) {

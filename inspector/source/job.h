@@ -1,7 +1,7 @@
 /* Finding the other processes of a job on this host. */
 #ifndef GT_JOB_H
 #define GT_JOB_H
-#include "common/target/descriptors.h"
+#include "common/process/descriptors.h"
 #include "inspector/model/snapshot.h"
 
 /** Say for each member of the process's cluster whether it listens on this host, and as which pid.

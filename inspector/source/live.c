@@ -1,6 +1,6 @@
 #include "inspector/source/live.h"
 
-#include "common/target/procfs.h"
+#include "common/process/procfs.h"
 #include "inspector/source/merge.h"
 #include "inspector/source/slots.h"
 #include "inspector/source/socket.h"
@@ -26,8 +26,9 @@ static void complete_attach(struct gt_process *process, enum gt_depth depth)
 	g_autoptr(GError) failure = NULL;
 	add_report(process, depth, &failure);
 	if (failure && failure->code != GT_ERROR_GONE)
-		gt_process_add_blind_spot(process, "what the instrumented runtime reports",
-					  failure->message, "look again, with a current graphtop");
+		gt_process_add_decisive_gap(process, "what the instrumented runtime reports",
+					    failure->message,
+					    "look again, with a current graphtop");
 }
 
 /* A thread that the runtime has never met is taken for a helper, unless it is the main one. */
@@ -61,8 +62,8 @@ static struct gt_process *look_by_socket(struct gt_snapshot *snapshot, int pid, 
 	add_threads_unseen(process);
 	if (process->state != GT_PROCESS_RUNNING) {
 		g_autofree char *what = g_strdup_printf("the steps of process %d", pid);
-		gt_process_add_blind_spot(process, what, "a stopped process cannot answer",
-					  "resume it, or read it with permission to trace");
+		gt_process_add_decisive_gap(process, what, "a stopped process cannot answer",
+					    "resume it, or read it with permission to trace");
 		return process;
 	}
 	g_autoptr(gt_snapshot) report = gt_socket_ask(pid, depth, error);

@@ -1,9 +1,9 @@
 #include "inspector/source/merge.h"
 
 #include "common/elf/demangle.h"
-#include "common/glob.h"
-#include "common/slots/layout.h"
-#include "common/target/procfs.h"
+#include "common/freestanding/glob.h"
+#include "common/freestanding/slots/layout.h"
+#include "common/process/procfs.h"
 #include "inspector/model/flow.h"
 
 #define TAKE(to, from, member)                                                                     \

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "common/target/procfs.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "common/process/procfs.h"
 #include "inspector/source/family.h"
 #include "inspector/source/follow.h"
 #include "inspector/source/job.h"

@@ -1,6 +1,6 @@
 #include "inspector/source/progress.h"
 
-#include "common/glob.h"
+#include "common/freestanding/glob.h"
 
 enum sameness {
 	ANOTHER_CALL,

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "common/json.h"
-#include "common/target/procfs.h"
+#include "common/base/json.h"
+#include "common/process/procfs.h"
 #include "inspector/source/socket.h"
 
 static int64_t number_in(const json_t *json, const char *key)

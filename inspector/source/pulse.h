@@ -1,7 +1,7 @@
 /* What can be told of a live process many times a second, at next to no cost to either side. */
 #ifndef GT_PULSE_H
 #define GT_PULSE_H
-#include "common/base.h"
+#include "common/base/base.h"
 
 struct gt_pulse {
 	int64_t taken_ns;

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/limits.h"
-#include "common/slots/emit.h"
-#include "common/target/procfs.h"
-#include "common/target/target.h"
+#include "common/freestanding/limits.h"
+#include "common/freestanding/slots/emit.h"
+#include "common/process/procfs.h"
+#include "common/process/target.h"
 #include "inspector/model/reader.h"
 
 enum {

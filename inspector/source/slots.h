@@ -1,8 +1,8 @@
 /* An instrumented runtime's slots, read as memory, for when its socket cannot answer. */
 #ifndef GT_SOURCE_SLOTS_H
 #define GT_SOURCE_SLOTS_H
-#include "common/error.h"
-#include "common/layout/peek.h"
+#include "common/base/error.h"
+#include "common/freestanding/layout/peek.h"
 #include "inspector/decode/depth.h"
 #include "inspector/model/snapshot.h"
 

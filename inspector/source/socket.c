@@ -6,10 +6,10 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "common/limits.h"
-#include "common/target/procfs.h"
-#include "common/target/sockets.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "common/freestanding/limits.h"
+#include "common/process/procfs.h"
+#include "common/process/sockets.h"
 #include "inspector/source/slots.h"
 
 enum {

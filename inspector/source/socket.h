@@ -1,7 +1,7 @@
 /* The client of an instrumented runtime's socket. It needs no permission to trace. */
 #ifndef GT_SOURCE_SOCKET_H
 #define GT_SOURCE_SOCKET_H
-#include "common/error.h"
+#include "common/base/error.h"
 #include "inspector/decode/depth.h"
 #include "inspector/model/snapshot.h"
 

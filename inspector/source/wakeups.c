@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/syscall.h>
 
-#include "common/target/sample.h"
+#include "common/process/sample.h"
 
 enum {
 	MOST_PEEKS = 32,

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "common/target/procfs.h"
+#include "common/process/procfs.h"
 
 struct counters {
 	int64_t cpu_ns, switches, read_bytes, written_bytes;

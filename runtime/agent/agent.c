@@ -1,8 +1,8 @@
 /*
  * Preloaded into a runtime's program in place of its main(): loads plugins as the runtime would,
- * and writes down what is registered. common/host/agent.h has the protocol.
+ * and writes down what is registered. common/installed/agent.h has the protocol.
  */
-#include "common/host/agent.h"
+#include "common/installed/agent.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "common/host/agent.h"
+#include "common/installed/agent.h"
 
 /* ConfigProto { gpu_options { allow_growth: true } }, or a session takes all of a GPU's memory. */
 static const char modest_config[] = "\x32\x02\x20\x01";

@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/glob.h"
-#include "common/layout/rtti.h"
-#include "common/tensorflow/cluster.h"
-#include "common/tensorflow/graph.h"
+#include "common/freestanding/glob.h"
+#include "common/freestanding/layout/rtti.h"
+#include "common/freestanding/tensorflow/cluster.h"
+#include "common/freestanding/tensorflow/graph.h"
 #include "runtime/tensorflow/hooks.h"
 #include "runtime/tensorflow/memory.h"
 

@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-#include "common/tensorflow/ops.h"
+#include "common/freestanding/tensorflow/ops.h"
 #include "runtime/tensorflow/patch.h"
 
 enum {

@@ -3,7 +3,7 @@
 #define GT_PROBE_MEMORY_H
 #include <string.h>
 
-#include "common/layout/peek.h"
+#include "common/freestanding/layout/peek.h"
 
 /** Costs a system call per read. Leaves errno alone. */
 extern const struct gt_peek gt_own_memory;

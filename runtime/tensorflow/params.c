@@ -1,7 +1,7 @@
 #include "runtime/tensorflow/params.h"
 
-#include "common/layout/rtti.h"
-#include "common/tensorflow/kernel.h"
+#include "common/freestanding/layout/rtti.h"
+#include "common/freestanding/tensorflow/kernel.h"
 #include "runtime/slots.h"
 #include "runtime/tensorflow/load.h"
 #include "runtime/tensorflow/status.h"

@@ -1,7 +1,7 @@
 #include "runtime/tensorflow/servers.h"
 
-#include "common/layout/rtti.h"
-#include "common/tensorflow/cluster.h"
+#include "common/freestanding/layout/rtti.h"
+#include "common/freestanding/tensorflow/cluster.h"
 #include "graphtop/runtime.h"
 #include "runtime/tensorflow/memory.h"
 

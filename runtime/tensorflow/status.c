@@ -1,6 +1,6 @@
 #include "runtime/tensorflow/status.h"
 
-#include "common/glob.h"
+#include "common/freestanding/glob.h"
 #include "runtime/tensorflow/hooks.h"
 #include "runtime/tensorflow/memory.h"
 

@@ -1,7 +1,7 @@
 /* TensorFlow's Status, which has always been one word, as an error for the library. */
 #ifndef GT_PROBE_STATUS_H
 #define GT_PROBE_STATUS_H
-#include "common/layout/containers.h"
+#include "common/freestanding/layout/containers.h"
 #include "graphtop/runtime.h"
 
 /** `error` points into the rest, so this must not be moved. */

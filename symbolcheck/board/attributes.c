@@ -1,7 +1,7 @@
 /* 32-bit ARM files say what they were compiled for, in .ARM.attributes. */
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "symbolcheck/board/rules.h"
 #include "symbolcheck/causes/contents.h"
 

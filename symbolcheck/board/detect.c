@@ -4,8 +4,8 @@
 #include <sys/personality.h>
 #include <sys/utsname.h>
 
-#include "common/root/root.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "common/rootfs/rootfs.h"
 #include "symbolcheck/board/profile.h"
 
 static bool runs_32_bits(void)

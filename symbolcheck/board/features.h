@@ -1,7 +1,7 @@
 /* The feature of an ARM processor that an instruction needs. */
 #ifndef GT_FEATURES_H
 #define GT_FEATURES_H
-#include "common/base.h"
+#include "common/base/base.h"
 
 struct gt_feature {
 	uint32_t mask, value;

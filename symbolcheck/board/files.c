@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "symbolcheck/board/linking.h"
 #include "symbolcheck/board/rules.h"
 
@@ -12,7 +12,7 @@ enum {
 	FILES_PER_RELEASE = 128
 };
 
-static const char *name_of(const struct gt_root *root)
+static const char *name_of(const struct gt_rootfs *root)
 {
 	return root->image ? root->image : "this machine";
 }
@@ -52,7 +52,7 @@ static bool add_files(struct gt_preflight *preflight, const char *top, GPtrArray
 		      GError **error)
 {
 	g_autoptr(GPtrArray) unread = g_ptr_array_new_with_free_func((GDestroyNotify)gt_gap_free);
-	g_autoptr(GPtrArray) all = gt_root_walk(preflight->root, top, unread);
+	g_autoptr(GPtrArray) all = gt_rootfs_walk(preflight->root, top, unread);
 	gt_each(struct gt_gap, gap, unread)
 		if (may_hold_code(gap->what))
 			gt_gap_add(preflight->gaps, gap->what, gap->why, gap->remedy);
@@ -60,11 +60,11 @@ static bool add_files(struct gt_preflight *preflight, const char *top, GPtrArray
 	gt_each(char, path, all)
 		if (is_loadable(preflight, path))
 			g_ptr_array_add(files, g_strdup(path));
-	if (!gt_root_test(preflight->root, top, G_FILE_TEST_EXISTS))
+	if (!gt_rootfs_test(preflight->root, top, G_FILE_TEST_EXISTS))
 		return gt_fail(error, GT_ERROR_IO, "%s has no %s", name_of(preflight->root), top);
 	// A file that the user names is looked at whatever it is, so that they learn what.
-	if (files->len == before && gt_root_test(preflight->root, top, G_FILE_TEST_IS_REGULAR))
-		g_ptr_array_add(files, gt_root_resolve(preflight->root, top));
+	if (files->len == before && gt_rootfs_test(preflight->root, top, G_FILE_TEST_IS_REGULAR))
+		g_ptr_array_add(files, gt_rootfs_resolve(preflight->root, top));
 	return files->len > before ||
 	       gt_fail(error, GT_ERROR_FORMAT, "%s has no programs or libraries under %s",
 		       name_of(preflight->root), top);
@@ -80,23 +80,23 @@ static void add_own_files(struct gt_preflight *preflight, GPtrArray *files)
 			add_files(preflight, *top, files, NULL);
 }
 
-static bool is_root_file_system(const struct gt_root *root, GError **error)
+static bool is_root_file_system(const struct gt_rootfs *root, GError **error)
 {
-	if (gt_root_test(root, "/usr", G_FILE_TEST_IS_DIR) ||
-	    gt_root_test(root, "/lib", G_FILE_TEST_IS_DIR) ||
-	    gt_root_test(root, "/bin", G_FILE_TEST_IS_DIR))
+	if (gt_rootfs_test(root, "/usr", G_FILE_TEST_IS_DIR) ||
+	    gt_rootfs_test(root, "/lib", G_FILE_TEST_IS_DIR) ||
+	    gt_rootfs_test(root, "/bin", G_FILE_TEST_IS_DIR))
 		return true;
-	g_autoptr(GPtrArray) top = gt_root_list(root, "/", "*");
+	g_autoptr(GPtrArray) top = gt_rootfs_list(root, "/", "*");
 	g_autofree char *list = gt_text_list(top, 3);
 	return gt_fail(error, GT_ERROR_FORMAT,
 		       "%s is no root file system: it has no /usr, /lib or /bin%s%s", name_of(root),
 		       top->len ? ", only " : "", top->len ? list : "");
 }
 
-static GPtrArray *python_versions(const struct gt_root *root, const GPtrArray *files)
+static GPtrArray *python_versions(const struct gt_rootfs *root, const GPtrArray *files)
 {
-	g_autoptr(GPtrArray) paths = gt_root_list(root, "/usr/bin", "python3.*");
-	g_ptr_array_extend_and_steal(paths, gt_root_list(root, "/usr/local/bin", "python3.*"));
+	g_autoptr(GPtrArray) paths = gt_rootfs_list(root, "/usr/bin", "python3.*");
+	g_ptr_array_extend_and_steal(paths, gt_rootfs_list(root, "/usr/local/bin", "python3.*"));
 	gt_each(char, path, files)
 		if (GT_MATCHES(path, "*/python3.*", "*/libpython3.*") &&
 		    strstr(gt_text_basename(path), "python3."))

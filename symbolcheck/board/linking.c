@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "symbolcheck/board/rules.h"
 #include "symbolcheck/causes/libraries.h"
 #include "symbolcheck/causes/refusals.h"
@@ -118,8 +118,8 @@ static void check_libraries(struct gt_linking *linking, struct gt_load *load, bo
 	gt_each(struct gt_obstacle, missing, load->missing_libraries) {
 		if (has_host && linking->is_whole && missing->needed_by != load->top)
 			continue;
-		g_autofree char *path = gt_root_resolve(missing->needed_by->place.root,
-							missing->needed_by->place.path);
+		g_autofree char *path = gt_rootfs_resolve(missing->needed_by->place.root,
+							  missing->needed_by->place.path);
 		struct gt_finding *finding = gt_explain_missing_library(load, missing);
 		if (has_host && g_str_equal(finding->id, "library-not-found"))
 			doubt(linking, GT_CHECK_LIBRARIES, missing->name, path, finding);
@@ -132,8 +132,8 @@ static void check_libraries(struct gt_linking *linking, struct gt_load *load, bo
 static void check_versions(struct gt_linking *linking, const struct gt_load *load)
 {
 	gt_each(struct gt_obstacle, missing, load->missing_versions) {
-		g_autofree char *path = gt_root_resolve(missing->needed_by->place.root,
-							missing->needed_by->place.path);
+		g_autofree char *path = gt_rootfs_resolve(missing->needed_by->place.root,
+							  missing->needed_by->place.path);
 		g_autofree char *family =
 			g_strndup(missing->name, strcspn(missing->name, G_CSET_DIGITS));
 		gt_preflight_add(linking->preflight, GT_CHECK_VERSIONS, family, path,
@@ -158,8 +158,8 @@ static struct gt_finding *diagnose(struct gt_linking *linking, const struct gt_l
 			g_strdup("Check it by itself, with --check, to learn the cause."),
 			"%s needs %s, which none of its libraries exports.", first->needed_by->name,
 			first->name);
-	struct gt_root *root = linking->preflight->root;
-	struct gt_host host = { .root = root, .package_root = root };
+	struct gt_rootfs *root = linking->preflight->root;
+	struct gt_installation host = { .root = root, .package_root = root };
 	const struct gt_runtime image = { .host = &host,
 					  .name = "the image",
 					  .process = load->process };
@@ -180,7 +180,7 @@ static void check_symbols(struct gt_linking *linking, struct gt_load *load, bool
 	if (!first)
 		return;
 	g_autofree char *path =
-		gt_root_resolve(first->needed_by->place.root, first->needed_by->place.path);
+		gt_rootfs_resolve(first->needed_by->place.root, first->needed_by->place.path);
 	gt_preflight_add(linking->preflight, GT_CHECK_SYMBOLS,
 			 g_str_has_prefix(first->name, "__atomic_") ? "libatomic" : first->name,
 			 path, diagnose(linking, load, first));
@@ -215,7 +215,7 @@ static void check_program(struct gt_linking *linking, const struct gt_loaded *fi
 {
 	const struct gt_object *object = file->object;
 	const struct gt_machine *usual = usual_machine(linking);
-	if (!gt_root_test(file->place.root, object->interpreter, G_FILE_TEST_IS_REGULAR)) {
+	if (!gt_rootfs_test(file->place.root, object->interpreter, G_FILE_TEST_IS_REGULAR)) {
 		struct gt_finding *finding = gt_finding_say(
 			"interpreter-missing", GT_SEVERITY_ERROR,
 			g_strdup_printf(

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 enum {
 	FILES_NAMED = 3
@@ -22,7 +22,7 @@ static void defect_free(void *data)
 	g_free(defect);
 }
 
-struct gt_preflight *gt_preflight_new(const struct gt_board *board, struct gt_root *root)
+struct gt_preflight *gt_preflight_new(const struct gt_board *board, struct gt_rootfs *root)
 {
 	struct gt_preflight preflight = {
 		board,

@@ -1,8 +1,8 @@
 /* The results of checking an image for a board: one defect for each cause, however many files. */
 #ifndef GT_PREFLIGHT_H
 #define GT_PREFLIGHT_H
-#include "common/finding.h"
-#include "common/root/root.h"
+#include "common/base/finding.h"
+#include "common/rootfs/rootfs.h"
 #include "symbolcheck/board/profile.h"
 
 /** Root causes first. */
@@ -35,13 +35,13 @@ struct gt_defect {
 
 struct gt_preflight {
 	const struct gt_board *board;
-	struct gt_root *root;
+	struct gt_rootfs *root;
 	GPtrArray *defects, *gaps;
 	char *covered[GT_CHECKS]; /**< What each check looked at; NULL if it did not run. */
 	GHashTable *by_key;
 };
 
-struct gt_preflight *gt_preflight_new(const struct gt_board *board, struct gt_root *root);
+struct gt_preflight *gt_preflight_new(const struct gt_board *board, struct gt_rootfs *root);
 void gt_preflight_free(struct gt_preflight *preflight);
 typedef struct gt_preflight gt_preflight;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_preflight, gt_preflight_free)

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "common/paste.h"
-#include "common/text.h"
+#include "common/base/paste.h"
+#include "common/base/text.h"
 
 static const struct {
 	const char *name, *text;

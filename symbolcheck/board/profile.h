@@ -1,8 +1,8 @@
 /* What a board can run. A root file system does not say. docs/boardcheck.md has the file format. */
 #ifndef GT_BOARD_PROFILE_H
 #define GT_BOARD_PROFILE_H
+#include "common/base/json.h"
 #include "common/elf/machine.h"
-#include "common/json.h"
 
 /** Its strings belong to its document. */
 struct gt_board {

@@ -1,7 +1,7 @@
 /* The checks of one ELF file that need no other. Each adds what it finds to the preflight. */
 #ifndef GT_BOARD_RULES_H
 #define GT_BOARD_RULES_H
-#include "common/glob.h"
+#include "common/freestanding/glob.h"
 #include "symbolcheck/board/preflight.h"
 #include "symbolcheck/loader/process.h"
 

@@ -1,7 +1,7 @@
 /* Python imports an extension only if the version and platform in its name are Python's own. */
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "symbolcheck/board/rules.h"
 
 static GPtrArray *versions_for(const char *path, GPtrArray *pythons)
@@ -23,7 +23,7 @@ static char *platform_for(const struct gt_loaded *file, const char *version, con
 		     : g_strdup_printf("/usr/lib/python3.%s/lib-dynload", version + 1);
 	g_autofree char *glob = g_strdup_printf("*.cpython-%s*-%.*s-linux-*.so", version,
 						(int)strcspn(triplet, "-"), triplet);
-	g_autoptr(GPtrArray) paths = gt_root_list(file->place.root, modules, glob);
+	g_autoptr(GPtrArray) paths = gt_rootfs_list(file->place.root, modules, glob);
 	g_autofree char *usual = g_strconcat(triplet, ".so", NULL);
 	gt_each(char, path, paths)
 		if (g_str_has_suffix(path, usual))
@@ -45,7 +45,7 @@ static bool has_fitting_build(const struct gt_loaded *file, const GPtrArray *ver
 			g_autofree char *path =
 				g_strdup_printf("%s/%s.cpython-%s%s-%s.so", directory, stem,
 						version, *abi, platform);
-			if (gt_root_test(file->place.root, path, G_FILE_TEST_EXISTS))
+			if (gt_rootfs_test(file->place.root, path, G_FILE_TEST_EXISTS))
 				return true;
 		}
 	}

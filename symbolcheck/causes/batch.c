@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "symbolcheck/loader/identify.h"
 
-struct gt_batch *gt_batch_new(struct gt_root *root, const char *against, char **settings)
+struct gt_batch *gt_batch_new(struct gt_rootfs *root, const char *against, char **settings)
 {
 	struct gt_batch batch = {
 		root,
@@ -14,7 +14,7 @@ struct gt_batch *gt_batch_new(struct gt_root *root, const char *against, char **
 		false,
 		gt_system_new(root),
 		g_ptr_array_new_with_free_func((GDestroyNotify)gt_runtime_free),
-		g_ptr_array_new_with_free_func((GDestroyNotify)gt_root_free),
+		g_ptr_array_new_with_free_func((GDestroyNotify)gt_rootfs_free),
 		g_ptr_array_new_with_free_func((GDestroyNotify)gt_verdict_free),
 		g_ptr_array_new_with_free_func((GDestroyNotify)gt_gap_free),
 	};
@@ -33,16 +33,16 @@ void gt_batch_free(struct gt_batch *batch)
 	g_free(batch);
 }
 
-const struct gt_runtime *gt_batch_runtime(struct gt_batch *batch, const struct gt_framework *wanted,
-					  GError **error)
+const struct gt_runtime *gt_batch_runtime(struct gt_batch *batch,
+					  const struct gt_framework_files *wanted, GError **error)
 {
 	// Only a Python can hold several frameworks.
 	gt_each(struct gt_runtime, known, batch->runtimes)
 		if (!wanted || known->host->framework == wanted || !known->host->is_python ||
 		    !known->host->program)
 			return known;
-	struct gt_host *host =
-		gt_host_find(batch->root, batch->against, batch->settings, wanted, error);
+	struct gt_installation *host =
+		gt_installation_find(batch->root, batch->against, batch->settings, wanted, error);
 	struct gt_runtime *runtime = host ? gt_runtime_new(batch->system, host, error) : NULL;
 	if (!runtime)
 		return NULL;
@@ -52,7 +52,7 @@ const struct gt_runtime *gt_batch_runtime(struct gt_batch *batch, const struct g
 	return runtime;
 }
 
-static bool add_file(struct gt_batch *batch, const char *shown, const struct gt_root *root,
+static bool add_file(struct gt_batch *batch, const char *shown, const struct gt_rootfs *root,
 		     const char *path, GError **error)
 {
 	g_autoptr(gt_verdict) verdict = gt_verdict_new(shown, root, path);
@@ -87,13 +87,13 @@ static void excuse_dependency(const struct gt_batch *batch, struct gt_verdict *v
 	}
 }
 
-static GPtrArray *libraries_under(const struct gt_root *root, const char *top, GPtrArray *gaps)
+static GPtrArray *libraries_under(const struct gt_rootfs *root, const char *top, GPtrArray *gaps)
 {
-	GPtrArray *paths = gt_root_walk(root, top, gaps);
+	GPtrArray *paths = gt_rootfs_walk(root, top, gaps);
 	for (unsigned i = paths->len; i-- > 0;) {
 		const char *name = gt_text_basename(paths->pdata[i]);
 		g_autofree char *place = GT_MATCHES(name, "*.so", "*.so.*[0-9]")
-						 ? gt_root_locate(root, paths->pdata[i])
+						 ? gt_rootfs_locate(root, paths->pdata[i])
 						 : NULL;
 		if (!place || gt_is_linker_script(place))
 			g_ptr_array_remove_index(paths, i);
@@ -102,14 +102,14 @@ static GPtrArray *libraries_under(const struct gt_root *root, const char *top, G
 }
 
 /* Files that show no sign of a framework go with those beside them that do. */
-static bool add_all(struct gt_batch *batch, const char *shown, const struct gt_root *root,
+static bool add_all(struct gt_batch *batch, const char *shown, const struct gt_rootfs *root,
 		    const char *top, GError **error)
 {
 	g_autoptr(GPtrArray) paths = libraries_under(root, top, batch->gaps);
 	if (!paths->len)
 		return gt_fail(error, GT_ERROR_FORMAT, "%s holds no Linux libraries (.so files)",
 			       shown);
-	const struct gt_framework *framework = NULL;
+	const struct gt_framework_files *framework = NULL;
 	gt_each(char, path, paths) {
 		g_autoptr(gt_object) plugin =
 			framework ? NULL
@@ -122,14 +122,14 @@ static bool add_all(struct gt_batch *batch, const char *shown, const struct gt_r
 		return false;
 
 	unsigned first = batch->verdicts->len;
-	g_autofree char *real = gt_root_resolve(root, top);
+	g_autofree char *real = gt_rootfs_resolve(root, top);
 	gt_each(char, path, paths) {
 		g_autofree char *name = g_build_filename(shown, path + strlen(real), NULL);
 		struct gt_verdict *verdict = gt_verdict_new(name, root, path);
 		g_autoptr(GError) problem = NULL;
 		g_autoptr(gt_object) plugin =
 			gt_plugin_open(batch->system, &verdict->place, &problem);
-		const struct gt_framework *own = plugin ? gt_plugin_framework(plugin) : NULL;
+		const struct gt_framework_files *own = plugin ? gt_plugin_framework(plugin) : NULL;
 		const struct gt_runtime *runtime = own ? gt_batch_runtime(batch, own, NULL) : NULL;
 		if (plugin)
 			gt_verdict_judge(verdict, runtime ? runtime : usual, plugin, false);
@@ -151,19 +151,19 @@ bool gt_batch_add(struct gt_batch *batch, const char *operand, GError **error)
 {
 	bool is_inside =
 		batch->stays_in_root ||
-		(*operand == '/' && gt_root_test(batch->root, operand, G_FILE_TEST_EXISTS));
-	const struct gt_root *root = is_inside ? batch->root : gt_root_local();
+		(*operand == '/' && gt_rootfs_test(batch->root, operand, G_FILE_TEST_EXISTS));
+	const struct gt_rootfs *root = is_inside ? batch->root : gt_rootfs_local();
 	g_autofree char *here = g_get_current_dir();
 	g_autofree char *path = g_build_filename(*operand == '/' ? "/" : here, operand, NULL);
-	if (gt_root_test(root, path, G_FILE_TEST_IS_DIR))
+	if (gt_rootfs_test(root, path, G_FILE_TEST_IS_DIR))
 		return add_all(batch, operand, root, path, error);
 	if (!g_str_has_suffix(operand, ".whl"))
 		return add_file(batch, operand, root, path, error);
 
 	static const char *const needed[] = { "*.so", "*.so.*", "*-info/METADATA", NULL };
-	g_autofree char *archive = gt_root_locate(root, path);
-	struct gt_root *wheel =
-		gt_root_open_part(is_inside && archive ? archive : operand, needed, error);
+	g_autofree char *archive = gt_rootfs_locate(root, path);
+	struct gt_rootfs *wheel =
+		gt_rootfs_open_part(is_inside && archive ? archive : operand, needed, error);
 	if (wheel)
 		g_ptr_array_add(batch->wheels, wheel);
 	return wheel && add_all(batch, operand, wheel, "/", error);

@@ -5,7 +5,7 @@
 #include "symbolcheck/causes/verdict.h"
 
 struct gt_batch {
-	struct gt_root *root;
+	struct gt_rootfs *root;
 	const char *against; /**< NULL for the python3 on PATH. */
 	char **settings;
 	bool stays_in_root; /**< Operands are never files of this machine. */
@@ -14,14 +14,14 @@ struct gt_batch {
 };
 
 /** The arguments are borrowed. */
-struct gt_batch *gt_batch_new(struct gt_root *root, const char *against, char **settings);
+struct gt_batch *gt_batch_new(struct gt_rootfs *root, const char *against, char **settings);
 void gt_batch_free(struct gt_batch *batch);
 typedef struct gt_batch gt_batch;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_batch, gt_batch_free)
 
 /** The runtime for plugins of @p wanted, which may be NULL. It belongs to the batch. */
-const struct gt_runtime *gt_batch_runtime(struct gt_batch *batch, const struct gt_framework *wanted,
-					  GError **error);
+const struct gt_runtime *gt_batch_runtime(struct gt_batch *batch,
+					  const struct gt_framework_files *wanted, GError **error);
 
 /** Judge a library, or each one in a directory or wheel. An absolute path is first tried in the
  * root. */

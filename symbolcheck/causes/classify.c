@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "symbolcheck/causes/contents.h"
 #include "symbolcheck/causes/nearby.h"
 #include "symbolcheck/loader/bind.h"
@@ -82,7 +82,7 @@ static enum gt_cause spelling_cause(const struct gt_classification *classes,
 	if (gt_name_is_protobuf(missing->symbol))
 		return GT_CAUSE_PROTOBUF_SKEW;
 	// Status moved into Abseil, so its nearest may be in Abseil's own library.
-	return gt_framework_of_symbol(missing->symbol) || gt_name_is_abseil(missing->symbol)
+	return gt_framework_files_of_symbol(missing->symbol) || gt_name_is_abseil(missing->symbol)
 		       ? GT_CAUSE_RUNTIME_SKEW
 		       : skew_of(classes, missing->nearest.holder);
 }
@@ -128,9 +128,10 @@ static void by_proven_skew(struct gt_classification *classes)
 	if (!is_declared && !any(classes, GT_CAUSE_RUNTIME_SKEW))
 		return;
 	gt_each(struct gt_missing, missing, classes->missing) {
-		bool is_theirs =
-			gt_framework_of_symbol(missing->symbol) || is_generated_protobuf(missing) ||
-			gt_name_is_protobuf(missing->symbol) || gt_name_is_abseil(missing->symbol);
+		bool is_theirs = gt_framework_files_of_symbol(missing->symbol) ||
+				 is_generated_protobuf(missing) ||
+				 gt_name_is_protobuf(missing->symbol) ||
+				 gt_name_is_abseil(missing->symbol);
 		if (!is_theirs || (missing->cause != UNDECIDED && !is_declared))
 			continue;
 		missing->is_inferred = missing->nearest.nearness < GT_NEAR_NAME;
@@ -165,7 +166,7 @@ static void by_protobuf(struct gt_classification *classes)
 	const struct gt_runtime *runtime = classes->runtime;
 	struct gt_loaded *library = classes->load ? gt_protobuf_among(classes->load->scope) : NULL;
 	library = library ? library : gt_protobuf_among(runtime->process->objects);
-	if (!library && runtime->host->framework != &gt_tensorflow)
+	if (!library && runtime->host->framework != &gt_tensorflow_files)
 		return;
 	gt_each(struct gt_missing, missing, classes->missing) {
 		bool is_protobuf = gt_name_is_protobuf(missing->symbol);
@@ -241,7 +242,7 @@ static void look_in(struct gt_classification *classes, const struct gt_location 
 
 static void by_disk(struct gt_classification *classes)
 {
-	const struct gt_host *host = classes->runtime->host;
+	const struct gt_installation *host = classes->runtime->host;
 	if (host->package)
 		look_in(classes, &(struct gt_location){ host->package_root, host->package });
 	if (classes->load) {
@@ -273,7 +274,8 @@ static void by_likeness(struct gt_classification *classes)
 			continue;
 		struct gt_loaded *holder = named_library(classes, missing);
 		holder = holder ? holder : missing->nearest.holder;
-		const struct gt_framework *framework = gt_framework_of_symbol(missing->symbol);
+		const struct gt_framework_files *framework =
+			gt_framework_files_of_symbol(missing->symbol);
 		bool is_c_api =
 			!g_str_has_prefix(missing->symbol, "_Z") &&
 			((framework && framework == runtime->host->framework) ||

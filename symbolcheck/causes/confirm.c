@@ -1,7 +1,7 @@
 #include "symbolcheck/causes/confirm.h"
 
-#include "common/child.h"
-#include "common/text.h"
+#include "common/base/child.h"
+#include "common/base/text.h"
 #include "symbolcheck/causes/messages.h"
 
 enum {
@@ -84,7 +84,7 @@ char **gt_verdicts_choose(const GPtrArray *verdicts, const struct gt_runtime *ru
 		const struct gt_location *place = &verdict->place;
 		g_autofree char *outside = place->root == runtime->host->root
 						   ? NULL
-						   : gt_root_locate(place->root, place->path);
+						   : gt_rootfs_locate(place->root, place->path);
 		g_ptr_array_add(chosen, verdict);
 		g_strv_builder_add(paths, outside ? outside : place->path);
 	}

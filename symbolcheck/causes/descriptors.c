@@ -1,7 +1,7 @@
 /* A .proto file that is compiled into both sides: protobuf aborts when it is registered again. */
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "symbolcheck/causes/contents.h"
 #include "symbolcheck/causes/later.h"
 #include "symbolcheck/loader/bind.h"

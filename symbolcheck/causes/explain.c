@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "symbolcheck/causes/messages.h"
 #include "symbolcheck/causes/undefined.h"
 
@@ -14,12 +14,12 @@ void gt_explanation_clear(struct gt_explanation *explanation)
 	g_clear_pointer(&explanation->findings, g_ptr_array_unref);
 }
 
-char *gt_traceback_runtime(const struct gt_root *root, const char *text)
+char *gt_traceback_runtime(const struct gt_rootfs *root, const char *text)
 {
 	g_autofree char *package = gt_text_capture(
 		text,
 		"File \"(/[^\"\\n]{1,4096}-packages/(?:tensorflow(?:_core)?|torch|onnxruntime))/");
-	return package && gt_root_test(root, package, G_FILE_TEST_IS_DIR)
+	return package && gt_rootfs_test(root, package, G_FILE_TEST_IS_DIR)
 		       ? g_steal_pointer(&package)
 		       : NULL;
 }
@@ -28,7 +28,7 @@ char *gt_traceback_runtime(const struct gt_root *root, const char *text)
 static bool explain_by_plugin(struct gt_batch *batch, struct gt_explanation *explanation)
 {
 	const char *path = explanation->plugin;
-	if (!path || !gt_root_test(batch->root, path, G_FILE_TEST_IS_REGULAR) ||
+	if (!path || !gt_rootfs_test(batch->root, path, G_FILE_TEST_IS_REGULAR) ||
 	    !gt_batch_add(batch, path, NULL))
 		return false;
 	const struct gt_verdict *verdict = batch->verdicts->pdata[0];
@@ -43,19 +43,19 @@ static bool explain_by_plugin(struct gt_batch *batch, struct gt_explanation *exp
 	return true;
 }
 
-static const struct gt_framework *framework_behind(const char *symbol)
+static const struct gt_framework_files *framework_behind(const char *symbol)
 {
 	return gt_name_is_protobuf(symbol) || gt_name_is_abseil(symbol)
-		       ? &gt_tensorflow
-		       : gt_framework_of_symbol(symbol);
+		       ? &gt_tensorflow_files
+		       : gt_framework_files_of_symbol(symbol);
 }
 
 static bool explain_symbol(struct gt_batch *batch, struct gt_explanation *explanation,
 			   GError **error)
 {
 	const char *symbol = explanation->symbol;
-	const struct gt_framework *framework =
-		batch->against ? gt_framework_of_symbol(symbol) : framework_behind(symbol);
+	const struct gt_framework_files *framework =
+		batch->against ? gt_framework_files_of_symbol(symbol) : framework_behind(symbol);
 	bool is_mangled = !strstr(symbol, "::");
 	if (is_mangled && (framework || batch->against)) {
 		explanation->runtime =

@@ -16,7 +16,7 @@ typedef struct gt_explanation gt_explanation;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_explanation, gt_explanation_clear)
 
 /** The package directory of a framework that a traceback passes through, if it is in @p root. */
-char *gt_traceback_runtime(const struct gt_root *root, const char *text);
+char *gt_traceback_runtime(const struct gt_rootfs *root, const char *text);
 
 /** @p name is the text's, for errors. Gaps go in the batch. */
 bool gt_explain(struct gt_batch *batch, const char *name, const char *text,

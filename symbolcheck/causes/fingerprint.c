@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "symbolcheck/causes/contents.h"
 #include "symbolcheck/causes/requirement.h"
 
@@ -114,24 +114,24 @@ static void read_object(struct gt_fingerprint *fingerprint, const struct gt_obje
 	    release || !abseil ? release : g_strdup("no LTS namespace"), "symbols");
 }
 
-char *gt_host_include_directory(const struct gt_host *host, const char *header)
+char *gt_installation_include_directory(const struct gt_installation *host, const char *header)
 {
 	// A wheel's own headers, a C library's, and those of a conda prefix.
 	static const char *const places[] = { "include", "../include", "../../../../include" };
 	for (size_t i = 0; host->package && i < G_N_ELEMENTS(places); i++) {
 		g_autofree char *directory = g_canonicalize_filename(places[i], host->package);
 		g_autofree char *path = g_build_filename(directory, header, NULL);
-		if (gt_root_test(host->package_root, path, G_FILE_TEST_IS_REGULAR))
+		if (gt_rootfs_test(host->package_root, path, G_FILE_TEST_IS_REGULAR))
 			return g_steal_pointer(&directory);
 	}
 	return NULL;
 }
 
-static char *protobuf_version(const struct gt_host *host)
+static char *protobuf_version(const struct gt_installation *host)
 {
-	g_autofree char *directory = gt_host_include_directory(host, GT_PROTOBUF_HEADER);
+	g_autofree char *directory = gt_installation_include_directory(host, GT_PROTOBUF_HEADER);
 	g_autofree char *path = g_build_filename(directory, GT_PROTOBUF_HEADER, NULL);
-	g_autofree char *text = directory ? gt_root_read(host->package_root, path, NULL) : NULL;
+	g_autofree char *text = directory ? gt_rootfs_read(host->package_root, path, NULL) : NULL;
 	g_autofree char *digits = gt_text_capture(text, "define GOOGLE_PROTOBUF_VERSION (\\d{7})");
 	long number = digits ? strtol(digits, NULL, 10) : 0;
 	return number ? g_strdup_printf("%ld.%ld.%ld", number / 1000000, number / 1000 % 1000,
@@ -139,7 +139,7 @@ static char *protobuf_version(const struct gt_host *host)
 		      : NULL;
 }
 
-void gt_fingerprint_runtime(const struct gt_host *host, const struct gt_loaded *core,
+void gt_fingerprint_runtime(const struct gt_installation *host, const struct gt_loaded *core,
 			    struct gt_fingerprint *ret)
 {
 	set(ret, GT_TRAIT_RUNTIME, g_strdup(host->version),
@@ -149,7 +149,7 @@ void gt_fingerprint_runtime(const struct gt_host *host, const struct gt_loaded *
 	read_object(ret, core->object, false);
 }
 
-void gt_fingerprint_plugin(const struct gt_host *host, const struct gt_loaded *plugin,
+void gt_fingerprint_plugin(const struct gt_installation *host, const struct gt_loaded *plugin,
 			   struct gt_fingerprint *ret)
 {
 	g_autofree char *versions = gt_requirement_of(&plugin->place, host->framework);

@@ -1,7 +1,7 @@
 /* How a plugin or a runtime was built, as far as its files tell. */
 #ifndef GT_FINGERPRINT_H
 #define GT_FINGERPRINT_H
-#include "common/host/host.h"
+#include "common/installed/installation.h"
 #include "symbolcheck/loader/process.h"
 
 enum gt_trait {
@@ -24,14 +24,14 @@ struct gt_fingerprint {
 	char *requirement; /**< What a plugin's package asks pip for, if the host is not that. */
 };
 
-void gt_fingerprint_plugin(const struct gt_host *host, const struct gt_loaded *plugin,
+void gt_fingerprint_plugin(const struct gt_installation *host, const struct gt_loaded *plugin,
 			   struct gt_fingerprint *ret);
-void gt_fingerprint_runtime(const struct gt_host *host, const struct gt_loaded *core,
+void gt_fingerprint_runtime(const struct gt_installation *host, const struct gt_loaded *core,
 			    struct gt_fingerprint *ret);
 void gt_fingerprint_clear(struct gt_fingerprint *fingerprint);
 
 /** The directory for -I in which @p host has @p header, or NULL. */
-char *gt_host_include_directory(const struct gt_host *host, const char *header);
+char *gt_installation_include_directory(const struct gt_installation *host, const char *header);
 
 #define GT_PROTOBUF_HEADER "google/protobuf/stubs/common.h"
 #define GT_ABSEIL_HEADER "absl/base/config.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "symbolcheck/causes/contents.h"
 #include "symbolcheck/causes/names.h"
 #include "symbolcheck/loader/bind.h"
@@ -31,7 +31,7 @@ static struct gt_finding *second_protobuf(const struct gt_load *load)
 static struct gt_finding *second_framework(const struct gt_runtime *runtime,
 					   const struct gt_load *load)
 {
-	const struct gt_framework *framework = runtime->host->framework;
+	const struct gt_framework_files *framework = runtime->host->framework;
 	if (!framework)
 		return NULL;
 	g_autoptr(GHashTable) holders = g_hash_table_new(g_str_hash, g_str_equal);
@@ -70,7 +70,7 @@ static const char *debug_sign(const struct gt_loaded *plugin)
 static struct gt_finding *debug_build(const struct gt_runtime *runtime, const struct gt_load *load)
 {
 	const char *sign =
-		runtime->host->framework == &gt_tensorflow ? debug_sign(load->top) : NULL;
+		runtime->host->framework == &gt_tensorflow_files ? debug_sign(load->top) : NULL;
 	if (!sign)
 		return NULL;
 	struct gt_finding *finding = gt_finding_say(
@@ -108,7 +108,7 @@ static struct gt_finding *entry_point(const struct gt_runtime *runtime,
 	if (is_module)
 		return lacks_entry(plugin, module,
 				   is_named && GT_MATCHES(plugin->name, "*.cpython-*", "*.abi3.*"));
-	if (runtime->host->framework == &gt_onnxruntime)
+	if (runtime->host->framework == &gt_onnxruntime_files)
 		return lacks_entry(plugin, "RegisterCustomOps", is_named);
 	static const char *const optional[] = { "TF_InitKernel", "TF_InitGraph", "SE_InitPlugin",
 						"TF_InitPlugin" };

@@ -1,7 +1,7 @@
 /* What gets past the loader, and fails in a constructor or long after. */
 #ifndef GT_LATER_H
 #define GT_LATER_H
-#include "common/finding.h"
+#include "common/base/finding.h"
 #include "symbolcheck/causes/runtime.h"
 
 /** @p is_named: the user means it as a plugin, and it is not just one file of a package. */

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/host/framework.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "common/installed/framework_files.h"
 #include "symbolcheck/loader/bind.h"
 #include "symbolcheck/loader/search.h"
 
@@ -50,7 +50,7 @@ static const char *other_soname(const struct gt_load *load, const char *name)
 static char *directory_with(const struct gt_location *directory, const char *name)
 {
 	g_autofree char *path = g_build_filename(directory->path, name, NULL);
-	return gt_root_test(directory->root, path, G_FILE_TEST_IS_REGULAR)
+	return gt_rootfs_test(directory->root, path, G_FILE_TEST_IS_REGULAR)
 		       ? g_canonicalize_filename(directory->path, NULL)
 		       : NULL;
 }
@@ -93,7 +93,7 @@ static void explain_by_neighbour(struct gt_finding *finding, const struct gt_obs
 {
 	const struct gt_location *own = &missing->needed_by->place;
 	g_autofree char *origin = g_path_get_dirname(own->path);
-	g_autoptr(GPtrArray) folders = gt_root_list(own->root, origin, "*");
+	g_autoptr(GPtrArray) folders = gt_rootfs_list(own->root, origin, "*");
 	g_ptr_array_insert(folders, 0, g_strdup(origin));
 	g_ptr_array_add(folders, g_build_filename(origin, "../lib", NULL));
 	gt_each(char, folder, folders) {
@@ -147,7 +147,7 @@ struct gt_finding *gt_explain_missing_library(struct gt_load *load,
 		return finding;
 	}
 	const char *other = other_soname(load, missing->name);
-	const struct gt_framework *framework = gt_framework_of_library(missing->name);
+	const struct gt_framework_files *framework = gt_framework_files_of_library(missing->name);
 	if (!other || !framework)
 		return explain_absent(load, missing);
 	return gt_finding_say("runtime-soname-skew", GT_SEVERITY_ERROR,

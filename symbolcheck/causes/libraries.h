@@ -1,7 +1,7 @@
 /* Why a load stops before any symbol is looked up, and whether its static TLS fits. */
 #ifndef GT_CAUSES_LIBRARIES_H
 #define GT_CAUSES_LIBRARIES_H
-#include "common/finding.h"
+#include "common/base/finding.h"
 #include "symbolcheck/loader/process.h"
 
 struct gt_finding *gt_explain_foreign(const struct gt_loaded *foreign,

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "common/base/paste.h"
+#include "common/base/text.h"
 #include "common/elf/demangle.h"
-#include "common/host/framework.h"
-#include "common/paste.h"
-#include "common/text.h"
+#include "common/installed/framework_files.h"
 
 #define SYMBOL_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 

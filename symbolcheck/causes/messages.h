@@ -1,7 +1,7 @@
 /* What the errors of the loader and the runtimes mean, when no file is at hand to look at. */
 #ifndef GT_MESSAGES_H
 #define GT_MESSAGES_H
-#include "common/finding.h"
+#include "common/base/finding.h"
 
 /** The cause of the most telling error in @p text, undefined symbols apart; or NULL. */
 struct gt_finding *gt_explain_message(const char *text);

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "common/base/text.h"
 #include "common/elf/demangle.h"
-#include "common/text.h"
 
 enum {
 	MOST_WORDS = 512

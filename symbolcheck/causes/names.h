@@ -1,7 +1,7 @@
 /* C++ symbols as people read them, and the ways in which two builds spell one declaration. */
 #ifndef GT_CAUSES_NAMES_H
 #define GT_CAUSES_NAMES_H
-#include "common/base.h"
+#include "common/base/base.h"
 
 /** In the order of how much they explain: another version may bring all the others with it. */
 enum gt_spelling {

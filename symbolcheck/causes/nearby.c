@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 enum {
 	MOST_LIBRARIES = 4096
@@ -24,15 +24,15 @@ static GPtrArray *system_paths(const struct gt_process_model *process)
 	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
 	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
 		g_ptr_array_extend_and_steal(
-			paths, gt_root_list(process->system->root, folders[i], "lib*.so.[0-9]*"));
+			paths, gt_rootfs_list(process->system->root, folders[i], "lib*.so.[0-9]*"));
 	return paths;
 }
 
 static GPtrArray *open_all(struct gt_process_model *process, const struct gt_location *directory)
 {
-	const struct gt_root *root = directory ? directory->root : process->system->root;
-	g_autoptr(GPtrArray) paths =
-		directory ? gt_root_list(root, directory->path, "lib*.so*") : system_paths(process);
+	const struct gt_rootfs *root = directory ? directory->root : process->system->root;
+	g_autoptr(GPtrArray) paths = directory ? gt_rootfs_list(root, directory->path, "lib*.so*")
+					       : system_paths(process);
 	// So that of a library's names, the plainest is advised.
 	g_ptr_array_sort(paths, by_length);
 	GPtrArray *libraries = g_ptr_array_new_with_free_func((GDestroyNotify)gt_loaded_free);

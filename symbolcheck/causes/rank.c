@@ -1,8 +1,8 @@
 /* The likely causes of a missing symbol, from its name alone. */
 #include <string.h>
 
-#include "common/host/framework.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "common/installed/framework_files.h"
 #include "symbolcheck/causes/messages.h"
 #include "symbolcheck/causes/names.h"
 

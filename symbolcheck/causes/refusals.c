@@ -1,6 +1,6 @@
 #include "symbolcheck/causes/refusals.h"
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 /* Unlike gt_object_defines_version(), this is also true of a version that the object needs. */
 static bool names_version(const struct gt_object *object, const char *name)

@@ -1,7 +1,7 @@
 /* Libraries that the loader finds, and that dlopen() then will not take. */
 #ifndef GT_CAUSES_REFUSALS_H
 #define GT_CAUSES_REFUSALS_H
-#include "common/finding.h"
+#include "common/base/finding.h"
 #include "symbolcheck/loader/process.h"
 
 /** For the first such library that @p load adds, or NULL. @p load has not been kept yet. */

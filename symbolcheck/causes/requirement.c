@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/host/python.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "common/installed/python.h"
 
 enum {
 	RELEASE_PARTS = 4
@@ -19,19 +19,20 @@ static char *metadata_of(const struct gt_location *plugin)
 		g_autofree char *name = g_ascii_strdown(gt_text_basename(package), -1);
 		bool is_site = GT_MATCHES(site, "*-packages", "*/p*lib") || plugin->root->scratch;
 		g_autofree char *folder =
-			is_site ? gt_python_distribution(plugin->root, site,
-							 (const char *[]){ name, NULL })
+			is_site ? gt_python_env_distribution(plugin->root, site,
+							     (const char *[]){ name, NULL })
 				: NULL;
 		if (folder) {
 			g_autofree char *path = g_build_filename(folder, "METADATA", NULL);
-			return gt_root_read(plugin->root, path, NULL);
+			return gt_rootfs_read(plugin->root, path, NULL);
 		}
 		gt_text_replace(&package, g_steal_pointer(&site));
 	}
 	return NULL;
 }
 
-char *gt_requirement_of(const struct gt_location *plugin, const struct gt_framework *framework)
+char *gt_requirement_of(const struct gt_location *plugin,
+			const struct gt_framework_files *framework)
 {
 	g_autofree char *metadata = framework && *plugin->path == '/' ? metadata_of(plugin) : NULL;
 	if (!metadata)

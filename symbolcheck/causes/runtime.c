@@ -1,7 +1,7 @@
 #include "symbolcheck/causes/runtime.h"
 
-#include "common/finding.h"
-#include "common/text.h"
+#include "common/base/finding.h"
+#include "common/base/text.h"
 #include "symbolcheck/causes/refusals.h"
 
 static void note_gaps(struct gt_runtime *runtime, const struct gt_load *load)
@@ -24,7 +24,7 @@ static void note_refusal(struct gt_runtime *runtime, const struct gt_load *load)
 	gt_finding_free(finding);
 }
 
-static struct gt_loaded *open_file(struct gt_system *system, const struct gt_root *root,
+static struct gt_loaded *open_file(struct gt_system *system, const struct gt_rootfs *root,
 				   const char *path, GError **error)
 {
 	struct gt_object *object = gt_system_open(system, root, path, true, error);
@@ -33,8 +33,8 @@ static struct gt_loaded *open_file(struct gt_system *system, const struct gt_roo
 
 static bool start(struct gt_runtime *runtime, struct gt_system *system, GError **error)
 {
-	const struct gt_host *host = runtime->host;
-	const struct gt_host_library *library = gt_at(host->libraries, 0);
+	const struct gt_installation *host = runtime->host;
+	const struct gt_installation_library *library = gt_at(host->libraries, 0);
 	struct gt_loaded *first =
 		host->program ? open_file(system, host->root, host->program, error)
 			      : open_file(system, host->package_root, library->path, error);
@@ -57,15 +57,16 @@ static bool start(struct gt_runtime *runtime, struct gt_system *system, GError *
 	return true;
 }
 
-struct gt_runtime *gt_runtime_new(struct gt_system *system, struct gt_host *host, GError **error)
+struct gt_runtime *gt_runtime_new(struct gt_system *system, struct gt_installation *host,
+				  GError **error)
 {
 	g_autoptr(gt_runtime) runtime = g_new0(struct gt_runtime, 1);
 	runtime->host = host;
-	runtime->name = gt_host_name(host);
+	runtime->name = gt_installation_name(host);
 	runtime->gaps = g_ptr_array_new_with_free_func((GDestroyNotify)gt_gap_free);
 	if (!start(runtime, system, error))
 		return NULL;
-	gt_each(struct gt_host_library, library, host->libraries) {
+	gt_each(struct gt_installation_library, library, host->libraries) {
 		struct gt_loaded *loaded =
 			open_file(system, host->package_root, library->path, error);
 		if (!loaded)
@@ -91,7 +92,7 @@ void gt_runtime_free(struct gt_runtime *runtime)
 		return;
 	gt_fingerprint_clear(&runtime->fingerprint);
 	gt_process_model_free(runtime->process);
-	gt_host_free(runtime->host);
+	gt_installation_free(runtime->host);
 	g_ptr_array_unref(runtime->gaps);
 	g_free(runtime->name);
 	g_free(runtime);
@@ -99,19 +100,19 @@ void gt_runtime_free(struct gt_runtime *runtime)
 
 bool gt_runtime_owns(const struct gt_runtime *runtime, const struct gt_loaded *loaded)
 {
-	const struct gt_host *host = runtime->host;
+	const struct gt_installation *host = runtime->host;
 	gt_each(struct gt_load, load, runtime->process->loads)
 		if (load->top == loaded &&
 		    (loaded != runtime->process->program || !host->framework))
 			return true;
 	return loaded == runtime->core ||
-	       (host->framework && gt_framework_of_library(loaded->name) == host->framework);
+	       (host->framework && gt_framework_files_of_library(loaded->name) == host->framework);
 }
 
 char *gt_runtime_rebuild_advice(const struct gt_runtime *runtime,
 				const struct gt_fingerprint *plugin)
 {
-	const struct gt_framework *framework = runtime->host->framework;
+	const struct gt_framework_files *framework = runtime->host->framework;
 	if (plugin && plugin->requirement)
 		return g_strdup_printf("Run `pip install '%s'`, which its package asks for, or "
 				       "install the release of that package that is made for %s.",

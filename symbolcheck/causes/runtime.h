@@ -4,7 +4,7 @@
 #include "symbolcheck/causes/fingerprint.h"
 
 struct gt_runtime {
-	struct gt_host *host;
+	struct gt_installation *host;
 	char *name;
 	struct gt_process_model *process;
 	struct gt_loaded *core; /**< The library that plugins are meant to link, or the program. */
@@ -13,7 +13,8 @@ struct gt_runtime {
 };
 
 /** Takes ownership of @p host, also when it fails. */
-struct gt_runtime *gt_runtime_new(struct gt_system *system, struct gt_host *host, GError **error);
+struct gt_runtime *gt_runtime_new(struct gt_system *system, struct gt_installation *host,
+				  GError **error);
 void gt_runtime_free(struct gt_runtime *runtime);
 typedef struct gt_runtime gt_runtime;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_runtime, gt_runtime_free)

@@ -2,7 +2,7 @@
 #include <dwarf.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "symbolcheck/causes/later.h"
 
 enum {

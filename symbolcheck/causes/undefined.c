@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 enum {
 	SYMBOLS_SHOWN = 3
@@ -50,7 +50,8 @@ static void runtime_skew(const struct group *group, struct gt_finding *finding)
 
 static char *headers_advice(const struct group *group, const char *library, const char *header)
 {
-	g_autofree char *directory = gt_host_include_directory(group->runtime->host, header);
+	g_autofree char *directory =
+		gt_installation_include_directory(group->runtime->host, header);
 	if (!directory || group->runtime->host->package_root->image)
 		return g_strdup_printf("Compile it with the %s headers that %s was built with.",
 				       library, name_of(group, group->first->holder));
@@ -141,7 +142,7 @@ static char *hidden_advice(const struct group *group)
 			"Export them from %s: mark them with default visibility, list "
 			"them in its version script, or link a program with `-rdynamic`.",
 			first->holder->name);
-	if (gt_name_is_protobuf(first->symbol) && runtime->host->framework == &gt_tensorflow)
+	if (gt_name_is_protobuf(first->symbol) && runtime->host->framework == &gt_tensorflow_files)
 		return g_strdup(
 			"Use a TensorFlow that was built without `--config=monolithic`, or add "
 			"`*protobuf*` to its tf_version_script.lds, or build the op into it.");
@@ -248,7 +249,7 @@ static char *nowhere_advice(const struct group *group)
 	if (GT_MATCHES(first->readable, "*Gpu*", "*GPU*", "*[Cc]uda*"))
 		return g_strdup("Link in the object file that nvcc makes of its GPU code, and see "
 				"that every type is instantiated there.");
-	if (gt_framework_of_symbol(first->symbol) && !first->holder)
+	if (gt_framework_files_of_symbol(first->symbol) && !first->holder)
 		return g_strdup_printf(
 			"If that is its own code, link in the object file that defines "
 			"it. If not, the runtime is another version. %s",

@@ -1,13 +1,13 @@
 #include "symbolcheck/causes/verdict.h"
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "symbolcheck/causes/later.h"
 #include "symbolcheck/causes/libraries.h"
 #include "symbolcheck/causes/refusals.h"
 #include "symbolcheck/causes/undefined.h"
 #include "symbolcheck/loader/bind.h"
 
-struct gt_verdict *gt_verdict_new(const char *path, const struct gt_root *root, const char *place)
+struct gt_verdict *gt_verdict_new(const char *path, const struct gt_rootfs *root, const char *place)
 {
 	struct gt_verdict *verdict = g_new0(struct gt_verdict, 1);
 	verdict->path = g_strdup(path);
@@ -49,18 +49,19 @@ struct gt_object *gt_plugin_open(struct gt_system *system, const struct gt_locat
 	return g_steal_pointer(&object);
 }
 
-const struct gt_framework *gt_plugin_framework(struct gt_object *plugin)
+const struct gt_framework_files *gt_plugin_framework(struct gt_object *plugin)
 {
-	const struct gt_framework *framework = NULL;
+	const struct gt_framework_files *framework = NULL;
 	gt_each(char, name, plugin->needed)
-		framework = framework ? framework : gt_framework_of_library(name);
+		framework = framework ? framework : gt_framework_files_of_library(name);
 	if (!framework && gt_object_exports(plugin, "RegisterCustomOps"))
-		return &gt_onnxruntime;
+		return &gt_onnxruntime_files;
 	const GArray *references = gt_object_imports(plugin)->references;
 	for (unsigned i = 0; !framework && i < references->len; i++) {
 		const struct gt_reference *reference =
 			&g_array_index(references, struct gt_reference, i);
-		framework = reference->is_weak ? NULL : gt_framework_of_symbol(reference->name);
+		framework =
+			reference->is_weak ? NULL : gt_framework_files_of_symbol(reference->name);
 	}
 	return framework;
 }

@@ -1,8 +1,8 @@
 /* Whether one plugin will load into one runtime, and if not, why. */
 #ifndef GT_VERDICT_H
 #define GT_VERDICT_H
-#include "common/finding.h"
-#include "common/host/trial.h"
+#include "common/base/finding.h"
+#include "common/installed/trial.h"
 #include "symbolcheck/causes/runtime.h"
 
 struct gt_verdict {
@@ -21,7 +21,8 @@ struct gt_verdict {
 	GPtrArray *trial;
 };
 
-struct gt_verdict *gt_verdict_new(const char *path, const struct gt_root *root, const char *place);
+struct gt_verdict *gt_verdict_new(const char *path, const struct gt_rootfs *root,
+				  const char *place);
 void gt_verdict_free(struct gt_verdict *verdict);
 typedef struct gt_verdict gt_verdict;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_verdict, gt_verdict_free)
@@ -31,7 +32,7 @@ struct gt_object *gt_plugin_open(struct gt_system *system, const struct gt_locat
 				 GError **error);
 
 /** The framework that @p plugin is made for, or NULL. */
-const struct gt_framework *gt_plugin_framework(struct gt_object *plugin);
+const struct gt_framework_files *gt_plugin_framework(struct gt_object *plugin);
 
 /** @p is_named: the user means it as a plugin, and it is not just one file of a package. */
 void gt_verdict_judge(struct gt_verdict *verdict, const struct gt_runtime *runtime,

@@ -1,7 +1,7 @@
 #include "symbolcheck/loader/bind.h"
 
-#include "common/host/framework.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "common/installed/framework_files.h"
 
 static void add_obstacle(GPtrArray *list, struct gt_obstacle obstacle)
 {
@@ -47,7 +47,7 @@ static bool is_taken_on_trust(const struct gt_load *load, const struct gt_refere
 	gt_each(char, name, load->assumed)
 		if (GT_MATCHES(name, "libz.*", "libexpat.*"))
 			return !GT_MATCHES(reference->name, "_Z*") &&
-			       !gt_framework_of_symbol(reference->name);
+			       !gt_framework_files_of_symbol(reference->name);
 	return false;
 }
 

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "common/base.h"
-#include "common/glob.h"
+#include "common/base/base.h"
+#include "common/freestanding/glob.h"
 
 enum {
 	HEAD_BYTES = 1024

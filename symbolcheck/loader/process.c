@@ -2,14 +2,14 @@
 
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "symbolcheck/loader/search.h"
 
 enum {
 	MOST_OBJECTS = 8192
 };
 
-struct gt_loaded *gt_loaded_new(struct gt_object *owned, const struct gt_root *root,
+struct gt_loaded *gt_loaded_new(struct gt_object *owned, const struct gt_rootfs *root,
 				const char *path)
 {
 	struct gt_loaded *loaded = g_new0(struct gt_loaded, 1);
@@ -192,7 +192,7 @@ struct gt_load *gt_process_start(struct gt_process_model *process, struct gt_loa
 	if (owned && owned->object->interpreter)
 		need(load, NULL, owned->object->interpreter);
 	g_autofree char *system_wide =
-		gt_root_read(process->system->root, "/etc/ld.so.preload", NULL);
+		gt_rootfs_read(process->system->root, "/etc/ld.so.preload", NULL);
 	preload(load, queue, g_environ_getenv(process->environment, "LD_PRELOAD"));
 	preload(load, queue, system_wide);
 	if (!owned) {

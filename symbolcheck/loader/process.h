@@ -5,7 +5,7 @@
 #include "symbolcheck/loader/system.h"
 
 struct gt_location {
-	const struct gt_root *root;
+	const struct gt_rootfs *root;
 	char *path;
 };
 
@@ -19,7 +19,7 @@ struct gt_loaded {
 	GArray *search_path;	  /**< Private: the directories of its RPATH or RUNPATH. */
 };
 
-struct gt_loaded *gt_loaded_new(struct gt_object *owned, const struct gt_root *root,
+struct gt_loaded *gt_loaded_new(struct gt_object *owned, const struct gt_rootfs *root,
 				const char *path);
 void gt_loaded_free(struct gt_loaded *loaded);
 

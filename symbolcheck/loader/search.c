@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/glob.h"
+#include "common/freestanding/glob.h"
 
 enum {
 	MOST_DIRECTORIES = 1024
@@ -31,11 +31,11 @@ static struct gt_location expand(const struct gt_process_model *process,
 				 const struct gt_loaded *owner, const char *text, const char *lib)
 {
 	GString *path = g_string_new(*text ? text : ".");
-	const struct gt_root *root = process->system->root;
+	const struct gt_rootfs *root = process->system->root;
 	if (owner && strchr(text, '$')) {
 		g_autofree char *real =
 			owner == process->program
-				? gt_root_resolve(owner->place.root, owner->place.path)
+				? gt_rootfs_resolve(owner->place.root, owner->place.path)
 				: NULL;
 		g_autofree char *origin = g_path_get_dirname(real ? real : owner->place.path);
 		if (substitute(path, "ORIGIN", origin))
@@ -59,9 +59,9 @@ static char **lib_directories(const struct gt_machine *machine)
 /* A wheel's search path may lead into another package, which is there once it is installed. */
 static void leave_wheel(const struct gt_process_model *process, struct gt_location *place)
 {
-	const struct gt_root *system = process->system->root;
+	const struct gt_rootfs *system = process->system->root;
 	if (!process->site || place->root == system || !place->root->image ||
-	    gt_root_test(place->root, place->path, G_FILE_TEST_IS_DIR))
+	    gt_rootfs_test(place->root, place->path, G_FILE_TEST_IS_DIR))
 		return;
 	g_autofree char *inside = g_canonicalize_filename(place->path, "/");
 	g_free(place->path);
@@ -79,7 +79,7 @@ static GArray *parse_path(const struct gt_process_model *process, const struct g
 		for (char **lib = libs; *lib && (lib == libs || strstr(*entry, "LIB")); lib++) {
 			struct gt_location place = expand(process, owner, *entry, *lib);
 			leave_wheel(process, &place);
-			if (gt_root_test(place.root, place.path, G_FILE_TEST_IS_DIR))
+			if (gt_rootfs_test(place.root, place.path, G_FILE_TEST_IS_DIR))
 				g_array_append_val(places, place);
 			else
 				g_free(place.path);
@@ -97,7 +97,7 @@ const GArray *gt_search_path(struct gt_process_model *process, struct gt_loaded 
 }
 
 /* True if the search ends: a file for another machine is passed over, but a bad one is fatal. */
-static bool try_file(struct search *search, const struct gt_root *root, const char *path)
+static bool try_file(struct search *search, const struct gt_rootfs *root, const char *path)
 {
 	g_autoptr(GError) error = NULL;
 	struct gt_object *object =

@@ -17,7 +17,7 @@ struct cache_entry {
 	uint64_t capabilities; /**< What this copy needs of the processor. */
 };
 
-struct gt_system *gt_system_new(const struct gt_root *root)
+struct gt_system *gt_system_new(const struct gt_rootfs *root)
 {
 	struct gt_system *system = g_new0(struct gt_system, 1);
 	system->root = root;
@@ -39,10 +39,10 @@ void gt_system_free(struct gt_system *system)
 	g_free(system);
 }
 
-struct gt_object *gt_system_open(struct gt_system *system, const struct gt_root *root,
+struct gt_object *gt_system_open(struct gt_system *system, const struct gt_rootfs *root,
 				 const char *path, bool keep, GError **error)
 {
-	g_autofree char *place = gt_root_locate(root, path);
+	g_autofree char *place = gt_rootfs_locate(root, path);
 	struct stat status;
 	if (!place || stat(place, &status) != 0) {
 		gt_fail(error, GT_ERROR_IO, "cannot open %s: %s", path,
@@ -81,7 +81,7 @@ static void read_cache(struct gt_system *system)
 	system->cache = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
 					      (GDestroyNotify)g_ptr_array_unref);
 	size_t size = 0;
-	char *bytes = system->cache_bytes = gt_root_read(system->root, "/etc/ld.so.cache", &size);
+	char *bytes = system->cache_bytes = gt_rootfs_read(system->root, "/etc/ld.so.cache", &size);
 	char *start = bytes ? memmem(bytes, size, CACHE_MAGIC, strlen(CACHE_MAGIC)) : NULL;
 	struct cache_header header;
 	size_t left = start ? size - (size_t)(start - bytes) : 0;

@@ -1,18 +1,18 @@
 /* The files of one system, each parsed once however many processes are modelled on it. */
 #ifndef GT_SYSTEM_H
 #define GT_SYSTEM_H
-#include "common/root/root.h"
+#include "common/rootfs/rootfs.h"
 #include "symbolcheck/loader/object.h"
 
 struct gt_system {
-	const struct gt_root *root;
+	const struct gt_rootfs *root;
 	GHashTable *objects; /**< By device and inode. */
 	GHashTable *cache;   /**< ld.so.cache: a name to its paths. Read on first use. */
 	char *cache_bytes;
 	GHashTable *listings; /**< The libraries of each directory that has been searched whole. */
 };
 
-struct gt_system *gt_system_new(const struct gt_root *root);
+struct gt_system *gt_system_new(const struct gt_rootfs *root);
 void gt_system_free(struct gt_system *system);
 typedef struct gt_system gt_system;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_system, gt_system_free)
@@ -21,7 +21,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_system, gt_system_free)
  * A new reference to the object at @p path in @p root, which may be a wheel's or this machine's.
  * Unless it is to be kept, it is freed with its last reference. GT_ERROR_IO: it is not there.
  */
-struct gt_object *gt_system_open(struct gt_system *system, const struct gt_root *root,
+struct gt_object *gt_system_open(struct gt_system *system, const struct gt_rootfs *root,
 				 const char *path, bool keep, GError **error);
 
 void gt_system_release_pages(struct gt_system *system);

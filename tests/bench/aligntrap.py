@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 
 sys.path.append(str(Path(__file__).parents[1] / "e2e"))
-import boards  # noqa: E402
+from support import boards  # noqa: E402
 
 ROUNDS = 40
 MILLION = 1_000_000

@@ -10,8 +10,8 @@ import tempfile
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
-import crowds  # noqa: E402
-from harness import GRAPHTOP, graphtop, run, scenario, why  # noqa: E402
+from support import crowds  # noqa: E402
+from support.harness import GRAPHTOP, graphtop, run, scenario, why  # noqa: E402
 
 WORKERS = 1024
 RUNS = 5

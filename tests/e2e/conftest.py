@@ -2,8 +2,8 @@ import os
 import tempfile
 from pathlib import Path
 
-import boards
 import pytest
+from support import boards
 
 
 def python_from(variable):

@@ -4,14 +4,14 @@ import re
 import sys
 
 import pytest
-from harness import BUILD, ROOT, graphtop, run
+from support.harness import BUILD, ROOT, graphtop, run
 
 sys.path.append(str(ROOT / "scripts"))
 from check_layers import violations  # noqa: E402
 
 
 def test_every_rule_has_an_entry():
-    sources = "".join(path.read_text() for path in (ROOT / "inspector/analyze").glob("rules_*.c"))
+    sources = "".join(path.read_text() for path in (ROOT / "inspector/analyze/rules").glob("*.c"))
     ids = re.findall(r'struct gt_rule \w+ = \{\s*\.id = "([^"]+)"', sources)
     entries = re.findall(r"^### `(.+)`", (ROOT / "docs/findings.md").read_text(), re.MULTILINE)
     assert ids
@@ -19,7 +19,9 @@ def test_every_rule_has_an_entry():
 
 
 def test_every_note_on_a_backtrace_has_an_entry():
-    ids = re.findall(r'"(backtrace-[a-z-]+)"', (ROOT / "inspector/analyze/sketch.c").read_text())
+    ids = re.findall(
+        r'"(backtrace-[a-z-]+)"', (ROOT / "inspector/analyze/explain/backtrace_notes.c").read_text()
+    )
     assert ids
     assert re.findall(r"`(backtrace-[a-z-]+)`", (ROOT / "docs/findings.md").read_text()) == ids
 
@@ -75,7 +77,7 @@ def test_every_link_leads_somewhere():
 def test_the_layer_check_sees_an_arrow_that_points_up():
     assert not violations("inspector/source/a.c", '#include "inspector/model/snapshot.h"')
     assert violations("inspector/model/a.c", '#include "inspector/source/job.h"')
-    assert violations("inspector/analyze/a.c", '#include "common/target/procfs.h"')
+    assert violations("inspector/analyze/a.c", '#include "common/process/procfs.h"')
     assert violations("common/a.c", 'printf("hello");')
 
 

@@ -5,11 +5,11 @@ import re
 import sys
 
 import pytest
-from harness import BUILD, GRAPHTOP, run, started
-from models import GOLDEN
-from plugins import OPCHECK, OPENER, build
-from terminal import tui
-from test_kernels import field
+from graphtop.test_kernels import field
+from support.harness import BUILD, GRAPHTOP, run, started
+from support.models import GOLDEN
+from support.plugins import OPCHECK, OPENER, build
+from support.terminal import tui
 
 pytestmark = pytest.mark.plain  # a sanitizer's shadow memory is past any cap
 ALIGNTRAP, BOARDCHECK = BUILD / "bin/aligntrap", BUILD / "bin/boardcheck"

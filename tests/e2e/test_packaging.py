@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import BUILD, ROOT, must
+from support.harness import BUILD, ROOT, must
 
 pytestmark = pytest.mark.plain
 

@@ -1,7 +1,7 @@
 option(GT_FUZZ "Link the fuzz targets with libFuzzer, as scripts/fuzz does" OFF)
 
 add_library(gt_fuzz OBJECT fuzz.c $<$<NOT:$<BOOL:${GT_FUZZ}>>:replay.c>)
-target_link_libraries(gt_fuzz PUBLIC gt_common)
+target_link_libraries(gt_fuzz PUBLIC gt_base)
 target_compile_definitions(gt_fuzz PUBLIC GT_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
 target_link_options(gt_fuzz PUBLIC $<$<BOOL:${GT_FUZZ}>:-fsanitize=fuzzer>)
 add_library(gt_fuzz_reports STATIC reports.c)

@@ -25,7 +25,7 @@ static void check_symbols(struct gt_load *load)
 		gt_nearest_export(index, name);
 }
 
-static void check_for_board(const struct gt_loaded *file, struct gt_root *root)
+static void check_for_board(const struct gt_loaded *file, struct gt_rootfs *root)
 {
 	const char *name = file->object->machine.processor == EM_ARM ? "rpi-zero" : "rpi4";
 	g_autoptr(gt_board) board = gt_board_open(name, NULL);
@@ -42,7 +42,7 @@ bool fuzz(struct input input)
 		return false;
 
 	// Nothing is in this root, so the names in the input lead to no file.
-	struct gt_root root = { .image = "image", .directory = "/dev/null" };
+	struct gt_rootfs root = { .image = "image", .directory = "/dev/null" };
 	g_autoptr(gt_system) system = gt_system_new(&root);
 	char *environment[] = { NULL };
 	g_autoptr(gt_process_model) process =

@@ -4,8 +4,8 @@
 
 #include <stdint.h>
 
-#include "common/base.h"
-#include "common/layout/peek.h"
+#include "common/base/base.h"
+#include "common/freestanding/layout/peek.h"
 
 struct input {
 	const uint8_t *bytes;

@@ -1,5 +1,5 @@
 /* A pasted error from loading a library, and the symbol that it names. */
-#include "common/paste.h"
+#include "common/base/paste.h"
 #include "symbolcheck/causes/messages.h"
 #include "symbolcheck/causes/names.h"
 #include "tests/fuzz/fuzz.h"

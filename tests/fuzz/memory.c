@@ -1,7 +1,7 @@
 /* TensorFlow's objects in a target's memory. The input starts with the address of each. */
-#include "common/layout/containers.h"
-#include "common/tensorflow/cluster.h"
-#include "common/tensorflow/graph.h"
+#include "common/freestanding/layout/containers.h"
+#include "common/freestanding/tensorflow/cluster.h"
+#include "common/freestanding/tensorflow/graph.h"
 #include "tests/fuzz/fuzz.h"
 
 struct roots {

@@ -5,7 +5,7 @@
 bool fuzz(struct input input)
 {
 	const char *path = input_as_file(input);
-	struct gt_root empty = { .image = "image", .directory = "/dev/null" };
+	struct gt_rootfs empty = { .image = "image", .directory = "/dev/null" };
 	struct gt_log_aids aids = { .maps = memmem(input.bytes, input.size, " r-xp ", 6) ? path
 											 : NULL,
 				    .root = &empty };

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "common/error.h"
+#include "common/base/error.h"
 #include "inspector/model/snapshot.h"
 
 #define TEST(name) static void name(G_GNUC_UNUSED void **state)

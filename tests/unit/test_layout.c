@@ -1,8 +1,8 @@
 #include <string.h>
 
-#include "common/layout/protobuf.h"
-#include "common/layout/rtti.h"
-#include "common/tensorflow/kernel.h"
+#include "common/freestanding/layout/protobuf.h"
+#include "common/freestanding/layout/rtti.h"
+#include "common/freestanding/tensorflow/kernel.h"
 #include "tests/unit/support.h"
 
 #define BASE UINT64_C(0x7f0000000000)

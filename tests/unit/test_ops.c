@@ -1,5 +1,5 @@
-#include "common/tensorflow/ops.h"
-#include "common/tensorflow/types.h"
+#include "common/freestanding/tensorflow/ops.h"
+#include "common/freestanding/tensorflow/types.h"
 #include "tests/unit/support.h"
 
 TEST(an_op_is_not_classed_with_one_that_only_sounds_like_it)

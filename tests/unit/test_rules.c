@@ -263,7 +263,7 @@ TEST(across_hosts_the_minority_is_blamed_once)
 		assert_int_equal(finding->suspects->len, 1);
 		const struct gt_suspect *suspect = finding->suspects->pdata[0];
 		assert_string_equal(suspect->task, "/job:worker/replica:0/task:1");
-		g_autofree char *contrast = gt_crowd_contrast(diagnosis->groups);
+		g_autofree char *contrast = gt_groups_contrast(diagnosis->groups);
 		assert_non_null(strstr(contrast, "; worker 1 on w1 "));
 	}
 }
@@ -299,7 +299,7 @@ TEST(workers_that_all_do_the_same_have_no_odd_one)
 	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot, GT_DEFAULT_PATIENCE_NS);
 	assert_int_equal(diagnosis->groups->len, 1);
 	assert_int_equal(diagnosis->findings->len, 0);
-	assert_null(gt_crowd_contrast(diagnosis->groups));
+	assert_null(gt_groups_contrast(diagnosis->groups));
 }
 
 TEST(of_the_far_ends_of_a_pipe_the_unread_one_is_named)

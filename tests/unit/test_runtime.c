@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "common/target/procfs.h"
+#include "common/process/procfs.h"
 #include "graphtop/runtime.h"
 #include "inspector/analyze/diagnosis.h"
 #include "inspector/source/socket.h"

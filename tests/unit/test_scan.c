@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "common/target/scan.h"
+#include "common/process/scan.h"
 #include "tests/unit/support.h"
 
 #define MARK UINT64_C(0x12345678abcd0000)

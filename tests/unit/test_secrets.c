@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "common/secrets.h"
+#include "common/base/secrets.h"
 #include "tests/unit/support.h"
 
 /* Takes words with | between them, and masks them as live words or as a stored line. */

@@ -1,9 +1,9 @@
 /* Slots as a core file holds them: the stored layout, and what corruption does to a reader. */
 #include <string.h>
 
-#include "common/json.h"
-#include "common/slots/json.h"
-#include "common/slots/layout.h"
+#include "common/base/json.h"
+#include "common/freestanding/slots/json.h"
+#include "common/freestanding/slots/layout.h"
 #include "inspector/analyze/diagnosis.h"
 #include "inspector/source/slots.h"
 #include "tests/unit/support.h"

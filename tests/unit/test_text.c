@@ -1,8 +1,8 @@
 #include <string.h>
 
+#include "common/base/text.h"
 #include "common/elf/demangle.h"
-#include "common/target/denial.h"
-#include "common/text.h"
+#include "common/process/denial.h"
 #include "tests/unit/support.h"
 
 #define ASSERT_TEXT(call, expected)                                                                \

@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <sys/syscall.h>
 
-#include "common/target/sample.h"
-#include "common/target/stop.h"
+#include "common/process/sample.h"
+#include "common/process/stop.h"
 #include "tests/unit/support.h"
 
 struct comparison {

@@ -24,7 +24,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		return gt_usage_error(command, "name one log, or - for standard input");
 
 	g_autoptr(GError) error = NULL;
-	g_autoptr(gt_root) root = image ? gt_root_open(image, &error) : NULL;
+	g_autoptr(gt_rootfs) root = image ? gt_rootfs_open(image, &error) : NULL;
 	struct gt_log_aids aids = { maps, binaries, root };
 	g_autoptr(gt_survey) survey = error ? NULL : gt_survey_log(cli.operands[0], &aids, &error);
 	if (!survey)

@@ -53,7 +53,7 @@ static void as_text(struct gt_page *page, const GArray *probes, const char *mach
 	gt_page_end_line(page);
 	gt_page_table(page, "  ", rows);
 	int mode = gt_kernel_read().mode;
-	if (mode == GT_ABSENT && gt_host_is_arm())
+	if (mode == GT_ABSENT && gt_kernel_runs_on_arm())
 		return;
 	gt_page_end_line(page);
 	if (mode != GT_ABSENT)

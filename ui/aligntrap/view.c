@@ -3,7 +3,7 @@
 
 #include "alignment/causes.h"
 #include "alignment/disassemble.h"
-#include "common/child.h"
+#include "common/base/child.h"
 #include "ui/aligntrap/commands.h"
 
 enum {

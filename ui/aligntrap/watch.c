@@ -1,6 +1,6 @@
 #include "alignment/kernel.h"
 #include "alignment/run/run.h"
-#include "common/text.h"
+#include "common/base/text.h"
 #include "ui/aligntrap/commands.h"
 
 enum {
@@ -53,7 +53,7 @@ static const char *check(const struct request *asked, char **words, int *pid,
 static struct gt_survey *survey_command(const struct request *asked, const char *const *words,
 					const struct gt_trap_options *options, GError **error)
 {
-	g_autoptr(gt_root) root = gt_root_open(asked->root, error);
+	g_autoptr(gt_rootfs) root = gt_rootfs_open(asked->root, error);
 	if (!root)
 		return NULL;
 	g_auto(GStrv) environment = gt_guest_environment_with(root, asked->variables);
@@ -123,7 +123,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	g_autoptr(GError) error = NULL;
 	if (!gt_output_check(asked.output, &error))
 		return gt_failure(error);
-	if (pid && gt_host_is_arm() && isatty(STDERR_FILENO))
+	if (pid && gt_kernel_runs_on_arm() && isatty(STDERR_FILENO))
 		gt_print_message("watching process %d; press Ctrl-C for the report", pid);
 	g_autoptr(gt_survey) survey =
 		pid ? gt_survey_process(pid, &options, &error)

@@ -1,4 +1,4 @@
-#include "common/paste.h"
+#include "common/base/paste.h"
 #include "ui/boardcheck/report.h"
 
 json_t *gt_baseline_read(const char *path, GError **error)

@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 
 #include "alignment/selftest.h"
-#include "common/target/denial.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "common/process/denial.h"
 #include "ui/boardcheck/job.h"
 
 static void check_alignment(struct gt_preflight *preflight)

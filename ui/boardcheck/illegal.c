@@ -1,7 +1,7 @@
 /* Naming the instruction that a program died of, and the feature that it needs. */
 #include <inttypes.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "symbolcheck/board/features.h"
 #include "ui/boardcheck/job.h"
 #include "ui/cli/progress.h"
@@ -49,7 +49,7 @@ struct gt_finding *gt_job_explain_illegal(const struct gt_job *job, const struct
 
 struct gt_finding *gt_job_find_illegal(struct gt_job *job, const char *plugin)
 {
-	const struct gt_host *host = job->runtime->host;
+	const struct gt_installation *host = job->runtime->host;
 	g_auto(GStrv) environment = g_strdupv(host->environment);
 	g_autofree char *code = g_strdup_printf(
 		"import ctypes, sys, %s\n[ctypes.CDLL(path) for path in sys.argv[1:]]",
@@ -57,7 +57,7 @@ struct gt_finding *gt_job_find_illegal(struct gt_job *job, const char *plugin)
 	char *python[] = { host->program, "-c", code, (char *)plugin, NULL },
 	     *native[] = { "env", "--version", NULL };
 	if (!host->is_python) {
-		const struct gt_host_library *library = gt_at(host->libraries, 0);
+		const struct gt_installation_library *library = gt_at(host->libraries, 0);
 		g_autofree char *preload =
 			g_strjoin(":", library ? library->path : "", plugin, NULL);
 		environment = g_environ_setenv(environment, "LD_PRELOAD", preload, TRUE);

@@ -1,4 +1,4 @@
-#include "common/root/emulator.h"
+#include "common/rootfs/emulator.h"
 #include "symbolcheck/board/files.h"
 #include "ui/boardcheck/commands.h"
 #include "ui/boardcheck/job.h"
@@ -32,7 +32,7 @@ static const char *bad_usage(const struct gt_job *job, char **operands)
 	return NULL;
 }
 
-static void make_absolute(char **paths, const struct gt_root *root)
+static void make_absolute(char **paths, const struct gt_rootfs *root)
 {
 	for (; paths && *paths; paths++) {
 		g_autofree char *given = *paths;
@@ -42,12 +42,12 @@ static void make_absolute(char **paths, const struct gt_root *root)
 
 static bool check(struct gt_job *job, GError **error)
 {
-	struct gt_root *root = job->preflight->root;
+	struct gt_rootfs *root = job->preflight->root;
 	make_absolute(job->paths, root);
 	make_absolute(job->plugins, root);
 	// What a plugin is compiled for matters even if only other files are named.
 	for (char **plugin = job->plugins; job->paths && plugin && *plugin; plugin++)
-		if (gt_root_test(root, *plugin, G_FILE_TEST_EXISTS)) {
+		if (gt_rootfs_test(root, *plugin, G_FILE_TEST_EXISTS)) {
 			unsigned count = g_strv_length(job->paths);
 			job->paths = g_renew(char *, job->paths, count + 2);
 			job->paths[count] = g_strdup(*plugin);
@@ -99,12 +99,12 @@ static enum gt_exit report(const struct gt_preflight *preflight, const struct gt
 	return gt_print_text(page.text->str, status);
 }
 
-static struct gt_root *open_root(const struct gt_job *job, GError **error)
+static struct gt_rootfs *open_root(const struct gt_job *job, GError **error)
 {
 	gt_progress_say("Reading the image");
-	return job->partition
-		       ? gt_root_open_partition(job->choice.image, (unsigned)job->partition, error)
-		       : gt_root_open(job->choice.image, error);
+	return job->partition ? gt_rootfs_open_partition(job->choice.image,
+							 (unsigned)job->partition, error)
+			      : gt_rootfs_open(job->choice.image, error);
 }
 
 static enum gt_exit run_job(const struct gt_command *command, struct gt_job *job,
@@ -117,7 +117,7 @@ static enum gt_exit run_job(const struct gt_command *command, struct gt_job *job
 		return gt_usage_error(command, "%s", error->message);
 	g_autoptr(json_t) baseline =
 		board && job->baseline ? gt_baseline_read(job->baseline, &error) : NULL;
-	g_autoptr(gt_root) root =
+	g_autoptr(gt_rootfs) root =
 		!error && gt_ci_can_save(ci, &error) && gt_job_read_models(job, &error)
 			? open_root(job, &error)
 			: NULL;

@@ -3,9 +3,9 @@
 #include <sys/wait.h>
 
 #include "alignment/run/run.h"
-#include "common/child.h"
-#include "common/secrets.h"
-#include "common/text.h"
+#include "common/base/child.h"
+#include "common/base/secrets.h"
+#include "common/base/text.h"
 #include "ui/boardcheck/job.h"
 #include "ui/cli/progress.h"
 
@@ -18,7 +18,7 @@ struct gt_survey *gt_job_survey(struct gt_job *job, char **words, char **environ
 {
 	const struct gt_trap_options options = { .limit_ns = job->choice.limit_ns,
 						 .captures_output = true };
-	struct gt_root *root = job->preflight->root;
+	struct gt_rootfs *root = job->preflight->root;
 	g_autofree char *program = gt_guest_find_program(root, *words, environment);
 	g_autoptr(gt_object) object =
 		gt_system_open(job->batch->system, root, program ? program : *words, false, error);

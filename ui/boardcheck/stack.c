@@ -1,8 +1,8 @@
 /* The runtime and its plugins: by their files, and with --run by starting it. */
 #include <signal.h>
 
-#include "common/child.h"
-#include "common/text.h"
+#include "common/base/child.h"
+#include "common/base/text.h"
 #include "inspector/kernels/dump.h"
 #include "symbolcheck/causes/confirm.h"
 #include "symbolcheck/causes/messages.h"
@@ -30,8 +30,8 @@ void gt_job_find_stack(struct gt_job *job)
 	g_autoptr(GError) error = NULL;
 	if (!job->choice.against && !job->plugins && !needs_tensorflow)
 		return;
-	job->runtime =
-		gt_batch_runtime(job->batch, needs_tensorflow ? &gt_tensorflow : NULL, &error);
+	job->runtime = gt_batch_runtime(job->batch, needs_tensorflow ? &gt_tensorflow_files : NULL,
+					&error);
 	if (!job->runtime) {
 		add_failure(job, GT_CHECK_RUNTIME, "runtime-missing", against, error);
 		return;

@@ -2,7 +2,7 @@
 
 #include <locale.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 static char *full_name(const struct gt_command *command)
 {

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 void gt_print_message(const char *format, ...)
 {

@@ -1,7 +1,7 @@
 /* Where results and messages go. A path of "-" is standard output. */
 #ifndef GT_CLI_OUTPUT_H
 #define GT_CLI_OUTPUT_H
-#include "common/save.h"
+#include "common/base/save.h"
 #include "ui/report/report.h"
 
 /** Each program defines its name. */

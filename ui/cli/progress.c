@@ -1,6 +1,6 @@
 #include "ui/cli/progress.h"
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "ui/report/page.h"
 
 enum {

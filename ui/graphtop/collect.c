@@ -1,7 +1,7 @@
 #include <signal.h>
 
-#include "common/text.h"
-#include "inspector/source/collect.h"
+#include "common/base/text.h"
+#include "inspector/collect/collect.h"
 #include "ui/cli/progress.h"
 #include "ui/graphtop/command.h"
 

@@ -1,7 +1,7 @@
 #include "ui/graphtop/command.h"
 
-#include "common/root/root.h"
-#include "common/target/files.h"
+#include "common/process/files.h"
+#include "common/rootfs/rootfs.h"
 #include "inspector/analyze/diagnosis.h"
 
 enum {
@@ -27,13 +27,13 @@ enum gt_exit gt_print_snapshot(const struct gt_snapshot *snapshot, bool as_json,
 void gt_arguments_clear(struct gt_arguments *arguments)
 {
 	g_strfreev(arguments->operands);
-	gt_root_free(arguments->root);
+	gt_rootfs_free(arguments->root);
 	g_free(arguments->debuginfod_find);
 }
 
 static char *locate_in_root(const void *root, const char *path)
 {
-	return gt_root_locate(root, path);
+	return gt_rootfs_locate(root, path);
 }
 
 static bool set_file_search(const char *image, bool debuginfod, struct gt_arguments *arguments,
@@ -45,7 +45,7 @@ static bool set_file_search(const char *image, bool debuginfod, struct gt_argume
 	if (debuginfod && !(arguments->debuginfod_find = g_find_program_in_path("debuginfod-find")))
 		return gt_fail(error, GT_ERROR_IO,
 			       "--debuginfod needs the program debuginfod-find, from elfutils");
-	if (image && !(arguments->root = gt_root_open(image, error)))
+	if (image && !(arguments->root = gt_rootfs_open(image, error)))
 		return false;
 	gt_file_search = (struct gt_file_search){ image ? locate_in_root : NULL, arguments->root,
 						  arguments->debuginfod_find };

@@ -1,7 +1,7 @@
 /* What graphtop's commands share: parsing arguments and printing results. */
 #ifndef GT_COMMAND_H
 #define GT_COMMAND_H
-#include "inspector/source/targets.h"
+#include "inspector/source/operands.h"
 #include "ui/cli/cli.h"
 
 extern const struct gt_command gt_command_why, gt_command_stacks, gt_command_snapshot,
@@ -11,7 +11,7 @@ extern const struct gt_command gt_command_why, gt_command_stacks, gt_command_sna
 struct gt_arguments {
 	gboolean json, socket_only, strict;
 	int64_t watch_ns, patience_ns;
-	struct gt_root *root;
+	struct gt_rootfs *root;
 	char *debuginfod_find;
 	char **operands;     /**< Never NULL. */
 	enum gt_exit status; /**< What to exit with if the command is not to run. */

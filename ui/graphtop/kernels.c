@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "inspector/kernels/check.h"
 #include "inspector/kernels/live.h"
 #include "inspector/kernels/read/model.h"
@@ -46,7 +46,7 @@ static enum gt_exit print(const struct request *request, const struct gt_kernel_
 
 static bool is_process(const char *word)
 {
-	if (gt_target_parse_pid(word, &(int64_t){ 0 }) || g_str_equal(word, "-") ||
+	if (gt_operand_parse_pid(word, &(int64_t){ 0 }) || g_str_equal(word, "-") ||
 	    gt_core_is_elf(word))
 		return true;
 	g_autoptr(GBytes) bytes = gt_file_map(word, NULL);
@@ -61,7 +61,7 @@ static enum gt_exit check_process(const struct request *request, char *const *ta
 	g_autoptr(GError) error = NULL;
 	struct gt_capture_options capture = { .depth = GT_DEPTH_DETAILS,
 					      .socket_only = request->socket_only };
-	g_autoptr(gt_snapshot) snapshot = gt_targets_load(targets, &capture, &error);
+	g_autoptr(gt_snapshot) snapshot = gt_operands_load(targets, &capture, &error);
 	if (!snapshot)
 		return gt_failure(error);
 	g_autoptr(gt_kernel_report) report = gt_kernels_of_snapshot(snapshot);

@@ -1,4 +1,4 @@
-#include "common/text.h"
+#include "common/base/text.h"
 #include "ui/graphtop/command.h"
 
 const char gt_program[] = "graphtop";
@@ -32,7 +32,7 @@ static bool is_understood(const char *word)
 	for (size_t i = 0; commands[i]; i++)
 		if (g_str_equal(word, commands[i]->name))
 			return true;
-	return *word == '-' || gt_target_parse_pid(word, &(int64_t){ 0 }) ||
+	return *word == '-' || gt_operand_parse_pid(word, &(int64_t){ 0 }) ||
 	       g_file_test(word, G_FILE_TEST_EXISTS);
 }
 

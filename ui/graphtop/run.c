@@ -1,7 +1,7 @@
 #include "ui/graphtop/view/run.h"
-#include "common/preload.h"
-#include "common/slots/layout.h"
-#include "common/text.h"
+#include "common/base/preload.h"
+#include "common/base/text.h"
+#include "common/freestanding/slots/layout.h"
 #include "ui/graphtop/command.h"
 #include "ui/graphtop/watchdog.h"
 
@@ -38,8 +38,8 @@ static void report(const struct watchdog *watchdog, const struct gt_supervisor *
 	struct gt_run_end end = { .wait_status = supervisor->wait_status,
 				  .timeout_ns = supervisor->has_exited ? 0 : watchdog->timeout_ns,
 				  .was_instrumented = supervisor->wards->admitted > 0 };
-	gt_wards_add_remains(supervisor->wards, snapshot,
-			     supervisor->has_exited && supervisor->wait_status);
+	gt_supervised_add_remains(supervisor->wards, snapshot,
+				  supervisor->has_exited && supervisor->wait_status);
 	write_report(watchdog, snapshot, &end);
 }
 
@@ -47,7 +47,7 @@ static int supervise(const struct watchdog *watchdog, char **command, char ***en
 {
 	g_autoptr(GError) error = NULL;
 	struct gt_supervisor supervisor;
-	g_autoptr(gt_wards) wards = gt_wards_new(&error);
+	g_autoptr(gt_supervised) wards = gt_supervised_new(&error);
 	if (wards)
 		*environment =
 			g_environ_setenv(*environment, GT_WATCHDOG_VARIABLE, wards->address, TRUE);
@@ -60,7 +60,7 @@ static int supervise(const struct watchdog *watchdog, char **command, char ***en
 	snapshot = snapshot ? snapshot : gt_snapshot_new();
 	if (!supervisor.has_exited || watchdog->report)
 		report(watchdog, &supervisor, snapshot);
-	g_clear_pointer(&wards, gt_wards_free);
+	g_clear_pointer(&wards, gt_supervised_free);
 	if (supervisor.has_exited)
 		return gt_supervisor_pass_status(&supervisor);
 	gt_supervisor_end_job(&supervisor);

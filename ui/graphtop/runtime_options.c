@@ -50,9 +50,10 @@ struct gt_registry *gt_runtime_options_dump(struct gt_runtime_options *options,
 		.cpu = options->cpu,
 	};
 	g_autoptr(GError) error = NULL;
-	g_autoptr(gt_root) root = gt_root_open(choice->image, &error);
-	g_autoptr(gt_host) host =
-		root ? gt_host_find(root, choice->against, choice->settings, &gt_tensorflow, &error)
+	g_autoptr(gt_rootfs) root = gt_rootfs_open(choice->image, &error);
+	g_autoptr(gt_installation) host =
+		root ? gt_installation_find(root, choice->against, choice->settings,
+					    &gt_tensorflow_files, &error)
 		     : NULL;
 	struct gt_registry *registry = host ? gt_registry_dump(host, &trial, &error) : NULL;
 	if (!registry)

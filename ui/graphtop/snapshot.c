@@ -59,7 +59,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		all ? gt_job_candidates() : g_array_new(FALSE, FALSE, sizeof(int64_t));
 	for (char **word = arguments.operands; *word; word++) {
 		int64_t pid;
-		if (!gt_target_parse_pid(*word, &pid))
+		if (!gt_operand_parse_pid(*word, &pid))
 			return gt_usage_error(command, "\"%s\" is not a pid", *word);
 		gt_number_add(pids, pid);
 	}

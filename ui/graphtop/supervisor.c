@@ -7,7 +7,7 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-#include "common/target/process_tree.h"
+#include "common/process/process_tree.h"
 #include "ui/graphtop/command.h"
 
 enum {
@@ -26,8 +26,8 @@ int gt_become(char **command, char **environment)
 	return failure == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
 }
 
-bool gt_supervisor_start(struct gt_supervisor *supervisor, struct gt_wards *wards, char **command,
-			 char **environment, GError **error)
+bool gt_supervisor_start(struct gt_supervisor *supervisor, struct gt_supervised *wards,
+			 char **command, char **environment, GError **error)
 {
 	static const int handled[] = { SIGCHLD, SIGHUP,	 SIGINT,  SIGQUIT,
 				       SIGTERM, SIGALRM, SIGUSR1, SIGUSR2 };
@@ -85,7 +85,7 @@ bool gt_supervisor_stays_quiet(struct gt_supervisor *supervisor, int64_t duratio
 		     (int)CLAMP((duration_ns - quiet_ns) / GT_MILLISECOND + 1, 0, TICK_MS));
 		if (polled[0].revents)
 			handle_signal(supervisor);
-		supervisor->progress = gt_wards_update(supervisor->wards);
+		supervisor->progress = gt_supervised_update(supervisor->wards);
 		if (supervisor->has_exited || supervisor->progress != progress)
 			return false;
 		// Time for which the whole job was suspended, and we with it, does not count.

@@ -1,7 +1,7 @@
 /* Running a command as timeout(1) does, where the time counts from the last step to finish. */
 #ifndef GT_SUPERVISOR_H
 #define GT_SUPERVISOR_H
-#include "inspector/source/wards.h"
+#include "inspector/supervise/supervised.h"
 
 enum {
 	GT_EXIT_TIMED_OUT = 124,
@@ -13,15 +13,15 @@ struct gt_supervisor {
 	int signals;
 	bool has_exited;
 	int wait_status;
-	struct gt_wards *wards;
+	struct gt_supervised *wards;
 	uint64_t progress;
 };
 
 /** Become @p command. Returns only on failure, with a message printed and the status to give. */
 int gt_become(char **command, char **environment);
 
-bool gt_supervisor_start(struct gt_supervisor *supervisor, struct gt_wards *wards, char **command,
-			 char **environment, GError **error);
+bool gt_supervisor_start(struct gt_supervisor *supervisor, struct gt_supervised *wards,
+			 char **command, char **environment, GError **error);
 
 /** Pass on signals for @p duration_ns. False as soon as the command exits or a ward ends a step. */
 bool gt_supervisor_stays_quiet(struct gt_supervisor *supervisor, int64_t duration_ns);

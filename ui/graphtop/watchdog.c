@@ -4,7 +4,7 @@
  */
 #include "ui/graphtop/watchdog.h"
 
-#include "common/target/procfs.h"
+#include "common/process/procfs.h"
 #include "inspector/analyze/diagnosis.h"
 #include "inspector/source/capture.h"
 #include "inspector/source/job.h"
@@ -17,7 +17,7 @@ enum {
 /* The instrumented processes, those that have only loaded a runtime, and the command. */
 static GArray *pids_to_read(const struct gt_supervisor *supervisor, bool *has_strays)
 {
-	GArray *pids = gt_wards_living(supervisor->wards);
+	GArray *pids = gt_supervised_living(supervisor->wards);
 	g_autoptr(GArray) descendants = gt_supervisor_descendants();
 	for (unsigned i = 0; i < descendants->len; i++) {
 		int pid = (int)gt_number_at(descendants, i);
@@ -39,7 +39,7 @@ static bool pause_until(int64_t until_ns, void *supervisor)
 static bool shows_progress(const struct gt_snapshot *snapshot, int64_t timeout_ns)
 {
 	gt_each(struct gt_process, process, snapshot->processes)
-		if (gt_process_steps(process, true))
+		if (gt_process_is_finishing_steps(process, true))
 			return true;
 	g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot, timeout_ns);
 	return diagnosis->verdict == GT_VERDICT_HEALTHY;

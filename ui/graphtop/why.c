@@ -56,7 +56,7 @@ enum gt_exit gt_print_why(const struct gt_arguments *arguments, enum gt_why_form
 					      .follow = true };
 	g_autoptr(gt_snapshot) snapshot = NULL;
 	if (*arguments->operands) {
-		snapshot = gt_targets_load(arguments->operands, &capture, &error);
+		snapshot = gt_operands_load(arguments->operands, &capture, &error);
 	} else {
 		g_autoptr(GArray) jobs = gt_own_jobs(arguments->socket_only);
 		if (jobs->len != 1)

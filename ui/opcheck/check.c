@@ -52,8 +52,8 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		return GT_EXIT_USAGE;
 
 	g_autoptr(GError) error = NULL;
-	g_autoptr(gt_root) root =
-		gt_ci_can_save(&ci, &error) ? gt_root_open(choice.image, &error) : NULL;
+	g_autoptr(gt_rootfs) root =
+		gt_ci_can_save(&ci, &error) ? gt_rootfs_open(choice.image, &error) : NULL;
 	if (!root)
 		return gt_failure(error);
 	g_autoptr(gt_batch) batch = gt_batch_new(root, choice.against, choice.settings);

@@ -1,6 +1,6 @@
 #include "symbolcheck/causes/explain.h"
 
-#include "common/paste.h"
+#include "common/base/paste.h"
 #include "ui/cli/runtime.h"
 #include "ui/opcheck/commands.h"
 #include "ui/opcheck/view.h"
@@ -29,7 +29,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		g_str_has_prefix(operand, "_Z") && !g_file_test(operand, G_FILE_TEST_EXISTS);
 	g_autoptr(GString) text =
 		is_symbol ? g_string_new(operand) : gt_paste_read(operand, &error);
-	g_autoptr(gt_root) root = text ? gt_root_open(choice.image, &error) : NULL;
+	g_autoptr(gt_rootfs) root = text ? gt_rootfs_open(choice.image, &error) : NULL;
 	if (!root)
 		return gt_failure(error);
 	g_autofree char *traced = gt_traceback_runtime(root, text->str);

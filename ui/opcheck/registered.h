@@ -1,6 +1,6 @@
 #ifndef GT_OPCHECK_REGISTERED_H
 #define GT_OPCHECK_REGISTERED_H
-#include "common/json.h"
+#include "common/base/json.h"
 #include "symbolcheck/causes/verdict.h"
 
 /** The "ops" and "kernels" that really loading a plugin added; NULL if that is not known. */

@@ -1,4 +1,4 @@
-#include "common/text.h"
+#include "common/base/text.h"
 #include "ui/opcheck/registered.h"
 #include "ui/opcheck/view.h"
 

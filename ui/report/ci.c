@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "common/save.h"
-#include "common/text.h"
+#include "common/base/save.h"
+#include "common/base/text.h"
 
 void gt_ci_init(struct gt_ci *ci)
 {

@@ -1,7 +1,7 @@
 /* Reports in the formats that CI systems show: JUnit XML and SARIF. */
 #ifndef GT_REPORT_CI_H
 #define GT_REPORT_CI_H
-#include "common/error.h"
+#include "common/base/error.h"
 #include "ui/report/report.h"
 
 /** One test, as CI counts them: a plugin, or one check of an image. Its members are borrowed. */

@@ -1,6 +1,6 @@
 #include "ui/report/page.h"
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 enum {
 	MOST_COLUMNS = 8,

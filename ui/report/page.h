@@ -1,7 +1,7 @@
 /* Text for a terminal or a pipe. Whatever is put on a page is shown, never obeyed. */
 #ifndef GT_PAGE_H
 #define GT_PAGE_H
-#include "common/base.h"
+#include "common/base/base.h"
 
 enum gt_style {
 	GT_PLAIN,

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 json_t *gt_report_texts_json(const GPtrArray *texts)
 {

@@ -1,8 +1,8 @@
 /* What all reports share: findings and gaps as JSON and text, and the exit status. */
 #ifndef GT_REPORT_H
 #define GT_REPORT_H
-#include "common/finding.h"
-#include "common/json.h"
+#include "common/base/finding.h"
+#include "common/base/json.h"
 #include "ui/report/page.h"
 
 enum {

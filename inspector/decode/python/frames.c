@@ -1,6 +1,6 @@
 #include "inspector/decode/python/frames.h"
 
-#include "common/limits.h"
+#include "common/freestanding/limits.h"
 #include "inspector/decode/python/code.h"
 
 enum {

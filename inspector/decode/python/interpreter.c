@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "common/base/text.h"
 #include "common/elf/symbols.h"
-#include "common/limits.h"
-#include "common/text.h"
+#include "common/freestanding/limits.h"
 
 // The start of a PyThreadState in every supported version.
 enum {

@@ -1,7 +1,7 @@
 /* Finding CPython in a process: its version, its thread states and its GIL. */
 #ifndef GT_PYTHON_INTERPRETER_H
 #define GT_PYTHON_INTERPRETER_H
-#include "common/target/target.h"
+#include "common/process/target.h"
 #include "inspector/decode/python/objects.h"
 
 struct gt_interpreter {

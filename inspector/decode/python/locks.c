@@ -1,6 +1,6 @@
 #include "inspector/decode/python/locks.h"
 
-#include "common/glob.h"
+#include "common/freestanding/glob.h"
 
 // The same in every supported version.
 enum {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/limits.h"
+#include "common/freestanding/limits.h"
 
 // The same in every supported version.
 enum {

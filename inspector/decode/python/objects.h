@@ -1,8 +1,8 @@
 /* Reading Python's objects: types, text, tuples, dicts and attributes. */
 #ifndef GT_PYTHON_OBJECTS_H
 #define GT_PYTHON_OBJECTS_H
-#include "common/base.h"
-#include "common/layout/peek.h"
+#include "common/base/base.h"
+#include "common/freestanding/layout/peek.h"
 #include "inspector/decode/python/layouts.h"
 
 struct gt_python_heap {

@@ -1,6 +1,6 @@
 #include "inspector/decode/python/python.h"
 
-#include "common/glob.h"
+#include "common/freestanding/glob.h"
 #include "inspector/decode/python/locks.h"
 #include "inspector/decode/python/users.h"
 #include "inspector/decode/python/waits.h"
@@ -31,7 +31,7 @@ struct gt_python *gt_python_new(struct gt_target *target, struct gt_process *pro
 	struct gt_interpreter interpreter;
 	if (!gt_interpreter_init(&interpreter, target, &error)) {
 		if (error)
-			gt_process_add_blind_spot(
+			gt_process_add_decisive_gap(
 				process, "Python frames and the GIL", error->message,
 				"64-bit CPython 3.7 to 3.14 can be read; try py-spy");
 		return NULL;

@@ -1,7 +1,7 @@
 /* What the parts of the Python decoder know of each thread that has a thread state. */
 #ifndef GT_PYTHON_THREADS_H
 #define GT_PYTHON_THREADS_H
-#include "common/target/sample.h"
+#include "common/process/sample.h"
 #include "inspector/decode/python/references.h"
 
 struct gt_python_thread {

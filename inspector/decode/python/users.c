@@ -1,6 +1,6 @@
 #include "inspector/decode/python/users.h"
 
-#include "common/glob.h"
+#include "common/freestanding/glob.h"
 #include "inspector/model/python_waits.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include <sys/syscall.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "inspector/decode/python/code.h"
 #include "inspector/decode/waits.h"
 #include "inspector/model/python_waits.h"

@@ -1,7 +1,7 @@
 /* Attribute values as text, which is how kernels are matched and how a registry is saved. */
 #ifndef GT_KERNELS_ATTRIBUTE_H
 #define GT_KERNELS_ATTRIBUTE_H
-#include "common/base.h"
+#include "common/base/base.h"
 #include "inspector/kernels/read/tensorflow.pb-c.h"
 
 /** From "DT_FLOAT" or "DT_FLOAT_REF". */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "inspector/kernels/read/tensorflow.pb-c.h"
 #include "inspector/kernels/read/text.h"
 

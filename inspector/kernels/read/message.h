@@ -5,7 +5,7 @@
  */
 #ifndef GT_KERNELS_MESSAGE_H
 #define GT_KERNELS_MESSAGE_H
-#include "common/error.h"
+#include "common/base/error.h"
 #include "inspector/kernels/read/tensorflow.pb-c.h"
 #include "inspector/kernels/read/wire.h"
 

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "inspector/kernels/read/kind.h"
 
 GBytes *gt_file_map(const char *path, GError **error)

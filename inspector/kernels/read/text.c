@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/glob.h"
+#include "common/freestanding/glob.h"
 #include "inspector/kernels/limits.h"
 #include "inspector/kernels/read/attribute.h"
 #include "inspector/kernels/read/weights.h"

@@ -1,7 +1,7 @@
 /* Protobuf's text format. */
 #ifndef GT_KERNELS_TEXT_H
 #define GT_KERNELS_TEXT_H
-#include "common/error.h"
+#include "common/base/error.h"
 #include "inspector/kernels/read/wire.h"
 
 /** What follows any byte order mark, white space and comments. */

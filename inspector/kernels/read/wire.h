@@ -3,7 +3,7 @@
 #define GT_KERNELS_WIRE_H
 #include <protobuf-c/protobuf-c.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 struct gt_span {
 	const uint8_t *at, *end;

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "inspector/analyze/words.h"
+#include "inspector/analyze/explain/words.h"
 #include "ui/graphtop/panes/pane.h"
 #include "ui/graphtop/view/trace.h"
 

@@ -1,8 +1,8 @@
 /* All that is known of one node. */
 #include <inttypes.h>
 
-#include "common/text.h"
-#include "inspector/analyze/words.h"
+#include "common/base/text.h"
+#include "inspector/analyze/explain/words.h"
 #include "inspector/kernels/live.h"
 #include "inspector/kernels/match.h"
 #include "ui/graphtop/panes/pane.h"

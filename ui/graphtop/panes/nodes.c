@@ -1,7 +1,7 @@
 /* Every node, to sort and filter. */
 #include <string.h>
 
-#include "inspector/analyze/words.h"
+#include "inspector/analyze/explain/words.h"
 #include "ui/graphtop/panes/filter.h"
 
 static const struct gt_column columns[] = {

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "common/text.h"
-#include "inspector/analyze/chain.h"
-#include "inspector/analyze/words.h"
+#include "common/base/text.h"
+#include "inspector/analyze/explain/chain.h"
+#include "inspector/analyze/explain/words.h"
 #include "ui/graphtop/panes/pane.h"
 #include "ui/graphtop/view/vertex.h"
 
@@ -51,7 +51,7 @@ static uint64_t key_of_group(const struct gt_group *group)
 }
 
 static void add_fellow(GPtrArray *items, const struct gt_group *group,
-		       const struct gt_fellow *fellow, unsigned depth)
+		       const struct gt_group_task *fellow, unsigned depth)
 {
 	uint64_t key =
 		fellow->process ? gt_key_of_process(fellow->process) : g_str_hash(fellow->task);
@@ -67,9 +67,9 @@ static GPtrArray *folded_rows(const struct gt_diagnosis *diagnosis,
 {
 	GPtrArray *items = gt_rows_new();
 	gt_each(struct gt_group, group, diagnosis->groups) {
-		const struct gt_fellow *first = group->fellows->pdata[0];
+		const struct gt_group_task *first = group->tasks->pdata[0];
 		uint64_t key = key_of_group(group);
-		bool folds = group->fellows->len >= FOLDED_FROM;
+		bool folds = group->tasks->len >= FOLDED_FROM;
 		bool is_open =
 			!folds || g_hash_table_contains(settings->toggled, GSIZE_TO_POINTER(key));
 		if (folds)
@@ -78,25 +78,25 @@ static GPtrArray *folded_rows(const struct gt_diagnosis *diagnosis,
 						      .flags = IS_GROUP | GT_ROW_FOLDS |
 							       (is_open ? GT_ROW_IS_OPEN : 0) |
 							       (group->is_odd ? IS_ODD : 0) });
-		for (unsigned i = 0; is_open && i < group->fellows->len; i++)
-			add_fellow(items, group, group->fellows->pdata[i], folds);
+		for (unsigned i = 0; is_open && i < group->tasks->len; i++)
+			add_fellow(items, group, group->tasks->pdata[i], folds);
 	}
 	return items;
 }
 
 static GPtrArray *rows(const struct gt_sight *sight, const struct gt_pane_settings *settings)
 {
-	if (gt_diagnosis_is_crowded(sight->scene->diagnosis))
+	if (gt_diagnosis_shows_groups(sight->scene->diagnosis))
 		return folded_rows(sight->scene->diagnosis, settings);
 	GPtrArray *items = gt_rows_new();
 	const struct gt_stall *stall = gt_at(sight->scene->diagnosis->stalls, 0);
 	const struct gt_process *first = stall ? stall->process : NULL;
 	gt_each(struct gt_process, process, sight->scene->snapshot->processes)
-		if (!first && !gt_only_launches(sight->scene->diagnosis->duties, process))
+		if (!first && !gt_only_launches(sight->scene->diagnosis->roles, process))
 			first = process;
 	gt_each(struct gt_process, process, sight->scene->snapshot->processes)
 		if (process == first ||
-		    !gt_only_launches(sight->scene->diagnosis->duties, process) ||
+		    !gt_only_launches(sight->scene->diagnosis->roles, process) ||
 		    gt_is_blamed(sight->scene->diagnosis, process->pid, process->task))
 			gt_rows_add(items,
 				    (struct gt_item){ gt_key_of_process(process), process,
@@ -141,14 +141,14 @@ static void add_state(const struct gt_sight *sight, const struct gt_process *pro
 		is_stalled |= stall->process == process;
 	if ((vitals && vitals->has_exited) || process->state == GT_PROCESS_EXITED)
 		gt_lines_add(cells, GT_RED, "exited");
-	else if (!gt_process_runs(process))
+	else if (!gt_process_is_running(process))
 		gt_lines_add(cells, GT_RED,
 			     gt_process_is_stopped(process) ? "stopped" : "unreadable");
 	else if (is_stalled && diagnosis->verdict == GT_VERDICT_HUNG)
 		gt_lines_add(cells, GT_RED, "hung");
 	else if (is_failing(sight->scene, process))
 		gt_lines_add(cells, GT_RED, "failing");
-	else if (gt_process_steps(process, true))
+	else if (gt_process_is_finishing_steps(process, true))
 		gt_lines_add(cells, GT_GREEN, "stepping");
 	else if (gt_process_has_call(process))
 		gt_lines_add(cells, GT_YELLOW,
@@ -194,7 +194,7 @@ static int64_t oldest_step_ns(const struct gt_scene *scene, const struct gt_proc
 }
 
 static const char *fault_of(const struct gt_sight *sight, const struct gt_item *item,
-			    const struct gt_fellow *fellow)
+			    const struct gt_group_task *fellow)
 {
 	if (gt_is_blamed(sight->scene->diagnosis,
 			 fellow->process ? fellow->process->pid : GT_ABSENT, fellow->task))
@@ -203,7 +203,7 @@ static const char *fault_of(const struct gt_sight *sight, const struct gt_item *
 }
 
 static void add_bare_cells(const struct gt_sight *sight, const struct gt_item *item,
-			   const struct gt_fellow *fellow, const char *state, GPtrArray *out)
+			   const struct gt_group_task *fellow, const char *state, GPtrArray *out)
 {
 	for (int i = 1; columns[i].title; i++)
 		if (g_str_equal(columns[i].title, "STATE") && fellow->process)
@@ -226,11 +226,11 @@ static void cells(const struct gt_sight *sight, const struct gt_item *item, GPtr
 			     item->flags & GT_ROW_IS_OPEN ? sight->glyphs->open
 							  : sight->glyphs->closed,
 			     who);
-		add_bare_cells(sight, item, group->fellows->pdata[0],
+		add_bare_cells(sight, item, group->tasks->pdata[0],
 			       group->is_unread ? "not read" : "absent", out);
 		return;
 	}
-	struct gt_fellow fellow = { process, process ? process->task : item->more };
+	struct gt_group_task fellow = { process, process ? process->task : item->more };
 	g_autofree char *name = fellow.task ? gt_words_task(fellow.task) : g_strdup("-");
 	gt_lines_add(out, GT_BOLD, "%*s%s", 2 * (int)item->depth, "", name);
 	if (!process) {
@@ -308,7 +308,7 @@ static void add_stall(const struct gt_sight *sight, unsigned index, GPtrArray *l
 static void detail(const struct gt_sight *sight, const struct gt_item *item, GPtrArray *lines)
 {
 	const struct gt_diagnosis *diagnosis = sight->scene->diagnosis;
-	g_autofree char *contrast = gt_crowd_contrast(diagnosis->groups);
+	g_autofree char *contrast = gt_groups_contrast(diagnosis->groups);
 	if (contrast)
 		gt_lines_heading(lines, "%s", contrast);
 	if (item->flags & IS_GROUP) {

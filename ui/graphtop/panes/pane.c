@@ -1,7 +1,7 @@
 #include "ui/graphtop/panes/pane.h"
 
-#include "common/text.h"
-#include "inspector/analyze/cluster.h"
+#include "common/base/text.h"
+#include "inspector/analyze/graph/cluster.h"
 
 // clang-format off
 const struct gt_glyphs gt_unicode_glyphs = {
@@ -78,7 +78,7 @@ static struct gt_item waiter_of(const struct gt_scene *scene, const struct gt_pr
 	     hops < process->steps->len && gt_at(process->steps, step->parent_step); hops++)
 		step = process->steps->pdata[step->parent_step];
 	gt_each(struct gt_process, other,
-		gt_roster_callers(scene->diagnosis->graph->roster, step->id))
+		gt_index_callers(scene->diagnosis->graph->index, step->id))
 		gt_each(struct gt_thread, thread, other->threads)
 			if (thread->step == step->id && gt_cluster_shared(process, other))
 				return (struct gt_item){ .process = other, .thread = thread };

@@ -1,7 +1,7 @@
 /* The processes on this host that have a runtime, to choose one from. */
 #include <inttypes.h>
 
-#include "inspector/analyze/words.h"
+#include "inspector/analyze/explain/words.h"
 #include "ui/graphtop/panes/pane.h"
 #include "ui/graphtop/view/processes.h"
 

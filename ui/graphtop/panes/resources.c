@@ -1,8 +1,8 @@
 /* Queues, accumulators and locks: how full each is, who waits on it, and who feeds it. */
 #include <inttypes.h>
 
-#include "common/text.h"
-#include "inspector/analyze/words.h"
+#include "common/base/text.h"
+#include "inspector/analyze/explain/words.h"
 #include "ui/graphtop/panes/pane.h"
 
 enum {

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "inspector/analyze/chain.h"
-#include "inspector/analyze/rules_errors.h"
+#include "inspector/analyze/explain/chain.h"
+#include "inspector/analyze/rules/errors.h"
 #include "ui/graphtop/view/frames.h"
 
 uint64_t gt_key_mix(uint64_t key, uint64_t value)

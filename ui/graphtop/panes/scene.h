@@ -5,7 +5,7 @@
 #ifndef GT_SCENE_H
 #define GT_SCENE_H
 #include "inspector/analyze/diagnosis.h"
-#include "inspector/analyze/incident.h"
+#include "inspector/analyze/rules/incident.h"
 
 /** Something that a row stands for. Members that make no sense for it are NULL. */
 struct gt_item {

@@ -1,7 +1,7 @@
 /* The wait graph as a tree: from each caller through steps, nodes and resources to the cause. */
-#include "inspector/analyze/chain.h"
-#include "inspector/analyze/edges.h"
-#include "inspector/analyze/words.h"
+#include "inspector/analyze/explain/chain.h"
+#include "inspector/analyze/explain/words.h"
+#include "inspector/analyze/graph/edges.h"
 #include "ui/graphtop/panes/pane.h"
 #include "ui/graphtop/view/vertex.h"
 
@@ -191,12 +191,12 @@ static GPtrArray *rows(const struct gt_sight *sight, const struct gt_pane_settin
 		if (rejoins)
 			g_ptr_array_add(path, (void *)rejoins);
 		builder.cause = stall->rule ? stall->cause : NULL;
-		add_vertex(&builder, NULL, stall->trail->root, 0);
+		add_vertex(&builder, NULL, stall->dependencies->root, 0);
 	}
 	builder.path = no_path;
 	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
 		if (stall->needs_runtime && !gt_contains(diagnosis->stalls, stall))
-			add_vertex(&builder, NULL, stall->trail->root, 0);
+			add_vertex(&builder, NULL, stall->dependencies->root, 0);
 	return builder.rows;
 }
 

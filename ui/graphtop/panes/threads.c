@@ -1,8 +1,8 @@
 /* Threads, with like ones folded, and the stack of one with Python and native frames merged. */
 #include <inttypes.h>
 
-#include "common/text.h"
-#include "inspector/analyze/words.h"
+#include "common/base/text.h"
+#include "inspector/analyze/explain/words.h"
 #include "inspector/model/python_waits.h"
 #include "ui/graphtop/panes/pane.h"
 #include "ui/graphtop/view/frames.h"

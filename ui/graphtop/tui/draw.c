@@ -2,7 +2,7 @@
 #include <curses.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "ui/graphtop/panes/filter.h"
 #include "ui/graphtop/tui/app.h"
 #include "ui/graphtop/view/why.h"

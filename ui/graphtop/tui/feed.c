@@ -5,11 +5,11 @@
 #include <sys/eventfd.h>
 #include <time.h>
 
-#include "common/save.h"
-#include "common/text.h"
+#include "common/base/save.h"
+#include "common/base/text.h"
 #include "inspector/model/writer.h"
 #include "inspector/source/job.h"
-#include "inspector/source/targets.h"
+#include "inspector/source/operands.h"
 #include "ui/graphtop/tui/vitals.h"
 
 /* How long to rest after a capture, as a multiple of the processor time that it took. */
@@ -59,7 +59,7 @@ static bool are_live(char *const *targets)
 {
 	int64_t pid;
 	for (char *const *target = targets; *target; target++)
-		if (!gt_target_parse_pid(*target, &pid))
+		if (!gt_operand_parse_pid(*target, &pid))
 			return false;
 	return true;
 }
@@ -97,7 +97,7 @@ static struct order take_order(struct gt_feed *feed)
 static struct gt_snapshot *fetch(const struct order *order, GError **error)
 {
 	if (*order->targets)
-		return gt_targets_load(order->targets, &order->options, error);
+		return gt_operands_load(order->targets, &order->options, error);
 	g_autoptr(GArray) pids = gt_job_candidates();
 	struct gt_capture_options options = { .depth = GT_DEPTH_RUNTIME,
 					      .socket_only = order->options.socket_only,

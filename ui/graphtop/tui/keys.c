@@ -2,7 +2,7 @@
 #include <curses.h>
 #include <inttypes.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "ui/graphtop/tui/app.h"
 #include "ui/graphtop/tui/tui.h"
 

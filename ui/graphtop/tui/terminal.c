@@ -6,7 +6,7 @@
 #include <termios.h>
 #include <wchar.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 enum {
 	ESCAPE_DELAY_MS = 25,

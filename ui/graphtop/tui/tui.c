@@ -4,7 +4,7 @@
 #include <curses.h>
 #include <poll.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "ui/graphtop/tui/app.h"
 
 static void take_news(struct gt_app *app)

@@ -1,8 +1,8 @@
 #include "ui/graphtop/view/dot.h"
 
-#include "common/text.h"
-#include "inspector/analyze/chain.h"
-#include "inspector/analyze/words.h"
+#include "common/base/text.h"
+#include "inspector/analyze/explain/chain.h"
+#include "inspector/analyze/explain/words.h"
 #include "ui/graphtop/view/vertex.h"
 
 #define EMPHASIS "color=\"#c62828\", penwidth=2.5"
@@ -59,8 +59,8 @@ static void choose_vertices(struct drawing *drawing)
 	}
 	gt_each(struct gt_stall, stall, drawing->diagnosis->stalls)
 		for (unsigned i = 0;
-		     i < stall->trail->needed && drawing->vertices->len < MOST_VERTICES; i++)
-			include(drawing, stall->trail->vertices->pdata[i]);
+		     i < stall->dependencies->needed && drawing->vertices->len < MOST_VERTICES; i++)
+			include(drawing, stall->dependencies->vertices->pdata[i]);
 }
 
 static void put_vertex(const struct drawing *drawing, const struct gt_vertex *vertex)

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 static bool is_evaluation(const struct gt_frame *frame)
 {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "inspector/kernels/match.h"
 #include "ui/graphtop/view/registry.h"
 

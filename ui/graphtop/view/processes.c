@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "common/text.h"
-#include "inspector/analyze/motion.h"
-#include "inspector/analyze/wait_words.h"
-#include "inspector/analyze/words.h"
+#include "common/base/text.h"
+#include "inspector/analyze/explain/wait_words.h"
+#include "inspector/analyze/explain/words.h"
+#include "inspector/analyze/graph/motion.h"
 
 json_t *gt_view_pid_json(const struct gt_process *process)
 {
@@ -40,7 +40,7 @@ char *gt_process_activity(const struct gt_process *process)
 	const struct gt_thread *call = longest_call(process);
 	if (gt_process_is_stopped(process))
 		return g_strdup("stopped");
-	if (!gt_process_runs(process))
+	if (!gt_process_is_running(process))
 		return g_strdup("cannot be read");
 	const struct gt_thread *main_thread = gt_process_thread(process, process->pid);
 	if (!process->runtime && main_thread)

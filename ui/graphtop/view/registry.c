@@ -1,6 +1,6 @@
 #include "ui/graphtop/view/registry.h"
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 enum {
 	MOST_OPS = 20,

@@ -2,8 +2,8 @@
 
 #include <sys/wait.h>
 
-#include "common/child.h"
-#include "common/text.h"
+#include "common/base/child.h"
+#include "common/base/text.h"
 #include "ui/graphtop/view/stacks.h"
 
 static char *describe_end(const struct gt_run_end *end)

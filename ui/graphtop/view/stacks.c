@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "common/text.h"
-#include "inspector/analyze/words.h"
+#include "common/base/text.h"
+#include "inspector/analyze/explain/words.h"
 #include "ui/graphtop/view/frames.h"
 #include "ui/graphtop/view/processes.h"
 

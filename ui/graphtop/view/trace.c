@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "inspector/analyze/words.h"
+#include "inspector/analyze/explain/words.h"
 
 struct tracer {
 	json_t *events;

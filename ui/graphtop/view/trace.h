@@ -1,6 +1,6 @@
 #ifndef GT_VIEW_TRACE_H
 #define GT_VIEW_TRACE_H
-#include "common/json.h"
+#include "common/base/json.h"
 #include "inspector/model/snapshot.h"
 
 /** Recent and running steps, and errors, in the Chrome trace format. NULL if none is instrumented.

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "common/text.h"
-#include "inspector/analyze/chain.h"
-#include "inspector/analyze/words.h"
+#include "common/base/text.h"
+#include "inspector/analyze/explain/chain.h"
+#include "inspector/analyze/explain/words.h"
 
 char *gt_caller_name(const struct gt_process *process, const struct gt_thread *thread)
 {
@@ -49,9 +49,9 @@ static const char *process_remark(const struct gt_process *process)
 {
 	if (gt_process_is_stopped(process))
 		return "is stopped";
-	if (!gt_process_runs(process))
+	if (!gt_process_is_running(process))
 		return process->state == GT_PROCESS_EXITED ? "has exited" : "cannot be read";
-	if (gt_process_steps(process, true))
+	if (gt_process_is_finishing_steps(process, true))
 		return "runs other steps";
 	return gt_process_has_call(process) ? "is in a step of its own" : "runs no step";
 }

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "common/text.h"
-#include "inspector/analyze/chain.h"
-#include "inspector/analyze/words.h"
+#include "common/base/text.h"
+#include "inspector/analyze/explain/chain.h"
+#include "inspector/analyze/explain/words.h"
 
 struct room {
 	unsigned stall_lines, links, findings, gaps, groups;
@@ -122,7 +122,7 @@ static void add_coroutine_rows(GPtrArray *rows, const struct gt_stall *stall, bo
 
 static void put_groups(struct gt_page *page, const GPtrArray *groups, unsigned most)
 {
-	g_autofree char *contrast = gt_crowd_contrast(groups);
+	g_autofree char *contrast = gt_groups_contrast(groups);
 	if (contrast)
 		gt_page_line(page, GT_BOLD, "%s", contrast);
 	g_autoptr(GPtrArray) rows = gt_page_rows_new();
@@ -145,7 +145,7 @@ static void put_groups(struct gt_page *page, const GPtrArray *groups, unsigned m
 static bool repeats_a_cycle(const struct gt_stall *stall, const struct gt_stall *first)
 {
 	return stall != first && !stall->needs_runtime && first->cycle &&
-	       gt_contains(first->cycle, stall->trail->root);
+	       gt_contains(first->cycle, stall->dependencies->root);
 }
 
 /* The stalls of a group's later members only repeat its first one's. */
@@ -158,11 +158,11 @@ static GHashTable *repeated_stalls(const struct gt_diagnosis *diagnosis)
 	gt_each(struct gt_stall, stall, diagnosis->stalls)
 		if (repeats_a_cycle(stall, diagnosis->stalls->pdata[0]))
 			g_hash_table_add(repeated, stall);
-	for (unsigned i = 0; gt_diagnosis_is_crowded(diagnosis) && i < diagnosis->groups->len;
+	for (unsigned i = 0; gt_diagnosis_shows_groups(diagnosis) && i < diagnosis->groups->len;
 	     i++) {
 		const struct gt_group *group = diagnosis->groups->pdata[i];
 		const struct gt_stall *first = NULL;
-		gt_each(struct gt_fellow, fellow, group->fellows) {
+		gt_each(struct gt_group_task, fellow, group->tasks) {
 			if (!g_hash_table_contains(reported, fellow->stall))
 				continue;
 			if (first && first->rule == fellow->stall->rule &&
@@ -262,11 +262,11 @@ static void put_report(struct gt_page *page, const struct gt_diagnosis *diagnosi
 {
 	const GPtrArray *findings = diagnosis->findings;
 	put_headline(page, diagnosis);
-	if (diagnosis->is_sketch) {
+	if (diagnosis->is_from_backtraces) {
 		put_sketch(page, diagnosis, room->stall_lines);
 		return;
 	}
-	if (gt_diagnosis_is_crowded(diagnosis))
+	if (gt_diagnosis_shows_groups(diagnosis))
 		put_groups(page, diagnosis->groups, room->groups);
 	put_stalls(page, diagnosis, room);
 	if (diagnosis->deadline) {
@@ -289,7 +289,7 @@ static void put_report(struct gt_page *page, const struct gt_diagnosis *diagnosi
 void gt_view_why(struct gt_page *page, const struct gt_diagnosis *diagnosis)
 {
 	put_report(page, diagnosis,
-		   gt_diagnosis_is_crowded(diagnosis) ? &beside_a_crowd : &one_screen);
+		   gt_diagnosis_shows_groups(diagnosis) ? &beside_a_crowd : &one_screen);
 }
 
 void gt_view_why_whole(struct gt_page *page, const struct gt_diagnosis *diagnosis)

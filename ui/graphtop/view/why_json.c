@@ -1,5 +1,5 @@
-#include "inspector/analyze/chain.h"
-#include "inspector/analyze/doubts.h"
+#include "inspector/analyze/explain/chain.h"
+#include "inspector/analyze/explain/doubts.h"
 #include "inspector/model/flow.h"
 #include "ui/graphtop/view/processes.h"
 #include "ui/graphtop/view/why.h"
@@ -124,7 +124,7 @@ static json_t *stall_json(const struct gt_stall *stall, int64_t patience_ns)
 static json_t *group_json(const struct gt_group *group)
 {
 	json_t *members = json_array();
-	gt_each(struct gt_fellow, fellow, group->fellows)
+	gt_each(struct gt_group_task, fellow, group->tasks)
 		json_array_append_new(
 			members,
 			json_pack("{so* so* so*}", "task", gt_json_text(fellow->task), "host",

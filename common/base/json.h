@@ -1,0 +1,21 @@
+#ifndef GT_JSON_H
+#define GT_JSON_H
+#include <jansson.h>
+
+#include "common/base/base.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/** A string with bad UTF-8 repaired, which Jansson would refuse; NULL for NULL. */
+json_t *gt_json_text(const char *text);
+
+/** A 64-bit value as a hex string, since JSON readers round large numbers; NULL for 0. */
+json_t *gt_json_hex(uint64_t value);
+
+/** NULL for GT_ABSENT. */
+json_t *gt_json_number(int64_t value);
+
+/** Set @p key to @p value and take ownership of it. A NULL value leaves the key out. */
+void gt_json_put(json_t *object, const char *key, json_t *value);
+
+#endif

@@ -1,0 +1,175 @@
+#include "common/base/paste.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/freestanding/limits.h"
+
+static bool read_all(const char *path, size_t most, GString *text, GError **error)
+{
+	bool is_input = g_str_equal(path, "-");
+	const char *name = is_input ? "standard input" : path;
+	gt_autofd int fd = is_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	char block[1 << 16];
+	ssize_t length = -1;
+	while (fd >= 0 && (length = read(fd, block, sizeof block)) > 0) {
+		if (text->len + (size_t)length > most)
+			return gt_fail(error, GT_ERROR_FORMAT, "%s is larger than %zu MiB%s", name,
+				       most >> 20,
+				       most == GT_MAX_LOG_BYTES ? "; pass its end, with tail" : "");
+		g_string_append_len(text, block, length);
+	}
+	if (length < 0)
+		return gt_fail(error, GT_ERROR_IO, "cannot read %s: %s", name, g_strerror(errno));
+
+	static const char *const binaries[][2] = {
+		{ "\x1f\x8b", "compressed; pipe it through zcat" },
+		{ "\xfd\x37zXZ", "compressed; pipe it through xzcat" },
+		{ "\x28\xb5\x2f\xfd", "compressed; pipe it through zstdcat" },
+		{ "LPKSHHRH", "a binary journal; pipe it through journalctl --file" },
+		{ "\177ELF", "a program or a core, not text" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(binaries); i++)
+		if (g_str_has_prefix(text->str, binaries[i][0]))
+			return gt_fail(error, GT_ERROR_FORMAT, "%s is %s", name, binaries[i][1]);
+	return true;
+}
+
+/* As PowerShell saves it. iconv is no help, since a static program has none of its modules. */
+static void convert_utf16(GString *text)
+{
+	bool is_big = g_str_has_prefix(text->str, "\xfe\xff");
+	if (!is_big && !g_str_has_prefix(text->str, "\xff\xfe"))
+		return;
+	g_autofree gunichar2 *units = g_memdup2(text->str, text->len);
+	for (size_t i = 0; i < text->len / 2; i++) {
+		gunichar2 unit = is_big ? GUINT16_FROM_BE(units[i]) : GUINT16_FROM_LE(units[i]);
+		units[i] = unit ? unit : ' ';
+	}
+	g_autofree char *converted =
+		g_utf16_to_utf8(units, (long)(text->len / 2), NULL, NULL, NULL);
+	if (converted)
+		g_string_assign(text, converted);
+}
+
+/* This also makes ASCII of UTF-16 that has no mark or is damaged. */
+static void drop_bytes(GString *text)
+{
+	size_t kept = 0;
+	bool is_after_return = false;
+	for (size_t i = 0; i < text->len; i++) {
+		char byte = text->str[i];
+		if (!byte || byte == '\xfe' || byte == '\xff')
+			continue;
+		if (!is_after_return || (byte != '\r' && byte != '\n'))
+			text->str[kept++] = (char)(byte == '\r' ? '\n' : byte);
+		is_after_return = byte == '\r';
+	}
+	g_string_truncate(text, kept);
+}
+
+static void drop_decoration(GString *text, bool is_quoted)
+{
+	char *to = text->str;
+	for (const char *from = text->str; *from;) {
+		bool starts_line = to == text->str || to[-1] == '\n';
+		if (strncmp(from, "\033[", 2) == 0) {
+			from += 2 + strspn(from + 2, "0123456789;:?");
+			from += *from != '\0';
+		} else if (strncmp(from, "\033]", 2) == 0) {
+			// A title or a link, up to a bell or a string terminator.
+			from += 2 + strcspn(from + 2, "\a\033\n");
+			from += *from == '\a' ? 1 : strncmp(from, "\033\\", 2) == 0 ? 2 : 0;
+		} else if (strncmp(from, "\xef\xbb\xbf", 3) == 0) {
+			from += 3;
+		} else if (strncmp(from, "\xc2\xa0", 2) == 0) {
+			*to++ = ' ';
+			from += 2;
+		} else if (starts_line &&
+			   ((is_quoted && strncmp(from, "> ", 2) == 0) || strchr(" \t", *from))) {
+			from++;
+		} else {
+			*to++ = *from++;
+		}
+	}
+	g_string_truncate(text, (size_t)(to - text->str));
+}
+
+void gt_paste_clean(GString *text, bool is_quoted)
+{
+	convert_utf16(text);
+	drop_bytes(text);
+	drop_decoration(text, is_quoted);
+}
+
+static GString *read_clean(const char *path, size_t most, GError **error)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	if (!read_all(path, most, text, error))
+		return NULL;
+	gt_paste_clean(text, true);
+	return g_steal_pointer(&text);
+}
+
+GString *gt_paste_read(const char *path, GError **error)
+{
+	return read_clean(path, GT_MAX_LOG_BYTES, error);
+}
+
+json_t *gt_paste_read_json(const char *path, GError **error)
+{
+	g_autoptr(GString) text = read_clean(path, GT_MAX_TEXT_BYTES, error);
+	json_error_t problem;
+	json_t *document = text ? json_loads(text->str, JSON_REJECT_DUPLICATES, &problem) : NULL;
+	if (text && !document)
+		gt_fail(error, GT_ERROR_FORMAT, "%s is not JSON: line %d: %s", path, problem.line,
+			problem.text);
+	return document;
+}
+
+/* Returns where the conversion at @p format ends. */
+static const char *add_field(GString *pattern, const char *format)
+{
+	char *letter;
+	long width = strtol(format + 1, &letter, 10);
+	const char *set = *letter == 'd' ? "\\d" : *letter == 'x' ? "[0-9a-f]" : "\\S";
+	if (*letter == 's' || *letter == '*')
+		g_string_append_printf(pattern, "(%s.{0,200}?(?:\\n.{0,100}?)?)",
+				       *letter == '*' ? "?:" : "");
+	else if (width)
+		g_string_append_printf(pattern, "((?:%s\\n?){%ld})", set, width);
+	else if (letter[1])
+		g_string_append_printf(pattern, "(%s{1,256}?(?:\\n%s{1,256}?)?\\n?)", set, set);
+	else
+		g_string_append_printf(pattern, "(%s{1,256})", set);
+	return letter;
+}
+
+GRegex *gt_pattern_new(const char *format)
+{
+	g_autoptr(GString) pattern = g_string_new(NULL);
+	for (; *format; format++) {
+		if (*format == '%')
+			format = add_field(pattern, format);
+		else if (*format == ' ')
+			g_string_append(pattern, "\\s{0,16}+");
+		else
+			g_string_append_printf(pattern, "\\Q%c\\E\\n?+", *format);
+	}
+	return g_regex_new(pattern->str, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+}
+
+char *gt_field_text(const GMatchInfo *match, int field)
+{
+	g_autofree char *text = g_match_info_fetch(match, field);
+	g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+	return g_strstrip(g_strjoinv("", lines));
+}
+
+uint64_t gt_field_number(const GMatchInfo *match, int field, unsigned base)
+{
+	g_autofree char *text = gt_field_text(match, field);
+	return g_ascii_strtoull(text, NULL, base);
+}

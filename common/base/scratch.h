@@ -1,0 +1,19 @@
+/* A private temporary directory, which is removed even if this process is killed. */
+#ifndef GT_SCRATCH_H
+#define GT_SCRATCH_H
+#include <sys/types.h>
+
+#include "common/base/error.h"
+
+struct gt_scratch {
+	char *path; /**< Absolute, with no symbolic links. */
+	int lifeline;
+	pid_t janitor;
+};
+
+struct gt_scratch *gt_scratch_new(GError **error);
+void gt_scratch_free(struct gt_scratch *scratch);
+typedef struct gt_scratch gt_scratch;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_scratch, gt_scratch_free)
+
+#endif

@@ -1,0 +1,83 @@
+#include "common/base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+char *gt_text_printable(const char *text)
+{
+	GString *out = g_string_new(NULL);
+	while (*text) {
+		gunichar character = g_utf8_get_char_validated(text, -1);
+		if (!g_unichar_validate(character)) {
+			g_string_append_printf(out, "\\x%02x", (unsigned char)*text++);
+			continue;
+		}
+		GUnicodeType type = g_unichar_type(character);
+		if (type == G_UNICODE_CONTROL || type == G_UNICODE_FORMAT ||
+		    type == G_UNICODE_LINE_SEPARATOR || type == G_UNICODE_PARAGRAPH_SEPARATOR ||
+		    character == 0xfffe || character == 0xffff) // XML has no such characters
+			g_string_append_printf(out, character < 0x80 ? "\\x%02x" : "\\u%04x",
+					       character);
+		else
+			g_string_append_unichar(out, character);
+		text = g_utf8_next_char(text);
+	}
+	return g_string_free(out, FALSE);
+}
+
+char *gt_text_duration(int64_t ns)
+{
+	int64_t seconds = ns / GT_SECOND, minutes = seconds / 60, hours = minutes / 60;
+	if (ns > 0 && ns < GT_MILLISECOND)
+		return g_strdup_printf("%" PRId64 " us", MAX(ns / 1000, 1));
+	if (seconds < 1)
+		return g_strdup_printf("%" PRId64 " ms", ns / GT_MILLISECOND);
+	if (minutes < 2)
+		return g_strdup_printf("%" PRId64 " s", seconds);
+	if (hours < 2)
+		return g_strdup_printf("%" PRId64 " min", minutes);
+	if (hours < 48)
+		return g_strdup_printf("%" PRId64 " h %" PRId64 " min", hours, minutes % 60);
+	return g_strdup_printf("%" PRId64 " days", hours / 24);
+}
+
+char *gt_text_list(const GPtrArray *items, unsigned most)
+{
+	GString *out = g_string_new(NULL);
+	unsigned shown = MIN(items->len, most);
+	for (unsigned i = 0; i < shown; i++) {
+		if (i > 0)
+			g_string_append(out, i + 1 == items->len ? " and " : ", ");
+		g_string_append(out, items->pdata[i]);
+	}
+	if (shown < items->len)
+		g_string_append_printf(out, " and %u more", items->len - shown);
+	return g_string_free(out, FALSE);
+}
+
+const char *gt_text_basename(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? slash + 1 : path;
+}
+
+void gt_text_replace(char **text, char *owned)
+{
+	g_free(*text);
+	*text = owned;
+}
+
+void gt_text_add_once(GPtrArray *strings, const char *text)
+{
+	if (!g_ptr_array_find_with_equal_func(strings, text, g_str_equal, NULL))
+		g_ptr_array_add(strings, g_strdup(text));
+}
+
+char *gt_text_capture(const char *text, const char *pattern)
+{
+	if (!text)
+		return NULL;
+	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+	return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+}

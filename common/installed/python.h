@@ -1,0 +1,21 @@
+/* Where a Python looks for packages, worked out from its files. */
+#ifndef GT_HOST_PYTHON_H
+#define GT_HOST_PYTHON_H
+#include "common/rootfs/rootfs.h"
+
+/** The directories on its sys.path that may hold packages, in order. */
+GPtrArray *gt_python_env_sites(const struct gt_rootfs *root, const char *python,
+			       char **environment);
+
+/** The interpreter of the environment at @p prefix, or of the one that holds @p site; or NULL. */
+char *gt_python_env_in_prefix(const struct gt_rootfs *root, const char *prefix);
+char *gt_python_env_of_site(const struct gt_rootfs *root, const char *site);
+
+/** The interpreter that a wrapper script on this machine starts. It has to be asked. */
+char *gt_python_env_behind_script(const char *script, char **environment, GError **error);
+
+/** The metadata directory in @p site of a distribution whose name matches a glob; or NULL. */
+char *gt_python_env_distribution(const struct gt_rootfs *root, const char *site,
+				 const char *const *names);
+
+#endif

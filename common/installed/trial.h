@@ -1,0 +1,38 @@
+/* Really starting a runtime in a child, loading plugins into it, and reading its registry. */
+#ifndef GT_TRIAL_H
+#define GT_TRIAL_H
+#include "common/installed/installation.h"
+
+struct gt_trial_options {
+	const char *const *plugins; /**< Paths, NULL-terminated; may be NULL. */
+	bool separately;    /**< Each in its own copy of the process, not one after the other. */
+	bool skip_python;   /**< Open the libraries directly: quicker, but less like real use. */
+	bool describe;	    /**< Add a last step, which opens a TensorFlow session. */
+	int64_t limit_ns;   /**< For the start, and for each plugin. */
+	const char *cpu;    /**< Under qemu-user; may be NULL. */
+	unsigned page_size; /**< Likewise; may be 0. */
+};
+
+enum gt_trial_end {
+	GT_TRIAL_LOADED,
+	GT_TRIAL_REFUSED,
+	GT_TRIAL_CRASHED, /**< Or exited. */
+	GT_TRIAL_TIMED_OUT,
+	GT_TRIAL_NOT_TRIED,
+};
+
+/** The start of the runtime, or the loading of one plugin. */
+struct gt_trial_step {
+	enum gt_trial_end end;
+	char *message;	       /**< Why it was refused, or how it died; else NULL. */
+	char *output;	       /**< What it printed. Never NULL. */
+	int signal;	       /**< That it died of, or 0. */
+	GBytes *ops, *kernels; /**< All that TensorFlow had registered by then, or NULL. */
+	char *facts;	       /**< Of the step that describes, as in agent.h; else NULL. */
+};
+
+/** The start, then one step per plugin. NULL if there could be no fair trial. */
+GPtrArray *gt_trial_run(const struct gt_installation *host, const struct gt_trial_options *options,
+			GError **error);
+
+#endif

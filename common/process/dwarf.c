@@ -1,0 +1,187 @@
+/* DWARF's call frame information, as libdw reads it. */
+#include <dwarf.h>
+
+#include "common/process/cursor.h"
+
+enum {
+	EXPRESSION_DEPTH = 8,
+	LARGEST_SEARCHED_FRAME = 16 << 10,
+};
+
+static bool operand_of(const struct gt_cursor *cursor, uint64_t cfa, const Dwarf_Op *op,
+		       uint64_t *ret)
+{
+	uint64_t number = op->number, offset = op->atom == DW_OP_bregx ? op->number2 : 0;
+	if (op->atom == DW_OP_call_frame_cfa) {
+		*ret = cfa;
+		return true;
+	}
+	if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts) {
+		*ret = number;
+		return true;
+	}
+	if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31) {
+		*ret = op->atom - DW_OP_lit0;
+		return true;
+	}
+	if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31) {
+		number = op->atom - DW_OP_breg0;
+		offset = op->number;
+	} else if (op->atom != DW_OP_bregx && op->atom != DW_OP_regx) {
+		return false;
+	}
+	if (!gt_register_known(&cursor->registers, number))
+		return false;
+	*ret = cursor->registers.value[number] + offset;
+	return true;
+}
+
+static bool combine(uint8_t atom, uint64_t *left, uint64_t right)
+{
+	switch (atom) {
+	case DW_OP_plus:
+		*left += right;
+		return true;
+	case DW_OP_minus:
+		*left -= right;
+		return true;
+	case DW_OP_and:
+		*left &= right;
+		return true;
+	case DW_OP_ge:
+		*left = (int64_t)*left >= (int64_t)right;
+		return true;
+	case DW_OP_shl:
+		*left <<= right % 64;
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* The operations that compilers, PLT entries, signal trampolines and old glibc's locks use. */
+static bool evaluate(const struct gt_cursor *cursor, uint64_t cfa, const Dwarf_Op *ops,
+		     size_t count, uint64_t *ret)
+{
+	uint64_t stack[EXPRESSION_DEPTH];
+	size_t depth = 0;
+	for (const Dwarf_Op *op = ops; op < ops + count; op++) {
+		if (depth > 0 && op->atom == DW_OP_plus_uconst) {
+			stack[depth - 1] += op->number;
+		} else if (depth > 0 && op->atom == DW_OP_deref) {
+			if (!gt_cursor_load(cursor, stack[depth - 1], &stack[depth - 1]))
+				return false;
+		} else if (depth > 1 && combine(op->atom, &stack[depth - 2], stack[depth - 1])) {
+			depth--;
+		} else if (depth < EXPRESSION_DEPTH && operand_of(cursor, cfa, op, &stack[depth])) {
+			depth++;
+		} else if (op->atom != DW_OP_stack_value) {
+			return false;
+		}
+	}
+	if (depth > 0)
+		*ret = stack[depth - 1];
+	return depth > 0;
+}
+
+static uint64_t pushed_bytes(const struct gt_processor *processor, Dwarf_Frame *rules)
+{
+	uint64_t bytes = 0;
+	for (int number = 0; number <= processor->pc; number++) {
+		Dwarf_Op storage[3], *ops;
+		size_t count;
+		if (number != processor->fp && gt_is_callee_saved(processor, number) &&
+		    dwarf_frame_register(rules, number, storage, &ops, &count) == 0 && count > 0)
+			bytes += GT_WORD;
+	}
+	return bytes;
+}
+
+/*
+ * /proc does not give a blocked thread's frame pointer, which points just below the return
+ * address. That lies where the function's prologue puts it, or higher if the frame has grown
+ * since; there it is known by following a call to the very function that we are in.
+ */
+static uint64_t find_frame_pointer(const struct gt_cursor *cursor, Dwarf_Frame *rules, uint64_t pc)
+{
+	struct gt_target *target = cursor->target;
+	const struct gt_processor *processor = target->processor;
+	struct gt_image *image = gt_target_image(target, pc);
+	uint64_t function = gt_elf_function_start(image->elf, pc - image->bias), word;
+	if (!function)
+		return 0;
+	function += image->bias;
+	// Calls are made with the stack aligned to two words, as the frame pointer is.
+	uint64_t size = pushed_bytes(processor, rules) + processor->locals_size(target, function);
+	uint64_t expected = cursor->registers.value[processor->sp] + size + size % (2 * GT_WORD);
+	if (gt_sample_word(cursor->sample, expected + GT_WORD, &word) &&
+	    processor->is_return_address(target, word))
+		return expected;
+	for (uint64_t slot = expected; slot < expected + LARGEST_SEARCHED_FRAME &&
+				       gt_sample_word(cursor->sample, slot + GT_WORD, &word);
+	     slot += GT_WORD)
+		if (processor->calls(target, word, function))
+			return slot;
+	return 0;
+}
+
+static bool find_cfa(struct gt_cursor *cursor, Dwarf_Frame *rules, uint64_t pc, uint64_t *ret)
+{
+	const struct gt_processor *processor = cursor->target->processor;
+	Dwarf_Op *ops;
+	size_t count;
+	if (dwarf_frame_cfa(rules, &ops, &count) != 0)
+		return false;
+	if (processor->locals_size && count == 1 && ops->atom == DW_OP_bregx &&
+	    ops->number == (uint64_t)processor->fp && ops->number2 == 2 * GT_WORD &&
+	    !gt_register_known(&cursor->registers, ops->number)) {
+		uint64_t frame_pointer = find_frame_pointer(cursor, rules, pc);
+		if (frame_pointer)
+			gt_register_set(&cursor->registers, processor->fp, frame_pointer);
+	}
+	return evaluate(cursor, 0, ops, count, ret);
+}
+
+/* Returns whether the register is defined in the caller; the outermost frame's link is not. */
+static bool restore(const struct gt_cursor *cursor, Dwarf_Frame *rules, uint64_t cfa, int number,
+		    struct gt_registers *caller)
+{
+	const struct gt_processor *processor = cursor->target->processor;
+	Dwarf_Op storage[3], *ops = storage;
+	size_t count;
+	uint64_t value;
+	if (dwarf_frame_register(rules, number, storage, &ops, &count) != 0 || count == 0) {
+		// A function that calls no other leaves its return address in ARM's link register.
+		bool is_kept = gt_is_callee_saved(processor, number) ||
+			       (!ops && number == processor->link && number != processor->pc);
+		if (is_kept && gt_register_known(&cursor->registers, (uint64_t)number))
+			gt_register_set(caller, number, cursor->registers.value[number]);
+		return is_kept;
+	}
+	uint8_t last = ops[count - 1].atom;
+	if (evaluate(cursor, cfa, ops, count, &value) &&
+	    (last == DW_OP_stack_value || last == DW_OP_regx ||
+	     gt_cursor_load(cursor, value, &value)))
+		gt_register_set(caller, number, value);
+	return true;
+}
+
+enum gt_stride gt_cursor_step_dwarf(struct gt_cursor *cursor, Dwarf_Frame *rules, uint64_t pc)
+{
+	const struct gt_processor *processor = cursor->target->processor;
+	struct gt_registers caller = { 0 };
+	uint64_t cfa;
+	int link = dwarf_frame_info(rules, NULL, NULL, &cursor->exact_pc);
+	if (link < 0 || link > processor->pc || !find_cfa(cursor, rules, pc, &cfa))
+		return GT_STRIDE_FAILED;
+	for (int number = 0; number <= processor->pc; number++)
+		if (!restore(cursor, rules, cfa, number, &caller) && number == link)
+			return GT_STRIDE_OUTERMOST;
+	if (!gt_register_known(&caller, (uint64_t)link))
+		return GT_STRIDE_FAILED;
+	caller.known &= ~(UINT64_C(1) << link);
+	gt_register_set(&caller, processor->pc, caller.value[link]);
+	gt_register_set(&caller, processor->sp, cfa);
+	cursor->registers = caller;
+	return GT_STRIDE_TAKEN;
+}

@@ -1,0 +1,24 @@
+/* What one look at a job learns of all processes on this host. Each part is read when needed. */
+#ifndef GT_PROC_INDEX_H
+#define GT_PROC_INDEX_H
+#include "common/process/descriptors.h"
+#include "common/process/process_tree.h"
+
+struct gt_proc_index {
+	struct gt_holders *holders;
+	struct gt_process_tree *tree;
+	GHashTable
+		*shared_files; /**< By pid, the lines of its maps that are for POSIX semaphores. */
+};
+
+struct gt_proc_index *gt_proc_index_new(void);
+void gt_proc_index_free(struct gt_proc_index *index);
+typedef struct gt_proc_index gt_proc_index;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_proc_index, gt_proc_index_free)
+
+#define GT_SEMAPHORE_PREFIX "/dev/shm/sem."
+
+/** The pids (int64_t) of the relatives of @p pid that have mapped the semaphore with @p inode. */
+GArray *gt_proc_index_find_semaphore(struct gt_proc_index *index, int64_t pid, uint64_t inode);
+
+#endif

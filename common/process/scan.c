@@ -1,0 +1,299 @@
+/*
+ * The heaps are cut into slabs, which two threads take in turn. One whose sample shows no pointer
+ * is put off until the rest have told where the buffers are, and then only what lies outside
+ * those is read. Neither sign is enough alone: a freed buffer may hold objects by now.
+ */
+#include "common/process/scan.h"
+
+#include <string.h>
+
+#include "common/process/arenas.h"
+
+enum {
+	BLOCK_BYTES = 256 << 10, // stays in the second-level cache
+	MARGIN_BYTES = GT_SCAN_MARGIN * GT_WORD,
+	SLAB_BYTES = 2 << 20,
+	SAMPLE_WORDS = 256,
+	SMALLEST_BUFFER = 64 << 10,
+	LARGEST_STACK_TOP = 128 << 10, // thread-local data, or the environment
+	SMALLEST_PAGE = 4096,
+	FILTER_WORDS = 32,
+	CHUNK_IS_MAPPED = 2, // glibc's flag
+};
+
+struct range {
+	uint64_t start, end;
+};
+
+struct slab {
+	uint64_t start, end;
+	const struct gt_mapping *mapping;
+	bool is_put_off;
+};
+
+struct gt_scan {
+	struct gt_target *target;
+	struct range wanted;
+	gt_scan_visitor visit;
+	void *data;
+	GArray *slabs, *buffers;
+	int next_slab; /**< Atomic. */
+	GMutex visiting;
+	void (*take)(struct gt_scan *scan, struct slab *slab, uint64_t *block);
+};
+
+void gt_scan_note_buffer(struct gt_scan *scan, uint64_t start, uint64_t size)
+{
+	const struct gt_mapping *first = gt_target_mapping(scan->target, start);
+	struct range buffer = { start, start + size - size % GT_WORD };
+	if (size >= SMALLEST_BUFFER && start % GT_WORD == 0 && buffer.end > start && first &&
+	    gt_target_mapping(scan->target, buffer.end - 1))
+		g_array_append_val(scan->buffers, buffer);
+}
+
+typedef uint32_t halves __attribute__((vector_size(16), aligned(8), may_alias));
+
+/* By the upper halves alone, which every processor's vector unit can compare. */
+static bool may_hold_wanted(const uint64_t *words, halves lowest, halves spread)
+{
+	halves any = { 0 };
+#pragma GCC unroll 16
+	for (size_t i = 0; i < FILTER_WORDS; i += 2)
+		any |= (halves)(*(const halves *)(words + i) - lowest <= spread);
+	return any[1] | any[3];
+}
+
+static void visit_block(struct gt_scan *scan, uint64_t address, const uint64_t *words, size_t count)
+{
+	const struct range wanted = scan->wanted;
+	const halves lowest = (halves){ 0 } + (uint32_t)(wanted.start >> 32);
+	const halves spread = (halves){ 0 } + (uint32_t)((wanted.end - 1) >> 32) - lowest;
+	uint16_t hits[BLOCK_BYTES / GT_WORD];
+	size_t found = 0;
+	for (size_t first = 0; first < count; first += FILTER_WORDS) {
+		if (first + FILTER_WORDS <= count &&
+		    !may_hold_wanted(words + first, lowest, spread))
+			continue;
+		for (size_t i = first; i < MIN(first + FILTER_WORDS, count); i++) {
+			hits[found] = (uint16_t)i;
+			found += words[i] - wanted.start < wanted.end - wanted.start;
+		}
+	}
+	g_mutex_lock(&scan->visiting);
+	for (size_t i = 0; i < found; i++)
+		scan->visit(scan, address + hits[i] * GT_WORD, words + hits[i], scan->data);
+	g_mutex_unlock(&scan->visiting);
+}
+
+/* The pages are known to be resident, so they need not be probed again. */
+static bool read_resident(const struct gt_target *target, uint64_t address, void *out, size_t size)
+{
+	return target->core ? gt_target_read(target, address, out, size)
+			    : gt_live_memory_copy(&target->memory, address, out, size) == size;
+}
+
+static void scan_run(struct gt_scan *scan, struct range run, struct range readable, uint64_t *words)
+{
+	uint8_t *block = (uint8_t *)words;
+	for (uint64_t at = run.start; at < run.end; at += MIN(run.end - at, BLOCK_BYTES)) {
+		size_t size = MIN(run.end - at, BLOCK_BYTES);
+		size_t before = MIN(at - readable.start, MARGIN_BYTES);
+		size_t after = MIN(readable.end - at - size, MARGIN_BYTES);
+		memset(block - MARGIN_BYTES, 0, MARGIN_BYTES);
+		memset(block + size, 0, MARGIN_BYTES);
+		// A failure means that the range has just been unmapped, so nothing lives there.
+		if (read_resident(scan->target, at - before, block - before, before + size + after))
+			visit_block(scan, at, words, size / GT_WORD);
+	}
+}
+
+/* Lowers @p end to where the answer changes. */
+static bool is_resident(struct gt_target *target, uint64_t start, uint64_t *end)
+{
+	enum gt_page_state state =
+		target->core ? GT_PAGE_RESIDENT : gt_live_memory_probe(&target->memory, start, end);
+	if (state == GT_PAGE_SWAPPED)
+		g_atomic_int_set(&target->met_swap, true);
+	return state == GT_PAGE_RESIDENT;
+}
+
+static bool is_touched(struct gt_scan *scan, uint64_t address)
+{
+	return is_resident(scan->target, address, &(uint64_t){ address + 1 });
+}
+
+/* @p part is of one slab. */
+static void scan_part(struct gt_scan *scan, const struct gt_mapping *mapping, struct range part,
+		      uint64_t *block)
+{
+	struct range around = { part.start - MIN(part.start - mapping->start, MARGIN_BYTES),
+				part.end + MIN(mapping->end - part.end, MARGIN_BYTES) };
+	for (struct range run = around; run.start < around.end;
+	     run = (struct range){ run.end, around.end })
+		if (is_resident(scan->target, run.start, &run.end))
+			scan_run(scan,
+				 (struct range){ MAX(run.start, part.start),
+						 MIN(run.end, part.end) },
+				 run, block);
+}
+
+static bool looks_like_data(struct gt_scan *scan, const struct slab *slab, uint64_t *words)
+{
+	uint64_t middle = (slab->start + (slab->end - slab->start) / 2) & -(uint64_t)SMALLEST_PAGE;
+	if (slab->end - slab->start < SMALLEST_BUFFER || !is_touched(scan, middle) ||
+	    !gt_target_read(scan->target, middle, words, SAMPLE_WORDS * GT_WORD))
+		return false;
+	for (size_t i = 0; i < SAMPLE_WORDS; i++)
+		if (words[i] >> 48 == 0 && words[i] >= SMALLEST_BUFFER &&
+		    gt_target_mapping(scan->target, words[i]))
+			return false;
+	return true;
+}
+
+static void take_first(struct gt_scan *scan, struct slab *slab, uint64_t *block)
+{
+	slab->is_put_off = looks_like_data(scan, slab, block);
+	if (!slab->is_put_off)
+		scan_part(scan, slab->mapping, (struct range){ slab->start, slab->end }, block);
+}
+
+static void take_rest(struct gt_scan *scan, struct slab *slab, uint64_t *block)
+{
+	scan_part(scan, slab->mapping, (struct range){ slab->start, slab->end }, block);
+}
+
+static void *work(void *data)
+{
+	struct gt_scan *scan = data;
+	g_autofree uint64_t *buffer = g_malloc(BLOCK_BYTES + 2 * MARGIN_BYTES);
+	for (int index; (index = g_atomic_int_add(&scan->next_slab, 1)) < (int)scan->slabs->len;)
+		scan->take(scan, &g_array_index(scan->slabs, struct slab, index),
+			   buffer + GT_SCAN_MARGIN);
+	return NULL;
+}
+
+static void take_all(struct gt_scan *scan, typeof(scan->take) take)
+{
+	scan->take = take;
+	scan->next_slab = 0;
+	GThread *helper = g_thread_try_new("scan", work, scan, NULL);
+	work(scan);
+	if (helper)
+		g_thread_join(helper);
+}
+
+/* glibc maps each large allocation, such as an array of NumPy's, with a header of its own. */
+static void note_mapped_chunks(struct gt_scan *scan, const struct gt_mapping *mapping)
+{
+	uint64_t header[2];
+	for (uint64_t at = mapping->start;
+	     at < mapping->end && is_touched(scan, at) &&
+	     gt_target_read(scan->target, at, header, sizeof header) && header[0] == 0 &&
+	     header[1] % SMALLEST_PAGE == CHUNK_IS_MAPPED && header[1] > SMALLEST_BUFFER &&
+	     header[1] - CHUNK_IS_MAPPED <= mapping->end - at;
+	     at += header[1] - CHUNK_IS_MAPPED)
+		gt_scan_note_buffer(scan, at, header[1] - CHUNK_IS_MAPPED);
+}
+
+static void add_slabs(struct gt_scan *scan, const struct gt_mapping *mapping)
+{
+	uint64_t end = mapping->start + gt_target_held_bytes(scan->target, mapping);
+	for (uint64_t at = mapping->start; at < end; at += MIN(end - at, SLAB_BYTES)) {
+		struct slab slab = { at, at + MIN(end - at, SLAB_BYTES), mapping, false };
+		g_array_append_val(scan->slabs, slab);
+	}
+	if (end - mapping->start > SLAB_BYTES)
+		note_mapped_chunks(scan, mapping);
+}
+
+static void note_allocation(void *scan, uint64_t start, uint64_t size)
+{
+	gt_scan_note_buffer(scan, start, size);
+}
+
+/* In a heap that is mostly data, the objects that describe the buffers were put off with them. */
+static void note_large_allocations(struct gt_scan *scan)
+{
+	struct gt_arenas *arenas = gt_arenas_new(scan->target);
+	uint64_t put_off = 0;
+	for (unsigned i = 0; i < scan->slabs->len; i++) {
+		const struct slab *slab = &g_array_index(scan->slabs, struct slab, i);
+		const struct gt_mapping *mapping = slab->mapping;
+		put_off = (slab->start == mapping->start ? 0 : put_off) +
+			  slab->is_put_off * (slab->end - slab->start);
+		if (slab->end == mapping->end &&
+		    put_off > MAX(SLAB_BYTES, (mapping->end - mapping->start) / 2))
+			gt_arenas_visit(arenas, mapping->start, SLAB_BYTES, note_allocation, scan);
+	}
+	gt_arenas_free(arenas);
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+	const struct range *left = a, *right = b;
+	return (left->start > right->start) - (left->start < right->start);
+}
+
+/* What the buffers leave of the slabs that were put off. */
+static GArray *remaining_slabs(const struct gt_scan *scan)
+{
+	GArray *rest = g_array_new(FALSE, FALSE, sizeof(struct slab));
+	g_array_sort(scan->buffers, compare_starts);
+	uint64_t covered = 0;
+	for (unsigned i = 0, next = 0; i < scan->slabs->len; i++) {
+		const struct slab *slab = &g_array_index(scan->slabs, struct slab, i);
+		while (slab->is_put_off && covered < slab->end) {
+			struct range buffer = { slab->end, slab->end };
+			if (next < scan->buffers->len &&
+			    g_array_index(scan->buffers, struct range, next).start < slab->end)
+				buffer = g_array_index(scan->buffers, struct range, next++);
+			struct slab part = { MAX(slab->start, covered), buffer.start, slab->mapping,
+					     false };
+			if (part.start < part.end)
+				g_array_append_val(rest, part);
+			covered = MAX(covered, buffer.end);
+		}
+	}
+	return rest;
+}
+
+/* Only where the frames end at its top: a coroutine's stack may lie in the midst of a heap. */
+static GHashTable *find_stacks(const struct gt_target *target, const GPtrArray *samples)
+{
+	GHashTable *stacks = g_hash_table_new(NULL, NULL);
+	gt_each(struct gt_sample, sample, samples) {
+		const struct gt_mapping *mapping = gt_target_mapping(target, sample->stack_start);
+		if (mapping && sample->complete &&
+		    mapping->end - gt_sample_frames_end(sample) < LARGEST_STACK_TOP)
+			g_hash_table_add(stacks, (void *)mapping);
+	}
+	return stacks;
+}
+
+bool gt_target_scan(struct gt_target *target, const GPtrArray *samples, uint64_t lowest,
+		    uint64_t end, gt_scan_visitor visit, void *data, GError **error)
+{
+	if (!target->core && target->memory.pagemap < 0)
+		return gt_fail(error, GT_ERROR_IO, "this kernel has no /proc/%d/pagemap",
+			       target->pid);
+
+	g_autoptr(GArray) slabs = g_array_new(FALSE, FALSE, sizeof(struct slab));
+	g_autoptr(GArray) buffers = g_array_new(FALSE, FALSE, sizeof(struct range));
+	struct gt_scan scan = { target, { lowest, end }, visit,
+				data,	.slabs = slabs,	 .buffers = buffers };
+	g_mutex_init(&scan.visiting);
+	g_autoptr(GHashTable) stacks = find_stacks(target, samples);
+	for (unsigned i = 0; i < target->mappings->len; i++) {
+		const struct gt_mapping *mapping =
+			&g_array_index(target->mappings, struct gt_mapping, i);
+		if (mapping->anonymous && !g_hash_table_contains(stacks, mapping))
+			add_slabs(&scan, mapping);
+	}
+	take_all(&scan, take_first);
+	note_large_allocations(&scan);
+	g_autoptr(GArray) rest = remaining_slabs(&scan);
+	scan.slabs = rest;
+	take_all(&scan, take_rest);
+	g_mutex_clear(&scan.visiting);
+	return true;
+}

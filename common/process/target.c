@@ -1,0 +1,375 @@
+#include "common/process/target.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/freestanding/glob.h"
+#include "common/process/arch.h"
+#include "common/process/core.h"
+#include "common/process/denial.h"
+#include "common/process/procfs.h"
+
+enum {
+	PAGE = 4096,
+	MOST_CACHED_PAGES = 4096,
+};
+
+static bool read_from_file(const struct gt_target *target, uint64_t address, void *out, size_t size)
+{
+	struct gt_image *image = gt_target_image(target, address);
+	size_t file_size = 0;
+	const uint8_t *bytes = image && image->elf ? gt_elf_bytes(image->elf, &file_size) : NULL;
+	GElf_Phdr segment;
+	for (int i = 0; bytes && gelf_getphdr(image->elf->elf, i, &segment); i++) {
+		uint64_t start = image->bias + segment.p_vaddr;
+		uint64_t offset = segment.p_offset + address - start;
+		if (segment.p_type == PT_LOAD && !(segment.p_flags & PF_W) &&
+		    address + size > start && address < start + segment.p_filesz &&
+		    offset < file_size) {
+			memset(out, 0, size);
+			memcpy(out, bytes + offset, MIN(size, file_size - offset));
+			return true;
+		}
+	}
+	return false;
+}
+
+/* What a process has not changed of a file is the same in the file. */
+static size_t copy_from_file(struct gt_target *target, const struct gt_mapping *mapping,
+			     uint64_t address, void *out, size_t size)
+{
+	if (!gt_image_elf(target, mapping->image) || mapping->image->is_rebuilt)
+		return 0;
+	size_t file_size = 0;
+	const uint8_t *bytes = gt_elf_bytes(mapping->image->elf, &file_size);
+	uint64_t offset = mapping->offset + address - mapping->start;
+	if (!bytes || offset >= file_size)
+		return 0;
+	size = MIN(size, mapping->end - address);
+	memset(out, 0, size);
+	memcpy(out, bytes + offset, MIN(size, file_size - offset));
+	return size;
+}
+
+static size_t copy_from_core(struct gt_target *target, uint64_t address, void *out, size_t size)
+{
+	size_t copied = gt_core_copy(target->core, address, out, size);
+	const struct gt_mapping *mapping = copied ? NULL : gt_target_mapping(target, address);
+	return mapping && !mapping->writable ? copy_from_file(target, mapping, address, out, size)
+					     : copied;
+}
+
+static size_t copy_absent(struct gt_target *target, const struct gt_mapping *mapping,
+			  uint64_t address, void *out, size_t size)
+{
+	if (mapping->starts_blank) {
+		memset(out, 0, size);
+		return size;
+	}
+	size_t copied = copy_from_file(target, mapping, address, out, size);
+	if (!copied && mapping->image && mapping->image->is_only_in_memory)
+		return gt_live_memory_copy(&target->memory, address, out, size);
+	return copied;
+}
+
+/* Reading a page that is not resident would allocate it, or bring it in from a file or swap. */
+static size_t copy_from_process(struct gt_target *target, uint64_t address, void *out, size_t size)
+{
+	const struct gt_mapping *mapping = gt_target_mapping(target, address);
+	if (!mapping || mapping->is_device)
+		return 0;
+	uint64_t end = address + MIN(size, mapping->end - address);
+	enum gt_page_state state = gt_live_memory_probe(&target->memory, address, &end);
+	if (state == GT_PAGE_RESIDENT)
+		return gt_live_memory_copy(&target->memory, address, out, end - address);
+	if (state == GT_PAGE_SWAPPED)
+		g_atomic_int_set(&target->met_swap, true);
+	return state == GT_PAGE_ABSENT ? copy_absent(target, mapping, address, out, end - address)
+				       : 0;
+}
+
+uint64_t gt_target_held_bytes(const struct gt_target *target, const struct gt_mapping *mapping)
+{
+	const struct gt_core_segment *dumped =
+		target->core ? gt_core_segment(target->core, mapping->start) : NULL;
+	uint64_t end = dumped ? dumped->start + (dumped->bytes & -GT_WORD) : mapping->end;
+	return CLAMP(end, mapping->start, mapping->end) - mapping->start;
+}
+
+size_t gt_target_copy(const struct gt_target *target, uint64_t address, void *out, size_t size)
+{
+	if (!target->pid)
+		return read_from_file(target, address, out, size) ? size : 0;
+	size_t done = 0;
+	// The cast is for the files, which are opened as they are needed.
+	for (size_t part = 1; part && done < size; done += part)
+		part = (target->core ? copy_from_core : copy_from_process)(
+			(struct gt_target *)target, address + done, (uint8_t *)out + done,
+			size - done);
+	return done;
+}
+
+bool gt_target_read(const struct gt_target *target, uint64_t address, void *out, size_t size)
+{
+	return gt_target_copy(target, address, out, size) == size;
+}
+
+static bool read_afresh(void *target, uint64_t address, void *out, size_t size)
+{
+	return gt_target_read(target, address, out, size);
+}
+
+struct gt_page_copy {
+	uint64_t address;
+	uint8_t bytes[PAGE];
+};
+
+static const struct gt_page_copy *cached_page(struct gt_target *target, uint64_t address)
+{
+	struct gt_page_copy *page = g_hash_table_lookup(target->pages, &address);
+	if (page || !gt_target_mapping(target, address))
+		return page;
+	if (g_hash_table_size(target->pages) >= MOST_CACHED_PAGES)
+		gt_target_forget(target);
+	page = g_new(struct gt_page_copy, 1);
+	page->address = address;
+	if (!target->pid)
+		gt_image_elf(target, gt_target_image(target, address));
+	if (!gt_target_read(target, address, page->bytes, PAGE)) {
+		g_free(page);
+		return NULL;
+	}
+	g_hash_table_add(target->pages, page);
+	return page;
+}
+
+static bool read_cached(void *context, uint64_t address, void *out, size_t size)
+{
+	struct gt_target *target = context;
+	for (size_t done = 0; done < size;) {
+		size_t offset = (address + done) % PAGE, part = MIN(size - done, PAGE - offset);
+		const struct gt_page_copy *page = target->last_page;
+		if (!page || page->address != address + done - offset)
+			page = cached_page(target, address + done - offset);
+		if (!page)
+			return false;
+		target->last_page = page;
+		memcpy((uint8_t *)out + done, page->bytes + offset, part);
+		done += part;
+	}
+	return true;
+}
+
+void gt_target_forget(struct gt_target *target)
+{
+	target->last_page = NULL;
+	g_hash_table_remove_all(target->pages);
+}
+
+static void image_free(void *data)
+{
+	struct gt_image *image = data;
+	dwarf_end(image->dwarf);
+	gt_elf_free(image->elf);
+	gt_elf_free(image->debug);
+	g_free(image->build_id);
+	g_free(image->path);
+	g_free(image);
+}
+
+static struct gt_image *image_for(struct gt_target *target, const struct gt_mapping *mapping,
+				  uint64_t offset, uint64_t inode, const char *path)
+{
+	struct gt_image *image = gt_at(target->images, (int64_t)target->images->len - 1);
+	bool continues = image && image->inode == inode && g_str_equal(image->path, path);
+	if (!continues && offset != 0)
+		return NULL;
+	// Small files from lld map their first page more than once, with no gap in between.
+	if (!continues || (offset == 0 && mapping->start != image->end)) {
+		image = g_new0(struct gt_image, 1);
+		image->path = g_strdup(path);
+		image->inode = inode;
+		image->start = mapping->start;
+		image->first_end = mapping->end;
+		g_ptr_array_add(target->images, image);
+	}
+	image->end = mapping->end;
+	image->has_code |= mapping->executable;
+	return image;
+}
+
+static void add_mapping(struct gt_target *target, char *line)
+{
+	struct gt_mapping mapping = { .start = strtoull(line, &line, 16) };
+	if (*line != '-')
+		return;
+	mapping.end = strtoull(line + 1, &line, 16);
+	if (mapping.end <= mapping.start || strlen(line) < 6 || line[1] != 'r')
+		return;
+	mapping.writable = line[2] == 'w';
+	mapping.executable = line[3] == 'x';
+	bool is_private = line[4] == 'p';
+	mapping.offset = strtoull(line + 5, &line, 16);
+	line += strspn(line, " ");
+	uint64_t inode = mapping.inode = strtoull(line + strcspn(line, " "), &line, 10);
+	const char *path = mapping.name = line + strspn(line, " ");
+	if (is_private && (inode || g_str_equal(path, "[vdso]")))
+		mapping.image = image_for(target, &mapping, mapping.offset, inode, path);
+	else
+		mapping.anonymous = is_private && mapping.writable;
+	mapping.starts_blank = !mapping.image && (!inode || g_str_has_prefix(path, "/memfd:"));
+	mapping.is_device = g_str_has_prefix(path, "[vvar") ||
+			    (GT_MATCHES(path, "/dev/*", "/sys/*", "anon_inode:*", "/dmabuf:*") &&
+			     !GT_MATCHES(path, "/dev/shm/*", "/dev/zero*"));
+
+	if (g_str_equal(path, "[heap]")) {
+		target->heap_start = target->heap_start ? target->heap_start : mapping.start;
+		target->heap_end = mapping.end;
+	}
+
+	// The listing of a running process can repeat a range that changed while it was read.
+	GArray *mappings = target->mappings;
+	if (!mappings->len ||
+	    g_array_index(mappings, struct gt_mapping, mappings->len - 1).end <= mapping.start)
+		g_array_append_val(mappings, mapping);
+}
+
+static int find_live_thread(int pid)
+{
+	g_autoptr(GArray) tids = gt_proc_numbers("%d/task", pid);
+	g_array_prepend_val(tids, pid);
+	for (unsigned i = 0; i < tids->len; i++) {
+		struct gt_proc_stat stat;
+		int tid = g_array_index(tids, int, i);
+		if (gt_proc_stat(pid, tid, &stat) && !strchr("ZX", stat.state))
+			return tid;
+	}
+	return 0;
+}
+
+struct gt_target *gt_target_from_maps(const char *maps, const struct gt_processor *processor)
+{
+	struct gt_target *target = g_new0(struct gt_target, 1);
+	target->processor = processor;
+	target->memory = (struct gt_live_memory){ -1, -1 };
+	target->maps = g_strdup(maps);
+	target->mappings = g_array_new(FALSE, FALSE, sizeof(struct gt_mapping));
+	target->images = g_ptr_array_new_with_free_func(image_free);
+	target->pages = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	target->peek = (struct gt_peek){ read_cached, target };
+	target->afresh = (struct gt_peek){ read_afresh, target };
+	for (char *rest = target->maps, *line; (line = strsep(&rest, "\n"));)
+		add_mapping(target, line);
+	return target;
+}
+
+/* Under `ulimit -s unlimited`, libraries and data files lie below it. */
+static struct gt_image *find_program(const struct gt_target *target)
+{
+	g_autofree char *path = gt_proc_link("%d/exe", target->live_tid);
+	gt_each(struct gt_image, image, target->images)
+		if (image->has_code && g_strcmp0(image->path, path) == 0)
+			return image;
+	return gt_at(target->images, 0);
+}
+
+static bool check_word_size(struct gt_target *target, GError **error)
+{
+	struct gt_elf *program = gt_image_elf(target, target->program);
+	uint64_t word = program && gelf_getclass(program->elf) == ELFCLASS32 ? 4 : 8;
+	return !program || word == target->processor->word ||
+	       gt_fail(error, GT_ERROR_FORMAT,
+		       "process %d is a %d-bit program, which this build cannot read", target->pid,
+		       (int)(8 * word));
+}
+
+bool gt_target_is_alive(const struct gt_target *target)
+{
+	uint64_t end = target->program->start + 1;
+	return gt_live_memory_probe(&target->memory, target->program->start, &end) !=
+	       GT_PAGE_UNREADABLE;
+}
+
+static bool check_readable(struct gt_target *target, GError **error)
+{
+	const struct gt_image *program = target->program;
+	if (program && gt_live_memory_open(&target->memory, target->live_tid) &&
+	    gt_target_is_alive(target))
+		return check_word_size(target, error);
+	if (!find_live_thread(target->pid))
+		return gt_fail(error, GT_ERROR_GONE, "process %d has exited", target->pid);
+	if (target->maps && !program)
+		return gt_fail(error, GT_ERROR_GONE,
+			       "process %d has no memory: it is exiting, or is a kernel thread",
+			       target->pid);
+	struct gt_access access;
+	gt_access_read(target->pid, &access);
+	return gt_access_explain(&access, error);
+}
+
+struct gt_target *gt_target_open_as(int pid, const struct gt_processor *processor, GError **error)
+{
+	int live_tid = find_live_thread(pid);
+	g_autofree char *maps = gt_proc_read("%d/task/%d/maps", pid, live_tid);
+	g_autoptr(gt_target) target = gt_target_from_maps(maps, processor);
+	target->pid = pid;
+	target->live_tid = live_tid;
+	target->program = find_program(target);
+	return check_readable(target, error) ? g_steal_pointer(&target) : NULL;
+}
+
+struct gt_target *gt_target_open(int pid, GError **error)
+{
+	return gt_target_open_as(pid, GT_NATIVE, error);
+}
+
+void gt_target_free(struct gt_target *target)
+{
+	if (!target)
+		return;
+	gt_live_memory_close(&target->memory);
+	g_array_unref(target->mappings);
+	g_ptr_array_unref(target->images);
+	g_hash_table_unref(target->pages);
+	g_clear_pointer(&target->mounts, g_ptr_array_unref);
+	g_clear_pointer(&target->own_mounts, g_ptr_array_unref);
+	g_free(target->maps);
+	g_free(target);
+}
+
+static int compare_address(const void *key, const void *element)
+{
+	uint64_t address = *(const uint64_t *)key;
+	const struct gt_mapping *mapping = element;
+	return (address >= mapping->end) - (address < mapping->start);
+}
+
+const struct gt_mapping *gt_target_mapping(const struct gt_target *target, uint64_t address)
+{
+	return bsearch(&address, target->mappings->data, target->mappings->len,
+		       sizeof(struct gt_mapping), compare_address);
+}
+
+void gt_target_split_mapping(struct gt_target *target, uint64_t address)
+{
+	struct gt_mapping *lower = (struct gt_mapping *)gt_target_mapping(target, address);
+	if (!lower || !lower->anonymous || lower->start == address)
+		return;
+	struct gt_mapping upper = *lower;
+	lower->end = upper.start = address;
+	unsigned index = (unsigned)(lower - &g_array_index(target->mappings, struct gt_mapping, 0));
+	g_array_insert_val(target->mappings, index + 1, upper);
+}
+
+struct gt_image *gt_target_image(const struct gt_target *target, uint64_t address)
+{
+	const struct gt_mapping *mapping = gt_target_mapping(target, address);
+	return mapping ? mapping->image : NULL;
+}
+
+bool gt_target_is_code(const struct gt_target *target, uint64_t address)
+{
+	const struct gt_mapping *mapping = gt_target_mapping(target, address);
+	// qemu-user lists neighbouring segments of a file with the permissions of the first.
+	return mapping && (mapping->executable || (!target->pid && mapping->image));
+}

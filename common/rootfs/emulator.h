@@ -1,0 +1,45 @@
+/* Starting a program of a root file system: directly on this machine, else under qemu-user. */
+#ifndef GT_EMULATOR_H
+#define GT_EMULATOR_H
+#include "common/elf/machine.h"
+#include "common/rootfs/rootfs.h"
+
+struct gt_guest {
+	struct gt_rootfs *root;
+	const char *cpu;    /**< A QEMU model, or NULL for its default. */
+	unsigned page_size; /**< 0 for the default. */
+	/** If the root is this machine: emulate even a native program, with the libraries here. */
+	const char *libraries;
+};
+
+struct gt_launch {
+	char **command, **environment; /**< For gt_child_run() or execve(). */
+	void (*prepare)(void);	       /**< For the child to call before that; may be NULL. */
+	bool sees_our_files;	       /**< For the reason below. */
+};
+
+#define GT_WHY_IT_SEES_OUR_FILES                                                                   \
+	"without seccomp, qemu-user shows this machine's files to a 32-bit stat()"
+
+void gt_launch_clear(struct gt_launch *launch);
+typedef struct gt_launch gt_launch;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_launch, gt_launch_clear)
+
+/** What to start from: our environment on this machine, a bare one in an image. */
+char **gt_guest_environment(const struct gt_rootfs *root);
+
+/** The same, with @p settings, which are NAME=VALUE and may be NULL. */
+char **gt_guest_environment_with(const struct gt_rootfs *root, char **settings);
+
+/** The path in @p root of a program that is named by a path or found on PATH; NULL if none. */
+char *gt_guest_find_program(const struct gt_rootfs *root, const char *name, char **environment);
+
+/**
+ * How to run @p words with @p environment. @p preload, which may be NULL, names one of our guest
+ * libraries, such as "graphtop-agent"; its build for the program's machine is put in LD_PRELOAD.
+ * An image that is a directory is first copied, so that the guest leaves it as it is.
+ */
+bool gt_guest_launch(const struct gt_guest *guest, const char *const *words, char **environment,
+		     const char *preload, struct gt_launch *ret, GError **error);
+
+#endif

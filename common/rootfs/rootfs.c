@@ -1,0 +1,186 @@
+#include "common/rootfs/rootfs.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <fts.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/base/finding.h"
+#include "common/base/text.h"
+#include "common/freestanding/limits.h"
+#include "common/rootfs/unpack.h"
+
+enum {
+	MOST_LINKS = 40 /**< As in Linux. */
+};
+
+struct gt_rootfs *gt_rootfs_local(void)
+{
+	static struct gt_rootfs local = { .directory = "" };
+	return &local;
+}
+
+static bool unpack(struct gt_rootfs *root, const char *source, const char *const *globs,
+		   unsigned partition, GError **error)
+{
+	g_autoptr(gt_scratch) scratch = gt_scratch_new(error);
+	if (!scratch || !gt_unpack(source, globs, partition, scratch->path, error))
+		return false;
+	gt_text_replace(&root->directory, g_strdup(scratch->path));
+	root->scratch = g_steal_pointer(&scratch);
+	return true;
+}
+
+static struct gt_rootfs *open_file(const char *archive, const char *const *globs,
+				   unsigned partition, GError **error)
+{
+	g_autoptr(gt_rootfs) root = g_new0(struct gt_rootfs, 1);
+	root->image = g_strdup(archive);
+	return unpack(root, archive, globs, partition, error) ? g_steal_pointer(&root) : NULL;
+}
+
+struct gt_rootfs *gt_rootfs_open_part(const char *archive, const char *const *globs, GError **error)
+{
+	return open_file(archive, globs, 0, error);
+}
+
+struct gt_rootfs *gt_rootfs_open_partition(const char *disk, unsigned number, GError **error)
+{
+	return open_file(disk, NULL, number, error);
+}
+
+struct gt_rootfs *gt_rootfs_open(const char *image, GError **error)
+{
+	g_autofree char *directory = image ? realpath(image, NULL) : NULL;
+	if (!image || g_strcmp0(directory, "/") == 0)
+		return gt_rootfs_local();
+	if (!directory || !g_file_test(directory, G_FILE_TEST_IS_DIR))
+		return open_file(image, NULL, 0, error);
+	struct gt_rootfs *root = g_new0(struct gt_rootfs, 1);
+	root->image = g_strdup(image);
+	root->directory = g_steal_pointer(&directory);
+	return root;
+}
+
+bool gt_rootfs_make_private(struct gt_rootfs *root, GError **error)
+{
+	return root->scratch || !root->image || unpack(root, root->directory, NULL, 0, error);
+}
+
+void gt_rootfs_free(struct gt_rootfs *root)
+{
+	if (!root || root == gt_rootfs_local())
+		return;
+	gt_scratch_free(root->scratch);
+	g_free(root->image);
+	g_free(root->directory);
+	g_free(root);
+}
+
+/* Walk component by component: openat2() cannot tell the path, and qemu-user lacks it. */
+static char *locate_inside(const char *top, const char *path)
+{
+	size_t top_length = strlen(top);
+	g_autoptr(GString) done = g_string_new(top);
+	g_autoptr(GString) rest = g_string_new(path);
+	for (int links = 0; rest->len;) {
+		size_t length = strcspn(rest->str, "/"), parent_length = done->len;
+		g_autofree char *name = g_strndup(rest->str, length);
+		g_string_erase(rest, 0, (gssize)MIN(length + 1, rest->len));
+		if (g_str_equal(name, "..") && done->len > top_length)
+			g_string_truncate(done, (size_t)(strrchr(done->str, '/') - done->str));
+		if (!*name || g_str_equal(name, ".") || g_str_equal(name, ".."))
+			continue;
+		g_string_append_printf(done, "/%s", name);
+		char target[PATH_MAX];
+		ssize_t size = readlink(done->str, target, sizeof target);
+		if (size < 0 && errno == EINVAL)
+			continue;
+		if (size >= 0 && ++links > MOST_LINKS)
+			errno = ELOOP;
+		if (size < 0 || links > MOST_LINKS)
+			return NULL;
+		g_string_truncate(done, *target == '/' ? top_length : parent_length);
+		g_string_prepend_len(g_string_prepend_c(rest, '/'), target, size);
+	}
+	return g_strdup(done->str);
+}
+
+char *gt_rootfs_locate(const struct gt_rootfs *root, const char *path)
+{
+	if (root->image)
+		return locate_inside(root->directory, path);
+	return access(path, F_OK) == 0 ? g_strdup(path) : NULL;
+}
+
+char *gt_rootfs_resolve(const struct gt_rootfs *root, const char *path)
+{
+	if (!root->image)
+		return realpath(path, NULL);
+	g_autofree char *place = locate_inside(root->directory, path);
+	const char *inside = place ? place + strlen(root->directory) : NULL;
+	return g_strdup(inside && !*inside ? "/" : inside);
+}
+
+bool gt_rootfs_test(const struct gt_rootfs *root, const char *path, GFileTest test)
+{
+	g_autofree char *place = gt_rootfs_locate(root, path);
+	return place && g_file_test(place, test);
+}
+
+char *gt_rootfs_read(const struct gt_rootfs *root, const char *path, size_t *size)
+{
+	g_autofree char *place = gt_rootfs_locate(root, path);
+	struct stat status;
+	char *text = NULL;
+	if (place && stat(place, &status) == 0 && S_ISREG(status.st_mode) &&
+	    status.st_size <= GT_MAX_TEXT_BYTES)
+		g_file_get_contents(place, &text, size, NULL);
+	return text;
+}
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *gt_rootfs_list(const struct gt_rootfs *root, const char *directory, const char *glob)
+{
+	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *place = gt_rootfs_locate(root, directory);
+	g_autoptr(GDir) listing = place ? g_dir_open(place, 0, NULL) : NULL;
+	for (const char *name; listing && (name = g_dir_read_name(listing));)
+		if (fnmatch(glob, name, 0) == 0)
+			g_ptr_array_add(paths, g_build_filename(directory, name, NULL));
+	g_ptr_array_sort(paths, by_name);
+	return paths;
+}
+
+GPtrArray *gt_rootfs_walk(const struct gt_rootfs *root, const char *top, GPtrArray *gaps)
+{
+	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *place = gt_rootfs_locate(root, top);
+	FTS *tree = place ? fts_open((char *[]){ place, NULL },
+				     FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_XDEV, NULL)
+			  : NULL;
+	if (!tree)
+		return paths;
+	for (FTSENT *entry; (entry = fts_read(tree));) {
+		const char *path = entry->fts_path + strlen(root->directory);
+		if (entry->fts_info == FTS_F)
+			g_ptr_array_add(paths, g_strdup(path));
+		else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_NS)
+			gt_gap_add(gaps, path, g_strerror(entry->fts_errno),
+				   "Check as a user who may read it.");
+		else if (entry->fts_info == FTS_D && entry->fts_level > 0 &&
+			 entry->fts_dev != entry->fts_parent->fts_dev)
+			gt_gap_add(gaps, path, "another file system is mounted there",
+				   "Check it by its own name.");
+	}
+	fts_close(tree);
+	g_ptr_array_sort(paths, by_name);
+	return paths;
+}

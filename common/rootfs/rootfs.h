@@ -1,0 +1,54 @@
+/*
+ * A root file system: this machine's, a directory, or an image unpacked into a private directory.
+ * Paths are as a program running there would give them, and never lead outside.
+ */
+#ifndef GT_ROOTFS_ROOTFS_H
+#define GT_ROOTFS_ROOTFS_H
+#include "common/base/base.h"
+#include "common/base/scratch.h"
+
+struct gt_rootfs {
+	char *image;		    /**< As the user named it; NULL for this machine. */
+	char *directory;	    /**< Where "/" is; empty for this machine. */
+	struct gt_scratch *scratch; /**< If the directory is our own copy. */
+};
+
+/** This machine's. Never freed. */
+struct gt_rootfs *gt_rootfs_local(void);
+
+/** A directory, an archive, a file system or a disk, compressed or not; this machine for NULL. */
+struct gt_rootfs *gt_rootfs_open(const char *image, GError **error);
+struct gt_rootfs *gt_rootfs_open_partition(const char *disk, unsigned number, GError **error);
+
+/** Only those files of an archive whose paths match one of the NULL-terminated @p globs. */
+struct gt_rootfs *gt_rootfs_open_part(const char *archive, const char *const *globs,
+				      GError **error);
+
+void gt_rootfs_free(struct gt_rootfs *root);
+typedef struct gt_rootfs gt_rootfs;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_rootfs, gt_rootfs_free)
+
+/** Copy a directory to where programs can run in it, with links that the kernel keeps inside. */
+bool gt_rootfs_make_private(struct gt_rootfs *root, GError **error);
+
+/** Like realpath(), inside the root: NULL with errno set if there is no such file. */
+char *gt_rootfs_resolve(const struct gt_rootfs *root, const char *path);
+
+/** The path by which this process can open @p path, or NULL with errno set. */
+char *gt_rootfs_locate(const struct gt_rootfs *root, const char *path);
+
+bool gt_rootfs_test(const struct gt_rootfs *root, const char *path, GFileTest test);
+
+/** A regular file of up to GT_MAX_TEXT_BYTES, or NULL. @p size may be NULL. */
+char *gt_rootfs_read(const struct gt_rootfs *root, const char *path, size_t *size);
+
+/** The paths of the entries of @p directory whose names match @p glob, sorted. */
+GPtrArray *gt_rootfs_list(const struct gt_rootfs *root, const char *directory, const char *glob);
+
+/**
+ * The paths of all regular files at or under @p top, sorted. Links below it are not followed.
+ * A directory that may not be read, or is another file system, is added to @p gaps by its path.
+ */
+GPtrArray *gt_rootfs_walk(const struct gt_rootfs *root, const char *top, GPtrArray *gaps);
+
+#endif

@@ -1,0 +1,159 @@
+#include "common/rootfs/tree.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/base/text.h"
+#include "common/freestanding/limits.h"
+
+enum {
+	HOLE_BYTES = 4096 /**< So many zeros are not written. */
+};
+
+static bool cannot_make(const struct gt_tree *tree, const char *path, GError **error)
+{
+	return gt_fail(error, GT_ERROR_IO, "cannot unpack %.200s from %s: %s", path,
+		       tree->root.image, g_strerror(errno));
+}
+
+static bool is_within_limits(const struct gt_tree *tree, int64_t more_bytes, GError **error)
+{
+	if (tree->entries > GT_MAX_IMAGE_ENTRIES)
+		return gt_fail(error, GT_ERROR_FORMAT, "%s holds more than the limit of %d files",
+			       tree->root.image, GT_MAX_IMAGE_ENTRIES);
+	if (more_bytes > ((int64_t)GT_MAX_IMAGE_GIB << 30) - tree->bytes)
+		return gt_fail(error, GT_ERROR_FORMAT, "%s unpacks past the limit of %d GiB",
+			       tree->root.image, GT_MAX_IMAGE_GIB);
+	return true;
+}
+
+/* Where the absolute and tidy @p path is, made if need be. */
+static char *make_directory(struct gt_tree *tree, const char *path)
+{
+	char *place = gt_rootfs_locate(&tree->root, path);
+	if (place || errno != ENOENT || g_str_equal(path, "/"))
+		return place;
+	g_autofree char *parent = g_path_get_dirname(path);
+	g_autofree char *parent_place = make_directory(tree, parent);
+	if (!parent_place)
+		return NULL;
+	tree->entries++;
+	place = g_build_filename(parent_place, gt_text_basename(path), NULL);
+	if (mkdir(place, 0755) != 0)
+		g_clear_pointer(&place, g_free);
+	return place;
+}
+
+/* Where a new entry goes. No component of the result is a link. */
+static char *make_room(struct gt_tree *tree, const char *path, GError **error)
+{
+	g_autofree char *tidy = g_canonicalize_filename(path, "/");
+	g_autofree char *parent = g_path_get_dirname(tidy + (tidy[1] == '/'));
+	tree->entries++;
+	if (!is_within_limits(tree, 0, error))
+		return NULL;
+	errno = ENAMETOOLONG;
+	g_autofree char *parent_place =
+		strlen(tidy) < PATH_MAX ? make_directory(tree, parent) : NULL;
+	if (!parent_place) {
+		cannot_make(tree, path, error);
+		return NULL;
+	}
+	char *place = g_strconcat(parent_place, "/", gt_text_basename(tidy), NULL);
+	unlink(place);
+	return place;
+}
+
+bool gt_tree_add_directory(struct gt_tree *tree, const char *path, GError **error)
+{
+	g_autofree char *inside = g_strconcat(path, "/-", NULL);
+	g_autofree char *tidy = g_canonicalize_filename(path, "/");
+	g_autofree char *existing = gt_rootfs_locate(&tree->root, tidy);
+	g_autofree char *place = existing ? NULL : make_room(tree, inside, error);
+	return existing || place;
+}
+
+/*
+ * A target that first climbs no higher than the top and then only descends cannot leave, whatever
+ * links it passes. A ".." in the middle is taken lexically to get that form.
+ */
+static char *confined_target(const char *directory, const char *target)
+{
+	if (*target != '/' && !strstr(target, ".."))
+		return g_strdup(target);
+	g_autofree char *absolute = g_canonicalize_filename(target, *directory ? directory : "/");
+	GString *relative = g_string_new(NULL);
+	for (const char *at = directory; *at; at++)
+		g_string_append(relative, *at == '/' ? "../" : "");
+	g_string_append(relative, absolute + strspn(absolute, "/"));
+	return g_string_free(relative->len ? relative : g_string_append_c(relative, '.'), FALSE);
+}
+
+bool gt_tree_add_symlink(struct gt_tree *tree, const char *path, const char *target, GError **error)
+{
+	g_autofree char *place = make_room(tree, path, error);
+	if (!place)
+		return false;
+	const char *inside = place + strlen(tree->root.directory);
+	g_autofree char *directory = g_strndup(inside, (size_t)(strrchr(inside, '/') - inside));
+	g_autofree char *confined = confined_target(directory, target);
+	return symlink(confined, place) == 0 || cannot_make(tree, path, error);
+}
+
+bool gt_tree_add_hard_link(struct gt_tree *tree, const char *path, const char *original,
+			   GError **error)
+{
+	g_autofree char *place = make_room(tree, path, error);
+	g_autofree char *original_place = gt_rootfs_locate(&tree->root, original);
+	// The original may be a device, which is left out.
+	return place && (!original_place || link(original_place, place) == 0 ||
+			 cannot_make(tree, path, error));
+}
+
+static int set_size(const struct gt_tree *tree, const char *path, int fd, int64_t size,
+		    GError **error)
+{
+	if (fd >= 0 && ftruncate(fd, MAX(size, 0)) == 0)
+		return fd;
+	cannot_make(tree, path, error);
+	gt_close_guard(&fd);
+	return -1;
+}
+
+int gt_tree_add_file(struct gt_tree *tree, const char *path, unsigned mode, int64_t size,
+		     GError **error)
+{
+	g_autofree char *place =
+		is_within_limits(tree, size, error) ? make_room(tree, path, error) : NULL;
+	if (!place)
+		return -1;
+	int fd = open(place, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, (mode & 0755) | 0600);
+	return set_size(tree, path, fd, size, error);
+}
+
+int gt_tree_reopen_file(struct gt_tree *tree, const char *path, int64_t size, GError **error)
+{
+	if (!is_within_limits(tree, size, error))
+		return -1;
+	g_autofree char *place = gt_rootfs_locate(&tree->root, path);
+	return set_size(tree, path, place ? open(place, O_WRONLY | O_TRUNC | O_CLOEXEC) : -1, size,
+			error);
+}
+
+bool gt_tree_write(struct gt_tree *tree, int fd, const void *bytes, size_t size, int64_t offset,
+		   GError **error)
+{
+	if (!is_within_limits(tree, (int64_t)size, error))
+		return false;
+	tree->bytes += (int64_t)size;
+	const char *text = bytes;
+	if (size >= HOLE_BYTES && !*text && memcmp(text, text + 1, size - 1) == 0)
+		return true;
+	errno = ENOSPC; // what a short write means
+	return pwrite(fd, bytes, size, offset) == (ssize_t)size ||
+	       gt_fail(error, GT_ERROR_IO, "cannot unpack %s under %s: %s", tree->root.image,
+		       g_get_tmp_dir(), g_strerror(errno));
+}

@@ -1,0 +1,25 @@
+/* Writing an untrusted tree of files so that nothing lands, or points, outside its directory. */
+#ifndef GT_TREE_H
+#define GT_TREE_H
+#include "common/rootfs/rootfs.h"
+
+struct gt_tree {
+	struct gt_rootfs root; /**< Its `image` names the source in errors. */
+	int64_t bytes, entries;
+};
+
+/* These make the directories above @p path, and replace a file or link that is there. */
+bool gt_tree_add_directory(struct gt_tree *tree, const char *path, GError **error);
+bool gt_tree_add_symlink(struct gt_tree *tree, const char *path, const char *target,
+			 GError **error);
+bool gt_tree_add_hard_link(struct gt_tree *tree, const char *path, const char *original,
+			   GError **error);
+
+/** An empty file of @p size bytes, for gt_tree_write() to fill. The caller closes it; -1 if not. */
+int gt_tree_add_file(struct gt_tree *tree, const char *path, unsigned mode, int64_t size,
+		     GError **error);
+int gt_tree_reopen_file(struct gt_tree *tree, const char *path, int64_t size, GError **error);
+bool gt_tree_write(struct gt_tree *tree, int fd, const void *bytes, size_t size, int64_t offset,
+		   GError **error);
+
+#endif

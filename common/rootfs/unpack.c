@@ -1,0 +1,218 @@
+#include "common/rootfs/unpack.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <locale.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/freestanding/glob.h"
+#include "common/rootfs/volume.h"
+
+typedef struct archive archive;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(archive, archive_read_free)
+
+static bool cannot_read(struct gt_tree *tree, struct archive *reader, GError **error)
+{
+	const char *why = archive_error_string(reader);
+	if (archive_errno(reader) == EACCES)
+		return gt_fail(error, GT_ERROR_IO, "cannot read %s: %s", tree->root.image,
+			       g_strerror(EACCES));
+	return gt_fail(error, GT_ERROR_FORMAT, "%s is truncated or damaged%s%s", tree->root.image,
+		       why && *why ? ": " : "", why ? why : "");
+}
+
+static bool copy_data(struct gt_tree *tree, struct archive *reader, int fd, GError **error)
+{
+	for (;;) {
+		const void *block;
+		size_t size;
+		la_int64_t offset;
+		int result = archive_read_data_block(reader, &block, &size, &offset);
+		if (result != ARCHIVE_OK)
+			return result == ARCHIVE_EOF || cannot_read(tree, reader, error);
+		if (!gt_tree_write(tree, fd, block, size, offset, error))
+			return false;
+	}
+}
+
+static bool copy_file(struct gt_tree *tree, struct archive *reader, struct archive_entry *entry,
+		      const char *path, GError **error)
+{
+	gt_autofd int fd = gt_tree_add_file(tree, path, archive_entry_perm(entry),
+					    archive_entry_size(entry), error);
+	return fd >= 0 && copy_data(tree, reader, fd, error);
+}
+
+/* In a cpio archive, the contents come with a file's last name. */
+static bool copy_hard_link(struct gt_tree *tree, struct archive *reader,
+			   struct archive_entry *entry, const char *path, GError **error)
+{
+	if (!gt_tree_add_hard_link(tree, path, archive_entry_hardlink(entry), error))
+		return false;
+	if (archive_entry_size(entry) <= 0)
+		return true;
+	gt_autofd int fd = gt_tree_reopen_file(tree, path, archive_entry_size(entry), error);
+	return fd >= 0 && copy_data(tree, reader, fd, error);
+}
+
+static bool copy_entry(struct gt_tree *tree, struct archive *reader, struct archive_entry *entry,
+		       const char *path, GError **error)
+{
+	if (archive_entry_hardlink(entry))
+		return copy_hard_link(tree, reader, entry, path, error);
+	if (archive_entry_symlink(entry))
+		return gt_tree_add_symlink(tree, path, archive_entry_symlink(entry), error);
+	if (archive_entry_filetype(entry) == AE_IFDIR)
+		return gt_tree_add_directory(tree, path, error);
+	return archive_entry_filetype(entry) != AE_IFREG ||
+	       copy_file(tree, reader, entry, path, error);
+}
+
+static bool open_file(struct gt_tree *tree, struct archive *reader, GError **error)
+{
+	archive_read_support_filter_all(reader);
+	return archive_read_open_filename(reader, tree->root.image, 1 << 20) == ARCHIVE_OK ||
+	       cannot_read(tree, reader, error);
+}
+
+static struct archive *archive_reader_new(void)
+{
+	struct archive *reader = archive_read_new();
+	archive_read_support_format_tar(reader);
+	archive_read_support_format_cpio(reader);
+	archive_read_support_format_zip_seekable(reader);
+	return reader;
+}
+
+static bool copy_archive(struct gt_tree *tree, const char *const *globs, GError **error)
+{
+	g_autoptr(archive) reader = archive_reader_new();
+	if (!open_file(tree, reader, error))
+		return false;
+	for (struct archive_entry *entry;;) {
+		int result = archive_read_next_header(reader, &entry);
+		if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
+			return result == ARCHIVE_EOF || cannot_read(tree, reader, error);
+		const char *path = archive_entry_pathname(entry);
+		if (!path)
+			return cannot_read(tree, reader, error);
+		if ((!globs || gt_glob_matches(path, globs)) &&
+		    !copy_entry(tree, reader, entry, path, error))
+			return false;
+	}
+}
+
+static bool refuse_unknown(const struct gt_tree *tree, const char *path, GError **error)
+{
+	char head[32] = "";
+	gt_autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t length = read(fd, head, sizeof head - 1);
+	if (length < 0)
+		return gt_fail(error, GT_ERROR_IO, "cannot read %s: %s", tree->root.image,
+			       g_strerror(fd < 0 ? EACCES : errno));
+	const char *kind = !length ? "empty"
+			   : GT_MATCHES(head, "QFI\xfb*")
+				   ? "a qcow2 image; make it raw with qemu-img convert"
+			   : GT_MATCHES(head, ":\xff&\xed*")
+				   ? "an Android sparse image; expand it with simg2img"
+			   : GT_MATCHES(head, "version https://git-lfs*")
+				   ? "a Git LFS pointer; run `git lfs pull`"
+				   : "no archive, file system or disk image, or is truncated";
+	return gt_fail(error, GT_ERROR_FORMAT, "%s is %s", tree->root.image, kind);
+}
+
+/* Disks are read in no order, so a compressed one is first expanded, with holes for its zeros. */
+static bool copy_packed_disk(struct gt_tree *tree, struct archive *reader, unsigned partition,
+			     GError **error)
+{
+	g_autoptr(gt_scratch) scratch = gt_scratch_new(error);
+	if (!scratch)
+		return false;
+	struct gt_tree holder = { .root = { tree->root.image, scratch->path, NULL } };
+	gt_autofd int fd = gt_tree_add_file(&holder, "disk", 0600, 0, error);
+	g_autofree char *path = g_build_filename(scratch->path, "disk", NULL);
+	if (fd < 0 || !copy_data(&holder, reader, fd, error))
+		return false;
+	if (ftruncate(fd, holder.bytes) != 0)
+		return gt_fail(error, GT_ERROR_IO, "cannot expand %s: %s", tree->root.image,
+			       g_strerror(errno));
+	return gt_is_disk(path) ? gt_disk_unpack(path, partition, tree, error)
+				: refuse_unknown(tree, path, error);
+}
+
+static bool copy_image(struct gt_tree *tree, unsigned partition, GError **error)
+{
+	const char *source = tree->root.image;
+	if (gt_is_disk(source))
+		return gt_disk_unpack(source, partition, tree, error);
+	// A disk that starts with zeros passes for an archive with no entries.
+	g_autoptr(archive) reader = archive_reader_new();
+	struct archive_entry *entry;
+	if (open_file(tree, reader, NULL) &&
+	    archive_read_next_header(reader, &entry) >= ARCHIVE_WARN &&
+	    archive_file_count(reader)) {
+		if (GT_MATCHES(archive_entry_pathname(entry), "*.img", "*.wic", "*.raw") &&
+		    archive_format(reader) == ARCHIVE_FORMAT_ZIP)
+			return copy_packed_disk(tree, reader, partition, error);
+		return partition ? gt_fail(error, GT_ERROR_FORMAT, "%s has no partitions", source)
+				 : copy_archive(tree, NULL, error);
+	}
+	g_autoptr(archive) raw = archive_read_new();
+	archive_read_support_format_raw(raw);
+	archive_read_support_format_empty(raw);
+	if (!open_file(tree, raw, error))
+		return false;
+	if (archive_filter_count(raw) < 2)
+		return refuse_unknown(tree, source, error);
+	return archive_read_next_header(raw, &entry) == ARCHIVE_OK
+		       ? copy_packed_disk(tree, raw, partition, error)
+		       : cannot_read(tree, raw, error);
+}
+
+/* What this user may not read is left out: a root file system has a few such files. */
+static bool copy_directory(struct gt_tree *tree, GError **error)
+{
+	g_autoptr(archive) reader = archive_read_disk_new();
+	archive_read_disk_set_behavior(
+		reader, ARCHIVE_READDISK_NO_TRAVERSE_MOUNTS | ARCHIVE_READDISK_NO_XATTR |
+				ARCHIVE_READDISK_NO_ACL | ARCHIVE_READDISK_NO_FFLAGS);
+	if (archive_read_disk_open(reader, tree->root.image) != ARCHIVE_OK)
+		return cannot_read(tree, reader, error);
+	for (struct archive_entry *entry;;) {
+		int result = archive_read_next_header(reader, &entry);
+		if (result == ARCHIVE_FAILED)
+			continue;
+		if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
+			return result == ARCHIVE_EOF || cannot_read(tree, reader, error);
+		const char *path = archive_entry_pathname(entry);
+		if (!archive_entry_symlink(entry) && access(path, R_OK) != 0)
+			continue;
+		archive_read_disk_descend(reader);
+		if (!copy_entry(tree, reader, entry, path + strlen(tree->root.image), error))
+			return false;
+	}
+}
+
+bool gt_unpack(const char *source, const char *const *globs, unsigned partition,
+	       const char *destination, GError **error)
+{
+	struct gt_tree tree = { .root = { (char *)source, (char *)destination, NULL } };
+	struct stat status;
+	if (stat(source, &status) != 0)
+		return gt_fail(error, GT_ERROR_IO, "cannot open %s: %s", source, g_strerror(errno));
+	if (S_ISDIR(status.st_mode))
+		return copy_directory(&tree, error);
+	if (!S_ISREG(status.st_mode))
+		return gt_fail(error, GT_ERROR_FORMAT, "%s is not a regular file", source);
+	// libarchive converts names to the locale's encoding, and loses those that do not fit.
+	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
+	bool is_copied =
+		globs ? copy_archive(&tree, globs, error) : copy_image(&tree, partition, error);
+	uselocale(before);
+	if (utf8)
+		freelocale(utf8);
+	return is_copied;
+}

@@ -1,0 +1,30 @@
+/* A file system inside a file, read without mounting it. */
+#ifndef GT_VOLUME_H
+#define GT_VOLUME_H
+#include "common/rootfs/tree.h"
+
+struct gt_volume {
+	const char *name; /**< For errors. */
+	const char *path;
+	int fd;
+	int64_t offset, size;
+};
+
+struct gt_file_system {
+	const char *types; /**< A glob for libblkid's names. */
+	bool (*has)(const struct gt_volume *volume, const char *path);
+	bool (*unpack)(const struct gt_volume *volume, struct gt_tree *tree, GError **error);
+};
+
+extern const struct gt_file_system gt_ext4, gt_squashfs;
+
+/** Whether @p path holds a file system or a partition table of any kind. */
+bool gt_is_disk(const char *path);
+
+/** Unpack its file system: that of partition number @p partition, or with 0 the only root. */
+bool gt_disk_unpack(const char *path, unsigned partition, struct gt_tree *tree, GError **error);
+
+/** Fails, saying that it is truncated, unless @p volume has @p bytes. */
+bool gt_volume_holds(const struct gt_volume *volume, uint64_t bytes, GError **error);
+
+#endif

@@ -1,0 +1,213 @@
+#include "inspector/analyze/explain/backtrace_notes.h"
+
+#include <inttypes.h>
+
+#include "common/base/text.h"
+#include "inspector/analyze/explain/words.h"
+
+enum {
+	MOST_NAMED = 3
+};
+
+#define WAITS(kind) (1U << GT_WAIT_##kind)
+#define PARKED (WAITS(CONDITION) | WAITS(UNKNOWN) | WAITS(EVENTS) | WAITS(SLEEP))
+#define ANY_WAIT UINT_MAX
+
+struct sign {
+	const char *id; /**< Scripts match on this: never rename one. */
+	unsigned waits;
+	const char *functions[6]; /**< One of them has to be on the stack, if any is given. */
+	const char *meaning, *advice;
+};
+
+/* The first that fits a thread is its sign, and earlier ones lead the report. */
+static const struct sign signs[] = {
+	{ "backtrace-crash",
+	  ANY_WAIT,
+	  { "abort", "__GI_abort", "__assert_fail", "*LogMessageFatal*" },
+	  "a crash, not a wait",
+	  "Read the last lines that the program printed. Start it with `graphtop run` to record "
+	  "the step that fails." },
+	{ "backtrace-lock",
+	  WAITS(MUTEX),
+	  { NULL },
+	  "a wait for a lock that another thread holds",
+	  "Run `graphtop why PID`, which reads who owns a pthread mutex. If the process was "
+	  "forked, the owner may have stayed in the parent." },
+	{ "backtrace-input",
+	  PARKED | WAITS(FILE) | WAITS(SOCKET) | WAITS(PYTHON_LOCK),
+	  { "*IteratorGetNext*", "*IteratorResource::GetNext" },
+	  "a wait for the input pipeline",
+	  "Run `graphtop why PID`, which follows the pipeline to the stage that delivers "
+	  "nothing." },
+	{ "backtrace-python-op",
+	  ~WAITS(NONE),
+	  { "*PyFuncOp::Compute", "*DoCallPyFunc" },
+	  "a Python function that blocks inside a step",
+	  "Run `graphtop stacks PID` for its Python frames, and `graphtop why PID` for what it "
+	  "waits for." },
+	{ "backtrace-cluster-start",
+	  PARKED,
+	  { "*Master::CreateSession", "*Master::ListDevices", "*DeviceFinder::*",
+	    "TFE_ContextSetServerDef*", "TFE_EnableCollectiveOps" },
+	  "a wait for the other tasks of the cluster to answer, before any step",
+	  "See that every task in the cluster's definition has been started. `graphtop collect`, "
+	  "then `graphtop why`, names the one that is missing." },
+	{ "backtrace-distributed-step",
+	  PARKED,
+	  { "*Master::RunStep", "*Master::RunCallable", "*GrpcSession::Run*" },
+	  "a wait for a distributed step, whose cause is usually in another process",
+	  "Capture all tasks while it hangs: `graphtop why PID` on one host, or `graphtop collect "
+	  "--ssh HOSTS -o DIR` and `graphtop why DIR` on several." },
+	{ "backtrace-step",
+	  PARKED,
+	  { "*DirectSession::*Run*", "*DirectSession::WaitForNotification", "TFE_*Execute*",
+	    "*::EagerExecute", "*KernelAndDevice*::Run" },
+	  "a wait for a step, such as one that is pending on a queue, a collective or a slow "
+	  "kernel",
+	  "Run `graphtop why PID` while it hangs. A pending node holds no thread, so no backtrace "
+	  "shows it." },
+	{ "backtrace-gil",
+	  WAITS(GIL),
+	  { NULL },
+	  "a wait for Python's global lock, which is normal unless its holder is stuck",
+	  "Run `graphtop why PID`, which finds the holder and watches whether it moves." },
+	{ "backtrace-io",
+	  WAITS(FILE) | WAITS(SOCKET) | WAITS(CHILD),
+	  { NULL },
+	  "a wait for a file, a connection or a child process",
+	  "Run `graphtop why PID`, which names the file or the process at the other end." },
+	{ "backtrace-thread",
+	  WAITS(JOIN) | WAITS(PYTHON_LOCK) | WAITS(CONDITION),
+	  { NULL },
+	  "a wait for another thread",
+	  "Run `graphtop stacks PID` for every thread's Python frames, and `graphtop why PID` for "
+	  "who waits for whom." },
+	{ "backtrace-computing",
+	  WAITS(NONE),
+	  { NULL },
+	  "a thread that computes, and no wait",
+	  "Run `graphtop why --watch 30 PID`, which tells a slow step from an endless one." },
+	{ "backtrace-idle",
+	  ANY_WAIT,
+	  { NULL },
+	  "no step, and no wait that is a sign of trouble",
+	  "If this is a server or an idle worker, the cause is elsewhere: capture every task with "
+	  "`graphtop collect`. Otherwise run `graphtop why PID`." },
+};
+
+bool gt_process_is_backtrace(const struct gt_process *process)
+{
+	return g_strcmp0(process->source, "backtrace") == 0;
+}
+
+static const char *function_of(const struct gt_process *process, const struct gt_thread *thread,
+			       const struct sign *sign)
+{
+	const struct gt_stack *stack = gt_at(process->stacks, thread->stack);
+	for (unsigned i = stack ? stack->frames->len : 0; i-- > 0;) {
+		const struct gt_frame *frame = stack->frames->pdata[i];
+		if (gt_glob_matches(frame->function, sign->functions))
+			return frame->function;
+	}
+	return NULL;
+}
+
+static const struct sign *sign_of(const struct gt_process *process, const struct gt_thread *thread)
+{
+	const struct sign *idle = &signs[G_N_ELEMENTS(signs) - 1];
+	if (process->fatal_signal && process->threads->len == 1)
+		return signs;
+	bool waits_by_design =
+		thread->wait == GT_WAIT_WORK || thread->wait == GT_WAIT_SERVER ||
+		(thread->role == GT_ROLE_HELPER && (WAITS(JOIN) | PARKED) & 1U << thread->wait);
+	for (const struct sign *sign = signs; sign != idle; sign++)
+		if (sign->waits & 1U << thread->wait &&
+		    (*sign->functions ? function_of(process, thread, sign) != NULL
+				      : !waits_by_design))
+			return sign;
+	return idle;
+}
+
+static char *place_of(const struct gt_process *process, const struct gt_thread *thread,
+		      const struct sign *sign)
+{
+	const char *function = function_of(process, thread, sign);
+	if (function && thread->entry && GT_MATCHES(sign->id, "*-step", "*-start"))
+		function = thread->entry;
+	if (function)
+		return g_strconcat("in ", gt_words_function(function), NULL);
+	if (thread->wait == GT_WAIT_WORK)
+		return g_strdup("idle in a thread pool");
+	if (thread->wait == GT_WAIT_SERVER)
+		return g_strdup("in server.join()");
+	if (thread->role == GT_ROLE_HELPER && sign == &signs[G_N_ELEMENTS(signs) - 1])
+		return g_strdup("in the background of the runtime");
+	const struct gt_stack *stack = gt_at(process->stacks, thread->stack);
+	for (unsigned i = 0; stack && i < stack->frames->len; i++) {
+		const struct gt_frame *frame = stack->frames->pdata[i];
+		bool is_wrapper =
+			gt_is_system_frame(frame) || GT_MATCHES(frame->function, "__*", "*futex*",
+								"syscall", "lll_*", "pthread_*");
+		if (frame->function && !is_wrapper)
+			return g_strconcat("in ", gt_words_function(frame->function), NULL);
+	}
+	return thread->syscall ? g_strdup_printf("in %s()", thread->syscall)
+			       : g_strdup("in code without symbols");
+}
+
+static void add_places(struct gt_finding *finding, const struct gt_process *process,
+		       const GPtrArray *threads, const struct sign *sign)
+{
+	g_autoptr(GPtrArray) places = g_ptr_array_new();
+	g_autoptr(GHashTable) tids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+							   (GDestroyNotify)g_ptr_array_unref);
+	gt_each(struct gt_thread, thread, threads) {
+		g_autofree char *place = place_of(process, thread, sign);
+		GPtrArray *there = g_hash_table_lookup(tids, place);
+		if (!there) {
+			there = g_ptr_array_new_with_free_func(g_free);
+			g_ptr_array_add(places, place);
+			g_hash_table_insert(tids, g_steal_pointer(&place), there);
+		}
+		g_ptr_array_insert(there, thread->tid == process->pid ? 0 : -1,
+				   g_strdup_printf("%" PRId64 "%s", thread->tid,
+						   thread->tid == process->pid ? " (main)" : ""));
+	}
+	gt_each(char, place, places) {
+		const GPtrArray *there = g_hash_table_lookup(tids, place);
+		g_autofree char *list = gt_text_list(there, MOST_NAMED);
+		if (process->threads->len == 1)
+			gt_finding_add_evidence(finding, "The thread is %s.", place);
+		else if (there->len > MOST_NAMED)
+			gt_finding_add_evidence(finding, "%u threads are %s.", there->len, place);
+		else
+			gt_finding_add_evidence(
+				finding, there->len > 1 ? "Threads %s are %s." : "Thread %s is %s.",
+				list, place);
+	}
+}
+
+void gt_backtrace_notes_add(const struct gt_process *process, GPtrArray *findings)
+{
+	GPtrArray *threads[G_N_ELEMENTS(signs)];
+	for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+		threads[i] = g_ptr_array_new();
+	gt_each(struct gt_thread, thread, process->threads)
+		g_ptr_array_add(threads[sign_of(process, thread) - signs], thread);
+	for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
+		g_autoptr(GPtrArray) these = threads[i];
+		bool is_signalled = i == 0 && process->fatal_signal;
+		if (!these->len && !is_signalled)
+			continue;
+		struct gt_finding *finding =
+			gt_finding_say(signs[i].id, GT_SEVERITY_NOTE, g_strdup(signs[i].advice),
+				       "the backtrace shows %s.", signs[i].meaning);
+		finding->path = g_strdup(process->host);
+		if (is_signalled)
+			gt_finding_add_evidence(finding, "The process got %s.",
+						process->fatal_signal);
+		add_places(finding, process, these, &signs[i]);
+		g_ptr_array_add(findings, finding);
+	}
+}

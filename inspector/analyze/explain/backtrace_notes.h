@@ -1,0 +1,12 @@
+/* What stacks alone tell: the kind of each wait, but not its cause, nor whether it lasts. */
+#ifndef GT_EXPLAIN_BACKTRACE_NOTES_H
+#define GT_EXPLAIN_BACKTRACE_NOTES_H
+#include "inspector/model/snapshot.h"
+
+/** Whether all that is known of @p process is a backtrace. */
+bool gt_process_is_backtrace(const struct gt_process *process);
+
+/** Append a note for each kind of wait in @p process, the most telling first. */
+void gt_backtrace_notes_add(const struct gt_process *process, GPtrArray *findings);
+
+#endif

@@ -1,0 +1,318 @@
+#include "inspector/analyze/explain/groups.h"
+
+#include <string.h>
+
+#include "common/base/text.h"
+#include "inspector/analyze/explain/backtrace_notes.h"
+#include "inspector/analyze/explain/chain.h"
+#include "inspector/analyze/explain/words.h"
+
+enum {
+	MOST_RANGES = 4,
+	MOST_CONTRASTED = 2,
+	ODD_BELOW_ONE_IN = 4, /**< Of the majority's number. */
+};
+
+struct crowd {
+	GPtrArray *groups;
+	GHashTable *by_likeness;
+};
+
+static void group_free(void *data)
+{
+	struct gt_group *group = data;
+	g_free(group->job);
+	g_free(group->rest);
+	g_free(group->place);
+	g_clear_pointer(&group->tasks, g_ptr_array_unref);
+	g_free(group);
+}
+
+static struct gt_group *group_new(const char *verb, char *rest)
+{
+	struct gt_group *group = g_new0(struct gt_group, 1);
+	group->verb = verb;
+	group->rest = rest;
+	return group;
+}
+
+static const char *index_of(const char *task)
+{
+	const char *index = task && g_str_has_prefix(task, "/job:") ? strstr(task, "/task:") : NULL;
+	return index ? index + strlen("/task:") : NULL;
+}
+
+/* Takes over @p like, which says what @p fellow does. */
+static void join(struct crowd *crowd, struct gt_group_task fellow, struct gt_group *like)
+{
+	if (index_of(fellow.task)) {
+		const char *job = fellow.task + strlen("/job:");
+		like->job = g_strndup(job, strcspn(job, "/"));
+	}
+	char *likeness = g_strjoin("\n", like->job ? like->job : "/", like->verb, like->rest,
+				   like->place, NULL);
+	struct gt_group *group = g_hash_table_lookup(crowd->by_likeness, likeness);
+	if (group) {
+		group_free(like);
+	} else {
+		group = like;
+		group->tasks = g_ptr_array_new_with_free_func(g_free);
+		g_ptr_array_add(crowd->groups, group);
+	}
+	g_hash_table_insert(crowd->by_likeness, likeness, group);
+	g_ptr_array_add(group->tasks, g_memdup2(&fellow, sizeof fellow));
+}
+
+/* Leaves out all that differs among like workers: ids, ages, and the names of receives. */
+static struct gt_group *describe_call(const struct gt_stall *stall)
+{
+	if (stall->motion == GT_MOVING)
+		return group_new("are", g_strdup("busy in one step"));
+	gt_each(struct gt_vertex, vertex, stall->dependencies->vertices) {
+		const struct gt_node *node = vertex->node;
+		if (vertex->kind != GT_VERTEX_NODE)
+			continue;
+		if (vertex->process != stall->process) {
+			g_autofree char *peer = gt_words_process(vertex->process);
+			return group_new("wait", g_strconcat("on ", peer, NULL));
+		}
+		if (node->action == GT_ACTION_RECEIVE && node->peer &&
+		    !GT_MATCHES(node->peer, "/job:localhost/*")) {
+			g_autofree char *peer = gt_words_task(node->peer);
+			return group_new("wait", g_strconcat("on ", peer, NULL));
+		}
+		if (node->action == GT_ACTION_COLLECTIVE) {
+			g_autofree char *name = gt_words_collective(node);
+			return group_new("wait", g_strconcat("in the collective of ", name, NULL));
+		}
+		const struct gt_vertex *next = gt_at(vertex->next, 0);
+		if (!next || next->kind != GT_VERTEX_STEP)
+			return group_new("wait", g_strconcat("in node ", node->name, NULL));
+	}
+	return group_new("wait", g_strconcat("in ", gt_words_function(stall->thread->entry), NULL));
+}
+
+static struct gt_group *describe_stepless(const struct gt_process *process,
+					  const struct gt_thread *thread)
+{
+	if (process->steps->len)
+		return group_new("serve", g_strdup("steps"));
+	if (thread && gt_thread_is_computing(process, thread))
+		return group_new("compute", g_strdup("outside any step"));
+	const char *call = thread ? gt_words_call(process, thread) : NULL;
+	// A task is idle in that it runs no step. Of any other process that word would be a
+	// verdict.
+	if (!process->task)
+		return group_new("are",
+				 call ? g_strdup_printf("in %s()", call) : g_strdup("waiting"));
+	return group_new("are", call ? g_strdup_printf("idle in %s()", call) : g_strdup("idle"));
+}
+
+static struct gt_group *describe(const struct gt_process *process, const struct gt_stall *stall)
+{
+	if (process->state == GT_PROCESS_EXITED)
+		return group_new("have", g_strdup("exited"));
+	if (!gt_process_is_running(process))
+		return group_new(
+			"are", g_strdup(gt_process_is_stopped(process) ? "stopped" : "unreadable"));
+	if (gt_process_is_backtrace(process))
+		return group_new("are", g_strdup("known from a backtrace only"));
+	if (gt_process_is_finishing_steps(process, true))
+		return group_new("finish", g_strdup("steps"));
+	if (!stall && gt_process_has_call(process))
+		return group_new("are", g_strdup("in a call that was not followed"));
+	const struct gt_thread *thread =
+		stall ? stall->thread : gt_process_thread(process, process->pid);
+	struct gt_group *like = stall ? describe_call(stall) : describe_stepless(process, thread);
+	const struct gt_python_frame *frame = thread && thread->wait != GT_WAIT_NONE
+						      ? gt_at(thread->python, gt_user_frame(thread))
+						      : NULL;
+	if (frame)
+		like->place = g_strdup_printf("%s, %s:%d", frame->function,
+					      gt_text_basename(frame->file), (int)frame->line);
+	return like;
+}
+
+static void add_processes(struct crowd *crowd, const struct gt_snapshot *snapshot,
+			  const struct gt_process_roles *roles, const GPtrArray *stalls)
+{
+	g_autoptr(GHashTable) calls = g_hash_table_new(NULL, NULL);
+	gt_each(struct gt_stall, stall, stalls)
+		if (stall->thread && stall->thread->entry &&
+		    stall->thread->role == GT_ROLE_APPLICATION &&
+		    !g_hash_table_contains(calls, stall->process))
+			g_hash_table_insert(calls, (void *)stall->process, stall);
+	gt_each(struct gt_process, process, snapshot->processes) {
+		if (gt_only_launches(roles, process))
+			continue;
+		const struct gt_stall *stall = g_hash_table_lookup(calls, process);
+		// A forked helper inherits its parent's task, but is no second worker.
+		const char *task =
+			process->forked && !gt_process_pool_size(process, 0) ? NULL : process->task;
+		join(crowd, (struct gt_group_task){ process, task, process->host, stall },
+		     describe(process, stall));
+	}
+}
+
+static void add_missing_tasks(struct crowd *crowd, struct gt_graph *graph)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) added = g_hash_table_new(g_str_hash, g_str_equal);
+	gt_each(struct gt_process, process, graph->snapshot->processes)
+		gt_each(struct gt_member, member, process->members) {
+			if (!member->task || g_hash_table_contains(seen, member))
+				continue;
+			g_hash_table_add(seen, member);
+			const struct gt_vertex *peer = gt_graph_member(graph, process, member);
+			if (peer->kind != GT_VERTEX_UNREAD ||
+			    !g_hash_table_add(added, member->task))
+				continue;
+			const char *state = peer->is_absent ? "not running" : "not in the snapshot";
+			struct gt_group *like = group_new(
+				"are",
+				g_strdup(peer->host && peer->host->error ? "out of reach" : state));
+			like->is_unread = !peer->is_absent;
+			join(crowd,
+			     (struct gt_group_task){ .task = member->task,
+						     .host = peer->host ? peer->host->name : NULL },
+			     like);
+		}
+}
+
+static int compare_fellows(const void *a, const void *b)
+{
+	const char *left = (*(struct gt_group_task *const *)a)->task,
+		   *right = (*(struct gt_group_task *const *)b)->task;
+	return strverscmp(left ? left : "", right ? right : "");
+}
+
+static int compare_sizes(const void *a, const void *b)
+{
+	return (int)(*(struct gt_group *const *)b)->tasks->len -
+	       (int)(*(struct gt_group *const *)a)->tasks->len;
+}
+
+static int compare_oddness(const void *a, const void *b, void *largest)
+{
+	const struct gt_group *left = *(struct gt_group *const *)a,
+			      *right = *(struct gt_group *const *)b;
+	return (2 * (right == largest) + right->is_odd) - (2 * (left == largest) + left->is_odd);
+}
+
+/* The largest group of the same job, if it is more than half of it. The groups are sorted. */
+static const struct gt_group *majority_beside(const GPtrArray *groups, const struct gt_group *group)
+{
+	const struct gt_group *largest = NULL;
+	unsigned all = 0;
+	gt_each(struct gt_group, other, groups)
+		if (g_strcmp0(other->job, group->job) == 0) {
+			largest = largest && largest->tasks->len >= other->tasks->len ? largest
+										      : other;
+			all += other->tasks->len;
+		}
+	return largest && largest != group && 2 * largest->tasks->len > all ? largest : NULL;
+}
+
+GPtrArray *gt_groups_fold(struct gt_graph *graph, const struct gt_process_roles *roles,
+			  const GPtrArray *stalls)
+{
+	g_autoptr(GHashTable) by_likeness =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct crowd crowd = { g_ptr_array_new_with_free_func(group_free), by_likeness };
+	add_processes(&crowd, graph->snapshot, roles, stalls);
+	add_missing_tasks(&crowd, graph);
+	g_ptr_array_sort(crowd.groups, compare_sizes);
+	gt_each(struct gt_group, group, crowd.groups) {
+		const struct gt_group *majority = majority_beside(crowd.groups, group);
+		unsigned count = group->tasks->len;
+		// Processes with no task need not be meant to do the same.
+		group->is_odd = group->job && majority &&
+				(count == 1 || count * ODD_BELOW_ONE_IN <= majority->tasks->len);
+		g_ptr_array_sort(group->tasks, compare_fellows);
+	}
+	g_ptr_array_sort_with_data(crowd.groups, compare_oddness, gt_at(crowd.groups, 0));
+	return crowd.groups;
+}
+
+static int64_t number_at(const GPtrArray *fellows, unsigned at)
+{
+	const struct gt_group_task *fellow = gt_at(fellows, at);
+	return fellow ? CLAMP(g_ascii_strtoll(index_of(fellow->task), NULL, 10), 0, INT32_MAX)
+		      : GT_ABSENT;
+}
+
+static char *name_ranges(const struct gt_group *group)
+{
+	GString *text = g_string_new(group->job);
+	g_string_append(text, g_str_has_suffix(group->job, "s") ? " " : "s ");
+	unsigned at = 0;
+	for (unsigned ranges = 0; ranges < MOST_RANGES && at < group->tasks->len; ranges++, at++) {
+		int64_t first = number_at(group->tasks, at);
+		while (number_at(group->tasks, at + 1) == number_at(group->tasks, at) + 1)
+			at++;
+		g_string_append_printf(text, "%s%d", ranges ? ", " : "", (int)first);
+		if (number_at(group->tasks, at) != first)
+			g_string_append_printf(text, "-%d", (int)number_at(group->tasks, at));
+	}
+	if (at < group->tasks->len)
+		g_string_append_printf(text, " and %u more", group->tasks->len - at);
+	return g_string_free(text, FALSE);
+}
+
+char *gt_group_who(const struct gt_group *group)
+{
+	const struct gt_group_task *first = group->tasks->pdata[0];
+	if (group->tasks->len > 1)
+		return group->job ? name_ranges(group)
+				  : g_strdup_printf("%u processes", group->tasks->len);
+	g_autofree char *name = first->task ? gt_words_task(first->task) : NULL;
+	if (!name)
+		return gt_words_process_and_pid(first->process);
+	bool needs_host = first->process ? first->process->among_hosts : first->host != NULL;
+	return needs_host ? g_strconcat(name, " on ", first->host, NULL) : g_steal_pointer(&name);
+}
+
+char *gt_group_doing(const struct gt_group *group)
+{
+	static const char *const singulars[][2] = { { "are", "is" },
+						    { "have", "has" },
+						    { "finish", "finishes" } };
+	bool is_one = group->tasks->len == 1;
+	for (size_t i = 0; is_one && i < G_N_ELEMENTS(singulars); i++)
+		if (g_str_equal(group->verb, singulars[i][0]))
+			return g_strconcat(singulars[i][1], " ", group->rest, NULL);
+	return g_strconcat(group->verb, is_one ? "s " : " ", group->rest, NULL);
+}
+
+static char *doing_unlike(const struct gt_group *group, const struct gt_group *majority)
+{
+	g_autofree char *doing = gt_group_doing(group);
+	if (group->place && majority && g_str_equal(group->rest, majority->rest))
+		return g_strconcat(doing, " from another place, ", group->place, NULL);
+	return g_steal_pointer(&doing);
+}
+
+char *gt_groups_contrast(const GPtrArray *groups)
+{
+	const struct gt_group *majority = NULL;
+	g_autoptr(GString) text = g_string_new(NULL);
+	unsigned named = 0, unnamed = 0;
+	gt_each(struct gt_group, group, groups) {
+		if (!group->is_odd || (majority && !g_str_equal(majority->job, group->job)))
+			continue;
+		majority = majority ? majority : majority_beside(groups, group);
+		g_autofree char *who = gt_group_who(group), *doing = doing_unlike(group, majority);
+		if (named++ < MOST_CONTRASTED)
+			g_string_append_printf(text, "; %s %s", who, doing);
+		else
+			unnamed += group->tasks->len;
+	}
+	if (!majority)
+		return NULL;
+	if (unnamed)
+		g_string_append_printf(text, "; and %u more", unnamed);
+	g_autofree char *doing = gt_group_doing(majority);
+	return g_strdup_printf("%u %s%s %s%s.", majority->tasks->len, majority->job,
+			       g_str_has_suffix(majority->job, "s") ? " tasks" : "s", doing,
+			       text->str);
+}

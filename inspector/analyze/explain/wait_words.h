@@ -1,0 +1,18 @@
+/* What a thread itself waits for, in words. The caller frees every result. */
+#ifndef GT_WAIT_WORDS_H
+#define GT_WAIT_WORDS_H
+#include "inspector/analyze/graph/graph.h"
+
+/** "waits for an item from queue batches", "opens /data/shard-1", "sleeps". */
+char *gt_words_wait(const struct gt_process *process, const struct gt_thread *thread);
+
+/** "lock LOG", or the path of a locked file. NULL if the thread waits for no lock. */
+char *gt_words_lock(const struct gt_thread *thread);
+
+/** The thread of @p vertex as seen from @p process: "thread loader", or "pid 4122". */
+char *gt_words_other_thread(const struct gt_process *process, const struct gt_vertex *vertex);
+
+/** "train_loop, train.py:12", or NULL if no frame is known. */
+char *gt_words_place(const struct gt_process *process, const struct gt_thread *thread);
+
+#endif

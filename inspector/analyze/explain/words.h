@@ -1,0 +1,60 @@
+/* How reports refer to things. The caller frees every result. */
+#ifndef GT_WORDS_H
+#define GT_WORDS_H
+#include "inspector/analyze/graph/graph.h"
+
+/** "worker 0" for "/job:worker/replica:0/task:0". */
+char *gt_words_task(const char *task);
+
+/** "step 20", or in hex if it is random bits rather than a count. */
+char *gt_words_step(uint64_t id);
+
+/** "worker 0", or "pid 4121" outside a cluster. */
+char *gt_words_process(const struct gt_process *process);
+
+/** "worker 0 (pid 4121)", "worker 0 (pid 4121 on w3)" among several hosts, or "pid 4121". */
+char *gt_words_process_and_pid(const struct gt_process *process);
+
+/** "group 1, instance 7". */
+char *gt_words_collective(const struct gt_node *node);
+
+/** What the application called and @p thread is in, or NULL. Not to be freed. */
+const char *gt_words_call(const struct gt_process *process, const struct gt_thread *thread);
+
+/** Of a PROCESS or UNREAD vertex. */
+char *gt_words_peer(const struct gt_vertex *peer);
+
+/** "the main thread", "thread loader" or "thread 4130". */
+char *gt_words_thread(const struct gt_process *process, const struct gt_thread *thread);
+
+/** "is in get(), called from read_records, train.py:31", or "is in read()". */
+char *gt_words_whereabouts(const struct gt_process *process, const struct gt_thread *thread);
+
+/** "thread loader of worker 0", followed by that. */
+char *gt_words_thread_at(const struct gt_process *process, const struct gt_thread *thread);
+
+/** "queue inputs is empty", "accumulator weights:0/grad_accum holds 1 of 2". */
+char *gt_words_resource(const struct gt_vertex *resource);
+
+/** "staging area batches"; "queue #3" if it has only a number, as in eager mode. */
+char *gt_words_resource_name(const struct gt_resource *resource);
+
+/** "has run for 41 s, 3400 times its usual 12 ms", or NULL if its usual time is not known. */
+char *gt_words_overrun(const struct gt_step *step);
+
+/** @p function without TensorFlow's namespace. Points into it. */
+const char *gt_words_function(const char *function);
+
+bool gt_is_system_frame(const struct gt_frame *frame);
+
+/** Whether the thread's innermost work is Python's, rather than a kernel's that Python called. */
+bool gt_thread_is_in_python(const struct gt_process *process, const struct gt_thread *thread);
+
+/** The index of the innermost Python frame that is not a library's, or GT_ABSENT. */
+int64_t gt_user_frame(const struct gt_thread *thread);
+
+/** The innermost native function that is not the C or C++ library's, or NULL. */
+const char *gt_user_function(const struct gt_process *process, const struct gt_thread *thread,
+			     bool outside_runtime);
+
+#endif

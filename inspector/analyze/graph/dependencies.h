@@ -1,0 +1,44 @@
+/* Everything that one wait depends on, and the shortest way to each part of it. */
+#ifndef GT_GRAPH_DEPENDENCIES_H
+#define GT_GRAPH_DEPENDENCIES_H
+#include "inspector/analyze/graph/graph.h"
+
+struct gt_dependencies {
+	struct gt_graph *graph;
+	struct gt_vertex *root;
+	GPtrArray *vertices; /**< Nearest first, starting with the root. */
+	unsigned needed; /**< How many of those it reaches without an edge that is only possible. */
+	const struct gt_vertex *end; /**< Where those edges run out, as far as the user cares. */
+	GHashTable *previous;	     /**< Has the root too if that is on a cycle. */
+};
+
+/** NULL if it would take the graph past GT_MAX_WAIT_EDGES. */
+struct gt_dependencies *gt_dependencies_new(struct gt_graph *graph, struct gt_vertex *root);
+
+/** From a vertex of another trail, only as far as an edge to @p goal. */
+struct gt_dependencies *gt_dependencies_until(struct gt_graph *graph, struct gt_vertex *root,
+					      const struct gt_vertex *goal);
+void gt_dependencies_free(struct gt_dependencies *dependencies);
+typedef struct gt_dependencies gt_dependencies;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_dependencies, gt_dependencies_free)
+
+bool gt_dependencies_has(const struct gt_dependencies *dependencies,
+			 const struct gt_vertex *vertex);
+
+/** The vertex before @p vertex on the way from the root; NULL for the root. */
+const struct gt_vertex *gt_dependencies_previous(const struct gt_dependencies *dependencies,
+						 const struct gt_vertex *vertex);
+
+/** The last node on the way to @p vertex, if any. */
+const struct gt_vertex *gt_dependencies_last_node(const struct gt_dependencies *dependencies,
+						  const struct gt_vertex *vertex);
+
+/** From the root to @p end, both included. The array borrows the vertices. */
+GPtrArray *gt_dependencies_path(const struct gt_dependencies *dependencies,
+				const struct gt_vertex *end);
+
+/** The shortest cycle through @p vertex, starting with it, or NULL. */
+GPtrArray *gt_dependencies_cycle(const struct gt_dependencies *dependencies,
+				 const struct gt_vertex *vertex);
+
+#endif

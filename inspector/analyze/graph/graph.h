@@ -1,0 +1,69 @@
+/* The wait graph: an edge leads from something that waits to something that could end the wait. */
+#ifndef GT_GRAPH_H
+#define GT_GRAPH_H
+#include "inspector/analyze/graph/index.h"
+
+enum gt_vertex_kind {
+	GT_VERTEX_CALL,	  /**< A thread inside the runtime's API. */
+	GT_VERTEX_THREAD, /**< What a thread does innermost: a system call, or computing. */
+	GT_VERTEX_STEP,
+	GT_VERTEX_NODE,
+	GT_VERTEX_SUPPLY, /**< A resource that has too little in it, or a lock that is taken. */
+	GT_VERTEX_SPACE,  /**< A resource that is full. */
+	GT_VERTEX_POOL,
+	GT_VERTEX_PROCESS,
+	GT_VERTEX_ANY_THREAD, /**< Whichever thread of a process runs next. */
+	GT_VERTEX_UNREAD,     /**< A process or task that the snapshot does not have. */
+	GT_VERTEX_KINDS,
+};
+
+/** Members that make no sense for a kind are NULL. */
+struct gt_vertex {
+	enum gt_vertex_kind kind;
+	const struct gt_process *process; /**< For UNREAD, the one that refers to it. */
+	const struct gt_thread *thread;
+	const struct gt_step *step;
+	const struct gt_node *node; /**< For a resource, one of the nodes that wait for it. */
+	const struct gt_resource *resource;
+	const struct gt_member *member;
+	const struct gt_host *host; /**< Where an UNREAD member belongs, if that is known. */
+	bool is_absent;		    /**< Nothing listens at the address of an UNREAD member. */
+	int64_t pid; /**< Of an UNREAD process that is no member: the first that `thread` awaits. */
+	int64_t joined; /**< For a collective, how many members are in it. */
+	bool uncertain; /**< For a step, whether some of its running nodes may have finished. */
+
+	GPtrArray *next; /**< Members of one collective share the array. */
+	GPtrArray *also; /**< Edges that explain a wait less directly than a way through `next`. */
+	GPtrArray *possible; /**< Edges to what could end the wait, though nothing shows that it
+				will. */
+
+	bool is_on_cycle;  /**< Known once it is on a trail. */
+	unsigned low_link; /**< For cycles.c. */
+};
+
+/** Vertices are made on demand and live as long as the graph, which borrows the snapshot. */
+struct gt_graph {
+	const struct gt_snapshot *snapshot;
+	struct gt_index *index;
+	GPtrArray *collectives; /**< For each that has been expanded, its first node's vertex. */
+	GHashTable *vertices[GT_VERTEX_KINDS];
+	size_t edge_count; /**< Shared ones count once. */
+};
+
+struct gt_graph *gt_graph_new(const struct gt_snapshot *snapshot);
+void gt_graph_free(struct gt_graph *graph);
+
+/** The one vertex for what @p wanted describes. Its edges are NULL until it is expanded. */
+struct gt_vertex *gt_graph_vertex(struct gt_graph *graph, struct gt_vertex wanted);
+
+/** What @p thread does next, deeper in its stack than @p depth. */
+struct gt_vertex *gt_graph_thread(struct gt_graph *graph, const struct gt_process *process,
+				  const struct gt_thread *thread, int64_t depth);
+
+/** The process behind @p member of the cluster of @p process, or an UNREAD vertex. */
+struct gt_vertex *gt_graph_member(struct gt_graph *graph, const struct gt_process *process,
+				  const struct gt_member *member);
+
+void gt_vertex_link(GPtrArray *edges, struct gt_vertex *to);
+
+#endif

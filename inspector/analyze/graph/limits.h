@@ -1,0 +1,16 @@
+/*
+ * Each wait is followed on its own, so n waits can cost n times n. These bounds are on the sums
+ * over one snapshot. docs/limits.md lists them.
+ */
+#ifndef GT_ANALYZE_LIMITS_H
+#define GT_ANALYZE_LIMITS_H
+
+enum {
+	GT_MAX_WAIT_EDGES = 1 << 23,
+	GT_MAX_DEPENDENCIES = 1 << 22,
+	GT_MAX_PATH_VERTICES = 1 << 17, /**< Each may become a link of a report's chain. */
+	GT_MAX_EVIDENCE =
+		1 << 20, /**< Failed steps, once for each failed call that they explain. */
+};
+
+#endif

@@ -1,0 +1,30 @@
+/* Which processes do a job's main work, and which only launch it or serve it. */
+#ifndef GT_GRAPH_ROLES_H
+#define GT_GRAPH_ROLES_H
+#include "inspector/model/python_waits.h"
+
+enum gt_process_role {
+	GT_PROCESS_ROLE_MAIN,
+	GT_PROCESS_ROLE_LAUNCHER, /**< It waits for children, and their state is the job's. */
+	GT_PROCESS_ROLE_HELPER,	  /**< It matters only where a wait leads to it, as a pool's worker
+				     does. */
+};
+
+/** Borrows the snapshot. */
+struct gt_process_roles *gt_process_roles_new(const struct gt_snapshot *snapshot);
+void gt_process_roles_free(struct gt_process_roles *roles);
+
+enum gt_process_role gt_process_role(const struct gt_process_roles *roles,
+				     const struct gt_process *process);
+
+/** Whether it only launches the job, and so needs no row beside the job's own processes. */
+bool gt_only_launches(const struct gt_process_roles *roles, const struct gt_process *process);
+
+/** Its parent, if that is in the snapshot. */
+const struct gt_process *gt_parent_of(const struct gt_process_roles *roles,
+				      const struct gt_process *process);
+
+/** Whether the main thread has returned, and the interpreter waits for threads or children. */
+bool gt_thread_is_exiting(const struct gt_thread *thread);
+
+#endif

@@ -1,0 +1,12 @@
+/* Threads that might be about to feed a runtime's queue, although nothing links them to it. */
+#ifndef GT_BYSTANDERS_H
+#define GT_BYSTANDERS_H
+#include "inspector/analyze/rules/stall.h"
+
+GPtrArray *gt_bystanders_find(const struct gt_snapshot *snapshot);
+
+/** The doubt that the first of @p bystanders raises about the stall's cause, and its @p vertex. */
+enum gt_motion gt_bystanders_ask(const GPtrArray *bystanders, const struct gt_stall *stall,
+				 const struct gt_vertex **vertex);
+
+#endif

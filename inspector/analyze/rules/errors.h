@@ -1,0 +1,12 @@
+/* Why calls fail. Each cause has an entry in docs/findings.md. */
+#ifndef GT_RULES_ERRORS_H
+#define GT_RULES_ERRORS_H
+#include "inspector/analyze/rules/incident.h"
+
+struct gt_finding *gt_explain_incident(const struct gt_snapshot *snapshot,
+				       const struct gt_incident *incident);
+
+/** Append a finding for each error that the job has not got over, the root cause first. */
+void gt_explain_errors(const struct gt_snapshot *snapshot, GPtrArray *findings);
+
+#endif

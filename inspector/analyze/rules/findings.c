@@ -1,0 +1,80 @@
+#include "inspector/analyze/rules/findings.h"
+
+#include "common/base/text.h"
+#include "inspector/analyze/explain/chain.h"
+#include "inspector/analyze/explain/doubts.h"
+#include "inspector/analyze/explain/wait_words.h"
+#include "inspector/analyze/explain/words.h"
+
+static void add_overdue_story(struct gt_finding *finding, const struct gt_stall *stall)
+{
+	g_autofree char *reason =
+		gt_doubt_reason(&(struct gt_doubt){ stall->motion, stall->doubt });
+	g_ptr_array_insert(
+		finding->evidence, 0,
+		g_strdup_printf("The wait might still end, but has outlasted --patience: %s.",
+				reason));
+}
+
+struct gt_finding *gt_explain_cause(const struct gt_stall *stall, const struct gt_rule *rule,
+				    const struct gt_vertex *cause, enum gt_severity severity)
+{
+	struct gt_finding *finding = gt_finding_new(rule->id, severity, rule->advice);
+	g_autofree char *subject = gt_words_process_and_pid(stall->process);
+	g_autofree char *predicate = rule->describe(stall->dependencies, cause, finding);
+	finding->summary = g_strdup_printf("%s %s.", subject, predicate);
+	if (stall->is_overdue)
+		add_overdue_story(finding, stall);
+	g_autoptr(gt_chain) chain = gt_chain_new(stall);
+	for (unsigned i = chain->links->len; i-- > 0;) {
+		const struct gt_link *link = chain->links->pdata[i];
+		if (link->node)
+			gt_text_add_once(finding->nodes, link->node->name);
+	}
+	return finding;
+}
+
+static char *explain_own_activity(const struct gt_stall *stall, const char *subject)
+{
+	const struct gt_vertex *cause =
+		stall->cause->kind == GT_VERTEX_THREAD ? stall->cause : stall->dependencies->root;
+	const struct gt_thread *thread = cause->thread;
+	bool is_at_work = stall->motion == GT_MOVING && thread->wait != GT_WAIT_NONE;
+	g_autofree char *doing = gt_words_wait(cause->process, thread);
+	if (is_at_work && gt_vertex_is_computing(cause))
+		gt_text_replace(&doing, g_strdup("computes"));
+	else if (is_at_work && thread->moved_bytes > 0)
+		gt_text_replace(&doing, g_strdup("moves data"));
+	else if (is_at_work && !thread->finished_wait)
+		gt_text_replace(&doing, g_strdup("waits for native threads that compute"));
+	g_autofree char *place = gt_words_place(cause->process, thread);
+	g_autofree char *who = gt_words_other_thread(stall->process, cause);
+	g_autofree char *end = g_strconcat(doing, place ? " in " : NULL, place, NULL);
+	if (thread != stall->thread)
+		return g_strdup_printf("%s waits for %s, which %s.", subject, who, end);
+	if (thread->tid != stall->process->pid)
+		return g_strdup_printf("%s of %s %s.", who, subject, end);
+	return g_strdup_printf("%s %s.", subject, end);
+}
+
+char *gt_explain_activity(const struct gt_stall *stall)
+{
+	g_autofree char *subject = gt_words_process_and_pid(stall->process);
+	g_autoptr(gt_chain) chain = gt_chain_new(stall);
+	const struct gt_link *first = gt_at(chain->links, 0),
+			     *last = gt_at(chain->links, (int64_t)chain->links->len - 1);
+	if (!first || !last)
+		return g_strdup_printf("%s is in one step, whose nodes keep running.", subject);
+	if (g_strcmp0(last->kind, "loop") == 0)
+		return g_strdup_printf("%s is in one step, which keeps going round loop %s.",
+				       subject, last->name);
+	if (!stall->needs_runtime || (stall->thread && !stall->thread->entry && !last->node))
+		return explain_own_activity(stall, subject);
+	if (last->node)
+		return g_strdup_printf("%s is in one step, which is at work in node %s (%s).",
+				       subject, last->node->name, last->node->op);
+	g_autofree char *thread = stall->cause->thread ? gt_words_thread_at(stall->cause->process,
+									    stall->cause->thread)
+						       : g_strdup("it is advancing");
+	return g_strdup_printf("%s is in one call; %s.", subject, thread);
+}

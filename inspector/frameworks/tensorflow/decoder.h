@@ -1,0 +1,184 @@
+/*
+ * Shared by the parts of the TensorFlow decoder. There are no offset tables: objects are told by
+ * their RTTI or their shape, and only the order of neighbouring members is assumed.
+ * docs/how-it-reads.md lists those assumptions.
+ */
+#ifndef GT_TF_DECODER_H
+#define GT_TF_DECODER_H
+#include "common/freestanding/tensorflow/graph.h"
+#include "common/process/arenas.h"
+#include "inspector/decode/look.h"
+
+enum gt_tf_kind {
+	GT_TF_NO_CLASS,
+	GT_TF_OTHER_CLASS,
+	GT_TF_KERNEL,
+	GT_TF_LOCAL_DEVICE,
+	GT_TF_DEVICE,
+	GT_TF_EXECUTOR,
+	GT_TF_QUEUE,
+	GT_TF_ACCUMULATOR,
+	GT_TF_RESOURCE,
+	GT_TF_SERVER_DEF,
+	GT_TF_RENDEZVOUS,
+	GT_TF_ITERATOR,
+	GT_TF_POOL,
+	GT_TF_BUFFER,
+	GT_TF_CALL_FRAME,
+	GT_TF_RUN_REQUEST,
+	GT_TF_CALLBACK_HOLDER,
+	GT_TF_KERNEL_DEF,
+	GT_TF_KERNEL_FACTORY,
+	GT_TF_KINDS,
+};
+
+struct gt_tf_class {
+	uint64_t vptr;
+	enum gt_tf_kind kind;
+	char *name;		/**< Mangled. */
+	uint64_t element_bytes; /**< Of a tensor's buffer of numbers; otherwise 0. */
+};
+
+/** A graph being executed, and the step record made for it. */
+struct gt_tf_run {
+	struct gt_step *step;
+	uint64_t executor;
+	uint64_t callback; /**< Of the ExecutorState: its done callback, which ends it. */
+	uint64_t runner;   /**< Of the ExecutorState: the function that schedules its nodes. */
+	uint64_t executor_field;  /**< Of the ExecutorState: its first pointer to the executor. */
+	uint64_t propagator;	  /**< Of the ExecutorState; 0 in 1.x. */
+	struct gt_tf_graph graph; /**< Its nodes are in the order of the step's. */
+	GPtrArray *flights;
+};
+
+/** One invocation of a kernel that has begun and not ended. */
+struct gt_tf_flight {
+	struct gt_tf_run *run;
+	unsigned node;
+	uint64_t kernel_field; /**< Of its OpKernelContext::Params. */
+	uint64_t params_field; /**< Of its OpKernelContext; 0 if that was not found. */
+	uint64_t async_state;  /**< 0 if it is on a stack, or the start is not known. */
+	bool is_async;
+	bool is_proved;			/**< An executor's frame is at work on it. */
+	const struct gt_sample *sample; /**< The thread that works on it, if any. */
+	uint64_t stack_address;
+};
+
+struct gt_tf_decoder {
+	const struct gt_look *look;
+	struct gt_target *target;
+	const struct gt_peek *peek;
+	GPtrArray *images;
+	bool is_stripped;
+	GHashTable *classes;
+	struct gt_arenas *arenas;
+	struct gt_kernel_layout kernel_layout;
+
+	// Addresses from the heap scan. Many are of freed objects.
+	GArray *objects[GT_TF_KINDS];
+	GArray *done_callbacks;
+	GArray *params_tails; /**< Members near the end of an OpKernelContext::Params. */
+
+	GPtrArray *runs;
+};
+
+#define GT_TF_FUNCTION_SIZE (4 * GT_WORD)
+enum {
+	GT_TF_SMALLEST_ASYNC_STATE = 400,
+	GT_TF_LARGEST_ASYNC_STATE = 2048,
+};
+
+/* classes.c */
+const struct gt_tf_class *gt_tf_class_of_vptr(struct gt_tf_decoder *decoder, uint64_t vptr);
+const struct gt_tf_class *gt_tf_class_of(struct gt_tf_decoder *decoder, uint64_t object);
+enum gt_tf_kind gt_tf_kind_of(struct gt_tf_decoder *decoder, uint64_t object);
+char *gt_tf_class_name(struct gt_tf_decoder *decoder, uint64_t object);
+void gt_tf_class_free(void *class);
+bool gt_tf_is_function(const struct gt_tf_decoder *decoder, uint64_t address);
+
+/* census.c */
+bool gt_tf_scan_heap(struct gt_tf_decoder *decoder, GError **error);
+/** Before 1.14 Params hold no function, and can be found only once the runs are known. */
+void gt_tf_find_params_by_runner(struct gt_tf_decoder *decoder);
+
+/* threads.c */
+void gt_tf_decode_threads(struct gt_tf_decoder *decoder);
+bool gt_tf_is_lambda(const char *function);
+char *gt_tf_pool_name(struct gt_tf_decoder *decoder, uint64_t pool);
+int64_t gt_tf_depth(const struct gt_sample *sample, uint64_t stack_address);
+/** The thread whose stack holds @p address, in a live frame or in the dead part below. */
+const struct gt_sample *gt_tf_stack_owner(const struct gt_tf_decoder *decoder, uint64_t address);
+/** The end of the frame at @p index; it starts at its sp. */
+uint64_t gt_tf_frame_end(const struct gt_sample *sample, int index);
+
+/* runs.c */
+void gt_tf_find_runs(struct gt_tf_decoder *decoder);
+struct gt_tf_run *gt_tf_add_run(struct gt_tf_decoder *decoder);
+void gt_tf_run_free(void *data);
+/** The graph of an executor as a step that belongs to no process, or NULL. */
+struct gt_step *gt_tf_read_idle_graph(struct gt_tf_decoder *decoder, uint64_t executor);
+/** The name of @p device, or NULL. */
+char *gt_tf_name_device(struct gt_tf_decoder *decoder, uint64_t device);
+
+/* graph.c */
+/** @p read is gt_tf_graph_of_executor() or gt_tf_graph_of_kernel(). */
+bool gt_tf_read_graph(struct gt_tf_decoder *decoder, struct gt_tf_run *run,
+		      bool (*read)(struct gt_tf_graph *, uint64_t), uint64_t object);
+/** Add the attributes and the kernel's class. */
+void gt_tf_detail_node(struct gt_tf_decoder *decoder, struct gt_tf_run *run, unsigned index);
+void gt_tf_explain_flight(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight);
+
+/* flights.c */
+void gt_tf_find_flights(struct gt_tf_decoder *decoder);
+bool gt_tf_is_context_of(const struct gt_tf_flight *flight, uint64_t address);
+
+/* propagator.c */
+/** For each node, whether an output of its has arrived. NULL if unknown. The caller frees it. */
+bool *gt_tf_find_delivered(const struct gt_tf_decoder *decoder, const struct gt_tf_run *run);
+
+/* liveness.c */
+void gt_tf_settle_flights(struct gt_tf_decoder *decoder, struct gt_tf_run *run);
+
+/* callers.c */
+void gt_tf_find_callers(struct gt_tf_decoder *decoder);
+
+/* master.c */
+void gt_tf_find_master_steps(struct gt_tf_decoder *decoder);
+
+/* tensors.c: only handles and collective keys are ever read */
+/** A resource that is not shared is stored as "_NUMBER_NODE"; it goes by the node's name. */
+char *gt_tf_resource_name(const char *stored);
+char *gt_tf_input_resource(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight);
+char *gt_tf_argument_resource(struct gt_tf_decoder *decoder, const struct gt_tf_run *run,
+			      uint64_t index);
+int64_t gt_tf_input_integer(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
+			    uint64_t slot);
+
+/* resources.c */
+void gt_tf_decode_resources(struct gt_tf_decoder *decoder);
+/** Whether the kernel is one that waits in a queue or accumulator, and none lists it. */
+bool gt_tf_has_left_its_resource(const struct gt_tf_decoder *decoder,
+				 const struct gt_tf_flight *flight);
+
+/* registry.c */
+void gt_tf_decode_registry(struct gt_tf_decoder *decoder);
+
+/* cluster.c */
+void gt_tf_decode_cluster(struct gt_tf_decoder *decoder);
+
+static inline uint64_t gt_tf_word(const struct gt_tf_decoder *decoder, uint64_t address)
+{
+	return gt_peek_word(decoder->peek, address);
+}
+
+static inline uint64_t gt_tf_address_at(const GArray *addresses, unsigned index)
+{
+	return g_array_index(addresses, uint64_t, index);
+}
+
+static inline struct gt_node *gt_tf_flight_node(const struct gt_tf_flight *flight)
+{
+	return flight->run->step->nodes->pdata[flight->node];
+}
+
+#endif

@@ -1,0 +1,101 @@
+/* A graph as the nodes of a step, and what more there is to know about those in flight. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "inspector/frameworks/tensorflow/decoder.h"
+
+static void add_nodes(struct gt_tf_decoder *decoder, struct gt_tf_run *run)
+{
+	for (uint32_t i = 0; i < run->graph.node_count; i++) {
+		const struct gt_tf_node *from = &run->graph.nodes[i];
+		struct gt_node *node = gt_step_add_node(run->step);
+		node->name = g_strdup(from->name);
+		node->op = g_strdup(from->op);
+		node->action = from->meaning->action;
+		node->channel = g_strdup(from->channel);
+		node->peer = g_strdup(from->peer);
+		node->loop = g_strdup(from->loop);
+		node->resource =
+			from->resource_argument
+				? gt_tf_argument_resource(
+					  decoder, run, strtoull(from->resource_argument, NULL, 10))
+				: g_strdup(from->resource);
+		for (uint32_t slot = 0; slot < from->input_count; slot++)
+			gt_number_add(node->inputs, from->inputs[slot].node);
+	}
+}
+
+bool gt_tf_read_graph(struct gt_tf_decoder *decoder, struct gt_tf_run *run,
+		      bool (*read)(struct gt_tf_graph *, uint64_t), uint64_t object)
+{
+	run->graph = (struct gt_tf_graph){ decoder->peek, .layout = &decoder->kernel_layout };
+	bool is_read = read(&run->graph, object);
+	run->graph.node_count = is_read ? run->graph.node_count : 0;
+	add_nodes(decoder, run);
+	return is_read;
+}
+
+void gt_tf_detail_node(struct gt_tf_decoder *decoder, struct gt_tf_run *run, unsigned index)
+{
+	struct gt_tf_node *from = &run->graph.nodes[index];
+	struct gt_node *node = run->step->nodes->pdata[index];
+	if (!node->kernel)
+		node->kernel = gt_tf_class_name(decoder, from->kernel);
+	gt_tf_node_read_attributes(&run->graph, from);
+	for (uint32_t i = node->attributes->len; i < from->attribute_count; i++) {
+		struct gt_attribute *attribute = gt_node_add_attribute(node);
+		attribute->name = g_strdup(from->attributes[i].name);
+		attribute->value = g_strdup(from->attributes[i].value);
+	}
+}
+
+static int64_t integer_attribute(const struct gt_node *node, const char *name)
+{
+	const char *text = gt_node_attribute(node, name);
+	return text ? strtoll(text, NULL, 10) : GT_ABSENT;
+}
+
+static char *rendezvous_key(const struct gt_node *node)
+{
+	const char *sender = gt_node_attribute(node, "send_device");
+	const char *receiver = gt_node_attribute(node, "recv_device");
+	if (!sender || !receiver || !node->channel ||
+	    !gt_node_attribute(node, "send_device_incarnation"))
+		return NULL;
+	return g_strdup_printf("%s;%016" PRIx64 ";%s;%s", sender,
+			       (uint64_t)integer_attribute(node, "send_device_incarnation"),
+			       receiver, node->channel);
+}
+
+/* The first collectives have their keys as attributes, the V2 ones as inputs. V3 hides them. */
+static void explain_collective(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
+			       struct gt_node *node)
+{
+	if (g_str_has_suffix(node->op, "V2")) {
+		uint64_t first = g_str_has_suffix(node->op, "RecvV2") ? 0 : 1;
+		node->group_size = gt_tf_input_integer(decoder, flight, first);
+		node->group = gt_tf_input_integer(decoder, flight, first + 1);
+		node->instance = gt_tf_input_integer(decoder, flight, first + 2);
+	} else if (g_str_equal(node->op, "CollectiveInitializeCommunicator")) {
+		node->group = gt_tf_input_integer(decoder, flight, 0);
+		node->group_size = gt_tf_input_integer(decoder, flight, 2);
+	} else {
+		node->group_size = integer_attribute(node, "group_size");
+		node->group = integer_attribute(node, "group_key");
+		node->instance = integer_attribute(node, "instance_key");
+	}
+}
+
+void gt_tf_explain_flight(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight)
+{
+	struct gt_node *node = gt_tf_flight_node(flight);
+	gt_tf_detail_node(decoder, flight->run, flight->node);
+	if (!node->key)
+		node->key = rendezvous_key(node);
+	if (node->action == GT_ACTION_COLLECTIVE)
+		explain_collective(decoder, flight, node);
+	if (gt_action_uses_resource(node->action) && !node->resource)
+		node->resource = gt_tf_input_resource(decoder, flight);
+	if (g_str_has_suffix(node->op, "While") && !node->loop)
+		node->loop = g_strdup(node->name);
+}
