@@ -83,13 +83,13 @@ static GMatchInfo *find_detail(const struct parser *parser, enum detail detail)
 static uint64_t detail_number(const struct parser *parser, enum detail detail)
 {
 	g_autoptr(GMatchInfo) match = find_detail(parser, detail);
-	return g_match_info_matches(match) ? gt_field_number(match, 1, 16) : 0;
+	return g_match_info_matches(match) ? gt_match_number(match, 1, 16) : 0;
 }
 
 static void set_opcode(struct gt_log_event *event, const GMatchInfo *match, int field)
 {
-	g_autofree char *digits = gt_field_text(match, field);
-	event->opcode = (uint32_t)gt_field_number(match, field, 16);
+	g_autofree char *digits = gt_match_text(match, field);
+	event->opcode = (uint32_t)gt_match_number(match, field, 16);
 	event->is_narrow = strlen(digits) <= 4;
 }
 
@@ -102,17 +102,17 @@ static void set_direction(struct gt_log_event *event, uint64_t status, int bit)
 static void on_warning(struct parser *parser, const GMatchInfo *match)
 {
 	struct gt_log_event *event = event_for(parser, GT_LINE_WARNING, false);
-	event->process = gt_field_text(match, 1);
-	event->pid = (int64_t)gt_field_number(match, 2, 10);
-	event->pc = gt_field_number(match, 3, 16);
+	event->process = gt_match_text(match, 1);
+	event->pid = (int64_t)gt_match_number(match, 2, 10);
+	event->pc = gt_match_number(match, 3, 16);
 	set_opcode(event, match, 4);
-	event->address = gt_field_number(match, 5, 16);
-	set_direction(event, gt_field_number(match, 6, 16), FSR_WRITE_BIT);
+	event->address = gt_match_number(match, 5, 16);
+	set_direction(event, gt_match_number(match, 6, 16), FSR_WRITE_BIT);
 }
 
 static void on_not_handled(struct parser *parser, const GMatchInfo *match)
 {
-	uint64_t pc = gt_field_number(match, 2, 16);
+	uint64_t pc = gt_match_number(match, 2, 16);
 	struct gt_log_event *event = event_for(parser, GT_LINE_NOT_HANDLED, parser->event.pc == pc);
 	event->pc = pc;
 	set_opcode(event, match, 1);
@@ -129,8 +129,8 @@ static struct gt_log_event *event_at(struct parser *parser, enum gt_log_line lin
 static void on_unhandled_fault(struct parser *parser, const GMatchInfo *match)
 {
 	struct gt_log_event *event =
-		event_at(parser, GT_LINE_UNHANDLED_FAULT, gt_field_number(match, 2, 16));
-	set_direction(event, gt_field_number(match, 1, 16), FSR_WRITE_BIT);
+		event_at(parser, GT_LINE_UNHANDLED_FAULT, gt_match_number(match, 2, 16));
+	set_direction(event, gt_match_number(match, 1, 16), FSR_WRITE_BIT);
 }
 
 static void read_registers(const struct parser *parser, struct gt_log_event *event)
@@ -139,7 +139,7 @@ static void read_registers(const struct parser *parser, struct gt_log_event *eve
 	g_autoptr(GMatchInfo) state = find_detail(parser, STATE);
 	if (!g_match_info_matches(state))
 		return;
-	cpu->status = (uint32_t)gt_field_number(state, 1, 16);
+	cpu->status = (uint32_t)gt_match_number(state, 1, 16);
 	cpu->is_64_bit = !gt_bit(cpu->status, 4);
 	event->knows_isa = true;
 	event->isa = cpu->status & GT_STATUS_THUMB ? GT_ISA_THUMB : GT_ISA_ARM;
@@ -152,10 +152,10 @@ static void read_registers(const struct parser *parser, struct gt_log_event *eve
 
 	g_autoptr(GMatchInfo) match = find_detail(parser, REGISTER);
 	for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
-		uint64_t number = gt_field_number(match, 1, 10);
+		uint64_t number = gt_match_number(match, 1, 10);
 		if (number >= (uint64_t)sp || event->known_registers >> number & 1)
 			continue;
-		cpu->r[number] = gt_field_number(match, 2, 16);
+		cpu->r[number] = gt_match_number(match, 2, 16);
 		event->known_registers |= 1U << number;
 	}
 }
@@ -168,11 +168,11 @@ static struct gt_log_event *start_arm64_event(struct parser *parser, const GMatc
 	while (name > parser->text->str && end - name < 15 && !g_ascii_isspace(name[-1]))
 		name--;
 	event->process = g_strndup(name, (size_t)(end - name));
-	event->pid = (int64_t)gt_field_number(match, 1, 10);
+	event->pid = (int64_t)gt_match_number(match, 1, 10);
 	g_autoptr(GMatchInfo) module = find_detail(parser, MODULE);
 	if (g_match_info_matches(module)) {
-		event->module = gt_field_text(module, 1);
-		event->module_start = gt_field_number(module, 2, 16);
+		event->module = gt_match_text(module, 1);
+		event->module_start = gt_match_number(module, 2, 16);
 	}
 	read_registers(parser, event);
 	return event;
@@ -180,7 +180,7 @@ static struct gt_log_event *start_arm64_event(struct parser *parser, const GMatc
 
 static void on_exception(struct parser *parser, const GMatchInfo *match)
 {
-	uint32_t syndrome = (uint32_t)gt_field_number(match, 2, 16), class = syndrome >> 26;
+	uint32_t syndrome = (uint32_t)gt_match_number(match, 2, 16), class = syndrome >> 26;
 	if (class == ESR_STACK_ALIGNMENT)
 		start_arm64_event(parser, match)->is_stack_fault = true;
 	else if (class == ESR_DATA_ABORT && gt_bits(syndrome, 5, 0) == ESR_ALIGNMENT_STATUS)
@@ -190,8 +190,8 @@ static void on_exception(struct parser *parser, const GMatchInfo *match)
 static void on_old_exception(struct parser *parser, const GMatchInfo *match)
 {
 	struct gt_log_event *event = start_arm64_event(parser, match);
-	event->address = gt_field_number(match, 2, 16);
-	set_direction(event, gt_field_number(match, 3, 16), ESR_WRITE_BIT);
+	event->address = gt_match_number(match, 2, 16);
+	set_direction(event, gt_match_number(match, 3, 16), ESR_WRITE_BIT);
 }
 
 static void on_old_stack_fault(struct parser *parser, const GMatchInfo *match)
@@ -220,11 +220,11 @@ static void read_backtrace(const struct parser *parser, struct gt_log_event *eve
 	event->frames = g_array_new(FALSE, FALSE, sizeof(struct gt_log_frame));
 	g_array_set_clear_func(event->frames, frame_clear);
 	for (; g_match_info_matches(match) && event->frames->len < GT_MAX_SITE_FRAMES &&
-	       gt_field_number(match, 1, 10) == event->frames->len;
+	       gt_match_number(match, 1, 10) == event->frames->len;
 	     g_match_info_next(match, NULL)) {
-		g_autofree char *path = gt_field_text(match, 3);
+		g_autofree char *path = gt_match_text(match, 3);
 		struct gt_log_frame frame = { g_strconcat("/", path, NULL), function_after(match),
-					      gt_field_number(match, 2, 16) };
+					      gt_match_number(match, 2, 16) };
 		g_array_append_val(event->frames, frame);
 	}
 }
@@ -232,11 +232,11 @@ static void read_backtrace(const struct parser *parser, struct gt_log_event *eve
 static void on_android_signal(struct parser *parser, const GMatchInfo *match)
 {
 	struct gt_log_event *event =
-		event_at(parser, GT_LINE_ANDROID, gt_field_number(match, 1, 16));
+		event_at(parser, GT_LINE_ANDROID, gt_match_number(match, 1, 16));
 	g_autoptr(GMatchInfo) thread = find_detail(parser, THREAD);
 	if (!event->process && g_match_info_matches(thread)) {
-		event->pid = (int64_t)gt_field_number(thread, 1, 10);
-		event->process = gt_field_text(thread, 2);
+		event->pid = (int64_t)gt_match_number(thread, 1, 10);
+		event->process = gt_match_text(thread, 2);
 	}
 	read_backtrace(parser, event);
 }
@@ -305,12 +305,13 @@ unsigned gt_log_events(const GString *text,
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
 	GMatchInfo *matches[KINDS];
 	for (size_t i = 0; i < KINDS; i++) {
-		g_ptr_array_add(patterns, gt_pattern_new(first_lines[i].format));
+		g_ptr_array_add(patterns, gt_paste_regex_new(first_lines[i].format));
 		g_regex_match_full(patterns->pdata[i], text->str, (gssize)text->len, 0, 0,
 				   &matches[i], NULL);
 	}
 	for (size_t i = 0; i < DETAILS; i++)
-		g_ptr_array_add(patterns, parser.details[i] = gt_pattern_new(detail_formats[i]));
+		g_ptr_array_add(patterns,
+				parser.details[i] = gt_paste_regex_new(detail_formats[i]));
 
 	size_t kind, next_kind;
 	for (size_t start = earliest(matches, &kind); start != SIZE_MAX; kind = next_kind) {

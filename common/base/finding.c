@@ -21,8 +21,8 @@ struct gt_finding *gt_finding_new(const char *id, enum gt_severity severity, con
 	return finding;
 }
 
-struct gt_finding *gt_finding_say(const char *id, enum gt_severity severity, char *advice,
-				  const char *format, ...)
+struct gt_finding *gt_finding_printf(const char *id, enum gt_severity severity, char *advice,
+				     const char *format, ...)
 {
 	struct gt_finding *finding = gt_finding_new(id, severity, NULL);
 	finding->advice = advice;

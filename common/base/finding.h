@@ -36,8 +36,8 @@ struct gt_gap {
 struct gt_finding *gt_finding_new(const char *id, enum gt_severity severity, const char *advice);
 
 /** Takes ownership of @p advice. @p format gives the summary. */
-struct gt_finding *gt_finding_say(const char *id, enum gt_severity severity, char *advice,
-				  const char *format, ...) G_GNUC_PRINTF(4, 5);
+struct gt_finding *gt_finding_printf(const char *id, enum gt_severity severity, char *advice,
+				     const char *format, ...) G_GNUC_PRINTF(4, 5);
 GPtrArray *gt_findings_new(void);
 
 /** Takes ownership of @p finding, which may be NULL. */

@@ -147,7 +147,7 @@ static const char *add_field(GString *pattern, const char *format)
 	return letter;
 }
 
-GRegex *gt_pattern_new(const char *format)
+GRegex *gt_paste_regex_new(const char *format)
 {
 	g_autoptr(GString) pattern = g_string_new(NULL);
 	for (; *format; format++) {
@@ -161,15 +161,15 @@ GRegex *gt_pattern_new(const char *format)
 	return g_regex_new(pattern->str, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
 }
 
-char *gt_field_text(const GMatchInfo *match, int field)
+char *gt_match_text(const GMatchInfo *match, int field)
 {
 	g_autofree char *text = g_match_info_fetch(match, field);
 	g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
 	return g_strstrip(g_strjoinv("", lines));
 }
 
-uint64_t gt_field_number(const GMatchInfo *match, int field, unsigned base)
+uint64_t gt_match_number(const GMatchInfo *match, int field, unsigned base)
 {
-	g_autofree char *text = gt_field_text(match, field);
+	g_autofree char *text = gt_match_text(match, field);
 	return g_ascii_strtoull(text, NULL, base);
 }

@@ -23,10 +23,10 @@ json_t *gt_paste_read_json(const char *path, GError **error);
  *
  * A field of no fixed width that ends the format ends with its line.
  */
-GRegex *gt_pattern_new(const char *format);
+GRegex *gt_paste_regex_new(const char *format);
 
 /** The field without line breaks. The caller frees it. */
-char *gt_field_text(const GMatchInfo *match, int field);
-uint64_t gt_field_number(const GMatchInfo *match, int field, unsigned base);
+char *gt_match_text(const GMatchInfo *match, int field);
+uint64_t gt_match_number(const GMatchInfo *match, int field, unsigned base);
 
 #endif

@@ -106,9 +106,9 @@ static void read_frame(struct parser *parser, const char *text)
 	    !g_regex_match(parser->python, text, 0, &match))
 		return;
 	struct gt_python_frame *python = gt_thread_add_python_frame(parser->thread);
-	python->file = gt_field_text(match, 1);
-	python->line = (int64_t)gt_field_number(match, 2, 10);
-	python->function = gt_field_text(match, 3);
+	python->file = gt_match_text(match, 1);
+	python->line = (int64_t)gt_match_number(match, 2, 10);
+	python->function = gt_match_text(match, 3);
 	python->entry = true;
 }
 
@@ -131,7 +131,7 @@ static bool begin_frame(struct parser *parser, const char *line)
 	    !g_match_info_fetch_pos(match, 1, &start, NULL) ||
 	    !g_match_info_fetch_pos(match, 0, NULL, &end))
 		return false;
-	int64_t number = (int64_t)gt_field_number(match, 1, 10);
+	int64_t number = (int64_t)gt_match_number(match, 1, 10);
 	bool has_address = g_str_has_prefix(line + end, "0x");
 	if (start > LONGEST_PREFIX || (number != parser->next_frame && number != 0 && !has_address))
 		return false;

@@ -57,7 +57,7 @@ void gt_check_atomics(struct gt_preflight *preflight, const struct gt_loaded *fi
 	uint64_t address = gt_board_has(board, "atomics") ? 0 : find_unguarded(file->object);
 	if (!address)
 		return;
-	struct gt_finding *finding = gt_finding_say(
+	struct gt_finding *finding = gt_finding_printf(
 		"cpu-too-old", GT_SEVERITY_WARNING,
 		g_strdup("Compile it with `-march=armv8-a`. To be sure of it, run it with --run "
 			 "and --smoke."),

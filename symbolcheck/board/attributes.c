@@ -99,13 +99,14 @@ static void need_feature(struct gt_preflight *preflight, const struct gt_loaded 
 	if (!gt_board_has(board, feature))
 		gt_preflight_add(
 			preflight, GT_CHECK_PROCESSOR, feature, file->place.path,
-			gt_finding_say("cpu-too-old", doubtful(file),
-				       g_strdup_printf("Try it with --smoke. If it dies of SIGILL, "
-						       "compile it with an `%s` that suits %s.",
-						       flag, board->name),
-				       "%s holds code for %s, which %s lacks. It may check before "
-				       "it uses that.",
-				       file->name, feature, board->name));
+			gt_finding_printf(
+				"cpu-too-old", doubtful(file),
+				g_strdup_printf("Try it with --smoke. If it dies of SIGILL, "
+						"compile it with an `%s` that suits %s.",
+						flag, board->name),
+				"%s holds code for %s, which %s lacks. It may check before "
+				"it uses that.",
+				file->name, feature, board->name));
 }
 
 static void refuse_architecture(struct gt_preflight *preflight, const struct gt_loaded *file,
@@ -117,7 +118,7 @@ static void refuse_architecture(struct gt_preflight *preflight, const struct gt_
 			  (board->architecture < 7 && is_mostly_thumb(file->object));
 	gt_preflight_add(
 		preflight, GT_CHECK_PROCESSOR, subject, file->place.path,
-		gt_finding_say(
+		gt_finding_printf(
 			"cpu-too-old", is_certain ? GT_SEVERITY_ERROR : doubtful(file),
 			g_strdup_printf(
 				"Use packages and a toolchain that are made for ARMv%d. `-march` "

@@ -118,7 +118,7 @@ static void refuse_foreign(struct gt_preflight *preflight, const struct gt_loade
 		   *board = preflight->board->name;
 	gt_preflight_add(
 		preflight, GT_CHECK_PROCESSOR, machine, file->place.path,
-		gt_finding_say(
+		gt_finding_printf(
 			"wrong-architecture", GT_SEVERITY_ERROR,
 			g_strdup_printf("Get or build it for %s, or leave it out of the image.",
 					board),
@@ -159,11 +159,11 @@ static void check_all(struct gt_preflight *preflight, struct gt_system *system,
 			gt_loaded_free(file);
 		} else if (checks->paths || !GT_MATCHES(error->message, "* only debug information",
 							"* other than Linux")) {
-			gt_preflight_add(preflight, GT_CHECK_LIBRARIES, gt_text_basename(path),
-					 path,
-					 gt_finding_say("library-unusable", GT_SEVERITY_ERROR,
-							g_strdup("Copy it into the image again."),
-							"%s.", error->message));
+			gt_preflight_add(
+				preflight, GT_CHECK_LIBRARIES, gt_text_basename(path), path,
+				gt_finding_printf("library-unusable", GT_SEVERITY_ERROR,
+						  g_strdup("Copy it into the image again."), "%s.",
+						  error->message));
 		}
 		if (i % FILES_PER_RELEASE == 0)
 			gt_system_release_pages(system);

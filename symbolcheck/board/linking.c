@@ -153,7 +153,7 @@ static struct gt_finding *diagnose(struct gt_linking *linking, const struct gt_l
 {
 	const char *id = g_hash_table_lookup(linking->diagnoses, first->name);
 	if (id || g_hash_table_size(linking->diagnoses) >= MOST_DIAGNOSES)
-		return gt_finding_say(
+		return gt_finding_printf(
 			id ? id : "symbol-defined-nowhere", GT_SEVERITY_ERROR,
 			g_strdup("Check it by itself, with --check, to learn the cause."),
 			"%s needs %s, which none of its libraries exports.", first->needed_by->name,
@@ -216,7 +216,7 @@ static void check_program(struct gt_linking *linking, const struct gt_loaded *fi
 	const struct gt_object *object = file->object;
 	const struct gt_machine *usual = usual_machine(linking);
 	if (!gt_rootfs_test(file->place.root, object->interpreter, G_FILE_TEST_IS_REGULAR)) {
-		struct gt_finding *finding = gt_finding_say(
+		struct gt_finding *finding = gt_finding_printf(
 			"interpreter-missing", GT_SEVERITY_ERROR,
 			g_strdup_printf(
 				"Build it for this image, or install the C library that has %s.",

@@ -22,11 +22,12 @@ void gt_check_pages(struct gt_preflight *preflight, const struct gt_loaded *file
 	const struct gt_board *board = preflight->board;
 	if (suits(file->object, (uint64_t)board->page_size))
 		return;
-	gt_preflight_add(preflight, GT_CHECK_PAGES, "", file->place.path,
-			 gt_finding_say("page-size", GT_SEVERITY_ERROR,
-					g_strdup("Link it with `-Wl,-z,max-page-size=65536`, or "
-						 "boot a kernel with 4 KiB pages."),
-					"%s is laid out for smaller pages than the %d KiB of %s, "
-					"so it cannot be mapped.",
-					file->name, board->page_size >> 10, board->name));
+	gt_preflight_add(
+		preflight, GT_CHECK_PAGES, "", file->place.path,
+		gt_finding_printf("page-size", GT_SEVERITY_ERROR,
+				  g_strdup("Link it with `-Wl,-z,max-page-size=65536`, or "
+					   "boot a kernel with 4 KiB pages."),
+				  "%s is laid out for smaller pages than the %d KiB of %s, "
+				  "so it cannot be mapped.",
+				  file->name, board->page_size >> 10, board->name));
 }

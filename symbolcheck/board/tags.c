@@ -64,10 +64,11 @@ void gt_check_python_tag(struct gt_preflight *preflight, const struct gt_loaded 
 	g_autofree char *platform = platform_for(file, versions->pdata[0], triplet);
 	gt_preflight_add(
 		preflight, GT_CHECK_PYTHON, strstr(file->name, "cpython-"), file->place.path,
-		gt_finding_say("python-tag", GT_SEVERITY_ERROR,
-			       g_strdup("Install the package with the image's own Python, or with "
-					"pip's `--python-version` and `--platform` set for it."),
-			       "Python will not see %s: it looks for a name that ends in "
-			       ".cpython-%s-%s.so.",
-			       file->name, (char *)versions->pdata[0], platform));
+		gt_finding_printf(
+			"python-tag", GT_SEVERITY_ERROR,
+			g_strdup("Install the package with the image's own Python, or with "
+				 "pip's `--python-version` and `--platform` set for it."),
+			"Python will not see %s: it looks for a name that ends in "
+			".cpython-%s-%s.so.",
+			file->name, (char *)versions->pdata[0], platform));
 }

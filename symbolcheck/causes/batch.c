@@ -79,7 +79,7 @@ static void excuse_dependency(const struct gt_batch *batch, struct gt_verdict *v
 		verdict->is_dependency = true;
 		gt_verdict_add(
 			verdict,
-			gt_finding_say(
+			gt_finding_printf(
 				"loads-as-dependency", GT_SEVERITY_NOTE,
 				g_strdup(
 					"Name this file itself to see why it does not load alone."),
@@ -136,7 +136,7 @@ static bool add_all(struct gt_batch *batch, const char *shown, const struct gt_r
 		else
 			gt_verdict_add(
 				verdict,
-				gt_finding_say(
+				gt_finding_printf(
 					"library-unusable", GT_SEVERITY_ERROR,
 					g_strdup("Replace it with a good build, or remove it."),
 					"%s.", problem->message));

@@ -14,26 +14,27 @@ static struct gt_finding *explain_failure(const struct gt_verdict *verdict,
 	const char *name = gt_text_basename(verdict->place.path);
 	if (step->end == GT_TRIAL_TIMED_OUT) {
 		g_autofree char *limit = gt_text_duration(limit_ns);
-		return gt_finding_say("constructor-hang", GT_SEVERITY_ERROR,
-				      g_strdup("Load it in the runtime, and run `graphtop stacks "
-					       "PID` to see where it "
-					       "waits. If it is only slow, raise --timeout."),
-				      "%s was still loading after %s.", name, limit);
+		return gt_finding_printf(
+			"constructor-hang", GT_SEVERITY_ERROR,
+			g_strdup("Load it in the runtime, and run `graphtop stacks "
+				 "PID` to see where it "
+				 "waits. If it is only slow, raise --timeout."),
+			"%s was still loading after %s.", name, limit);
 	}
 	struct gt_finding *known =
 		gt_explain_message(step->end == GT_TRIAL_REFUSED ? step->message : step->output);
 	if (known)
 		return known;
 	if (step->end == GT_TRIAL_REFUSED)
-		return gt_finding_say("load-refused", GT_SEVERITY_ERROR,
-				      g_strdup("Act on the runtime's message."),
-				      "The runtime refused %s.", name);
-	return gt_finding_say("constructor-crash", GT_SEVERITY_ERROR,
-			      g_strdup("Load it under gdb to see which static constructor fails. A "
-				       "plugin that was "
-				       "built with another version's headers often does."),
-			      "The process %s while it ran the constructors of %s.", step->message,
-			      name);
+		return gt_finding_printf("load-refused", GT_SEVERITY_ERROR,
+					 g_strdup("Act on the runtime's message."),
+					 "The runtime refused %s.", name);
+	return gt_finding_printf(
+		"constructor-crash", GT_SEVERITY_ERROR,
+		g_strdup("Load it under gdb to see which static constructor fails. A "
+			 "plugin that was "
+			 "built with another version's headers often does."),
+		"The process %s while it ran the constructors of %s.", step->message, name);
 }
 
 static void take_success(struct gt_verdict *verdict)

@@ -62,7 +62,7 @@ static struct gt_finding *compare(const struct gt_load *load, const struct gt_lo
 	if (!both->len)
 		return NULL;
 	g_autofree char *list = gt_text_list(both, 3);
-	return gt_finding_say(
+	return gt_finding_printf(
 		"duplicate-proto", GT_SEVERITY_ERROR,
 		g_strdup_printf("Leave the .pb.cc of %s out of %s, and use the runtime's. If it "
 				"is a file of your own, rename it.",

@@ -18,7 +18,7 @@ static struct gt_finding *second_protobuf(const struct gt_load *load)
 	if (release && GT_MATCHES(second->name, "libprotobuf-lite.*") &&
 	    g_str_has_suffix(second->name, release))
 		return NULL;
-	return gt_finding_say(
+	return gt_finding_printf(
 		"second-protobuf", GT_SEVERITY_WARNING,
 		g_strdup_printf("Link it with %s, and with no protobuf of its own. If it "
 				"must have one, hide it with `-Wl,--exclude-libs,ALL`.",
@@ -43,7 +43,7 @@ static struct gt_finding *second_framework(const struct gt_runtime *runtime,
 			second = loaded;
 	if (!second)
 		return NULL;
-	return gt_finding_say(
+	return gt_finding_printf(
 		"second-framework", GT_SEVERITY_WARNING,
 		g_strdup_printf("Link it with the runtime's own %s, and leave that library out "
 				"of its package (`auditwheel repair --exclude`).",
@@ -73,7 +73,7 @@ static struct gt_finding *debug_build(const struct gt_runtime *runtime, const st
 		runtime->host->framework == &gt_tensorflow_files ? debug_sign(load->top) : NULL;
 	if (!sign)
 		return NULL;
-	struct gt_finding *finding = gt_finding_say(
+	struct gt_finding *finding = gt_finding_printf(
 		"ndebug", GT_SEVERITY_WARNING, g_strdup("Compile it with `-DNDEBUG`."),
 		"%s was compiled without NDEBUG, unlike releases of TensorFlow. Checks in the "
 		"headers may abort on objects that the runtime made.",
@@ -92,7 +92,7 @@ static struct gt_finding *lacks_entry(const struct gt_loaded *plugin, const char
 	bool is_mangled = found && gt_object_exports(plugin->object, found);
 	if (!is_mangled && !is_needed)
 		return NULL;
-	return gt_finding_say(
+	return gt_finding_printf(
 		"no-entry-point", GT_SEVERITY_WARNING,
 		g_strdup_printf("Define `extern \"C\"` %s, with default visibility.", entry),
 		"%s does not export %s, which the runtime calls%s%s.", plugin->name, entry,

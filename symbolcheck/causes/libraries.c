@@ -24,7 +24,7 @@ struct gt_finding *gt_explain_foreign(const struct gt_loaded *foreign,
 				      const struct gt_machine *wanted)
 {
 	const struct gt_machine *machine = &foreign->object->machine;
-	struct gt_finding *finding = gt_finding_say(
+	struct gt_finding *finding = gt_finding_printf(
 		"wrong-architecture", GT_SEVERITY_ERROR,
 		g_strdup_printf("Get or build %s for %s.", foreign->name, gt_machine_name(wanted)),
 		"%s is for %s, but the process is %s.", foreign->name, gt_machine_name(machine),
@@ -111,7 +111,7 @@ static void explain_by_neighbour(struct gt_finding *finding, const struct gt_obs
 static struct gt_finding *explain_absent(struct gt_load *load, const struct gt_obstacle *missing)
 {
 	const struct gt_object *asker = missing->needed_by->object;
-	struct gt_finding *finding = gt_finding_say(
+	struct gt_finding *finding = gt_finding_printf(
 		"library-not-found", GT_SEVERITY_ERROR,
 		g_strdup_printf("Install %s, or put its directory in LD_LIBRARY_PATH.",
 				missing->name),
@@ -135,7 +135,7 @@ struct gt_finding *gt_explain_missing_library(struct gt_load *load,
 {
 	const char *asker = missing->needed_by->name;
 	if (missing->broken)
-		return gt_finding_say(
+		return gt_finding_printf(
 			"library-unusable", GT_SEVERITY_ERROR,
 			g_strdup_printf("Replace that file with a good %s.", missing->name),
 			"%s needs %s, but %s.", asker, missing->name, missing->broken);
@@ -150,11 +150,12 @@ struct gt_finding *gt_explain_missing_library(struct gt_load *load,
 	const struct gt_framework_files *framework = gt_framework_files_of_library(missing->name);
 	if (!other || !framework)
 		return explain_absent(load, missing);
-	return gt_finding_say("runtime-soname-skew", GT_SEVERITY_ERROR,
-			      g_strdup_printf("Rebuild it against this %s.", framework->name),
-			      "%s was built for another major version of %s: it needs %s, and the "
-			      "runtime has %s.",
-			      asker, framework->name, missing->name, other);
+	return gt_finding_printf(
+		"runtime-soname-skew", GT_SEVERITY_ERROR,
+		g_strdup_printf("Rebuild it against this %s.", framework->name),
+		"%s was built for another major version of %s: it needs %s, and the "
+		"runtime has %s.",
+		asker, framework->name, missing->name, other);
 }
 
 static size_t family_length(const char *version)
@@ -221,11 +222,11 @@ struct gt_finding *gt_explain_missing_version(const struct gt_load *load,
 		if (other->provider == missing->provider && is_newer(other->name, missing->name))
 			return NULL;
 	const char *newest = newest_defined(missing->provider->object, missing->name);
-	struct gt_finding *finding =
-		gt_finding_say("symbol-version", GT_SEVERITY_ERROR, version_advice(load, missing),
-			       "%s needs version %s of %s, which %s%s.", missing->needed_by->name,
-			       missing->name, missing->provider->name,
-			       newest ? "only goes up to " : "lacks it", newest ? newest : "");
+	struct gt_finding *finding = gt_finding_printf(
+		"symbol-version", GT_SEVERITY_ERROR, version_advice(load, missing),
+		"%s needs version %s of %s, which %s%s.", missing->needed_by->name, missing->name,
+		missing->provider->name, newest ? "only goes up to " : "lacks it",
+		newest ? newest : "");
 	gt_finding_add_evidence(
 		finding, "The copy that is used is %s%s.", missing->provider->place.path,
 		gt_contains(load->added, missing->provider) ? "" : ", which is loaded already");
@@ -261,7 +262,7 @@ struct gt_finding *gt_explain_static_tls(struct gt_load *load)
 		return NULL;
 
 	bool is_certain = bytes > budget + TLS_PADDING_BYTES;
-	struct gt_finding *finding = gt_finding_say(
+	struct gt_finding *finding = gt_finding_printf(
 		"static-tls", is_certain ? GT_SEVERITY_ERROR : GT_SEVERITY_WARNING,
 		g_strdup_printf(
 			"Compile %s with `-ftls-model=global-dynamic`, or load it at the start "
@@ -286,7 +287,7 @@ struct gt_finding *gt_explain_cycle(const struct gt_load *load)
 	gt_each(struct gt_loaded, loaded, load->added)
 		for (struct gt_loaded *above = loaded->loader; above; above = above->loader)
 			if (gt_contains(loaded->dependencies, above))
-				return gt_finding_say(
+				return gt_finding_printf(
 					"dependency-cycle", GT_SEVERITY_NOTE,
 					g_strdup("Break the cycle if their constructors depend on "
 						 "each other."),

@@ -68,14 +68,14 @@ struct gt_finding *gt_explain_message(const char *text)
 {
 	for (const struct message *known = messages; known < messages + G_N_ELEMENTS(messages);
 	     known++) {
-		g_autoptr(GRegex) pattern = gt_pattern_new(known->pattern);
+		g_autoptr(GRegex) pattern = gt_paste_regex_new(known->pattern);
 		g_autoptr(GMatchInfo) match = NULL;
 		if (!g_regex_match(pattern, text, 0, &match))
 			continue;
-		g_autofree char *field = gt_field_text(match, 1);
+		g_autofree char *field = gt_match_text(match, 1);
 		g_autofree char *summary = fill(known->summary, field);
-		return gt_finding_say(known->id, GT_SEVERITY_ERROR, g_strdup(known->advice), "%s",
-				      summary);
+		return gt_finding_printf(known->id, GT_SEVERITY_ERROR, g_strdup(known->advice),
+					 "%s", summary);
 	}
 	return NULL;
 }
@@ -118,7 +118,7 @@ static char *symbol_at(const char *text, const char *at)
 
 static const char *after(const char *text, const char *format)
 {
-	g_autoptr(GRegex) pattern = gt_pattern_new(format);
+	g_autoptr(GRegex) pattern = gt_paste_regex_new(format);
 	g_autoptr(GMatchInfo) match = NULL;
 	int end;
 	return g_regex_match(pattern, text, 0, &match) &&
@@ -147,7 +147,7 @@ char *gt_message_symbol(const char *text)
 
 char *gt_message_plugin(const char *text)
 {
-	g_autoptr(GRegex) pattern = gt_pattern_new(": undefined symbol");
+	g_autoptr(GRegex) pattern = gt_paste_regex_new(": undefined symbol");
 	g_autoptr(GMatchInfo) match = NULL;
 	int end;
 	if (!g_regex_match(pattern, text, 0, &match) ||

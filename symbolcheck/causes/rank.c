@@ -97,8 +97,8 @@ void gt_rank_causes(const char *symbol, GPtrArray *findings)
 		    g_hash_table_add(told, (char *)guess->id))
 			g_ptr_array_add(
 				findings,
-				gt_finding_say(guess->id,
-					       rank ? GT_SEVERITY_WARNING : GT_SEVERITY_ERROR,
-					       g_strdup(guess->advice), "%s", guess->summary));
+				gt_finding_printf(guess->id,
+						  rank ? GT_SEVERITY_WARNING : GT_SEVERITY_ERROR,
+						  g_strdup(guess->advice), "%s", guess->summary));
 	}
 }

@@ -29,7 +29,7 @@ static struct gt_finding *explain_stack(const struct gt_load *load, const struct
 {
 	if (!loaded->object->wants_executable_stack || !forbids_executable_stack(load))
 		return NULL;
-	return gt_finding_say(
+	return gt_finding_printf(
 		"executable-stack", GT_SEVERITY_ERROR,
 		g_strdup_printf("Link %s with `-Wl,-z,noexecstack`. If it does run code on the "
 				"stack, or cannot be rebuilt, set "
@@ -53,9 +53,9 @@ static bool has_unmarked_relocations(const struct gt_object *object)
 
 static struct gt_finding *unusable(const struct gt_loaded *loaded, const char *why, const char *how)
 {
-	return gt_finding_say("library-unusable", GT_SEVERITY_ERROR,
-			      g_strdup_printf("Link %s %s.", loaded->name, how), "%s %s.",
-			      loaded->place.path, why);
+	return gt_finding_printf("library-unusable", GT_SEVERITY_ERROR,
+				 g_strdup_printf("Link %s %s.", loaded->name, how), "%s %s.",
+				 loaded->place.path, why);
 }
 
 static struct gt_finding *explain_file(const struct gt_loaded *loaded)

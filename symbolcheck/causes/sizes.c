@@ -84,7 +84,7 @@ static void walk_file(struct walk *walk, const struct gt_loaded *loaded)
 static struct gt_finding *describe(const struct gt_loaded *plugin, const struct gt_loaded *other,
 				   const GPtrArray *differences)
 {
-	struct gt_finding *finding = gt_finding_say(
+	struct gt_finding *finding = gt_finding_printf(
 		"type-size-mismatch", GT_SEVERITY_WARNING,
 		g_strdup_printf(
 			"Compile it with the headers and the -D options that %s was built with.",

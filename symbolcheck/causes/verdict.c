@@ -117,7 +117,7 @@ static struct gt_finding *declared_skew(const struct gt_verdict *verdict)
 	const struct gt_finding *first = gt_at(verdict->findings, 0);
 	if (!fingerprint->requirement || (first && GT_MATCHES(first->id, "runtime-*-skew")))
 		return NULL;
-	return gt_finding_say(
+	return gt_finding_printf(
 		"runtime-version-skew", GT_SEVERITY_WARNING,
 		gt_runtime_rebuild_advice(verdict->runtime, fingerprint),
 		"Its package asks for %s, not %s. Even where the symbols are the same, the "

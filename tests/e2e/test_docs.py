@@ -46,7 +46,7 @@ def test_the_other_man_pages_have_every_option(program, commands):
 def test_every_cause_of_opcheck_has_an_entry():
     sources = "".join(path.read_text() for path in (ROOT / "symbolcheck/causes").glob("*.c"))
     ids = re.findall(
-        r'(?:gt_finding_say\(\s*|\] = \{ |[")],\s+)'
+        r'(?:gt_finding_printf\(\s*|\] = \{ |[")],\s+)'
         r'"([a-z][a-z0-9-]+)",\s+(?:"[A-Z@]|GT_SEV|is_|\w+ \})',
         sources,
     )

@@ -26,7 +26,7 @@ static void check_alignment(struct gt_preflight *preflight)
 		if (probe->result == GT_PROBE_WRONG)
 			gt_preflight_add(
 				preflight, GT_CHECK_ALIGNMENT, "", "/proc/cpu/alignment",
-				gt_finding_say(
+				gt_finding_printf(
 					"unaligned-access-wrong", GT_SEVERITY_WARNING,
 					g_strdup("Run `echo 2 > /proc/cpu/alignment` at boot."),
 					"An unaligned %s reads the wrong bytes here, without any "
@@ -61,11 +61,11 @@ static void check_attach(struct gt_preflight *preflight)
 		gt_access_read(target, &access);
 		g_autoptr(GError) error = NULL;
 		gt_access_explain(&access, &error);
-		struct gt_finding *finding =
-			gt_finding_say("attach-denied", GT_SEVERITY_WARNING,
-				       g_strdup("Allow tracing, or start jobs with `graphtop run`, "
-						"which needs none."),
-				       "graphtop could not attach to a hung job here.");
+		struct gt_finding *finding = gt_finding_printf(
+			"attach-denied", GT_SEVERITY_WARNING,
+			g_strdup("Allow tracing, or start jobs with `graphtop run`, "
+				 "which needs none."),
+			"graphtop could not attach to a hung job here.");
 		gt_finding_add_evidence(finding, "%s", error->message);
 		gt_preflight_add(preflight, GT_CHECK_ATTACH, "",
 				 "/proc/sys/kernel/yama/ptrace_scope", finding);

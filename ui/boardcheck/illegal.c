@@ -30,17 +30,18 @@ struct gt_finding *gt_job_explain_illegal(const struct gt_job *job, const struct
 	g_autofree char *flag = model ? g_strconcat("-mcpu=", model, NULL)
 				      : g_strdup_printf("-march=armv%d", board->architecture);
 	struct gt_finding *finding =
-		feature ? gt_finding_say(
+		feature ? gt_finding_printf(
 				  "cpu-too-old", GT_SEVERITY_ERROR,
 				  g_strdup_printf("Compile %s with `%s`, or get a build for that "
 						  "processor.",
 						  module, flag),
 				  "%s dies of an illegal instruction: it needs %s, which %s lacks.",
 				  where, feature->words, board->name)
-			: gt_finding_say("illegal-instruction", GT_SEVERITY_ERROR,
-					 g_strdup("Disassemble it there. It may be a trap that the "
-						  "compiler put on a path that must not be taken."),
-					 "%s dies of an illegal instruction.", where);
+			: gt_finding_printf(
+				  "illegal-instruction", GT_SEVERITY_ERROR,
+				  g_strdup("Disassemble it there. It may be a trap that the "
+					   "compiler put on a path that must not be taken."),
+				  "%s dies of an illegal instruction.", where);
 	gt_finding_add_evidence(finding, "The opcode is %08" PRIx32 "%s%s.",
 				site->instruction.opcode, feature ? ", of feature " : "",
 				feature ? feature->name : "");

@@ -45,7 +45,7 @@ static struct gt_finding *explain_end(const struct gt_job *job, const char *comm
 	g_autofree char *end =
 		survey->timed_out ? g_strdup("ran out of time") : gt_child_describe_status(status);
 	bool is_illegal = WIFSIGNALED(status) && WTERMSIG(status) == SIGILL;
-	struct gt_finding *finding = gt_finding_say(
+	struct gt_finding *finding = gt_finding_printf(
 		is_illegal ? "cpu-too-old" : "command-fails", GT_SEVERITY_ERROR,
 		g_strdup(is_illegal
 				 ? "Use an image and a toolchain that are made for this processor."
@@ -69,9 +69,9 @@ static bool run_smoke(struct gt_job *job, const char *line, const char *command)
 	if (!program) {
 		gt_preflight_add(
 			preflight, GT_CHECK_RUN, command, *words,
-			gt_finding_say("command-fails", GT_SEVERITY_ERROR,
-				       g_strdup("Install it in the image, or correct its path."),
-				       "There is no program %s.", *words));
+			gt_finding_printf("command-fails", GT_SEVERITY_ERROR,
+					  g_strdup("Install it in the image, or correct its path."),
+					  "There is no program %s.", *words));
 		return true;
 	}
 	gt_progress_say(command);

@@ -17,10 +17,11 @@ static void add_failure(struct gt_job *job, enum gt_check check, const char *id,
 			const GError *error)
 {
 	gt_preflight_cover(job->preflight, check, "%s", path);
-	gt_preflight_add(job->preflight, check, path, path,
-			 gt_finding_say(id, GT_SEVERITY_ERROR,
-					g_strdup("Install it in the image, or correct its path."),
-					"%s.", error->message));
+	gt_preflight_add(
+		job->preflight, check, path, path,
+		gt_finding_printf(id, GT_SEVERITY_ERROR,
+				  g_strdup("Install it in the image, or correct its path."), "%s.",
+				  error->message));
 }
 
 void gt_job_find_stack(struct gt_job *job)
@@ -51,7 +52,7 @@ static struct gt_finding *explain_no_start(struct gt_job *job, const struct gt_t
 		start->signal == SIGILL ? gt_job_find_illegal(job, NULL) : NULL;
 	if (finding)
 		return finding;
-	finding = gt_finding_say(
+	finding = gt_finding_printf(
 		"runtime-fails", GT_SEVERITY_ERROR,
 		g_strdup(start->end == GT_TRIAL_TIMED_OUT
 				 ? "Raise --timeout: emulation is slow."

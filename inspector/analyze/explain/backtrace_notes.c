@@ -201,8 +201,8 @@ void gt_backtrace_notes_add(const struct gt_process *process, GPtrArray *finding
 		if (!these->len && !is_signalled)
 			continue;
 		struct gt_finding *finding =
-			gt_finding_say(signs[i].id, GT_SEVERITY_NOTE, g_strdup(signs[i].advice),
-				       "the backtrace shows %s.", signs[i].meaning);
+			gt_finding_printf(signs[i].id, GT_SEVERITY_NOTE, g_strdup(signs[i].advice),
+					  "the backtrace shows %s.", signs[i].meaning);
 		finding->path = g_strdup(process->host);
 		if (is_signalled)
 			gt_finding_add_evidence(finding, "The process got %s.",
