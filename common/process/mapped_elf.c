@@ -3,6 +3,8 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "common/elf/gnu_hash.h"
+
 enum {
 	LONGEST_BUILD_ID = 64,
 	MOST_NOTE_BYTES = 4096,
@@ -124,25 +126,13 @@ static uint64_t dynamic_value(const struct copy *copy, int64_t tag)
 	return 0;
 }
 
-/* Nothing states it: the last symbol ends the chain of the last bucket of the hash table. */
 static uint64_t count_symbols(const struct copy *copy)
 {
-	uint64_t table = dynamic_value(copy, DT_GNU_HASH);
-	struct {
-		uint32_t buckets, first_symbol, filter_words, shift;
-	} hash;
-	if (!table)
+	uint64_t address = dynamic_value(copy, DT_GNU_HASH);
+	if (!address)
 		return gt_peek_number(copy->peek, dynamic_value(copy, DT_HASH) + 4, 4);
-	if (!gt_peek_bytes(copy->peek, table, &hash, sizeof hash))
-		return 0;
-	uint64_t buckets = table + sizeof hash + (uint64_t)hash.filter_words * sizeof(long);
-	uint64_t last = 0;
-	for (uint64_t i = MIN(hash.buckets, MOST_SYMBOLS); i > 0 && !last; i--)
-		last = gt_peek_number(copy->peek, buckets + 4 * (i - 1), 4);
-	uint64_t chains = buckets + 4 * ((uint64_t)hash.buckets - hash.first_symbol);
-	while (last && last < MOST_SYMBOLS && !(gt_peek_int(copy->peek, chains + 4 * last) & 1))
-		last++;
-	return last + 1;
+	struct gt_gnu_hash table = gt_gnu_hash_open(copy->peek, address, sizeof(long));
+	return gt_gnu_hash_count_symbols(&table);
 }
 
 /* Section headers are not loaded, so the few that libelf needs are made up. */

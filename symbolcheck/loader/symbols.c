@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "common/elf/gnu_hash.h"
+
 enum {
 	VERSION_IS_HIDDEN = 0x8000,
 	FIRST_LATER_VERSION = 3, /**< After local, global, and the library's oldest. */
@@ -11,10 +13,7 @@ enum {
 
 struct gt_reference gt_reference_to(const char *name)
 {
-	uint32_t hash = 5381;
-	for (const char *at = name; *at; at++)
-		hash = hash * 33 + (uint8_t)*at;
-	return (struct gt_reference){ .name = name, .hash = hash };
+	return (struct gt_reference){ .name = name, .hash = gt_gnu_hash_of_name(name) };
 }
 
 static const char *symbol_at(const struct gt_object *object, size_t index, GElf_Sym *ret)
@@ -70,38 +69,37 @@ static uint32_t word_at(const Elf_Data *table, uint64_t index)
 	return word;
 }
 
-struct gnu_table {
-	uint32_t bucket_count, first_symbol;
-	uint64_t buckets, chains; /**< In words. */
+static bool read_table(void *context, uint64_t offset, void *out, size_t size)
+{
+	const Elf_Data *table = context;
+	if (offset > table->d_size || size > table->d_size - offset)
+		return false;
+	memcpy(out, (const char *)table->d_buf + offset, size);
+	return true;
+}
+
+static size_t pointer_bytes(const struct gt_object *object)
+{
+	return object->machine.class == ELFCLASS64 ? 8 : 4;
+}
+
+struct lookup {
+	const struct gt_object *object;
+	const struct gt_reference *reference;
 };
 
-static struct gnu_table gnu_table_of(const struct gt_object *object)
+static bool satisfies_lookup(size_t index, const void *data)
 {
-	const Elf_Data *data = object->gnu_hash;
-	struct gnu_table table = { word_at(data, 0), word_at(data, 1), 0, 0 };
-	table.buckets =
-		4 + (uint64_t)word_at(data, 2) * (object->machine.class == ELFCLASS64 ? 2 : 1);
-	table.chains = table.buckets + table.bucket_count - table.first_symbol;
-	if (table.buckets + table.bucket_count > data->d_size / sizeof(uint32_t))
-		table.bucket_count = 0;
-	return table;
+	const struct lookup *lookup = data;
+	return satisfies(lookup->object, index, lookup->reference);
 }
 
 static bool is_in_gnu_table(const struct gt_object *object, const struct gt_reference *reference)
 {
-	struct gnu_table table = gnu_table_of(object);
-	if (!table.bucket_count)
-		return false;
-	uint32_t index =
-		word_at(object->gnu_hash, table.buckets + reference->hash % table.bucket_count);
-	for (int steps = 0; index && steps < LONGEST_CHAIN; index++, steps++) {
-		uint32_t hash = word_at(object->gnu_hash, table.chains + index);
-		if ((hash | 1) == (reference->hash | 1) && satisfies(object, index, reference))
-			return true;
-		if (hash & 1)
-			break;
-	}
-	return false;
+	const struct gt_peek peek = { read_table, object->gnu_hash };
+	struct gt_gnu_hash table = gt_gnu_hash_open(&peek, 0, pointer_bytes(object));
+	return gt_gnu_hash_contains(&table, reference->hash, satisfies_lookup,
+				    &(struct lookup){ object, reference });
 }
 
 static bool is_in_sysv_table(const struct gt_object *object, const struct gt_reference *reference)
@@ -143,13 +141,9 @@ size_t gt_object_symbol_count(const struct gt_object *object)
 	if (!object->gnu_hash)
 		return object->sysv_hash ? MIN(word_at(object->sysv_hash, 1), most_symbols(object))
 					 : 0;
-	struct gnu_table table = gnu_table_of(object);
-	uint64_t last = 0;
-	for (uint32_t i = 0; i < table.bucket_count; i++)
-		last = MAX(last, word_at(object->gnu_hash, table.buckets + i));
-	while (last && !(word_at(object->gnu_hash, table.chains + last) & 1))
-		last++;
-	return MIN(last + 1, most_symbols(object));
+	const struct gt_peek peek = { read_table, object->gnu_hash };
+	struct gt_gnu_hash table = gt_gnu_hash_open(&peek, 0, pointer_bytes(object));
+	return MIN(gt_gnu_hash_count_symbols(&table), most_symbols(object));
 }
 
 bool gt_object_defines_version(const struct gt_object *object, const char *name)
