@@ -1,8 +1,8 @@
 #include "common/process/proc_index.h"
 
-#include <inttypes.h>
 #include <string.h>
 
+#include "common/process/maps.h"
 #include "common/process/procfs.h"
 
 enum {
@@ -14,7 +14,8 @@ struct gt_proc_index *gt_proc_index_new(void)
 {
 	struct gt_proc_index *index = g_new(struct gt_proc_index, 1);
 	*index = (struct gt_proc_index){ gt_holders_new(), gt_process_tree_new(),
-					 g_hash_table_new_full(NULL, NULL, NULL, g_free) };
+					 g_hash_table_new_full(NULL, NULL, NULL,
+							       (GDestroyNotify)g_array_unref) };
 	return index;
 }
 
@@ -24,24 +25,32 @@ void gt_proc_index_free(struct gt_proc_index *index)
 		return;
 	gt_holders_free(index->holders);
 	gt_process_tree_free(index->tree);
-	g_hash_table_unref(index->shared_files);
+	g_hash_table_unref(index->semaphores);
 	g_free(index);
+}
+
+static GArray *read_semaphore_inodes(int pid)
+{
+	GArray *inodes = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	g_autofree char *maps = gt_proc_read("%d/maps", pid);
+	struct gt_maps_line line;
+	for (char *rest = maps; gt_maps_next(&rest, &line);)
+		if (strstr(line.name, GT_SEMAPHORE_PREFIX))
+			g_array_append_val(inodes, line.inode);
+	return inodes;
 }
 
 static bool has_mapped(struct gt_proc_index *index, int64_t pid, uint64_t inode)
 {
-	char *lines = g_hash_table_lookup(index->shared_files, GINT_TO_POINTER(pid));
-	if (!lines) {
-		GString *kept = g_string_new(NULL);
-		g_autofree char *maps = gt_proc_read("%d/maps", (int)pid);
-		for (char *rest = maps, *line; (line = strsep(&rest, "\n"));)
-			if (strstr(line, GT_SEMAPHORE_PREFIX))
-				g_string_append(kept, line);
-		lines = g_string_free(kept, FALSE);
-		g_hash_table_insert(index->shared_files, GINT_TO_POINTER(pid), lines);
+	GArray *inodes = g_hash_table_lookup(index->semaphores, GINT_TO_POINTER(pid));
+	if (!inodes) {
+		inodes = read_semaphore_inodes((int)pid);
+		g_hash_table_insert(index->semaphores, GINT_TO_POINTER(pid), inodes);
 	}
-	g_autofree char *column = g_strdup_printf(" %" PRIu64 " ", inode);
-	return strstr(lines, column) != NULL;
+	for (unsigned i = 0; i < inodes->len; i++)
+		if (g_array_index(inodes, uint64_t, i) == inode)
+			return true;
+	return false;
 }
 
 GArray *gt_proc_index_find_semaphore(struct gt_proc_index *index, int64_t pid, uint64_t inode)

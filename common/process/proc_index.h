@@ -7,8 +7,7 @@
 struct gt_proc_index {
 	struct gt_holders *holders;
 	struct gt_process_tree *tree;
-	GHashTable
-		*shared_files; /**< By pid, the lines of its maps that are for POSIX semaphores. */
+	GHashTable *semaphores; /**< By pid, the inodes of the POSIX semaphores that it maps. */
 };
 
 struct gt_proc_index *gt_proc_index_new(void);

@@ -7,6 +7,7 @@
 #include "common/process/arch.h"
 #include "common/process/core.h"
 #include "common/process/denial.h"
+#include "common/process/maps.h"
 #include "common/process/procfs.h"
 
 enum {
@@ -198,25 +199,16 @@ static struct gt_image *image_for(struct gt_target *target, const struct gt_mapp
 	return image;
 }
 
-static void add_mapping(struct gt_target *target, char *line)
+static void add_mapping(struct gt_target *target, const struct gt_maps_line *line)
 {
-	struct gt_mapping mapping = { .start = strtoull(line, &line, 16) };
-	if (*line != '-')
-		return;
-	mapping.end = strtoull(line + 1, &line, 16);
-	if (mapping.end <= mapping.start || strlen(line) < 6 || line[1] != 'r')
-		return;
-	mapping.writable = line[2] == 'w';
-	mapping.executable = line[3] == 'x';
-	bool is_private = line[4] == 'p';
-	mapping.offset = strtoull(line + 5, &line, 16);
-	line += strspn(line, " ");
-	uint64_t inode = mapping.inode = strtoull(line + strcspn(line, " "), &line, 10);
-	const char *path = mapping.name = line + strspn(line, " ");
-	if (is_private && (inode || g_str_equal(path, "[vdso]")))
+	const char *path = line->name;
+	uint64_t inode = line->inode;
+	struct gt_mapping mapping = { line->start,    line->end,	line->offset, inode,
+				      line->writable, line->executable, .name = path };
+	if (line->is_private && (inode || g_str_equal(path, "[vdso]")))
 		mapping.image = image_for(target, &mapping, mapping.offset, inode, path);
 	else
-		mapping.anonymous = is_private && mapping.writable;
+		mapping.anonymous = line->is_private && mapping.writable;
 	mapping.starts_blank = !mapping.image && (!inode || g_str_has_prefix(path, "/memfd:"));
 	mapping.is_device = g_str_has_prefix(path, "[vvar") ||
 			    (GT_MATCHES(path, "/dev/*", "/sys/*", "anon_inode:*", "/dmabuf:*") &&
@@ -258,8 +250,10 @@ struct gt_target *gt_target_from_maps(const char *maps, const struct gt_processo
 	target->pages = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	target->peek = (struct gt_peek){ read_cached, target };
 	target->afresh = (struct gt_peek){ read_afresh, target };
-	for (char *rest = target->maps, *line; (line = strsep(&rest, "\n"));)
-		add_mapping(target, line);
+	struct gt_maps_line line;
+	for (char *rest = target->maps; gt_maps_next(&rest, &line);)
+		if (line.readable)
+			add_mapping(target, &line);
 	return target;
 }
 

@@ -8,17 +8,19 @@
 #include "common/freestanding/slots/layout.h"
 #include "common/freestanding/tensorflow/ops.h"
 #include "common/process/descriptors.h"
+#include "common/process/maps.h"
 #include "common/process/procfs.h"
 #include "common/process/sockets.h"
 
+static bool is_runtime_mapping(const char *name)
+{
+	return strstr(name, GT_SLOTS_MAPPING) ||
+	       (strstr(name, "tensorflow") && gt_tf_is_library(name));
+}
+
 bool gt_job_has_runtime(int pid)
 {
-	g_autofree char *maps = gt_proc_read("%d/maps", pid);
-	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));)
-		if (strstr(line, GT_SLOTS_MAPPING) ||
-		    (strstr(line, "tensorflow") && gt_tf_is_library(line)))
-			return true;
-	return false;
+	return gt_maps_find(pid, is_runtime_mapping);
 }
 
 GArray *gt_job_candidates(void)

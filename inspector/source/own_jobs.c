@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "common/base/text.h"
+#include "common/process/maps.h"
 #include "common/process/procfs.h"
 #include "inspector/source/family.h"
 #include "inspector/source/follow.h"
@@ -17,11 +18,14 @@ static bool is_own(int pid)
 	       !gt_is_own_ancestor(pid);
 }
 
+static bool is_framework_library(const char *path)
+{
+	return strstr(path, "/libtorch") || strstr(path, "/jaxlib/");
+}
+
 static bool has_framework(int pid)
 {
-	g_autofree char *maps = gt_proc_read("%d/maps", pid);
-	return maps &&
-	       (strstr(maps, "/libtorch") || strstr(maps, "/jaxlib/") || gt_job_has_runtime(pid));
+	return gt_maps_find(pid, is_framework_library) || gt_job_has_runtime(pid);
 }
 
 static bool is_python(int pid)

@@ -5,7 +5,7 @@
 
 #include "common/freestanding/limits.h"
 #include "common/freestanding/slots/emit.h"
-#include "common/process/procfs.h"
+#include "common/process/maps.h"
 #include "common/process/target.h"
 #include "inspector/model/reader.h"
 
@@ -54,20 +54,22 @@ struct gt_snapshot *gt_slots_load(const struct gt_peek *peek, uint64_t base, int
 	return NULL;
 }
 
+static bool is_slots_mapping(const char *name)
+{
+	return strstr(name, GT_SLOTS_MAPPING);
+}
+
 struct gt_snapshot *gt_slots_of_process(int pid, enum gt_depth depth, GError **error)
 {
-	g_autofree char *maps = gt_proc_read("%d/maps", pid);
-	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
-		if (!strstr(line, GT_SLOTS_MAPPING))
-			continue;
-		g_autoptr(gt_target) target = gt_target_open(pid, error);
-		// A block is checked by reading its header twice, which a cache would defeat.
-		return target ? gt_slots_load(&target->afresh, strtoull(line, NULL, 16),
-					      gt_now_ns(), depth, "attach", error)
-			      : NULL;
+	uint64_t start = gt_maps_find(pid, is_slots_mapping);
+	if (!start) {
+		gt_fail(error, GT_ERROR_GONE, "process %d is not instrumented", pid);
+		return NULL;
 	}
-	gt_fail(error, GT_ERROR_GONE, "process %d is not instrumented", pid);
-	return NULL;
+	g_autoptr(gt_target) target = gt_target_open(pid, error);
+	// A block is checked by reading its header twice, which a cache would defeat.
+	return target ? gt_slots_load(&target->afresh, start, gt_now_ns(), depth, "attach", error)
+		      : NULL;
 }
 
 bool gt_peek_file(void *context, uint64_t offset, void *out, size_t size)
