@@ -31,11 +31,11 @@ struct gt_installation *gt_installation_find(struct gt_rootfs *root, const char 
 					     char **settings,
 					     const struct gt_framework_files *wanted,
 					     GError **error);
-void gt_installation_free(struct gt_installation *host);
+void gt_installation_free(struct gt_installation *installation);
 typedef struct gt_installation gt_installation;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_installation, gt_installation_free)
 
 /** "TensorFlow 2.19.1", or the program's name. The caller frees it. */
-char *gt_installation_name(const struct gt_installation *host);
+char *gt_installation_name(const struct gt_installation *installation);
 
 #endif

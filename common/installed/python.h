@@ -1,6 +1,6 @@
 /* Where a Python looks for packages, worked out from its files. */
-#ifndef GT_HOST_PYTHON_H
-#define GT_HOST_PYTHON_H
+#ifndef GT_INSTALLED_PYTHON_H
+#define GT_INSTALLED_PYTHON_H
 #include "common/rootfs/rootfs.h"
 
 /** The directories on its sys.path that may hold packages, in order. */

@@ -27,23 +27,24 @@ static void add_order(GString *request, enum gt_agent_order order, const char *a
 	g_string_append_c(g_string_append(g_string_append_c(request, order), argument), '\0');
 }
 
-static void add_import(GString *request, const struct gt_installation *host)
+static void add_import(GString *request, const struct gt_installation *installation)
 {
-	g_autofree char *code = g_strdup_printf("import sys\nsys.path[:1] = []\n%s%s\nimport "
-						"ctypes\nctypes.CDLL(None).gt_agent_obey()",
-						host->framework ? "import " : "",
-						host->framework ? host->framework->module : "");
+	g_autofree char *code =
+		g_strdup_printf("import sys\nsys.path[:1] = []\n%s%s\nimport "
+				"ctypes\nctypes.CDLL(None).gt_agent_obey()",
+				installation->framework ? "import " : "",
+				installation->framework ? installation->framework->module : "");
 	add_order(request, GT_AGENT_IMPORT, code);
 }
 
-static GString *make_request(const struct gt_installation *host,
+static GString *make_request(const struct gt_installation *installation,
 			     const struct gt_trial_options *options)
 {
 	GString *request = g_string_new(NULL);
-	bool imports = host->is_python && !options->skip_python;
+	bool imports = installation->is_python && !options->skip_python;
 	if (imports)
-		add_import(request, host);
-	gt_each(struct gt_installation_library, library, host->libraries) {
+		add_import(request, installation);
+	gt_each(struct gt_installation_library, library, installation->libraries) {
 		if (!imports)
 			add_order(request,
 				  library->is_global ? GT_AGENT_OPEN_GLOBAL : GT_AGENT_OPEN,
@@ -110,31 +111,33 @@ static struct gt_trial_step *read_step(const struct gt_scratch *scratch, unsigne
 	return step;
 }
 
-static char **make_environment(const struct gt_installation *host, const struct gt_scratch *scratch)
+static char **make_environment(const struct gt_installation *installation,
+			       const struct gt_scratch *scratch)
 {
-	char **environment = g_strdupv(host->environment);
+	char **environment = g_strdupv(installation->environment);
 	environment = g_environ_setenv(environment, GT_AGENT_DIRECTORY, scratch->path, TRUE);
 	environment = g_environ_setenv(environment, "NO_GCE_CHECK", "true", FALSE);
 	environment = g_environ_setenv(environment, "TF_CPP_MIN_LOG_LEVEL", "2", FALSE);
 	return g_environ_setenv(environment, "PYTHONDONTWRITEBYTECODE", "1", TRUE);
 }
 
-GPtrArray *gt_trial_run(const struct gt_installation *host, const struct gt_trial_options *options,
-			GError **error)
+GPtrArray *gt_trial_run(const struct gt_installation *installation,
+			const struct gt_trial_options *options, GError **error)
 {
-	if (host->is_python && !host->program) {
+	if (installation->is_python && !installation->program) {
 		gt_fail(error, GT_ERROR_FORMAT, "%s is not installed in a Python, so it cannot run",
-			host->given);
+			installation->given);
 		return NULL;
 	}
 	g_autoptr(gt_scratch) scratch = gt_scratch_new(error);
 	if (!scratch)
 		return NULL;
-	g_autoptr(GString) request = make_request(host, options);
+	g_autoptr(GString) request = make_request(installation, options);
 	g_autofree char *path = g_build_filename(scratch->path, "request", NULL);
-	g_auto(GStrv) environment = make_environment(host, scratch);
-	const struct gt_guest guest = { host->root, options->cpu, options->page_size, NULL };
-	const char *words[] = { host->program ? host->program : ANY_PROGRAM, NULL };
+	g_auto(GStrv) environment = make_environment(installation, scratch);
+	const struct gt_guest guest = { installation->root, options->cpu, options->page_size,
+					NULL };
+	const char *words[] = { installation->program ? installation->program : ANY_PROGRAM, NULL };
 	g_auto(gt_launch) launch = { 0 };
 	if (!g_file_set_contents(path, request->str, (gssize)request->len, error) ||
 	    !gt_guest_launch(&guest, words, environment, GT_AGENT_LIBRARY, &launch, error))
@@ -155,6 +158,6 @@ GPtrArray *gt_trial_run(const struct gt_installation *host, const struct gt_tria
 	if (start->end == GT_TRIAL_LOADED || !launch.sees_our_files)
 		return g_steal_pointer(&steps);
 	gt_fail(error, GT_ERROR_DENIED, "%s did not start, but " GT_WHY_IT_SEES_OUR_FILES,
-		host->given);
+		installation->given);
 	return NULL;
 }

@@ -32,7 +32,7 @@ struct gt_trial_step {
 };
 
 /** The start, then one step per plugin. NULL if there could be no fair trial. */
-GPtrArray *gt_trial_run(const struct gt_installation *host, const struct gt_trial_options *options,
-			GError **error);
+GPtrArray *gt_trial_run(const struct gt_installation *installation,
+			const struct gt_trial_options *options, GError **error);
 
 #endif

@@ -112,7 +112,7 @@ static struct gt_volume whole(const char *name, const char *path, int fd)
 	return (struct gt_volume){ name, path, fd, 0, lseek(fd, 0, SEEK_END) };
 }
 
-bool gt_is_disk(const char *path)
+bool gt_disk_is_recognized(const char *path)
 {
 	gt_autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
 	struct gt_volume disk = whole(path, path, fd);

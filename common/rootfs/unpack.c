@@ -139,14 +139,14 @@ static bool copy_packed_disk(struct gt_tree *tree, struct archive *reader, unsig
 	if (ftruncate(fd, holder.bytes) != 0)
 		return gt_fail(error, GT_ERROR_IO, "cannot expand %s: %s", tree->root.image,
 			       g_strerror(errno));
-	return gt_is_disk(path) ? gt_disk_unpack(path, partition, tree, error)
-				: refuse_unknown(tree, path, error);
+	return gt_disk_is_recognized(path) ? gt_disk_unpack(path, partition, tree, error)
+					   : refuse_unknown(tree, path, error);
 }
 
 static bool copy_image(struct gt_tree *tree, unsigned partition, GError **error)
 {
 	const char *source = tree->root.image;
-	if (gt_is_disk(source))
+	if (gt_disk_is_recognized(source))
 		return gt_disk_unpack(source, partition, tree, error);
 	// A disk that starts with zeros passes for an archive with no entries.
 	g_autoptr(archive) reader = archive_reader_new();

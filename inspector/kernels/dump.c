@@ -189,12 +189,12 @@ static bool has_succeeded(const struct gt_trial_step *step, const char *deed, in
 		       *output ? "; its last words: " : "", output);
 }
 
-static struct gt_registry *dump(const struct gt_installation *host, struct gt_trial_options options,
-				GError **error)
+static struct gt_registry *dump(const struct gt_installation *installation,
+				struct gt_trial_options options, GError **error)
 {
 	options.separately = false;
 	options.describe = true;
-	g_autoptr(GPtrArray) steps = gt_trial_run(host, &options, error);
+	g_autoptr(GPtrArray) steps = gt_trial_run(installation, &options, error);
 	for (unsigned i = 0; steps && i < steps->len; i++) {
 		g_autofree char *deed =
 			i == 0		      ? g_strdup("starting")
@@ -207,11 +207,11 @@ static struct gt_registry *dump(const struct gt_installation *host, struct gt_tr
 	return steps ? whole_registry(steps->pdata[steps->len - 1], options.plugins, error) : NULL;
 }
 
-struct gt_registry *gt_registry_dump(const struct gt_installation *host,
+struct gt_registry *gt_registry_dump(const struct gt_installation *installation,
 				     const struct gt_trial_options *options, GError **error)
 {
-	struct gt_registry *registry = dump(host, *options, error);
+	struct gt_registry *registry = dump(installation, *options, error);
 	if (!registry)
-		g_prefix_error(error, "cannot read the registry of %s: ", host->given);
+		g_prefix_error(error, "cannot read the registry of %s: ", installation->given);
 	return registry;
 }

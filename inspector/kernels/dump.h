@@ -5,10 +5,10 @@
 #include "inspector/kernels/registry.h"
 
 /**
- * The registry of @p host once the plugins in @p options are loaded, one after the other. Fails if
- * the runtime or a plugin is refused, crashes or hangs.
+ * The registry of @p installation once the plugins in @p options are loaded, one after the other.
+ * Fails if the runtime or a plugin is refused, crashes or hangs.
  */
-struct gt_registry *gt_registry_dump(const struct gt_installation *host,
+struct gt_registry *gt_registry_dump(const struct gt_installation *installation,
 				     const struct gt_trial_options *options, GError **error);
 
 /**

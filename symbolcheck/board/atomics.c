@@ -22,7 +22,7 @@ static bool is_lse(uint32_t opcode)
 }
 
 /* Tables among the code have no unwind rules. */
-static bool is_code(const struct gt_object *object, uint64_t address)
+static bool is_code(const struct gt_dso *object, uint64_t address)
 {
 	Dwarf_Frame *frame = gt_elf_unwind_rules(object->file, address);
 	bool has_rules = frame;
@@ -31,7 +31,7 @@ static bool is_code(const struct gt_object *object, uint64_t address)
 }
 
 /* Code that checks the processor first has the older exclusive loads to fall back on. */
-static uint64_t find_unguarded(const struct gt_object *object)
+static uint64_t find_unguarded(const struct gt_dso *object)
 {
 	GElf_Shdr header;
 	Elf_Scn *section = gt_elf_section(object->file, ".text", &header);
@@ -46,14 +46,14 @@ static uint64_t find_unguarded(const struct gt_object *object)
 		if (!found && is_lse(opcode) && is_code(object, header.sh_addr + at))
 			found = header.sh_addr + at;
 		if (at % BYTES_PER_RELEASE == 0)
-			gt_object_release_pages(object);
+			gt_dso_release_pages(object);
 	}
 	return found;
 }
 
-void gt_check_atomics(struct gt_preflight *preflight, const struct gt_loaded *file)
+void gt_board_check_atomics(struct gt_board_report *report, const struct gt_loaded_dso *file)
 {
-	const struct gt_board *board = preflight->board;
+	const struct gt_board *board = report->board;
 	uint64_t address = gt_board_has(board, "atomics") ? 0 : find_unguarded(file->object);
 	if (!address)
 		return;
@@ -64,5 +64,5 @@ void gt_check_atomics(struct gt_preflight *preflight, const struct gt_loaded *fi
 		"%s uses LSE atomics (ARMv8.1), which %s lacks, and has nothing to fall back on.",
 		file->name, board->name);
 	gt_finding_add_evidence(finding, "One is at %#" G_GINT64_MODIFIER "x.", address);
-	gt_preflight_add(preflight, GT_CHECK_PROCESSOR, "atomics", file->place.path, finding);
+	gt_board_report_add(report, GT_CHECK_PROCESSOR, "atomics", file->place.path, finding);
 }

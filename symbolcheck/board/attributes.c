@@ -35,10 +35,10 @@ static unsigned read_number(const char **at, const char *end)
 	return value;
 }
 
-static void read_tags(const struct gt_object *object, unsigned tags[TAGS])
+static void read_tags(const struct gt_dso *object, unsigned tags[TAGS])
 {
 	size_t size;
-	const char *bytes = gt_section_bytes(object, ".ARM.attributes", &size);
+	const char *bytes = gt_dso_section_bytes(object, ".ARM.attributes", &size);
 	if (size < TAGS_START || *bytes != 'A' || memcmp(bytes + 5, "aeabi\0\1", 7) != 0)
 		return;
 	uint32_t length;
@@ -65,20 +65,20 @@ static int architecture_of(unsigned tag)
 
 /* A tag tells of the newest code in a file, which a library may keep for processors that have it.
  */
-static bool may_choose_at_run_time(const struct gt_loaded *file)
+static bool may_choose_at_run_time(const struct gt_loaded_dso *file)
 {
 	return !file->object->is_program &&
-	       (gt_symbol_with(file->object, "getauxval") ||
+	       (gt_dso_symbol_containing(file->object, "getauxval") ||
 		GT_MATCHES(file->place.path, "*/neon/*", "*/vfp/*", "*v7l*", "*/libatomic.so*") ||
-		gt_section_holds(file->object, ".rodata", "/proc/cpuinfo") ||
-		gt_section_holds(file->object, ".rodata", "/proc/self/auxv"));
+		gt_dso_section_contains(file->object, ".rodata", "/proc/cpuinfo") ||
+		gt_dso_section_contains(file->object, ".rodata", "/proc/self/auxv"));
 }
 
-static bool is_mostly_thumb(const struct gt_object *object)
+static bool is_mostly_thumb(const struct gt_dso *object)
 {
 	int balance = 0;
 	GElf_Sym symbol;
-	int count = (int)MIN(gt_object_symbol_count(object), SYMBOLS_SAMPLED);
+	int count = (int)MIN(gt_dso_symbol_count(object), SYMBOLS_SAMPLED);
 	for (int i = 0; i < count && gelf_getsym(object->symbols, i, &symbol); i++)
 		if (symbol.st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
 			balance += symbol.st_value & 1 ? 1 : -1;
@@ -86,21 +86,22 @@ static bool is_mostly_thumb(const struct gt_object *object)
 }
 
 /* A distribution's own library that asks about the processor can be trusted to heed the answer. */
-static enum gt_severity doubtful(const struct gt_loaded *file)
+static enum gt_severity severity_if_unsure(const struct gt_loaded_dso *file)
 {
-	return gt_is_system_library(file) && may_choose_at_run_time(file) ? GT_SEVERITY_NOTE
-									  : GT_SEVERITY_WARNING;
+	return gt_loaded_dso_is_system_library(file) && may_choose_at_run_time(file)
+		       ? GT_SEVERITY_NOTE
+		       : GT_SEVERITY_WARNING;
 }
 
-static void need_feature(struct gt_preflight *preflight, const struct gt_loaded *file,
+static void need_feature(struct gt_board_report *report, const struct gt_loaded_dso *file,
 			 const char *feature, const char *flag)
 {
-	const struct gt_board *board = preflight->board;
+	const struct gt_board *board = report->board;
 	if (!gt_board_has(board, feature))
-		gt_preflight_add(
-			preflight, GT_CHECK_PROCESSOR, feature, file->place.path,
+		gt_board_report_add(
+			report, GT_CHECK_PROCESSOR, feature, file->place.path,
 			gt_finding_printf(
-				"cpu-too-old", doubtful(file),
+				"cpu-too-old", severity_if_unsure(file),
 				g_strdup_printf("Try it with --smoke. If it dies of SIGILL, "
 						"compile it with an `%s` that suits %s.",
 						flag, board->name),
@@ -109,17 +110,17 @@ static void need_feature(struct gt_preflight *preflight, const struct gt_loaded 
 				file->name, feature, board->name));
 }
 
-static void refuse_architecture(struct gt_preflight *preflight, const struct gt_loaded *file,
+static void refuse_architecture(struct gt_board_report *report, const struct gt_loaded_dso *file,
 				int needed)
 {
-	const struct gt_board *board = preflight->board;
+	const struct gt_board *board = report->board;
 	g_autofree char *subject = g_strdup_printf("armv%d", needed);
 	bool is_certain = !may_choose_at_run_time(file) ||
 			  (board->architecture < 7 && is_mostly_thumb(file->object));
-	gt_preflight_add(
-		preflight, GT_CHECK_PROCESSOR, subject, file->place.path,
+	gt_board_report_add(
+		report, GT_CHECK_PROCESSOR, subject, file->place.path,
 		gt_finding_printf(
-			"cpu-too-old", is_certain ? GT_SEVERITY_ERROR : doubtful(file),
+			"cpu-too-old", is_certain ? GT_SEVERITY_ERROR : severity_if_unsure(file),
 			g_strdup_printf(
 				"Use packages and a toolchain that are made for ARMv%d. `-march` "
 				"is not enough if the toolchain's own libraries are newer.",
@@ -130,22 +131,22 @@ static void refuse_architecture(struct gt_preflight *preflight, const struct gt_
 				   : "It may check before it uses that code."));
 }
 
-void gt_check_arm_attributes(struct gt_preflight *preflight, const struct gt_loaded *file)
+void gt_board_check_arm_attributes(struct gt_board_report *report, const struct gt_loaded_dso *file)
 {
 	static const char *const units[] = {
 		NULL, "vfp", "vfp", "vfpv3", "vfpv3", "vfpv4", "vfpv4"
 	};
 	unsigned tags[TAGS] = { 0 };
 	read_tags(file->object, tags);
-	if (architecture_of(tags[TAG_CPU_ARCH]) > preflight->board->architecture) {
-		refuse_architecture(preflight, file, architecture_of(tags[TAG_CPU_ARCH]));
+	if (architecture_of(tags[TAG_CPU_ARCH]) > report->board->architecture) {
+		refuse_architecture(report, file, architecture_of(tags[TAG_CPU_ARCH]));
 		return;
 	}
 	if (tags[TAG_FP_ARCH])
-		need_feature(preflight, file,
-			     units[MIN(tags[TAG_FP_ARCH], G_N_ELEMENTS(units) - 1)], "-mfpu");
+		need_feature(report, file, units[MIN(tags[TAG_FP_ARCH], G_N_ELEMENTS(units) - 1)],
+			     "-mfpu");
 	if (tags[TAG_SIMD_ARCH])
-		need_feature(preflight, file, "neon", "-mfpu");
+		need_feature(report, file, "neon", "-mfpu");
 	if (tags[TAG_DIV_USE] == 2)
-		need_feature(preflight, file, "idiva", "-mcpu");
+		need_feature(report, file, "idiva", "-mcpu");
 }

@@ -18,7 +18,7 @@ static const char *name_of(const struct gt_rootfs *root)
 }
 
 /* Kernels, their modules, firmware and debug information are ELF too, but no process loads them. */
-static bool is_loadable(struct gt_preflight *preflight, const char *path)
+static bool is_loadable(struct gt_board_report *report, const char *path)
 {
 	// Nine files in ten are these, and opening them would be most of the work.
 	static const char *const texts[] = { ".py", ".pyc", ".pyi", ".h",   ".hpp", ".inc",
@@ -28,10 +28,10 @@ static bool is_loadable(struct gt_preflight *preflight, const char *path)
 	    GT_MATCHES(path, "/boot/*", "*/lib/firmware/*", "*/lib/modules/*", "*/lib/debug/*",
 		       "*.debug", "*/.debug/*", "*/qemu-*-static"))
 		return false;
-	g_autofree char *place = g_strconcat(preflight->root->directory, path, NULL);
+	g_autofree char *place = g_strconcat(report->root->directory, path, NULL);
 	gt_autofd int fd = open(place, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd < 0 && GT_MATCHES(path, "*.so", "*.so.*", "*bin/*"))
-		gt_gap_add(preflight->gaps, path, g_strerror(errno),
+		gt_gap_add(report->gaps, path, g_strerror(errno),
 			   "Check as a user who may read it.");
 	uint8_t head[EI_NIDENT + 2];
 	if (read(fd, head, sizeof head) != sizeof head || memcmp(head, ELFMAG, SELFMAG) != 0)
@@ -48,36 +48,36 @@ static bool may_hold_code(const char *path)
 			   "/var/*");
 }
 
-static bool add_files(struct gt_preflight *preflight, const char *top, GPtrArray *files,
+static bool add_files(struct gt_board_report *report, const char *top, GPtrArray *files,
 		      GError **error)
 {
 	g_autoptr(GPtrArray) unread = g_ptr_array_new_with_free_func((GDestroyNotify)gt_gap_free);
-	g_autoptr(GPtrArray) all = gt_rootfs_walk(preflight->root, top, unread);
+	g_autoptr(GPtrArray) all = gt_rootfs_walk(report->root, top, unread);
 	gt_each(struct gt_gap, gap, unread)
 		if (may_hold_code(gap->what))
-			gt_gap_add(preflight->gaps, gap->what, gap->why, gap->remedy);
+			gt_gap_add(report->gaps, gap->what, gap->why, gap->remedy);
 	unsigned before = files->len;
 	gt_each(char, path, all)
-		if (is_loadable(preflight, path))
+		if (is_loadable(report, path))
 			g_ptr_array_add(files, g_strdup(path));
-	if (!gt_rootfs_test(preflight->root, top, G_FILE_TEST_EXISTS))
-		return gt_fail(error, GT_ERROR_IO, "%s has no %s", name_of(preflight->root), top);
+	if (!gt_rootfs_test(report->root, top, G_FILE_TEST_EXISTS))
+		return gt_fail(error, GT_ERROR_IO, "%s has no %s", name_of(report->root), top);
 	// A file that the user names is looked at whatever it is, so that they learn what.
-	if (files->len == before && gt_rootfs_test(preflight->root, top, G_FILE_TEST_IS_REGULAR))
-		g_ptr_array_add(files, gt_rootfs_resolve(preflight->root, top));
+	if (files->len == before && gt_rootfs_test(report->root, top, G_FILE_TEST_IS_REGULAR))
+		g_ptr_array_add(files, gt_rootfs_resolve(report->root, top));
 	return files->len > before ||
 	       gt_fail(error, GT_ERROR_FORMAT, "%s has no programs or libraries under %s",
-		       name_of(preflight->root), top);
+		       name_of(report->root), top);
 }
 
 /* A running system also has homes, mounts and /proc. */
-static void add_own_files(struct gt_preflight *preflight, GPtrArray *files)
+static void add_own_files(struct gt_board_report *report, GPtrArray *files)
 {
 	for (const char *const *top = (const char *const[]){ "/bin", "/sbin", "/lib", "/lib64",
 							     "/usr", "/opt", NULL };
 	     *top; top++)
 		if (!g_file_test(*top, G_FILE_TEST_IS_SYMLINK))
-			add_files(preflight, *top, files, NULL);
+			add_files(report, *top, files, NULL);
 }
 
 static bool is_root_file_system(const struct gt_rootfs *root, GError **error)
@@ -112,12 +112,11 @@ static GPtrArray *python_versions(const struct gt_rootfs *root, const GPtrArray 
 	return versions;
 }
 
-static void refuse_foreign(struct gt_preflight *preflight, const struct gt_loaded *file)
+static void refuse_foreign(struct gt_board_report *report, const struct gt_loaded_dso *file)
 {
-	const char *machine = gt_machine_name(&file->object->machine),
-		   *board = preflight->board->name;
-	gt_preflight_add(
-		preflight, GT_CHECK_PROCESSOR, machine, file->place.path,
+	const char *machine = gt_machine_name(&file->object->machine), *board = report->board->name;
+	gt_board_report_add(
+		report, GT_CHECK_PROCESSOR, machine, file->place.path,
 		gt_finding_printf(
 			"wrong-architecture", GT_SEVERITY_ERROR,
 			g_strdup_printf("Get or build it for %s, or leave it out of the image.",
@@ -125,42 +124,41 @@ static void refuse_foreign(struct gt_preflight *preflight, const struct gt_loade
 			"%s is for %s, which %s cannot run.", file->name, machine, board));
 }
 
-static void check_file(struct gt_preflight *preflight, struct gt_linking *linking,
-		       const struct gt_loaded *file, GPtrArray *pythons, bool is_named)
+static void check_file(struct gt_board_report *report, struct gt_linking *linking,
+		       const struct gt_loaded_dso *file, GPtrArray *pythons, bool is_named)
 {
 	const struct gt_machine *machine = &file->object->machine;
-	if (!gt_board_cpu(preflight->board, machine)) {
+	if (!gt_board_cpu(report->board, machine)) {
 		// Samples, and code for other chips on the board.
 		if (is_named ||
 		    !GT_MATCHES(file->place.path, "/usr/share/*", "/usr/src/*", "*/testdata/*"))
-			refuse_foreign(preflight, file);
+			refuse_foreign(report, file);
 		return;
 	}
-	gt_check_code(preflight, file);
-	gt_check_python_tag(preflight, file, pythons);
+	gt_board_check_code(report, file);
+	gt_board_check_python_tag(report, file, pythons);
 	gt_linking_check(linking, file);
 }
 
-static void check_all(struct gt_preflight *preflight, struct gt_system *system,
+static void check_all(struct gt_board_report *report, struct gt_system *system,
 		      struct gt_linking *linking, const GPtrArray *files,
 		      const struct gt_file_checks *checks)
 {
-	g_autoptr(GPtrArray) pythons = python_versions(preflight->root, files);
+	g_autoptr(GPtrArray) pythons = python_versions(report->root, files);
 	for (unsigned i = 0; i < files->len; i++) {
 		const char *path = files->pdata[i];
 		g_autoptr(GError) error = NULL;
-		struct gt_object *object =
-			gt_system_open(system, preflight->root, path, false, &error);
+		struct gt_dso *object = gt_system_open(system, report->root, path, false, &error);
 		if (object) {
-			struct gt_loaded *file = gt_loaded_new(object, preflight->root, path);
-			check_file(preflight, linking, file, pythons, checks->paths);
+			struct gt_loaded_dso *file = gt_loaded_dso_new(object, report->root, path);
+			check_file(report, linking, file, pythons, checks->paths);
 			if (object->is_dynamic && strstr(file->name, ".so"))
-				gt_object_release_pages(object);
-			gt_loaded_free(file);
+				gt_dso_release_pages(object);
+			gt_loaded_dso_free(file);
 		} else if (checks->paths || !GT_MATCHES(error->message, "* only debug information",
 							"* other than Linux")) {
-			gt_preflight_add(
-				preflight, GT_CHECK_LIBRARIES, gt_text_basename(path), path,
+			gt_board_report_add(
+				report, GT_CHECK_LIBRARIES, gt_text_basename(path), path,
 				gt_finding_printf("library-unusable", GT_SEVERITY_ERROR,
 						  g_strdup("Copy it into the image again."), "%s.",
 						  error->message));
@@ -171,29 +169,29 @@ static void check_all(struct gt_preflight *preflight, struct gt_system *system,
 	}
 }
 
-bool gt_check_files(struct gt_preflight *preflight, struct gt_system *system,
-		    const struct gt_file_checks *checks, GError **error)
+bool gt_board_check_files(struct gt_board_report *report, struct gt_system *system,
+			  const struct gt_file_checks *checks, GError **error)
 {
 	g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-	if (!is_root_file_system(preflight->root, error))
+	if (!is_root_file_system(report->root, error))
 		return false;
 	for (char **path = checks->paths; path && *path; path++)
-		if (!add_files(preflight, *path, files, error))
+		if (!add_files(report, *path, files, error))
 			return false;
-	if (!checks->paths && !preflight->root->image)
-		add_own_files(preflight, files);
-	else if (!checks->paths && !add_files(preflight, "/", files, error))
+	if (!checks->paths && !report->root->image)
+		add_own_files(report, files);
+	else if (!checks->paths && !add_files(report, "/", files, error))
 		return false;
 
 	g_autoptr(gt_linking) linking =
-		gt_linking_new(preflight, system, checks->environment, !checks->paths);
+		gt_linking_new(report, system, checks->environment, !checks->paths);
 	if (checks->runtime)
 		gt_each(struct gt_load, load, checks->runtime->process->loads)
 			gt_linking_check_load(linking, load);
-	check_all(preflight, system, linking, files, checks);
+	check_all(report, system, linking, files, checks);
 	gt_linking_finish(linking, files);
 	for (enum gt_check check = 0; check < GT_CHECK_RUNTIME; check++)
-		gt_preflight_cover(preflight, check, "%u file%s", files->len,
-				   files->len == 1 ? "" : "s");
+		gt_board_report_set_coverage(report, check, "%u file%s", files->len,
+					     files->len == 1 ? "" : "s");
 	return true;
 }

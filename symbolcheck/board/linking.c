@@ -14,34 +14,35 @@ enum {
 };
 
 /* A finding about a library, which some other file may turn out to excuse. */
-struct doubt {
+struct pending {
 	enum gt_check check;
 	char *name, *path;
 	struct gt_finding *finding;
 };
 
 struct gt_linking {
-	struct gt_preflight *preflight;
+	struct gt_board_report *report;
 	struct gt_system *system;
 	char **environment;
 	bool is_whole;
-	GPtrArray *ports;      /**< For each glibc in the image, a process that has only that. */
-	GHashTable *found;     /**< Names of libraries that some file has a path to. */
-	GHashTable *at_start;  /**< Of those, the ones that a program starts with. */
-	GHashTable *diagnoses; /**< A missing symbol to the id of its cause. */
-	GPtrArray *doubts;
+	GPtrArray
+		*libc_processes; /**< For each glibc in the image, a process that has only that. */
+	GHashTable *found;	 /**< Names of libraries that some file has a path to. */
+	GHashTable *at_start;	 /**< Of those, the ones that a program starts with. */
+	GHashTable *diagnoses;	 /**< A missing symbol to the id of its cause. */
+	GPtrArray *pending_findings;
 };
 
-static void doubt_free(void *data)
+static void pending_free(void *data)
 {
-	struct doubt *doubt = data;
-	g_free(doubt->name);
-	g_free(doubt->path);
-	gt_finding_free(doubt->finding);
-	g_free(doubt);
+	struct pending *pending = data;
+	g_free(pending->name);
+	g_free(pending->path);
+	gt_finding_free(pending->finding);
+	g_free(pending);
 }
 
-static void find_ports(struct gt_linking *linking)
+static void find_libcs(struct gt_linking *linking)
 {
 	static const struct gt_machine machines[] = {
 		{ EM_AARCH64, ELFCLASS64, ELFDATA2LSB, 0 },
@@ -52,30 +53,31 @@ static void find_ports(struct gt_linking *linking)
 		{ EM_RISCV, ELFCLASS64, ELFDATA2LSB, 0 },
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(machines); i++) {
-		g_autoptr(gt_process_model) port =
-			gt_process_model_new(linking->system, machines[i], linking->environment);
-		gt_process_start(port, NULL);
-		if (!port->assumes_system && gt_board_cpu(linking->preflight->board, &machines[i]))
-			g_ptr_array_add(linking->ports, g_steal_pointer(&port));
+		g_autoptr(gt_simulated_process) libc_process = gt_simulated_process_new(
+			linking->system, machines[i], linking->environment);
+		gt_simulated_process_start(libc_process, NULL);
+		if (!libc_process->assumes_system &&
+		    gt_board_cpu(linking->report->board, &machines[i]))
+			g_ptr_array_add(linking->libc_processes, g_steal_pointer(&libc_process));
 	}
 }
 
-struct gt_linking *gt_linking_new(struct gt_preflight *preflight, struct gt_system *system,
+struct gt_linking *gt_linking_new(struct gt_board_report *report, struct gt_system *system,
 				  char **environment, bool is_whole)
 {
 	struct gt_linking *linking = g_new(struct gt_linking, 1);
 	*linking = (struct gt_linking){
-		preflight,
+		report,
 		system,
 		environment,
 		is_whole,
-		g_ptr_array_new_with_free_func((GDestroyNotify)gt_process_model_free),
+		g_ptr_array_new_with_free_func((GDestroyNotify)gt_simulated_process_free),
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-		g_ptr_array_new_with_free_func(doubt_free),
+		g_ptr_array_new_with_free_func(pending_free),
 	};
-	find_ports(linking);
+	find_libcs(linking);
 	return linking;
 }
 
@@ -83,49 +85,49 @@ void gt_linking_free(struct gt_linking *linking)
 {
 	if (!linking)
 		return;
-	g_ptr_array_unref(linking->ports);
+	g_ptr_array_unref(linking->libc_processes);
 	g_hash_table_unref(linking->found);
 	g_hash_table_unref(linking->at_start);
 	g_hash_table_unref(linking->diagnoses);
-	g_ptr_array_unref(linking->doubts);
+	g_ptr_array_unref(linking->pending_findings);
 	g_free(linking);
 }
 
 /* What the image's C library is for; NULL if it has no glibc that the board runs. */
 static const struct gt_machine *usual_machine(const struct gt_linking *linking)
 {
-	const struct gt_process_model *port = gt_at(linking->ports, 0);
-	return port ? &port->machine : NULL;
+	const struct gt_simulated_process *libc_process = gt_at(linking->libc_processes, 0);
+	return libc_process ? &libc_process->machine : NULL;
 }
 
-static void doubt(struct gt_linking *linking, enum gt_check check, const char *name,
+static void defer(struct gt_linking *linking, enum gt_check check, const char *name,
 		  const char *path, struct gt_finding *finding)
 {
-	struct doubt doubt = { check, g_strdup(name), g_strdup(path), finding };
-	g_ptr_array_add(linking->doubts, g_memdup2(&doubt, sizeof doubt));
+	struct pending pending = { check, g_strdup(name), g_strdup(path), finding };
+	g_ptr_array_add(linking->pending_findings, g_memdup2(&pending, sizeof pending));
 }
 
-static void check_libraries(struct gt_linking *linking, struct gt_load *load, bool has_host)
+static void check_libraries(struct gt_linking *linking, struct gt_load *load, bool is_opened_later)
 {
-	gt_each(struct gt_loaded, loaded, load->added)
+	gt_each(struct gt_loaded_dso, loaded, load->added)
 		if (loaded != load->top) {
 			if (g_hash_table_add(linking->found, g_strdup(loaded->name)) &&
 			    !linking->is_whole)
-				gt_check_code(linking->preflight, loaded);
+				gt_board_check_code(linking->report, loaded);
 			if (load->process->program)
 				g_hash_table_add(linking->at_start, g_strdup(loaded->name));
 		}
 	gt_each(struct gt_obstacle, missing, load->missing_libraries) {
-		if (has_host && linking->is_whole && missing->needed_by != load->top)
+		if (is_opened_later && linking->is_whole && missing->needed_by != load->top)
 			continue;
 		g_autofree char *path = gt_rootfs_resolve(missing->needed_by->place.root,
 							  missing->needed_by->place.path);
-		struct gt_finding *finding = gt_explain_missing_library(load, missing);
-		if (has_host && g_str_equal(finding->id, "library-not-found"))
-			doubt(linking, GT_CHECK_LIBRARIES, missing->name, path, finding);
+		struct gt_finding *finding = gt_load_explain_missing_library(load, missing);
+		if (is_opened_later && g_str_equal(finding->id, "library-not-found"))
+			defer(linking, GT_CHECK_LIBRARIES, missing->name, path, finding);
 		else
-			gt_preflight_add(linking->preflight, GT_CHECK_LIBRARIES, missing->name,
-					 path, finding);
+			gt_board_report_add(linking->report, GT_CHECK_LIBRARIES, missing->name,
+					    path, finding);
 	}
 }
 
@@ -136,15 +138,15 @@ static void check_versions(struct gt_linking *linking, const struct gt_load *loa
 							  missing->needed_by->place.path);
 		g_autofree char *family =
 			g_strndup(missing->name, strcspn(missing->name, G_CSET_DIGITS));
-		gt_preflight_add(linking->preflight, GT_CHECK_VERSIONS, family, path,
-				 gt_explain_missing_version(load, missing));
+		gt_board_report_add(linking->report, GT_CHECK_VERSIONS, family, path,
+				    gt_load_explain_missing_version(load, missing));
 	}
 }
 
 /* A versioned symbol is meant to come from a named library, and no program exports libatomic's. */
-static bool host_may_supply(const struct gt_obstacle *missing)
+static bool program_may_supply(const struct gt_obstacle *missing)
 {
-	const struct gt_version *version = missing->reference->version;
+	const struct gt_symbol_version *version = missing->reference->version;
 	return !(version && version->file) && !g_str_has_prefix(missing->name, "__atomic_");
 }
 
@@ -158,62 +160,62 @@ static struct gt_finding *diagnose(struct gt_linking *linking, const struct gt_l
 			g_strdup("Check it by itself, with --check, to learn the cause."),
 			"%s needs %s, which none of its libraries exports.", first->needed_by->name,
 			first->name);
-	struct gt_rootfs *root = linking->preflight->root;
-	struct gt_installation host = { .root = root, .package_root = root };
-	const struct gt_runtime image = { .host = &host,
-					  .name = "the image",
-					  .process = load->process };
+	struct gt_rootfs *root = linking->report->root;
+	struct gt_installation installation = { .root = root, .package_root = root };
+	const struct gt_simulated_runtime image = { .installation = &installation,
+						    .name = "the image",
+						    .process = load->process };
 	g_autoptr(gt_classification) classes = gt_classify(&image, load, NULL, NULL);
 	g_autoptr(GPtrArray) findings = gt_findings_new();
-	gt_explain_undefined(classes, findings);
+	gt_classification_explain(classes, findings);
 	struct gt_finding *finding = g_ptr_array_steal_index(findings, 0);
 	g_hash_table_insert(linking->diagnoses, g_strdup(first->name), (char *)finding->id);
 	return finding;
 }
 
-static void check_symbols(struct gt_linking *linking, struct gt_load *load, bool has_host)
+static void check_symbols(struct gt_linking *linking, struct gt_load *load, bool is_opened_later)
 {
-	for (unsigned i = load->missing_symbols->len; has_host && i-- > 0;)
-		if (host_may_supply(load->missing_symbols->pdata[i]))
+	for (unsigned i = load->missing_symbols->len; is_opened_later && i-- > 0;)
+		if (program_may_supply(load->missing_symbols->pdata[i]))
 			g_ptr_array_remove_index_fast(load->missing_symbols, i);
 	const struct gt_obstacle *first = gt_at(load->missing_symbols, 0);
 	if (!first)
 		return;
 	g_autofree char *path =
 		gt_rootfs_resolve(first->needed_by->place.root, first->needed_by->place.path);
-	gt_preflight_add(linking->preflight, GT_CHECK_SYMBOLS,
-			 g_str_has_prefix(first->name, "__atomic_") ? "libatomic" : first->name,
-			 path, diagnose(linking, load, first));
+	gt_board_report_add(linking->report, GT_CHECK_SYMBOLS,
+			    g_str_has_prefix(first->name, "__atomic_") ? "libatomic" : first->name,
+			    path, diagnose(linking, load, first));
 }
 
-static void check_load(struct gt_linking *linking, struct gt_load *load, bool has_host,
+static void check_load(struct gt_linking *linking, struct gt_load *load, bool is_opened_later,
 		       bool only_top)
 {
 	gt_load_bind(load, only_top);
 	if (load->missing_libraries->len)
 		gt_load_check_versions(load, only_top);
-	check_libraries(linking, load, has_host);
+	check_libraries(linking, load, is_opened_later);
 	check_versions(linking, load);
-	check_symbols(linking, load, has_host);
+	check_symbols(linking, load, is_opened_later);
 }
 
 void gt_linking_check_load(struct gt_linking *linking, struct gt_load *load)
 {
 	if (!load->top)
 		return;
-	if (!linking->is_whole && gt_board_cpu(linking->preflight->board, &load->process->machine))
-		gt_check_code(linking->preflight, load->top);
+	if (!linking->is_whole && gt_board_cpu(linking->report->board, &load->process->machine))
+		gt_board_check_code(linking->report, load->top);
 	check_load(linking, load, false, false);
 }
 
-static struct gt_loaded *copy_of(const struct gt_loaded *file)
+static struct gt_loaded_dso *copy_of(const struct gt_loaded_dso *file)
 {
-	return gt_loaded_new(gt_object_ref(file->object), file->place.root, file->place.path);
+	return gt_loaded_dso_new(gt_dso_ref(file->object), file->place.root, file->place.path);
 }
 
-static void check_program(struct gt_linking *linking, const struct gt_loaded *file)
+static void check_program(struct gt_linking *linking, const struct gt_loaded_dso *file)
 {
-	const struct gt_object *object = file->object;
+	const struct gt_dso *object = file->object;
 	const struct gt_machine *usual = usual_machine(linking);
 	if (!gt_rootfs_test(file->place.root, object->interpreter, G_FILE_TEST_IS_REGULAR)) {
 		struct gt_finding *finding = gt_finding_printf(
@@ -228,65 +230,65 @@ static void check_program(struct gt_linking *linking, const struct gt_loaded *fi
 			gt_finding_add_evidence(finding, "It is for %s, and the image for %s.",
 						gt_machine_name(&object->machine),
 						gt_machine_name(usual));
-		gt_preflight_add(linking->preflight, GT_CHECK_LIBRARIES, object->interpreter,
-				 file->place.path, finding);
+		gt_board_report_add(linking->report, GT_CHECK_LIBRARIES, object->interpreter,
+				    file->place.path, finding);
 	} else if (GT_MATCHES(object->interpreter, "*/ld-musl*", "*/ld-uClibc*", "/system/*")) {
-		gt_gap_add(linking->preflight->gaps, "the libraries and symbols of some programs",
+		gt_gap_add(linking->report->gaps, "the libraries and symbols of some programs",
 			   "they do not use glibc, whose loader is the one that is modelled",
 			   "Try them with --run and --smoke.");
 	} else {
-		g_autoptr(gt_process_model) process = gt_process_model_new(
+		g_autoptr(gt_simulated_process) process = gt_simulated_process_new(
 			linking->system, object->machine, linking->environment);
-		check_load(linking, gt_process_start(process, copy_of(file)), false,
+		check_load(linking, gt_simulated_process_start(process, copy_of(file)), false,
 			   linking->is_whole);
 	}
 }
 
 static void check_tls(struct gt_linking *linking, struct gt_load *load)
 {
-	struct gt_finding *finding = gt_explain_static_tls(load);
+	struct gt_finding *finding = gt_load_explain_static_tls(load);
 	if (!finding)
 		return;
 	g_autoptr(GPtrArray) holders = gt_load_static_tls(load);
-	const struct gt_loaded *holder = holders->pdata[0];
+	const struct gt_loaded_dso *holder = holders->pdata[0];
 	const char *soname = load->top->object->soname;
-	if (linking->is_whole && gt_is_system_library(load->top)) {
+	if (linking->is_whole && gt_loaded_dso_is_system_library(load->top)) {
 		finding->severity = GT_SEVERITY_NOTE;
 		gt_finding_add_evidence(finding, "That is only if it is opened with dlopen().");
 	}
-	doubt(linking, GT_CHECK_TLS, holder == load->top && soname ? soname : holder->name,
+	defer(linking, GT_CHECK_TLS, holder == load->top && soname ? soname : holder->name,
 	      load->top->place.path, finding);
 }
 
 static void check_refusal(struct gt_linking *linking, const struct gt_load *load)
 {
-	struct gt_finding *finding = gt_explain_refusal(load);
+	struct gt_finding *finding = gt_load_explain_refusal(load);
 	if (!finding)
 		return;
 	finding->severity = GT_SEVERITY_WARNING;
 	gt_finding_add_evidence(finding, "That is if %s is opened with dlopen().", load->top->name);
 	const char *soname = load->top->object->soname;
-	doubt(linking, GT_CHECK_LIBRARIES, soname ? soname : load->top->name, load->top->place.path,
+	defer(linking, GT_CHECK_LIBRARIES, soname ? soname : load->top->name, load->top->place.path,
 	      finding);
 }
 
-static void explain_no_port(struct gt_linking *linking, const struct gt_loaded *file)
+static void explain_no_libc(struct gt_linking *linking, const struct gt_loaded_dso *file)
 {
 	const struct gt_machine *usual = usual_machine(linking), *own = &file->object->machine;
 	if (!usual) {
-		gt_gap_add(linking->preflight->gaps, "what the libraries need",
+		gt_gap_add(linking->report->gaps, "what the libraries need",
 			   "the image has no glibc for this board",
 			   "Give the whole root file system.");
 		return;
 	}
-	struct gt_finding *finding = gt_explain_foreign(file, usual);
+	struct gt_finding *finding = gt_loaded_dso_explain_foreign(file, usual);
 	if (gt_machine_same_processor(usual, own))
 		finding->id = "float-abi";
-	gt_preflight_add(linking->preflight, GT_CHECK_PROCESSOR, gt_machine_name(own),
-			 file->place.path, finding);
+	gt_board_report_add(linking->report, GT_CHECK_PROCESSOR, gt_machine_name(own),
+			    file->place.path, finding);
 }
 
-void gt_linking_check(struct gt_linking *linking, const struct gt_loaded *file)
+void gt_linking_check(struct gt_linking *linking, const struct gt_loaded_dso *file)
 {
 	// The C library can be run, so it has an interpreter too.
 	if (file->object->interpreter && (file->object->is_program || !strstr(file->name, ".so"))) {
@@ -295,15 +297,16 @@ void gt_linking_check(struct gt_linking *linking, const struct gt_loaded *file)
 	}
 	if (file->object->is_program || !file->object->is_dynamic)
 		return;
-	gt_each(struct gt_process_model, port, linking->ports)
-		if (gt_machine_matches(&port->machine, &file->object->machine)) {
-			g_autoptr(gt_load) load = gt_process_try(port, copy_of(file));
+	gt_each(struct gt_simulated_process, libc_process, linking->libc_processes)
+		if (gt_machine_matches(&libc_process->machine, &file->object->machine)) {
+			g_autoptr(gt_load) load =
+				gt_simulated_process_dlopen(libc_process, copy_of(file));
 			check_load(linking, load, true, linking->is_whole);
 			check_tls(linking, load);
 			check_refusal(linking, load);
 			return;
 		}
-	explain_no_port(linking, file);
+	explain_no_libc(linking, file);
 }
 
 void gt_linking_finish(struct gt_linking *linking, const GPtrArray *paths)
@@ -311,20 +314,20 @@ void gt_linking_finish(struct gt_linking *linking, const GPtrArray *paths)
 	g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
 	gt_each(char, path, paths)
 		g_hash_table_insert(places, (char *)gt_text_basename(path), path);
-	gt_each(struct doubt, doubt, linking->doubts) {
-		if (g_hash_table_contains(doubt->check == GT_CHECK_TLS ? linking->at_start
-								       : linking->found,
-					  doubt->name))
+	gt_each(struct pending, pending, linking->pending_findings) {
+		if (g_hash_table_contains(pending->check == GT_CHECK_TLS ? linking->at_start
+									 : linking->found,
+					  pending->name))
 			continue;
-		const char *place = g_str_equal(doubt->finding->id, "library-not-found")
-					    ? g_hash_table_lookup(places, doubt->name)
+		const char *place = g_str_equal(pending->finding->id, "library-not-found")
+					    ? g_hash_table_lookup(places, pending->name)
 					    : NULL;
 		if (place) {
-			doubt->finding->severity = GT_SEVERITY_WARNING;
-			gt_finding_add_evidence(doubt->finding,
+			pending->finding->severity = GT_SEVERITY_WARNING;
+			gt_finding_add_evidence(pending->finding,
 						"It works only if its host loads %s first.", place);
 		}
-		gt_preflight_add(linking->preflight, doubt->check, doubt->name, doubt->path,
-				 g_steal_pointer(&doubt->finding));
+		gt_board_report_add(linking->report, pending->check, pending->name, pending->path,
+				    g_steal_pointer(&pending->finding));
 	}
 }

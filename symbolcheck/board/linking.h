@@ -1,19 +1,19 @@
 /* Whether the files of an image find their loader, libraries and symbols there. */
 #ifndef GT_BOARD_LINKING_H
 #define GT_BOARD_LINKING_H
-#include "symbolcheck/board/preflight.h"
+#include "symbolcheck/board/report.h"
 #include "symbolcheck/loader/process.h"
 
 struct gt_linking;
 
 /** With @p is_whole, every file of the image will be checked, so none need answer for another. */
-struct gt_linking *gt_linking_new(struct gt_preflight *preflight, struct gt_system *system,
+struct gt_linking *gt_linking_new(struct gt_board_report *report, struct gt_system *system,
 				  char **environment, bool is_whole);
 void gt_linking_free(struct gt_linking *linking);
 typedef struct gt_linking gt_linking;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_linking, gt_linking_free)
 
-void gt_linking_check(struct gt_linking *linking, const struct gt_loaded *file);
+void gt_linking_check(struct gt_linking *linking, const struct gt_loaded_dso *file);
 
 /** Check a load in which no host is left to supply anything. */
 void gt_linking_check_load(struct gt_linking *linking, struct gt_load *load);

@@ -1,7 +1,7 @@
 #include "symbolcheck/board/rules.h"
 
 /* Each segment must lie in the file as in memory, and have its pages to itself. */
-static bool suits(const struct gt_object *object, uint64_t page)
+static bool fits_page_size(const struct gt_dso *object, uint64_t page)
 {
 	GElf_Phdr segment;
 	uint64_t end = 0;
@@ -17,13 +17,13 @@ static bool suits(const struct gt_object *object, uint64_t page)
 	return true;
 }
 
-void gt_check_pages(struct gt_preflight *preflight, const struct gt_loaded *file)
+void gt_board_check_pages(struct gt_board_report *report, const struct gt_loaded_dso *file)
 {
-	const struct gt_board *board = preflight->board;
-	if (suits(file->object, (uint64_t)board->page_size))
+	const struct gt_board *board = report->board;
+	if (fits_page_size(file->object, (uint64_t)board->page_size))
 		return;
-	gt_preflight_add(
-		preflight, GT_CHECK_PAGES, "", file->place.path,
+	gt_board_report_add(
+		report, GT_CHECK_PAGES, "", file->place.path,
 		gt_finding_printf("page-size", GT_SEVERITY_ERROR,
 				  g_strdup("Link it with `-Wl,-z,max-page-size=65536`, or "
 					   "boot a kernel with 4 KiB pages."),

@@ -1,10 +1,10 @@
 #include "symbolcheck/board/rules.h"
 
-void gt_check_code(struct gt_preflight *preflight, const struct gt_loaded *file)
+void gt_board_check_code(struct gt_board_report *report, const struct gt_loaded_dso *file)
 {
 	if (file->object->machine.processor == EM_ARM)
-		gt_check_arm_attributes(preflight, file);
+		gt_board_check_arm_attributes(report, file);
 	if (file->object->machine.processor == EM_AARCH64)
-		gt_check_atomics(preflight, file);
-	gt_check_pages(preflight, file);
+		gt_board_check_atomics(report, file);
+	gt_board_check_pages(report, file);
 }

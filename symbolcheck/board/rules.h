@@ -2,24 +2,25 @@
 #ifndef GT_BOARD_RULES_H
 #define GT_BOARD_RULES_H
 #include "common/freestanding/glob.h"
-#include "symbolcheck/board/preflight.h"
+#include "symbolcheck/board/report.h"
 #include "symbolcheck/loader/process.h"
 
 /** Whether it lies where the distribution's libraries do, and is made to be linked. */
-static inline bool gt_is_system_library(const struct gt_loaded *file)
+static inline bool gt_loaded_dso_is_system_library(const struct gt_loaded_dso *file)
 {
 	return file->object->soname && GT_MATCHES(file->place.path, "/lib*", "/usr/lib*") &&
 	       !GT_MATCHES(file->place.path, "*-packages/*");
 }
 
 /** The next three, as they suit its processor. */
-void gt_check_code(struct gt_preflight *preflight, const struct gt_loaded *file);
-void gt_check_arm_attributes(struct gt_preflight *preflight, const struct gt_loaded *file);
-void gt_check_atomics(struct gt_preflight *preflight, const struct gt_loaded *file);
-void gt_check_pages(struct gt_preflight *preflight, const struct gt_loaded *file);
+void gt_board_check_code(struct gt_board_report *report, const struct gt_loaded_dso *file);
+void gt_board_check_arm_attributes(struct gt_board_report *report,
+				   const struct gt_loaded_dso *file);
+void gt_board_check_atomics(struct gt_board_report *report, const struct gt_loaded_dso *file);
+void gt_board_check_pages(struct gt_board_report *report, const struct gt_loaded_dso *file);
 
 /** @p pythons holds the versions in the image, such as "311". */
-void gt_check_python_tag(struct gt_preflight *preflight, const struct gt_loaded *file,
-			 GPtrArray *pythons);
+void gt_board_check_python_tag(struct gt_board_report *report, const struct gt_loaded_dso *file,
+			       GPtrArray *pythons);
 
 #endif

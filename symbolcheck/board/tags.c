@@ -15,7 +15,8 @@ static GPtrArray *versions_for(const char *path, GPtrArray *pythons)
 }
 
 /* Some builds for hard-float ARM say "gnueabi", so Python's own modules have the last word. */
-static char *platform_for(const struct gt_loaded *file, const char *version, const char *triplet)
+static char *platform_for(const struct gt_loaded_dso *file, const char *version,
+			  const char *triplet)
 {
 	g_autofree char *home = gt_text_capture(file->place.path, "(.*/python3\\.\\d+)/");
 	g_autofree char *modules =
@@ -33,7 +34,7 @@ static char *platform_for(const struct gt_loaded *file, const char *version, con
 }
 
 /* A package may carry one build for each version, side by side. */
-static bool has_fitting_build(const struct gt_loaded *file, const GPtrArray *versions,
+static bool has_fitting_build(const struct gt_loaded_dso *file, const GPtrArray *versions,
 			      const char *triplet)
 {
 	g_autofree char *directory = g_path_get_dirname(file->place.path);
@@ -52,8 +53,8 @@ static bool has_fitting_build(const struct gt_loaded *file, const GPtrArray *ver
 	return false;
 }
 
-void gt_check_python_tag(struct gt_preflight *preflight, const struct gt_loaded *file,
-			 GPtrArray *pythons)
+void gt_board_check_python_tag(struct gt_board_report *report, const struct gt_loaded_dso *file,
+			       GPtrArray *pythons)
 {
 	const char *triplet = gt_machine_triplet(&file->object->machine);
 	if (!triplet || !GT_MATCHES(file->name, "*.cpython-3*-linux-gnu*.so"))
@@ -62,8 +63,8 @@ void gt_check_python_tag(struct gt_preflight *preflight, const struct gt_loaded 
 	if (!versions->len || has_fitting_build(file, versions, triplet))
 		return;
 	g_autofree char *platform = platform_for(file, versions->pdata[0], triplet);
-	gt_preflight_add(
-		preflight, GT_CHECK_PYTHON, strstr(file->name, "cpython-"), file->place.path,
+	gt_board_report_add(
+		report, GT_CHECK_PYTHON, strstr(file->name, "cpython-"), file->place.path,
 		gt_finding_printf(
 			"python-tag", GT_SEVERITY_ERROR,
 			g_strdup("Install the package with the image's own Python, or with "

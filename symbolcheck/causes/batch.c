@@ -13,9 +13,9 @@ struct gt_batch *gt_batch_new(struct gt_rootfs *root, const char *against, char 
 		settings,
 		false,
 		gt_system_new(root),
-		g_ptr_array_new_with_free_func((GDestroyNotify)gt_runtime_free),
+		g_ptr_array_new_with_free_func((GDestroyNotify)gt_simulated_runtime_free),
 		g_ptr_array_new_with_free_func((GDestroyNotify)gt_rootfs_free),
-		g_ptr_array_new_with_free_func((GDestroyNotify)gt_verdict_free),
+		g_ptr_array_new_with_free_func((GDestroyNotify)gt_plugin_result_free),
 		g_ptr_array_new_with_free_func((GDestroyNotify)gt_gap_free),
 	};
 	return g_memdup2(&batch, sizeof batch);
@@ -25,7 +25,7 @@ void gt_batch_free(struct gt_batch *batch)
 {
 	if (!batch)
 		return;
-	g_ptr_array_unref(batch->verdicts);
+	g_ptr_array_unref(batch->results);
 	g_ptr_array_unref(batch->runtimes);
 	gt_system_free(batch->system);
 	g_ptr_array_unref(batch->wheels);
@@ -33,17 +33,18 @@ void gt_batch_free(struct gt_batch *batch)
 	g_free(batch);
 }
 
-const struct gt_runtime *gt_batch_runtime(struct gt_batch *batch,
-					  const struct gt_framework_files *wanted, GError **error)
+const struct gt_simulated_runtime *
+gt_batch_runtime(struct gt_batch *batch, const struct gt_framework_files *wanted, GError **error)
 {
 	// Only a Python can hold several frameworks.
-	gt_each(struct gt_runtime, known, batch->runtimes)
-		if (!wanted || known->host->framework == wanted || !known->host->is_python ||
-		    !known->host->program)
+	gt_each(struct gt_simulated_runtime, known, batch->runtimes)
+		if (!wanted || known->installation->framework == wanted ||
+		    !known->installation->is_python || !known->installation->program)
 			return known;
-	struct gt_installation *host =
+	struct gt_installation *installation =
 		gt_installation_find(batch->root, batch->against, batch->settings, wanted, error);
-	struct gt_runtime *runtime = host ? gt_runtime_new(batch->system, host, error) : NULL;
+	struct gt_simulated_runtime *runtime =
+		installation ? gt_simulated_runtime_new(batch->system, installation, error) : NULL;
 	if (!runtime)
 		return NULL;
 	g_ptr_array_add(batch->runtimes, runtime);
@@ -55,30 +56,30 @@ const struct gt_runtime *gt_batch_runtime(struct gt_batch *batch,
 static bool add_file(struct gt_batch *batch, const char *shown, const struct gt_rootfs *root,
 		     const char *path, GError **error)
 {
-	g_autoptr(gt_verdict) verdict = gt_verdict_new(shown, root, path);
-	g_autoptr(gt_object) plugin = gt_plugin_open(batch->system, &verdict->place, error);
-	const struct gt_runtime *runtime =
+	g_autoptr(gt_plugin_result) result = gt_plugin_result_new(shown, root, path);
+	g_autoptr(gt_dso) plugin = gt_plugin_open(batch->system, &result->place, error);
+	const struct gt_simulated_runtime *runtime =
 		plugin ? gt_batch_runtime(batch, gt_plugin_framework(plugin), error) : NULL;
 	if (!runtime)
 		return false;
-	gt_verdict_judge(verdict, runtime, plugin, true);
-	g_ptr_array_add(batch->verdicts, g_steal_pointer(&verdict));
+	gt_plugin_result_predict(result, runtime, plugin, true);
+	g_ptr_array_add(batch->results, g_steal_pointer(&result));
 	return true;
 }
 
 /* A package's private library may lean on the search path or the symbols of the one that needs it.
  */
-static void excuse_dependency(const struct gt_batch *batch, struct gt_verdict *verdict)
+static void accept_as_dependency(const struct gt_batch *batch, struct gt_plugin_result *result)
 {
-	g_autoptr(gt_object) object = gt_plugin_open(batch->system, &verdict->place, NULL);
-	gt_each(struct gt_verdict, user, batch->verdicts) {
-		if (verdict->loads || !user->loads || !gt_contains(user->brings_in, object))
+	g_autoptr(gt_dso) object = gt_plugin_open(batch->system, &result->place, NULL);
+	gt_each(struct gt_plugin_result, user, batch->results) {
+		if (result->loads || !user->loads || !gt_contains(user->dependencies, object))
 			continue;
-		g_ptr_array_set_size(verdict->findings, 0);
-		g_ptr_array_set_size(verdict->unresolved, 0);
-		verdict->is_dependency = true;
-		gt_verdict_add(
-			verdict,
+		g_ptr_array_set_size(result->findings, 0);
+		g_ptr_array_set_size(result->unresolved, 0);
+		result->is_dependency = true;
+		gt_plugin_result_add(
+			result,
 			gt_finding_printf(
 				"loads-as-dependency", GT_SEVERITY_NOTE,
 				g_strdup(
@@ -95,7 +96,7 @@ static GPtrArray *libraries_under(const struct gt_rootfs *root, const char *top,
 		g_autofree char *place = GT_MATCHES(name, "*.so", "*.so.*[0-9]")
 						 ? gt_rootfs_locate(root, paths->pdata[i])
 						 : NULL;
-		if (!place || gt_is_linker_script(place))
+		if (!place || gt_identify_is_linker_script(place))
 			g_ptr_array_remove_index(paths, i);
 	}
 	return paths;
@@ -111,39 +112,39 @@ static bool add_all(struct gt_batch *batch, const char *shown, const struct gt_r
 			       shown);
 	const struct gt_framework_files *framework = NULL;
 	gt_each(char, path, paths) {
-		g_autoptr(gt_object) plugin =
+		g_autoptr(gt_dso) plugin =
 			framework ? NULL
 				  : gt_plugin_open(batch->system,
-						   &(struct gt_location){ root, path }, NULL);
+						   &(struct gt_rootfs_path){ root, path }, NULL);
 		framework = plugin ? gt_plugin_framework(plugin) : framework;
 	}
-	const struct gt_runtime *usual = gt_batch_runtime(batch, framework, error);
+	const struct gt_simulated_runtime *usual = gt_batch_runtime(batch, framework, error);
 	if (!usual)
 		return false;
 
-	unsigned first = batch->verdicts->len;
+	unsigned first = batch->results->len;
 	g_autofree char *real = gt_rootfs_resolve(root, top);
 	gt_each(char, path, paths) {
 		g_autofree char *name = g_build_filename(shown, path + strlen(real), NULL);
-		struct gt_verdict *verdict = gt_verdict_new(name, root, path);
+		struct gt_plugin_result *result = gt_plugin_result_new(name, root, path);
 		g_autoptr(GError) problem = NULL;
-		g_autoptr(gt_object) plugin =
-			gt_plugin_open(batch->system, &verdict->place, &problem);
+		g_autoptr(gt_dso) plugin = gt_plugin_open(batch->system, &result->place, &problem);
 		const struct gt_framework_files *own = plugin ? gt_plugin_framework(plugin) : NULL;
-		const struct gt_runtime *runtime = own ? gt_batch_runtime(batch, own, NULL) : NULL;
+		const struct gt_simulated_runtime *runtime =
+			own ? gt_batch_runtime(batch, own, NULL) : NULL;
 		if (plugin)
-			gt_verdict_judge(verdict, runtime ? runtime : usual, plugin, false);
+			gt_plugin_result_predict(result, runtime ? runtime : usual, plugin, false);
 		else
-			gt_verdict_add(
-				verdict,
+			gt_plugin_result_add(
+				result,
 				gt_finding_printf(
 					"library-unusable", GT_SEVERITY_ERROR,
 					g_strdup("Replace it with a good build, or remove it."),
 					"%s.", problem->message));
-		g_ptr_array_add(batch->verdicts, verdict);
+		g_ptr_array_add(batch->results, result);
 	}
-	for (unsigned i = first; i < batch->verdicts->len; i++)
-		excuse_dependency(batch, batch->verdicts->pdata[i]);
+	for (unsigned i = first; i < batch->results->len; i++)
+		accept_as_dependency(batch, batch->results->pdata[i]);
 	return true;
 }
 

@@ -2,7 +2,7 @@
  */
 #ifndef GT_BATCH_H
 #define GT_BATCH_H
-#include "symbolcheck/causes/verdict.h"
+#include "symbolcheck/causes/plugin.h"
 
 struct gt_batch {
 	struct gt_rootfs *root;
@@ -10,7 +10,7 @@ struct gt_batch {
 	char **settings;
 	bool stays_in_root; /**< Operands are never files of this machine. */
 	struct gt_system *system;
-	GPtrArray *runtimes, *wheels, *verdicts, *gaps;
+	GPtrArray *runtimes, *wheels, *results, *gaps;
 };
 
 /** The arguments are borrowed. */
@@ -20,8 +20,8 @@ typedef struct gt_batch gt_batch;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_batch, gt_batch_free)
 
 /** The runtime for plugins of @p wanted, which may be NULL. It belongs to the batch. */
-const struct gt_runtime *gt_batch_runtime(struct gt_batch *batch,
-					  const struct gt_framework_files *wanted, GError **error);
+const struct gt_simulated_runtime *
+gt_batch_runtime(struct gt_batch *batch, const struct gt_framework_files *wanted, GError **error);
 
 /** Judge a library, or each one in a directory or wheel. An absolute path is first tried in the
  * root. */

@@ -10,7 +10,8 @@
 
 #define UNDECIDED GT_CAUSES
 
-static void decide(struct gt_missing *missing, enum gt_cause cause, struct gt_loaded *holder)
+static void decide(struct gt_missing_symbol *missing, enum gt_cause cause,
+		   struct gt_loaded_dso *holder)
 {
 	missing->cause = cause;
 	missing->holder = holder;
@@ -18,39 +19,40 @@ static void decide(struct gt_missing *missing, enum gt_cause cause, struct gt_lo
 
 static bool any(const struct gt_classification *classes, enum gt_cause cause)
 {
-	gt_each(struct gt_missing, missing, classes->missing)
+	gt_each(struct gt_missing_symbol, missing, classes->missing)
 		if (missing->cause == cause)
 			return true;
 	return false;
 }
 
-static const struct gt_loaded *asker_of(const struct gt_missing *missing)
+static const struct gt_loaded_dso *asker_of(const struct gt_missing_symbol *missing)
 {
 	return missing->obstacle ? missing->obstacle->needed_by : NULL;
 }
 
-static bool is_generated_protobuf(const struct gt_missing *missing)
+static bool is_generated_protobuf(const struct gt_missing_symbol *missing)
 {
 	return GT_MATCHES(missing->symbol, "*_2eproto*");
 }
 
 /* The library that plugins are meant to link comes first, and a Python module last. */
-static struct gt_loaded *exporter(const struct gt_runtime *runtime, const char *symbol)
+static struct gt_loaded_dso *exporter(const struct gt_simulated_runtime *runtime,
+				      const char *symbol)
 {
-	if (runtime->core && gt_object_exports(runtime->core->object, symbol))
+	if (runtime->core && gt_dso_exports(runtime->core->object, symbol))
 		return runtime->core;
-	struct gt_loaded *found = NULL;
-	gt_each(struct gt_loaded, loaded, runtime->process->objects)
+	struct gt_loaded_dso *found = NULL;
+	gt_each(struct gt_loaded_dso, loaded, runtime->process->objects)
 		if ((!found || !GT_MATCHES(found->name, "lib*")) &&
-		    gt_object_exports(loaded->object, symbol))
+		    gt_dso_exports(loaded->object, symbol))
 			found = loaded;
 	return found;
 }
 
 static void by_exact_name(struct gt_classification *classes)
 {
-	gt_each(struct gt_missing, missing, classes->missing) {
-		struct gt_loaded *holder =
+	gt_each(struct gt_missing_symbol, missing, classes->missing) {
+		struct gt_loaded_dso *holder =
 			classes->load ? gt_load_provider(classes->load, missing->symbol) : NULL;
 		if (holder && holder != asker_of(missing))
 			decide(missing, GT_CAUSE_SYMBOL_VERSION, holder);
@@ -60,14 +62,14 @@ static void by_exact_name(struct gt_classification *classes)
 }
 
 static enum gt_cause skew_of(const struct gt_classification *classes,
-			     const struct gt_loaded *holder)
+			     const struct gt_loaded_dso *holder)
 {
-	return gt_runtime_owns(classes->runtime, holder) ? GT_CAUSE_RUNTIME_SKEW
-							 : GT_CAUSE_DEPENDENCY_SKEW;
+	return gt_simulated_runtime_owns(classes->runtime, holder) ? GT_CAUSE_RUNTIME_SKEW
+								   : GT_CAUSE_DEPENDENCY_SKEW;
 }
 
 static enum gt_cause spelling_cause(const struct gt_classification *classes,
-				    const struct gt_missing *missing)
+				    const struct gt_missing_symbol *missing)
 {
 	static const enum gt_cause causes[GT_SPELLINGS] = {
 		[GT_SPELLING_LIBCXX] = GT_CAUSE_LIBCXX,
@@ -90,12 +92,12 @@ static enum gt_cause spelling_cause(const struct gt_classification *classes,
 static void by_spelling_in(struct gt_classification *classes, const GPtrArray *objects)
 {
 	g_autoptr(GPtrArray) symbols = g_ptr_array_new();
-	gt_each(struct gt_missing, missing, classes->missing)
+	gt_each(struct gt_missing_symbol, missing, classes->missing)
 		if (missing->cause == UNDECIDED)
 			g_ptr_array_add(symbols, (char *)missing->symbol);
 	struct gt_export_index *index = gt_export_index_new(objects, symbols);
 	g_ptr_array_add(classes->indexes, index);
-	gt_each(struct gt_missing, missing, classes->missing) {
+	gt_each(struct gt_missing_symbol, missing, classes->missing) {
 		struct gt_nearest nearest = { 0 };
 		if (missing->cause == UNDECIDED)
 			nearest = gt_nearest_export(index, missing->symbol);
@@ -115,7 +117,7 @@ static void by_spelling(struct gt_classification *classes)
 	if (load) {
 		by_spelling_in(classes, load->top->dependencies);
 		g_ptr_array_extend(rest, load->added, NULL, NULL);
-		gt_each(struct gt_loaded, loaded, load->top->dependencies)
+		gt_each(struct gt_loaded_dso, loaded, load->top->dependencies)
 			g_ptr_array_remove(rest, loaded);
 	}
 	by_spelling_in(classes, rest);
@@ -127,7 +129,7 @@ static void by_proven_skew(struct gt_classification *classes)
 	bool is_declared = classes->plugin && classes->plugin->requirement;
 	if (!is_declared && !any(classes, GT_CAUSE_RUNTIME_SKEW))
 		return;
-	gt_each(struct gt_missing, missing, classes->missing) {
+	gt_each(struct gt_missing_symbol, missing, classes->missing) {
 		bool is_theirs = gt_framework_files_of_symbol(missing->symbol) ||
 				 is_generated_protobuf(missing) ||
 				 gt_name_is_protobuf(missing->symbol) ||
@@ -142,20 +144,20 @@ static void by_proven_skew(struct gt_classification *classes)
 static void by_symbol_table(struct gt_classification *classes)
 {
 	g_autoptr(GHashTable) holders = g_hash_table_new(g_str_hash, g_str_equal);
-	gt_each(struct gt_missing, missing, classes->missing)
+	gt_each(struct gt_missing_symbol, missing, classes->missing)
 		if (missing->cause == UNDECIDED)
 			g_hash_table_insert(holders, (char *)missing->symbol, NULL);
 	if (!g_hash_table_size(holders))
 		return;
-	gt_each(struct gt_loaded, loaded, classes->runtime->process->objects)
-		if (gt_runtime_owns(classes->runtime, loaded))
-			gt_find_hidden(loaded, holders);
+	gt_each(struct gt_loaded_dso, loaded, classes->runtime->process->objects)
+		if (gt_simulated_runtime_owns(classes->runtime, loaded))
+			gt_loaded_dso_find_hidden(loaded, holders);
 	if (classes->load)
-		gt_each(struct gt_loaded, loaded, classes->load->added)
+		gt_each(struct gt_loaded_dso, loaded, classes->load->added)
 			if (loaded != classes->load->top)
-				gt_find_hidden(loaded, holders);
-	gt_each(struct gt_missing, missing, classes->missing) {
-		struct gt_loaded *holder = g_hash_table_lookup(holders, missing->symbol);
+				gt_loaded_dso_find_hidden(loaded, holders);
+	gt_each(struct gt_missing_symbol, missing, classes->missing) {
+		struct gt_loaded_dso *holder = g_hash_table_lookup(holders, missing->symbol);
 		if (missing->cause == UNDECIDED && holder)
 			decide(missing, GT_CAUSE_HIDDEN, holder);
 	}
@@ -163,16 +165,17 @@ static void by_symbol_table(struct gt_classification *classes)
 
 static void by_protobuf(struct gt_classification *classes)
 {
-	const struct gt_runtime *runtime = classes->runtime;
-	struct gt_loaded *library = classes->load ? gt_protobuf_among(classes->load->scope) : NULL;
-	library = library ? library : gt_protobuf_among(runtime->process->objects);
-	if (!library && runtime->host->framework != &gt_tensorflow_files)
+	const struct gt_simulated_runtime *runtime = classes->runtime;
+	struct gt_loaded_dso *library =
+		classes->load ? gt_loaded_dso_find_protobuf(classes->load->scope) : NULL;
+	library = library ? library : gt_loaded_dso_find_protobuf(runtime->process->objects);
+	if (!library && runtime->installation->framework != &gt_tensorflow_files)
 		return;
-	gt_each(struct gt_missing, missing, classes->missing) {
+	gt_each(struct gt_missing_symbol, missing, classes->missing) {
 		bool is_protobuf = gt_name_is_protobuf(missing->symbol);
 		if (missing->cause != UNDECIDED || !is_protobuf)
 			continue;
-		missing->is_inferred = !library && gt_is_stripped(runtime->core->object);
+		missing->is_inferred = !library && gt_dso_is_stripped(runtime->core->object);
 		decide(missing, missing->is_inferred ? GT_CAUSE_HIDDEN : GT_CAUSE_PROTOBUF_SKEW,
 		       library ? library : runtime->core);
 	}
@@ -186,13 +189,13 @@ static bool traits_differ(const struct gt_classification *classes, enum gt_trait
 }
 
 /* What has no twin to compare with goes with the symbols that have. */
-static void by_company(struct gt_classification *classes)
+static void by_other_symbols(struct gt_classification *classes)
 {
 	bool string_abi = any(classes, GT_CAUSE_STRING_ABI), libcxx = any(classes, GT_CAUSE_LIBCXX);
 	bool standard = any(classes, GT_CAUSE_STANDARD),
 	     protobuf = any(classes, GT_CAUSE_PROTOBUF_SKEW);
 	bool abseil = any(classes, GT_CAUSE_ABSEIL) || traits_differ(classes, GT_TRAIT_ABSEIL);
-	gt_each(struct gt_missing, missing, classes->missing) {
+	gt_each(struct gt_missing_symbol, missing, classes->missing) {
 		if (missing->cause != UNDECIDED)
 			continue;
 		bool is_near = missing->nearest.nearness == GT_NEAR_NAME;
@@ -213,12 +216,12 @@ static void by_company(struct gt_classification *classes)
 
 static void by_vtable(struct gt_classification *classes)
 {
-	gt_each(struct gt_missing, missing, classes->missing) {
+	gt_each(struct gt_missing_symbol, missing, classes->missing) {
 		if (missing->cause != UNDECIDED || !g_str_has_prefix(missing->symbol, "_ZTI"))
 			continue;
 		g_autofree char *vtable =
 			g_strconcat("_ZTV", missing->symbol + strlen("_ZTI"), NULL);
-		struct gt_loaded *holder =
+		struct gt_loaded_dso *holder =
 			classes->load ? gt_load_provider(classes->load, vtable) : NULL;
 		holder = holder ? holder : exporter(classes->runtime, vtable);
 		if (!holder && missing->nearest.holder != asker_of(missing))
@@ -228,58 +231,59 @@ static void by_vtable(struct gt_classification *classes)
 	}
 }
 
-static void look_in(struct gt_classification *classes, const struct gt_location *directory)
+static void look_in(struct gt_classification *classes, const struct gt_rootfs_path *directory)
 {
 	if (!any(classes, UNDECIDED))
 		return;
-	const GPtrArray *libraries = gt_libraries_in(classes->runtime->process, directory);
-	gt_each(struct gt_loaded, library, libraries)
-		gt_each(struct gt_missing, missing, classes->missing)
+	const GPtrArray *libraries = gt_nearby_libraries(classes->runtime->process, directory);
+	gt_each(struct gt_loaded_dso, library, libraries)
+		gt_each(struct gt_missing_symbol, missing, classes->missing)
 			if (missing->cause == UNDECIDED &&
-			    gt_object_exports(library->object, missing->symbol))
+			    gt_dso_exports(library->object, missing->symbol))
 				decide(missing, GT_CAUSE_NOT_LINKED, library);
 }
 
 static void by_disk(struct gt_classification *classes)
 {
-	const struct gt_installation *host = classes->runtime->host;
-	if (host->package)
-		look_in(classes, &(struct gt_location){ host->package_root, host->package });
+	const struct gt_installation *installation = classes->runtime->installation;
+	if (installation->package)
+		look_in(classes, &(struct gt_rootfs_path){ installation->package_root,
+							   installation->package });
 	if (classes->load) {
-		struct gt_loaded *plugin = classes->load->top;
+		struct gt_loaded_dso *plugin = classes->load->top;
 		g_autofree char *origin = g_path_get_dirname(plugin->place.path);
-		look_in(classes, &(struct gt_location){ plugin->place.root, origin });
+		look_in(classes, &(struct gt_rootfs_path){ plugin->place.root, origin });
 		const GArray *places = gt_search_path(classes->runtime->process, plugin);
 		for (unsigned i = 0; i < places->len; i++)
-			look_in(classes, &g_array_index(places, struct gt_location, i));
+			look_in(classes, &g_array_index(places, struct gt_rootfs_path, i));
 	}
 	look_in(classes, NULL);
 }
 
 /* A symbol with a version says which library had it when the plugin was linked. */
-static struct gt_loaded *named_library(const struct gt_classification *classes,
-				       const struct gt_missing *missing)
+static struct gt_loaded_dso *named_library(const struct gt_classification *classes,
+					   const struct gt_missing_symbol *missing)
 {
-	const struct gt_version *version =
+	const struct gt_symbol_version *version =
 		missing->obstacle ? missing->obstacle->reference->version : NULL;
 	return version && version->file ? gt_load_find(classes->load, version->file) : NULL;
 }
 
 /* Plugins put their own code in the framework's namespace, so a C++ name alone proves nothing. */
-static void by_likeness(struct gt_classification *classes)
+static void by_nearest_export(struct gt_classification *classes)
 {
-	const struct gt_runtime *runtime = classes->runtime;
-	gt_each(struct gt_missing, missing, classes->missing) {
+	const struct gt_simulated_runtime *runtime = classes->runtime;
+	gt_each(struct gt_missing_symbol, missing, classes->missing) {
 		if (missing->cause != UNDECIDED)
 			continue;
-		struct gt_loaded *holder = named_library(classes, missing);
+		struct gt_loaded_dso *holder = named_library(classes, missing);
 		holder = holder ? holder : missing->nearest.holder;
 		const struct gt_framework_files *framework =
 			gt_framework_files_of_symbol(missing->symbol);
-		bool is_c_api =
-			!g_str_has_prefix(missing->symbol, "_Z") &&
-			((framework && framework == runtime->host->framework) ||
-			 (runtime->host->is_python && GT_MATCHES(missing->symbol, "Py*", "_Py*")));
+		bool is_c_api = !g_str_has_prefix(missing->symbol, "_Z") &&
+				((framework && framework == runtime->installation->framework) ||
+				 (runtime->installation->is_python &&
+				  GT_MATCHES(missing->symbol, "Py*", "_Py*")));
 		if (holder && holder != asker_of(missing) &&
 		    missing->nearest.nearness != GT_NEAR_LINKAGE)
 			decide(missing, skew_of(classes, holder), holder);
@@ -291,24 +295,25 @@ static void by_likeness(struct gt_classification *classes)
 
 static void missing_free(void *data)
 {
-	g_free(((struct gt_missing *)data)->readable);
+	g_free(((struct gt_missing_symbol *)data)->readable);
 	g_free(data);
 }
 
 static void add_missing(struct gt_classification *classes, const char *symbol,
 			const struct gt_obstacle *obstacle)
 {
-	struct gt_missing missing = { symbol, obstacle, gt_name_readable(symbol),
-				      .cause = UNDECIDED };
+	struct gt_missing_symbol missing = { symbol, obstacle, gt_name_readable(symbol),
+					     .cause = UNDECIDED };
 	g_ptr_array_add(classes->missing, g_memdup2(&missing, sizeof missing));
 }
 
-struct gt_classification *gt_classify(const struct gt_runtime *runtime, const struct gt_load *load,
+struct gt_classification *gt_classify(const struct gt_simulated_runtime *runtime,
+				      const struct gt_load *load,
 				      const struct gt_fingerprint *plugin, const char *symbol)
 {
 	static void (*const steps[])(struct gt_classification *) = {
-		by_exact_name, by_spelling, by_proven_skew, by_symbol_table, by_protobuf,
-		by_company,    by_vtable,   by_disk,	    by_likeness,
+		by_exact_name,	  by_spelling, by_proven_skew, by_symbol_table,	  by_protobuf,
+		by_other_symbols, by_vtable,   by_disk,	       by_nearest_export,
 	};
 	struct gt_classification *classes = g_new(struct gt_classification, 1);
 	*classes = (struct gt_classification){

@@ -21,18 +21,18 @@ enum gt_cause {
 	GT_CAUSES,
 };
 
-struct gt_missing {
+struct gt_missing_symbol {
 	const char *symbol;
 	const struct gt_obstacle *obstacle; /**< NULL if only the name is known. */
 	char *readable;
 	enum gt_cause cause;
-	struct gt_loaded *holder; /**< Where it is, or its nearest; NULL if nowhere. */
+	struct gt_loaded_dso *holder; /**< Where it is, or its nearest; NULL if nowhere. */
 	struct gt_nearest nearest;
 	bool is_inferred; /**< From the other symbols, or for want of a symbol table. */
 };
 
 struct gt_classification {
-	const struct gt_runtime *runtime;
+	const struct gt_simulated_runtime *runtime;
 	const struct gt_load *load;	     /**< NULL if the plugin is not at hand. */
 	const struct gt_fingerprint *plugin; /**< Likewise. */
 	GPtrArray *missing;
@@ -41,7 +41,8 @@ struct gt_classification {
 };
 
 /** Of the missing symbols of @p load; or without one, of @p symbol. */
-struct gt_classification *gt_classify(const struct gt_runtime *runtime, const struct gt_load *load,
+struct gt_classification *gt_classify(const struct gt_simulated_runtime *runtime,
+				      const struct gt_load *load,
 				      const struct gt_fingerprint *plugin, const char *symbol);
 void gt_classification_free(struct gt_classification *classes);
 typedef struct gt_classification gt_classification;

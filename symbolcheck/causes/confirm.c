@@ -2,16 +2,16 @@
 
 #include "common/base/child.h"
 #include "common/base/text.h"
-#include "symbolcheck/causes/messages.h"
+#include "symbolcheck/causes/dlerror.h"
 
 enum {
 	LINES_QUOTED = 3
 };
 
-static struct gt_finding *explain_failure(const struct gt_verdict *verdict,
+static struct gt_finding *explain_failure(const struct gt_plugin_result *result,
 					  const struct gt_trial_step *step, int64_t limit_ns)
 {
-	const char *name = gt_text_basename(verdict->place.path);
+	const char *name = gt_text_basename(result->place.path);
 	if (step->end == GT_TRIAL_TIMED_OUT) {
 		g_autofree char *limit = gt_text_duration(limit_ns);
 		return gt_finding_printf(
@@ -22,7 +22,7 @@ static struct gt_finding *explain_failure(const struct gt_verdict *verdict,
 			"%s was still loading after %s.", name, limit);
 	}
 	struct gt_finding *known =
-		gt_explain_message(step->end == GT_TRIAL_REFUSED ? step->message : step->output);
+		gt_dlerror_explain(step->end == GT_TRIAL_REFUSED ? step->message : step->output);
 	if (known)
 		return known;
 	if (step->end == GT_TRIAL_REFUSED)
@@ -37,33 +37,33 @@ static struct gt_finding *explain_failure(const struct gt_verdict *verdict,
 		"The process %s while it ran the constructors of %s.", step->message, name);
 }
 
-static void take_success(struct gt_verdict *verdict)
+static void take_success(struct gt_plugin_result *result)
 {
-	gt_each(struct gt_finding, finding, verdict->findings)
+	gt_each(struct gt_finding, finding, result->findings)
 		if (finding->severity == GT_SEVERITY_ERROR) {
 			finding->severity = GT_SEVERITY_WARNING;
 			gt_finding_add_evidence(finding,
 						"It loaded all the same, so the runtime loads "
 						"more than its files show.");
 		}
-	g_ptr_array_set_size(verdict->unresolved, 0);
-	verdict->loads = true;
+	g_ptr_array_set_size(result->unresolved, 0);
+	result->loads = true;
 }
 
-static void take_failure(struct gt_verdict *verdict, const struct gt_trial_step *step,
+static void take_failure(struct gt_plugin_result *result, const struct gt_trial_step *step,
 			 int64_t limit_ns)
 {
-	if (verdict->loads)
-		gt_verdict_add(verdict, explain_failure(verdict, step, limit_ns));
+	if (result->loads)
+		gt_plugin_result_add(result, explain_failure(result, step, limit_ns));
 	g_autofree char *words = gt_child_last_lines(
 		step->end == GT_TRIAL_REFUSED ? step->message : step->output, LINES_QUOTED);
 	if (*words)
-		gt_finding_add_evidence(verdict->findings->pdata[0], "Really loading it gave: %s",
+		gt_finding_add_evidence(result->findings->pdata[0], "Really loading it gave: %s",
 					words);
 }
 
-static void note_no_start(const struct gt_runtime *runtime, const struct gt_trial_step *start,
-			  const GError *error, GPtrArray *gaps)
+static void note_no_start(const struct gt_simulated_runtime *runtime,
+			  const struct gt_trial_step *start, const GError *error, GPtrArray *gaps)
 {
 	g_autofree char *lines = start ? gt_child_last_lines(start->output, LINES_QUOTED) : NULL;
 	g_autofree char *why =
@@ -75,55 +75,56 @@ static void note_no_start(const struct gt_runtime *runtime, const struct gt_tria
 		   "Make the runtime start by itself first.");
 }
 
-char **gt_verdicts_choose(const GPtrArray *verdicts, const struct gt_runtime *runtime,
-			  GPtrArray *chosen)
+char **gt_plugin_results_choose(const GPtrArray *results,
+				const struct gt_simulated_runtime *runtime, GPtrArray *chosen)
 {
 	g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-	gt_each(struct gt_verdict, verdict, verdicts) {
-		if (verdict->runtime != runtime || verdict->is_dependency)
+	gt_each(struct gt_plugin_result, result, results) {
+		if (result->runtime != runtime || result->is_dependency)
 			continue;
-		const struct gt_location *place = &verdict->place;
-		g_autofree char *outside = place->root == runtime->host->root
+		const struct gt_rootfs_path *place = &result->place;
+		g_autofree char *outside = place->root == runtime->installation->root
 						   ? NULL
 						   : gt_rootfs_locate(place->root, place->path);
-		g_ptr_array_add(chosen, verdict);
+		g_ptr_array_add(chosen, result);
 		g_strv_builder_add(paths, outside ? outside : place->path);
 	}
 	return g_strv_builder_end(paths);
 }
 
-void gt_verdict_take_trial(struct gt_verdict *verdict, GPtrArray *steps, unsigned index,
-			   int64_t limit_ns, GPtrArray *gaps)
+void gt_plugin_result_apply_trial(struct gt_plugin_result *result, GPtrArray *steps, unsigned index,
+				  int64_t limit_ns, GPtrArray *gaps)
 {
 	const struct gt_trial_step *step = steps->pdata[index];
 	if (step->end == GT_TRIAL_NOT_TRIED) {
-		gt_gap_add(gaps, verdict->path, "the runtime ended before it could be loaded",
+		gt_gap_add(gaps, result->path, "the runtime ended before it could be loaded",
 			   "Check it by itself.");
 		return;
 	}
-	verdict->trial = g_ptr_array_ref(steps);
-	verdict->before = steps->pdata[0];
-	verdict->after = step;
+	result->trial = g_ptr_array_ref(steps);
+	result->before = steps->pdata[0];
+	result->after = step;
 	if (step->end == GT_TRIAL_LOADED)
-		take_success(verdict);
+		take_success(result);
 	else
-		take_failure(verdict, step, limit_ns);
+		take_failure(result, step, limit_ns);
 }
 
-void gt_verdicts_confirm(const GPtrArray *verdicts, const struct gt_runtime *runtime,
-			 int64_t limit_ns, GPtrArray *gaps)
+void gt_plugin_results_confirm(const GPtrArray *results, const struct gt_simulated_runtime *runtime,
+			       int64_t limit_ns, GPtrArray *gaps)
 {
 	g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-	g_auto(GStrv) paths = gt_verdicts_choose(verdicts, runtime, chosen);
+	g_auto(GStrv) paths = gt_plugin_results_choose(results, runtime, chosen);
 	const struct gt_trial_options options = { .plugins = (const char *const *)paths,
 						  .separately = true,
 						  .limit_ns = limit_ns };
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GPtrArray) steps = gt_trial_run(runtime->host, &options, &error);
+	g_autoptr(GPtrArray) steps = gt_trial_run(runtime->installation, &options, &error);
 	const struct gt_trial_step *start = steps ? steps->pdata[0] : NULL;
 	if (!start || start->end != GT_TRIAL_LOADED)
 		note_no_start(runtime, start, error, gaps);
 	else
 		for (unsigned i = 0; i < chosen->len; i++)
-			gt_verdict_take_trial(chosen->pdata[i], steps, i + 1, limit_ns, gaps);
+			gt_plugin_result_apply_trial(chosen->pdata[i], steps, i + 1, limit_ns,
+						     gaps);
 }

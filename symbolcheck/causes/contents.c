@@ -5,17 +5,17 @@
 enum {
 	READ_AHEAD = 16,
 	START_BYTES = 24,
-	START_CLASSES = 4093,
+	START_BUCKETS = 4093,
 	SYMBOLS_PER_RELEASE = 1 << 16, /**< TensorFlow's names alone take 200 MB. */
 };
 
-bool gt_is_stripped(const struct gt_object *object)
+bool gt_dso_is_stripped(const struct gt_dso *object)
 {
 	GElf_Shdr header;
 	return !gt_elf_section(object->file, ".symtab", &header);
 }
 
-const char *gt_section_bytes(const struct gt_object *object, const char *name, size_t *size)
+const char *gt_dso_section_bytes(const struct gt_dso *object, const char *name, size_t *size)
 {
 	GElf_Shdr header;
 	Elf_Scn *section = gt_elf_section(object->file, name, &header);
@@ -24,33 +24,33 @@ const char *gt_section_bytes(const struct gt_object *object, const char *name, s
 	return *size ? data->d_buf : NULL;
 }
 
-bool gt_section_holds(const struct gt_object *object, const char *name, const char *text)
+bool gt_dso_section_contains(const struct gt_dso *object, const char *name, const char *text)
 {
 	size_t size;
-	const char *bytes = gt_section_bytes(object, name, &size);
+	const char *bytes = gt_dso_section_bytes(object, name, &size);
 	return bytes && memmem(bytes, size, text, strlen(text));
 }
 
 /* Of its start only: names average hundreds of bytes, and reading them all is most of the work. */
-static size_t class_of(const char *name)
+static size_t bucket_of(const char *name)
 {
 	uint64_t words[START_BYTES / sizeof(uint64_t)] = { 0 };
 	memcpy(words, name, strnlen(name, START_BYTES));
-	return (words[0] + words[1] * 3 + words[2] * 5) % START_CLASSES;
+	return (words[0] + words[1] * 3 + words[2] * 5) % START_BUCKETS;
 }
 
-void gt_find_hidden(struct gt_loaded *holder, GHashTable *symbols)
+void gt_loaded_dso_find_hidden(struct gt_loaded_dso *holder, GHashTable *symbols)
 {
 	GElf_Shdr header;
 	size_t size;
 	Elf_Scn *section = gt_elf_section(holder->object->file, ".symtab", &header);
-	const char *names = gt_section_bytes(holder->object, ".strtab", &size);
+	const char *names = gt_dso_section_bytes(holder->object, ".strtab", &size);
 	if (!section || !names || names[size - 1])
 		return;
 	g_autofree const char **keys = (const char **)g_hash_table_get_keys_as_array(symbols, NULL);
-	bool is_wanted[START_CLASSES] = { false };
+	bool is_wanted[START_BUCKETS] = { false };
 	for (const char **key = keys; *key; key++)
-		is_wanted[class_of(*key)] = true;
+		is_wanted[bucket_of(*key)] = true;
 
 	Elf_Data *table = elf_getdata(section, NULL);
 	GElf_Sym symbol;
@@ -62,17 +62,17 @@ void gt_find_hidden(struct gt_loaded *holder, GHashTable *symbols)
 		bool may_be_hidden =
 			GELF_ST_BIND(symbol.st_info) == STB_LOCAL || holder->object->is_program;
 		if (may_be_hidden && symbol.st_shndx != SHN_UNDEF && symbol.st_name < size &&
-		    is_wanted[class_of(names + symbol.st_name)] &&
+		    is_wanted[bucket_of(names + symbol.st_name)] &&
 		    g_hash_table_lookup_extended(symbols, names + symbol.st_name, &key, &known) &&
 		    !known)
 			g_hash_table_insert(symbols, key, holder);
 		if (i % SYMBOLS_PER_RELEASE == 0)
-			gt_object_release_pages(holder->object);
+			gt_dso_release_pages(holder->object);
 	}
-	gt_object_release_pages(holder->object);
+	gt_dso_release_pages(holder->object);
 }
 
-const char *gt_symbol_with(const struct gt_object *object, const char *text)
+const char *gt_dso_symbol_containing(const struct gt_dso *object, const char *text)
 {
 	const char *at = object->strings
 				 ? memmem(object->strings, object->string_bytes, text, strlen(text))
@@ -82,13 +82,13 @@ const char *gt_symbol_with(const struct gt_object *object, const char *text)
 	return at;
 }
 
-struct gt_loaded *gt_protobuf_among(const GPtrArray *objects)
+struct gt_loaded_dso *gt_loaded_dso_find_protobuf(const GPtrArray *objects)
 {
-	gt_each(struct gt_loaded, loaded, objects)
-		if (gt_object_exports(loaded->object,
-				      "_ZN6google8protobuf23ShutdownProtobufLibraryEv") ||
-		    gt_object_exports(loaded->object,
-				      "_ZN6google8protobuf14DescriptorPool14generated_poolEv"))
+	gt_each(struct gt_loaded_dso, loaded, objects)
+		if (gt_dso_exports(loaded->object,
+				   "_ZN6google8protobuf23ShutdownProtobufLibraryEv") ||
+		    gt_dso_exports(loaded->object,
+				   "_ZN6google8protobuf14DescriptorPool14generated_poolEv"))
 			return loaded;
 	return NULL;
 }

@@ -3,7 +3,7 @@
 
 #include "common/base/text.h"
 #include "symbolcheck/causes/contents.h"
-#include "symbolcheck/causes/later.h"
+#include "symbolcheck/causes/hazards.h"
 #include "symbolcheck/loader/bind.h"
 
 enum {
@@ -12,11 +12,11 @@ enum {
 
 /* A serialized descriptor starts with its file's name as field 1, and goes on with another field.
  */
-static void add_files(GHashTable *files, const struct gt_object *object)
+static void add_files(GHashTable *files, const struct gt_dso *object)
 {
 	size_t size;
-	const char *bytes = gt_section_bytes(object, "protodesc_cold", &size);
-	bytes = bytes ? bytes : gt_section_bytes(object, ".rodata", &size);
+	const char *bytes = gt_dso_section_bytes(object, "protodesc_cold", &size);
+	bytes = bytes ? bytes : gt_dso_section_bytes(object, ".rodata", &size);
 	for (const char *at = bytes;
 	     at && (at = memmem(at, size - (size_t)(at - bytes), ".proto", 6));) {
 		const char *end = at += strlen(".proto"), *start = end;
@@ -28,28 +28,29 @@ static void add_files(GHashTable *files, const struct gt_object *object)
 		    end < bytes + size && *end && strchr("\x12\x1a\"*2", *end))
 			g_hash_table_add(files, g_strndup(start, (size_t)(end - start)));
 	}
-	gt_object_release_pages(object);
+	gt_dso_release_pages(object);
 }
 
-static const char *registration(const struct gt_loaded *loaded)
+static const char *registration(const struct gt_loaded_dso *loaded)
 {
-	const char *symbol = gt_symbol_with(loaded->object, "AddDescriptors");
-	return symbol ? symbol : gt_symbol_with(loaded->object, "InternalAddGeneratedFile");
+	const char *symbol = gt_dso_symbol_containing(loaded->object, "AddDescriptors");
+	return symbol ? symbol
+		      : gt_dso_symbol_containing(loaded->object, "InternalAddGeneratedFile");
 }
 
 /* Where the runtime is global, its table of that file takes the place of the plugin's. */
-static bool is_interposed(const struct gt_load *load, const struct gt_loaded *owner,
+static bool is_interposed(const struct gt_load *load, const struct gt_loaded_dso *owner,
 			  const char *file)
 {
 	g_autoptr(GString) table = g_string_new("descriptor_table_");
 	for (const char *at = file; *at; at++)
 		g_string_append_printf(table, g_ascii_isalnum(*at) ? "%c" : "_%02x", *at);
-	return gt_object_exports(owner->object, table->str) &&
+	return gt_dso_exports(owner->object, table->str) &&
 	       gt_load_provider(load, table->str) != owner;
 }
 
-static struct gt_finding *compare(const struct gt_load *load, const struct gt_loaded *owner,
-				  GHashTable *ours, const struct gt_loaded *other)
+static struct gt_finding *compare(const struct gt_load *load, const struct gt_loaded_dso *owner,
+				  GHashTable *ours, const struct gt_loaded_dso *other)
 {
 	g_autoptr(GHashTable) theirs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	add_files(theirs, other->object);
@@ -72,17 +73,18 @@ static struct gt_finding *compare(const struct gt_load *load, const struct gt_lo
 		owner->name, other->name, list);
 }
 
-static struct gt_finding *check(const struct gt_load *load, const struct gt_loaded *owner)
+static struct gt_finding *check(const struct gt_load *load, const struct gt_loaded_dso *owner)
 {
-	const char *symbol = gt_loaded_import(owner, "*8protobuf*AddDescriptors*");
-	symbol = symbol ? symbol : gt_loaded_import(owner, "*8protobuf*InternalAddGeneratedFile*");
-	const struct gt_loaded *pool = symbol ? gt_load_provider(load, symbol) : NULL;
+	const char *symbol = gt_loaded_dso_import(owner, "*8protobuf*AddDescriptors*");
+	symbol = symbol ? symbol
+			: gt_loaded_dso_import(owner, "*8protobuf*InternalAddGeneratedFile*");
+	const struct gt_loaded_dso *pool = symbol ? gt_load_provider(load, symbol) : NULL;
 	if (!pool || gt_contains(load->added, pool))
 		return NULL;
 	g_autoptr(GHashTable) ours = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	add_files(ours, owner->object);
 	struct gt_finding *finding = NULL;
-	gt_each(struct gt_loaded, other, load->process->objects) {
+	gt_each(struct gt_loaded_dso, other, load->process->objects) {
 		bool shares_pool = other == pool || gt_contains(other->dependencies, pool);
 		if (!finding && g_hash_table_size(ours) && shares_pool && registration(other))
 			finding = compare(load, owner, ours, other);
@@ -90,10 +92,10 @@ static struct gt_finding *check(const struct gt_load *load, const struct gt_load
 	return finding;
 }
 
-struct gt_finding *gt_check_descriptors(const struct gt_load *load)
+struct gt_finding *gt_hazard_duplicate_proto(const struct gt_load *load)
 {
 	struct gt_finding *finding = NULL;
-	gt_each(struct gt_loaded, owner, load->added)
+	gt_each(struct gt_loaded_dso, owner, load->added)
 		finding = finding ? finding : check(load, owner);
 	return finding;
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "symbolcheck/causes/messages.h"
+#include "symbolcheck/causes/dlerror.h"
 #include "symbolcheck/causes/undefined.h"
 
 void gt_explanation_clear(struct gt_explanation *explanation)
@@ -14,7 +14,7 @@ void gt_explanation_clear(struct gt_explanation *explanation)
 	g_clear_pointer(&explanation->findings, g_ptr_array_unref);
 }
 
-char *gt_traceback_runtime(const struct gt_rootfs *root, const char *text)
+char *gt_explanation_find_runtime(const struct gt_rootfs *root, const char *text)
 {
 	g_autofree char *package = gt_text_capture(
 		text,
@@ -31,15 +31,14 @@ static bool explain_by_plugin(struct gt_batch *batch, struct gt_explanation *exp
 	if (!path || !gt_rootfs_test(batch->root, path, G_FILE_TEST_IS_REGULAR) ||
 	    !gt_batch_add(batch, path, NULL))
 		return false;
-	const struct gt_verdict *verdict = batch->verdicts->pdata[0];
-	if (verdict->loads ||
-	    (explanation->symbol &&
-	     !g_ptr_array_find_with_equal_func(verdict->unresolved, explanation->symbol,
-					       g_str_equal, NULL)))
+	const struct gt_plugin_result *result = batch->results->pdata[0];
+	if (result->loads || (explanation->symbol &&
+			      !g_ptr_array_find_with_equal_func(
+				      result->unresolved, explanation->symbol, g_str_equal, NULL)))
 		return false;
-	explanation->verdict = verdict;
-	explanation->runtime = verdict->runtime;
-	explanation->findings = g_ptr_array_ref(verdict->findings);
+	explanation->result = result;
+	explanation->runtime = result->runtime;
+	explanation->findings = g_ptr_array_ref(result->findings);
 	return true;
 }
 
@@ -66,12 +65,12 @@ static bool explain_symbol(struct gt_batch *batch, struct gt_explanation *explan
 	if (explanation->runtime) {
 		g_autoptr(gt_classification) classes =
 			gt_classify(explanation->runtime, NULL, NULL, symbol);
-		gt_explain_undefined(classes, explanation->findings);
+		gt_classification_explain(classes, explanation->findings);
 		gt_gap_add(batch->gaps, "what else the plugin lacks",
 			   "the loader names only one symbol, and the plugin was not looked at",
 			   "Run `opcheck PLUGIN` where the error happened.");
 	} else {
-		gt_rank_causes(symbol, explanation->findings);
+		gt_dlerror_rank_causes(symbol, explanation->findings);
 		gt_gap_add(batch->gaps, "which of these it is",
 			   "only the name of the symbol was looked at",
 			   "Run `opcheck PLUGIN` where the error happened: it tells them apart.");
@@ -79,18 +78,18 @@ static bool explain_symbol(struct gt_batch *batch, struct gt_explanation *explan
 	return true;
 }
 
-bool gt_explain(struct gt_batch *batch, const char *name, const char *text,
-		struct gt_explanation *ret, GError **error)
+bool gt_explanation_make(struct gt_batch *batch, const char *name, const char *text,
+			 struct gt_explanation *ret, GError **error)
 {
-	ret->symbol = gt_message_symbol(text);
+	ret->symbol = gt_dlerror_symbol(text);
 	ret->readable = ret->symbol ? gt_name_readable(ret->symbol) : NULL;
-	ret->plugin = ret->plugin ? ret->plugin : gt_message_plugin(text);
+	ret->plugin = ret->plugin ? ret->plugin : gt_dlerror_plugin(text);
 	if (explain_by_plugin(batch, ret))
 		return true;
 	ret->findings = gt_findings_new();
 	if (ret->symbol)
 		return explain_symbol(batch, ret, error);
-	gt_findings_add(ret->findings, gt_explain_message(text));
+	gt_findings_add(ret->findings, gt_dlerror_explain(text));
 	return ret->findings->len ||
 	       gt_fail(error, GT_ERROR_FORMAT,
 		       "%s holds no symbol, and no error from loading a library", name);

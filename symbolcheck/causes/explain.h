@@ -4,10 +4,12 @@
 #include "symbolcheck/causes/batch.h"
 
 struct gt_explanation {
-	char *symbol, *readable;	  /**< NULL if the error is of another kind. */
-	char *plugin;			  /**< NULL if none is named. */
-	const struct gt_runtime *runtime; /**< If it was looked at. It belongs to the batch. */
-	const struct gt_verdict *verdict; /**< Likewise; if the plugin is here, and does fail. */
+	char *symbol, *readable; /**< NULL if the error is of another kind. */
+	char *plugin;		 /**< NULL if none is named. */
+	const struct gt_simulated_runtime
+		*runtime; /**< If it was looked at. It belongs to the batch. */
+	const struct gt_plugin_result
+		*result; /**< Likewise; if the plugin is here, and does fail. */
 	GPtrArray *findings;
 };
 
@@ -16,10 +18,10 @@ typedef struct gt_explanation gt_explanation;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_explanation, gt_explanation_clear)
 
 /** The package directory of a framework that a traceback passes through, if it is in @p root. */
-char *gt_traceback_runtime(const struct gt_rootfs *root, const char *text);
+char *gt_explanation_find_runtime(const struct gt_rootfs *root, const char *text);
 
 /** @p name is the text's, for errors. Gaps go in the batch. */
-bool gt_explain(struct gt_batch *batch, const char *name, const char *text,
-		struct gt_explanation *ret, GError **error);
+bool gt_explanation_make(struct gt_batch *batch, const char *name, const char *text,
+			 struct gt_explanation *ret, GError **error);
 
 #endif

@@ -56,7 +56,7 @@ static void set(struct gt_fingerprint *fingerprint, enum gt_trait trait, char *o
 }
 
 /* Start-up code from the C library comes first, so look for a unit in C++. */
-static void read_producer(struct gt_fingerprint *fingerprint, const struct gt_object *object)
+static void read_producer(struct gt_fingerprint *fingerprint, const struct gt_dso *object)
 {
 	GElf_Shdr header;
 	Dwarf *dwarf = gt_elf_section(object->file, ".debug_info", &header)
@@ -77,10 +77,10 @@ static void read_producer(struct gt_fingerprint *fingerprint, const struct gt_ob
 }
 
 /* The older GCC that built the start-up code is named too. */
-static void read_comment(struct gt_fingerprint *fingerprint, const struct gt_object *object)
+static void read_comment(struct gt_fingerprint *fingerprint, const struct gt_dso *object)
 {
 	size_t size;
-	const char *bytes = gt_section_bytes(object, ".comment", &size);
+	const char *bytes = gt_dso_section_bytes(object, ".comment", &size);
 	g_autoptr(GString) text = g_string_new_len(bytes, (gssize)MIN(size, 4096));
 	g_autofree char *clang = NULL, *gcc = NULL;
 	for (const char *entry = text->str; entry < text->str + text->len;
@@ -95,7 +95,7 @@ static void read_comment(struct gt_fingerprint *fingerprint, const struct gt_obj
 		    g_strconcat(clang ? "Clang " : "GCC ", clang ? clang : gcc, NULL), ".comment");
 }
 
-static void read_object(struct gt_fingerprint *fingerprint, const struct gt_object *object,
+static void read_object(struct gt_fingerprint *fingerprint, const struct gt_dso *object,
 			bool is_plugin)
 {
 	read_producer(fingerprint, object);
@@ -105,33 +105,37 @@ static void read_object(struct gt_fingerprint *fingerprint, const struct gt_obje
 			set(fingerprint, GT_TRAIT_PROTOBUF, g_strdup(name), "DT_NEEDED");
 	for (const struct clue *clue = clues; clue < clues + G_N_ELEMENTS(clues); clue++)
 		if (!fingerprint->values[clue->trait] && (is_plugin || !clue->is_for_plugins) &&
-		    gt_symbol_with(object, clue->piece))
+		    gt_dso_symbol_containing(object, clue->piece))
 			set(fingerprint, clue->trait, g_strdup(clue->value), clue->evidence);
-	const char *abseil = gt_symbol_with(object, "N4absl");
+	const char *abseil = gt_dso_symbol_containing(object, "N4absl");
 	char *release =
 		gt_text_capture(abseil, "N4absl\\d\\d(lts_\\d{8}|lts_\\d{4}_\\d\\d_\\d\\d)");
 	set(fingerprint, GT_TRAIT_ABSEIL,
 	    release || !abseil ? release : g_strdup("no LTS namespace"), "symbols");
 }
 
-char *gt_installation_include_directory(const struct gt_installation *host, const char *header)
+char *gt_installation_include_directory(const struct gt_installation *installation,
+					const char *header)
 {
 	// A wheel's own headers, a C library's, and those of a conda prefix.
 	static const char *const places[] = { "include", "../include", "../../../../include" };
-	for (size_t i = 0; host->package && i < G_N_ELEMENTS(places); i++) {
-		g_autofree char *directory = g_canonicalize_filename(places[i], host->package);
+	for (size_t i = 0; installation->package && i < G_N_ELEMENTS(places); i++) {
+		g_autofree char *directory =
+			g_canonicalize_filename(places[i], installation->package);
 		g_autofree char *path = g_build_filename(directory, header, NULL);
-		if (gt_rootfs_test(host->package_root, path, G_FILE_TEST_IS_REGULAR))
+		if (gt_rootfs_test(installation->package_root, path, G_FILE_TEST_IS_REGULAR))
 			return g_steal_pointer(&directory);
 	}
 	return NULL;
 }
 
-static char *protobuf_version(const struct gt_installation *host)
+static char *protobuf_version(const struct gt_installation *installation)
 {
-	g_autofree char *directory = gt_installation_include_directory(host, GT_PROTOBUF_HEADER);
+	g_autofree char *directory =
+		gt_installation_include_directory(installation, GT_PROTOBUF_HEADER);
 	g_autofree char *path = g_build_filename(directory, GT_PROTOBUF_HEADER, NULL);
-	g_autofree char *text = directory ? gt_rootfs_read(host->package_root, path, NULL) : NULL;
+	g_autofree char *text =
+		directory ? gt_rootfs_read(installation->package_root, path, NULL) : NULL;
 	g_autofree char *digits = gt_text_capture(text, "define GOOGLE_PROTOBUF_VERSION (\\d{7})");
 	long number = digits ? strtol(digits, NULL, 10) : 0;
 	return number ? g_strdup_printf("%ld.%ld.%ld", number / 1000000, number / 1000 % 1000,
@@ -139,23 +143,25 @@ static char *protobuf_version(const struct gt_installation *host)
 		      : NULL;
 }
 
-void gt_fingerprint_runtime(const struct gt_installation *host, const struct gt_loaded *core,
-			    struct gt_fingerprint *ret)
+void gt_fingerprint_runtime(const struct gt_installation *installation,
+			    const struct gt_loaded_dso *core, struct gt_fingerprint *ret)
 {
-	set(ret, GT_TRAIT_RUNTIME, g_strdup(host->version),
-	    host->is_python ? "its package" : "file name");
-	if (host->framework)
-		set(ret, GT_TRAIT_PROTOBUF, protobuf_version(host), "its headers");
+	set(ret, GT_TRAIT_RUNTIME, g_strdup(installation->version),
+	    installation->is_python ? "its package" : "file name");
+	if (installation->framework)
+		set(ret, GT_TRAIT_PROTOBUF, protobuf_version(installation), "its headers");
 	read_object(ret, core->object, false);
 }
 
-void gt_fingerprint_plugin(const struct gt_installation *host, const struct gt_loaded *plugin,
-			   struct gt_fingerprint *ret)
+void gt_fingerprint_plugin(const struct gt_installation *installation,
+			   const struct gt_loaded_dso *plugin, struct gt_fingerprint *ret)
 {
-	g_autofree char *versions = gt_requirement_of(&plugin->place, host->framework);
+	g_autofree char *versions = gt_requirement_of(&plugin->place, installation->framework);
 	set(ret, GT_TRAIT_RUNTIME, g_strdup(versions), "its package");
-	if (versions && host->version && !gt_requirement_allows(versions, host->version))
-		ret->requirement = g_strconcat(host->framework->distributions[0], versions, NULL);
+	if (versions && installation->version &&
+	    !gt_requirement_allows(versions, installation->version))
+		ret->requirement =
+			g_strconcat(installation->framework->distributions[0], versions, NULL);
 	read_object(ret, plugin->object, true);
 }
 

@@ -24,14 +24,15 @@ struct gt_fingerprint {
 	char *requirement; /**< What a plugin's package asks pip for, if the host is not that. */
 };
 
-void gt_fingerprint_plugin(const struct gt_installation *host, const struct gt_loaded *plugin,
-			   struct gt_fingerprint *ret);
-void gt_fingerprint_runtime(const struct gt_installation *host, const struct gt_loaded *core,
-			    struct gt_fingerprint *ret);
+void gt_fingerprint_plugin(const struct gt_installation *installation,
+			   const struct gt_loaded_dso *plugin, struct gt_fingerprint *ret);
+void gt_fingerprint_runtime(const struct gt_installation *installation,
+			    const struct gt_loaded_dso *core, struct gt_fingerprint *ret);
 void gt_fingerprint_clear(struct gt_fingerprint *fingerprint);
 
-/** The directory for -I in which @p host has @p header, or NULL. */
-char *gt_installation_include_directory(const struct gt_installation *host, const char *header);
+/** The directory for -I in which @p installation has @p header, or NULL. */
+char *gt_installation_include_directory(const struct gt_installation *installation,
+					const char *header);
 
 #define GT_PROTOBUF_HEADER "google/protobuf/stubs/common.h"
 #define GT_ABSEIL_HEADER "absl/base/config.h"

@@ -20,8 +20,8 @@ enum {
 	LONGEST_PATH_SHOWN = 200 /**< Bazel writes pages. */
 };
 
-struct gt_finding *gt_explain_foreign(const struct gt_loaded *foreign,
-				      const struct gt_machine *wanted)
+struct gt_finding *gt_loaded_dso_explain_foreign(const struct gt_loaded_dso *foreign,
+						 const struct gt_machine *wanted)
 {
 	const struct gt_machine *machine = &foreign->object->machine;
 	struct gt_finding *finding = gt_finding_printf(
@@ -39,7 +39,7 @@ struct gt_finding *gt_explain_foreign(const struct gt_loaded *foreign,
 static const char *other_soname(const struct gt_load *load, const char *name)
 {
 	const char *end = strstr(name, ".so");
-	gt_each(struct gt_loaded, loaded, load->process->objects) {
+	gt_each(struct gt_loaded_dso, loaded, load->process->objects) {
 		const char *soname = loaded->object->soname;
 		if (end && soname && strncmp(soname, name, (size_t)(end - name) + 3) == 0)
 			return soname;
@@ -47,7 +47,7 @@ static const char *other_soname(const struct gt_load *load, const char *name)
 	return NULL;
 }
 
-static char *directory_with(const struct gt_location *directory, const char *name)
+static char *directory_with(const struct gt_rootfs_path *directory, const char *name)
 {
 	g_autofree char *path = g_build_filename(directory->path, name, NULL);
 	return gt_rootfs_test(directory->root, path, G_FILE_TEST_IS_REGULAR)
@@ -55,7 +55,7 @@ static char *directory_with(const struct gt_location *directory, const char *nam
 		       : NULL;
 }
 
-static char *rpath_advice(const struct gt_loaded *needed_by, const char *directory)
+static char *rpath_advice(const struct gt_loaded_dso *needed_by, const char *directory)
 {
 	g_autofree char *origin = g_path_get_dirname(needed_by->place.path);
 	size_t length = strlen(origin);
@@ -70,11 +70,12 @@ static char *rpath_advice(const struct gt_loaded *needed_by, const char *directo
 static bool explain_by_runpath(struct gt_finding *finding, struct gt_load *load,
 			       const struct gt_obstacle *missing)
 {
-	for (struct gt_loaded *above = missing->needed_by->loader; above; above = above->loader) {
+	for (struct gt_loaded_dso *above = missing->needed_by->loader; above;
+	     above = above->loader) {
 		const GArray *places = gt_search_path(load->process, above);
 		for (unsigned i = 0; i < places->len; i++) {
 			g_autofree char *directory = directory_with(
-				&g_array_index(places, struct gt_location, i), missing->name);
+				&g_array_index(places, struct gt_rootfs_path, i), missing->name);
 			if (!directory)
 				continue;
 			gt_finding_add_evidence(finding,
@@ -91,14 +92,14 @@ static bool explain_by_runpath(struct gt_finding *finding, struct gt_load *load,
 
 static void explain_by_neighbour(struct gt_finding *finding, const struct gt_obstacle *missing)
 {
-	const struct gt_location *own = &missing->needed_by->place;
+	const struct gt_rootfs_path *own = &missing->needed_by->place;
 	g_autofree char *origin = g_path_get_dirname(own->path);
 	g_autoptr(GPtrArray) folders = gt_rootfs_list(own->root, origin, "*");
 	g_ptr_array_insert(folders, 0, g_strdup(origin));
 	g_ptr_array_add(folders, g_build_filename(origin, "../lib", NULL));
 	gt_each(char, folder, folders) {
-		g_autofree char *directory =
-			directory_with(&(struct gt_location){ own->root, folder }, missing->name);
+		g_autofree char *directory = directory_with(
+			&(struct gt_rootfs_path){ own->root, folder }, missing->name);
 		if (!directory)
 			continue;
 		gt_finding_add_evidence(finding, "It is in %s, where the loader does not look.",
@@ -110,7 +111,7 @@ static void explain_by_neighbour(struct gt_finding *finding, const struct gt_obs
 
 static struct gt_finding *explain_absent(struct gt_load *load, const struct gt_obstacle *missing)
 {
-	const struct gt_object *asker = missing->needed_by->object;
+	const struct gt_dso *asker = missing->needed_by->object;
 	struct gt_finding *finding = gt_finding_printf(
 		"library-not-found", GT_SEVERITY_ERROR,
 		g_strdup_printf("Install %s, or put its directory in LD_LIBRARY_PATH.",
@@ -130,8 +131,8 @@ static struct gt_finding *explain_absent(struct gt_load *load, const struct gt_o
 	return finding;
 }
 
-struct gt_finding *gt_explain_missing_library(struct gt_load *load,
-					      const struct gt_obstacle *missing)
+struct gt_finding *gt_load_explain_missing_library(struct gt_load *load,
+						   const struct gt_obstacle *missing)
 {
 	const char *asker = missing->needed_by->name;
 	if (missing->broken)
@@ -141,7 +142,7 @@ struct gt_finding *gt_explain_missing_library(struct gt_load *load,
 			"%s needs %s, but %s.", asker, missing->name, missing->broken);
 	if (missing->foreign) {
 		struct gt_finding *finding =
-			gt_explain_foreign(missing->foreign, &load->process->machine);
+			gt_loaded_dso_explain_foreign(missing->foreign, &load->process->machine);
 		gt_finding_add_evidence(finding, "%s needs it, and finds only %s.", asker,
 					missing->foreign->place.path);
 		return finding;
@@ -169,13 +170,13 @@ static bool is_newer(const char *a, const char *b)
 	       strverscmp(a, b) > 0;
 }
 
-static const char *newest_defined(const struct gt_object *object, const char *like)
+static const char *newest_defined(const struct gt_dso *object, const char *like)
 {
 	g_autofree char *family = g_strndup(like, family_length(like));
 	const char *newest = NULL;
 	for (unsigned i = 0; i < object->versions->len; i++) {
-		const struct gt_version *version =
-			&g_array_index(object->versions, struct gt_version, i);
+		const struct gt_symbol_version *version =
+			&g_array_index(object->versions, struct gt_symbol_version, i);
 		if (version->name && !version->file &&
 		    is_newer(version->name, newest ? newest : family))
 			newest = version->name;
@@ -189,12 +190,12 @@ static char *shadowed_copy(const struct gt_load *load, const struct gt_obstacle 
 {
 	const char *soname = missing->provider->object->soname;
 	struct gt_obstacle wanted = { .name = soname, .needed_by = missing->needed_by };
-	struct gt_loaded *found = soname ? gt_search_library(load->process, &wanted) : NULL;
-	char *path = found && gt_object_defines_version(found->object, missing->name)
+	struct gt_loaded_dso *found = soname ? gt_search_library(load->process, &wanted) : NULL;
+	char *path = found && gt_dso_defines_version(found->object, missing->name)
 			     ? g_canonicalize_filename(found->place.path, NULL)
 			     : NULL;
-	gt_loaded_free(found);
-	gt_loaded_free(wanted.foreign);
+	gt_loaded_dso_free(found);
+	gt_loaded_dso_free(wanted.foreign);
 	g_free(wanted.broken);
 	return path;
 }
@@ -215,8 +216,8 @@ static char *version_advice(const struct gt_load *load, const struct gt_obstacle
 			       missing->provider->name, missing->name, missing->needed_by->name);
 }
 
-struct gt_finding *gt_explain_missing_version(const struct gt_load *load,
-					      const struct gt_obstacle *missing)
+struct gt_finding *gt_load_explain_missing_version(const struct gt_load *load,
+						   const struct gt_obstacle *missing)
 {
 	gt_each(struct gt_obstacle, other, load->missing_versions)
 		if (other->provider == missing->provider && is_newer(other->name, missing->name))
@@ -233,7 +234,7 @@ struct gt_finding *gt_explain_missing_version(const struct gt_load *load,
 	return finding;
 }
 
-static uint64_t tls_budget(const struct gt_process_model *process)
+static uint64_t tls_budget(const struct gt_simulated_process *process)
 {
 	g_autofree char *tuned =
 		gt_text_capture(g_environ_getenv(process->environment, "GLIBC_TUNABLES"),
@@ -241,22 +242,22 @@ static uint64_t tls_budget(const struct gt_process_model *process)
 	return RESERVED_TLS_BYTES + (tuned ? strtoull(tuned, NULL, 0) : OPTIONAL_TLS_BYTES);
 }
 
-struct gt_finding *gt_explain_static_tls(struct gt_load *load)
+struct gt_finding *gt_load_explain_static_tls(struct gt_load *load)
 {
 	g_autoptr(GPtrArray) holders = gt_load_static_tls(load);
 	if (!holders->len)
 		return NULL;
-	struct gt_loaded *largest = holders->pdata[0];
-	gt_each(struct gt_loaded, holder, holders)
+	struct gt_loaded_dso *largest = holders->pdata[0];
+	gt_each(struct gt_loaded_dso, holder, holders)
 		largest = holder->object->tls_bytes > largest->object->tls_bytes ? holder : largest;
 	gt_each(struct gt_load, earlier, load->process->loads) {
 		g_autoptr(GPtrArray) theirs = gt_load_static_tls(earlier);
-		gt_each(struct gt_loaded, holder, theirs)
+		gt_each(struct gt_loaded_dso, holder, theirs)
 			if (!gt_contains(holders, holder))
 				g_ptr_array_add(holders, holder);
 	}
 	uint64_t bytes = 0, budget = tls_budget(load->process);
-	gt_each(struct gt_loaded, holder, holders)
+	gt_each(struct gt_loaded_dso, holder, holders)
 		bytes += holder->object->tls_bytes;
 	if (bytes + OPTIONAL_TLS_BYTES <= budget)
 		return NULL;
@@ -276,16 +277,16 @@ struct gt_finding *gt_explain_static_tls(struct gt_load *load)
 			   : "Static thread-local storage may run out, depending on what else is "
 			     "loaded",
 		bytes, budget);
-	gt_each(struct gt_loaded, holder, holders)
+	gt_each(struct gt_loaded_dso, holder, holders)
 		gt_finding_add_evidence(finding, "%s takes %" PRIu64 " bytes.", holder->name,
 					holder->object->tls_bytes);
 	return finding;
 }
 
-struct gt_finding *gt_explain_cycle(const struct gt_load *load)
+struct gt_finding *gt_load_explain_cycle(const struct gt_load *load)
 {
-	gt_each(struct gt_loaded, loaded, load->added)
-		for (struct gt_loaded *above = loaded->loader; above; above = above->loader)
+	gt_each(struct gt_loaded_dso, loaded, load->added)
+		for (struct gt_loaded_dso *above = loaded->loader; above; above = above->loader)
 			if (gt_contains(loaded->dependencies, above))
 				return gt_finding_printf(
 					"dependency-cycle", GT_SEVERITY_NOTE,

@@ -4,19 +4,19 @@
 #include "common/base/finding.h"
 #include "symbolcheck/loader/process.h"
 
-struct gt_finding *gt_explain_foreign(const struct gt_loaded *foreign,
-				      const struct gt_machine *wanted);
-struct gt_finding *gt_explain_missing_library(struct gt_load *load,
-					      const struct gt_obstacle *missing);
+struct gt_finding *gt_loaded_dso_explain_foreign(const struct gt_loaded_dso *foreign,
+						 const struct gt_machine *wanted);
+struct gt_finding *gt_load_explain_missing_library(struct gt_load *load,
+						   const struct gt_obstacle *missing);
 
 /** Of the versions that one object needs of one library, only the newest gets a finding. */
-struct gt_finding *gt_explain_missing_version(const struct gt_load *load,
-					      const struct gt_obstacle *missing);
+struct gt_finding *gt_load_explain_missing_version(const struct gt_load *load,
+						   const struct gt_obstacle *missing);
 
 /** NULL if there is room to spare. */
-struct gt_finding *gt_explain_static_tls(struct gt_load *load);
+struct gt_finding *gt_load_explain_static_tls(struct gt_load *load);
 
 /** NULL unless libraries that @p load adds need each other. */
-struct gt_finding *gt_explain_cycle(const struct gt_load *load);
+struct gt_finding *gt_load_explain_cycle(const struct gt_load *load);
 
 #endif

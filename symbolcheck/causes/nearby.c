@@ -16,7 +16,7 @@ static int by_length(const void *a, const void *b)
 }
 
 /* An image need not have a cache, so its usual directories are listed. */
-static GPtrArray *system_paths(const struct gt_process_model *process)
+static GPtrArray *system_paths(const struct gt_simulated_process *process)
 {
 	const char *triplet = gt_machine_triplet(&process->machine);
 	g_autofree char *multiarch = g_build_filename("/usr/lib", triplet, NULL);
@@ -28,31 +28,32 @@ static GPtrArray *system_paths(const struct gt_process_model *process)
 	return paths;
 }
 
-static GPtrArray *open_all(struct gt_process_model *process, const struct gt_location *directory)
+static GPtrArray *open_all(struct gt_simulated_process *process,
+			   const struct gt_rootfs_path *directory)
 {
 	const struct gt_rootfs *root = directory ? directory->root : process->system->root;
 	g_autoptr(GPtrArray) paths = directory ? gt_rootfs_list(root, directory->path, "lib*.so*")
 					       : system_paths(process);
 	// So that of a library's names, the plainest is advised.
 	g_ptr_array_sort(paths, by_length);
-	GPtrArray *libraries = g_ptr_array_new_with_free_func((GDestroyNotify)gt_loaded_free);
+	GPtrArray *libraries = g_ptr_array_new_with_free_func((GDestroyNotify)gt_loaded_dso_free);
 	for (unsigned i = 0; i < MIN(paths->len, MOST_LIBRARIES); i++) {
 		// The sanitizers' libraries define half of libc and libstdc++ over again.
 		if (GT_MATCHES(paths->pdata[i], "*/lib*san.so*", "*.so.*.*.*"))
 			continue;
-		g_autoptr(gt_object) object =
+		g_autoptr(gt_dso) object =
 			gt_system_open(process->system, root, paths->pdata[i], false, NULL);
 		if (object)
-			gt_object_release_pages(object);
+			gt_dso_release_pages(object);
 		if (object && gt_machine_matches(&object->machine, &process->machine))
-			g_ptr_array_add(libraries, gt_loaded_new(g_steal_pointer(&object), root,
-								 paths->pdata[i]));
+			g_ptr_array_add(libraries, gt_loaded_dso_new(g_steal_pointer(&object), root,
+								     paths->pdata[i]));
 	}
 	return libraries;
 }
 
-const GPtrArray *gt_libraries_in(struct gt_process_model *process,
-				 const struct gt_location *directory)
+const GPtrArray *gt_nearby_libraries(struct gt_simulated_process *process,
+				     const struct gt_rootfs_path *directory)
 {
 	g_autofree char *key = g_strdup_printf("%s %p %s", gt_machine_name(&process->machine),
 					       directory ? (void *)directory->root : NULL,

@@ -7,7 +7,7 @@
  * The libraries in @p directory, or with NULL those of the system, that suit the process. They
  * belong to its system.
  */
-const GPtrArray *gt_libraries_in(struct gt_process_model *process,
-				 const struct gt_location *directory);
+const GPtrArray *gt_nearby_libraries(struct gt_simulated_process *process,
+				     const struct gt_rootfs_path *directory);
 
 #endif

@@ -11,7 +11,7 @@ enum {
 
 struct candidate {
 	const char *symbol;
-	struct gt_loaded *holder;
+	struct gt_loaded_dso *holder;
 	char *readable, *neutral; /**< Made on first use. */
 };
 
@@ -51,18 +51,18 @@ static void want(struct gt_export_index *index, struct gt_identifier stem)
 			    g_ptr_array_new_with_free_func(candidate_free));
 }
 
-static void add_exports(struct gt_export_index *index, struct gt_loaded *holder)
+static void add_exports(struct gt_export_index *index, struct gt_loaded_dso *holder)
 {
-	for (size_t i = gt_object_symbol_count(holder->object); i-- > 0;) {
+	for (size_t i = gt_dso_symbol_count(holder->object); i-- > 0;) {
 		// The names are in no order, so waiting for memory would be most of the work.
-		__builtin_prefetch(gt_object_export_at(holder->object, i - READ_AHEAD));
-		const char *symbol = gt_object_export_at(holder->object, i);
+		__builtin_prefetch(gt_dso_export_at(holder->object, i - READ_AHEAD));
+		const char *symbol = gt_dso_export_at(holder->object, i);
 		GPtrArray *list = symbol ? candidates_for(index, gt_name_stem(symbol, NULL)) : NULL;
 		struct candidate candidate = { .symbol = symbol, .holder = holder };
 		if (list && list->len < MOST_PER_STEM)
 			g_ptr_array_add(list, g_memdup2(&candidate, sizeof candidate));
 	}
-	gt_object_release_pages(holder->object);
+	gt_dso_release_pages(holder->object);
 }
 
 struct gt_export_index *gt_export_index_new(const GPtrArray *objects, const GPtrArray *symbols)
@@ -76,7 +76,7 @@ struct gt_export_index *gt_export_index_new(const GPtrArray *objects, const GPtr
 		want(index, owner);
 	}
 	if (symbols->len)
-		gt_each(struct gt_loaded, holder, objects)
+		gt_each(struct gt_loaded_dso, holder, objects)
 			add_exports(index, holder);
 	return index;
 }
@@ -111,7 +111,7 @@ static enum gt_nearness nearness_of(const struct candidate *wanted, const struct
 }
 
 /* Among overloads: the longer the start that they share, and the less that differs in length. */
-static long likeness(const char *a, const char *b)
+static long similarity(const char *a, const char *b)
 {
 	long length = 0;
 	while (a[length] && a[length] == b[length])
@@ -120,7 +120,8 @@ static long likeness(const char *a, const char *b)
 }
 
 /* A class, unlike a namespace, has constructors, a destructor or a vtable. */
-static struct gt_loaded *class_holder(struct gt_export_index *index, const struct candidate *wanted)
+static struct gt_loaded_dso *class_holder(struct gt_export_index *index,
+					  const struct candidate *wanted)
 {
 	struct gt_identifier owner;
 	gt_name_stem(wanted->symbol, &owner);
@@ -151,7 +152,7 @@ struct gt_nearest gt_nearest_export(struct gt_export_index *index, const char *s
 	for (unsigned i = 0; list && i < list->len; i++) {
 		const struct candidate *other = spelled(list->pdata[i]);
 		enum gt_nearness nearness = nearness_of(&wanted, other);
-		long score = likeness(neutral, other->neutral);
+		long score = similarity(neutral, other->neutral);
 		if (nearness > best.nearness ||
 		    (nearness && nearness == best.nearness && score > best_score)) {
 			best = (struct gt_nearest){ nearness, other->readable, other->holder };

@@ -15,7 +15,7 @@ enum gt_nearness {
 struct gt_nearest {
 	enum gt_nearness nearness;
 	const char *readable; /**< Belongs to the index. */
-	struct gt_loaded *holder;
+	struct gt_loaded_dso *holder;
 };
 
 struct gt_export_index;

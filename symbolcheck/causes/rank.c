@@ -3,7 +3,7 @@
 
 #include "common/base/text.h"
 #include "common/installed/framework_files.h"
-#include "symbolcheck/causes/messages.h"
+#include "symbolcheck/causes/dlerror.h"
 #include "symbolcheck/causes/names.h"
 
 #define FRAMEWORK                                                                                  \
@@ -86,15 +86,15 @@ enum {
 	MOST_GUESSES = 4
 };
 
-void gt_rank_causes(const char *symbol, GPtrArray *findings)
+void gt_dlerror_rank_causes(const char *symbol, GPtrArray *findings)
 {
 	g_autofree char *readable = gt_name_readable(symbol);
-	g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) reported = g_hash_table_new(g_str_hash, g_str_equal);
 	for (const struct guess *guess = guesses; guess < guesses + G_N_ELEMENTS(guesses);
 	     guess++) {
-		unsigned rank = g_hash_table_size(told);
+		unsigned rank = g_hash_table_size(reported);
 		if (rank < MOST_GUESSES && gt_glob_matches(readable, guess->globs) &&
-		    g_hash_table_add(told, (char *)guess->id))
+		    g_hash_table_add(reported, (char *)guess->id))
 			g_ptr_array_add(
 				findings,
 				gt_finding_printf(guess->id,

@@ -2,12 +2,12 @@
 
 #include "common/base/text.h"
 
-/* Unlike gt_object_defines_version(), this is also true of a version that the object needs. */
-static bool names_version(const struct gt_object *object, const char *name)
+/* Unlike gt_dso_defines_version(), this is also true of a version that the object needs. */
+static bool names_version(const struct gt_dso *object, const char *name)
 {
 	for (unsigned i = 0; i < object->versions->len; i++)
-		if (g_strcmp0(g_array_index(object->versions, struct gt_version, i).name, name) ==
-		    0)
+		if (g_strcmp0(g_array_index(object->versions, struct gt_symbol_version, i).name,
+			      name) == 0)
 			return true;
 	return false;
 }
@@ -15,17 +15,18 @@ static bool names_version(const struct gt_object *object, const char *name)
 /* Since glibc 2.41, only the start of the program can make the stack executable. */
 static bool forbids_executable_stack(const struct gt_load *load)
 {
-	const struct gt_loaded *libc = gt_load_find(load, "libc.so.6");
+	const struct gt_loaded_dso *libc = gt_load_find(load, "libc.so.6");
 	if (!libc || !names_version(libc->object, "GLIBC_2.41"))
 		return false;
-	gt_each(struct gt_loaded, loaded, load->process->objects)
+	gt_each(struct gt_loaded_dso, loaded, load->process->objects)
 		if (loaded->object->wants_executable_stack)
 			return false;
 	return !GT_MATCHES(g_environ_getenv(load->process->environment, "GLIBC_TUNABLES"),
 			   "*glibc.rtld.execstack=2*");
 }
 
-static struct gt_finding *explain_stack(const struct gt_load *load, const struct gt_loaded *loaded)
+static struct gt_finding *explain_stack(const struct gt_load *load,
+					const struct gt_loaded_dso *loaded)
 {
 	if (!loaded->object->wants_executable_stack || !forbids_executable_stack(load))
 		return NULL;
@@ -39,7 +40,7 @@ static struct gt_finding *explain_stack(const struct gt_load *load, const struct
 }
 
 /* glibc before 2.36 has no such check, but skips those relocations, and the library crashes. */
-static bool has_unmarked_relocations(const struct gt_object *object)
+static bool has_unmarked_relocations(const struct gt_dso *object)
 {
 	if (!object->has_packed_relocations || names_version(object, "GLIBC_ABI_DT_RELR"))
 		return false;
@@ -47,18 +48,20 @@ static bool has_unmarked_relocations(const struct gt_object *object)
 	gt_each(char, name, object->needed)
 		needs_libc |= g_str_has_prefix(name, "libc.so.");
 	for (unsigned i = 0; i < object->versions->len; i++)
-		needs_versions |= !!g_array_index(object->versions, struct gt_version, i).file;
+		needs_versions |=
+			!!g_array_index(object->versions, struct gt_symbol_version, i).file;
 	return needs_libc && needs_versions;
 }
 
-static struct gt_finding *unusable(const struct gt_loaded *loaded, const char *why, const char *how)
+static struct gt_finding *unusable(const struct gt_loaded_dso *loaded, const char *why,
+				   const char *how)
 {
 	return gt_finding_printf("library-unusable", GT_SEVERITY_ERROR,
 				 g_strdup_printf("Link %s %s.", loaded->name, how), "%s %s.",
 				 loaded->place.path, why);
 }
 
-static struct gt_finding *explain_file(const struct gt_loaded *loaded)
+static struct gt_finding *explain_file(const struct gt_loaded_dso *loaded)
 {
 	if (loaded->object->is_program)
 		return unusable(loaded, "is needed as a library, but is a program",
@@ -74,10 +77,10 @@ static struct gt_finding *explain_file(const struct gt_loaded *loaded)
 	return NULL;
 }
 
-struct gt_finding *gt_explain_refusal(const struct gt_load *load)
+struct gt_finding *gt_load_explain_refusal(const struct gt_load *load)
 {
 	struct gt_finding *finding = NULL;
-	gt_each(struct gt_loaded, loaded, load->added) {
+	gt_each(struct gt_loaded_dso, loaded, load->added) {
 		finding = finding ? finding : explain_file(loaded);
 		finding = finding ? finding : explain_stack(load, loaded);
 	}

@@ -5,6 +5,6 @@
 #include "symbolcheck/loader/process.h"
 
 /** For the first such library that @p load adds, or NULL. @p load has not been kept yet. */
-struct gt_finding *gt_explain_refusal(const struct gt_load *load);
+struct gt_finding *gt_load_explain_refusal(const struct gt_load *load);
 
 #endif

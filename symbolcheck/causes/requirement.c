@@ -11,7 +11,7 @@ enum {
 };
 
 /* A package and its metadata lie side by side, under one name. */
-static char *metadata_of(const struct gt_location *plugin)
+static char *metadata_of(const struct gt_rootfs_path *plugin)
 {
 	g_autofree char *package = g_canonicalize_filename("..", plugin->path);
 	while (!g_str_equal(package, "/")) {
@@ -31,7 +31,7 @@ static char *metadata_of(const struct gt_location *plugin)
 	return NULL;
 }
 
-char *gt_requirement_of(const struct gt_location *plugin,
+char *gt_requirement_of(const struct gt_rootfs_path *plugin,
 			const struct gt_framework_files *framework)
 {
 	g_autofree char *metadata = framework && *plugin->path == '/' ? metadata_of(plugin) : NULL;

@@ -4,7 +4,7 @@
 #include "common/base/text.h"
 #include "symbolcheck/causes/refusals.h"
 
-static void note_gaps(struct gt_runtime *runtime, const struct gt_load *load)
+static void note_gaps(struct gt_simulated_runtime *runtime, const struct gt_load *load)
 {
 	gt_each(struct gt_obstacle, missing, load->missing_libraries) {
 		g_autofree char *why = g_strdup_printf("%s needs %s, which was not found",
@@ -15,40 +15,43 @@ static void note_gaps(struct gt_runtime *runtime, const struct gt_load *load)
 	}
 }
 
-static void note_refusal(struct gt_runtime *runtime, const struct gt_load *load)
+static void note_refusal(struct gt_simulated_runtime *runtime, const struct gt_load *load)
 {
-	struct gt_finding *finding = gt_explain_refusal(load);
+	struct gt_finding *finding = gt_load_explain_refusal(load);
 	if (finding)
 		gt_gap_add(runtime->gaps, "whether the runtime itself starts", finding->summary,
 			   finding->advice);
 	gt_finding_free(finding);
 }
 
-static struct gt_loaded *open_file(struct gt_system *system, const struct gt_rootfs *root,
-				   const char *path, GError **error)
+static struct gt_loaded_dso *open_file(struct gt_system *system, const struct gt_rootfs *root,
+				       const char *path, GError **error)
 {
-	struct gt_object *object = gt_system_open(system, root, path, true, error);
-	return object ? gt_loaded_new(object, root, path) : NULL;
+	struct gt_dso *object = gt_system_open(system, root, path, true, error);
+	return object ? gt_loaded_dso_new(object, root, path) : NULL;
 }
 
-static bool start(struct gt_runtime *runtime, struct gt_system *system, GError **error)
+static bool start(struct gt_simulated_runtime *runtime, struct gt_system *system, GError **error)
 {
-	const struct gt_installation *host = runtime->host;
-	const struct gt_installation_library *library = gt_at(host->libraries, 0);
-	struct gt_loaded *first =
-		host->program ? open_file(system, host->root, host->program, error)
-			      : open_file(system, host->package_root, library->path, error);
+	const struct gt_installation *installation = runtime->installation;
+	const struct gt_installation_library *library = gt_at(installation->libraries, 0);
+	struct gt_loaded_dso *first =
+		installation->program
+			? open_file(system, installation->root, installation->program, error)
+			: open_file(system, installation->package_root, library->path, error);
 	if (!first)
 		return false;
-	runtime->process = gt_process_model_new(system, first->object->machine, host->environment);
-	runtime->process->assumes_python = host->is_python && !host->program;
-	if (host->is_python && host->package && host->package_root == host->root) {
-		runtime->process->site = g_path_get_dirname(host->package);
-		runtime->process->bundles = host->framework->bundles;
+	runtime->process =
+		gt_simulated_process_new(system, first->object->machine, installation->environment);
+	runtime->process->assumes_python = installation->is_python && !installation->program;
+	if (installation->is_python && installation->package &&
+	    installation->package_root == installation->root) {
+		runtime->process->site = g_path_get_dirname(installation->package);
+		runtime->process->bundles = installation->framework->bundles;
 	}
-	if (!host->program)
-		g_clear_pointer(&first, gt_loaded_free);
-	note_gaps(runtime, gt_process_start(runtime->process, first));
+	if (!installation->program)
+		g_clear_pointer(&first, gt_loaded_dso_free);
+	note_gaps(runtime, gt_simulated_process_start(runtime->process, first));
 	runtime->core = runtime->process->program;
 	if (runtime->process->assumes_system)
 		gt_gap_add(runtime->gaps, "the C and C++ libraries",
@@ -57,67 +60,70 @@ static bool start(struct gt_runtime *runtime, struct gt_system *system, GError *
 	return true;
 }
 
-struct gt_runtime *gt_runtime_new(struct gt_system *system, struct gt_installation *host,
-				  GError **error)
+struct gt_simulated_runtime *gt_simulated_runtime_new(struct gt_system *system,
+						      struct gt_installation *installation,
+						      GError **error)
 {
-	g_autoptr(gt_runtime) runtime = g_new0(struct gt_runtime, 1);
-	runtime->host = host;
-	runtime->name = gt_installation_name(host);
+	g_autoptr(gt_simulated_runtime) runtime = g_new0(struct gt_simulated_runtime, 1);
+	runtime->installation = installation;
+	runtime->name = gt_installation_name(installation);
 	runtime->gaps = g_ptr_array_new_with_free_func((GDestroyNotify)gt_gap_free);
 	if (!start(runtime, system, error))
 		return NULL;
-	gt_each(struct gt_installation_library, library, host->libraries) {
-		struct gt_loaded *loaded =
-			open_file(system, host->package_root, library->path, error);
+	gt_each(struct gt_installation_library, library, installation->libraries) {
+		struct gt_loaded_dso *loaded =
+			open_file(system, installation->package_root, library->path, error);
 		if (!loaded)
 			return NULL;
-		struct gt_load *load = gt_process_try(runtime->process, loaded);
+		struct gt_load *load = gt_simulated_process_dlopen(runtime->process, loaded);
 		note_gaps(runtime, load);
-		if (host->is_python)
+		if (installation->is_python)
 			note_refusal(runtime, load);
-		gt_process_keep(load, library->is_global);
+		gt_simulated_process_keep(load, library->is_global);
 		runtime->core = load->top;
 	}
-	gt_each(struct gt_loaded, loaded, runtime->process->objects)
-		if (host->framework &&
-		    gt_object_exports(loaded->object, host->framework->singleton))
+	gt_each(struct gt_loaded_dso, loaded, runtime->process->objects)
+		if (installation->framework &&
+		    gt_dso_exports(loaded->object, installation->framework->singleton))
 			runtime->core = loaded;
-	gt_fingerprint_runtime(host, runtime->core, &runtime->fingerprint);
+	gt_fingerprint_runtime(installation, runtime->core, &runtime->fingerprint);
 	return g_steal_pointer(&runtime);
 }
 
-void gt_runtime_free(struct gt_runtime *runtime)
+void gt_simulated_runtime_free(struct gt_simulated_runtime *runtime)
 {
 	if (!runtime)
 		return;
 	gt_fingerprint_clear(&runtime->fingerprint);
-	gt_process_model_free(runtime->process);
-	gt_installation_free(runtime->host);
+	gt_simulated_process_free(runtime->process);
+	gt_installation_free(runtime->installation);
 	g_ptr_array_unref(runtime->gaps);
 	g_free(runtime->name);
 	g_free(runtime);
 }
 
-bool gt_runtime_owns(const struct gt_runtime *runtime, const struct gt_loaded *loaded)
+bool gt_simulated_runtime_owns(const struct gt_simulated_runtime *runtime,
+			       const struct gt_loaded_dso *loaded)
 {
-	const struct gt_installation *host = runtime->host;
+	const struct gt_installation *installation = runtime->installation;
 	gt_each(struct gt_load, load, runtime->process->loads)
 		if (load->top == loaded &&
-		    (loaded != runtime->process->program || !host->framework))
+		    (loaded != runtime->process->program || !installation->framework))
 			return true;
 	return loaded == runtime->core ||
-	       (host->framework && gt_framework_files_of_library(loaded->name) == host->framework);
+	       (installation->framework &&
+		gt_framework_files_of_library(loaded->name) == installation->framework);
 }
 
-char *gt_runtime_rebuild_advice(const struct gt_runtime *runtime,
-				const struct gt_fingerprint *plugin)
+char *gt_simulated_runtime_rebuild_advice(const struct gt_simulated_runtime *runtime,
+					  const struct gt_fingerprint *plugin)
 {
-	const struct gt_framework_files *framework = runtime->host->framework;
+	const struct gt_framework_files *framework = runtime->installation->framework;
 	if (plugin && plugin->requirement)
 		return g_strdup_printf("Run `pip install '%s'`, which its package asks for, or "
 				       "install the release of that package that is made for %s.",
 				       plugin->requirement, runtime->name);
-	bool is_python = framework && runtime->host->is_python;
+	bool is_python = framework && runtime->installation->is_python;
 	return g_strdup_printf("Rebuild it against the headers and libraries of %s%s%s.",
 			       runtime->name, is_python ? ": " : "",
 			       is_python ? framework->rebuild : "");

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "symbolcheck/causes/later.h"
+#include "symbolcheck/causes/hazards.h"
 
 enum {
 	DEEPEST_SCOPE = 32,
@@ -63,13 +63,13 @@ static void walk_scope(struct walk *walk, Dwarf_Die *parent, int depth)
 	}
 }
 
-static bool has_dwarf(const struct gt_loaded *loaded)
+static bool has_dwarf(const struct gt_loaded_dso *loaded)
 {
 	GElf_Shdr header;
 	return gt_elf_section(loaded->object->file, ".debug_info", &header);
 }
 
-static void walk_file(struct walk *walk, const struct gt_loaded *loaded)
+static void walk_file(struct walk *walk, const struct gt_loaded_dso *loaded)
 {
 	Dwarf *dwarf = dwarf_begin_elf(loaded->object->file->elf, DWARF_C_READ, NULL);
 	Dwarf_Die unit;
@@ -81,8 +81,8 @@ static void walk_file(struct walk *walk, const struct gt_loaded *loaded)
 	dwarf_end(dwarf);
 }
 
-static struct gt_finding *describe(const struct gt_loaded *plugin, const struct gt_loaded *other,
-				   const GPtrArray *differences)
+static struct gt_finding *describe(const struct gt_loaded_dso *plugin,
+				   const struct gt_loaded_dso *other, const GPtrArray *differences)
 {
 	struct gt_finding *finding = gt_finding_printf(
 		"type-size-mismatch", GT_SEVERITY_WARNING,
@@ -97,10 +97,11 @@ static struct gt_finding *describe(const struct gt_loaded *plugin, const struct 
 	return finding;
 }
 
-struct gt_finding *gt_check_type_sizes(const struct gt_runtime *runtime, const struct gt_load *load)
+struct gt_finding *gt_hazard_type_sizes(const struct gt_simulated_runtime *runtime,
+					const struct gt_load *load)
 {
 	g_autoptr(GPtrArray) others = g_ptr_array_new();
-	gt_each(struct gt_loaded, loaded, load->scope)
+	gt_each(struct gt_loaded_dso, loaded, load->scope)
 		if ((loaded == runtime->core || gt_contains(load->top->dependencies, loaded)) &&
 		    !GT_MATCHES(loaded->name, "libstdc++*", "libgcc_s*", "lib[cm].so*", "ld-*",
 				"python*") &&
@@ -115,7 +116,7 @@ struct gt_finding *gt_check_type_sizes(const struct gt_runtime *runtime, const s
 	struct walk walk = { sizes, names, NULL, scope, 0 };
 	walk_file(&walk, load->top);
 	walk.differences = differences;
-	gt_each(struct gt_loaded, other, others) {
+	gt_each(struct gt_loaded_dso, other, others) {
 		walk_file(&walk, other);
 		if (differences->len)
 			return describe(load->top, other, differences);

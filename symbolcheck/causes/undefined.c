@@ -11,17 +11,17 @@ enum {
 /* The symbols of one cause. Those with the best evidence come first. */
 struct group {
 	const struct gt_classification *classes;
-	const struct gt_runtime *runtime;
+	const struct gt_simulated_runtime *runtime;
 	GPtrArray *members;
-	const struct gt_missing *first;
+	const struct gt_missing_symbol *first;
 	const char *who;     /**< That needs the first. */
 	const char *rebuild; /**< The general advice. */
 };
 
-static const char *name_of(const struct group *group, const struct gt_loaded *holder)
+static const char *name_of(const struct group *group, const struct gt_loaded_dso *holder)
 {
-	return !holder || gt_runtime_owns(group->runtime, holder) ? group->runtime->name
-								  : holder->name;
+	return !holder || gt_simulated_runtime_owns(group->runtime, holder) ? group->runtime->name
+									    : holder->name;
 }
 
 static void say(struct gt_finding *finding, char *summary, char *advice)
@@ -51,8 +51,8 @@ static void runtime_skew(const struct group *group, struct gt_finding *finding)
 static char *headers_advice(const struct group *group, const char *library, const char *header)
 {
 	g_autofree char *directory =
-		gt_installation_include_directory(group->runtime->host, header);
-	if (!directory || group->runtime->host->package_root->image)
+		gt_installation_include_directory(group->runtime->installation, header);
+	if (!directory || group->runtime->installation->package_root->image)
 		return g_strdup_printf("Compile it with the %s headers that %s was built with.",
 				       library, name_of(group, group->first->holder));
 	g_autofree char *flag = shell_word("-I", directory);
@@ -91,7 +91,7 @@ static unsigned count_of(const char *text, const char *piece)
 	return count;
 }
 
-static bool has_more(const struct gt_missing *missing, const char *piece)
+static bool has_more(const struct gt_missing_symbol *missing, const char *piece)
 {
 	return count_of(missing->readable, piece) > count_of(missing->nearest.readable, piece);
 }
@@ -135,14 +135,15 @@ static void abseil(const struct group *group, struct gt_finding *finding)
 
 static char *hidden_advice(const struct group *group)
 {
-	const struct gt_missing *first = group->first;
-	const struct gt_runtime *runtime = group->runtime;
-	if (!gt_runtime_owns(runtime, first->holder) || !runtime->host->framework)
+	const struct gt_missing_symbol *first = group->first;
+	const struct gt_simulated_runtime *runtime = group->runtime;
+	if (!gt_simulated_runtime_owns(runtime, first->holder) || !runtime->installation->framework)
 		return g_strdup_printf(
 			"Export them from %s: mark them with default visibility, list "
 			"them in its version script, or link a program with `-rdynamic`.",
 			first->holder->name);
-	if (gt_name_is_protobuf(first->symbol) && runtime->host->framework == &gt_tensorflow_files)
+	if (gt_name_is_protobuf(first->symbol) &&
+	    runtime->installation->framework == &gt_tensorflow_files)
 		return g_strdup(
 			"Use a TensorFlow that was built without `--config=monolithic`, or add "
 			"`*protobuf*` to its tf_version_script.lds, or build the op into it.");
@@ -170,7 +171,7 @@ static void hidden(const struct group *group, struct gt_finding *finding)
 
 static void dependency_skew(const struct group *group, struct gt_finding *finding)
 {
-	const struct gt_loaded *holder = group->first->holder;
+	const struct gt_loaded_dso *holder = group->first->holder;
 	say(finding,
 	    g_strdup_printf("%s was built for another version of %s.", group->who, holder->name),
 	    g_strdup_printf(
@@ -181,8 +182,8 @@ static void dependency_skew(const struct group *group, struct gt_finding *findin
 
 static void symbol_version(const struct group *group, struct gt_finding *finding)
 {
-	const struct gt_version *version = group->first->obstacle->reference->version;
-	const struct gt_loaded *holder = group->first->holder;
+	const struct gt_symbol_version *version = group->first->obstacle->reference->version;
+	const struct gt_loaded_dso *holder = group->first->holder;
 	say(finding,
 	    g_strdup_printf("%s needs symbols of version %s, which %s has only in another version.",
 			    group->who, version ? version->name : "none", holder->name),
@@ -190,7 +191,7 @@ static void symbol_version(const struct group *group, struct gt_finding *finding
 }
 
 static void add_link_flags(GPtrArray *flags, const struct group *group,
-			   const struct gt_loaded *library)
+			   const struct gt_loaded_dso *library)
 {
 	g_autofree char *path = g_canonicalize_filename(library->place.path, NULL);
 	g_autofree char *directory = g_path_get_dirname(path);
@@ -211,7 +212,7 @@ static void not_linked(const struct group *group, struct gt_finding *finding)
 {
 	g_autoptr(GPtrArray) flags = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-	gt_each(struct gt_missing, missing, group->members) {
+	gt_each(struct gt_missing_symbol, missing, group->members) {
 		gt_text_add_once(names, missing->holder->name);
 		add_link_flags(flags, group, missing->holder);
 	}
@@ -238,7 +239,7 @@ static void typeinfo(const struct group *group, struct gt_finding *finding)
 
 static char *nowhere_advice(const struct group *group)
 {
-	const struct gt_missing *first = group->first;
+	const struct gt_missing_symbol *first = group->first;
 	if (first->nearest.nearness == GT_NEAR_LINKAGE)
 		return g_strdup("Declare it `extern \"C\"` on both sides, or on neither.");
 	if (GT_MATCHES(first->symbol, "__atomic_*"))
@@ -285,7 +286,7 @@ static const struct {
 	[GT_CAUSE_NOWHERE] = { "symbol-defined-nowhere", nowhere },
 };
 
-static void show(struct gt_finding *finding, const struct gt_missing *missing)
+static void show(struct gt_finding *finding, const struct gt_missing_symbol *missing)
 {
 	const struct gt_nearest *nearest = &missing->nearest;
 	bool is_exact = missing->cause == GT_CAUSE_HIDDEN || missing->cause == GT_CAUSE_NOT_LINKED;
@@ -301,7 +302,7 @@ static void show(struct gt_finding *finding, const struct gt_missing *missing)
 
 static int by_evidence(const void *a, const void *b)
 {
-	const struct gt_missing *left = *(void *const *)a, *right = *(void *const *)b;
+	const struct gt_missing_symbol *left = *(void *const *)a, *right = *(void *const *)b;
 	if (left->is_inferred != right->is_inferred)
 		return left->is_inferred - right->is_inferred;
 	if (left->nearest.nearness != right->nearest.nearness)
@@ -309,16 +310,17 @@ static int by_evidence(const void *a, const void *b)
 	return (int)strlen(left->readable) - (int)strlen(right->readable);
 }
 
-void gt_explain_undefined(const struct gt_classification *classes, GPtrArray *findings)
+void gt_classification_explain(const struct gt_classification *classes, GPtrArray *findings)
 {
-	g_autofree char *rebuild = gt_runtime_rebuild_advice(classes->runtime, classes->plugin);
+	g_autofree char *rebuild =
+		gt_simulated_runtime_rebuild_advice(classes->runtime, classes->plugin);
 	for (enum gt_cause cause = 0; cause < GT_CAUSES; cause++) {
 		g_autoptr(GPtrArray) members = g_ptr_array_new();
-		gt_each(struct gt_missing, missing, classes->missing)
+		gt_each(struct gt_missing_symbol, missing, classes->missing)
 			if (missing->cause == cause)
 				g_ptr_array_add(members, missing);
 		g_ptr_array_sort(members, by_evidence);
-		const struct gt_missing *first = gt_at(members, 0);
+		const struct gt_missing_symbol *first = gt_at(members, 0);
 		if (!first)
 			continue;
 		const char *who = first->obstacle ? first->obstacle->needed_by->name : "The plugin";

@@ -4,6 +4,6 @@
 #include "common/base/finding.h"
 #include "symbolcheck/causes/classify.h"
 
-void gt_explain_undefined(const struct gt_classification *classes, GPtrArray *findings);
+void gt_classification_explain(const struct gt_classification *classes, GPtrArray *findings);
 
 #endif

@@ -8,15 +8,16 @@ static void add_obstacle(GPtrArray *list, struct gt_obstacle obstacle)
 	g_ptr_array_add(list, g_memdup2(&obstacle, sizeof obstacle));
 }
 
-static void check_versions(struct gt_load *load, struct gt_loaded *loaded)
+static void check_versions(struct gt_load *load, struct gt_loaded_dso *loaded)
 {
 	const GArray *versions = loaded->object->versions;
 	for (unsigned i = 0; i < versions->len; i++) {
-		const struct gt_version *version = &g_array_index(versions, struct gt_version, i);
-		struct gt_loaded *provider =
+		const struct gt_symbol_version *version =
+			&g_array_index(versions, struct gt_symbol_version, i);
+		struct gt_loaded_dso *provider =
 			version->name && version->file ? gt_load_find(load, version->file) : NULL;
 		if (provider && !version->is_weak &&
-		    !gt_object_defines_version(provider->object, version->name))
+		    !gt_dso_defines_version(provider->object, version->name))
 			add_obstacle(load->missing_versions,
 				     (struct gt_obstacle){ .name = version->name,
 							   .needed_by = loaded,
@@ -24,20 +25,20 @@ static void check_versions(struct gt_load *load, struct gt_loaded *loaded)
 	}
 }
 
-static struct gt_loaded *resolve(const struct gt_load *load, const struct gt_loaded *asker,
-				 const struct gt_reference *reference)
+static struct gt_loaded_dso *resolve(const struct gt_load *load, const struct gt_loaded_dso *asker,
+				     const struct gt_reference *reference)
 {
-	gt_each(struct gt_loaded, loaded, load->scope)
+	gt_each(struct gt_loaded_dso, loaded, load->scope)
 		if (!(reference->is_copied && loaded == asker) &&
-		    gt_object_provides(loaded->object, reference))
+		    gt_dso_provides(loaded->object, reference))
 			return loaded;
 	return NULL;
 }
 
 /* The system's libraries give versions to all they export, save these two. */
-static bool is_taken_on_trust(const struct gt_load *load, const struct gt_reference *reference)
+static bool is_assumed_present(const struct gt_load *load, const struct gt_reference *reference)
 {
-	const struct gt_process_model *process = load->process;
+	const struct gt_simulated_process *process = load->process;
 	if (process->assumes_python && GT_MATCHES(reference->name, "Py*", "_Py*"))
 		return true;
 	if (!process->assumes_system)
@@ -51,14 +52,14 @@ static bool is_taken_on_trust(const struct gt_load *load, const struct gt_refere
 	return false;
 }
 
-static void check_symbols(struct gt_load *load, struct gt_loaded *loaded)
+static void check_symbols(struct gt_load *load, struct gt_loaded_dso *loaded)
 {
-	const GArray *references = gt_object_imports(loaded->object)->references;
+	const GArray *references = gt_dso_imports(loaded->object)->references;
 	for (unsigned i = 0; i < references->len; i++) {
 		const struct gt_reference *reference =
 			&g_array_index(references, struct gt_reference, i);
 		if (!reference->is_weak && !resolve(load, loaded, reference) &&
-		    !is_taken_on_trust(load, reference))
+		    !is_assumed_present(load, reference))
 			add_obstacle(load->missing_symbols,
 				     (struct gt_obstacle){ .name = reference->name,
 							   .needed_by = loaded,
@@ -68,7 +69,7 @@ static void check_symbols(struct gt_load *load, struct gt_loaded *loaded)
 
 void gt_load_check_versions(struct gt_load *load, bool only_top)
 {
-	gt_each(struct gt_loaded, loaded, load->added)
+	gt_each(struct gt_loaded_dso, loaded, load->added)
 		if (!only_top || loaded == load->top)
 			check_versions(load, loaded);
 }
@@ -90,15 +91,15 @@ bool gt_load_succeeds(const struct gt_load *load)
 	       !load->missing_symbols->len;
 }
 
-struct gt_loaded *gt_load_provider(const struct gt_load *load, const char *name)
+struct gt_loaded_dso *gt_load_provider(const struct gt_load *load, const char *name)
 {
 	struct gt_reference reference = gt_reference_to(name);
 	return resolve(load, NULL, &reference);
 }
 
-const char *gt_loaded_import(const struct gt_loaded *loaded, const char *glob)
+const char *gt_loaded_dso_import(const struct gt_loaded_dso *loaded, const char *glob)
 {
-	const GArray *references = gt_object_imports(loaded->object)->references;
+	const GArray *references = gt_dso_imports(loaded->object)->references;
 	for (unsigned i = 0; i < references->len; i++) {
 		const char *name = g_array_index(references, struct gt_reference, i).name;
 		if (GT_MATCHES(name, glob))
@@ -107,7 +108,7 @@ const char *gt_loaded_import(const struct gt_loaded *loaded, const char *glob)
 	return NULL;
 }
 
-static void add_holder(GPtrArray *holders, const struct gt_load *load, struct gt_loaded *loaded)
+static void add_holder(GPtrArray *holders, const struct gt_load *load, struct gt_loaded_dso *loaded)
 {
 	const struct gt_load *start = gt_at(load->process->loads, 0);
 	if (loaded && loaded->object->tls_bytes && !gt_contains(holders, loaded) &&
@@ -118,8 +119,8 @@ static void add_holder(GPtrArray *holders, const struct gt_load *load, struct gt
 GPtrArray *gt_load_static_tls(struct gt_load *load)
 {
 	GPtrArray *holders = g_ptr_array_new();
-	gt_each(struct gt_loaded, loaded, load->added) {
-		const struct gt_imports *imports = gt_object_imports(loaded->object);
+	gt_each(struct gt_loaded_dso, loaded, load->added) {
+		const struct gt_imports *imports = gt_dso_imports(loaded->object);
 		if (imports->has_static_tls)
 			add_holder(holders, load, loaded);
 		for (unsigned i = 0; i < imports->static_tls->len; i++)

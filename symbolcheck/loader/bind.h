@@ -15,10 +15,10 @@ void gt_load_check_versions(struct gt_load *load, bool only_top);
 bool gt_load_succeeds(const struct gt_load *load);
 
 /** The first object in the scope that satisfies a reference, or NULL. */
-struct gt_loaded *gt_load_provider(const struct gt_load *load, const char *name);
+struct gt_loaded_dso *gt_load_provider(const struct gt_load *load, const char *name);
 
 /** The first name that @p loaded imports which matches @p glob, or NULL. */
-const char *gt_loaded_import(const struct gt_loaded *loaded, const char *glob);
+const char *gt_loaded_dso_import(const struct gt_loaded_dso *loaded, const char *glob);
 
 /** The objects of @p load whose variables need room in static TLS, as they come in late. */
 GPtrArray *gt_load_static_tls(struct gt_load *load);

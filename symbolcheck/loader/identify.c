@@ -67,7 +67,7 @@ void gt_identify_other_file(const char *path, const char *name, GError **error)
 			errno == ELOOP ? "it is a loop of symbolic links" : g_strerror(errno));
 }
 
-bool gt_is_linker_script(const char *path)
+bool gt_identify_is_linker_script(const char *path)
 {
 	return kind_of(path) == linker_script;
 }

@@ -9,25 +9,25 @@ enum {
 	MOST_OBJECTS = 8192
 };
 
-struct gt_loaded *gt_loaded_new(struct gt_object *owned, const struct gt_rootfs *root,
-				const char *path)
+struct gt_loaded_dso *gt_loaded_dso_new(struct gt_dso *owned, const struct gt_rootfs *root,
+					const char *path)
 {
-	struct gt_loaded *loaded = g_new0(struct gt_loaded, 1);
+	struct gt_loaded_dso *loaded = g_new0(struct gt_loaded_dso, 1);
 	loaded->object = owned;
-	loaded->place = (struct gt_location){ root, g_strdup(path) };
+	loaded->place = (struct gt_rootfs_path){ root, g_strdup(path) };
 	loaded->name = gt_text_basename(loaded->place.path);
 	loaded->dependencies = g_ptr_array_new();
 	return loaded;
 }
 
-void gt_loaded_free(struct gt_loaded *loaded)
+void gt_loaded_dso_free(struct gt_loaded_dso *loaded)
 {
 	if (!loaded)
 		return;
 	g_clear_pointer(&loaded->search_path, g_array_unref);
 	g_ptr_array_unref(loaded->dependencies);
 	g_free(loaded->place.path);
-	gt_object_unref(loaded->object);
+	gt_dso_unref(loaded->object);
 	g_free(loaded);
 }
 
@@ -35,15 +35,15 @@ static void obstacle_free(void *data)
 {
 	struct gt_obstacle *obstacle = data;
 	g_free(obstacle->broken);
-	gt_loaded_free(obstacle->foreign);
+	gt_loaded_dso_free(obstacle->foreign);
 	g_free(obstacle);
 }
 
-static struct gt_load *load_new(struct gt_process_model *process)
+static struct gt_load *load_new(struct gt_simulated_process *process)
 {
 	struct gt_load *load = g_new0(struct gt_load, 1);
 	load->process = process;
-	load->added = g_ptr_array_new_with_free_func((GDestroyNotify)gt_loaded_free);
+	load->added = g_ptr_array_new_with_free_func((GDestroyNotify)gt_loaded_dso_free);
 	load->scope = g_ptr_array_new();
 	load->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	load->missing_libraries = g_ptr_array_new_with_free_func(obstacle_free);
@@ -67,7 +67,7 @@ void gt_load_free(struct gt_load *load)
 	g_free(load);
 }
 
-struct gt_loaded *gt_load_find(const struct gt_load *load, const char *name)
+struct gt_loaded_dso *gt_load_find(const struct gt_load *load, const char *name)
 {
 	gt_each(struct gt_load, earlier, load->process->loads)
 		if (g_hash_table_contains(earlier->names, name))
@@ -75,20 +75,20 @@ struct gt_loaded *gt_load_find(const struct gt_load *load, const char *name)
 	return g_hash_table_lookup(load->names, name);
 }
 
-static void add_name(struct gt_load *load, const char *name, struct gt_loaded *loaded)
+static void add_name(struct gt_load *load, const char *name, struct gt_loaded_dso *loaded)
 {
 	if (name && !gt_load_find(load, name))
 		g_hash_table_insert(load->names, g_strdup(name), loaded);
 }
 
 /* A file that is there already, under whatever name, is not mapped again. */
-static struct gt_loaded *add(struct gt_load *load, struct gt_loaded *owned)
+static struct gt_loaded_dso *add(struct gt_load *load, struct gt_loaded_dso *owned)
 {
 	const GPtrArray *lists[] = { load->process->objects, load->added };
 	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-		gt_each(struct gt_loaded, known, lists[i])
+		gt_each(struct gt_loaded_dso, known, lists[i])
 			if (known->object == owned->object) {
-				gt_loaded_free(owned);
+				gt_loaded_dso_free(owned);
 				return known;
 			}
 	g_ptr_array_add(load->added, owned);
@@ -105,9 +105,10 @@ static bool is_system_library(const char *name)
 			  "libz.so.1", "libexpat.so.1", "ld-linux*.so.?", "ld64.so.?");
 }
 
-static struct gt_loaded *need(struct gt_load *load, struct gt_loaded *needed_by, const char *name)
+static struct gt_loaded_dso *need(struct gt_load *load, struct gt_loaded_dso *needed_by,
+				  const char *name)
 {
-	struct gt_loaded *found = gt_load_find(load, name);
+	struct gt_loaded_dso *found = gt_load_find(load, name);
 	if (found)
 		return found;
 	struct gt_obstacle obstacle = { .name = name, .needed_by = needed_by };
@@ -117,7 +118,7 @@ static struct gt_loaded *need(struct gt_load *load, struct gt_loaded *needed_by,
 		obstacle.broken =
 			g_strdup_printf("%s is past the limit of %d libraries", name, MOST_OBJECTS);
 	if (found) {
-		gt_loaded_free(obstacle.foreign);
+		gt_loaded_dso_free(obstacle.foreign);
 		found->loader = needed_by;
 		found = add(load, found);
 		add_name(load, name, found);
@@ -134,7 +135,7 @@ static struct gt_loaded *need(struct gt_load *load, struct gt_loaded *needed_by,
 	return NULL;
 }
 
-static void append_once(GPtrArray *list, struct gt_loaded *loaded)
+static void append_once(GPtrArray *list, struct gt_loaded_dso *loaded)
 {
 	if (loaded && !gt_contains(list, loaded))
 		g_ptr_array_add(list, loaded);
@@ -143,19 +144,20 @@ static void append_once(GPtrArray *list, struct gt_loaded *loaded)
 /* Extend @p queue with all that its objects need, breadth first, and put it in the scope. */
 static void map_closure(struct gt_load *load, GPtrArray *queue)
 {
-	gt_each(struct gt_loaded, loaded, queue) {
+	gt_each(struct gt_loaded_dso, loaded, queue) {
 		if (gt_contains(load->added, loaded))
 			gt_each(char, name, loaded->object->needed)
 				append_once(loaded->dependencies, need(load, loaded, name));
-		gt_each(struct gt_loaded, dependency, loaded->dependencies)
+		gt_each(struct gt_loaded_dso, dependency, loaded->dependencies)
 			append_once(queue, dependency);
 	}
 	g_ptr_array_extend(load->scope, load->process->global, NULL, NULL);
-	gt_each(struct gt_loaded, loaded, queue)
+	gt_each(struct gt_loaded_dso, loaded, queue)
 		append_once(load->scope, loaded);
 }
 
-struct gt_load *gt_process_try(struct gt_process_model *process, struct gt_loaded *owned)
+struct gt_load *gt_simulated_process_dlopen(struct gt_simulated_process *process,
+					    struct gt_loaded_dso *owned)
 {
 	struct gt_load *load = load_new(process);
 	g_autoptr(GPtrArray) queue = g_ptr_array_new();
@@ -164,13 +166,13 @@ struct gt_load *gt_process_try(struct gt_process_model *process, struct gt_loade
 	return load;
 }
 
-void gt_process_keep(struct gt_load *owned, bool is_global)
+void gt_simulated_process_keep(struct gt_load *owned, bool is_global)
 {
-	struct gt_process_model *process = owned->process;
+	struct gt_simulated_process *process = owned->process;
 	g_ptr_array_add(process->loads, owned);
 	g_ptr_array_extend(process->objects, owned->added, NULL, NULL);
 	if (is_global)
-		gt_each(struct gt_loaded, loaded, owned->scope)
+		gt_each(struct gt_loaded_dso, loaded, owned->scope)
 			append_once(process->global, loaded);
 }
 
@@ -183,7 +185,8 @@ static void preload(struct gt_load *load, GPtrArray *queue, const char *list)
 			append_once(queue, need(load, NULL, *name));
 }
 
-struct gt_load *gt_process_start(struct gt_process_model *process, struct gt_loaded *owned)
+struct gt_load *gt_simulated_process_start(struct gt_simulated_process *process,
+					   struct gt_loaded_dso *owned)
 {
 	struct gt_load *load = load_new(process);
 	g_autoptr(GPtrArray) queue = g_ptr_array_new();
@@ -200,14 +203,14 @@ struct gt_load *gt_process_start(struct gt_process_model *process, struct gt_loa
 		process->assumes_system = !gt_load_find(load, "libc.so.6");
 	}
 	map_closure(load, queue);
-	gt_process_keep(load, true);
+	gt_simulated_process_keep(load, true);
 	return load;
 }
 
-struct gt_process_model *gt_process_model_new(struct gt_system *system, struct gt_machine machine,
-					      char **environment)
+struct gt_simulated_process *gt_simulated_process_new(struct gt_system *system,
+						      struct gt_machine machine, char **environment)
 {
-	struct gt_process_model *process = g_new0(struct gt_process_model, 1);
+	struct gt_simulated_process *process = g_new0(struct gt_simulated_process, 1);
 	process->system = system;
 	process->machine = machine;
 	process->environment = environment;
@@ -217,7 +220,7 @@ struct gt_process_model *gt_process_model_new(struct gt_system *system, struct g
 	return process;
 }
 
-void gt_process_model_free(struct gt_process_model *process)
+void gt_simulated_process_free(struct gt_simulated_process *process)
 {
 	if (!process)
 		return;

@@ -4,39 +4,39 @@
 #include "symbolcheck/loader/symbols.h"
 #include "symbolcheck/loader/system.h"
 
-struct gt_location {
+struct gt_rootfs_path {
 	const struct gt_rootfs *root;
 	char *path;
 };
 
 /** An object in a process. */
-struct gt_loaded {
-	struct gt_object *object;
-	struct gt_location place; /**< As it was found. */
-	const char *name;	  /**< The last part of that. */
-	struct gt_loaded *loader; /**< Whose DT_NEEDED brought it in, or NULL. */
-	GPtrArray *dependencies;  /**< Those that were found. */
-	GArray *search_path;	  /**< Private: the directories of its RPATH or RUNPATH. */
+struct gt_loaded_dso {
+	struct gt_dso *object;
+	struct gt_rootfs_path place;  /**< As it was found. */
+	const char *name;	      /**< The last part of that. */
+	struct gt_loaded_dso *loader; /**< Whose DT_NEEDED brought it in, or NULL. */
+	GPtrArray *dependencies;      /**< Those that were found. */
+	GArray *search_path;	      /**< Private: the directories of its RPATH or RUNPATH. */
 };
 
-struct gt_loaded *gt_loaded_new(struct gt_object *owned, const struct gt_rootfs *root,
-				const char *path);
-void gt_loaded_free(struct gt_loaded *loaded);
+struct gt_loaded_dso *gt_loaded_dso_new(struct gt_dso *owned, const struct gt_rootfs *root,
+					const char *path);
+void gt_loaded_dso_free(struct gt_loaded_dso *loaded);
 
 /** Something that stops a load. */
 struct gt_obstacle {
 	const char *name; /**< Of the library, version or symbol. */
-	struct gt_loaded *needed_by;
+	struct gt_loaded_dso *needed_by;
 	const struct gt_reference *reference; /**< For a symbol. */
-	struct gt_loaded *provider;	      /**< For a version: the library that lacks it. */
+	struct gt_loaded_dso *provider;	      /**< For a version: the library that lacks it. */
 	char *broken;			      /**< For a library: why the file found is unusable. */
-	struct gt_loaded *foreign;	      /**< Or one that is for another machine. Owned. */
+	struct gt_loaded_dso *foreign;	      /**< Or one that is for another machine. Owned. */
 };
 
 /** One dlopen(), or the start of the program. */
 struct gt_load {
-	struct gt_process_model *process;
-	struct gt_loaded *top;
+	struct gt_simulated_process *process;
+	struct gt_loaded_dso *top;
 	GPtrArray *added; /**< Objects that the process did not have. */
 	GPtrArray *scope; /**< The global scope, then `top` and all it needs, breadth first. */
 	GHashTable *names;
@@ -44,12 +44,12 @@ struct gt_load {
 	GPtrArray *assumed; /**< Names of system libraries that were taken on trust. */
 };
 
-struct gt_process_model {
+struct gt_simulated_process {
 	struct gt_system *system;
 	struct gt_machine machine;
-	char **environment;	   /**< Borrowed. */
-	struct gt_loaded *program; /**< NULL if it is not known. */
-	GPtrArray *loads;	   /**< What it has done. */
+	char **environment;	       /**< Borrowed. */
+	struct gt_loaded_dso *program; /**< NULL if it is not known. */
+	GPtrArray *loads;	       /**< What it has done. */
 	GPtrArray *objects, *global;
 	char *site; /**< Where a wheel would be installed, beside other packages; or NULL. */
 	const char *const *bundles; /**< Directories there whose libraries count as loaded. */
@@ -58,26 +58,28 @@ struct gt_process_model {
 };
 
 /** An empty process. */
-struct gt_process_model *gt_process_model_new(struct gt_system *system, struct gt_machine machine,
-					      char **environment);
-void gt_process_model_free(struct gt_process_model *process);
-typedef struct gt_process_model gt_process_model;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_process_model, gt_process_model_free)
+struct gt_simulated_process *
+gt_simulated_process_new(struct gt_system *system, struct gt_machine machine, char **environment);
+void gt_simulated_process_free(struct gt_simulated_process *process);
+typedef struct gt_simulated_process gt_simulated_process;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_simulated_process, gt_simulated_process_free)
 
 /** Start @p owned, with LD_PRELOAD. With NULL, some program that links the C library. */
-struct gt_load *gt_process_start(struct gt_process_model *process, struct gt_loaded *owned);
+struct gt_load *gt_simulated_process_start(struct gt_simulated_process *process,
+					   struct gt_loaded_dso *owned);
 
 /** Map @p owned and all it needs, without changing the process. */
-struct gt_load *gt_process_try(struct gt_process_model *process, struct gt_loaded *owned);
+struct gt_load *gt_simulated_process_dlopen(struct gt_simulated_process *process,
+					    struct gt_loaded_dso *owned);
 
 /** Make @p owned part of its process. */
-void gt_process_keep(struct gt_load *owned, bool is_global);
+void gt_simulated_process_keep(struct gt_load *owned, bool is_global);
 
 void gt_load_free(struct gt_load *load);
 typedef struct gt_load gt_load;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_load, gt_load_free)
 
 /** The object, old or new, that goes by @p name; or NULL. */
-struct gt_loaded *gt_load_find(const struct gt_load *load, const char *name);
+struct gt_loaded_dso *gt_load_find(const struct gt_load *load, const char *name);
 
 #endif

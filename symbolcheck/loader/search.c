@@ -9,14 +9,14 @@ enum {
 };
 
 struct search {
-	struct gt_process_model *process;
+	struct gt_simulated_process *process;
 	struct gt_obstacle *wanted;
-	struct gt_loaded *found;
+	struct gt_loaded_dso *found;
 };
 
 static void place_clear(void *place)
 {
-	g_free(((struct gt_location *)place)->path);
+	g_free(((struct gt_rootfs_path *)place)->path);
 }
 
 static bool substitute(GString *path, const char *token, const char *value)
@@ -27,8 +27,9 @@ static bool substitute(GString *path, const char *token, const char *value)
 }
 
 /* $ORIGIN is the real directory of a program, but for a library the one it was found in. */
-static struct gt_location expand(const struct gt_process_model *process,
-				 const struct gt_loaded *owner, const char *text, const char *lib)
+static struct gt_rootfs_path expand(const struct gt_simulated_process *process,
+				    const struct gt_loaded_dso *owner, const char *text,
+				    const char *lib)
 {
 	GString *path = g_string_new(*text ? text : ".");
 	const struct gt_rootfs *root = process->system->root;
@@ -44,7 +45,7 @@ static struct gt_location expand(const struct gt_process_model *process,
 	substitute(path, "LIB", lib);
 	const char *platform = gt_machine_emulator(&process->machine);
 	substitute(path, "PLATFORM", platform ? platform : "");
-	return (struct gt_location){ root, g_string_free(path, FALSE) };
+	return (struct gt_rootfs_path){ root, g_string_free(path, FALSE) };
 }
 
 /* $LIB is fixed when the loader is built, so each usual value is tried. */
@@ -57,7 +58,7 @@ static char **lib_directories(const struct gt_machine *machine)
 }
 
 /* A wheel's search path may lead into another package, which is there once it is installed. */
-static void leave_wheel(const struct gt_process_model *process, struct gt_location *place)
+static void leave_wheel(const struct gt_simulated_process *process, struct gt_rootfs_path *place)
 {
 	const struct gt_rootfs *system = process->system->root;
 	if (!process->site || place->root == system || !place->root->image ||
@@ -65,19 +66,20 @@ static void leave_wheel(const struct gt_process_model *process, struct gt_locati
 		return;
 	g_autofree char *inside = g_canonicalize_filename(place->path, "/");
 	g_free(place->path);
-	*place = (struct gt_location){ system, g_build_filename(process->site, inside, NULL) };
+	*place = (struct gt_rootfs_path){ system, g_build_filename(process->site, inside, NULL) };
 }
 
-static GArray *parse_path(const struct gt_process_model *process, const struct gt_loaded *owner,
-			  const char *list, const char *separators)
+static GArray *parse_path(const struct gt_simulated_process *process,
+			  const struct gt_loaded_dso *owner, const char *list,
+			  const char *separators)
 {
-	GArray *places = g_array_new(FALSE, FALSE, sizeof(struct gt_location));
+	GArray *places = g_array_new(FALSE, FALSE, sizeof(struct gt_rootfs_path));
 	g_array_set_clear_func(places, place_clear);
 	g_auto(GStrv) entries = g_strsplit_set(list ? list : "", separators, MOST_DIRECTORIES);
 	g_auto(GStrv) libs = lib_directories(&process->machine);
 	for (char **entry = entries; *entry; entry++)
 		for (char **lib = libs; *lib && (lib == libs || strstr(*entry, "LIB")); lib++) {
-			struct gt_location place = expand(process, owner, *entry, *lib);
+			struct gt_rootfs_path place = expand(process, owner, *entry, *lib);
 			leave_wheel(process, &place);
 			if (gt_rootfs_test(place.root, place.path, G_FILE_TEST_IS_DIR))
 				g_array_append_val(places, place);
@@ -87,9 +89,9 @@ static GArray *parse_path(const struct gt_process_model *process, const struct g
 	return places;
 }
 
-const GArray *gt_search_path(struct gt_process_model *process, struct gt_loaded *loaded)
+const GArray *gt_search_path(struct gt_simulated_process *process, struct gt_loaded_dso *loaded)
 {
-	const struct gt_object *object = loaded->object;
+	const struct gt_dso *object = loaded->object;
 	if (!loaded->search_path)
 		loaded->search_path = parse_path(
 			process, loaded, object->runpath ? object->runpath : object->rpath, ":");
@@ -100,28 +102,28 @@ const GArray *gt_search_path(struct gt_process_model *process, struct gt_loaded 
 static bool try_file(struct search *search, const struct gt_rootfs *root, const char *path)
 {
 	g_autoptr(GError) error = NULL;
-	struct gt_object *object =
-		gt_system_open(search->process->system, root, path, true, &error);
+	struct gt_dso *object = gt_system_open(search->process->system, root, path, true, &error);
 	if (!object) {
 		if (g_error_matches(error, GT_ERROR, GT_ERROR_FORMAT) ||
 		    strstr(error->message, "a loop of"))
 			search->wanted->broken = g_strdup(error->message);
 		return search->wanted->broken;
 	}
-	struct gt_loaded *loaded = gt_loaded_new(object, root, path);
+	struct gt_loaded_dso *loaded = gt_loaded_dso_new(object, root, path);
 	if (gt_machine_matches(&object->machine, &search->process->machine))
 		search->found = loaded;
 	else if (!search->wanted->foreign)
 		search->wanted->foreign = loaded;
 	else
-		gt_loaded_free(loaded);
+		gt_loaded_dso_free(loaded);
 	return search->found;
 }
 
 static bool try_directories(struct search *search, const GArray *places)
 {
 	for (unsigned i = 0; i < places->len; i++) {
-		const struct gt_location *place = &g_array_index(places, struct gt_location, i);
+		const struct gt_rootfs_path *place =
+			&g_array_index(places, struct gt_rootfs_path, i);
 		g_autofree char *path = g_build_filename(place->path, search->wanted->name, NULL);
 		if (try_file(search, place->root, path))
 			return true;
@@ -136,7 +138,7 @@ static bool try_list(struct search *search, const char *list)
 	return try_directories(search, places);
 }
 
-static bool try_rpath(struct search *search, struct gt_loaded *owner)
+static bool try_rpath(struct search *search, struct gt_loaded_dso *owner)
 {
 	return owner && owner->object->rpath &&
 	       try_directories(search, gt_search_path(search->process, owner));
@@ -144,11 +146,11 @@ static bool try_rpath(struct search *search, struct gt_loaded *owner)
 
 static bool try_own_paths(struct search *search)
 {
-	struct gt_process_model *process = search->process;
-	struct gt_loaded *asker = search->wanted->needed_by;
+	struct gt_simulated_process *process = search->process;
+	struct gt_loaded_dso *asker = search->wanted->needed_by;
 	asker = asker ? asker : process->program;
 	bool has_runpath = asker && asker->object->runpath;
-	for (struct gt_loaded *owner = asker; owner && !has_runpath; owner = owner->loader)
+	for (struct gt_loaded_dso *owner = asker; owner && !has_runpath; owner = owner->loader)
 		if (try_rpath(search, owner))
 			return true;
 	return (!has_runpath && try_rpath(search, process->program)) ||
@@ -164,7 +166,7 @@ static bool is_in_default_directory(const char *path)
 static bool try_system(struct search *search)
 {
 	struct gt_system *system = search->process->system;
-	const struct gt_loaded *asker = search->wanted->needed_by;
+	const struct gt_loaded_dso *asker = search->wanted->needed_by;
 	bool skips_defaults = asker && asker->object->flags_1 & DF_1_NODEFLIB;
 	// The loader does not open what the cache marks as another machine's, so that is no clue.
 	bool had_foreign = search->wanted->foreign;
@@ -174,13 +176,13 @@ static bool try_system(struct search *search)
 		    try_file(search, system->root, cached->pdata[i]))
 			return true;
 	if (!had_foreign && !system->root->image)
-		g_clear_pointer(&search->wanted->foreign, gt_loaded_free);
+		g_clear_pointer(&search->wanted->foreign, gt_loaded_dso_free);
 	return !skips_defaults && try_list(search, "/$LIB:/usr/$LIB");
 }
 
 static void try_bundles(struct search *search)
 {
-	const struct gt_process_model *process = search->process;
+	const struct gt_simulated_process *process = search->process;
 	for (const char *const *bundle = process->bundles; bundle && *bundle; bundle++) {
 		g_autofree char *path =
 			g_build_filename(process->site, *bundle, search->wanted->name, NULL);
@@ -189,11 +191,13 @@ static void try_bundles(struct search *search)
 	}
 }
 
-struct gt_loaded *gt_search_library(struct gt_process_model *process, struct gt_obstacle *wanted)
+struct gt_loaded_dso *gt_search_library(struct gt_simulated_process *process,
+					struct gt_obstacle *wanted)
 {
 	struct search search = { process, wanted, NULL };
 	if (strchr(wanted->name, '/')) {
-		struct gt_location place = expand(process, wanted->needed_by, wanted->name, "lib");
+		struct gt_rootfs_path place =
+			expand(process, wanted->needed_by, wanted->name, "lib");
 		try_file(&search, place.root, place.path);
 		g_free(place.path);
 	} else if (!try_own_paths(&search) && !try_system(&search)) {

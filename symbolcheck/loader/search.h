@@ -4,9 +4,10 @@
 #include "symbolcheck/loader/process.h"
 
 /** Look for `wanted->name` on behalf of `wanted->needed_by`. If NULL, the rest says why. */
-struct gt_loaded *gt_search_library(struct gt_process_model *process, struct gt_obstacle *wanted);
+struct gt_loaded_dso *gt_search_library(struct gt_simulated_process *process,
+					struct gt_obstacle *wanted);
 
-/** The directories of the RPATH or RUNPATH of @p loaded that exist, as gt_location. */
-const GArray *gt_search_path(struct gt_process_model *process, struct gt_loaded *loaded);
+/** The directories of the RPATH or RUNPATH of @p loaded that exist, as gt_rootfs_path. */
+const GArray *gt_search_path(struct gt_simulated_process *process, struct gt_loaded_dso *loaded);
 
 #endif

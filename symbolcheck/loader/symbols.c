@@ -16,27 +16,27 @@ struct gt_reference gt_reference_to(const char *name)
 	return (struct gt_reference){ .name = name, .hash = gt_gnu_hash_of_name(name) };
 }
 
-static const char *symbol_at(const struct gt_object *object, size_t index, GElf_Sym *ret)
+static const char *symbol_at(const struct gt_dso *object, size_t index, GElf_Sym *ret)
 {
 	return index < INT_MAX && gelf_getsym(object->symbols, (int)index, ret)
-		       ? gt_object_string(object, ret->st_name)
+		       ? gt_dso_string(object, ret->st_name)
 		       : NULL;
 }
 
-static const struct gt_version *version_at(const struct gt_object *object, size_t index,
-					   GElf_Versym *ret)
+static const struct gt_symbol_version *version_at(const struct gt_dso *object, size_t index,
+						  GElf_Versym *ret)
 {
 	*ret = 0;
 	gelf_getversym(object->symbol_versions, (int)index, ret);
 	unsigned number = *ret & ~VERSION_IS_HIDDEN;
-	const struct gt_version *version =
+	const struct gt_symbol_version *version =
 		number < object->versions->len
-			? &g_array_index(object->versions, struct gt_version, number)
+			? &g_array_index(object->versions, struct gt_symbol_version, number)
 			: NULL;
 	return version && version->name ? version : NULL;
 }
 
-const char *gt_object_export_at(const struct gt_object *object, size_t index)
+const char *gt_dso_export_at(const struct gt_dso *object, size_t index)
 {
 	GElf_Sym symbol;
 	const char *name = symbol_at(object, index, &symbol);
@@ -47,13 +47,13 @@ const char *gt_object_export_at(const struct gt_object *object, size_t index)
 	return is_export ? name : NULL;
 }
 
-static bool satisfies(const struct gt_object *object, size_t index,
+static bool satisfies(const struct gt_dso *object, size_t index,
 		      const struct gt_reference *reference)
 {
-	if (g_strcmp0(gt_object_export_at(object, index), reference->name) != 0)
+	if (g_strcmp0(gt_dso_export_at(object, index), reference->name) != 0)
 		return false;
 	GElf_Versym number;
-	const struct gt_version *version = version_at(object, index, &number);
+	const struct gt_symbol_version *version = version_at(object, index, &number);
 	bool is_hidden = number & VERSION_IS_HIDDEN;
 	if (!reference->version)
 		return !is_hidden || (number & ~VERSION_IS_HIDDEN) < FIRST_LATER_VERSION;
@@ -78,13 +78,13 @@ static bool read_table(void *context, uint64_t offset, void *out, size_t size)
 	return true;
 }
 
-static size_t pointer_bytes(const struct gt_object *object)
+static size_t pointer_bytes(const struct gt_dso *object)
 {
 	return object->machine.class == ELFCLASS64 ? 8 : 4;
 }
 
 struct lookup {
-	const struct gt_object *object;
+	const struct gt_dso *object;
 	const struct gt_reference *reference;
 };
 
@@ -94,7 +94,7 @@ static bool satisfies_lookup(size_t index, const void *data)
 	return satisfies(lookup->object, index, lookup->reference);
 }
 
-static bool is_in_gnu_table(const struct gt_object *object, const struct gt_reference *reference)
+static bool is_in_gnu_table(const struct gt_dso *object, const struct gt_reference *reference)
 {
 	const struct gt_peek peek = { read_table, object->gnu_hash };
 	struct gt_gnu_hash table = gt_gnu_hash_open(&peek, 0, pointer_bytes(object));
@@ -102,7 +102,7 @@ static bool is_in_gnu_table(const struct gt_object *object, const struct gt_refe
 				    &(struct lookup){ object, reference });
 }
 
-static bool is_in_sysv_table(const struct gt_object *object, const struct gt_reference *reference)
+static bool is_in_sysv_table(const struct gt_dso *object, const struct gt_reference *reference)
 {
 	const Elf_Data *data = object->sysv_hash;
 	uint64_t buckets = word_at(data, 0);
@@ -118,25 +118,25 @@ static bool is_in_sysv_table(const struct gt_object *object, const struct gt_ref
 	return false;
 }
 
-bool gt_object_provides(const struct gt_object *object, const struct gt_reference *reference)
+bool gt_dso_provides(const struct gt_dso *object, const struct gt_reference *reference)
 {
 	if (object->gnu_hash)
 		return is_in_gnu_table(object, reference);
 	return object->sysv_hash && is_in_sysv_table(object, reference);
 }
 
-bool gt_object_exports(const struct gt_object *object, const char *name)
+bool gt_dso_exports(const struct gt_dso *object, const char *name)
 {
 	struct gt_reference reference = gt_reference_to(name);
-	return gt_object_provides(object, &reference);
+	return gt_dso_provides(object, &reference);
 }
 
-static size_t most_symbols(const struct gt_object *object)
+static size_t most_symbols(const struct gt_dso *object)
 {
 	return object->symbols ? object->symbols->d_size / sizeof(Elf32_Sym) : 0;
 }
 
-size_t gt_object_symbol_count(const struct gt_object *object)
+size_t gt_dso_symbol_count(const struct gt_dso *object)
 {
 	if (!object->gnu_hash)
 		return object->sysv_hash ? MIN(word_at(object->sysv_hash, 1), most_symbols(object))
@@ -146,12 +146,12 @@ size_t gt_object_symbol_count(const struct gt_object *object)
 	return MIN(gt_gnu_hash_count_symbols(&table), most_symbols(object));
 }
 
-bool gt_object_defines_version(const struct gt_object *object, const char *name)
+bool gt_dso_defines_version(const struct gt_dso *object, const char *name)
 {
 	bool has_any = false;
 	for (unsigned i = 0; i < object->versions->len; i++) {
-		const struct gt_version *version =
-			&g_array_index(object->versions, struct gt_version, i);
+		const struct gt_symbol_version *version =
+			&g_array_index(object->versions, struct gt_symbol_version, i);
 		if (version->name && !version->file && g_str_equal(version->name, name))
 			return true;
 		has_any |= version->name && !version->file;
@@ -182,14 +182,14 @@ static bool relocation_at(Elf_Data *table, size_t index, uint64_t *info)
 	return exists;
 }
 
-static bool import_at(const struct gt_object *object, size_t index, struct gt_reference *ret)
+static bool import_at(const struct gt_dso *object, size_t index, struct gt_reference *ret)
 {
 	GElf_Sym symbol;
 	GElf_Versym number;
 	const char *name = index ? symbol_at(object, index, &symbol) : NULL;
 	if (!name || GELF_ST_BIND(symbol.st_info) == STB_LOCAL)
 		return false;
-	const struct gt_version *version = version_at(object, index, &number);
+	const struct gt_symbol_version *version = version_at(object, index, &number);
 	bool is_defined = symbol.st_shndx != SHN_UNDEF;
 	if (is_defined && !(version && version->file))
 		return false;
@@ -201,11 +201,11 @@ static bool import_at(const struct gt_object *object, size_t index, struct gt_re
 }
 
 /* Most relocations name a library's own symbols, which are far quicker to tell in their order. */
-static GByteArray *mark_own(const struct gt_object *object)
+static GByteArray *mark_own(const struct gt_dso *object)
 {
 	GByteArray *marks = g_byte_array_new();
 	g_byte_array_set_size(marks,
-			      object->is_program ? 0 : (unsigned)gt_object_symbol_count(object));
+			      object->is_program ? 0 : (unsigned)gt_dso_symbol_count(object));
 	GElf_Sym symbol;
 	for (unsigned i = 0; i < marks->len; i++)
 		marks->data[i] = gelf_getsym(object->symbols, (int)i, &symbol) &&
@@ -213,7 +213,7 @@ static GByteArray *mark_own(const struct gt_object *object)
 	return marks;
 }
 
-static void read_imports(const struct gt_object *object, struct gt_imports *ret)
+static void read_imports(const struct gt_dso *object, struct gt_imports *ret)
 {
 	*ret = (struct gt_imports){ g_array_new(FALSE, FALSE, sizeof(struct gt_reference)),
 				    g_array_new(FALSE, FALSE, sizeof(struct gt_reference)), false };
@@ -242,7 +242,7 @@ static void read_imports(const struct gt_object *object, struct gt_imports *ret)
 	}
 }
 
-const struct gt_imports *gt_object_imports(struct gt_object *object)
+const struct gt_imports *gt_dso_imports(struct gt_dso *object)
 {
 	if (!object->imports.references)
 		read_imports(object, &object->imports);

@@ -22,7 +22,7 @@ struct gt_system *gt_system_new(const struct gt_rootfs *root)
 	struct gt_system *system = g_new0(struct gt_system, 1);
 	system->root = root;
 	system->objects = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-						(GDestroyNotify)gt_object_unref);
+						(GDestroyNotify)gt_dso_unref);
 	system->listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 						 (GDestroyNotify)g_ptr_array_unref);
 	return system;
@@ -39,8 +39,8 @@ void gt_system_free(struct gt_system *system)
 	g_free(system);
 }
 
-struct gt_object *gt_system_open(struct gt_system *system, const struct gt_rootfs *root,
-				 const char *path, bool keep, GError **error)
+struct gt_dso *gt_system_open(struct gt_system *system, const struct gt_rootfs *root,
+			      const char *path, bool keep, GError **error)
 {
 	g_autofree char *place = gt_rootfs_locate(root, path);
 	struct stat status;
@@ -51,13 +51,13 @@ struct gt_object *gt_system_open(struct gt_system *system, const struct gt_rootf
 	}
 	g_autofree char *identity =
 		g_strdup_printf("%jx:%jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
-	struct gt_object *object = g_hash_table_lookup(system->objects, identity);
+	struct gt_dso *object = g_hash_table_lookup(system->objects, identity);
 	if (object)
-		return gt_object_ref(object);
-	object = gt_object_open(place, path, error);
+		return gt_dso_ref(object);
+	object = gt_dso_open(place, path, error);
 	if (object && keep)
 		g_hash_table_insert(system->objects, g_steal_pointer(&identity),
-				    gt_object_ref(object));
+				    gt_dso_ref(object));
 	return object;
 }
 
@@ -65,7 +65,7 @@ void gt_system_release_pages(struct gt_system *system)
 {
 	g_autoptr(GList) objects = g_hash_table_get_values(system->objects);
 	for (GList *object = objects; object; object = object->next)
-		gt_object_release_pages(object->data);
+		gt_dso_release_pages(object->data);
 }
 
 static void add_cached(struct gt_system *system, char *name, char *path)

@@ -2,7 +2,7 @@
 #ifndef GT_SYSTEM_H
 #define GT_SYSTEM_H
 #include "common/rootfs/rootfs.h"
-#include "symbolcheck/loader/object.h"
+#include "symbolcheck/loader/dso.h"
 
 struct gt_system {
 	const struct gt_rootfs *root;
@@ -21,8 +21,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_system, gt_system_free)
  * A new reference to the object at @p path in @p root, which may be a wheel's or this machine's.
  * Unless it is to be kept, it is freed with its last reference. GT_ERROR_IO: it is not there.
  */
-struct gt_object *gt_system_open(struct gt_system *system, const struct gt_rootfs *root,
-				 const char *path, bool keep, GError **error);
+struct gt_dso *gt_system_open(struct gt_system *system, const struct gt_rootfs *root,
+			      const char *path, bool keep, GError **error);
 
 void gt_system_release_pages(struct gt_system *system);
 

@@ -20,7 +20,7 @@ static bool read_baseline(const char *path)
 	json_t *baseline = gt_baseline_read(path, &error);
 	if (!accepted(baseline, &error))
 		return false;
-	g_autoptr(gt_preflight) preflight = gt_preflight_new(NULL, NULL);
+	g_autoptr(gt_board_report) preflight = gt_board_report_new(NULL, NULL);
 	gt_baseline_apply(baseline, preflight);
 	json_decref(baseline);
 	return true;

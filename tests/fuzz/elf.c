@@ -1,43 +1,43 @@
 /* An ELF file: its dynamic data, a load of it, and the checks of its contents and code. */
 #include "symbolcheck/board/rules.h"
 #include "symbolcheck/causes/contents.h"
-#include "symbolcheck/causes/later.h"
+#include "symbolcheck/causes/hazards.h"
 #include "symbolcheck/causes/nearest.h"
 #include "symbolcheck/loader/bind.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_symbols(struct gt_load *load)
 {
-	struct gt_object *object = load->top->object;
+	struct gt_dso *object = load->top->object;
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	g_autoptr(GHashTable) hidden = g_hash_table_new(g_str_hash, g_str_equal);
-	const GArray *references = gt_object_imports(object)->references;
+	const GArray *references = gt_dso_imports(object)->references;
 	for (unsigned i = 0; i < references->len; i++) {
 		char *name = (char *)g_array_index(references, struct gt_reference, i).name;
 		g_ptr_array_add(names, name);
 		g_hash_table_insert(hidden, name, NULL);
 	}
-	gt_find_hidden(load->top, hidden);
-	gt_symbol_with(object, "protobuf");
-	gt_object_defines_version(object, "V1");
+	gt_loaded_dso_find_hidden(load->top, hidden);
+	gt_dso_symbol_containing(object, "protobuf");
+	gt_dso_defines_version(object, "V1");
 	g_autoptr(gt_export_index) index = gt_export_index_new(load->added, names);
 	gt_each(char, name, names)
 		gt_nearest_export(index, name);
 }
 
-static void check_for_board(const struct gt_loaded *file, struct gt_rootfs *root)
+static void check_for_board(const struct gt_loaded_dso *file, struct gt_rootfs *root)
 {
 	const char *name = file->object->machine.processor == EM_ARM ? "rpi-zero" : "rpi4";
 	g_autoptr(gt_board) board = gt_board_open(name, NULL);
-	g_autoptr(gt_preflight) preflight = gt_preflight_new(board, root);
-	gt_check_code(preflight, file);
-	gt_preflight_conclude(preflight);
+	g_autoptr(gt_board_report) preflight = gt_board_report_new(board, root);
+	gt_board_check_code(preflight, file);
+	gt_board_report_conclude(preflight);
 }
 
 bool fuzz(struct input input)
 {
 	GError *error = NULL;
-	struct gt_object *object = gt_object_open(input_as_file(input), "input", &error);
+	struct gt_dso *object = gt_dso_open(input_as_file(input), "input", &error);
 	if (!accepted(object, &error))
 		return false;
 
@@ -45,17 +45,17 @@ bool fuzz(struct input input)
 	struct gt_rootfs root = { .image = "image", .directory = "/dev/null" };
 	g_autoptr(gt_system) system = gt_system_new(&root);
 	char *environment[] = { NULL };
-	g_autoptr(gt_process_model) process =
-		gt_process_model_new(system, object->machine, environment);
+	g_autoptr(gt_simulated_process) process =
+		gt_simulated_process_new(system, object->machine, environment);
 	g_autoptr(gt_load) load =
-		gt_process_try(process, gt_loaded_new(object, &root, "/input.so"));
+		gt_simulated_process_dlopen(process, gt_loaded_dso_new(object, &root, "/input.so"));
 	gt_load_check_versions(load, false);
 	gt_load_bind(load, false);
 	g_ptr_array_unref(gt_load_static_tls(load));
 	check_symbols(load);
 
 	g_autoptr(GPtrArray) findings = gt_findings_new();
-	gt_findings_add(findings, gt_check_descriptors(load));
+	gt_findings_add(findings, gt_hazard_duplicate_proto(load));
 	check_for_board(load->top, &root);
 	return true;
 }

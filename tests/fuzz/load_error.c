@@ -1,6 +1,6 @@
 /* A pasted error from loading a library, and the symbol that it names. */
 #include "common/base/paste.h"
-#include "symbolcheck/causes/messages.h"
+#include "symbolcheck/causes/dlerror.h"
 #include "symbolcheck/causes/names.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -20,12 +20,12 @@ bool fuzz(struct input input)
 	if (!accepted(text, &error))
 		return false;
 	g_autoptr(GPtrArray) findings = gt_findings_new();
-	g_autofree char *symbol = gt_message_symbol(text->str);
-	g_free(gt_message_plugin(text->str));
-	gt_findings_add(findings, gt_explain_message(text->str));
+	g_autofree char *symbol = gt_dlerror_symbol(text->str);
+	g_free(gt_dlerror_plugin(text->str));
+	gt_findings_add(findings, gt_dlerror_explain(text->str));
 	if (symbol) {
 		spell(symbol);
-		gt_rank_causes(symbol, findings);
+		gt_dlerror_rank_causes(symbol, findings);
 	}
 	return findings->len;
 }

@@ -28,7 +28,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	struct gt_log_aids aids = { maps, binaries, root };
 	g_autoptr(gt_survey) survey = error ? NULL : gt_survey_log(cli.operands[0], &aids, &error);
 	if (!survey)
-		return gt_failure(error);
+		return gt_print_error(error);
 	enum gt_exit status = gt_report_exit(survey->findings, survey->gaps->len, strict);
 	if (cli.json)
 		return gt_print_json(gt_view_survey_json(survey), status);

@@ -75,7 +75,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GArray) probes = gt_selftest(&error);
 	if (!probes)
-		return gt_failure(error);
+		return gt_print_error(error);
 	struct utsname system;
 	uname(&system);
 	if (cli.json)

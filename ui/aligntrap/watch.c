@@ -69,12 +69,12 @@ static enum gt_exit report(const struct request *asked, const struct gt_survey *
 	// Standard output is ours only if there is no command.
 	const char *path = asked->pid && !asked->output ? "-" : asked->output;
 	g_auto(gt_page) page;
-	gt_aside_init(&page, path);
+	gt_output_report_init(&page, path);
 	if (as_json)
 		gt_report_put_json(&page, gt_view_survey_json(survey));
 	else
 		gt_view_survey(&page, survey);
-	return gt_aside_write(&page, path)
+	return gt_output_report_write(&page, path)
 		       ? gt_report_exit(survey->findings, survey->gaps->len, asked->strict)
 		       : GT_EXIT_CANNOT_INSPECT;
 }
@@ -122,14 +122,14 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 
 	g_autoptr(GError) error = NULL;
 	if (!gt_output_check(asked.output, &error))
-		return gt_failure(error);
+		return gt_print_error(error);
 	if (pid && gt_kernel_runs_on_arm() && isatty(STDERR_FILENO))
 		gt_print_message("watching process %d; press Ctrl-C for the report", pid);
 	g_autoptr(gt_survey) survey =
 		pid ? gt_survey_process(pid, &options, &error)
 		    : survey_command(&asked, (const char *const *)cli.operands, &options, &error);
 	return survey ? report(&asked, survey, cli.json || GT_MATCHES(asked.output, "*.json"))
-		      : gt_failure(error);
+		      : gt_print_error(error);
 }
 
 const struct gt_command gt_command_watch = {

@@ -9,7 +9,7 @@ json_t *gt_baseline_read(const char *path, GError **error)
 	const char *format = NULL;
 	int version = 0;
 	json_unpack(report, "{ss si}", "format", &format, "version", &version);
-	if (g_strcmp0(format, GT_PREFLIGHT_FORMAT) != 0 ||
+	if (g_strcmp0(format, GT_BOARD_REPORT_FORMAT) != 0 ||
 	    !json_is_array(json_object_get(report, "findings")))
 		gt_fail(error, GT_ERROR_FORMAT, "%s is not what `boardcheck --json` prints", path);
 	else if (version != GT_REPORT_VERSION)
@@ -27,7 +27,7 @@ static char *key_of(const char *id, const char *subject, const char *path, const
 	return g_utf8_make_valid(key, -1);
 }
 
-void gt_baseline_apply(const json_t *baseline, struct gt_preflight *preflight)
+void gt_baseline_apply(const json_t *baseline, struct gt_board_report *preflight)
 {
 	g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	size_t i, j;

@@ -9,7 +9,7 @@
 #include "common/process/denial.h"
 #include "ui/boardcheck/job.h"
 
-static void check_alignment(struct gt_preflight *preflight)
+static void check_alignment(struct gt_board_report *preflight)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GArray) probes = gt_selftest(&error);
@@ -24,7 +24,7 @@ static void check_alignment(struct gt_preflight *preflight)
 		if (probe->result == GT_PROBE_TRAPS)
 			gt_text_add_once(fatal, probe->kind);
 		if (probe->result == GT_PROBE_WRONG)
-			gt_preflight_add(
+			gt_board_report_add(
 				preflight, GT_CHECK_ALIGNMENT, "", "/proc/cpu/alignment",
 				gt_finding_printf(
 					"unaligned-access-wrong", GT_SEVERITY_WARNING,
@@ -34,12 +34,13 @@ static void check_alignment(struct gt_preflight *preflight)
 					probe->instruction));
 	}
 	g_autofree char *list = gt_text_list(fatal, fatal->len);
-	gt_preflight_cover(preflight, GT_CHECK_ALIGNMENT, "self-test: %s%s",
-			   fatal->len ? "these trap: " : "nothing traps", fatal->len ? list : "");
+	gt_board_report_set_coverage(preflight, GT_CHECK_ALIGNMENT, "self-test: %s%s",
+				     fatal->len ? "these trap: " : "nothing traps",
+				     fatal->len ? list : "");
 }
 
 /* Yama lets a parent trace what others may not, so one child tries it on another. */
-static void check_attach(struct gt_preflight *preflight)
+static void check_attach(struct gt_board_report *preflight)
 {
 	pid_t target = fork();
 	if (target == 0) {
@@ -51,8 +52,8 @@ static void check_attach(struct gt_preflight *preflight)
 		_exit(ptrace(PTRACE_SEIZE, target, NULL, NULL) != 0);
 	int status = -1;
 	if (tracer > 0 && waitpid(tracer, &status, 0) == tracer)
-		gt_preflight_cover(preflight, GT_CHECK_ATTACH,
-				   "graphtop, to a process of this user");
+		gt_board_report_set_coverage(preflight, GT_CHECK_ATTACH,
+					     "graphtop, to a process of this user");
 	else
 		gt_gap_add(preflight->gaps, "whether graphtop can attach",
 			   "no process could be started", "Try again.");
@@ -67,8 +68,8 @@ static void check_attach(struct gt_preflight *preflight)
 				 "which needs none."),
 			"graphtop could not attach to a hung job here.");
 		gt_finding_add_evidence(finding, "%s", error->message);
-		gt_preflight_add(preflight, GT_CHECK_ATTACH, "",
-				 "/proc/sys/kernel/yama/ptrace_scope", finding);
+		gt_board_report_add(preflight, GT_CHECK_ATTACH, "",
+				    "/proc/sys/kernel/yama/ptrace_scope", finding);
 	}
 	if (target > 0 && kill(target, SIGKILL) == 0)
 		waitpid(target, NULL, 0);

@@ -4,7 +4,7 @@
 #include "common/base/text.h"
 #include "symbolcheck/board/features.h"
 #include "ui/boardcheck/job.h"
-#include "ui/cli/progress.h"
+#include "ui/cli/status_line.h"
 
 struct gt_finding *gt_job_explain_illegal(const struct gt_job *job, const struct gt_site *site)
 {
@@ -50,21 +50,21 @@ struct gt_finding *gt_job_explain_illegal(const struct gt_job *job, const struct
 
 struct gt_finding *gt_job_find_illegal(struct gt_job *job, const char *plugin)
 {
-	const struct gt_installation *host = job->runtime->host;
-	g_auto(GStrv) environment = g_strdupv(host->environment);
+	const struct gt_installation *installation = job->runtime->installation;
+	g_auto(GStrv) environment = g_strdupv(installation->environment);
 	g_autofree char *code = g_strdup_printf(
 		"import ctypes, sys, %s\n[ctypes.CDLL(path) for path in sys.argv[1:]]",
-		host->framework ? host->framework->module : "os");
-	char *python[] = { host->program, "-c", code, (char *)plugin, NULL },
+		installation->framework ? installation->framework->module : "os");
+	char *python[] = { installation->program, "-c", code, (char *)plugin, NULL },
 	     *native[] = { "env", "--version", NULL };
-	if (!host->is_python) {
-		const struct gt_installation_library *library = gt_at(host->libraries, 0);
+	if (!installation->is_python) {
+		const struct gt_installation_library *library = gt_at(installation->libraries, 0);
 		g_autofree char *preload =
 			g_strjoin(":", library ? library->path : "", plugin, NULL);
 		environment = g_environ_setenv(environment, "LD_PRELOAD", preload, TRUE);
 	}
-	gt_progress_say("Looking for the illegal instruction");
+	gt_status_line_show("Looking for the illegal instruction");
 	g_autoptr(gt_survey) survey =
-		gt_job_survey(job, host->is_python ? python : native, environment, NULL);
+		gt_job_survey(job, installation->is_python ? python : native, environment, NULL);
 	return survey && survey->illegal ? gt_job_explain_illegal(job, survey->illegal) : NULL;
 }

@@ -3,12 +3,12 @@
 #define GT_BOARDCHECK_JOB_H
 #include "alignment/survey.h"
 #include "inspector/kernels/registry.h"
-#include "symbolcheck/board/preflight.h"
+#include "symbolcheck/board/report.h"
 #include "symbolcheck/causes/batch.h"
 #include "ui/cli/runtime.h"
 
 struct gt_job {
-	struct gt_runtime_choice choice;
+	struct gt_cli_runtime choice;
 	char *board, *registry, *baseline;
 	char **paths, **plugins, **models, **smokes;
 	int partition;
@@ -16,10 +16,10 @@ struct gt_job {
 
 	GPtrArray *read_models;
 	struct gt_registry *saved_registry;
-	struct gt_preflight *preflight;
+	struct gt_board_report *preflight;
 	struct gt_batch *batch;
 	char **environment;
-	const struct gt_runtime *runtime; /**< NULL if none was asked for, or found. */
+	const struct gt_simulated_runtime *runtime; /**< NULL if none was asked for, or found. */
 };
 
 /** Unpacking an image is slow, so a bad model or registry is refused first. */

@@ -17,7 +17,7 @@ bool gt_job_read_models(struct gt_job *job, GError **error)
 
 bool gt_job_check_models(struct gt_job *job, const struct gt_registry *dumped, GError **error)
 {
-	struct gt_preflight *preflight = job->preflight;
+	struct gt_board_report *preflight = job->preflight;
 	const struct gt_registry *registry = job->saved_registry ? job->saved_registry : dumped;
 	if (!job->models)
 		return true;
@@ -32,12 +32,12 @@ bool gt_job_check_models(struct gt_job *job, const struct gt_registry *dumped, G
 			gt_kernels_check_model(model, registry, NULL, error);
 		if (!report)
 			return false;
-		gt_preflight_take(preflight, GT_CHECK_MODELS, model->path, report->findings);
+		gt_board_report_add_all(preflight, GT_CHECK_MODELS, model->path, report->findings);
 		gt_each(struct gt_gap, gap, report->gaps)
 			if (report->is_incomplete)
 				gt_gap_add(preflight->gaps, gap->what, gap->why, gap->remedy);
 	}
-	gt_preflight_cover(preflight, GT_CHECK_MODELS, "%u, against %s", job->read_models->len,
-			   registry->runtime);
+	gt_board_report_set_coverage(preflight, GT_CHECK_MODELS, "%u, against %s",
+				     job->read_models->len, registry->runtime);
 	return true;
 }

@@ -3,12 +3,12 @@
 #include "ui/boardcheck/commands.h"
 #include "ui/boardcheck/job.h"
 #include "ui/boardcheck/report.h"
-#include "ui/cli/progress.h"
+#include "ui/cli/status_line.h"
 #include "ui/report/ci.h"
 
 static void job_clear(struct gt_job *job)
 {
-	gt_runtime_choice_clear(&job->choice);
+	gt_cli_runtime_clear(&job->choice);
 	g_free(job->board);
 	g_free(job->registry);
 	g_free(job->baseline);
@@ -56,27 +56,27 @@ static bool check(struct gt_job *job, GError **error)
 	job->environment = gt_guest_environment_with(root, job->choice.settings);
 	gt_job_find_stack(job);
 	const struct gt_file_checks checks = { job->paths, job->environment, job->runtime,
-					       gt_progress_count };
-	if (!gt_check_files(job->preflight, job->batch->system, &checks, error) ||
+					       gt_status_line_show_count };
+	if (!gt_board_check_files(job->preflight, job->batch->system, &checks, error) ||
 	    !gt_job_check_stack(job, error))
 		return false;
 	if (job->run)
 		gt_job_run_smokes(job);
 	if (job->this_board)
 		gt_job_check_device(job);
-	gt_preflight_conclude(job->preflight);
+	gt_board_report_conclude(job->preflight);
 	return true;
 }
 
-static bool save_for_ci(const struct gt_ci *ci, const struct gt_preflight *preflight,
+static bool save_for_ci(const struct gt_ci *ci, const struct gt_board_report *preflight,
 			GError **error)
 {
 	g_autoptr(GArray) cases = g_array_new(FALSE, FALSE, sizeof(struct gt_case));
 	g_autoptr(GPtrArray) lists =
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 	for (enum gt_check check = 0; check < GT_CHECKS; check++) {
-		g_ptr_array_add(lists, gt_preflight_news(preflight, check));
-		if (gt_check_result(preflight, check))
+		g_ptr_array_add(lists, gt_board_report_findings(preflight, check));
+		if (gt_board_report_result(preflight, check))
 			g_array_append_vals(
 				cases,
 				&(struct gt_case){ gt_check_names[check], lists->pdata[check] }, 1);
@@ -84,24 +84,25 @@ static bool save_for_ci(const struct gt_ci *ci, const struct gt_preflight *prefl
 	return gt_ci_save(ci, gt_program, cases, preflight->gaps, error);
 }
 
-static enum gt_exit report(const struct gt_preflight *preflight, const struct gt_ci *ci, bool json)
+static enum gt_exit report(const struct gt_board_report *preflight, const struct gt_ci *ci,
+			   bool json)
 {
-	g_autoptr(GPtrArray) findings = gt_preflight_news(preflight, GT_CHECKS);
+	g_autoptr(GPtrArray) findings = gt_board_report_findings(preflight, GT_CHECKS);
 	g_autoptr(GError) error = NULL;
 	enum gt_exit status = save_for_ci(ci, preflight, &error)
 				      ? gt_report_exit(findings, preflight->gaps->len, ci->strict)
-				      : gt_failure(error);
+				      : gt_print_error(error);
 	if (json)
-		return gt_print_json(gt_view_preflight_json(preflight), status);
+		return gt_print_json(gt_view_board_report_json(preflight), status);
 	g_auto(gt_page) page;
 	gt_page_init(&page);
-	gt_view_preflight(&page, preflight);
+	gt_view_board_report(&page, preflight);
 	return gt_print_text(page.text->str, status);
 }
 
 static struct gt_rootfs *open_root(const struct gt_job *job, GError **error)
 {
-	gt_progress_say("Reading the image");
+	gt_status_line_show("Reading the image");
 	return job->partition ? gt_rootfs_open_partition(job->choice.image,
 							 (unsigned)job->partition, error)
 			      : gt_rootfs_open(job->choice.image, error);
@@ -123,13 +124,13 @@ static enum gt_exit run_job(const struct gt_command *command, struct gt_job *job
 			: NULL;
 	g_autoptr(gt_batch) batch = job->batch =
 		root ? gt_batch_new(root, job->choice.against, job->choice.settings) : NULL;
-	g_autoptr(gt_preflight) preflight = job->preflight = gt_preflight_new(board, root);
+	g_autoptr(gt_board_report) preflight = job->preflight = gt_board_report_new(board, root);
 	if (batch)
 		batch->stays_in_root = true;
 	bool is_checked = root && check(job, &error);
-	gt_progress_say("");
+	gt_status_line_show("");
 	if (!is_checked)
-		return gt_failure(error);
+		return gt_print_error(error);
 	if (baseline)
 		gt_baseline_apply(baseline, preflight);
 	return report(preflight, ci, json);
@@ -138,7 +139,7 @@ static enum gt_exit run_job(const struct gt_command *command, struct gt_job *job
 static enum gt_exit run(const struct gt_command *command, char **words)
 {
 	__attribute__((cleanup(job_clear))) struct gt_job job = { 0 };
-	gt_runtime_choice_init(&job.choice);
+	gt_cli_runtime_init(&job.choice);
 	g_autofree char *names = gt_board_names(),
 			*boards = g_strconcat("A profile's file, or one of ", names, NULL);
 	const GOptionEntry entries[] = {
@@ -174,8 +175,8 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		return gt_usage_error(command, "%s", problem);
 	job.choice.image = g_strdup(*cli.operands);
 	job.run |= job.smokes || job.this_board;
-	return gt_runtime_choice_check(&job.choice, command) ? run_job(command, &job, &ci, cli.json)
-							     : GT_EXIT_USAGE;
+	return gt_cli_runtime_check(&job.choice, command) ? run_job(command, &job, &ci, cli.json)
+							  : GT_EXIT_USAGE;
 }
 
 const struct gt_command gt_command_preflight = {

@@ -13,7 +13,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	g_autoptr(gt_board) board =
 		*cli.operands ? gt_board_open(*cli.operands, &error) : gt_board_detect(&error);
 	return board ? gt_print_json(json_incref(board->document), GT_EXIT_FINE)
-		     : gt_failure(error);
+		     : gt_print_error(error);
 }
 
 const struct gt_command gt_command_profile = {

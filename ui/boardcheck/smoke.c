@@ -7,7 +7,7 @@
 #include "common/base/secrets.h"
 #include "common/base/text.h"
 #include "ui/boardcheck/job.h"
-#include "ui/cli/progress.h"
+#include "ui/cli/status_line.h"
 
 enum {
 	LINES_QUOTED = 2
@@ -20,7 +20,7 @@ struct gt_survey *gt_job_survey(struct gt_job *job, char **words, char **environ
 						 .captures_output = true };
 	struct gt_rootfs *root = job->preflight->root;
 	g_autofree char *program = gt_guest_find_program(root, *words, environment);
-	g_autoptr(gt_object) object =
+	g_autoptr(gt_dso) object =
 		gt_system_open(job->batch->system, root, program ? program : *words, false, error);
 	if (!object)
 		return NULL;
@@ -62,19 +62,19 @@ static struct gt_finding *explain_end(const struct gt_job *job, const char *comm
 /* Reports call the command line by @p command, which has no secrets. */
 static bool run_smoke(struct gt_job *job, const char *line, const char *command)
 {
-	struct gt_preflight *preflight = job->preflight;
+	struct gt_board_report *preflight = job->preflight;
 	g_auto(GStrv) words = NULL;
 	g_shell_parse_argv(line, NULL, &words, NULL);
 	g_autofree char *program = gt_guest_find_program(preflight->root, *words, job->environment);
 	if (!program) {
-		gt_preflight_add(
+		gt_board_report_add(
 			preflight, GT_CHECK_RUN, command, *words,
 			gt_finding_printf("command-fails", GT_SEVERITY_ERROR,
 					  g_strdup("Install it in the image, or correct its path."),
 					  "There is no program %s.", *words));
 		return true;
 	}
-	gt_progress_say(command);
+	gt_status_line_show(command);
 	g_autoptr(GError) error = NULL;
 	g_autoptr(gt_survey) survey = gt_job_survey(job, words, job->environment, &error);
 	if (!survey) {
@@ -83,20 +83,21 @@ static bool run_smoke(struct gt_job *job, const char *line, const char *command)
 			   "Install qemu-user-static, and name a program that the board can run.");
 		return false;
 	}
-	gt_preflight_add(preflight, GT_CHECK_RUN, command, program,
-			 explain_end(job, command, survey));
+	gt_board_report_add(preflight, GT_CHECK_RUN, command, program,
+			    explain_end(job, command, survey));
 	gt_each(struct gt_site, site, survey->sites) {
 		const struct gt_place *place = gt_site_place(site);
 		const char *module = place && place->module ? place->module : program;
-		gt_preflight_add(preflight, GT_CHECK_ALIGNMENT,
-				 place && place->function ? place->function : module, module,
-				 g_ptr_array_steal_index(survey->findings, 0));
+		gt_board_report_add(preflight, GT_CHECK_ALIGNMENT,
+				    place && place->function ? place->function : module, module,
+				    g_ptr_array_steal_index(survey->findings, 0));
 	}
 	gt_each(struct gt_gap, gap, survey->gaps)
 		if (!survey->wait_status && job->smokes)
 			gt_gap_add(preflight->gaps, gap->what, gap->why, gap->remedy);
 	if (job->smokes)
-		gt_preflight_cover(preflight, GT_CHECK_ALIGNMENT, "in the smoke commands");
+		gt_board_report_set_coverage(preflight, GT_CHECK_ALIGNMENT,
+					     "in the smoke commands");
 	return true;
 }
 
@@ -114,7 +115,7 @@ void gt_job_run_smokes(struct gt_job *job)
 	}
 	g_autofree char *list = gt_text_list(ran, 2);
 	if (ran->len)
-		gt_preflight_cover(job->preflight, GT_CHECK_RUN, "%s", list);
+		gt_board_report_set_coverage(job->preflight, GT_CHECK_RUN, "%s", list);
 	else if (!job->smokes && !job->runtime && !shell)
 		gt_gap_add(job->preflight->gaps, "whether anything runs",
 			   "the image has no shell to try", "Name a command with --smoke.");

@@ -5,9 +5,9 @@
 #include "common/base/text.h"
 #include "inspector/kernels/dump.h"
 #include "symbolcheck/causes/confirm.h"
-#include "symbolcheck/causes/messages.h"
+#include "symbolcheck/causes/dlerror.h"
 #include "ui/boardcheck/job.h"
-#include "ui/cli/progress.h"
+#include "ui/cli/status_line.h"
 
 enum {
 	LINES_QUOTED = 2
@@ -16,8 +16,8 @@ enum {
 static void add_failure(struct gt_job *job, enum gt_check check, const char *id, const char *path,
 			const GError *error)
 {
-	gt_preflight_cover(job->preflight, check, "%s", path);
-	gt_preflight_add(
+	gt_board_report_set_coverage(job->preflight, check, "%s", path);
+	gt_board_report_add(
 		job->preflight, check, path, path,
 		gt_finding_printf(id, GT_SEVERITY_ERROR,
 				  g_strdup("Install it in the image, or correct its path."), "%s.",
@@ -37,8 +37,8 @@ void gt_job_find_stack(struct gt_job *job)
 		add_failure(job, GT_CHECK_RUNTIME, "runtime-missing", against, error);
 		return;
 	}
-	gt_preflight_cover(job->preflight, GT_CHECK_RUNTIME, "%s, by its files",
-			   job->runtime->name);
+	gt_board_report_set_coverage(job->preflight, GT_CHECK_RUNTIME, "%s, by its files",
+				     job->runtime->name);
 	for (char **plugin = job->plugins; plugin && *plugin; plugin++) {
 		g_autoptr(GError) problem = NULL;
 		if (!gt_batch_add(job->batch, *plugin, &problem))
@@ -65,25 +65,25 @@ static struct gt_finding *explain_no_start(struct gt_job *job, const struct gt_t
 	return finding;
 }
 
-static void settle_plugins(struct gt_job *job, const GPtrArray *chosen, GPtrArray *steps)
+static void apply_trial(struct gt_job *job, const GPtrArray *chosen, GPtrArray *steps)
 {
 	for (unsigned i = 0; i < chosen->len; i++) {
-		struct gt_verdict *verdict = chosen->pdata[i];
+		struct gt_plugin_result *result = chosen->pdata[i];
 		const struct gt_trial_step *step = steps->pdata[i + 1];
 		if (step->signal == SIGILL)
-			gt_verdict_add(verdict, gt_job_find_illegal(job, verdict->place.path));
-		gt_verdict_take_trial(verdict, steps, i + 1, job->choice.limit_ns,
-				      job->preflight->gaps);
+			gt_plugin_result_add(result, gt_job_find_illegal(job, result->place.path));
+		gt_plugin_result_apply_trial(result, steps, i + 1, job->choice.limit_ns,
+					     job->preflight->gaps);
 	}
 }
 
 /* One start serves all, since under emulation it takes minutes. Returns the registry, or NULL. */
 static struct gt_registry *start_runtime(struct gt_job *job)
 {
-	struct gt_preflight *preflight = job->preflight;
-	const struct gt_runtime *runtime = job->runtime;
+	struct gt_board_report *preflight = job->preflight;
+	const struct gt_simulated_runtime *runtime = job->runtime;
 	g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-	g_auto(GStrv) plugins = gt_verdicts_choose(job->batch->verdicts, runtime, chosen);
+	g_auto(GStrv) plugins = gt_plugin_results_choose(job->batch->results, runtime, chosen);
 	const struct gt_trial_options options = {
 		.plugins = (const char *const *)plugins,
 		.describe = job->models && !job->registry,
@@ -91,23 +91,23 @@ static struct gt_registry *start_runtime(struct gt_job *job)
 		.cpu = gt_board_cpu(preflight->board, &runtime->process->machine),
 		.page_size = gt_job_page_size(job),
 	};
-	gt_progress_say("Starting the runtime");
+	gt_status_line_show("Starting the runtime");
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GPtrArray) steps =
-		options.cpu ? gt_trial_run(runtime->host, &options, &error) : NULL;
+		options.cpu ? gt_trial_run(runtime->installation, &options, &error) : NULL;
 	if (error)
 		gt_gap_add(preflight->gaps, "whether the runtime and its plugins really start",
 			   error->message, "Install qemu-user-static, or use --this-board.");
 	if (!steps)
 		return NULL;
 	const struct gt_trial_step *start = steps->pdata[0];
-	gt_preflight_cover(preflight, GT_CHECK_RUNTIME, "%s, started", runtime->name);
+	gt_board_report_set_coverage(preflight, GT_CHECK_RUNTIME, "%s, started", runtime->name);
 	if (start->end != GT_TRIAL_LOADED) {
-		gt_preflight_add(preflight, GT_CHECK_RUNTIME, "", runtime->host->given,
-				 explain_no_start(job, start));
+		gt_board_report_add(preflight, GT_CHECK_RUNTIME, "", runtime->installation->given,
+				    explain_no_start(job, start));
 		return NULL;
 	}
-	settle_plugins(job, chosen, steps);
+	apply_trial(job, chosen, steps);
 	return options.describe ? gt_registry_of_step(steps->pdata[steps->len - 1], NULL) : NULL;
 }
 
@@ -115,12 +115,13 @@ bool gt_job_check_stack(struct gt_job *job, GError **error)
 {
 	g_autoptr(gt_registry) dumped = job->run && job->runtime ? start_runtime(job) : NULL;
 	unsigned tried = 0;
-	gt_each(struct gt_verdict, verdict, job->batch->verdicts) {
-		gt_preflight_take(job->preflight, GT_CHECK_PLUGINS, verdict->path,
-				  verdict->findings);
-		tried += verdict->after != NULL;
-		gt_preflight_cover(job->preflight, GT_CHECK_PLUGINS, "%u, %s",
-				   job->batch->verdicts->len, tried ? "loaded" : "by their files");
+	gt_each(struct gt_plugin_result, result, job->batch->results) {
+		gt_board_report_add_all(job->preflight, GT_CHECK_PLUGINS, result->path,
+					result->findings);
+		tried += result->after != NULL;
+		gt_board_report_set_coverage(job->preflight, GT_CHECK_PLUGINS, "%u, %s",
+					     job->batch->results->len,
+					     tried ? "loaded" : "by their files");
 	}
 	return gt_job_check_models(job, dumped, error);
 }

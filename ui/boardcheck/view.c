@@ -5,7 +5,7 @@ enum {
 	GAPS_SHOWN = 10,
 };
 
-GPtrArray *gt_preflight_news(const struct gt_preflight *preflight, enum gt_check check)
+GPtrArray *gt_board_report_findings(const struct gt_board_report *preflight, enum gt_check check)
 {
 	GPtrArray *findings = g_ptr_array_new();
 	gt_each(struct gt_defect, defect, preflight->defects)
@@ -14,9 +14,9 @@ GPtrArray *gt_preflight_news(const struct gt_preflight *preflight, enum gt_check
 	return findings;
 }
 
-const char *gt_check_result(const struct gt_preflight *preflight, enum gt_check check)
+const char *gt_board_report_result(const struct gt_board_report *preflight, enum gt_check check)
 {
-	g_autoptr(GPtrArray) findings = gt_preflight_news(preflight, check);
+	g_autoptr(GPtrArray) findings = gt_board_report_findings(preflight, check);
 	if (gt_findings_have(findings, GT_SEVERITY_ERROR))
 		return "fail";
 	if (gt_findings_have(findings, GT_SEVERITY_WARNING))
@@ -24,7 +24,7 @@ const char *gt_check_result(const struct gt_preflight *preflight, enum gt_check 
 	return preflight->covered[check] ? "pass" : NULL;
 }
 
-static void put_answer(struct gt_page *page, const struct gt_preflight *preflight,
+static void put_answer(struct gt_page *page, const struct gt_board_report *preflight,
 		       const GPtrArray *findings)
 {
 	unsigned counts[GT_SEVERITY_NOTE + 1] = { 0 },
@@ -53,10 +53,10 @@ static void put_answer(struct gt_page *page, const struct gt_preflight *prefligh
 	gt_page_end_line(page);
 }
 
-static void put_table(struct gt_page *page, const struct gt_preflight *preflight)
+static void put_table(struct gt_page *page, const struct gt_board_report *preflight)
 {
 	for (enum gt_check check = 0; check < GT_CHECKS; check++) {
-		const char *result = gt_check_result(preflight, check),
+		const char *result = gt_board_report_result(preflight, check),
 			   *covered = preflight->covered[check];
 		if (!result)
 			continue;
@@ -70,9 +70,9 @@ static void put_table(struct gt_page *page, const struct gt_preflight *preflight
 	}
 }
 
-void gt_view_preflight(struct gt_page *page, const struct gt_preflight *preflight)
+void gt_view_board_report(struct gt_page *page, const struct gt_board_report *preflight)
 {
-	g_autoptr(GPtrArray) findings = gt_preflight_news(preflight, GT_CHECKS);
+	g_autoptr(GPtrArray) findings = gt_board_report_findings(preflight, GT_CHECKS);
 	put_answer(page, preflight, findings);
 	gt_page_end_line(page);
 	put_table(page, preflight);
@@ -89,9 +89,9 @@ void gt_view_preflight(struct gt_page *page, const struct gt_preflight *prefligh
 	gt_report_advice(page, findings);
 }
 
-json_t *gt_view_preflight_json(const struct gt_preflight *preflight)
+json_t *gt_view_board_report_json(const struct gt_board_report *preflight)
 {
-	json_t *report = gt_report_json(GT_PREFLIGHT_FORMAT, NULL, preflight->gaps),
+	json_t *report = gt_report_json(GT_BOARD_REPORT_FORMAT, NULL, preflight->gaps),
 	       *checks = json_array();
 	gt_each(struct gt_defect, defect, preflight->defects) {
 		json_t *finding = gt_report_finding_json(defect->finding);
@@ -103,11 +103,11 @@ json_t *gt_view_preflight_json(const struct gt_preflight *preflight)
 		json_array_append_new(json_object_get(report, "findings"), finding);
 	}
 	for (enum gt_check check = 0; check < GT_CHECKS; check++)
-		if (gt_check_result(preflight, check))
+		if (gt_board_report_result(preflight, check))
 			json_array_append_new(
 				checks,
 				json_pack("{ss ss so*}", "name", gt_check_names[check], "result",
-					  gt_check_result(preflight, check), "covered",
+					  gt_board_report_result(preflight, check), "covered",
 					  gt_json_text(preflight->covered[check])));
 	gt_json_put(report, "image", gt_json_text(preflight->root->image));
 	gt_json_put(report, "board", json_incref(preflight->board->document));

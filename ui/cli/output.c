@@ -14,7 +14,7 @@ void gt_print_message(const char *format, ...)
 	(void)fprintf(stderr, "%s: %s\n", gt_program, text);
 }
 
-enum gt_exit gt_failure(const GError *error)
+enum gt_exit gt_print_error(const GError *error)
 {
 	gt_print_message("%s", error->message);
 	return GT_EXIT_CANNOT_INSPECT;
@@ -44,14 +44,14 @@ bool gt_output_check(const char *path, GError **error)
 	return !gt_output_is_file(path) || gt_can_save(path, error);
 }
 
-void gt_aside_init(struct gt_page *page, const char *path)
+void gt_output_report_init(struct gt_page *page, const char *path)
 {
 	gt_page_init(page);
 	page->colour =
 		!gt_output_is_file(path) && gt_wants_colour(path ? STDOUT_FILENO : STDERR_FILENO);
 }
 
-bool gt_aside_write(const struct gt_page *page, const char *path)
+bool gt_output_report_write(const struct gt_page *page, const char *path)
 {
 	if (path && !gt_output_is_file(path))
 		return gt_print_text(page->text->str, GT_EXIT_FINE) == GT_EXIT_FINE;
@@ -59,7 +59,7 @@ bool gt_aside_write(const struct gt_page *page, const char *path)
 	if (path && gt_save(path, page->text->str, &error))
 		return true;
 	if (error)
-		gt_failure(error);
+		gt_print_error(error);
 	(void)fputs(page->text->str, stderr);
 	return !error;
 }

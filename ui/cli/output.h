@@ -11,7 +11,7 @@ extern const char gt_program[];
 void gt_print_message(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /** Print the error, and return the status that goes with it. */
-enum gt_exit gt_failure(const GError *error);
+enum gt_exit gt_print_error(const GError *error);
 
 /** These print to standard output and return @p status, unless that fails. */
 enum gt_exit gt_print_text(const char *text, enum gt_exit status);
@@ -26,9 +26,9 @@ bool gt_output_check(const char *path, GError **error);
 /* The report on a command that we ran. Its place, where no path is given, is standard error. */
 
 /** In colour if @p path leads to a terminal. */
-void gt_aside_init(struct gt_page *page, const char *path);
+void gt_output_report_init(struct gt_page *page, const char *path);
 
 /** What cannot be saved goes to standard error after the reason, and the result is false. */
-bool gt_aside_write(const struct gt_page *page, const char *path);
+bool gt_output_report_write(const struct gt_page *page, const char *path);
 
 #endif

@@ -6,9 +6,9 @@ enum {
 	LONGEST_LIMIT_S = 24 * 3600,
 };
 
-void gt_runtime_choice_init(struct gt_runtime_choice *choice)
+void gt_cli_runtime_init(struct gt_cli_runtime *choice)
 {
-	*choice = (struct gt_runtime_choice){
+	*choice = (struct gt_cli_runtime){
 		.naming = { { "against", 0, 0, G_OPTION_ARG_FILENAME, &choice->against,
 			      "A Python, prefix, package, wheel, library or program (default "
 			      "python3)",
@@ -24,7 +24,7 @@ void gt_runtime_choice_init(struct gt_runtime_choice *choice)
 	};
 }
 
-void gt_runtime_choice_clear(struct gt_runtime_choice *choice)
+void gt_cli_runtime_clear(struct gt_cli_runtime *choice)
 {
 	g_free(choice->against);
 	g_free(choice->image);
@@ -32,7 +32,7 @@ void gt_runtime_choice_clear(struct gt_runtime_choice *choice)
 	g_strfreev(choice->settings);
 }
 
-bool gt_runtime_choice_check(struct gt_runtime_choice *choice, const struct gt_command *command)
+bool gt_cli_runtime_check(struct gt_cli_runtime *choice, const struct gt_command *command)
 {
 	choice->limit_ns = (choice->image ? EMULATED_LIMIT_S : NATIVE_LIMIT_S) * GT_SECOND;
 	if (!gt_cli_settings(command, choice->settings) ||

@@ -3,21 +3,21 @@
 #define GT_CLI_RUNTIME_H
 #include "ui/cli/cli.h"
 
-struct gt_runtime_choice {
+struct gt_cli_runtime {
 	char *against, *image, *timeout;
 	char **settings;
-	int64_t limit_ns; /**< Set by gt_runtime_choice_check(). */
+	int64_t limit_ns; /**< Set by gt_cli_runtime_check(). */
 
 	/** Tables of options: --against and --env; --root; --timeout. */
 	GOptionEntry naming[3], rooting[2], timing[2];
 };
 
-void gt_runtime_choice_init(struct gt_runtime_choice *choice);
-void gt_runtime_choice_clear(struct gt_runtime_choice *choice);
-typedef struct gt_runtime_choice gt_runtime_choice;
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_runtime_choice, gt_runtime_choice_clear)
+void gt_cli_runtime_init(struct gt_cli_runtime *choice);
+void gt_cli_runtime_clear(struct gt_cli_runtime *choice);
+typedef struct gt_cli_runtime gt_cli_runtime;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_cli_runtime, gt_cli_runtime_clear)
 
 /** False after printing a usage error. */
-bool gt_runtime_choice_check(struct gt_runtime_choice *choice, const struct gt_command *command);
+bool gt_cli_runtime_check(struct gt_cli_runtime *choice, const struct gt_command *command);
 
 #endif

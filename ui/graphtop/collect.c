@@ -2,7 +2,7 @@
 
 #include "common/base/text.h"
 #include "inspector/collect/collect.h"
-#include "ui/cli/progress.h"
+#include "ui/cli/status_line.h"
 #include "ui/graphtop/command.h"
 
 enum {
@@ -60,7 +60,7 @@ static bool show_progress(const GPtrArray *harvests, void *data)
 		"%u of %u hosts done, %d s left; waiting for %s", harvests->len - awaited->len,
 		harvests->len, (int)(MAX(progress->deadline_ns - now_ns, 0) / GT_SECOND), names);
 	if (awaited->len && progress->is_on_terminal)
-		gt_progress_say(line);
+		gt_status_line_show(line);
 	else if (awaited->len)
 		gt_print_message("%s", line);
 	return !is_interrupted;
@@ -188,8 +188,9 @@ static enum gt_exit collect(struct gt_reach reach, const struct choices *chosen,
 
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GPtrArray) harvests = gt_collect(&collection, &error);
-	gt_progress_say("");
-	return harvests ? report(harvests, chosen->directory, arguments->json) : gt_failure(error);
+	gt_status_line_show("");
+	return harvests ? report(harvests, chosen->directory, arguments->json)
+			: gt_print_error(error);
 }
 
 static enum gt_exit check_and_collect(const struct gt_command *command,

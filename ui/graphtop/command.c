@@ -103,7 +103,7 @@ bool gt_command_parse(const struct gt_command *command, char **words, unsigned c
 		ret->status = gt_usage_error(
 			command, "name a pid or a snapshot; `graphtop list` shows candidates");
 	else if (!set_file_search(image, debuginfod, ret, &error))
-		ret->status = gt_failure(error);
+		ret->status = gt_print_error(error);
 	else {
 		ret->json = cli.json;
 		ret->operands = g_steal_pointer(&cli.operands);

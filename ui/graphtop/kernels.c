@@ -63,7 +63,7 @@ static enum gt_exit check_process(const struct request *request, char *const *ta
 					      .socket_only = request->socket_only };
 	g_autoptr(gt_snapshot) snapshot = gt_operands_load(targets, &capture, &error);
 	if (!snapshot)
-		return gt_failure(error);
+		return gt_print_error(error);
 	g_autoptr(gt_kernel_report) report = gt_kernels_of_snapshot(snapshot);
 	return print(request, &(struct gt_kernel_answer){ report, *targets, NULL });
 }
@@ -75,7 +75,7 @@ static enum gt_exit check_model(const struct gt_command *command, const struct r
 	g_autoptr(GError) error = NULL;
 	g_autoptr(gt_model) model = gt_model_read(path, request->question.tags, &error);
 	if (!model)
-		return gt_failure(error);
+		return gt_print_error(error);
 	enum gt_exit status = GT_EXIT_FINE;
 	g_autoptr(GHashTable) wanted = gt_wanted_ops(model);
 	g_autoptr(gt_registry) registry =
@@ -85,7 +85,7 @@ static enum gt_exit check_model(const struct gt_command *command, const struct r
 		registry ? gt_kernels_check_model(model, registry, &request->question, &error)
 			 : NULL;
 	if (!report)
-		return error ? gt_failure(error) : status;
+		return error ? gt_print_error(error) : status;
 	for (char **plugin = runtime->plugins; request->registry && plugin && *plugin; plugin++)
 		gt_kernel_report_allow_for(report, registry, *plugin);
 	return print(request, &(struct gt_kernel_answer){ report, path, registry });

@@ -10,7 +10,7 @@ enum gt_exit gt_print_list(const GArray *pids, bool as_json)
 					      .spare_threads = true,
 					      .skip_unreadable = true };
 	if (!gt_capture(snapshot, pids, &capture, &error))
-		return gt_failure(error);
+		return gt_print_error(error);
 	return gt_print_snapshot(snapshot, as_json, gt_view_list, gt_view_list_json);
 }
 

@@ -9,7 +9,7 @@ static enum gt_exit compare(char *const *paths, bool as_json, bool all)
 	g_autoptr(gt_registry) first = gt_registry_load(paths[0], &error);
 	g_autoptr(gt_registry) second = first ? gt_registry_load(paths[1], &error) : NULL;
 	if (!second)
-		return gt_failure(error);
+		return gt_print_error(error);
 	g_autoptr(GPtrArray) first_lacks = gt_registry_lacks(first, second);
 	g_autoptr(GPtrArray) second_lacks = gt_registry_lacks(second, first);
 	const struct gt_registry_side sides[] = { { paths[0], first, first_lacks },
@@ -29,7 +29,7 @@ static enum gt_exit save(const struct gt_command *command, struct gt_runtime_opt
 {
 	g_autoptr(GError) error = NULL;
 	if (!gt_output_check(path, &error))
-		return gt_failure(error);
+		return gt_print_error(error);
 	enum gt_exit status = GT_EXIT_FINE;
 	g_autoptr(gt_registry) registry = gt_runtime_options_dump(runtime, command, &status);
 	if (!registry)
@@ -38,7 +38,7 @@ static enum gt_exit save(const struct gt_command *command, struct gt_runtime_opt
 	if (!gt_output_is_file(path))
 		return gt_print_text(text, status);
 	if (!gt_save_shared(path, text, &error))
-		return gt_failure(error);
+		return gt_print_error(error);
 	if (as_json)
 		return gt_print_json(gt_view_registry_json(registry, path), status);
 	g_auto(gt_page) page;

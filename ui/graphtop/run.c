@@ -22,12 +22,13 @@ static void write_report(const struct watchdog *watchdog, const struct gt_snapsh
 		gt_diagnose(snapshot, end->timeout_ns ? end->timeout_ns : GT_DEFAULT_PATIENCE_NS);
 	gt_run_conclude(diagnosis, end);
 	g_auto(gt_page) page;
-	gt_aside_init(&page, watchdog->report);
+	gt_output_report_init(&page, watchdog->report);
 	if (watchdog->as_json)
 		gt_report_put_json(&page, gt_view_run_json(diagnosis, end));
 	else
 		gt_view_run(&page, diagnosis, end);
-	if (gt_aside_write(&page, watchdog->report) && gt_output_is_file(watchdog->report) &&
+	if (gt_output_report_write(&page, watchdog->report) &&
+	    gt_output_is_file(watchdog->report) &&
 	    (end->timeout_ns || diagnosis->verdict == GT_VERDICT_ERROR))
 		gt_print_message("%s The report is in %s.", diagnosis->summary, watchdog->report);
 }
@@ -53,7 +54,7 @@ static int supervise(const struct watchdog *watchdog, char **command, char ***en
 			g_environ_setenv(*environment, GT_WATCHDOG_VARIABLE, wards->address, TRUE);
 	if (!wards || !gt_output_check(watchdog->report, &error) ||
 	    !gt_supervisor_start(&supervisor, wards, command, *environment, &error)) {
-		gt_failure(error);
+		gt_print_error(error);
 		return GT_EXIT_RUN_FAILED;
 	}
 	g_autoptr(gt_snapshot) snapshot = gt_watchdog_wait(&supervisor, watchdog->timeout_ns);
@@ -89,7 +90,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	g_autoptr(GError) error = NULL;
 	g_auto(GStrv) environment = g_get_environ();
 	if (!gt_preload_add(&environment, NULL, "graphtop-probe", &error)) {
-		gt_failure(error);
+		gt_print_error(error);
 		return (enum gt_exit)GT_EXIT_RUN_FAILED;
 	}
 	return (enum gt_exit)(watchdog.timeout_ns || path

@@ -18,19 +18,19 @@ void gt_runtime_options_init(struct gt_runtime_options *options)
 						       "importing it, which is quicker",
 						       NULL },
 					     } };
-	gt_runtime_choice_init(&options->choice);
+	gt_cli_runtime_init(&options->choice);
 }
 
 void gt_runtime_options_clear(struct gt_runtime_options *options)
 {
-	gt_runtime_choice_clear(&options->choice);
+	gt_cli_runtime_clear(&options->choice);
 	g_free(options->cpu);
 	g_strfreev(options->plugins);
 }
 
 bool gt_runtime_options_are_given(const struct gt_runtime_options *options)
 {
-	const struct gt_runtime_choice *choice = &options->choice;
+	const struct gt_cli_runtime *choice = &options->choice;
 	return choice->against || choice->image || choice->timeout || choice->settings ||
 	       options->cpu || options->no_import;
 }
@@ -38,8 +38,8 @@ bool gt_runtime_options_are_given(const struct gt_runtime_options *options)
 struct gt_registry *gt_runtime_options_dump(struct gt_runtime_options *options,
 					    const struct gt_command *command, enum gt_exit *status)
 {
-	struct gt_runtime_choice *choice = &options->choice;
-	if (!gt_runtime_choice_check(choice, command)) {
+	struct gt_cli_runtime *choice = &options->choice;
+	if (!gt_cli_runtime_check(choice, command)) {
 		*status = GT_EXIT_USAGE;
 		return NULL;
 	}
@@ -51,12 +51,13 @@ struct gt_registry *gt_runtime_options_dump(struct gt_runtime_options *options,
 	};
 	g_autoptr(GError) error = NULL;
 	g_autoptr(gt_rootfs) root = gt_rootfs_open(choice->image, &error);
-	g_autoptr(gt_installation) host =
+	g_autoptr(gt_installation) installation =
 		root ? gt_installation_find(root, choice->against, choice->settings,
 					    &gt_tensorflow_files, &error)
 		     : NULL;
-	struct gt_registry *registry = host ? gt_registry_dump(host, &trial, &error) : NULL;
+	struct gt_registry *registry =
+		installation ? gt_registry_dump(installation, &trial, &error) : NULL;
 	if (!registry)
-		*status = gt_failure(error);
+		*status = gt_print_error(error);
 	return registry;
 }

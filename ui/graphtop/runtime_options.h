@@ -5,7 +5,7 @@
 #include "ui/cli/runtime.h"
 
 struct gt_runtime_options {
-	struct gt_runtime_choice choice;
+	struct gt_cli_runtime choice;
 	char *cpu, **plugins;
 	gboolean no_import;
 	GOptionEntry table[4]; /**< Fills those three. */

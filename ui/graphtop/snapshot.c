@@ -15,7 +15,7 @@ static enum gt_exit capture_and_save(const GArray *pids, const struct gt_capture
 	g_autoptr(GError) error = NULL;
 	g_autoptr(gt_snapshot) snapshot = gt_snapshot_new();
 	if (!gt_output_check(path, &error) || !gt_capture(snapshot, pids, capture, &error))
-		return gt_failure(error);
+		return gt_print_error(error);
 	if (scope != SOME_PROCESSES)
 		gt_host_describe(gt_snapshot_add_host(snapshot));
 	if (!snapshot->processes->len && scope != WHOLE_HOST_EVEN_IF_EMPTY) {
@@ -27,7 +27,7 @@ static enum gt_exit capture_and_save(const GArray *pids, const struct gt_capture
 		gt_snapshot_is_incomplete(snapshot) ? GT_EXIT_INCOMPLETE : GT_EXIT_FINE;
 	if (!gt_output_is_file(path))
 		return gt_print_text(text, status);
-	return gt_save(path, text, &error) ? status : gt_failure(error);
+	return gt_save(path, text, &error) ? status : gt_print_error(error);
 }
 
 static enum gt_exit run(const struct gt_command *command, char **words)

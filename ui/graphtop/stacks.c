@@ -12,7 +12,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	struct gt_capture_options capture = { .depth = GT_DEPTH_THREADS };
 	g_autoptr(gt_snapshot) snapshot = gt_operands_load(arguments.operands, &capture, &error);
 	if (!snapshot)
-		return gt_failure(error);
+		return gt_print_error(error);
 	return gt_print_snapshot(snapshot, arguments.json, gt_view_stacks, gt_view_stacks_json);
 }
 

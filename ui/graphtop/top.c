@@ -26,7 +26,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	if (!arguments.json && !reads_input &&
 	    gt_tui_run(arguments.operands, &capture, arguments.patience_ns,
 		       MAX(interval_ns, GT_SHORTEST_INTERVAL_NS), &error))
-		return error ? gt_failure(error) : GT_EXIT_FINE;
+		return error ? gt_print_error(error) : GT_EXIT_FINE;
 	if (!arguments.operands[0])
 		return gt_usage_error(NULL, "name a command, a pid or a snapshot");
 	return gt_print_why(&arguments, GT_WHY_REPORT);

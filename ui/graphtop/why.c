@@ -64,7 +64,7 @@ enum gt_exit gt_print_why(const struct gt_arguments *arguments, enum gt_why_form
 		snapshot = gt_snapshot_new();
 		gt_capture(snapshot, jobs, &capture, &error);
 	}
-	return error ? gt_failure(error) : print_diagnosis(snapshot, arguments, form);
+	return error ? gt_print_error(error) : print_diagnosis(snapshot, arguments, form);
 }
 
 static enum gt_exit run(const struct gt_command *command, char **words)

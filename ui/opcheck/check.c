@@ -24,9 +24,8 @@ static bool add_operands(struct gt_batch *batch, char **operands)
 static bool save_for_ci(const struct gt_ci *ci, const struct gt_batch *batch, GError **error)
 {
 	g_autoptr(GArray) cases = g_array_new(FALSE, FALSE, sizeof(struct gt_case));
-	gt_each(struct gt_verdict, verdict, batch->verdicts)
-		g_array_append_vals(cases, &(struct gt_case){ verdict->path, verdict->findings },
-				    1);
+	gt_each(struct gt_plugin_result, result, batch->results)
+		g_array_append_vals(cases, &(struct gt_case){ result->path, result->findings }, 1);
 	return gt_ci_save(ci, gt_program, cases, batch->gaps, error);
 }
 
@@ -38,8 +37,8 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		  "Also load each plugin for real, in a child process", NULL },
 		{ 0 },
 	};
-	g_auto(gt_runtime_choice) choice;
-	gt_runtime_choice_init(&choice);
+	g_auto(gt_cli_runtime) choice;
+	gt_cli_runtime_init(&choice);
 	g_auto(gt_ci) ci;
 	gt_ci_init(&ci);
 	g_auto(gt_cli) cli = { .tables = { choice.naming, choice.rooting, entries, choice.timing,
@@ -48,31 +47,32 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		return cli.status;
 	if (!*cli.operands)
 		return gt_usage_error(command, "name a plugin, a directory or a wheel");
-	if (!gt_runtime_choice_check(&choice, command))
+	if (!gt_cli_runtime_check(&choice, command))
 		return GT_EXIT_USAGE;
 
 	g_autoptr(GError) error = NULL;
 	g_autoptr(gt_rootfs) root =
 		gt_ci_can_save(&ci, &error) ? gt_rootfs_open(choice.image, &error) : NULL;
 	if (!root)
-		return gt_failure(error);
+		return gt_print_error(error);
 	g_autoptr(gt_batch) batch = gt_batch_new(root, choice.against, choice.settings);
 	bool all_read = add_operands(batch, cli.operands);
-	if (!batch->verdicts->len)
+	if (!batch->results->len)
 		return GT_EXIT_CANNOT_INSPECT;
 	if (load)
-		gt_each(struct gt_runtime, runtime, batch->runtimes)
-			gt_verdicts_confirm(batch->verdicts, runtime, choice.limit_ns, batch->gaps);
+		gt_each(struct gt_simulated_runtime, runtime, batch->runtimes)
+			gt_plugin_results_confirm(batch->results, runtime, choice.limit_ns,
+						  batch->gaps);
 
 	g_autoptr(GPtrArray) findings = g_ptr_array_new();
-	gt_each(struct gt_verdict, verdict, batch->verdicts)
-		g_ptr_array_extend(findings, verdict->findings, NULL, NULL);
+	gt_each(struct gt_plugin_result, result, batch->results)
+		g_ptr_array_extend(findings, result->findings, NULL, NULL);
 	gt_findings_sort(findings);
 	enum gt_exit status = gt_report_exit(findings, batch->gaps->len, ci.strict);
 	if (!all_read && status != GT_EXIT_PROBLEM)
 		status = GT_EXIT_CANNOT_INSPECT;
 	if (!save_for_ci(&ci, batch, &error))
-		status = gt_failure(error);
+		status = gt_print_error(error);
 	if (cli.json)
 		return gt_print_json(gt_view_batch_json(batch, findings), status);
 	g_auto(gt_page) page;

@@ -13,14 +13,14 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		  "The plugin, if it is not where the error says", "SO" },
 		{ 0 },
 	};
-	g_auto(gt_runtime_choice) choice;
-	gt_runtime_choice_init(&choice);
+	g_auto(gt_cli_runtime) choice;
+	gt_cli_runtime_init(&choice);
 	g_auto(gt_cli) cli = { .tables = { choice.naming, choice.rooting, entries } };
 	if (!gt_cli_parse(command, words, &cli))
 		return cli.status;
 	if (g_strv_length(cli.operands) != 1)
 		return gt_usage_error(command, "name one file, or - for standard input");
-	if (!gt_runtime_choice_check(&choice, command))
+	if (!gt_cli_runtime_check(&choice, command))
 		return GT_EXIT_USAGE;
 
 	g_autoptr(GError) error = NULL;
@@ -31,13 +31,13 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		is_symbol ? g_string_new(operand) : gt_paste_read(operand, &error);
 	g_autoptr(gt_rootfs) root = text ? gt_rootfs_open(choice.image, &error) : NULL;
 	if (!root)
-		return gt_failure(error);
-	g_autofree char *traced = gt_traceback_runtime(root, text->str);
+		return gt_print_error(error);
+	g_autofree char *traced = gt_explanation_find_runtime(root, text->str);
 	g_autoptr(gt_batch) batch =
 		gt_batch_new(root, choice.against ? choice.against : traced, choice.settings);
-	if (!gt_explain(batch, g_str_equal(operand, "-") ? "standard input" : operand, text->str,
-			&explanation, &error))
-		return gt_failure(error);
+	if (!gt_explanation_make(batch, g_str_equal(operand, "-") ? "standard input" : operand,
+				 text->str, &explanation, &error))
+		return gt_print_error(error);
 	if (cli.json)
 		return gt_print_json(gt_view_explanation_json(&explanation, batch->gaps),
 				     GT_EXIT_PROBLEM);
@@ -47,7 +47,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	return gt_print_text(page.text->str, GT_EXIT_PROBLEM);
 }
 
-const struct gt_command gt_command_explain = {
+const struct gt_command gt_command_explain_load_error = {
 	"explain", "(FILE | - | SYMBOL)",
 	"Rank the causes of a pasted error, traceback or bare symbol.", run
 };

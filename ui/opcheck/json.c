@@ -13,33 +13,33 @@ static json_t *fingerprint_json(const struct gt_fingerprint *fingerprint)
 	return traits;
 }
 
-static json_t *runtime_json(const struct gt_runtime *runtime)
+static json_t *runtime_json(const struct gt_simulated_runtime *runtime)
 {
 	if (!runtime)
 		return NULL;
 	return json_pack("{so so* so* so}", "name", gt_json_text(runtime->name), "program",
-			 gt_json_text(runtime->host->program), "library",
+			 gt_json_text(runtime->installation->program), "library",
 			 gt_json_text(runtime->core ? runtime->core->place.path : NULL),
 			 "fingerprint", fingerprint_json(&runtime->fingerprint));
 }
 
-static json_t *verdict_json(const struct gt_verdict *verdict)
+static json_t *result_json(const struct gt_plugin_result *result)
 {
 	json_t *findings = json_array();
-	gt_each(struct gt_finding, finding, verdict->findings)
+	gt_each(struct gt_finding, finding, result->findings)
 		json_array_append_new(findings, gt_report_finding_json(finding));
-	return json_pack("{so sb sb so so so so* so*}", "path", gt_json_text(verdict->path),
-			 "loads", verdict->loads, "tried", verdict->after != NULL, "unresolved",
-			 gt_report_texts_json(verdict->unresolved), "findings", findings,
-			 "fingerprint", fingerprint_json(&verdict->fingerprint), "runtime",
-			 runtime_json(verdict->runtime), "registered", gt_registered_json(verdict));
+	return json_pack("{so sb sb so so so so* so*}", "path", gt_json_text(result->path), "loads",
+			 result->loads, "tried", result->after != NULL, "unresolved",
+			 gt_report_texts_json(result->unresolved), "findings", findings,
+			 "fingerprint", fingerprint_json(&result->fingerprint), "runtime",
+			 runtime_json(result->runtime), "registered", gt_registered_json(result));
 }
 
 json_t *gt_view_batch_json(const struct gt_batch *batch, const GPtrArray *findings)
 {
 	json_t *report = gt_report_json("opcheck", findings, batch->gaps), *plugins = json_array();
-	gt_each(struct gt_verdict, verdict, batch->verdicts)
-		json_array_append_new(plugins, verdict_json(verdict));
+	gt_each(struct gt_plugin_result, result, batch->results)
+		json_array_append_new(plugins, result_json(result));
 	gt_json_put(report, "plugins", plugins);
 	return report;
 }
@@ -50,8 +50,8 @@ json_t *gt_view_explanation_json(const struct gt_explanation *explanation, const
 	gt_json_put(report, "symbol", gt_json_text(explanation->symbol));
 	gt_json_put(report, "demangled", gt_json_text(explanation->readable));
 	gt_json_put(report, "runtime", runtime_json(explanation->runtime));
-	gt_json_put(report, "plugins",
-		    json_pack("[o*]",
-			      explanation->verdict ? verdict_json(explanation->verdict) : NULL));
+	gt_json_put(
+		report, "plugins",
+		json_pack("[o*]", explanation->result ? result_json(explanation->result) : NULL));
 	return report;
 }

@@ -4,12 +4,12 @@
 #include "inspector/kernels/dump.h"
 #include "inspector/kernels/match.h"
 
-json_t *gt_registered_json(const struct gt_verdict *verdict)
+json_t *gt_registered_json(const struct gt_plugin_result *result)
 {
-	if (!verdict->after || !verdict->loads)
+	if (!result->after || !result->loads)
 		return NULL;
-	g_autoptr(gt_registry) before = gt_registry_of_step(verdict->before, NULL);
-	g_autoptr(gt_registry) after = gt_registry_of_step(verdict->after, NULL);
+	g_autoptr(gt_registry) before = gt_registry_of_step(result->before, NULL);
+	g_autoptr(gt_registry) after = gt_registry_of_step(result->after, NULL);
 	if (!before || !after)
 		return NULL;
 	json_t *ops = json_array(), *kernels = json_array();

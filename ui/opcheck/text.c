@@ -14,16 +14,16 @@ static char *trait_cell(const struct gt_fingerprint *fingerprint, enum gt_trait 
 					  : g_strdup("-");
 }
 
-static void put_fingerprints(struct gt_page *page, const struct gt_verdict *verdict)
+static void put_fingerprints(struct gt_page *page, const struct gt_plugin_result *result)
 {
-	if (!verdict->runtime)
+	if (!result->runtime)
 		return;
-	const struct gt_fingerprint *plugin = &verdict->fingerprint,
-				    *runtime = &verdict->runtime->fingerprint;
+	const struct gt_fingerprint *plugin = &result->fingerprint,
+				    *runtime = &result->runtime->fingerprint;
 	g_autoptr(GPtrArray) rows = gt_page_rows_new();
 	g_ptr_array_add(rows, GT_ROW(g_strdup("Built with"), g_strdup("plugin"),
-				     g_strdup(verdict->runtime->core ? verdict->runtime->core->name
-								     : "runtime")));
+				     g_strdup(result->runtime->core ? result->runtime->core->name
+								    : "runtime")));
 	for (enum gt_trait trait = 0; trait < GT_TRAITS; trait++)
 		if (plugin->values[trait] || runtime->values[trait])
 			g_ptr_array_add(rows, GT_ROW(g_strdup(gt_trait_names[trait].label),
@@ -33,9 +33,9 @@ static void put_fingerprints(struct gt_page *page, const struct gt_verdict *verd
 	gt_page_table(page, "  ", rows);
 }
 
-static void put_registered(struct gt_page *page, const struct gt_verdict *verdict)
+static void put_registered(struct gt_page *page, const struct gt_plugin_result *result)
 {
-	g_autoptr(json_t) registered = gt_registered_json(verdict);
+	g_autoptr(json_t) registered = gt_registered_json(result);
 	if (!registered)
 		return;
 	json_t *ops = json_object_get(registered, "ops"),
@@ -56,28 +56,26 @@ static void put_registered(struct gt_page *page, const struct gt_verdict *verdic
 			     count - NAMES_SHOWN);
 }
 
-static void put_verdict(struct gt_page *page, const struct gt_verdict *verdict)
+static void put_result(struct gt_page *page, const struct gt_plugin_result *result)
 {
-	const char *outcome = verdict->after ? (verdict->loads ? "loaded" : "did not load")
-					     : (verdict->loads ? "will load" : "will not load");
-	gt_page_line(page, verdict->loads ? GT_GREEN : GT_RED, "%s %s%s%s.", verdict->path, outcome,
-		     verdict->runtime ? " in " : "",
-		     verdict->runtime ? verdict->runtime->name : "");
-	gt_each(struct gt_finding, finding, verdict->findings)
+	const char *outcome = result->after ? (result->loads ? "loaded" : "did not load")
+					    : (result->loads ? "will load" : "will not load");
+	gt_page_line(page, result->loads ? GT_GREEN : GT_RED, "%s %s%s%s.", result->path, outcome,
+		     result->runtime ? " in " : "", result->runtime ? result->runtime->name : "");
+	gt_each(struct gt_finding, finding, result->findings)
 		gt_report_finding(page, "  ", finding);
-	put_registered(page, verdict);
+	put_registered(page, result);
 }
 
 static void put_summary(struct gt_page *page, const struct gt_batch *batch)
 {
-	unsigned failing = 0, warned = 0, total = batch->verdicts->len;
-	gt_each(struct gt_verdict, verdict, batch->verdicts) {
-		failing += !verdict->loads;
-		warned +=
-			verdict->loads && gt_findings_have(verdict->findings, GT_SEVERITY_WARNING);
+	unsigned failing = 0, warned = 0, total = batch->results->len;
+	gt_each(struct gt_plugin_result, result, batch->results) {
+		failing += !result->loads;
+		warned += result->loads && gt_findings_have(result->findings, GT_SEVERITY_WARNING);
 	}
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
-	gt_each(struct gt_runtime, runtime, batch->runtimes)
+	gt_each(struct gt_simulated_runtime, runtime, batch->runtimes)
 		g_ptr_array_add(names, runtime->name);
 	g_autofree char *runtimes = gt_text_list(names, NAMES_SHOWN);
 	if (failing)
@@ -91,7 +89,7 @@ static void put_summary(struct gt_page *page, const struct gt_batch *batch)
 	gt_page_end_line(page);
 }
 
-static bool have_same_causes(const struct gt_verdict *a, const struct gt_verdict *b)
+static bool have_same_causes(const struct gt_plugin_result *a, const struct gt_plugin_result *b)
 {
 	bool same = a->findings->len == b->findings->len && a->loads == b->loads &&
 		    !(a->after && a->loads);
@@ -103,18 +101,18 @@ static bool have_same_causes(const struct gt_verdict *a, const struct gt_verdict
 	return same;
 }
 
-static void put_groups(struct gt_page *page, const GPtrArray *verdicts)
+static void put_groups(struct gt_page *page, const GPtrArray *results)
 {
-	g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
-	gt_each(struct gt_verdict, verdict, verdicts) {
-		if ((!verdict->findings->len && !verdict->after) ||
-		    !g_hash_table_add(told, verdict))
+	g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
+	gt_each(struct gt_plugin_result, result, results) {
+		if ((!result->findings->len && !result->after) ||
+		    !g_hash_table_add(reported, result))
 			continue;
 		gt_page_end_line(page);
-		put_verdict(page, verdict);
+		put_result(page, result);
 		g_autoptr(GPtrArray) others = g_ptr_array_new();
-		gt_each(struct gt_verdict, other, verdicts)
-			if (have_same_causes(verdict, other) && g_hash_table_add(told, other))
+		gt_each(struct gt_plugin_result, other, results)
+			if (have_same_causes(result, other) && g_hash_table_add(reported, other))
 				g_ptr_array_add(others, (char *)gt_text_basename(other->path));
 		if (others->len) {
 			g_autofree char *list = gt_text_list(others, NAMES_SHOWN);
@@ -125,13 +123,13 @@ static void put_groups(struct gt_page *page, const GPtrArray *verdicts)
 
 void gt_view_batch(struct gt_page *page, const struct gt_batch *batch, const GPtrArray *findings)
 {
-	if (batch->verdicts->len > 1) {
+	if (batch->results->len > 1) {
 		put_summary(page, batch);
-		put_groups(page, batch->verdicts);
+		put_groups(page, batch->results);
 	} else {
-		put_verdict(page, batch->verdicts->pdata[0]);
+		put_result(page, batch->results->pdata[0]);
 		if (findings->len)
-			put_fingerprints(page, batch->verdicts->pdata[0]);
+			put_fingerprints(page, batch->results->pdata[0]);
 	}
 	gt_report_gaps(page, batch->gaps, GAPS_SHOWN);
 	gt_report_advice(page, findings);
@@ -140,9 +138,9 @@ void gt_view_batch(struct gt_page *page, const struct gt_batch *batch, const GPt
 void gt_view_explanation(struct gt_page *page, const struct gt_explanation *explanation,
 			 const GPtrArray *gaps)
 {
-	if (explanation->verdict) {
-		put_verdict(page, explanation->verdict);
-		put_fingerprints(page, explanation->verdict);
+	if (explanation->result) {
+		put_result(page, explanation->result);
+		put_fingerprints(page, explanation->result);
 	} else {
 		if (explanation->symbol) {
 			gt_page_put(page, GT_BOLD, "%s is missing", explanation->readable);

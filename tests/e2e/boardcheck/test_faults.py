@@ -189,14 +189,14 @@ def test_static_tls(arch, tmp_path):
     image.assert_healthy(library(2048), "--env=GLIBC_TUNABLES=glibc.rtld.optional_static_tls=4096")
 
 
-def test_a_host_may_supply_a_librarys_symbols_but_not_a_programs(pi):
+def test_only_a_library_may_leave_symbols_to_the_program_that_opens_it(pi):
     pi.library(calls("from_host"))
     assert causes(pi.check()) == []
     pi.program(CALL_COUNT, "-Wl,--unresolved-symbols=ignore-all,--export-dynamic")
     assert causes(pi.check()) == [("symbol-defined-nowhere", ERROR)]
 
 
-def test_a_library_that_only_its_host_finds(pi):
+def test_a_library_that_only_the_program_that_opens_it_finds(pi):
     pi.library(defines("count"), name="own/libown.so")
     pi.library(calls("count"), f"-L{pi.root}/opt/own", "-lown")
     assert causes(pi.check()) == [("library-not-found", WARNING)]

@@ -13,10 +13,10 @@ def in_own_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def judged(plugin, *expected, host=OPENER, **variables):
+def judged(plugin, *expected, program=OPENER, **variables):
     settings = [f"--env={name}={value}" for name, value in variables.items()]
-    result = verdict(plugin, *settings, against=host)
-    real = run(host, f"./{plugin}", env={**os.environ, **variables})
+    result = verdict(plugin, *settings, against=program)
+    real = run(program, f"./{plugin}", env={**os.environ, **variables})
     assert result["loads"] == (real.returncode == 0), real.stderr
     assert ids(result) == list(expected)
     return result
@@ -101,14 +101,14 @@ def test_a_symbol_that_moved_to_another_version(tmp_path):
     judged("p.so", "dependency-version-skew")
 
 
-def test_a_host_that_does_not_export_what_it_defines():
+def test_a_program_that_does_not_export_what_it_defines():
     result = judged(build("p.so", calls("host_private")), "hidden-by-runtime")
     assert advised(result) == ["-rdynamic"]
 
 
-def test_a_stripped_host_gives_a_weaker_claim():
+def test_a_stripped_program_gives_a_weaker_claim():
     run("strip", "-o", "host", OPENER, check=True)
-    judged(build("p.so", calls("host_private"), "-s"), "symbol-defined-nowhere", host="./host")
+    judged(build("p.so", calls("host_private"), "-s"), "symbol-defined-nowhere", program="./host")
 
 
 def test_a_library_without_section_headers_is_read(tmp_path):

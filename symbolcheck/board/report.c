@@ -1,4 +1,4 @@
-#include "symbolcheck/board/preflight.h"
+#include "symbolcheck/board/report.h"
 
 #include <string.h>
 
@@ -22,43 +22,43 @@ static void defect_free(void *data)
 	g_free(defect);
 }
 
-struct gt_preflight *gt_preflight_new(const struct gt_board *board, struct gt_rootfs *root)
+struct gt_board_report *gt_board_report_new(const struct gt_board *board, struct gt_rootfs *root)
 {
-	struct gt_preflight preflight = {
+	struct gt_board_report report = {
 		board,
 		root,
 		g_ptr_array_new_with_free_func(defect_free),
 		g_ptr_array_new_with_free_func((GDestroyNotify)gt_gap_free),
 		.by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	};
-	return g_memdup2(&preflight, sizeof preflight);
+	return g_memdup2(&report, sizeof report);
 }
 
-void gt_preflight_free(struct gt_preflight *preflight)
+void gt_board_report_free(struct gt_board_report *report)
 {
-	if (!preflight)
+	if (!report)
 		return;
-	g_ptr_array_unref(preflight->defects);
-	g_ptr_array_unref(preflight->gaps);
+	g_ptr_array_unref(report->defects);
+	g_ptr_array_unref(report->gaps);
 	for (enum gt_check check = 0; check < GT_CHECKS; check++)
-		g_free(preflight->covered[check]);
-	g_hash_table_unref(preflight->by_key);
-	g_free(preflight);
+		g_free(report->covered[check]);
+	g_hash_table_unref(report->by_key);
+	g_free(report);
 }
 
-void gt_preflight_add(struct gt_preflight *preflight, enum gt_check check, const char *subject,
-		      const char *path, struct gt_finding *finding)
+void gt_board_report_add(struct gt_board_report *report, enum gt_check check, const char *subject,
+			 const char *path, struct gt_finding *finding)
 {
 	if (!finding)
 		return;
 	g_autofree char *key = g_strjoin(" ", finding->id, subject, NULL);
-	struct gt_defect *defect = g_hash_table_lookup(preflight->by_key, key);
+	struct gt_defect *defect = g_hash_table_lookup(report->by_key, key);
 	if (!defect) {
 		defect = g_new0(struct gt_defect, 1);
 		*defect = (struct gt_defect){ check, g_strdup(subject),
 					      .files = g_ptr_array_new_with_free_func(g_free) };
-		g_ptr_array_add(preflight->defects, defect);
-		g_hash_table_insert(preflight->by_key, g_steal_pointer(&key), defect);
+		g_ptr_array_add(report->defects, defect);
+		g_hash_table_insert(report->by_key, g_steal_pointer(&key), defect);
 	}
 	g_ptr_array_add(defect->files, g_strdup(path));
 	gt_text_replace(&finding->path, g_strdup(path));
@@ -67,22 +67,22 @@ void gt_preflight_add(struct gt_preflight *preflight, enum gt_check check, const
 	defect->finding = is_better ? finding : defect->finding;
 }
 
-void gt_preflight_take(struct gt_preflight *preflight, enum gt_check check, const char *path,
-		       GPtrArray *findings)
+void gt_board_report_add_all(struct gt_board_report *report, enum gt_check check, const char *path,
+			     GPtrArray *findings)
 {
 	while (findings->len) {
 		struct gt_finding *finding = g_ptr_array_steal_index(findings, 0);
 		g_autofree char *subject = g_strdup(finding->op ? finding->op : path);
-		gt_preflight_add(preflight, check, subject, path, finding);
+		gt_board_report_add(report, check, subject, path, finding);
 	}
 }
 
-void gt_preflight_cover(struct gt_preflight *preflight, enum gt_check check, const char *format,
-			...)
+void gt_board_report_set_coverage(struct gt_board_report *report, enum gt_check check,
+				  const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	gt_text_replace(&preflight->covered[check], g_strdup_vprintf(format, arguments));
+	gt_text_replace(&report->covered[check], g_strdup_vprintf(format, arguments));
 	va_end(arguments);
 }
 
@@ -107,9 +107,9 @@ static void name_files(struct gt_defect *defect)
 		gt_finding_add_evidence(defect->finding, "In %s.", list);
 }
 
-void gt_preflight_conclude(struct gt_preflight *preflight)
+void gt_board_report_conclude(struct gt_board_report *report)
 {
-	g_ptr_array_sort(preflight->defects, by_weight);
-	gt_each(struct gt_defect, defect, preflight->defects)
+	g_ptr_array_sort(report->defects, by_weight);
+	gt_each(struct gt_defect, defect, report->defects)
 		name_files(defect);
 }

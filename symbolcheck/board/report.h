@@ -1,6 +1,6 @@
 /* The results of checking an image for a board: one defect for each cause, however many files. */
-#ifndef GT_PREFLIGHT_H
-#define GT_PREFLIGHT_H
+#ifndef GT_BOARD_REPORT_H
+#define GT_BOARD_REPORT_H
 #include "common/base/finding.h"
 #include "common/rootfs/rootfs.h"
 #include "symbolcheck/board/profile.h"
@@ -33,7 +33,7 @@ struct gt_defect {
 	bool is_known; /**< The baseline has it, for all these files. */
 };
 
-struct gt_preflight {
+struct gt_board_report {
 	const struct gt_board *board;
 	struct gt_rootfs *root;
 	GPtrArray *defects, *gaps;
@@ -41,23 +41,23 @@ struct gt_preflight {
 	GHashTable *by_key;
 };
 
-struct gt_preflight *gt_preflight_new(const struct gt_board *board, struct gt_rootfs *root);
-void gt_preflight_free(struct gt_preflight *preflight);
-typedef struct gt_preflight gt_preflight;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_preflight, gt_preflight_free)
+struct gt_board_report *gt_board_report_new(const struct gt_board *board, struct gt_rootfs *root);
+void gt_board_report_free(struct gt_board_report *report);
+typedef struct gt_board_report gt_board_report;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_board_report, gt_board_report_free)
 
 /** Takes ownership of @p finding, and drops it if the cause has one as severe. Takes NULL. */
-void gt_preflight_add(struct gt_preflight *preflight, enum gt_check check, const char *subject,
-		      const char *path, struct gt_finding *finding);
+void gt_board_report_add(struct gt_board_report *report, enum gt_check check, const char *subject,
+			 const char *path, struct gt_finding *finding);
 
 /** Take all of @p findings, leaving it empty. Each is about its op, or else about @p path. */
-void gt_preflight_take(struct gt_preflight *preflight, enum gt_check check, const char *path,
-		       GPtrArray *findings);
+void gt_board_report_add_all(struct gt_board_report *report, enum gt_check check, const char *path,
+			     GPtrArray *findings);
 
-void gt_preflight_cover(struct gt_preflight *preflight, enum gt_check check, const char *format,
-			...) G_GNUC_PRINTF(3, 4);
+void gt_board_report_set_coverage(struct gt_board_report *report, enum gt_check check,
+				  const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /** Put the defects in order, and have each name its other files. */
-void gt_preflight_conclude(struct gt_preflight *preflight);
+void gt_board_report_conclude(struct gt_board_report *report);
 
 #endif

@@ -1,4 +1,4 @@
-#include "ui/cli/progress.h"
+#include "ui/cli/status_line.h"
 
 #include "common/base/text.h"
 #include "ui/report/page.h"
@@ -8,7 +8,7 @@ enum {
 	MOST_COLUMNS = 79,
 };
 
-void gt_progress_say(const char *text)
+void gt_status_line_show(const char *text)
 {
 	if (!gt_is_screen(STDERR_FILENO))
 		return;
@@ -18,12 +18,12 @@ void gt_progress_say(const char *text)
 	(void)fprintf(stderr, "\r\033[K%s", cut);
 }
 
-void gt_progress_count(unsigned done, unsigned total)
+void gt_status_line_show_count(unsigned done, unsigned total)
 {
 	if (done % (total / 100 + 1) && done != total)
 		return;
 	g_autofree char *bar = g_strnfill((uint64_t)done * BAR_COLUMNS / total, '#');
 	g_autofree char *line =
 		g_strdup_printf("[%-*s] %u of %u files", BAR_COLUMNS, bar, done, total);
-	gt_progress_say(line);
+	gt_status_line_show(line);
 }

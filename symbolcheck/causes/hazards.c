@@ -1,4 +1,4 @@
-#include "symbolcheck/causes/later.h"
+#include "symbolcheck/causes/hazards.h"
 
 #include <string.h>
 
@@ -9,8 +9,8 @@
 
 static struct gt_finding *second_protobuf(const struct gt_load *load)
 {
-	const struct gt_loaded *first = gt_protobuf_among(load->process->objects);
-	const struct gt_loaded *second = gt_protobuf_among(load->added);
+	const struct gt_loaded_dso *first = gt_loaded_dso_find_protobuf(load->process->objects);
+	const struct gt_loaded_dso *second = gt_loaded_dso_find_protobuf(load->added);
 	if (!first || !second)
 		return NULL;
 	// The lite library of the same release has the same layouts.
@@ -28,18 +28,18 @@ static struct gt_finding *second_protobuf(const struct gt_load *load)
 		second->name, first->name);
 }
 
-static struct gt_finding *second_framework(const struct gt_runtime *runtime,
+static struct gt_finding *second_framework(const struct gt_simulated_runtime *runtime,
 					   const struct gt_load *load)
 {
-	const struct gt_framework_files *framework = runtime->host->framework;
+	const struct gt_framework_files *framework = runtime->installation->framework;
 	if (!framework)
 		return NULL;
 	g_autoptr(GHashTable) holders = g_hash_table_new(g_str_hash, g_str_equal);
 	g_hash_table_insert(holders, (char *)framework->singleton, NULL);
-	gt_find_hidden(load->top, holders);
-	const struct gt_loaded *second = g_hash_table_lookup(holders, framework->singleton);
-	gt_each(struct gt_loaded, loaded, load->added)
-		if (gt_object_exports(loaded->object, framework->singleton))
+	gt_loaded_dso_find_hidden(load->top, holders);
+	const struct gt_loaded_dso *second = g_hash_table_lookup(holders, framework->singleton);
+	gt_each(struct gt_loaded_dso, loaded, load->added)
+		if (gt_dso_exports(loaded->object, framework->singleton))
 			second = loaded;
 	if (!second)
 		return NULL;
@@ -53,24 +53,26 @@ static struct gt_finding *second_framework(const struct gt_runtime *runtime,
 		second->name, framework->name);
 }
 
-static const char *debug_sign(const struct gt_loaded *plugin)
+static const char *debug_sign(const struct gt_loaded_dso *plugin)
 {
-	if (gt_loaded_import(plugin, "*8protobuf*15CheckedDestruct*"))
+	if (gt_loaded_dso_import(plugin, "*8protobuf*15CheckedDestruct*"))
 		return "It calls protobuf's CheckedDestruct, which only debug builds do.";
-	if (gt_loaded_import(plugin, "*CheckOpMessageBuilder*") &&
-	    gt_section_holds(plugin->object, ".rodata", "ref_.load()"))
+	if (gt_loaded_dso_import(plugin, "*CheckOpMessageBuilder*") &&
+	    gt_dso_section_contains(plugin->object, ".rodata", "ref_.load()"))
 		return "It checks TensorFlow's reference counts, which only debug builds do.";
-	if (gt_loaded_import(plugin, "__assert_fail") &&
-	    gt_loaded_import(plugin, "_ZN*10tensorflow*") &&
-	    gt_section_holds(plugin->object, ".rodata", "include/tensorflow/"))
+	if (gt_loaded_dso_import(plugin, "__assert_fail") &&
+	    gt_loaded_dso_import(plugin, "_ZN*10tensorflow*") &&
+	    gt_dso_section_contains(plugin->object, ".rodata", "include/tensorflow/"))
 		return "It has assertions in TensorFlow's headers.";
 	return NULL;
 }
 
-static struct gt_finding *debug_build(const struct gt_runtime *runtime, const struct gt_load *load)
+static struct gt_finding *debug_build(const struct gt_simulated_runtime *runtime,
+				      const struct gt_load *load)
 {
-	const char *sign =
-		runtime->host->framework == &gt_tensorflow_files ? debug_sign(load->top) : NULL;
+	const char *sign = runtime->installation->framework == &gt_tensorflow_files
+				   ? debug_sign(load->top)
+				   : NULL;
 	if (!sign)
 		return NULL;
 	struct gt_finding *finding = gt_finding_printf(
@@ -82,14 +84,14 @@ static struct gt_finding *debug_build(const struct gt_runtime *runtime, const st
 	return finding;
 }
 
-static struct gt_finding *lacks_entry(const struct gt_loaded *plugin, const char *entry,
+static struct gt_finding *lacks_entry(const struct gt_loaded_dso *plugin, const char *entry,
 				      bool is_needed)
 {
-	if (gt_object_exports(plugin->object, entry))
+	if (gt_dso_exports(plugin->object, entry))
 		return NULL;
 	g_autofree char *mangled = g_strdup_printf("_Z%zu%s", strlen(entry), entry);
-	const char *found = gt_symbol_with(plugin->object, mangled);
-	bool is_mangled = found && gt_object_exports(plugin->object, found);
+	const char *found = gt_dso_symbol_containing(plugin->object, mangled);
+	bool is_mangled = found && gt_dso_exports(plugin->object, found);
 	if (!is_mangled && !is_needed)
 		return NULL;
 	return gt_finding_printf(
@@ -99,16 +101,16 @@ static struct gt_finding *lacks_entry(const struct gt_loaded *plugin, const char
 		is_mangled ? ": it has only the C++ name " : "", is_mangled ? found : "");
 }
 
-static struct gt_finding *entry_point(const struct gt_runtime *runtime,
-				      const struct gt_loaded *plugin, bool is_named)
+static struct gt_finding *entry_point(const struct gt_simulated_runtime *runtime,
+				      const struct gt_loaded_dso *plugin, bool is_named)
 {
 	g_autofree char *module =
 		g_strdup_printf("PyInit_%.*s", (int)strcspn(plugin->name, "."), plugin->name);
-	bool is_module = gt_symbol_with(plugin->object, "PyInit_");
+	bool is_module = gt_dso_symbol_containing(plugin->object, "PyInit_");
 	if (is_module)
 		return lacks_entry(plugin, module,
 				   is_named && GT_MATCHES(plugin->name, "*.cpython-*", "*.abi3.*"));
-	if (runtime->host->framework == &gt_onnxruntime_files)
+	if (runtime->installation->framework == &gt_onnxruntime_files)
 		return lacks_entry(plugin, "RegisterCustomOps", is_named);
 	static const char *const optional[] = { "TF_InitKernel", "TF_InitGraph", "SE_InitPlugin",
 						"TF_InitPlugin" };
@@ -118,13 +120,13 @@ static struct gt_finding *entry_point(const struct gt_runtime *runtime,
 	return finding;
 }
 
-void gt_check_later(const struct gt_runtime *runtime, const struct gt_load *load, bool is_named,
-		    GPtrArray *findings)
+void gt_hazards_find(const struct gt_simulated_runtime *runtime, const struct gt_load *load,
+		     bool is_named, GPtrArray *findings)
 {
 	struct gt_finding *all[] = {
-		gt_check_descriptors(load), second_framework(runtime, load),
-		second_protobuf(load),	    gt_check_type_sizes(runtime, load),
-		debug_build(runtime, load), entry_point(runtime, load->top, is_named),
+		gt_hazard_duplicate_proto(load), second_framework(runtime, load),
+		second_protobuf(load),		 gt_hazard_type_sizes(runtime, load),
+		debug_build(runtime, load),	 entry_point(runtime, load->top, is_named),
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
 		gt_findings_add(findings, all[i]);

@@ -1,9 +1,9 @@
 /* An ELF file as the dynamic loader sees it: through its segments, so stripped ones work too. */
-#ifndef GT_OBJECT_H
-#define GT_OBJECT_H
+#ifndef GT_LOADER_DSO_H
+#define GT_LOADER_DSO_H
 #include "common/elf/machine.h"
 
-struct gt_version {
+struct gt_symbol_version {
 	const char *name;
 	const char *file; /**< That must define it; NULL if this object does. */
 	bool is_weak;
@@ -16,7 +16,7 @@ struct gt_imports {
 };
 
 /** Strings point into the file. Any member that the file lacks is zero. */
-struct gt_object {
+struct gt_dso {
 	struct gt_elf *file;
 	struct gt_machine machine;
 	bool is_program;
@@ -27,7 +27,7 @@ struct gt_object {
 	GPtrArray *needed;
 	uint64_t flags_1;
 	uint64_t tls_bytes;
-	GArray *versions; /**< Of gt_version, by index. Unused indices have no name. */
+	GArray *versions; /**< Of gt_symbol_version, by index. Unused indices have no name. */
 
 	const char *strings;
 	size_t string_bytes;
@@ -40,16 +40,16 @@ struct gt_object {
 };
 
 /** Errors start with @p name, and say what kind of file it is instead. */
-struct gt_object *gt_object_open(const char *path, const char *name, GError **error);
-struct gt_object *gt_object_ref(struct gt_object *object);
-void gt_object_unref(struct gt_object *object);
-typedef struct gt_object gt_object;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_object, gt_object_unref)
+struct gt_dso *gt_dso_open(const char *path, const char *name, GError **error);
+struct gt_dso *gt_dso_ref(struct gt_dso *object);
+void gt_dso_unref(struct gt_dso *object);
+typedef struct gt_dso gt_dso;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_dso, gt_dso_unref)
 
 /** NULL past the table. */
-const char *gt_object_string(const struct gt_object *object, uint64_t offset);
+const char *gt_dso_string(const struct gt_dso *object, uint64_t offset);
 
 /** Give back the memory that reading has mapped in. Pointers stay good. */
-void gt_object_release_pages(const struct gt_object *object);
+void gt_dso_release_pages(const struct gt_dso *object);
 
 #endif

@@ -1,4 +1,4 @@
-#include "symbolcheck/causes/messages.h"
+#include "symbolcheck/causes/dlerror.h"
 
 #include <string.h>
 
@@ -64,7 +64,7 @@ static char *fill(const char *words, const char *field)
 	return g_string_free(text, FALSE);
 }
 
-struct gt_finding *gt_explain_message(const char *text)
+struct gt_finding *gt_dlerror_explain(const char *text)
 {
 	for (const struct message *known = messages; known < messages + G_N_ELEMENTS(messages);
 	     known++) {
@@ -127,7 +127,7 @@ static const char *after(const char *text, const char *format)
 		       : NULL;
 }
 
-char *gt_message_symbol(const char *text)
+char *gt_dlerror_symbol(const char *text)
 {
 	const char *start = text + strspn(text, " \n`'\"");
 	const char *end = start + strspn(start, SYMBOL_CHARACTERS);
@@ -145,7 +145,7 @@ char *gt_message_symbol(const char *text)
 	return demangled || !strspn(at, SYMBOL_CHARACTERS) ? demangled : symbol_at(text, at);
 }
 
-char *gt_message_plugin(const char *text)
+char *gt_dlerror_plugin(const char *text)
 {
 	g_autoptr(GRegex) pattern = gt_paste_regex_new(": undefined symbol");
 	g_autoptr(GMatchInfo) match = NULL;

@@ -1,4 +1,4 @@
-#include "symbolcheck/loader/object.h"
+#include "symbolcheck/loader/dso.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -18,7 +18,7 @@ struct tags {
 };
 
 /* The table at @p address. Most state no size, so with @p size 0 it runs to its segment's end. */
-static Elf_Data *table_at(struct gt_object *object, uint64_t address, uint64_t size, Elf_Type type)
+static Elf_Data *table_at(struct gt_dso *object, uint64_t address, uint64_t size, Elf_Type type)
 {
 	GElf_Phdr segment;
 	for (int i = 0; address && gelf_getphdr(object->file->elf, i, &segment); i++) {
@@ -32,17 +32,17 @@ static Elf_Data *table_at(struct gt_object *object, uint64_t address, uint64_t s
 	return NULL;
 }
 
-const char *gt_object_string(const struct gt_object *object, uint64_t offset)
+const char *gt_dso_string(const struct gt_dso *object, uint64_t offset)
 {
 	return offset < object->string_bytes ? object->strings + offset : NULL;
 }
 
-static void set_version(struct gt_object *object, unsigned index, struct gt_version version)
+static void set_version(struct gt_dso *object, unsigned index, struct gt_symbol_version version)
 {
 	index %= MOST_VERSIONS;
 	if (index >= object->versions->len)
 		g_array_set_size(object->versions, index + 1);
-	g_array_index(object->versions, struct gt_version, index) = version;
+	g_array_index(object->versions, struct gt_symbol_version, index) = version;
 }
 
 /* These lists link forward by offset. 0 ends one, which is -1 here. */
@@ -51,7 +51,7 @@ static int advance(int offset, uint32_t step)
 	return step && step < 1 << 20 && offset < 1 << 30 ? offset + (int)step : -1;
 }
 
-static void read_defined_versions(struct gt_object *object, Elf_Data *table)
+static void read_defined_versions(struct gt_dso *object, Elf_Data *table)
 {
 	GElf_Verdef entry;
 	GElf_Verdaux name;
@@ -60,11 +60,11 @@ static void read_defined_versions(struct gt_object *object, Elf_Data *table)
 		if (!(entry.vd_flags & VER_FLG_BASE) &&
 		    gelf_getverdaux(table, advance(at, entry.vd_aux), &name))
 			set_version(object, entry.vd_ndx,
-				    (struct gt_version){
-					    .name = gt_object_string(object, name.vda_name) });
+				    (struct gt_symbol_version){
+					    .name = gt_dso_string(object, name.vda_name) });
 }
 
-static void read_needed_versions(struct gt_object *object, Elf_Data *table)
+static void read_needed_versions(struct gt_dso *object, Elf_Data *table)
 {
 	GElf_Verneed file;
 	GElf_Vernaux entry;
@@ -74,13 +74,14 @@ static void read_needed_versions(struct gt_object *object, Elf_Data *table)
 		for (int next = advance(at, file.vn_aux);
 		     count++ < MOST_VERSIONS && gelf_getvernaux(table, next, &entry);
 		     next = advance(next, entry.vna_next))
-			set_version(object, entry.vna_other,
-				    (struct gt_version){ gt_object_string(object, entry.vna_name),
-							 gt_object_string(object, file.vn_file),
-							 entry.vna_flags & VER_FLG_WEAK });
+			set_version(
+				object, entry.vna_other,
+				(struct gt_symbol_version){ gt_dso_string(object, entry.vna_name),
+							    gt_dso_string(object, file.vn_file),
+							    entry.vna_flags & VER_FLG_WEAK });
 }
 
-static void read_tags(struct gt_object *object, Elf_Data *dynamic, struct tags *tags)
+static void read_tags(struct gt_dso *object, Elf_Data *dynamic, struct tags *tags)
 {
 	GElf_Dyn entry;
 	for (int i = 0; gelf_getdyn(dynamic, i, &entry) && entry.d_tag != DT_NULL; i++) {
@@ -102,11 +103,11 @@ static void read_tags(struct gt_object *object, Elf_Data *dynamic, struct tags *
 	}
 }
 
-static bool read_names(struct gt_object *object, Elf_Data *dynamic)
+static bool read_names(struct gt_dso *object, Elf_Data *dynamic)
 {
 	GElf_Dyn entry;
 	for (int i = 0; gelf_getdyn(dynamic, i, &entry) && entry.d_tag != DT_NULL; i++) {
-		const char *name = gt_object_string(object, entry.d_un.d_val);
+		const char *name = gt_dso_string(object, entry.d_un.d_val);
 		if (entry.d_tag == DT_NEEDED && (!name || object->needed->len == MOST_NEEDED))
 			return false;
 		if (entry.d_tag == DT_NEEDED)
@@ -123,7 +124,7 @@ static bool read_names(struct gt_object *object, Elf_Data *dynamic)
 	return true;
 }
 
-static bool read_relocations(struct gt_object *object, const struct tags *tags)
+static bool read_relocations(struct gt_dso *object, const struct tags *tags)
 {
 	const struct {
 		int address, size;
@@ -147,7 +148,7 @@ static bool read_relocations(struct gt_object *object, const struct tags *tags)
 	return true;
 }
 
-static bool read_dynamic(struct gt_object *object, const GElf_Phdr *segment)
+static bool read_dynamic(struct gt_dso *object, const GElf_Phdr *segment)
 {
 	Elf_Data *dynamic = table_at(object, segment->p_vaddr, segment->p_filesz, ELF_T_DYN);
 	struct tags tags = { 0 };
@@ -169,7 +170,7 @@ static bool read_dynamic(struct gt_object *object, const GElf_Phdr *segment)
 	return object->symbols && read_names(object, dynamic) && read_relocations(object, &tags);
 }
 
-static bool is_whole(struct gt_object *object, const GElf_Ehdr *header, const char *name,
+static bool is_whole(struct gt_dso *object, const GElf_Ehdr *header, const char *name,
 		     GError **error)
 {
 	size_t size = 0;
@@ -187,7 +188,7 @@ static bool is_whole(struct gt_object *object, const GElf_Ehdr *header, const ch
 }
 
 /* On the older processors, a file that does not say is taken to want it. */
-static bool wants_executable_stack(const struct gt_object *object)
+static bool wants_executable_stack(const struct gt_dso *object)
 {
 	GElf_Phdr segment;
 	uint16_t processor = object->machine.processor;
@@ -196,7 +197,7 @@ static bool wants_executable_stack(const struct gt_object *object)
 		       : processor == EM_X86_64 || processor == EM_386 || processor == EM_ARM;
 }
 
-static bool read_object(struct gt_object *object, const char *name, GError **error)
+static bool read_object(struct gt_dso *object, const char *name, GError **error)
 {
 	GElf_Ehdr header;
 	GElf_Phdr segment;
@@ -236,25 +237,25 @@ static bool read_object(struct gt_object *object, const char *name, GError **err
 	return true;
 }
 
-struct gt_object *gt_object_open(const char *path, const char *name, GError **error)
+struct gt_dso *gt_dso_open(const char *path, const char *name, GError **error)
 {
-	g_autoptr(gt_object) object = g_rc_box_new0(struct gt_object);
+	g_autoptr(gt_dso) object = g_rc_box_new0(struct gt_dso);
 	object->needed = g_ptr_array_new();
-	object->versions = g_array_new(FALSE, TRUE, sizeof(struct gt_version));
+	object->versions = g_array_new(FALSE, TRUE, sizeof(struct gt_symbol_version));
 	object->file = gt_elf_open(path, NULL);
 	if (!object->file)
 		gt_identify_other_file(path, name, error);
 	return object->file && read_object(object, name, error) ? g_steal_pointer(&object) : NULL;
 }
 
-struct gt_object *gt_object_ref(struct gt_object *object)
+struct gt_dso *gt_dso_ref(struct gt_dso *object)
 {
 	return g_rc_box_acquire(object);
 }
 
 static void clear(void *data)
 {
-	struct gt_object *object = data;
+	struct gt_dso *object = data;
 	g_ptr_array_unref(object->needed);
 	g_array_unref(object->versions);
 	g_clear_pointer(&object->imports.references, g_array_unref);
@@ -262,13 +263,13 @@ static void clear(void *data)
 	gt_elf_free(object->file);
 }
 
-void gt_object_unref(struct gt_object *object)
+void gt_dso_unref(struct gt_dso *object)
 {
 	if (object)
 		g_rc_box_release_full(object, clear);
 }
 
-void gt_object_release_pages(const struct gt_object *object)
+void gt_dso_release_pages(const struct gt_dso *object)
 {
 	size_t size = 0;
 	const uint8_t *bytes = gt_elf_bytes(object->file, &size);
