@@ -1,8 +1,8 @@
-/* Telling what a disk image holds, and which of its partitions is the root. */
+#include "common/rootfs/disk.h"
+
 #include <blkid/blkid.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 
 #include "common/base/text.h"
@@ -14,14 +14,6 @@ enum {
 };
 
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(blkid_probe, blkid_free_probe, NULL)
-
-bool gt_volume_holds(const struct gt_volume *volume, uint64_t bytes, GError **error)
-{
-	return bytes <= (uint64_t)volume->size ||
-	       gt_fail(error, GT_ERROR_FORMAT,
-		       "%s is truncated: it has %" PRId64 " of %" PRIu64 " bytes", volume->name,
-		       volume->size, bytes);
-}
 
 static blkid_probe probe_of(const struct gt_volume *volume)
 {

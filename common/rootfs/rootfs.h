@@ -13,6 +13,11 @@ struct gt_rootfs {
 	struct gt_scratch *scratch; /**< If the directory is our own copy. */
 };
 
+struct gt_rootfs_path {
+	const struct gt_rootfs *root;
+	char *path;
+};
+
 /** This machine's. Never freed. */
 struct gt_rootfs *gt_rootfs_local(void);
 

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 #include "common/freestanding/glob.h"
-#include "common/rootfs/volume.h"
+#include "common/rootfs/disk.h"
 
 typedef struct archive archive;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(archive, archive_read_free)

@@ -18,12 +18,6 @@ struct gt_file_system {
 
 extern const struct gt_file_system gt_ext4, gt_squashfs;
 
-/** Whether @p path holds a file system or a partition table of any kind. */
-bool gt_disk_is_recognized(const char *path);
-
-/** Unpack its file system: that of partition number @p partition, or with 0 the only root. */
-bool gt_disk_unpack(const char *path, unsigned partition, struct gt_tree *tree, GError **error);
-
 /** Fails, saying that it is truncated, unless @p volume has @p bytes. */
 bool gt_volume_holds(const struct gt_volume *volume, uint64_t bytes, GError **error);
 

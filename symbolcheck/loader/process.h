@@ -1,27 +1,9 @@
 /* What glibc's loader would do: starting a program, and dlopen() with RTLD_NOW. Nothing is run. */
 #ifndef GT_LOADER_PROCESS_H
 #define GT_LOADER_PROCESS_H
+#include "symbolcheck/loader/loaded.h"
 #include "symbolcheck/loader/symbols.h"
 #include "symbolcheck/loader/system.h"
-
-struct gt_rootfs_path {
-	const struct gt_rootfs *root;
-	char *path;
-};
-
-/** An object in a process. */
-struct gt_loaded_dso {
-	struct gt_dso *object;
-	struct gt_rootfs_path place;  /**< As it was found. */
-	const char *name;	      /**< The last part of that. */
-	struct gt_loaded_dso *loader; /**< Whose DT_NEEDED brought it in, or NULL. */
-	GPtrArray *dependencies;      /**< Those that were found. */
-	GArray *search_path;	      /**< Private: the directories of its RPATH or RUNPATH. */
-};
-
-struct gt_loaded_dso *gt_loaded_dso_new(struct gt_dso *owned, const struct gt_rootfs *root,
-					const char *path);
-void gt_loaded_dso_free(struct gt_loaded_dso *loaded);
 
 /** Something that stops a load. */
 struct gt_obstacle {

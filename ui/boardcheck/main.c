@@ -1,10 +1,9 @@
 #include "ui/boardcheck/commands.h"
 
-const char gt_program[] = "boardcheck";
-
 int main(G_GNUC_UNUSED int count, char **words)
 {
 	static const struct gt_command *const commands[] = { &gt_command_preflight,
 							     &gt_command_profile, NULL };
-	return gt_cli_main(commands, words);
+	return gt_cli_main(&(struct gt_program){ .name = "boardcheck", .commands = commands },
+			   words);
 }

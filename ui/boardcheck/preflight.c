@@ -81,7 +81,7 @@ static bool save_for_ci(const struct gt_ci *ci, const struct gt_board_report *pr
 				cases,
 				&(struct gt_case){ gt_check_names[check], lists->pdata[check] }, 1);
 	}
-	return gt_ci_save(ci, gt_program, cases, preflight->gaps, error);
+	return gt_ci_save(ci, gt_output_program_name(), cases, preflight->gaps, error);
 }
 
 static enum gt_exit report(const struct gt_board_report *preflight, const struct gt_ci *ci,

@@ -6,7 +6,7 @@
 
 static char *full_name(const struct gt_command *command)
 {
-	return g_strjoin(" ", gt_program, command ? command->name : NULL, NULL);
+	return g_strjoin(" ", gt_output_program_name(), command ? command->name : NULL, NULL);
 }
 
 enum gt_exit gt_usage_error(const struct gt_command *command, const char *format, ...)
@@ -21,15 +21,17 @@ enum gt_exit gt_usage_error(const struct gt_command *command, const char *format
 	return GT_EXIT_USAGE;
 }
 
-enum gt_exit gt_cli_main(const struct gt_command *const *commands, char **words)
+enum gt_exit gt_cli_main(const struct gt_program *program, char **words)
 {
 	(void)setlocale(LC_CTYPE, "");
-	const struct gt_command *usual = *commands;
+	gt_output_set_program_name(program->name);
+	const struct gt_command *const *command = program->commands, *first = *command;
 	do {
-		if (words[1] && g_strcmp0(words[1], (*commands)->name) == 0)
-			return (*commands)->run(*commands, words + 1);
-	} while (*++commands);
-	return usual->run(usual, words);
+		if (words[1] && g_strcmp0(words[1], (*command)->name) == 0)
+			return (*command)->run(*command, words + 1);
+	} while (*++command);
+	return program->run_without_command ? program->run_without_command(words)
+					    : first->run(first, words);
 }
 
 bool gt_cli_seconds(const struct gt_command *command, const char *option, const char *text,
@@ -65,7 +67,7 @@ void gt_cli_clear(struct gt_cli *cli)
 
 static enum gt_exit print_version(void)
 {
-	g_autofree char *line = g_strconcat(gt_program, " " GT_VERSION "\n", NULL);
+	g_autofree char *line = g_strconcat(gt_output_program_name(), " " GT_VERSION "\n", NULL);
 	return gt_print_text(line, GT_EXIT_FINE);
 }
 

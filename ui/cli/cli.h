@@ -31,8 +31,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_cli, gt_cli_clear)
 /** False if the command is not to run. */
 bool gt_cli_parse(const struct gt_command *command, char **words, struct gt_cli *cli);
 
-/** Run the command that @p words name, or else the first of @p commands, which end with NULL. */
-enum gt_exit gt_cli_main(const struct gt_command *const *commands, char **words);
+struct gt_program {
+	const char *name;
+	const struct gt_command *const *commands; /**< Ends with NULL. */
+	/** Called if the arguments name no command. If it is NULL, the first command runs. */
+	enum gt_exit (*run_without_command)(char **words);
+};
+
+/** Run the command of @p program that @p words, which are main()'s arguments, name. */
+enum gt_exit gt_cli_main(const struct gt_program *program, char **words);
 
 /*
  * These take an option's value, and are false after printing a usage error. NULL, for an option

@@ -4,6 +4,18 @@
 
 #include "common/base/text.h"
 
+static const char *program_name = "";
+
+void gt_output_set_program_name(const char *name)
+{
+	program_name = name;
+}
+
+const char *gt_output_program_name(void)
+{
+	return program_name;
+}
+
 void gt_print_message(const char *format, ...)
 {
 	va_list arguments;
@@ -11,7 +23,7 @@ void gt_print_message(const char *format, ...)
 	g_autofree char *message = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 	g_autofree char *text = gt_text_printable(message);
-	(void)fprintf(stderr, "%s: %s\n", gt_program, text);
+	(void)fprintf(stderr, "%s: %s\n", program_name, text);
 }
 
 enum gt_exit gt_print_error(const GError *error)

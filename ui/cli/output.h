@@ -4,8 +4,9 @@
 #include "common/base/save.h"
 #include "ui/report/report.h"
 
-/** Each program defines its name. */
-extern const char gt_program[];
+/** The name with which messages start. gt_cli_main() sets it. */
+void gt_output_set_program_name(const char *name);
+const char *gt_output_program_name(void);
 
 /** To standard error. */
 void gt_print_message(const char *format, ...) G_GNUC_PRINTF(1, 2);

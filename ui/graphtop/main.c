@@ -1,8 +1,6 @@
 #include "common/base/text.h"
 #include "ui/graphtop/command.h"
 
-const char gt_program[] = "graphtop";
-
 static const struct gt_command *const commands[] = {
 	&gt_command_top,      &gt_command_why,
 	&gt_command_stacks,   &gt_command_snapshot,
@@ -26,21 +24,24 @@ static enum gt_exit print_help(void)
 	return gt_print_text(text->str, GT_EXIT_FINE);
 }
 
-/* Anything else is more likely a mistyped command than a target that is gone. */
-static bool is_understood(const char *word)
+/* Any other word is more likely a mistyped command than a target that is gone. */
+static bool is_option_or_target(const char *word)
 {
-	for (size_t i = 0; commands[i]; i++)
-		if (g_str_equal(word, commands[i]->name))
-			return true;
 	return *word == '-' || gt_operand_parse_pid(word, &(int64_t){ 0 }) ||
 	       g_file_test(word, G_FILE_TEST_EXISTS);
 }
 
-int main(int count, char **words)
+static enum gt_exit run_without_command(char **words)
 {
 	if (GT_MATCHES(words[1], "--help", "-h", "help"))
 		return print_help();
-	if (count > 1 && !is_understood(words[1]))
+	if (words[1] && !is_option_or_target(words[1]))
 		return gt_usage_error(NULL, "\"%s\" is not a command, a pid or a file", words[1]);
-	return gt_cli_main(commands, words);
+	return gt_command_top.run(&gt_command_top, words);
+}
+
+int main(G_GNUC_UNUSED int count, char **words)
+{
+	return gt_cli_main(&(struct gt_program){ "graphtop", commands, run_without_command },
+			   words);
 }

@@ -26,7 +26,7 @@ static bool save_for_ci(const struct gt_ci *ci, const struct gt_batch *batch, GE
 	g_autoptr(GArray) cases = g_array_new(FALSE, FALSE, sizeof(struct gt_case));
 	gt_each(struct gt_plugin_result, result, batch->results)
 		g_array_append_vals(cases, &(struct gt_case){ result->path, result->findings }, 1);
-	return gt_ci_save(ci, gt_program, cases, batch->gaps, error);
+	return gt_ci_save(ci, gt_output_program_name(), cases, batch->gaps, error);
 }
 
 static enum gt_exit run(const struct gt_command *command, char **words)
