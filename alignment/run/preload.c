@@ -42,11 +42,8 @@ static bool run_on_our_terminal(struct gt_preload *preload, int counts, struct g
 static bool run_captured(struct gt_preload *preload, GError **error)
 {
 	int64_t limit_ns = preload->options->limit_ns;
-	g_auto(gt_child) child = { .command = preload->launch->command,
-				   .environment = preload->launch->environment,
-				   .prepare = preload->launch->prepare,
-				   .limit_ns = limit_ns ? limit_ns : INT64_MAX / 2 };
-	if (!gt_child_run(&child, error))
+	g_auto(gt_child) child = { 0 };
+	if (!gt_launch_run(preload->launch, limit_ns ? limit_ns : INT64_MAX / 2, &child, error))
 		return false;
 	preload->survey->wait_status = child.status;
 	preload->survey->timed_out = child.timed_out;
@@ -188,9 +185,9 @@ bool gt_preload_run(struct gt_preload *preload, GError **error)
 
 	char ***environment = &preload->launch->environment;
 	*environment = g_environ_setenv(*environment, GT_SPOOL_VARIABLE, scratch->path, TRUE);
-	if (preload->root && preload->launch->sees_our_files)
+	if (preload->root && preload->launch->warning)
 		gt_gap_add(preload->survey->gaps, "whether the program found the image's files",
-			   GT_WHY_IT_SEES_OUR_FILES, "run it where seccomp filters are allowed");
+			   preload->launch->warning, "run it where seccomp filters are allowed");
 	if (options->captures_output ? !run_captured(preload, error)
 				     : !run_on_our_terminal(preload, counts, spool, error))
 		return false;

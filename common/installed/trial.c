@@ -145,19 +145,16 @@ GPtrArray *gt_trial_run(const struct gt_installation *installation,
 
 	unsigned plugins = options->plugins ? g_strv_length((char **)options->plugins) : 0;
 	// A plugin that hangs is ended by the agent; this limit is for one that ignores that.
-	g_auto(gt_child) child = { .command = launch.command,
-				   .environment = launch.environment,
-				   .prepare = launch.prepare,
-				   .limit_ns = options->limit_ns * (1 + plugins) };
-	if (!gt_child_run(&child, error))
+	g_auto(gt_child) child = { 0 };
+	if (!gt_launch_run(&launch, options->limit_ns * (1 + plugins), &child, error))
 		return NULL;
 	g_autoptr(GPtrArray) steps = g_ptr_array_new_with_free_func(step_free);
 	for (unsigned i = 0; i <= plugins + options->describe; i++)
 		g_ptr_array_add(steps, read_step(scratch, i, &child));
 	const struct gt_trial_step *start = steps->pdata[0];
-	if (start->end == GT_TRIAL_LOADED || !launch.sees_our_files)
+	if (start->end == GT_TRIAL_LOADED || !launch.warning)
 		return g_steal_pointer(&steps);
-	gt_fail(error, GT_ERROR_DENIED, "%s did not start, but " GT_WHY_IT_SEES_OUR_FILES,
-		installation->given);
+	gt_fail(error, GT_ERROR_DENIED, "%s did not start, but %s", installation->given,
+		launch.warning);
 	return NULL;
 }

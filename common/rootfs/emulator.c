@@ -12,6 +12,16 @@ void gt_launch_clear(struct gt_launch *launch)
 	g_strfreev(launch->environment);
 }
 
+bool gt_launch_run(const struct gt_launch *launch, int64_t limit_ns, struct gt_child *ret,
+		   GError **error)
+{
+	*ret = (struct gt_child){ .command = launch->command,
+				  .environment = launch->environment,
+				  .prepare = launch->prepare,
+				  .limit_ns = limit_ns };
+	return gt_child_run(ret, error);
+}
+
 char **gt_guest_environment(const struct gt_rootfs *root)
 {
 	static char *bare[] = { "PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin", "LANG=C.UTF-8",
@@ -138,7 +148,9 @@ bool gt_guest_launch(const struct gt_guest *guest, const char *const *words, cha
 		g_strv_builder_add(command, *words);
 	bool needs_filter = emulator && machine.class == ELFCLASS32;
 	*ret = (struct gt_launch){ g_strv_builder_end(command), g_steal_pointer(&variables),
-				   emulator ? gt_statx_disable : NULL,
-				   needs_filter && !gt_statx_can_be_disabled() };
+				   emulator ? gt_statx_disable : NULL, NULL };
+	if (needs_filter && !gt_statx_can_be_disabled())
+		ret->warning =
+			"without seccomp, qemu-user shows this machine's files to a 32-bit stat()";
 	return true;
 }

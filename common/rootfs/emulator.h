@@ -1,6 +1,7 @@
 /* Starting a program of a root file system: directly on this machine, else under qemu-user. */
 #ifndef GT_EMULATOR_H
 #define GT_EMULATOR_H
+#include "common/base/child.h"
 #include "common/elf/machine.h"
 #include "common/rootfs/rootfs.h"
 
@@ -12,18 +13,23 @@ struct gt_guest {
 	const char *libraries;
 };
 
+/** A command that is ready to start, with any emulator in front of it. */
 struct gt_launch {
-	char **command, **environment; /**< For gt_child_run() or execve(). */
-	void (*prepare)(void);	       /**< For the child to call before that; may be NULL. */
-	bool sees_our_files;	       /**< For the reason below. */
+	char **command, **environment;
+	/** Applies the statx() workaround. The child calls it before execve(), unless it is NULL.
+	 */
+	void (*prepare)(void);
+	/** NULL, or why the guest will see this machine's files in place of its own. */
+	const char *warning;
 };
-
-#define GT_WHY_IT_SEES_OUR_FILES                                                                   \
-	"without seccomp, qemu-user shows this machine's files to a 32-bit stat()"
 
 void gt_launch_clear(struct gt_launch *launch);
 typedef struct gt_launch gt_launch;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_launch, gt_launch_clear)
+
+/** Run @p launch to its end with gt_child_run(). The caller clears @p ret. */
+bool gt_launch_run(const struct gt_launch *launch, int64_t limit_ns, struct gt_child *ret,
+		   GError **error);
 
 /** What to start from: our environment on this machine, a bare one in an image. */
 char **gt_guest_environment(const struct gt_rootfs *root);
