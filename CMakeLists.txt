@@ -85,6 +85,7 @@ add_subdirectory(runtime/agent)
 add_subdirectory(symbolcheck)
 add_subdirectory(inspector)
 add_subdirectory(alignment)
+add_subdirectory(preflight)
 add_subdirectory(ui)
 
 install(FILES README.md CHANGELOG.md TYPE DOC)

@@ -113,3 +113,22 @@ void gt_board_report_conclude(struct gt_board_report *report)
 	gt_each(struct gt_defect, defect, report->defects)
 		name_files(defect);
 }
+
+GPtrArray *gt_board_report_findings(const struct gt_board_report *report, enum gt_check check)
+{
+	GPtrArray *findings = g_ptr_array_new();
+	gt_each(struct gt_defect, defect, report->defects)
+		if (!defect->is_known && (check == GT_CHECKS || defect->check == check))
+			g_ptr_array_add(findings, defect->finding);
+	return findings;
+}
+
+const char *gt_board_report_result(const struct gt_board_report *report, enum gt_check check)
+{
+	g_autoptr(GPtrArray) findings = gt_board_report_findings(report, check);
+	if (gt_findings_have(findings, GT_SEVERITY_ERROR))
+		return "fail";
+	if (gt_findings_have(findings, GT_SEVERITY_WARNING))
+		return "warn";
+	return report->covered[check] ? "pass" : NULL;
+}

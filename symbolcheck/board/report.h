@@ -60,4 +60,10 @@ void gt_board_report_set_coverage(struct gt_board_report *report, enum gt_check 
 /** Put the defects in order, and have each name its other files. */
 void gt_board_report_conclude(struct gt_board_report *report);
 
+/** The findings that the baseline does not have: of @p check, or with GT_CHECKS of all. */
+GPtrArray *gt_board_report_findings(const struct gt_board_report *report, enum gt_check check);
+
+/** "pass", "warn" or "fail"; NULL if it did not run. */
+const char *gt_board_report_result(const struct gt_board_report *report, enum gt_check check);
+
 #endif

@@ -169,3 +169,12 @@ bool gt_batch_add(struct gt_batch *batch, const char *operand, GError **error)
 		g_ptr_array_add(batch->wheels, wheel);
 	return wheel && add_all(batch, operand, wheel, "/", error);
 }
+
+GPtrArray *gt_batch_findings(const struct gt_batch *batch)
+{
+	GPtrArray *findings = g_ptr_array_new();
+	gt_each(struct gt_plugin_result, result, batch->results)
+		g_ptr_array_extend(findings, result->findings, NULL, NULL);
+	gt_findings_sort(findings);
+	return findings;
+}

@@ -27,4 +27,7 @@ gt_batch_runtime(struct gt_batch *batch, const struct gt_framework_files *wanted
  * root. */
 bool gt_batch_add(struct gt_batch *batch, const char *operand, GError **error);
 
+/** The findings of all plugins, sorted. The caller frees the array, but not its members. */
+GPtrArray *gt_batch_findings(const struct gt_batch *batch);
+
 #endif

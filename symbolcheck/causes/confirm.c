@@ -110,7 +110,7 @@ void gt_plugin_result_apply_trial(struct gt_plugin_result *result, GPtrArray *st
 		take_failure(result, step, limit_ns);
 }
 
-void gt_plugin_results_confirm(const GPtrArray *results, const struct gt_simulated_runtime *runtime,
+static void confirm_in_runtime(const GPtrArray *results, const struct gt_simulated_runtime *runtime,
 			       int64_t limit_ns, GPtrArray *gaps)
 {
 	g_autoptr(GPtrArray) chosen = g_ptr_array_new();
@@ -127,4 +127,10 @@ void gt_plugin_results_confirm(const GPtrArray *results, const struct gt_simulat
 		for (unsigned i = 0; i < chosen->len; i++)
 			gt_plugin_result_apply_trial(chosen->pdata[i], steps, i + 1, limit_ns,
 						     gaps);
+}
+
+void gt_batch_confirm(struct gt_batch *batch, int64_t limit_ns)
+{
+	gt_each(struct gt_simulated_runtime, runtime, batch->runtimes)
+		confirm_in_runtime(batch->results, runtime, limit_ns, batch->gaps);
 }

@@ -1,11 +1,10 @@
 /* Really loading plugins, in a child, and correcting their verdicts by what happens. */
 #ifndef GT_CONFIRM_H
 #define GT_CONFIRM_H
-#include "symbolcheck/causes/plugin.h"
+#include "symbolcheck/causes/batch.h"
 
-/** Those of @p results that are for @p runtime, each alone. What was not tried goes in @p gaps. */
-void gt_plugin_results_confirm(const GPtrArray *results, const struct gt_simulated_runtime *runtime,
-			       int64_t limit_ns, GPtrArray *gaps);
+/** Load each plugin alone into its runtime. What could not be tried becomes a gap of the batch. */
+void gt_batch_confirm(struct gt_batch *batch, int64_t limit_ns);
 
 /* Its two halves, for a trial of the caller's own. */
 

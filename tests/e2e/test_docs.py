@@ -82,10 +82,10 @@ def test_the_layer_check_sees_an_arrow_that_points_up():
 
 
 def test_every_finding_of_boardcheck_has_an_entry():
-    paths = [*(ROOT / "symbolcheck/board").glob("*.c"), *(ROOT / "ui/boardcheck").glob("*.c")]
+    paths = [*(ROOT / "symbolcheck/board").glob("*.c"), *(ROOT / "preflight").glob("*.c")]
     ids = set(
         re.findall(
-            r'"([a-z]+(?:-[a-z]+)+)"(?=,\s+(?:GT_SEV|is_|doubt|against|\*plugin)|;)',
+            r'"([a-z]+(?:-[a-z]+)+)"(?=,\s+(?:GT_SEV|is_|severity_if|against|\*plugin)|;)',
             "".join(path.read_text() for path in paths),
         )
     )

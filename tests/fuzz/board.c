@@ -1,6 +1,6 @@
 /* boardcheck's two JSON files: the input is tried as a profile and as a baseline. */
+#include "preflight/baseline.h"
 #include "tests/fuzz/fuzz.h"
-#include "ui/boardcheck/report.h"
 
 static bool read_profile(const char *path)
 {
@@ -20,8 +20,8 @@ static bool read_baseline(const char *path)
 	json_t *baseline = gt_baseline_read(path, &error);
 	if (!accepted(baseline, &error))
 		return false;
-	g_autoptr(gt_board_report) preflight = gt_board_report_new(NULL, NULL);
-	gt_baseline_apply(baseline, preflight);
+	g_autoptr(gt_board_report) report = gt_board_report_new(NULL, NULL);
+	gt_baseline_apply(baseline, report);
 	json_decref(baseline);
 	return true;
 }

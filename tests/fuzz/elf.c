@@ -29,9 +29,9 @@ static void check_for_board(const struct gt_loaded_dso *file, struct gt_rootfs *
 {
 	const char *name = file->object->machine.processor == EM_ARM ? "rpi-zero" : "rpi4";
 	g_autoptr(gt_board) board = gt_board_open(name, NULL);
-	g_autoptr(gt_board_report) preflight = gt_board_report_new(board, root);
-	gt_board_check_code(preflight, file);
-	gt_board_report_conclude(preflight);
+	g_autoptr(gt_board_report) report = gt_board_report_new(board, root);
+	gt_board_check_code(report, file);
+	gt_board_report_conclude(report);
 }
 
 bool fuzz(struct input input)

@@ -1,1 +1,1 @@
-gt_program(boardcheck gt_board gt_kernels gt_alignment_run)
+gt_program(boardcheck gt_preflight)

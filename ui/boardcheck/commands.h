@@ -2,6 +2,6 @@
 #define GT_BOARDCHECK_COMMANDS_H
 #include "ui/cli/cli.h"
 
-extern const struct gt_command gt_command_preflight, gt_command_profile;
+extern const struct gt_command gt_command_check_image, gt_command_profile;
 
 #endif

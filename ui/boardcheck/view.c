@@ -1,48 +1,32 @@
-#include "ui/boardcheck/report.h"
+#include "ui/boardcheck/view.h"
+
+#include "preflight/baseline.h"
 
 enum {
 	FINDINGS_SHOWN = 20,
 	GAPS_SHOWN = 10,
 };
 
-GPtrArray *gt_board_report_findings(const struct gt_board_report *preflight, enum gt_check check)
-{
-	GPtrArray *findings = g_ptr_array_new();
-	gt_each(struct gt_defect, defect, preflight->defects)
-		if (!defect->is_known && (check == GT_CHECKS || defect->check == check))
-			g_ptr_array_add(findings, defect->finding);
-	return findings;
-}
+_Static_assert((int)GT_BASELINE_VERSION == GT_REPORT_VERSION, "a JSON report serves as a baseline");
 
-const char *gt_board_report_result(const struct gt_board_report *preflight, enum gt_check check)
-{
-	g_autoptr(GPtrArray) findings = gt_board_report_findings(preflight, check);
-	if (gt_findings_have(findings, GT_SEVERITY_ERROR))
-		return "fail";
-	if (gt_findings_have(findings, GT_SEVERITY_WARNING))
-		return "warn";
-	return preflight->covered[check] ? "pass" : NULL;
-}
-
-static void put_answer(struct gt_page *page, const struct gt_board_report *preflight,
+static void put_answer(struct gt_page *page, const struct gt_board_report *report,
 		       const GPtrArray *findings)
 {
-	unsigned counts[GT_SEVERITY_NOTE + 1] = { 0 },
-					   known = preflight->defects->len - findings->len;
+	unsigned counts[GT_SEVERITY_NOTE + 1] = { 0 }, known = report->defects->len - findings->len;
 	gt_each(struct gt_finding, finding, findings)
 		counts[finding->severity]++;
-	const struct gt_board *board = preflight->board;
+	const struct gt_board *board = report->board;
 	unsigned errors = counts[GT_SEVERITY_ERROR], warnings = counts[GT_SEVERITY_WARNING];
 	gt_page_put(page,
-		    errors		   ? GT_RED
-		    : preflight->gaps->len ? GT_YELLOW
-					   : GT_GREEN,
+		    errors		? GT_RED
+		    : report->gaps->len ? GT_YELLOW
+					: GT_GREEN,
 		    "%s:",
-		    errors		   ? "FAIL"
-		    : preflight->gaps->len ? "INCOMPLETE"
-					   : "PASS");
+		    errors		? "FAIL"
+		    : report->gaps->len ? "INCOMPLETE"
+					: "PASS");
 	gt_page_put(page, GT_PLAIN, " %s has %u%s error%s and %u warning%s on %s",
-		    preflight->root->image ? preflight->root->image : "This system", errors,
+		    report->root->image ? report->root->image : "This system", errors,
 		    known ? " new" : "", errors == 1 ? "" : "s", warnings, warnings == 1 ? "" : "s",
 		    board->name);
 	if (*board->description)
@@ -53,11 +37,11 @@ static void put_answer(struct gt_page *page, const struct gt_board_report *prefl
 	gt_page_end_line(page);
 }
 
-static void put_table(struct gt_page *page, const struct gt_board_report *preflight)
+static void put_table(struct gt_page *page, const struct gt_board_report *report)
 {
 	for (enum gt_check check = 0; check < GT_CHECKS; check++) {
-		const char *result = gt_board_report_result(preflight, check),
-			   *covered = preflight->covered[check];
+		const char *result = gt_board_report_result(report, check),
+			   *covered = report->covered[check];
 		if (!result)
 			continue;
 		gt_page_put(page,
@@ -70,12 +54,12 @@ static void put_table(struct gt_page *page, const struct gt_board_report *prefli
 	}
 }
 
-void gt_view_board_report(struct gt_page *page, const struct gt_board_report *preflight)
+void gt_view_board_report(struct gt_page *page, const struct gt_board_report *report)
 {
-	g_autoptr(GPtrArray) findings = gt_board_report_findings(preflight, GT_CHECKS);
-	put_answer(page, preflight, findings);
+	g_autoptr(GPtrArray) findings = gt_board_report_findings(report, GT_CHECKS);
+	put_answer(page, report, findings);
 	gt_page_end_line(page);
-	put_table(page, preflight);
+	put_table(page, report);
 	unsigned total = findings->len;
 	g_ptr_array_set_size(findings, (int)MIN(total, FINDINGS_SHOWN));
 	gt_each(struct gt_finding, finding, findings) {
@@ -85,32 +69,31 @@ void gt_view_board_report(struct gt_page *page, const struct gt_board_report *pr
 	if (total > findings->len)
 		gt_page_line(page, GT_DIM, "%u more findings are in --json.",
 			     total - findings->len);
-	gt_report_gaps(page, preflight->gaps, GAPS_SHOWN);
+	gt_report_gaps(page, report->gaps, GAPS_SHOWN);
 	gt_report_advice(page, findings);
 }
 
-json_t *gt_view_board_report_json(const struct gt_board_report *preflight)
+json_t *gt_view_board_report_json(const struct gt_board_report *report)
 {
-	json_t *report = gt_report_json(GT_BOARD_REPORT_FORMAT, NULL, preflight->gaps),
+	json_t *document = gt_report_json(GT_BOARD_REPORT_FORMAT, NULL, report->gaps),
 	       *checks = json_array();
-	gt_each(struct gt_defect, defect, preflight->defects) {
+	gt_each(struct gt_defect, defect, report->defects) {
 		json_t *finding = gt_report_finding_json(defect->finding);
 		json_object_update_new(finding, json_pack("{ss so so sb}", "check",
 							  gt_check_names[defect->check], "subject",
 							  gt_json_text(defect->subject), "files",
 							  gt_report_texts_json(defect->files),
 							  "known", defect->is_known));
-		json_array_append_new(json_object_get(report, "findings"), finding);
+		json_array_append_new(json_object_get(document, "findings"), finding);
 	}
 	for (enum gt_check check = 0; check < GT_CHECKS; check++)
-		if (gt_board_report_result(preflight, check))
+		if (gt_board_report_result(report, check))
 			json_array_append_new(
-				checks,
-				json_pack("{ss ss so*}", "name", gt_check_names[check], "result",
-					  gt_board_report_result(preflight, check), "covered",
-					  gt_json_text(preflight->covered[check])));
-	gt_json_put(report, "image", gt_json_text(preflight->root->image));
-	gt_json_put(report, "board", json_incref(preflight->board->document));
-	gt_json_put(report, "checks", checks);
-	return report;
+				checks, json_pack("{ss ss so*}", "name", gt_check_names[check],
+						  "result", gt_board_report_result(report, check),
+						  "covered", gt_json_text(report->covered[check])));
+	gt_json_put(document, "image", gt_json_text(report->root->image));
+	gt_json_put(document, "board", json_incref(report->board->document));
+	gt_json_put(document, "checks", checks);
+	return document;
 }

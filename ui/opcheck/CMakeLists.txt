@@ -1,1 +1,1 @@
-gt_program(opcheck gt_causes gt_kernels)
+gt_program(opcheck gt_preflight)

@@ -60,14 +60,9 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	if (!batch->results->len)
 		return GT_EXIT_CANNOT_INSPECT;
 	if (load)
-		gt_each(struct gt_simulated_runtime, runtime, batch->runtimes)
-			gt_plugin_results_confirm(batch->results, runtime, choice.limit_ns,
-						  batch->gaps);
+		gt_batch_confirm(batch, choice.limit_ns);
 
-	g_autoptr(GPtrArray) findings = g_ptr_array_new();
-	gt_each(struct gt_plugin_result, result, batch->results)
-		g_ptr_array_extend(findings, result->findings, NULL, NULL);
-	gt_findings_sort(findings);
+	g_autoptr(GPtrArray) findings = gt_batch_findings(batch);
 	enum gt_exit status = gt_report_exit(findings, batch->gaps->len, ci.strict);
 	if (!all_read && status != GT_EXIT_PROBLEM)
 		status = GT_EXIT_CANNOT_INSPECT;

@@ -1,4 +1,4 @@
-#include "ui/opcheck/registered.h"
+#include "preflight/registered.h"
 #include "ui/opcheck/view.h"
 
 static json_t *fingerprint_json(const struct gt_fingerprint *fingerprint)
@@ -23,6 +23,21 @@ static json_t *runtime_json(const struct gt_simulated_runtime *runtime)
 			 "fingerprint", fingerprint_json(&runtime->fingerprint));
 }
 
+static json_t *registered_json(const struct gt_plugin_result *result)
+{
+	g_autoptr(gt_registered) registered = gt_registered_new(result);
+	if (!registered)
+		return NULL;
+	json_t *kernels = json_array();
+	for (unsigned i = 0; i < registered->kernels->len; i++)
+		json_array_append_new(
+			kernels,
+			json_pack("{so so}", "op", gt_json_text(registered->kernel_ops->pdata[i]),
+				  "kernel", gt_json_text(registered->kernels->pdata[i])));
+	return json_pack("{so so}", "ops", gt_report_texts_json(registered->ops), "kernels",
+			 kernels);
+}
+
 static json_t *result_json(const struct gt_plugin_result *result)
 {
 	json_t *findings = json_array();
@@ -32,7 +47,7 @@ static json_t *result_json(const struct gt_plugin_result *result)
 			 result->loads, "tried", result->after != NULL, "unresolved",
 			 gt_report_texts_json(result->unresolved), "findings", findings,
 			 "fingerprint", fingerprint_json(&result->fingerprint), "runtime",
-			 runtime_json(result->runtime), "registered", gt_registered_json(result));
+			 runtime_json(result->runtime), "registered", registered_json(result));
 }
 
 json_t *gt_view_batch_json(const struct gt_batch *batch, const GPtrArray *findings)

@@ -1,5 +1,5 @@
 #include "common/base/text.h"
-#include "ui/opcheck/registered.h"
+#include "preflight/registered.h"
 #include "ui/opcheck/view.h"
 
 enum {
@@ -35,22 +35,16 @@ static void put_fingerprints(struct gt_page *page, const struct gt_plugin_result
 
 static void put_registered(struct gt_page *page, const struct gt_plugin_result *result)
 {
-	g_autoptr(json_t) registered = gt_registered_json(result);
+	g_autoptr(gt_registered) registered = gt_registered_new(result);
 	if (!registered)
 		return;
-	json_t *ops = json_object_get(registered, "ops"),
-	       *kernels = json_object_get(registered, "kernels");
-	g_autoptr(GPtrArray) names = g_ptr_array_new();
-	for (size_t i = 0; i < json_array_size(ops); i++)
-		g_ptr_array_add(names, (char *)json_string_value(json_array_get(ops, i)));
-	g_autofree char *list = gt_text_list(names, NAMES_SHOWN);
-	gt_page_line(page, GT_PLAIN, "  New ops: %s", names->len ? list : "none");
-	size_t count = json_array_size(kernels);
-	for (size_t i = 0; i < MIN(count, NAMES_SHOWN); i++) {
-		const char *op, *kernel;
-		json_unpack(json_array_get(kernels, i), "{ss ss}", "op", &op, "kernel", &kernel);
-		gt_page_line(page, GT_PLAIN, "  New kernel: %s on %s", op, kernel);
-	}
+	g_autofree char *list = gt_text_list(registered->ops, NAMES_SHOWN);
+	gt_page_line(page, GT_PLAIN, "  New ops: %s", registered->ops->len ? list : "none");
+	size_t count = registered->kernels->len;
+	for (size_t i = 0; i < MIN(count, NAMES_SHOWN); i++)
+		gt_page_line(page, GT_PLAIN, "  New kernel: %s on %s",
+			     (char *)registered->kernel_ops->pdata[i],
+			     (char *)registered->kernels->pdata[i]);
 	if (count > NAMES_SHOWN)
 		gt_page_line(page, GT_DIM, "  %zu more kernels are in --json.",
 			     count - NAMES_SHOWN);

@@ -2,18 +2,18 @@
 #include <inttypes.h>
 
 #include "common/base/text.h"
+#include "preflight/steps.h"
 #include "symbolcheck/board/features.h"
-#include "ui/boardcheck/job.h"
-#include "ui/cli/status_line.h"
 
-struct gt_finding *gt_job_explain_illegal(const struct gt_job *job, const struct gt_site *site)
+struct gt_finding *gt_preflight_explain_illegal(const struct gt_preflight *preflight,
+						const struct gt_site *site)
 {
 	static const struct gt_feature *(*const look_up[])(uint32_t) = {
 		[GT_ISA_ARM] = gt_feature_of_arm,
 		[GT_ISA_THUMB] = gt_feature_of_thumb,
 		[GT_ISA_A64] = gt_feature_of_a64,
 	};
-	const struct gt_board *board = job->preflight->board;
+	const struct gt_board *board = preflight->report->board;
 	const struct gt_place *place = gt_site_place(site);
 	const char *module =
 		place && place->module ? gt_text_basename(place->module) : "generated code";
@@ -48,9 +48,9 @@ struct gt_finding *gt_job_explain_illegal(const struct gt_job *job, const struct
 	return finding;
 }
 
-struct gt_finding *gt_job_find_illegal(struct gt_job *job, const char *plugin)
+struct gt_finding *gt_preflight_find_illegal(struct gt_preflight *preflight, const char *plugin)
 {
-	const struct gt_installation *installation = job->runtime->installation;
+	const struct gt_installation *installation = preflight->runtime->installation;
 	g_auto(GStrv) environment = g_strdupv(installation->environment);
 	g_autofree char *code = g_strdup_printf(
 		"import ctypes, sys, %s\n[ctypes.CDLL(path) for path in sys.argv[1:]]",
@@ -63,8 +63,9 @@ struct gt_finding *gt_job_find_illegal(struct gt_job *job, const char *plugin)
 			g_strjoin(":", library ? library->path : "", plugin, NULL);
 		environment = g_environ_setenv(environment, "LD_PRELOAD", preload, TRUE);
 	}
-	gt_status_line_show("Looking for the illegal instruction");
-	g_autoptr(gt_survey) survey =
-		gt_job_survey(job, installation->is_python ? python : native, environment, NULL);
-	return survey && survey->illegal ? gt_job_explain_illegal(job, survey->illegal) : NULL;
+	preflight->options->on_step("Looking for the illegal instruction");
+	g_autoptr(gt_survey) survey = gt_preflight_run_in_image(
+		preflight, installation->is_python ? python : native, environment, NULL);
+	return survey && survey->illegal ? gt_preflight_explain_illegal(preflight, survey->illegal)
+					 : NULL;
 }

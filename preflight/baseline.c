@@ -1,5 +1,6 @@
+#include "preflight/baseline.h"
+
 #include "common/base/paste.h"
-#include "ui/boardcheck/report.h"
 
 json_t *gt_baseline_read(const char *path, GError **error)
 {
@@ -12,7 +13,7 @@ json_t *gt_baseline_read(const char *path, GError **error)
 	if (g_strcmp0(format, GT_BOARD_REPORT_FORMAT) != 0 ||
 	    !json_is_array(json_object_get(report, "findings")))
 		gt_fail(error, GT_ERROR_FORMAT, "%s is not what `boardcheck --json` prints", path);
-	else if (version != GT_REPORT_VERSION)
+	else if (version != GT_BASELINE_VERSION)
 		gt_fail(error, GT_ERROR_FORMAT,
 			"%s is of version %d, which this program cannot read", path, version);
 	else
@@ -27,7 +28,7 @@ static char *key_of(const char *id, const char *subject, const char *path, const
 	return g_utf8_make_valid(key, -1);
 }
 
-void gt_baseline_apply(const json_t *baseline, struct gt_board_report *preflight)
+void gt_baseline_apply(const json_t *baseline, struct gt_board_report *report)
 {
 	g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	size_t i, j;
@@ -40,9 +41,9 @@ void gt_baseline_apply(const json_t *baseline, struct gt_board_report *preflight
 				g_hash_table_add(known, key_of(id, subject, json_string_value(file),
 							       severity));
 	}
-	gt_each(struct gt_defect, defect, preflight->defects) {
+	gt_each(struct gt_defect, defect, report->defects) {
 		unsigned old = 0;
-		const char *newcomer = NULL;
+		const char *new_file = NULL;
 		gt_each(char, path, defect->files) {
 			g_autofree char *same = key_of(defect->finding->id, defect->subject, path,
 						       gt_severity_name(defect->finding->severity));
@@ -51,12 +52,12 @@ void gt_baseline_apply(const json_t *baseline, struct gt_board_report *preflight
 			bool is_old = g_hash_table_contains(known, same) ||
 				      g_hash_table_contains(known, worse);
 			old += is_old;
-			newcomer = is_old || newcomer ? newcomer : path;
+			new_file = is_old || new_file ? new_file : path;
 		}
-		defect->is_known = !newcomer;
-		if (newcomer && old)
+		defect->is_known = !new_file;
+		if (new_file && old)
 			gt_finding_add_evidence(defect->finding,
 						"The baseline has this cause, but not for %s.",
-						newcomer);
+						new_file);
 	}
 }

@@ -7,14 +7,14 @@
 #include "alignment/selftest.h"
 #include "common/base/text.h"
 #include "common/process/denial.h"
-#include "ui/boardcheck/job.h"
+#include "preflight/steps.h"
 
-static void check_alignment(struct gt_board_report *preflight)
+static void check_alignment(struct gt_board_report *report)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GArray) probes = gt_selftest(&error);
 	if (!probes) {
-		gt_gap_add(preflight->gaps, "what unaligned accesses do here", error->message,
+		gt_gap_add(report->gaps, "what unaligned accesses do here", error->message,
 			   "Run `aligntrap selftest`.");
 		return;
 	}
@@ -25,7 +25,7 @@ static void check_alignment(struct gt_board_report *preflight)
 			gt_text_add_once(fatal, probe->kind);
 		if (probe->result == GT_PROBE_WRONG)
 			gt_board_report_add(
-				preflight, GT_CHECK_ALIGNMENT, "", "/proc/cpu/alignment",
+				report, GT_CHECK_ALIGNMENT, "", "/proc/cpu/alignment",
 				gt_finding_printf(
 					"unaligned-access-wrong", GT_SEVERITY_WARNING,
 					g_strdup("Run `echo 2 > /proc/cpu/alignment` at boot."),
@@ -34,13 +34,13 @@ static void check_alignment(struct gt_board_report *preflight)
 					probe->instruction));
 	}
 	g_autofree char *list = gt_text_list(fatal, fatal->len);
-	gt_board_report_set_coverage(preflight, GT_CHECK_ALIGNMENT, "self-test: %s%s",
+	gt_board_report_set_coverage(report, GT_CHECK_ALIGNMENT, "self-test: %s%s",
 				     fatal->len ? "these trap: " : "nothing traps",
 				     fatal->len ? list : "");
 }
 
 /* Yama lets a parent trace what others may not, so one child tries it on another. */
-static void check_attach(struct gt_board_report *preflight)
+static void check_attach(struct gt_board_report *report)
 {
 	pid_t target = fork();
 	if (target == 0) {
@@ -52,10 +52,10 @@ static void check_attach(struct gt_board_report *preflight)
 		_exit(ptrace(PTRACE_SEIZE, target, NULL, NULL) != 0);
 	int status = -1;
 	if (tracer > 0 && waitpid(tracer, &status, 0) == tracer)
-		gt_board_report_set_coverage(preflight, GT_CHECK_ATTACH,
+		gt_board_report_set_coverage(report, GT_CHECK_ATTACH,
 					     "graphtop, to a process of this user");
 	else
-		gt_gap_add(preflight->gaps, "whether graphtop can attach",
+		gt_gap_add(report->gaps, "whether graphtop can attach",
 			   "no process could be started", "Try again.");
 	if (status > 0) {
 		struct gt_access access;
@@ -68,15 +68,15 @@ static void check_attach(struct gt_board_report *preflight)
 				 "which needs none."),
 			"graphtop could not attach to a hung job here.");
 		gt_finding_add_evidence(finding, "%s", error->message);
-		gt_board_report_add(preflight, GT_CHECK_ATTACH, "",
+		gt_board_report_add(report, GT_CHECK_ATTACH, "",
 				    "/proc/sys/kernel/yama/ptrace_scope", finding);
 	}
 	if (target > 0 && kill(target, SIGKILL) == 0)
 		waitpid(target, NULL, 0);
 }
 
-void gt_job_check_device(struct gt_job *job)
+void gt_preflight_check_device(struct gt_preflight *preflight)
 {
-	check_alignment(job->preflight);
-	check_attach(job->preflight);
+	check_alignment(preflight->report);
+	check_attach(preflight->report);
 }

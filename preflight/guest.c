@@ -1,0 +1,31 @@
+/* Running a program of the image on an emulation of the board's processor. */
+#include "alignment/run/run.h"
+#include "preflight/steps.h"
+
+unsigned gt_preflight_page_size(const struct gt_preflight *preflight)
+{
+	int size = preflight->report->board->page_size;
+	return size > 4096 ? (unsigned)size : 0;
+}
+
+struct gt_survey *gt_preflight_run_in_image(struct gt_preflight *preflight, char **words,
+					    char **environment, GError **error)
+{
+	const struct gt_trap_options options = { .limit_ns = preflight->options->limit_ns,
+						 .captures_output = true };
+	struct gt_rootfs *root = preflight->report->root;
+	g_autofree char *program = gt_guest_find_program(root, *words, environment);
+	g_autoptr(gt_dso) object = gt_system_open(preflight->batch->system, root,
+						  program ? program : *words, false, error);
+	if (!object)
+		return NULL;
+	const struct gt_guest guest = { root,
+					gt_board_cpu(preflight->report->board, &object->machine),
+					gt_preflight_page_size(preflight), NULL };
+	if (!guest.cpu) {
+		gt_fail(error, GT_ERROR_FORMAT, "%s is for %s", program,
+			gt_machine_name(&object->machine));
+		return NULL;
+	}
+	return gt_survey_guest(&guest, (const char *const *)words, environment, &options, error);
+}

@@ -1,0 +1,41 @@
+/* The steps of a preflight. Each adds what it finds to the preflight's report. */
+#ifndef GT_PREFLIGHT_STEPS_H
+#define GT_PREFLIGHT_STEPS_H
+#include "alignment/survey.h"
+#include "inspector/kernels/registry.h"
+#include "preflight/preflight.h"
+#include "symbolcheck/causes/batch.h"
+
+/** Read the models and the saved registry. */
+bool gt_preflight_read_models(struct gt_preflight *preflight, GError **error);
+
+/** @p dumped is the registry of the runtime that was started, or NULL. */
+bool gt_preflight_check_models(struct gt_preflight *preflight, const struct gt_registry *dumped,
+			       GError **error);
+
+/** Find the runtime and predict whether each plugin will load, without running anything. */
+void gt_preflight_find_runtime(struct gt_preflight *preflight);
+
+/** Start the runtime if that was asked for, then report on the plugins and the models. */
+bool gt_preflight_check_runtime(struct gt_preflight *preflight, GError **error);
+
+void gt_preflight_run_smoke_commands(struct gt_preflight *preflight);
+
+/** Run the checks that only the board itself can answer. */
+void gt_preflight_check_device(struct gt_preflight *preflight);
+
+/** Run the command @p words in the image, with aligntrap's handler watching it. */
+struct gt_survey *gt_preflight_run_in_image(struct gt_preflight *preflight, char **words,
+					    char **environment, GError **error);
+
+/** The page size to give qemu-user. It is 0 for 4 KiB, which QEMU emulates best by default. */
+unsigned gt_preflight_page_size(const struct gt_preflight *preflight);
+
+/** A finding that names the illegal instruction at @p site, and the feature that it needs. */
+struct gt_finding *gt_preflight_explain_illegal(const struct gt_preflight *preflight,
+						const struct gt_site *site);
+
+/** Start the runtime and open @p plugin, which may be NULL, to see which instruction is illegal. */
+struct gt_finding *gt_preflight_find_illegal(struct gt_preflight *preflight, const char *plugin);
+
+#endif
