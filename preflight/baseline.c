@@ -21,7 +21,7 @@ json_t *gt_baseline_read(const char *path, GError **error)
 	return NULL;
 }
 
-/* As JSON has them, where bad UTF-8 is repaired. */
+/* Bad UTF-8 is repaired as it is in JSON, so that keys match those from the baseline. */
 static char *key_of(const char *id, const char *subject, const char *path, const char *severity)
 {
 	g_autofree char *key = g_strjoin("\n", id, subject, path, severity, NULL);

@@ -39,7 +39,7 @@ static void check_alignment(struct gt_board_report *report)
 				     fatal->len ? list : "");
 }
 
-/* Yama lets a parent trace what others may not, so one child tries it on another. */
+/* Yama lets a parent trace what others may not, so one child tries to attach to its sibling. */
 static void check_attach(struct gt_board_report *report)
 {
 	pid_t target = fork();

@@ -1,4 +1,4 @@
-/* The models, against a saved registry or that of the image's runtime. */
+/* Checking the models against a saved registry, or against that of the image's runtime. */
 #include "inspector/kernels/check.h"
 #include "preflight/steps.h"
 

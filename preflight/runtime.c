@@ -1,4 +1,4 @@
-/* The runtime and its plugins: by their files, and with --run by starting it. */
+/* Checking the runtime and its plugins by their files, and with --run by starting it. */
 #include <signal.h>
 
 #include "common/base/child.h"
@@ -80,7 +80,10 @@ static void apply_trial(struct gt_preflight *preflight, const GPtrArray *chosen,
 	}
 }
 
-/* One start serves all, since under emulation it takes minutes. Returns the registry, or NULL. */
+/*
+ * The runtime starts once for all plugins and models, since that takes minutes under emulation.
+ * Returns its registry, or NULL.
+ */
 static struct gt_registry *start_runtime(struct gt_preflight *preflight)
 {
 	struct gt_board_report *report = preflight->report;

@@ -37,7 +37,7 @@ static struct gt_finding *explain_end(const struct gt_preflight *preflight, cons
 	return finding;
 }
 
-/* Reports call the command line by @p command, which has no secrets. */
+/* @p command is @p line with its secrets masked, for reports. Returns false if it was not tried. */
 static bool run_command(struct gt_preflight *preflight, const char *line, const char *command)
 {
 	struct gt_board_report *report = preflight->report;

@@ -13,9 +13,9 @@
 enum gt_agent_order {
 	GT_AGENT_IMPORT = 'i',	    /**< Python statements to run. */
 	GT_AGENT_OPEN = 'o',	    /**< A library of the runtime. */
-	GT_AGENT_OPEN_GLOBAL = 'g', /**< The same, with RTLD_GLOBAL. */
+	GT_AGENT_OPEN_GLOBAL = 'g', /**< A library to open with RTLD_GLOBAL. */
 	GT_AGENT_FIND = 'f',	    /**< A library that may hold the C API, if it is loaded. */
-	GT_AGENT_READY = 'r',	    /**< The runtime is up; the seconds that a plugin may take. */
+	GT_AGENT_READY = 'r',	    /**< The start is done. Gives the seconds for each plugin. */
 	GT_AGENT_LOAD = 'l',	    /**< A plugin. */
 	GT_AGENT_LOAD_ALONE = 'a',  /**< A plugin, in a copy of the process. */
 	GT_AGENT_DESCRIBE = 'd',    /**< Open a session, and write facts. Counts as a plugin. */
@@ -30,8 +30,8 @@ enum gt_agent_order {
 #define GT_AGENT_LOG "log"	   /**< What that copy printed. */
 
 #define GT_FACT_VERSION "version"
-#define GT_FACT_DEVICE "device" /**< Once for each: its full name. */
-#define GT_FACT_ONEDNN "onednn" /**< 1 or 0, as is the next. */
+#define GT_FACT_DEVICE "device" /**< Its full name; one line for each device. */
+#define GT_FACT_ONEDNN "onednn" /**< This and the next are 1 or 0. */
 #define GT_FACT_IGNORES_UNKNOWN_ATTRS "ignores-unknown-attrs"
 
 #endif

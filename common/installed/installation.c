@@ -111,7 +111,7 @@ static bool take_python(struct gt_installation *installation, const char *python
 	return take_from_sites(installation, sites, wanted);
 }
 
-/* A program that links the library is taken for granted, so its symbols are global. */
+/* We assume that some program links the library, so its symbols are global. */
 static void take_library(struct gt_installation *installation, const char *path)
 {
 	g_autofree char *real = gt_rootfs_resolve(installation->root, path);

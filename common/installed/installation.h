@@ -1,4 +1,4 @@
-/* A runtime that hosts plugins: finding its files, without running it. */
+/* An installed runtime that loads plugins: finding its files, without running it. */
 #ifndef GT_INSTALLED_INSTALLATION_H
 #define GT_INSTALLED_INSTALLATION_H
 #include "common/installed/framework_files.h"
@@ -13,7 +13,7 @@ struct gt_installation {
 	char *given;			/**< As the user named it. */
 	struct gt_rootfs *root;		/**< Where it runs. Borrowed. */
 	struct gt_rootfs *package_root; /**< Holds `package` and `libraries`: `root`, or a wheel. */
-	char **environment;		/**< All that it starts with. */
+	char **environment;		/**< Its whole environment. */
 	char *program;			/**< NULL for a wheel or a bare library. */
 	bool is_python;
 	const struct gt_framework_files *framework; /**< NULL for any other program. */

@@ -3,7 +3,7 @@
 #define GT_INSTALLED_PYTHON_H
 #include "common/rootfs/rootfs.h"
 
-/** The directories on its sys.path that may hold packages, in order. */
+/** The directories on the sys.path of @p python that may hold packages, in order. */
 GPtrArray *gt_python_env_sites(const struct gt_rootfs *root, const char *python,
 			       char **environment);
 
@@ -11,7 +11,7 @@ GPtrArray *gt_python_env_sites(const struct gt_rootfs *root, const char *python,
 char *gt_python_env_in_prefix(const struct gt_rootfs *root, const char *prefix);
 char *gt_python_env_of_site(const struct gt_rootfs *root, const char *site);
 
-/** The interpreter that a wrapper script on this machine starts. It has to be asked. */
+/** Run a wrapper script on this machine, to learn which interpreter it starts. */
 char *gt_python_env_behind_script(const char *script, char **environment, GError **error);
 
 /** The metadata directory in @p site of a distribution whose name matches a glob; or NULL. */

@@ -8,7 +8,7 @@
 #include "common/installed/agent.h"
 #include "common/rootfs/emulator.h"
 
-/* The agent takes the place of main(), so any dynamic program can stand in for a library's. */
+/* The agent replaces main(), so any dynamic program will do when the runtime is only a library. */
 #define ANY_PROGRAM "/usr/bin/env"
 
 static void step_free(void *data)
@@ -144,7 +144,7 @@ GPtrArray *gt_trial_run(const struct gt_installation *installation,
 		return NULL;
 
 	unsigned plugins = options->plugins ? g_strv_length((char **)options->plugins) : 0;
-	// A plugin that hangs is ended by the agent; this limit is for one that ignores that.
+	// The agent ends a plugin that hangs. Our own limit is for one that ignores its alarm.
 	g_auto(gt_child) child = { 0 };
 	if (!gt_launch_run(&launch, options->limit_ns * (1 + plugins), &child, error))
 		return NULL;

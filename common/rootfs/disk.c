@@ -117,7 +117,7 @@ bool gt_disk_unpack(const char *path, unsigned partition, struct gt_tree *tree, 
 	gt_autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
 	struct gt_volume disk = whole(tree->root.image, path, fd);
 	g_autofree char *table = probed(&disk, "PTTYPE"), *type = probed(&disk, "TYPE");
-	// FAT's boot sector ends as a partition table does.
+	// A FAT boot sector looks like a partition table, so a detected file system wins.
 	if (!table || type)
 		return partition
 			       ? gt_fail(error, GT_ERROR_FORMAT, "%s has no partitions", disk.name)

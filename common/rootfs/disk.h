@@ -6,7 +6,7 @@
 /** Whether @p path holds a file system or a partition table of any kind. */
 bool gt_disk_is_recognized(const char *path);
 
-/** Unpack its file system: that of partition number @p partition, or with 0 the only root. */
+/** Unpack the file system in partition number @p partition; with 0, the only root file system. */
 bool gt_disk_unpack(const char *path, unsigned partition, struct gt_tree *tree, GError **error);
 
 #endif

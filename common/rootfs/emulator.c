@@ -98,7 +98,7 @@ static void add_emulator(GStrvBuilder *command, const struct gt_guest *guest, ch
 		g_strv_builder_add(command, "-p");
 		g_strv_builder_add(command, size);
 	}
-	// These are for the guest's loader, not for the emulator's own.
+	// LD_ variables are meant for the guest's loader, and must not affect the emulator's own.
 	g_auto(GStrv) all = g_strdupv(*environment);
 	for (char **variable = all; *variable; variable++)
 		if (g_str_has_prefix(*variable, "LD_")) {

@@ -9,7 +9,10 @@ struct gt_guest {
 	struct gt_rootfs *root;
 	const char *cpu;    /**< A QEMU model, or NULL for its default. */
 	unsigned page_size; /**< 0 for the default. */
-	/** If the root is this machine: emulate even a native program, with the libraries here. */
+	/**
+	 * If set while `root` is this machine, even a native program is emulated, with its
+	 * libraries taken from this directory.
+	 */
 	const char *libraries;
 };
 
@@ -31,10 +34,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_launch, gt_launch_clear)
 bool gt_launch_run(const struct gt_launch *launch, int64_t limit_ns, struct gt_child *ret,
 		   GError **error);
 
-/** What to start from: our environment on this machine, a bare one in an image. */
+/** The default environment: our own on this machine, and a minimal one in an image. */
 char **gt_guest_environment(const struct gt_rootfs *root);
 
-/** The same, with @p settings, which are NAME=VALUE and may be NULL. */
+/** The default environment plus @p settings, which are NAME=VALUE and may be NULL. */
 char **gt_guest_environment_with(const struct gt_rootfs *root, char **settings);
 
 /** The path in @p root of a program that is named by a path or found on PATH; NULL if none. */

@@ -18,15 +18,15 @@ struct copy {
 	const struct gt_volume *volume;
 	ext2_filsys system;
 	struct gt_tree *tree;
-	GQueue waiting;	   /**< Of entries. A queue, because directories may nest without end. */
-	GHashTable *paths; /**< By inode: of directories, and of files with several links. */
+	GQueue waiting;	   /**< Entries to copy. Recursion could overflow on a deep tree. */
+	GHashTable *paths; /**< The first path of each directory or hard-linked file, by inode. */
 	const char *directory;
 	char *chunk;
 };
 
 static errcode_t open_system(const struct gt_volume *volume, ext2_filsys *ret)
 {
-	// By descriptor, since a "?" in a path would start libext2fs's options.
+	// The volume is opened by descriptor, since libext2fs takes a "?" in a path for options.
 	g_autofree char *descriptor = g_strdup_printf("%d", dup(volume->fd));
 	g_autofree char *options = g_strdup_printf("offset=%" PRId64, volume->offset);
 	return ext2fs_open2(descriptor, options, EXT2_FLAG_64BITS, 0, 0, unixfd_io_manager, ret);

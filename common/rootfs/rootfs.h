@@ -10,7 +10,7 @@
 struct gt_rootfs {
 	char *image;		    /**< As the user named it; NULL for this machine. */
 	char *directory;	    /**< Where "/" is; empty for this machine. */
-	struct gt_scratch *scratch; /**< If the directory is our own copy. */
+	struct gt_scratch *scratch; /**< Set if `directory` is our own temporary copy. */
 };
 
 struct gt_rootfs_path {
@@ -18,14 +18,14 @@ struct gt_rootfs_path {
 	char *path;
 };
 
-/** This machine's. Never freed. */
+/** The root file system of this machine. It is never freed. */
 struct gt_rootfs *gt_rootfs_local(void);
 
-/** A directory, an archive, a file system or a disk, compressed or not; this machine for NULL. */
+/** Open a directory, archive, file system or disk, compressed or not. NULL is this machine. */
 struct gt_rootfs *gt_rootfs_open(const char *image, GError **error);
 struct gt_rootfs *gt_rootfs_open_partition(const char *disk, unsigned number, GError **error);
 
-/** Only those files of an archive whose paths match one of the NULL-terminated @p globs. */
+/** Unpack only the files whose paths match one of the NULL-terminated @p globs. */
 struct gt_rootfs *gt_rootfs_open_part(const char *archive, const char *const *globs,
 				      GError **error);
 
@@ -33,7 +33,10 @@ void gt_rootfs_free(struct gt_rootfs *root);
 typedef struct gt_rootfs gt_rootfs;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_rootfs, gt_rootfs_free)
 
-/** Copy a directory to where programs can run in it, with links that the kernel keeps inside. */
+/**
+ * Replace a directory by a temporary copy whose links cannot lead outside, so programs can run in
+ * it.
+ */
 bool gt_rootfs_make_private(struct gt_rootfs *root, GError **error);
 
 /** Like realpath(), inside the root: NULL with errno set if there is no such file. */
@@ -44,7 +47,7 @@ char *gt_rootfs_locate(const struct gt_rootfs *root, const char *path);
 
 bool gt_rootfs_test(const struct gt_rootfs *root, const char *path, GFileTest test);
 
-/** A regular file of up to GT_MAX_TEXT_BYTES, or NULL. @p size may be NULL. */
+/** The contents of a regular file of up to GT_MAX_TEXT_BYTES, or NULL. @p size may be NULL. */
 char *gt_rootfs_read(const struct gt_rootfs *root, const char *path, size_t *size);
 
 /** The paths of the entries of @p directory whose names match @p glob, sorted. */

@@ -11,7 +11,7 @@
 #include "common/rootfs/volume.h"
 
 struct reader {
-	sqfs_file_t file; /**< First, so that its methods find the rest. */
+	sqfs_file_t file; /**< Must be first: its callbacks cast it to the reader. */
 	const struct gt_volume *volume;
 	sqfs_super_t super;
 	sqfs_compressor_t *compressor;

@@ -10,7 +10,7 @@
 #include "common/freestanding/limits.h"
 
 enum {
-	HOLE_BYTES = 4096 /**< So many zeros are not written. */
+	HOLE_BYTES = 4096 /**< A block of at least this many zeros is left as a hole. */
 };
 
 static bool cannot_make(const struct gt_tree *tree, const char *path, GError **error)
@@ -30,7 +30,7 @@ static bool is_within_limits(const struct gt_tree *tree, int64_t more_bytes, GEr
 	return true;
 }
 
-/* Where the absolute and tidy @p path is, made if need be. */
+/* Returns the real location of the canonical @p path, creating it and its parents if need be. */
 static char *make_directory(struct gt_tree *tree, const char *path)
 {
 	char *place = gt_rootfs_locate(&tree->root, path);
@@ -47,7 +47,7 @@ static char *make_directory(struct gt_tree *tree, const char *path)
 	return place;
 }
 
-/* Where a new entry goes. No component of the result is a link. */
+/* Returns the real location for a new entry, after removing any old one. It contains no links. */
 static char *make_room(struct gt_tree *tree, const char *path, GError **error)
 {
 	g_autofree char *tidy = g_canonicalize_filename(path, "/");
@@ -152,7 +152,7 @@ bool gt_tree_write(struct gt_tree *tree, int fd, const void *bytes, size_t size,
 	const char *text = bytes;
 	if (size >= HOLE_BYTES && !*text && memcmp(text, text + 1, size - 1) == 0)
 		return true;
-	errno = ENOSPC; // what a short write means
+	errno = ENOSPC; // A short write sets no errno, and means that the disk is full.
 	return pwrite(fd, bytes, size, offset) == (ssize_t)size ||
 	       gt_fail(error, GT_ERROR_IO, "cannot unpack %s under %s: %s", tree->root.image,
 		       g_get_tmp_dir(), g_strerror(errno));

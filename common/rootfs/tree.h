@@ -15,7 +15,7 @@ bool gt_tree_add_symlink(struct gt_tree *tree, const char *path, const char *tar
 bool gt_tree_add_hard_link(struct gt_tree *tree, const char *path, const char *original,
 			   GError **error);
 
-/** An empty file of @p size bytes, for gt_tree_write() to fill. The caller closes it; -1 if not. */
+/** Create a file of @p size zeros for gt_tree_write() to fill. Returns a descriptor, or -1. */
 int gt_tree_add_file(struct gt_tree *tree, const char *path, unsigned mode, int64_t size,
 		     GError **error);
 int gt_tree_reopen_file(struct gt_tree *tree, const char *path, int64_t size, GError **error);

@@ -124,7 +124,7 @@ static bool refuse_unknown(const struct gt_tree *tree, const char *path, GError 
 	return gt_fail(error, GT_ERROR_FORMAT, "%s is %s", tree->root.image, kind);
 }
 
-/* Disks are read in no order, so a compressed one is first expanded, with holes for its zeros. */
+/* Reading a disk needs seeking, so a compressed one is first expanded into a sparse file. */
 static bool copy_packed_disk(struct gt_tree *tree, struct archive *reader, unsigned partition,
 			     GError **error)
 {

@@ -18,7 +18,7 @@ struct gt_file_system {
 
 extern const struct gt_file_system gt_ext4, gt_squashfs;
 
-/** Fails, saying that it is truncated, unless @p volume has @p bytes. */
+/** Fails with a "truncated" error if @p volume is smaller than @p bytes. */
 bool gt_volume_holds(const struct gt_volume *volume, uint64_t bytes, GError **error);
 
 #endif

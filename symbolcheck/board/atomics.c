@@ -21,7 +21,7 @@ static bool is_lse(uint32_t opcode)
 	return feature && g_str_equal(feature->name, "atomics");
 }
 
-/* Tables among the code have no unwind rules. */
+/* Data tables inside .text have no unwind rules, which tells them from instructions. */
 static bool is_code(const struct gt_dso *object, uint64_t address)
 {
 	Dwarf_Frame *frame = gt_elf_unwind_rules(object->file, address);
@@ -30,7 +30,10 @@ static bool is_code(const struct gt_dso *object, uint64_t address)
 	return has_rules;
 }
 
-/* Code that checks the processor first has the older exclusive loads to fall back on. */
+/*
+ * Returns the address of an LSE instruction, or 0. A file that also has exclusive loads is taken to
+ * check the processor and fall back on those, and gives 0.
+ */
 static uint64_t find_unguarded(const struct gt_dso *object)
 {
 	GElf_Shdr header;

@@ -63,7 +63,9 @@ static int architecture_of(unsigned tag)
 	return tag < G_N_ELEMENTS(versions) ? versions[tag] : 8;
 }
 
-/* A tag tells of the newest code in a file, which a library may keep for processors that have it.
+/*
+ * A tag describes the newest code in a file, and a library may run that code only on processors
+ * that support it.
  */
 static bool may_choose_at_run_time(const struct gt_loaded_dso *file)
 {
@@ -85,7 +87,7 @@ static bool is_mostly_thumb(const struct gt_dso *object)
 	return balance > 0;
 }
 
-/* A distribution's own library that asks about the processor can be trusted to heed the answer. */
+/* A distribution's library that queries the processor is trusted to act on the answer. */
 static enum gt_severity severity_if_unsure(const struct gt_loaded_dso *file)
 {
 	return gt_loaded_dso_is_system_library(file) && may_choose_at_run_time(file)

@@ -9,11 +9,11 @@ struct gt_feature {
 	const char *words; /**< For people. */
 };
 
-/** These return NULL if it is of the base set, or not known. */
+/** These return NULL for an instruction of the base set, or one that is not known. */
 const struct gt_feature *gt_feature_of_a64(uint32_t opcode);
 const struct gt_feature *gt_feature_of_arm(uint32_t opcode);
 
-/** One of 32 bits has its first halfword on top. */
+/** A 32-bit Thumb instruction has its first halfword in the upper 16 bits. */
 const struct gt_feature *gt_feature_of_thumb(uint32_t opcode);
 
 #endif

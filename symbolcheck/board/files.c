@@ -20,7 +20,7 @@ static const char *name_of(const struct gt_rootfs *root)
 /* Kernels, their modules, firmware and debug information are ELF too, but no process loads them. */
 static bool is_loadable(struct gt_board_report *report, const char *path)
 {
-	// Nine files in ten are these, and opening them would be most of the work.
+	// Nine files in ten have these suffixes, and opening them would be most of the work.
 	static const char *const texts[] = { ".py", ".pyc", ".pyi", ".h",   ".hpp", ".inc",
 					     ".pm", ".gz",  ".mo",  ".txt", NULL };
 	const char *suffix = strrchr(path, '.');
@@ -40,7 +40,7 @@ static bool is_loadable(struct gt_board_report *report, const char *path)
 	return type == ET_EXEC || type == ET_DYN;
 }
 
-/* Every system has some places that only root may read, or that are mounted. */
+/* Every system has directories that are unreadable or mounted, and these are no cause for a gap. */
 static bool may_hold_code(const char *path)
 {
 	return !GT_MATCHES(path, "/boot*", "/dev*", "/etc/*", "/home/*", "/lost+found", "/media*",
@@ -62,7 +62,7 @@ static bool add_files(struct gt_board_report *report, const char *top, GPtrArray
 			g_ptr_array_add(files, g_strdup(path));
 	if (!gt_rootfs_test(report->root, top, G_FILE_TEST_EXISTS))
 		return gt_fail(error, GT_ERROR_IO, "%s has no %s", name_of(report->root), top);
-	// A file that the user names is looked at whatever it is, so that they learn what.
+	// A file that the user names is checked even if it is no ELF, so that we say what it is.
 	if (files->len == before && gt_rootfs_test(report->root, top, G_FILE_TEST_IS_REGULAR))
 		g_ptr_array_add(files, gt_rootfs_resolve(report->root, top));
 	return files->len > before ||
@@ -70,7 +70,7 @@ static bool add_files(struct gt_board_report *report, const char *top, GPtrArray
 		       name_of(report->root), top);
 }
 
-/* A running system also has homes, mounts and /proc. */
+/* On a running system, check only these directories, and leave out homes, mounts and /proc. */
 static void add_own_files(struct gt_board_report *report, GPtrArray *files)
 {
 	for (const char *const *top = (const char *const[]){ "/bin", "/sbin", "/lib", "/lib64",
@@ -129,7 +129,7 @@ static void check_file(struct gt_board_report *report, struct gt_linking *linkin
 {
 	const struct gt_machine *machine = &file->object->machine;
 	if (!gt_board_cpu(report->board, machine)) {
-		// Samples, and code for other chips on the board.
+		// These directories hold samples, and code for other chips on the board.
 		if (is_named ||
 		    !GT_MATCHES(file->place.path, "/usr/share/*", "/usr/src/*", "*/testdata/*"))
 			refuse_foreign(report, file);

@@ -7,8 +7,7 @@
 struct gt_file_checks {
 	char **paths; /**< Files and directories in the image; NULL for all of it. */
 	char **environment;
-	const struct gt_simulated_runtime
-		*runtime; /**< Whose own start is checked too; may be NULL. */
+	const struct gt_simulated_runtime *runtime; /**< Its start is checked too. May be NULL. */
 	void (*progress)(unsigned done, unsigned total);
 };
 

@@ -10,10 +10,10 @@
 #include "symbolcheck/loader/bind.h"
 
 enum {
-	MOST_DIAGNOSES = 32 /**< Each reads all the libraries of the image. */
+	MOST_DIAGNOSES = 32 /**< Each diagnosis reads all the libraries of the image. */
 };
 
-/* A finding about a library, which some other file may turn out to excuse. */
+/* A finding about a library. It waits until all files are checked, since one may cancel it. */
 struct pending {
 	enum gt_check check;
 	char *name, *path;
@@ -25,11 +25,10 @@ struct gt_linking {
 	struct gt_system *system;
 	char **environment;
 	bool is_whole;
-	GPtrArray
-		*libc_processes; /**< For each glibc in the image, a process that has only that. */
-	GHashTable *found;	 /**< Names of libraries that some file has a path to. */
-	GHashTable *at_start;	 /**< Of those, the ones that a program starts with. */
-	GHashTable *diagnoses;	 /**< A missing symbol to the id of its cause. */
+	GPtrArray *libc_processes; /**< For each glibc in the image, a process with only that. */
+	GHashTable *found;	   /**< Names of the libraries that some file can find. */
+	GHashTable *at_start;	   /**< Names of the libraries that some program starts with. */
+	GHashTable *diagnoses;	   /**< A missing symbol to the id of its cause. */
 	GPtrArray *pending_findings;
 };
 
@@ -93,7 +92,7 @@ void gt_linking_free(struct gt_linking *linking)
 	g_free(linking);
 }
 
-/* What the image's C library is for; NULL if it has no glibc that the board runs. */
+/* The machine of the image's C library; NULL if it has no glibc that the board can run. */
 static const struct gt_machine *usual_machine(const struct gt_linking *linking)
 {
 	const struct gt_simulated_process *libc_process = gt_at(linking->libc_processes, 0);
@@ -143,7 +142,10 @@ static void check_versions(struct gt_linking *linking, const struct gt_load *loa
 	}
 }
 
-/* A versioned symbol is meant to come from a named library, and no program exports libatomic's. */
+/*
+ * Whether the program that opens a library may define the symbol. It will not define a versioned
+ * one, which belongs to a named library, or one of libatomic's.
+ */
 static bool program_may_supply(const struct gt_obstacle *missing)
 {
 	const struct gt_symbol_version *version = missing->reference->version;

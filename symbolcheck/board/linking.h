@@ -6,7 +6,7 @@
 
 struct gt_linking;
 
-/** With @p is_whole, every file of the image will be checked, so none need answer for another. */
+/** @p is_whole says that every file will be checked, so a file's dependencies can be skipped. */
 struct gt_linking *gt_linking_new(struct gt_board_report *report, struct gt_system *system,
 				  char **environment, bool is_whole);
 void gt_linking_free(struct gt_linking *linking);
@@ -15,10 +15,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_linking, gt_linking_free)
 
 void gt_linking_check(struct gt_linking *linking, const struct gt_loaded_dso *file);
 
-/** Check a load in which no host is left to supply anything. */
+/** Check a complete load, in which no other program can supply what is missing. */
 void gt_linking_check_load(struct gt_linking *linking, struct gt_load *load);
 
-/** Settle what depends on all files: @p paths are those of the image's ELF files. */
+/** Report the findings that no other file cancelled. @p paths are the image's ELF files. */
 void gt_linking_finish(struct gt_linking *linking, const GPtrArray *paths);
 
 #endif

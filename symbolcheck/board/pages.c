@@ -1,6 +1,8 @@
 #include "symbolcheck/board/rules.h"
 
-/* Each segment must lie in the file as in memory, and have its pages to itself. */
+/*
+ * Each segment's offset and address must agree modulo the page size, and no two may share a page.
+ */
 static bool fits_page_size(const struct gt_dso *object, uint64_t page)
 {
 	GElf_Phdr segment;

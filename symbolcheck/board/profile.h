@@ -14,10 +14,10 @@ struct gt_board {
 	int page_size;
 };
 
-/** A built-in board's name, or a file. */
+/** Read the profile of the built-in board called @p name, or else the file of that name. */
 struct gt_board *gt_board_open(const char *name, GError **error);
 
-/** The machine that this runs on. */
+/** Make a profile of the machine that this runs on. */
 struct gt_board *gt_board_detect(GError **error);
 
 /** Takes ownership of @p document. @p source is for errors. */

@@ -5,7 +5,7 @@
 #include "common/rootfs/rootfs.h"
 #include "symbolcheck/board/profile.h"
 
-/** Root causes first. */
+/** In the order of the report, which puts root causes first. */
 enum gt_check {
 	GT_CHECK_PROCESSOR,
 	GT_CHECK_PAGES,
@@ -27,8 +27,8 @@ extern const char *const gt_check_names[GT_CHECKS];
 
 struct gt_defect {
 	enum gt_check check;
-	char *subject; /**< With the finding's id, what tells this cause from others. */
-	struct gt_finding *finding; /**< In the words for its first file. */
+	char *subject; /**< Together with the finding's id, this identifies the cause. */
+	struct gt_finding *finding; /**< The most severe finding for this cause. */
 	GPtrArray *files;
 	bool is_known; /**< The baseline has it, for all these files. */
 };
@@ -46,24 +46,24 @@ void gt_board_report_free(struct gt_board_report *report);
 typedef struct gt_board_report gt_board_report;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_board_report, gt_board_report_free)
 
-/** Takes ownership of @p finding, and drops it if the cause has one as severe. Takes NULL. */
+/** Takes ownership of @p finding, which may be NULL. Each cause keeps its most severe finding. */
 void gt_board_report_add(struct gt_board_report *report, enum gt_check check, const char *subject,
 			 const char *path, struct gt_finding *finding);
 
-/** Take all of @p findings, leaving it empty. Each is about its op, or else about @p path. */
+/** Move all of @p findings into the report. The subject of each is its op, or else @p path. */
 void gt_board_report_add_all(struct gt_board_report *report, enum gt_check check, const char *path,
 			     GPtrArray *findings);
 
 void gt_board_report_set_coverage(struct gt_board_report *report, enum gt_check check,
 				  const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/** Put the defects in order, and have each name its other files. */
+/** Sort the defects, and list the files of each in its evidence. */
 void gt_board_report_conclude(struct gt_board_report *report);
 
-/** The findings that the baseline does not have: of @p check, or with GT_CHECKS of all. */
+/** The findings of @p check that the baseline does not have. GT_CHECKS stands for all checks. */
 GPtrArray *gt_board_report_findings(const struct gt_board_report *report, enum gt_check check);
 
-/** "pass", "warn" or "fail"; NULL if it did not run. */
+/** Returns "pass", "warn" or "fail"; NULL if @p check did not run. */
 const char *gt_board_report_result(const struct gt_board_report *report, enum gt_check check);
 
 #endif

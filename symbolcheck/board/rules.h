@@ -1,4 +1,4 @@
-/* The checks of one ELF file that need no other. Each adds what it finds to the preflight. */
+/* The checks that look at one ELF file alone. Each adds what it finds to the report. */
 #ifndef GT_BOARD_RULES_H
 #define GT_BOARD_RULES_H
 #include "common/freestanding/glob.h"
@@ -12,7 +12,7 @@ static inline bool gt_loaded_dso_is_system_library(const struct gt_loaded_dso *f
 	       !GT_MATCHES(file->place.path, "*-packages/*");
 }
 
-/** The next three, as they suit its processor. */
+/** Run those of the next three checks that apply to the file's processor. */
 void gt_board_check_code(struct gt_board_report *report, const struct gt_loaded_dso *file);
 void gt_board_check_arm_attributes(struct gt_board_report *report,
 				   const struct gt_loaded_dso *file);

@@ -14,7 +14,9 @@ static GPtrArray *versions_for(const char *path, GPtrArray *pythons)
 	return own;
 }
 
-/* Some builds for hard-float ARM say "gnueabi", so Python's own modules have the last word. */
+/*
+ * Some builds for hard-float ARM say "gnueabi", so the platform is read from Python's own modules.
+ */
 static char *platform_for(const struct gt_loaded_dso *file, const char *version,
 			  const char *triplet)
 {

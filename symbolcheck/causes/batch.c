@@ -67,7 +67,9 @@ static bool add_file(struct gt_batch *batch, const char *shown, const struct gt_
 	return true;
 }
 
-/* A package's private library may lean on the search path or the symbols of the one that needs it.
+/*
+ * A package's private library may rely on the search path or symbols of the library that needs it.
+ * It is then no error that it fails to load alone.
  */
 static void accept_as_dependency(const struct gt_batch *batch, struct gt_plugin_result *result)
 {
@@ -102,7 +104,7 @@ static GPtrArray *libraries_under(const struct gt_rootfs *root, const char *top,
 	return paths;
 }
 
-/* Files that show no sign of a framework go with those beside them that do. */
+/* A file that shows no sign of a framework is checked against the first that another file shows. */
 static bool add_all(struct gt_batch *batch, const char *shown, const struct gt_rootfs *root,
 		    const char *top, GError **error)
 {

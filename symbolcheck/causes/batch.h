@@ -1,5 +1,4 @@
-/* Many plugins in one run: files, directories and wheels, each against the runtime that it is for.
- */
+/* Checking many plugins in one run, each against the runtime that it is for. */
 #ifndef GT_BATCH_H
 #define GT_BATCH_H
 #include "symbolcheck/causes/plugin.h"
@@ -23,8 +22,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_batch, gt_batch_free)
 const struct gt_simulated_runtime *
 gt_batch_runtime(struct gt_batch *batch, const struct gt_framework_files *wanted, GError **error);
 
-/** Judge a library, or each one in a directory or wheel. An absolute path is first tried in the
- * root. */
+/**
+ * Check a library, or each one in a directory or wheel. An absolute path is first looked for in the
+ * root.
+ */
 bool gt_batch_add(struct gt_batch *batch, const char *operand, GError **error);
 
 /** The findings of all plugins, sorted. The caller frees the array, but not its members. */

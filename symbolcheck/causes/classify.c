@@ -35,7 +35,9 @@ static bool is_generated_protobuf(const struct gt_missing_symbol *missing)
 	return GT_MATCHES(missing->symbol, "*_2eproto*");
 }
 
-/* The library that plugins are meant to link comes first, and a Python module last. */
+/*
+ * Returns a DSO that exports @p symbol. The core library is preferred, and Python modules are last.
+ */
 static struct gt_loaded_dso *exporter(const struct gt_simulated_runtime *runtime,
 				      const char *symbol)
 {
@@ -83,7 +85,7 @@ static enum gt_cause spelling_cause(const struct gt_classification *classes,
 		return causes[spelling];
 	if (gt_name_is_protobuf(missing->symbol))
 		return GT_CAUSE_PROTOBUF_SKEW;
-	// Status moved into Abseil, so its nearest may be in Abseil's own library.
+	// Status moved into Abseil, so the nearest export may be in Abseil's library.
 	return gt_framework_files_of_symbol(missing->symbol) || gt_name_is_abseil(missing->symbol)
 		       ? GT_CAUSE_RUNTIME_SKEW
 		       : skew_of(classes, missing->nearest.holder);
@@ -108,7 +110,7 @@ static void by_spelling_in(struct gt_classification *classes, const GPtrArray *o
 	}
 }
 
-/* What the plugin links comes first: the rest of a runtime has ten times the exports. */
+/* Search the plugin's own dependencies first: the rest of a runtime has ten times the exports. */
 static void by_spelling(struct gt_classification *classes)
 {
 	const struct gt_load *load = classes->load;
@@ -123,7 +125,7 @@ static void by_spelling(struct gt_classification *classes)
 	by_spelling_in(classes, rest);
 }
 
-/* One version for another changes everything, so nothing else needs to be looked for. */
+/* Once the runtime is known to be another version, that explains all of its missing symbols. */
 static void by_proven_skew(struct gt_classification *classes)
 {
 	bool is_declared = classes->plugin && classes->plugin->requirement;
@@ -188,7 +190,7 @@ static bool traits_differ(const struct gt_classification *classes, enum gt_trait
 	return ours && theirs && !g_str_equal(ours, theirs);
 }
 
-/* What has no twin to compare with goes with the symbols that have. */
+/* A symbol with no similar export takes the cause that was found for symbols of its kind. */
 static void by_other_symbols(struct gt_classification *classes)
 {
 	bool string_abi = any(classes, GT_CAUSE_STRING_ABI), libcxx = any(classes, GT_CAUSE_LIBCXX);

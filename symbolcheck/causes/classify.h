@@ -26,21 +26,21 @@ struct gt_missing_symbol {
 	const struct gt_obstacle *obstacle; /**< NULL if only the name is known. */
 	char *readable;
 	enum gt_cause cause;
-	struct gt_loaded_dso *holder; /**< Where it is, or its nearest; NULL if nowhere. */
+	struct gt_loaded_dso *holder; /**< Has it or its nearest export; or NULL. */
 	struct gt_nearest nearest;
-	bool is_inferred; /**< From the other symbols, or for want of a symbol table. */
+	bool is_inferred; /**< The cause was inferred, not proved by a symbol table. */
 };
 
 struct gt_classification {
 	const struct gt_simulated_runtime *runtime;
 	const struct gt_load *load;	     /**< NULL if the plugin is not at hand. */
-	const struct gt_fingerprint *plugin; /**< Likewise. */
+	const struct gt_fingerprint *plugin; /**< NULL if `load` is, or if it is not known. */
 	GPtrArray *missing;
 
-	GPtrArray *indexes; /**< What the above point into. */
+	GPtrArray *indexes; /**< The export indexes that `missing` points into. */
 };
 
-/** Of the missing symbols of @p load; or without one, of @p symbol. */
+/** Classify the missing symbols of @p load. If that is NULL, classify only @p symbol. */
 struct gt_classification *gt_classify(const struct gt_simulated_runtime *runtime,
 				      const struct gt_load *load,
 				      const struct gt_fingerprint *plugin, const char *symbol);

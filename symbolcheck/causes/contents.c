@@ -31,7 +31,7 @@ bool gt_dso_section_contains(const struct gt_dso *object, const char *name, cons
 	return bytes && memmem(bytes, size, text, strlen(text));
 }
 
-/* Of its start only: names average hundreds of bytes, and reading them all is most of the work. */
+/* Hashes only the start of a name: names average hundreds of bytes, and reading them is slow. */
 static size_t bucket_of(const char *name)
 {
 	uint64_t words[START_BYTES / sizeof(uint64_t)] = { 0 };

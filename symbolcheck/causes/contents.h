@@ -5,7 +5,9 @@
 
 bool gt_dso_is_stripped(const struct gt_dso *object);
 
-/** Give @p holder as the value to each key of @p symbols that has none and that it keeps to itself.
+/**
+ * @p symbols maps names to DSOs. Set to @p holder each value that is still NULL, if @p holder
+ * defines that name without exporting it.
  */
 void gt_loaded_dso_find_hidden(struct gt_loaded_dso *holder, GHashTable *symbols);
 
@@ -16,7 +18,7 @@ bool gt_dso_section_contains(const struct gt_dso *object, const char *name, cons
 /** The first dynamic symbol, imported or exported, whose name contains @p text; or NULL. */
 const char *gt_dso_symbol_containing(const struct gt_dso *object, const char *text);
 
-/** The first that exports the protobuf library itself, not just some of its templates; or NULL. */
+/** The first DSO that exports protobuf itself, and not just some of its templates; or NULL. */
 struct gt_loaded_dso *gt_loaded_dso_find_protobuf(const GPtrArray *objects);
 
 #endif

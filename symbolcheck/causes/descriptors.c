@@ -10,7 +10,9 @@ enum {
 	LONGEST_NAME = 127 /**< Its length is then one byte. */
 };
 
-/* A serialized descriptor starts with its file's name as field 1, and goes on with another field.
+/*
+ * Finds .proto names in serialized descriptors, where the name is field 1 and another field
+ * follows.
  */
 static void add_files(GHashTable *files, const struct gt_dso *object)
 {
@@ -38,7 +40,10 @@ static const char *registration(const struct gt_loaded_dso *loaded)
 		      : gt_dso_symbol_containing(loaded->object, "InternalAddGeneratedFile");
 }
 
-/* Where the runtime is global, its table of that file takes the place of the plugin's. */
+/*
+ * If the runtime's symbols are global, its descriptor table replaces the plugin's, which is
+ * harmless.
+ */
 static bool is_interposed(const struct gt_load *load, const struct gt_loaded_dso *owner,
 			  const char *file)
 {

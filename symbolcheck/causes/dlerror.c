@@ -13,7 +13,7 @@ enum {
 	MOST_WRAPS = 64
 };
 
-/* Earlier rows win. In the words, @ stands for the pattern's first field. */
+/* Earlier rows win. In a summary, @ stands for the pattern's first field. */
 static const struct message {
 	const char *pattern, *id, *summary, *advice;
 } messages[] = {
@@ -99,7 +99,10 @@ static bool was_wrapped(const char *text, const char *end)
 	       (word < 3 || strspn(end + 1, G_CSET_a_2_z) < word);
 }
 
-/* Half a symbol may be a name too, and so may a symbol with a next line such as "done". */
+/*
+ * Reads a symbol that may be wrapped over lines. That it demangles does not prove it whole: half a
+ * symbol may demangle, and so may one joined to a next line such as "done".
+ */
 static char *symbol_at(const char *text, const char *at)
 {
 	size_t length = strspn(at, SYMBOL_CHARACTERS);

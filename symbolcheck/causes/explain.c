@@ -24,7 +24,7 @@ char *gt_explanation_find_runtime(const struct gt_rootfs *root, const char *text
 		       : NULL;
 }
 
-/* Only a failure that names the same symbol is the user's: this may be another machine. */
+/* The error may come from another machine, so the local plugin counts only if it fails alike. */
 static bool explain_by_plugin(struct gt_batch *batch, struct gt_explanation *explanation)
 {
 	const char *path = explanation->plugin;

@@ -14,10 +14,10 @@ const struct gt_trait_name gt_trait_names[GT_TRAITS] = {
 	{ "standard", "C++ standard" }, { "compiler", "compiler" },
 };
 
-/* Pieces of symbol names that give a build away. Of one trait, the first that is found counts. */
+/* Pieces of symbol names that show how a file was built. The first match for a trait wins. */
 static const struct clue {
 	enum gt_trait trait;
-	bool is_for_plugins; /**< A runtime holds remains of every age. */
+	bool is_for_plugins; /**< Not for runtimes, which keep symbols of old versions. */
 	const char *piece, *value, *evidence;
 } clues[] = {
 	{ GT_TRAIT_RUNTIME, true, "3tsl6Status", "2.11 or 2.12", "uses tsl::Status" },
@@ -76,7 +76,7 @@ static void read_producer(struct gt_fingerprint *fingerprint, const struct gt_ds
 	dwarf_end(dwarf);
 }
 
-/* The older GCC that built the start-up code is named too. */
+/* .comment also names the GCC that built the start-up code, so the newest version is taken. */
 static void read_comment(struct gt_fingerprint *fingerprint, const struct gt_dso *object)
 {
 	size_t size;

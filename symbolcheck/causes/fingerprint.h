@@ -18,10 +18,10 @@ extern const struct gt_trait_name {
 	const char *key, *label;
 } gt_trait_names[GT_TRAITS];
 
-/** Both are NULL for a trait that is not known. */
+/** The value and the evidence are both NULL for a trait that is not known. */
 struct gt_fingerprint {
 	char *values[GT_TRAITS], *evidence[GT_TRAITS];
-	char *requirement; /**< What a plugin's package asks pip for, if the host is not that. */
+	char *requirement; /**< The plugin's pip requirement, if the runtime does not meet it. */
 };
 
 void gt_fingerprint_plugin(const struct gt_installation *installation,

@@ -1,10 +1,10 @@
-/* What gets past the loader, and fails in a constructor or long after. */
+/* Hazards: faults that get past the loader, and strike in a constructor or long after. */
 #ifndef GT_CAUSES_HAZARDS_H
 #define GT_CAUSES_HAZARDS_H
 #include "common/base/finding.h"
 #include "symbolcheck/causes/runtime.h"
 
-/** @p is_named: the user means it as a plugin, and it is not just one file of a package. */
+/** Append the hazards of a load that succeeds. @p is_named is as in gt_plugin_result_predict(). */
 void gt_hazards_find(const struct gt_simulated_runtime *runtime, const struct gt_load *load,
 		     bool is_named, GPtrArray *findings);
 

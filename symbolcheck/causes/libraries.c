@@ -9,7 +9,7 @@
 #include "symbolcheck/loader/bind.h"
 #include "symbolcheck/loader/search.h"
 
-/* glibc's reserve for libraries that come late. The optional part goes to whoever asks first. */
+/* glibc's spare static TLS for dlopen(). The optional part goes to the first library that asks. */
 enum {
 	RESERVED_TLS_BYTES = 1152,
 	OPTIONAL_TLS_BYTES = 512,
@@ -17,7 +17,7 @@ enum {
 };
 
 enum {
-	LONGEST_PATH_SHOWN = 200 /**< Bazel writes pages. */
+	LONGEST_PATH_SHOWN = 200 /**< Bazel writes search paths that fill pages. */
 };
 
 struct gt_finding *gt_loaded_dso_explain_foreign(const struct gt_loaded_dso *foreign,
@@ -184,7 +184,9 @@ static const char *newest_defined(const struct gt_dso *object, const char *like)
 	return newest;
 }
 
-/* Another copy of the library that has the version, and would be used had this one not come first.
+/*
+ * Returns the path of a copy of the library that has the version, but that the loaded copy shadows;
+ * or NULL.
  */
 static char *shadowed_copy(const struct gt_load *load, const struct gt_obstacle *missing)
 {

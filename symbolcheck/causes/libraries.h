@@ -13,7 +13,7 @@ struct gt_finding *gt_load_explain_missing_library(struct gt_load *load,
 struct gt_finding *gt_load_explain_missing_version(const struct gt_load *load,
 						   const struct gt_obstacle *missing);
 
-/** NULL if there is room to spare. */
+/** Returns NULL if glibc's spare static TLS is enough for @p load. */
 struct gt_finding *gt_load_explain_static_tls(struct gt_load *load);
 
 /** NULL unless libraries that @p load adds need each other. */

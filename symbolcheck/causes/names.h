@@ -3,7 +3,7 @@
 #define GT_CAUSES_NAMES_H
 #include "common/base/base.h"
 
-/** In the order of how much they explain: another version may bring all the others with it. */
+/** In the order of precedence: a change of version may cause all the other differences too. */
 enum gt_spelling {
 	GT_SPELLING_VERSION,
 	GT_SPELLING_LIBCXX,
@@ -13,7 +13,7 @@ enum gt_spelling {
 	GT_SPELLINGS,
 };
 
-/** Demangled, with short names for strings. A C name comes back as it is. */
+/** Demangle @p symbol, and shorten the names of string types. A C name comes back as it is. */
 char *gt_name_readable(const char *symbol);
 
 /** A readable name without any of the differences in spelling. */
@@ -36,7 +36,7 @@ struct gt_identifier gt_name_stem(const char *symbol, struct gt_identifier *owne
 bool gt_name_is_protobuf(const char *symbol);
 bool gt_name_is_abseil(const char *symbol);
 
-/** @p text with the words that @p other lacks between @p open and @p close. */
+/** A copy of @p text in which the words that @p other lacks stand between @p open and @p close. */
 char *gt_name_mark(const char *text, const char *other, const char *open, const char *close);
 
 #endif

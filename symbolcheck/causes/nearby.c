@@ -34,7 +34,7 @@ static GPtrArray *open_all(struct gt_simulated_process *process,
 	const struct gt_rootfs *root = directory ? directory->root : process->system->root;
 	g_autoptr(GPtrArray) paths = directory ? gt_rootfs_list(root, directory->path, "lib*.so*")
 					       : system_paths(process);
-	// So that of a library's names, the plainest is advised.
+	// Shortest first, so that the advice uses the plainest of a library's names.
 	g_ptr_array_sort(paths, by_length);
 	GPtrArray *libraries = g_ptr_array_new_with_free_func((GDestroyNotify)gt_loaded_dso_free);
 	for (unsigned i = 0; i < MIN(paths->len, MOST_LIBRARIES); i++) {

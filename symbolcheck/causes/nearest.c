@@ -17,7 +17,11 @@ struct candidate {
 
 struct gt_export_index {
 	GHashTable *by_stem;
-	uint32_t initials[LONGEST_STEM + 1]; /**< By length: spares most exports the hashing. */
+	/**
+	 * For each length, a bit per first letter of a wanted stem. It spares most exports the
+	 * hashing.
+	 */
+	uint32_t initials[LONGEST_STEM + 1];
 };
 
 static void candidate_free(void *data)
@@ -100,7 +104,7 @@ static struct candidate *spelled(struct candidate *candidate)
 static enum gt_nearness nearness_of(const struct candidate *wanted, const struct candidate *other)
 {
 	if (g_str_equal(wanted->readable, other->readable))
-		return GT_NEAR_NOTHING; // another variant of a constructor
+		return GT_NEAR_NOTHING; // It is another variant of the same constructor.
 	if (g_str_equal(wanted->neutral, other->neutral))
 		return GT_NEAR_SPELLING;
 	size_t head = gt_name_head_length(wanted->neutral);
@@ -110,7 +114,10 @@ static enum gt_nearness nearness_of(const struct candidate *wanted, const struct
 	return wanted->neutral[head] == other->neutral[head] ? GT_NEAR_NAME : GT_NEAR_LINKAGE;
 }
 
-/* Among overloads: the longer the start that they share, and the less that differs in length. */
+/*
+ * Ranks overloads: the score rises with their common prefix, and falls with the difference in
+ * length.
+ */
 static long similarity(const char *a, const char *b)
 {
 	long length = 0;

@@ -10,7 +10,7 @@ struct gt_plugin_result {
 	struct gt_rootfs_path place;
 	const struct gt_simulated_runtime *runtime; /**< NULL if the file is no library at all. */
 	bool loads;
-	bool is_dependency;    /**< It loads through another, and is not to be tried alone. */
+	bool is_dependency;    /**< It loads only as a dependency, so is not tried alone. */
 	GPtrArray *unresolved; /**< Mangled, in the loader's order. */
 	GPtrArray *findings;   /**< The root cause first. */
 	struct gt_fingerprint fingerprint;
@@ -34,7 +34,10 @@ struct gt_dso *gt_plugin_open(struct gt_system *system, const struct gt_rootfs_p
 /** The framework that @p plugin is made for, or NULL. */
 const struct gt_framework_files *gt_plugin_framework(struct gt_dso *plugin);
 
-/** @p is_named: the user means it as a plugin, and it is not just one file of a package. */
+/**
+ * Predict from the files whether @p plugin loads. @p is_named says that the user named it as a
+ * plugin, so it must have an entry point.
+ */
 void gt_plugin_result_predict(struct gt_plugin_result *result,
 			      const struct gt_simulated_runtime *runtime, struct gt_dso *plugin,
 			      bool is_named);

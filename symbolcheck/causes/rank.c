@@ -12,7 +12,9 @@
 #define PROTOBUF "google::protobuf::*", "* for google::protobuf::*", "*_2eproto*"
 #define GLOBS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-/* Likeliest first. A cause that matches twice keeps its first place. Globs are on readable names.
+/*
+ * Likeliest first. A cause that matches twice keeps its first place. The globs are matched against
+ * demangled names.
  */
 static const struct guess {
 	const char *const *globs;

@@ -4,7 +4,9 @@
 #include "common/base/finding.h"
 #include "symbolcheck/loader/process.h"
 
-/** For the first such library that @p load adds, or NULL. @p load has not been kept yet. */
+/**
+ * Explain the first such library that @p load adds, or return NULL. Call it before keeping @p load.
+ */
 struct gt_finding *gt_load_explain_refusal(const struct gt_load *load);
 
 #endif

@@ -4,7 +4,7 @@
 #include "common/installed/framework_files.h"
 #include "symbolcheck/loader/process.h"
 
-/** Such as ">=2.11.0,<2.12"; NULL if the file is in no package, or that does not say. */
+/** Returns a range such as ">=2.11.0,<2.12"; NULL if @p plugin is in no package that names one. */
 char *gt_requirement_of(const struct gt_rootfs_path *plugin,
 			const struct gt_framework_files *framework);
 

@@ -1,4 +1,4 @@
-/* A host as it stands when a plugin comes in: what it has loaded, and how it was built. */
+/* A runtime just before it loads a plugin: what it has loaded, and how it was built. */
 #ifndef GT_CAUSES_RUNTIME_H
 #define GT_CAUSES_RUNTIME_H
 #include "symbolcheck/causes/fingerprint.h"
@@ -25,7 +25,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_simulated_runtime, gt_simulated_runtime_free)
 bool gt_simulated_runtime_owns(const struct gt_simulated_runtime *runtime,
 			       const struct gt_loaded_dso *loaded);
 
-/** How to build a plugin for it, as a sentence. @p plugin may be NULL. */
+/** A sentence that says how to get a plugin that suits @p runtime. @p plugin may be NULL. */
 char *gt_simulated_runtime_rebuild_advice(const struct gt_simulated_runtime *runtime,
 					  const struct gt_fingerprint *plugin);
 

@@ -7,13 +7,13 @@
 
 enum {
 	DEEPEST_SCOPE = 32,
-	MOST_ENTRIES = 1 << 24, /**< Looked at in one file. */
+	MOST_ENTRIES = 1 << 24, /**< The most DWARF entries to read in one file. */
 	TYPES_SHOWN = 5,
 };
 
 struct walk {
-	GHashTable *sizes; /**< The plugin's, by "name in header". */
-	GHashTable *names; /**< Its unqualified names: most entries are passed over by these. */
+	GHashTable *sizes;	/**< The sizes of the plugin's types, by "name in header". */
+	GHashTable *names;	/**< Their unqualified names, to skip other entries quickly. */
 	GPtrArray *differences; /**< NULL while the plugin is read. */
 	GString *scope;
 	unsigned entries;

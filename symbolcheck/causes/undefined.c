@@ -14,7 +14,7 @@ struct group {
 	const struct gt_simulated_runtime *runtime;
 	GPtrArray *members;
 	const struct gt_missing_symbol *first;
-	const char *who;     /**< That needs the first. */
+	const char *who;     /**< The file that needs the first symbol. */
 	const char *rebuild; /**< The general advice. */
 };
 

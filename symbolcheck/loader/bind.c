@@ -35,7 +35,10 @@ static struct gt_loaded_dso *resolve(const struct gt_load *load, const struct gt
 	return NULL;
 }
 
-/* The system's libraries give versions to all they export, save these two. */
+/*
+ * Whether a library or interpreter that is not at hand would define the symbol. System libraries
+ * version all their exports, except for libz and libexpat.
+ */
 static bool is_assumed_present(const struct gt_load *load, const struct gt_reference *reference)
 {
 	const struct gt_simulated_process *process = load->process;

@@ -9,7 +9,7 @@
  */
 void gt_load_bind(struct gt_load *load, bool only_top);
 
-/** Only the first of those stages, whatever libraries are missing. */
+/** Fill in only the missing versions, even if libraries are missing. */
 void gt_load_check_versions(struct gt_load *load, bool only_top);
 
 bool gt_load_succeeds(const struct gt_load *load);
@@ -20,7 +20,7 @@ struct gt_loaded_dso *gt_load_provider(const struct gt_load *load, const char *n
 /** The first name that @p loaded imports which matches @p glob, or NULL. */
 const char *gt_loaded_dso_import(const struct gt_loaded_dso *loaded, const char *glob);
 
-/** The objects of @p load whose variables need room in static TLS, as they come in late. */
+/** The objects that need glibc's spare static TLS, because they are loaded after the start. */
 GPtrArray *gt_load_static_tls(struct gt_load *load);
 
 #endif

@@ -45,7 +45,7 @@ static void set_version(struct gt_dso *object, unsigned index, struct gt_symbol_
 	g_array_index(object->versions, struct gt_symbol_version, index) = version;
 }
 
-/* These lists link forward by offset. 0 ends one, which is -1 here. */
+/* Version entries are linked by relative offsets. Returns the next offset, or -1 at the end. */
 static int advance(int offset, uint32_t step)
 {
 	return step && step < 1 << 20 && offset < 1 << 30 ? offset + (int)step : -1;
@@ -187,7 +187,7 @@ static bool is_whole(struct gt_dso *object, const GElf_Ehdr *header, const char 
 		       size, needed);
 }
 
-/* On the older processors, a file that does not say is taken to want it. */
+/* Without PT_GNU_STACK, the loader assumes an executable stack on x86 and 32-bit ARM. */
 static bool wants_executable_stack(const struct gt_dso *object)
 {
 	GElf_Phdr segment;
@@ -273,8 +273,7 @@ void gt_dso_release_pages(const struct gt_dso *object)
 {
 	size_t size = 0;
 	const uint8_t *bytes = gt_elf_bytes(object->file, &size);
-	// Where libelf could not map the file it has read it into the heap, which is not
-	// page-aligned.
+	// If libelf read the file into the heap, the address is unaligned and this call fails.
 	if (bytes)
 		madvise((void *)bytes, size, MADV_DONTNEED);
 }

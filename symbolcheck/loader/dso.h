@@ -1,18 +1,21 @@
-/* An ELF file as the dynamic loader sees it: through its segments, so stripped ones work too. */
+/*
+ * A DSO: a library or program as the dynamic loader sees it. It is read through its segments, so
+ * stripped files work too.
+ */
 #ifndef GT_LOADER_DSO_H
 #define GT_LOADER_DSO_H
 #include "common/elf/machine.h"
 
 struct gt_symbol_version {
 	const char *name;
-	const char *file; /**< That must define it; NULL if this object does. */
+	const char *file; /**< The library that must define it; NULL if this DSO does. */
 	bool is_weak;
 };
 
 struct gt_imports {
-	GArray *references;  /**< Those that relocations use, in the order that they are bound. */
+	GArray *references;  /**< The symbols that relocations use, in binding order. */
 	GArray *static_tls;  /**< References to others' variables that must be in static TLS. */
-	bool has_static_tls; /**< Its own variables must. */
+	bool has_static_tls; /**< Its own variables must be in static TLS. */
 };
 
 /** Strings point into the file. Any member that the file lacks is zero. */
@@ -34,9 +37,9 @@ struct gt_dso {
 	Elf_Data *symbols, *symbol_versions, *gnu_hash, *sysv_hash;
 	struct gt_relocations {
 		Elf_Data *entries;
-		size_t first; /**< Earlier ones name no symbol. */
+		size_t first; /**< Relocations before this index name no symbol. */
 	} relocations[3];
-	struct gt_imports imports; /**< Private. */
+	struct gt_imports imports; /**< Private: use gt_dso_imports(). */
 };
 
 /** Errors start with @p name, and say what kind of file it is instead. */
@@ -46,7 +49,7 @@ void gt_dso_unref(struct gt_dso *object);
 typedef struct gt_dso gt_dso;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_dso, gt_dso_unref)
 
-/** NULL past the table. */
+/** The string at @p offset in the dynamic string table, or NULL if that is past its end. */
 const char *gt_dso_string(const struct gt_dso *object, uint64_t offset);
 
 /** Give back the memory that reading has mapped in. Pointers stay good. */

@@ -32,7 +32,7 @@ static const struct {
 	{ "#!", "a script" },
 };
 
-/* NULL with errno set if it cannot be read. */
+/* Returns what kind of file it is, in words; or NULL with errno set if it cannot be read. */
 static const char *kind_of(const char *path)
 {
 	struct stat status;

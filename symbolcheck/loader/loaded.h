@@ -3,13 +3,13 @@
 #include "common/rootfs/rootfs.h"
 #include "symbolcheck/loader/dso.h"
 
-/** An object in a process. */
+/** A DSO as one simulated process has loaded it, like glibc's struct link_map. */
 struct gt_loaded_dso {
 	struct gt_dso *object;
-	struct gt_rootfs_path place;  /**< As it was found. */
-	const char *name;	      /**< The last part of that. */
-	struct gt_loaded_dso *loader; /**< Whose DT_NEEDED brought it in, or NULL. */
-	GPtrArray *dependencies;      /**< Those that were found. */
+	struct gt_rootfs_path place;  /**< The path by which it was found. */
+	const char *name;	      /**< The base name of that path. */
+	struct gt_loaded_dso *loader; /**< The DSO whose DT_NEEDED named it, or NULL. */
+	GPtrArray *dependencies;      /**< The libraries that it needs and that were found. */
 	GArray *search_path;	      /**< Private: the directories of its RPATH or RUNPATH. */
 };
 

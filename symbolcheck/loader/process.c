@@ -59,7 +59,7 @@ static void add_name(struct gt_load *load, const char *name, struct gt_loaded_ds
 		g_hash_table_insert(load->names, g_strdup(name), loaded);
 }
 
-/* A file that is there already, under whatever name, is not mapped again. */
+/* Returns the DSO that is now loaded. A file is mapped only once, whatever its name. */
 static struct gt_loaded_dso *add(struct gt_load *load, struct gt_loaded_dso *owned)
 {
 	const GPtrArray *lists[] = { load->process->objects, load->added };

@@ -12,7 +12,7 @@ struct gt_obstacle {
 	const struct gt_reference *reference; /**< For a symbol. */
 	struct gt_loaded_dso *provider;	      /**< For a version: the library that lacks it. */
 	char *broken;			      /**< For a library: why the file found is unusable. */
-	struct gt_loaded_dso *foreign;	      /**< Or one that is for another machine. Owned. */
+	struct gt_loaded_dso *foreign;	      /**< Or a file for another machine. Owned. */
 };
 
 /** One dlopen(), or the start of the program. */
@@ -23,7 +23,7 @@ struct gt_load {
 	GPtrArray *scope; /**< The global scope, then `top` and all it needs, breadth first. */
 	GHashTable *names;
 	GPtrArray *missing_libraries, *missing_versions, *missing_symbols; /**< Of gt_obstacle. */
-	GPtrArray *assumed; /**< Names of system libraries that were taken on trust. */
+	GPtrArray *assumed; /**< System libraries that are absent but assumed to exist. */
 };
 
 struct gt_simulated_process {
@@ -31,12 +31,12 @@ struct gt_simulated_process {
 	struct gt_machine machine;
 	char **environment;	       /**< Borrowed. */
 	struct gt_loaded_dso *program; /**< NULL if it is not known. */
-	GPtrArray *loads;	       /**< What it has done. */
+	GPtrArray *loads;	       /**< The start, and each dlopen() that was kept. */
 	GPtrArray *objects, *global;
 	char *site; /**< Where a wheel would be installed, beside other packages; or NULL. */
 	const char *const *bundles; /**< Directories there whose libraries count as loaded. */
 	bool assumes_system;	    /**< The machine's C and C++ libraries are not at hand. */
-	bool assumes_python;	    /**< Nor the interpreter. */
+	bool assumes_python;	    /**< The Python interpreter is not at hand. */
 };
 
 /** An empty process. */
@@ -46,7 +46,7 @@ void gt_simulated_process_free(struct gt_simulated_process *process);
 typedef struct gt_simulated_process gt_simulated_process;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_simulated_process, gt_simulated_process_free)
 
-/** Start @p owned, with LD_PRELOAD. With NULL, some program that links the C library. */
+/** Start the program @p owned, with LD_PRELOAD. NULL stands for one that links only libc. */
 struct gt_load *gt_simulated_process_start(struct gt_simulated_process *process,
 					   struct gt_loaded_dso *owned);
 
@@ -54,7 +54,7 @@ struct gt_load *gt_simulated_process_start(struct gt_simulated_process *process,
 struct gt_load *gt_simulated_process_dlopen(struct gt_simulated_process *process,
 					    struct gt_loaded_dso *owned);
 
-/** Make @p owned part of its process. */
+/** Keep what the load @p owned has mapped. With @p is_global, this is RTLD_GLOBAL. */
 void gt_simulated_process_keep(struct gt_load *owned, bool is_global);
 
 void gt_load_free(struct gt_load *load);

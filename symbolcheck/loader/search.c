@@ -168,7 +168,7 @@ static bool try_system(struct search *search)
 	struct gt_system *system = search->process->system;
 	const struct gt_loaded_dso *asker = search->wanted->needed_by;
 	bool skips_defaults = asker && asker->object->flags_1 & DF_1_NODEFLIB;
-	// The loader does not open what the cache marks as another machine's, so that is no clue.
+	// The loader skips cache entries for other machines, so finding one explains nothing.
 	bool had_foreign = search->wanted->foreign;
 	const GPtrArray *cached = gt_system_cached(system, search->wanted->name);
 	for (unsigned i = 0; cached && i < cached->len; i++)

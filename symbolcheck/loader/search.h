@@ -3,7 +3,10 @@
 #define GT_SEARCH_H
 #include "symbolcheck/loader/process.h"
 
-/** Look for `wanted->name` on behalf of `wanted->needed_by`. If NULL, the rest says why. */
+/**
+ * Look for `wanted->name` on behalf of `wanted->needed_by`. If it is not found, the result is NULL,
+ * and `wanted->broken` or `wanted->foreign` may say why.
+ */
 struct gt_loaded_dso *gt_search_library(struct gt_simulated_process *process,
 					struct gt_obstacle *wanted);
 

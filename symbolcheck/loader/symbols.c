@@ -107,7 +107,7 @@ static bool is_in_sysv_table(const struct gt_dso *object, const struct gt_refere
 	const Elf_Data *data = object->sysv_hash;
 	uint64_t buckets = word_at(data, 0);
 	uint32_t index = buckets ? word_at(data, 2 + elf_hash(reference->name) % buckets) : 0;
-	// A damaged chain may loop. It then comes back to the mark, which moves ever more rarely.
+	// A damaged chain may loop, which Brent's algorithm detects by coming back to `mark`.
 	for (uint32_t steps = 0, mark = 0; index && index != mark && steps < LONGEST_CHAIN;
 	     steps++) {
 		if (satisfies(object, index, reference))
@@ -156,7 +156,7 @@ bool gt_dso_defines_version(const struct gt_dso *object, const char *name)
 			return true;
 		has_any |= version->name && !version->file;
 	}
-	return !has_any; // the loader only warns of a library without versions
+	return !has_any; // The loader only warns about a library that has no versions.
 }
 
 /* DF_STATIC_TLS should say so, but the arm64 linker leaves it out. */
@@ -200,7 +200,10 @@ static bool import_at(const struct gt_dso *object, size_t index, struct gt_refer
 	return true;
 }
 
-/* Most relocations name a library's own symbols, which are far quicker to tell in their order. */
+/*
+ * Marks the symbols that a library defines. Most relocations name those, and one pass over the
+ * table is far quicker than a look-up for each.
+ */
 static GByteArray *mark_own(const struct gt_dso *object)
 {
 	GByteArray *marks = g_byte_array_new();

@@ -7,7 +7,7 @@ struct gt_reference {
 	const char *name;
 	const struct gt_symbol_version *version; /**< NULL for any. */
 	bool is_weak;
-	bool is_copied; /**< Into a program, whose own definition therefore does not count. */
+	bool is_copied; /**< By a copy relocation, so the program's own copy does not count. */
 	uint32_t hash;
 };
 
@@ -21,7 +21,7 @@ const char *gt_dso_export_at(const struct gt_dso *object, size_t index);
 
 bool gt_dso_defines_version(const struct gt_dso *object, const char *name);
 
-/** Read on first use. */
+/** The symbols that @p object imports. They are read on the first call. */
 const struct gt_imports *gt_dso_imports(struct gt_dso *object);
 
 #endif

@@ -18,8 +18,8 @@ typedef struct gt_system gt_system;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_system, gt_system_free)
 
 /**
- * A new reference to the object at @p path in @p root, which may be a wheel's or this machine's.
- * Unless it is to be kept, it is freed with its last reference. GT_ERROR_IO: it is not there.
+ * Returns a new reference to the DSO at @p path in @p root, which may be a wheel or this machine.
+ * With @p keep, the system caches it. The error is GT_ERROR_IO if there is no such file.
  */
 struct gt_dso *gt_system_open(struct gt_system *system, const struct gt_rootfs *root,
 			      const char *path, bool keep, GError **error);

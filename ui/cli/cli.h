@@ -28,7 +28,7 @@ void gt_cli_clear(struct gt_cli *cli);
 typedef struct gt_cli gt_cli;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_cli, gt_cli_clear)
 
-/** False if the command is not to run. */
+/** Returns false after a usage error or --version. The caller then exits with `cli->status`. */
 bool gt_cli_parse(const struct gt_command *command, char **words, struct gt_cli *cli);
 
 struct gt_program {
@@ -49,7 +49,7 @@ bool gt_cli_seconds(const struct gt_command *command, const char *option, const 
 		    int most, int64_t *ret);
 bool gt_cli_settings(const struct gt_command *command, char *const *settings);
 
-/** Print the complaint, and return the status that goes with it. */
+/** Print the message with a pointer to --help, and return GT_EXIT_USAGE. */
 enum gt_exit gt_usage_error(const struct gt_command *command, const char *format, ...)
 	G_GNUC_PRINTF(2, 3);
 

@@ -8,10 +8,10 @@
 void gt_output_set_program_name(const char *name);
 const char *gt_output_program_name(void);
 
-/** To standard error. */
+/** Print one line to standard error, after the program's name. */
 void gt_print_message(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/** Print the error, and return the status that goes with it. */
+/** Print the error's message, and return GT_EXIT_CANNOT_INSPECT. */
 enum gt_exit gt_print_error(const GError *error);
 
 /** These print to standard output and return @p status, unless that fails. */
@@ -21,15 +21,15 @@ enum gt_exit gt_print_json(json_t *owned, enum gt_exit status);
 /** Whether @p path, which may be NULL, names a file. */
 bool gt_output_is_file(const char *path);
 
-/** To be asked before the work, which may be long. */
+/** Check that @p path can be written. Call it before the work, which may take long. */
 bool gt_output_check(const char *path, GError **error);
 
-/* The report on a command that we ran. Its place, where no path is given, is standard error. */
+/* These write the report on a command that we ran. Without a path it goes to standard error. */
 
-/** In colour if @p path leads to a terminal. */
+/** Start a page, which is in colour if the report goes to a terminal. */
 void gt_output_report_init(struct gt_page *page, const char *path);
 
-/** What cannot be saved goes to standard error after the reason, and the result is false. */
+/** If saving fails, print the reason and the report to standard error, and return false. */
 bool gt_output_report_write(const struct gt_page *page, const char *path);
 
 #endif

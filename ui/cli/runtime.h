@@ -17,7 +17,7 @@ void gt_cli_runtime_clear(struct gt_cli_runtime *choice);
 typedef struct gt_cli_runtime gt_cli_runtime;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_cli_runtime, gt_cli_runtime_clear)
 
-/** False after printing a usage error. */
+/** Validate the options and set `limit_ns`. Returns false after printing a usage error. */
 bool gt_cli_runtime_check(struct gt_cli_runtime *choice, const struct gt_command *command);
 
 #endif

@@ -5,7 +5,7 @@
 #include "ui/opcheck/view.h"
 #include "ui/report/ci.h"
 
-/* One bad operand does not cost the user the others. Returns whether all could be read. */
+/* A bad operand is reported, and the others are still checked. Returns whether all were read. */
 static bool add_operands(struct gt_batch *batch, char **operands)
 {
 	bool all_read = true;

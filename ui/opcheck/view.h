@@ -4,7 +4,7 @@
 #include "symbolcheck/causes/explain.h"
 #include "ui/report/report.h"
 
-/** @p findings are those of all the verdicts. */
+/** @p findings is the result of gt_batch_findings(). */
 void gt_view_batch(struct gt_page *page, const struct gt_batch *batch, const GPtrArray *findings);
 json_t *gt_view_batch_json(const struct gt_batch *batch, const GPtrArray *findings);
 
