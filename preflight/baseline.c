@@ -1,6 +1,7 @@
 #include "preflight/baseline.h"
 
 #include "common/base/paste.h"
+#include "common/base/text.h"
 
 json_t *gt_baseline_read(const char *path, GError **error)
 {
@@ -25,7 +26,7 @@ json_t *gt_baseline_read(const char *path, GError **error)
 static char *key_of(const char *id, const char *subject, const char *path, const char *severity)
 {
 	g_autofree char *key = g_strjoin("\n", id, subject, path, severity, NULL);
-	return g_utf8_make_valid(key, -1);
+	return gt_text_repair(key, -1);
 }
 
 void gt_baseline_apply(const json_t *baseline, struct gt_board_report *report)

@@ -1,10 +1,12 @@
 #include "common/base/json.h"
 
+#include "common/base/text.h"
+
 #include <inttypes.h>
 
 json_t *gt_json_text(const char *text)
 {
-	g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+	g_autofree char *valid = text ? gt_text_repair(text, -1) : NULL;
 	return json_string(valid);
 }
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/text.h"
 #include "common/freestanding/limits.h"
 
 static bool read_all(const char *path, size_t most, GString *text, GError **error)
@@ -37,24 +38,8 @@ static bool read_all(const char *path, size_t most, GString *text, GError **erro
 	return true;
 }
 
-/* As PowerShell saves it. iconv is no help, since a static program has none of its modules. */
-static void convert_utf16(GString *text)
-{
-	bool is_big = g_str_has_prefix(text->str, "\xfe\xff");
-	if (!is_big && !g_str_has_prefix(text->str, "\xff\xfe"))
-		return;
-	g_autofree gunichar2 *units = g_memdup2(text->str, text->len);
-	for (size_t i = 0; i < text->len / 2; i++) {
-		gunichar2 unit = is_big ? GUINT16_FROM_BE(units[i]) : GUINT16_FROM_LE(units[i]);
-		units[i] = unit ? unit : ' ';
-	}
-	g_autofree char *converted =
-		g_utf16_to_utf8(units, (long)(text->len / 2), NULL, NULL, NULL);
-	if (converted)
-		g_string_assign(text, converted);
-}
-
-/* This also makes ASCII of UTF-16 that has no mark or is damaged. */
+/* End every line with LF. Drop NULs, which a crash leaves in a log, and bytes that UTF-8 never has.
+ */
 static void drop_bytes(GString *text)
 {
 	size_t kept = 0;
@@ -82,9 +67,10 @@ static void drop_decoration(GString *text, bool is_quoted)
 			// A title or a link, up to a bell or a string terminator.
 			from += 2 + strcspn(from + 2, "\a\033\n");
 			from += *from == '\a' ? 1 : strncmp(from, "\033\\", 2) == 0 ? 2 : 0;
-		} else if (strncmp(from, "\xef\xbb\xbf", 3) == 0) {
+		} else if (strncmp(from, "\ufeff", 3) == 0) {
+			// A zero-width space, which remains wherever two files were joined.
 			from += 3;
-		} else if (strncmp(from, "\xc2\xa0", 2) == 0) {
+		} else if (strncmp(from, "\u00a0", 2) == 0) {
 			*to++ = ' ';
 			from += 2;
 		} else if (starts_line &&
@@ -99,7 +85,7 @@ static void drop_decoration(GString *text, bool is_quoted)
 
 void gt_paste_clean(GString *text, bool is_quoted)
 {
-	convert_utf16(text);
+	gt_text_decode(text);
 	drop_bytes(text);
 	drop_decoration(text, is_quoted);
 }

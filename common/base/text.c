@@ -3,6 +3,56 @@
 #include <inttypes.h>
 #include <string.h>
 
+struct gt_bom gt_text_bom(const void *bytes, size_t length)
+{
+	static const char *const marks[] = {
+		[GT_UTF8] = "\xef\xbb\xbf", [GT_UTF16_LE] = "\xff\xfe", [GT_UTF16_BE] = "\xfe\xff"
+	};
+	for (unsigned i = 0; i < G_N_ELEMENTS(marks); i++)
+		if (length >= strlen(marks[i]) && memcmp(bytes, marks[i], strlen(marks[i])) == 0)
+			return (struct gt_bom){ i, strlen(marks[i]) };
+	return (struct gt_bom){ GT_UTF8, 0 };
+}
+
+/* PowerShell saves text as UTF-16. g_convert() needs iconv's modules, which static programs lack.
+ */
+void gt_text_decode(GString *bytes)
+{
+	struct gt_bom bom = gt_text_bom(bytes->str, bytes->len);
+	g_string_erase(bytes, 0, (gssize)bom.length);
+	size_t count = bytes->len / sizeof(gunichar2);
+	if (bom.encoding == GT_UTF8 || !count)
+		return;
+	g_autofree gunichar2 *units = g_memdup2(bytes->str, bytes->len);
+	for (size_t i = 0; i < count; i++) {
+		gunichar2 unit = bom.encoding == GT_UTF16_BE ? GUINT16_FROM_BE(units[i])
+							     : GUINT16_FROM_LE(units[i]);
+		units[i] = unit ? unit : ' '; // A NUL would end the conversion.
+	}
+	g_autofree char *text = g_utf16_to_utf8(units, (long)count, NULL, NULL, NULL);
+	if (text)
+		g_string_assign(bytes, text);
+}
+
+char *gt_text_repair(const char *text, gssize length)
+{
+	return g_utf8_make_valid(text, length);
+}
+
+int gt_text_character_width(gunichar character)
+{
+	return g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
+}
+
+int gt_text_width(const char *text)
+{
+	g_autofree char *printable = gt_text_printable(text);
+	int width = 0;
+	for (const char *at = printable; *at; at = g_utf8_next_char(at))
+		width += gt_text_character_width(g_utf8_get_char(at));
+	return width;
+}
+
 char *gt_text_printable(const char *text)
 {
 	GString *out = g_string_new(NULL);

@@ -3,6 +3,31 @@
 #include "common/base/base.h"
 #include "common/freestanding/glob.h"
 
+/** What a byte order mark says. Text without one is UTF-8, and the length is 0. */
+struct gt_bom {
+	enum {
+		GT_UTF8,
+		GT_UTF16_LE,
+		GT_UTF16_BE
+	} encoding;
+	size_t length;
+};
+
+/** Returns the byte order mark at the start of @p bytes, for readers that cannot copy their input.
+ */
+struct gt_bom gt_text_bom(const void *bytes, size_t length);
+
+/** Convert the contents of a file to UTF-8 without a byte order mark, in place. */
+void gt_text_decode(GString *bytes);
+
+/** Returns a copy of @p text with U+FFFD for bad UTF-8. A @p length of -1 means up to the NUL. */
+char *gt_text_repair(const char *text, gssize length);
+
+/** Returns how many columns of a terminal @p text takes, once gt_text_printable() has escaped it.
+ */
+int gt_text_width(const char *text);
+int gt_text_character_width(gunichar character);
+
 /** @p text with control characters, direction overrides and bad UTF-8 written as escapes. */
 char *gt_text_printable(const char *text);
 

@@ -5,17 +5,14 @@
 #include <string.h>
 
 #include "common/base/json.h"
+#include "common/base/text.h"
 #include "common/freestanding/glob.h"
 #include "common/freestanding/limits.h"
-#include "inspector/model/compact.h"
 #include "inspector/model/infer.h"
 #include "inspector/model/masking.h"
 #include "inspector/model/schema.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-#define TYPE_KEY "{\"type\":\""
-
+/* A stack, module or member that was read before, and the list of a process that holds its kind. */
 struct shared {
 	const struct gt_field *list;
 	void *object;
@@ -23,7 +20,7 @@ struct shared {
 
 struct reader {
 	struct gt_snapshot *snapshot;
-	GHashTable *shared; /**< Of struct shared, by line. */
+	GHashTable *shared; /**< Maps a line to its struct shared. */
 	bool is_open;	    /**< Between a hello and its end. */
 	int64_t records, all_records;
 	struct gt_process *process;
@@ -142,8 +139,8 @@ static bool read_end(struct reader *reader, const json_t *json, GError **error)
 		       reader->records);
 }
 
-/* The parent's field that holds records of a type. NULL for a type from a later minor version. */
-static const struct gt_field *list_for(const struct reader *reader, const char *type, size_t length,
+/* Returns the parent's list for records of @p type, or NULL if this version has no such type. */
+static const struct gt_field *list_for(const struct reader *reader, const char *type,
 				       const struct gt_record **parent_record, void **parent)
 {
 	const struct gt_record *records[] = { &gt_step_record, &gt_process_record,
@@ -152,8 +149,7 @@ static const struct gt_field *list_for(const struct reader *reader, const char *
 	for (size_t i = 0; i < G_N_ELEMENTS(records); i++)
 		for (const struct gt_field *field = records[i]->fields; field->name; field++)
 			if (field->type == GT_FIELD_CHILDREN &&
-			    strncmp(field->record->type, type, length) == 0 &&
-			    !field->record->type[length]) {
+			    g_str_equal(field->record->type, type)) {
 				*parent_record = records[i];
 				*parent = objects[i];
 				return field;
@@ -172,13 +168,19 @@ static void adopt(struct reader *reader, void *parent, const struct gt_field *li
 	}
 }
 
-/* A word from a later minor version has left its field at the first choice, which may be false. */
-static void note_unknown_words(const json_t *json, const struct gt_record *record,
+/*
+ * Add a gap for each enum word that only a later format knows, because its field now holds the
+ * first choice, which may be untrue. Returns whether there was any.
+ */
+static bool note_unknown_words(const json_t *json, const struct gt_record *record,
 			       struct gt_process *process)
 {
+	bool has_any = false;
 	for (const struct gt_field *field = record->fields; field->name; field++) {
-		const char *word = json_string_value(json_object_get(json, field->name));
-		if (!word || !field->choices || g_strv_contains(field->choices, word) ||
+		const char *word = field->choices
+					   ? json_string_value(json_object_get(json, field->name))
+					   : NULL;
+		if (!word || g_strv_contains(field->choices, word) ||
 		    GT_MATCHES(field->choices[0], "unknown", "other"))
 			continue;
 		g_autofree char *what =
@@ -187,15 +189,17 @@ static void note_unknown_words(const json_t *json, const struct gt_record *recor
 			process, what,
 			"the snapshot has a word for it that this graphtop does not know",
 			"use a graphtop as new as the one that saved it");
-		process->unknown_words = true;
+		process->unknown_words = has_any = true;
 	}
+	return has_any;
 }
 
-static bool read_child(struct reader *reader, const char *type, const json_t *json, GError **error)
+static bool read_child(struct reader *reader, const char *line, const char *type,
+		       const json_t *json, GError **error)
 {
 	const struct gt_record *parent_record;
 	void *parent;
-	const struct gt_field *list = list_for(reader, type, strlen(type), &parent_record, &parent);
+	const struct gt_field *list = list_for(reader, type, &parent_record, &parent);
 	if (!list)
 		return true;
 	if (!parent)
@@ -205,8 +209,14 @@ static bool read_child(struct reader *reader, const char *type, const json_t *js
 	adopt(reader, parent, list, child);
 	if (!read_fields(json, list->record, child, error))
 		return false;
-	if (list->record != &gt_host_record)
-		note_unknown_words(json, list->record, reader->process);
+	bool has_unknown_words = list->record != &gt_host_record &&
+				 note_unknown_words(json, list->record, reader->process);
+	// Every process that has a line with an unknown word needs a gap of its own.
+	if (list->record->is_shared && !has_unknown_words) {
+		struct shared shared = { list, g_atomic_rc_box_acquire(child) };
+		g_hash_table_insert(reader->shared, g_strdup(line),
+				    g_memdup2(&shared, sizeof shared));
+	}
 	return true;
 }
 
@@ -217,7 +227,7 @@ static void shared_free(void *data)
 	g_free(shared);
 }
 
-/* Lines are long and differ anywhere, and GLib's hash takes a byte at a time. */
+/* Hashes eight bytes at a time. g_str_hash() takes one, which is too slow for a large job. */
 static unsigned hash_line(const void *line)
 {
 	size_t length = strlen(line);
@@ -230,34 +240,18 @@ static unsigned hash_line(const void *line)
 	       g_str_hash((const char *)line + length - length % sizeof word);
 }
 
-/* Nearly every line of a large job has been seen before, or at least is as we write it. */
-static bool read_quickly(struct reader *reader, const GString *line)
+/* Most lines of a large job repeat from worker to worker, and are parsed only the first time. */
+static bool adopt_if_seen(struct reader *reader, const GString *line)
 {
 	if (!reader->process || !reader->is_open || reader->all_records >= GT_MAX_RECORDS ||
-	    strncmp(line->str, TYPE_KEY, strlen(TYPE_KEY)) != 0 || strlen(line->str) != line->len)
+	    strlen(line->str) != line->len)
 		return false;
-	const struct shared *known = g_hash_table_lookup(reader->shared, line->str);
-	if (known) {
-		adopt(reader, reader->process, known->list, g_atomic_rc_box_acquire(known->object));
-		return true;
-	}
-	const char *type = line->str + strlen(TYPE_KEY), *quote = strchr(type, '"');
-	const struct gt_record *parent_record;
-	void *parent;
-	const struct gt_field *list =
-		quote ? list_for(reader, type, (size_t)(quote - type), &parent_record, &parent)
-		      : NULL;
-	void *child = list && parent
-			      ? gt_compact_read(list->record, quote + 1, line->str + line->len)
-			      : NULL;
-	if (!child)
+	const struct shared *seen = g_hash_table_lookup(reader->shared, line->str);
+	if (!seen)
 		return false;
-	adopt(reader, parent, list, child);
-	if (list->record->is_shared) {
-		struct shared shared = { list, g_atomic_rc_box_acquire(child) };
-		g_hash_table_insert(reader->shared, g_strdup(line->str),
-				    g_memdup2(&shared, sizeof shared));
-	}
+	adopt(reader, reader->process, seen->list, g_atomic_rc_box_acquire(seen->object));
+	reader->records++;
+	reader->all_records++;
 	return true;
 }
 
@@ -293,7 +287,7 @@ static bool read_record(struct reader *reader, const char *line, size_t length, 
 	reader->records++;
 	if (++reader->all_records > GT_MAX_RECORDS)
 		return gt_fail(error, GT_ERROR_FORMAT, "more than %d records", GT_MAX_RECORDS);
-	return read_child(reader, type, json, error);
+	return read_child(reader, line, type, json, error);
 }
 
 struct lines {
@@ -328,15 +322,13 @@ static bool read_text(struct reader *reader, GString *line, bool is_last, GError
 	if (line->len > GT_MAX_LINE_BYTES)
 		return gt_fail(error, GT_ERROR_FORMAT, "the line is longer than %d MiB",
 			       GT_MAX_LINE_BYTES >> 20);
-	if (read_quickly(reader, line)) {
-		reader->records++;
-		reader->all_records++;
+	if (adopt_if_seen(reader, line))
 		return true;
-	}
-	if (g_str_has_prefix(line->str, "\xff\xfe") || g_str_has_prefix(line->str, "\xfe\xff"))
+	// Any line may have a mark, since files that each start with one may have been joined.
+	struct gt_bom bom = gt_text_bom(line->str, line->len);
+	if (bom.encoding != GT_UTF8)
 		return gt_fail(error, GT_ERROR_FORMAT, "the file is UTF-16; convert it to UTF-8");
-	if (g_str_has_prefix(line->str, BYTE_ORDER_MARK))
-		g_string_erase(line, 0, strlen(BYTE_ORDER_MARK));
+	g_string_erase(line, 0, (gssize)bom.length);
 	return strspn(line->str, " \t\r") == line->len ||
 	       read_record(reader, line->str, line->len, is_last, error);
 }

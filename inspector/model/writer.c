@@ -33,7 +33,7 @@ static json_t *field_to_json(const struct gt_field *field, const void *object)
 {
 	switch (field->type) {
 	case GT_FIELD_NUMBER:
-		// A target can hold any number, as in the capacity of a staging area.
+		// The reader refuses larger numbers, and a target can hold any.
 		return gt_json_number(CLAMP(GT_FIELD_OF(int64_t, object, field), -GT_LARGEST_NUMBER,
 					    GT_LARGEST_NUMBER));
 	case GT_FIELD_HEX:

@@ -2,7 +2,7 @@
 #define GT_WRITER_H
 #include "inspector/model/snapshot.h"
 
-/** The snapshot as JSON Lines. The caller frees it. */
+/** Returns the snapshot as JSON Lines. The caller frees the text. */
 char *gt_snapshot_write(const struct gt_snapshot *snapshot);
 
 #endif

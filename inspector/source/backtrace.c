@@ -179,7 +179,8 @@ static int64_t find_pid(const struct parser *parser)
 	return GT_NO_PID;
 }
 
-static size_t cutting_width(const char *text)
+/* Returns the length in bytes at which many lines end, as when a terminal cut them; or 0. */
+static size_t guess_cut_length(const char *text)
 {
 	unsigned counts[WIDEST_TERMINAL] = { 0 }, lines = 0;
 	size_t usual = NARROWEST_TERMINAL;
@@ -231,7 +232,7 @@ bool gt_backtrace_parse(struct gt_snapshot *snapshot, const char *text, const ch
 				 .stacks = stacks };
 
 	g_autofree char *lines = g_regex_replace_literal(pager, text, -1, 0, "", 0, NULL);
-	parser.width = cutting_width(lines);
+	parser.width = guess_cut_length(lines);
 	for (char *rest = lines, *line;
 	     (line = strsep(&rest, "\n")) && process->threads->len < GT_MAX_THREADS;)
 		read_line(&parser, line);
@@ -259,13 +260,15 @@ bool gt_backtrace_parse(struct gt_snapshot *snapshot, const char *text, const ch
 	return true;
 }
 
-/* Leaves the stream at the first byte after any byte order mark. */
+/* Peeks at the first bytes and puts them back; glibc's ungetc() takes more than one. */
 static bool starts_with_record(FILE *stream)
 {
-	int byte = getc(stream);
-	for (const char *mark = "\xef\xbb\xbf"; *mark && byte == (unsigned char)*mark; mark++)
-		byte = getc(stream);
-	return byte == EOF || ungetc(byte, stream) == '{';
+	unsigned char start[4];
+	size_t length = fread(start, 1, sizeof start, stream);
+	for (size_t i = length; i-- > 0;)
+		(void)ungetc(start[i], stream);
+	struct gt_bom bom = gt_text_bom(start, length);
+	return bom.length == length || (bom.encoding == GT_UTF8 && start[bom.length] == '{');
 }
 
 bool gt_snapshot_or_backtrace_read(struct gt_snapshot *snapshot, FILE *stream, const char *name,

@@ -7,7 +7,7 @@
 #include "ui/graphtop/view/stacks.h"
 #include "ui/graphtop/view/why.h"
 
-/* The first is of a real hung cluster. The later ones are made up, to hold what it lacks. */
+/* The first golden file is from a real hung cluster. The others are made up, to cover the rest. */
 static const char *const golden_files[] = { "format-1.jsonl", "format-1.1.jsonl",
 					    "format-1.2.jsonl" };
 
@@ -15,7 +15,7 @@ TEST(the_golden_files_are_read_whole)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(golden_files); i++) {
 		g_autofree char *golden = golden_text(golden_files[i]);
-		// A space keeps a line from the quick reader.
+		// Another program may write the same records with spaces.
 		g_autoptr(GString) spaced = g_string_new(golden);
 		g_string_replace(spaced, "\n{", "\n{ ", 0);
 		for (int is_spaced = 0; is_spaced < 2; is_spaced++) {
@@ -29,6 +29,23 @@ TEST(the_golden_files_are_read_whole)
 	}
 }
 
+TEST(a_repeated_line_is_parsed_once)
+{
+	g_autoptr(GString) text =
+		g_string_new("{\"type\":\"hello\",\"format\":\"graphtop\",\"major\":1}\n");
+	for (int pid = 1; pid <= 2; pid++)
+		g_string_append_printf(text,
+				       "{\"type\":\"process\",\"host\":\"h\",\"pid\":%d}\n"
+				       "{\"type\":\"member\",\"address\":\"caf\\u00e9:1\"}\n",
+				       pid);
+	g_string_append(text, "{\"type\":\"end\",\"records\":4}\n");
+	g_autoptr(gt_snapshot) snapshot = read_snapshot(text->str, NULL);
+	const struct gt_process *first = snapshot->processes->pdata[0],
+				*second = snapshot->processes->pdata[1];
+	assert_string_equal(((struct gt_member *)second->members->pdata[0])->address, "café:1");
+	assert_ptr_equal(first->members->pdata[0], second->members->pdata[0]);
+}
+
 static json_t *records_in(const char *name)
 {
 	g_autofree char *text = golden_text(name);
@@ -39,7 +56,7 @@ static json_t *records_in(const char *name)
 	return records;
 }
 
-/* Those of @p objects that have @p key, with the value @p word unless that is NULL. */
+/* Returns the @p objects that have @p key, with the value @p word unless that is NULL. */
 static json_t *having(const json_t *objects, const char *key, const char *word)
 {
 	json_t *found = json_array();
@@ -201,6 +218,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_golden_files_are_read_whole),
+		cmocka_unit_test(a_repeated_line_is_parsed_once),
 		cmocka_unit_test(every_record_field_and_word_is_in_a_golden_file),
 		cmocka_unit_test(what_a_later_minor_version_adds_is_skipped),
 		cmocka_unit_test(a_bad_record_is_named_with_its_line),

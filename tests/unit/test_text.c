@@ -20,6 +20,36 @@ TEST(only_harmless_characters_are_printed)
 	ASSERT_TEXT(gt_text_printable(right_to_left), "\\u202e");
 }
 
+TEST(a_byte_order_mark_decides_the_encoding_and_is_dropped)
+{
+	static const struct {
+		const char *bytes;
+		gssize length;
+		const char *text;
+	} cases[] = {
+		{ "\xc3\xa9", 2, "é" },
+		{ "\xef\xbb\xbf\xc3\xa9", 5, "é" },
+		{ "\xff\xfe\xe9\0", 4, "é" },
+		{ "\xfe\xff\0\xe9", 4, "é" },
+		{ "\xff\xfe\0\0\xe9\0", 6, " é" },
+		{ "\xff\xfe", 2, "" },
+		{ "\xef\xbb", 2, "\xef\xbb" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autoptr(GString) text = g_string_new_len(cases[i].bytes, cases[i].length);
+		gt_text_decode(text);
+		assert_string_equal(text->str, cases[i].text);
+	}
+}
+
+TEST(width_counts_the_columns_of_what_is_printed)
+{
+	assert_int_equal(gt_text_width("größe"), 5);
+	assert_int_equal(gt_text_width("数据"), 4);
+	assert_int_equal(gt_text_width("e\u0301"), 1);
+	assert_int_equal(gt_text_width("\033\xff"), 8);
+}
+
 TEST(durations_use_the_unit_that_a_person_would)
 {
 	ASSERT_TEXT(gt_text_duration(850 * GT_MILLISECOND), "850 ms");
@@ -87,6 +117,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(only_harmless_characters_are_printed),
 		cmocka_unit_test(durations_use_the_unit_that_a_person_would),
+		cmocka_unit_test(a_byte_order_mark_decides_the_encoding_and_is_dropped),
+		cmocka_unit_test(width_counts_the_columns_of_what_is_printed),
 		cmocka_unit_test(long_lists_are_counted),
 		cmocka_unit_test(symbols_keep_their_scope_and_lose_the_rest),
 		cmocka_unit_test(a_refusal_is_put_down_to_its_cause),

@@ -47,29 +47,18 @@ void gt_page_end_line(struct gt_page *page)
 	g_string_append_c(page->text, '\n');
 }
 
-static int width_of(const char *cell)
-{
-	g_autofree char *text = gt_text_printable(cell);
-	int width = 0;
-	for (const char *at = text; *at; at = g_utf8_next_char(at))
-		width += g_unichar_iszerowidth(g_utf8_get_char(at))
-				 ? 0
-				 : 1 + g_unichar_iswide(g_utf8_get_char(at));
-	return width;
-}
-
 void gt_page_table(struct gt_page *page, const char *indent, const GPtrArray *rows)
 {
 	int widths[MOST_COLUMNS] = { 0 };
 	gt_each(void, row, rows)
 		for (char **cells = row, **cell = cells; cell[0] && cell[1]; cell++) {
-			int width = width_of(*cell);
+			int width = gt_text_width(*cell);
 			widths[cell - cells] = MAX(widths[cell - cells], MIN(width, WIDEST_COLUMN));
 		}
 	gt_each(void, row, rows) {
 		gt_page_put(page, GT_PLAIN, "%s", indent);
 		for (char **cells = row, **cell = cells; *cell; cell++) {
-			int padding = widths[cell - cells] - width_of(*cell);
+			int padding = widths[cell - cells] - gt_text_width(*cell);
 			gt_page_put(page, GT_PLAIN, "%s%*s", *cell,
 				    cell[1] && widths[cell - cells] ? MAX(padding, 0) + 2 : 0, "");
 		}

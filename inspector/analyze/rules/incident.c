@@ -132,7 +132,7 @@ static void add_message(struct gt_finding *finding, const struct gt_failure *fai
 {
 	const char *message = failure->message ? failure->message : "no message";
 	size_t length = MIN(strcspn(message, "\n"), LONGEST_QUOTE);
-	g_autofree char *quote = g_utf8_make_valid(message, (gssize)length);
+	g_autofree char *quote = gt_text_repair(message, (gssize)length);
 	gt_finding_add_evidence(finding, "%s failed with: %s%s", gt_words_function(failure->entry),
 				quote, length == LONGEST_QUOTE ? "..." : "");
 }

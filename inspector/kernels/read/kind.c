@@ -8,7 +8,6 @@
 
 #define UNKNOWN_KIND "not a GraphDef, a MetaGraph or a SavedModel"
 #define ONNX_KIND "an ONNX model, which TensorFlow does not run"
-#define UTF16_KIND "text in UTF-16, which TensorFlow does not read; save it as UTF-8"
 enum {
 	SNIFFED_BYTES = 4096,
 	ONNX_GRAPH = 7,
@@ -28,8 +27,6 @@ static const struct {
 	{ 0, "\x1f\x8b", "a gzip archive; unpack it first" },
 	{ 257, "ustar", "a tar archive; unpack it first" },
 	{ 0, "\177ELF", "a program or library" },
-	{ 0, "\xff\xfe", UTF16_KIND },
-	{ 0, "\xfe\xff", UTF16_KIND },
 };
 
 /* Each is field 2 of the next. */
@@ -56,6 +53,8 @@ static const char *foreign_kind(const char *path, struct gt_span bytes)
 {
 	if (bytes.at == bytes.end)
 		return "empty";
+	if (gt_text_bom(bytes.at, (size_t)(bytes.end - bytes.at)).encoding != GT_UTF8)
+		return "text in UTF-16, which TensorFlow does not read; save it as UTF-8";
 	for (size_t i = 0; i < G_N_ELEMENTS(magics); i++)
 		if (has_at(bytes, magics[i].offset, magics[i].magic))
 			return magics[i].kind;

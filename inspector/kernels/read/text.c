@@ -2,12 +2,12 @@
 
 #include <string.h>
 
+#include "common/base/text.h"
 #include "common/freestanding/glob.h"
 #include "inspector/kernels/limits.h"
 #include "inspector/kernels/read/attribute.h"
 #include "inspector/kernels/read/weights.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 enum {
 	END = -1,
 	LONGEST_WORD = 127
@@ -33,9 +33,7 @@ static int peek(struct gt_span *text)
 
 struct gt_span gt_text_skip_preamble(struct gt_span text)
 {
-	size_t mark = strlen(BYTE_ORDER_MARK);
-	if ((size_t)(text.end - text.at) >= mark && memcmp(text.at, BYTE_ORDER_MARK, mark) == 0)
-		text.at += mark;
+	text.at += gt_text_bom(text.at, (size_t)(text.end - text.at)).length;
 	peek(&text);
 	return text;
 }

@@ -95,8 +95,8 @@ static void draw_rule(struct gt_box box, const char *left, const char *right)
 	const char *rule = gt_terminal_glyphs()->rule;
 	g_autoptr(GString) text = g_string_new(rule);
 	g_string_append_printf(text, *left ? " %s " : "%s", left);
-	for (long filled = g_utf8_strlen(text->str, -1) + g_utf8_strlen(right, -1);
-	     filled < box.width; filled++)
+	for (int filled = gt_text_width(text->str) + gt_text_width(right); filled < box.width;
+	     filled++)
 		g_string_append(text, rule);
 	gt_draw_text(box, GT_DIM, g_string_append(text, right)->str, 0);
 }

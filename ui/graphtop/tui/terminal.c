@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <string.h>
 #include <termios.h>
-#include <wchar.h>
+#include <wctype.h>
 
 #include "common/base/text.h"
 
@@ -116,19 +116,18 @@ static GArray *characters_of(const GArray *line)
 		const struct gt_span *span = &g_array_index(line, struct gt_span, i);
 		g_autofree char *text = gt_text_printable(span->text);
 		for (const char *at = text; *at; at = g_utf8_next_char(at)) {
-			struct character character = { (wchar_t)g_utf8_get_char(at),
-						       .style = span->style };
-			character.width =
-				is_unicode || character.code < 0x80 ? wcwidth(character.code) : -1;
-			if (character.width < 0)
-				character = (struct character){ L'?', 1, span->style };
+			gunichar code = g_utf8_get_char(at);
+			if ((!is_unicode && code >= 0x80) || !iswprint(code))
+				code = '?';
+			struct character character = { (wchar_t)code, gt_text_character_width(code),
+						       span->style };
 			g_array_append_val(characters, character);
 		}
 	}
 	return characters;
 }
 
-static int width_of(const struct character *characters, unsigned count)
+static int sum_widths(const struct character *characters, unsigned count)
 {
 	int width = 0;
 	for (unsigned i = 0; i < count; i++)
@@ -139,7 +138,7 @@ static int width_of(const struct character *characters, unsigned count)
 int gt_line_width(const GArray *line)
 {
 	g_autoptr(GArray) characters = characters_of(line);
-	return width_of((void *)characters->data, characters->len);
+	return sum_widths((void *)characters->data, characters->len);
 }
 
 static void set_style(enum gt_style style, unsigned flags)
@@ -171,14 +170,14 @@ void gt_draw_line(struct gt_box box, const GArray *line, unsigned flags)
 	if (box.width <= 0 || box.height <= 0 || move(box.top, box.left) == ERR)
 		return;
 	g_autoptr(GArray) characters = characters_of(line);
-	if (width_of((void *)characters->data, characters->len) > box.width)
+	if (sum_widths((void *)characters->data, characters->len) > box.width)
 		cut(characters, box.width, flags & GT_DRAW_KEEP_END);
 	set_style(GT_PLAIN, flags);
 	for (int i = 0; i < box.width; i++)
 		addch(' ');
 	move(box.top,
 	     box.left + (flags & GT_DRAW_RIGHT
-				 ? box.width - width_of((void *)characters->data, characters->len)
+				 ? box.width - sum_widths((void *)characters->data, characters->len)
 				 : 0));
 	for (unsigned i = 0; i < characters->len; i++) {
 		const struct character *character = &g_array_index(characters, struct character, i);

@@ -1,3 +1,4 @@
+#include "common/base/text.h"
 #include "inspector/analyze/explain/chain.h"
 #include "inspector/analyze/explain/doubts.h"
 #include "inspector/model/flow.h"
@@ -30,7 +31,7 @@ static void add_node_facts(json_t *json, const struct gt_link *link)
 {
 	json_t *attributes = json_object(), *waiting = json_array();
 	gt_each(struct gt_attribute, attribute, link->node->attributes) {
-		g_autofree char *name = g_utf8_make_valid(attribute->name, -1);
+		g_autofree char *name = gt_text_repair(attribute->name, -1);
 		gt_json_put(attributes, name, gt_json_text(attribute->value));
 	}
 	g_autoptr(GPtrArray) behind =
