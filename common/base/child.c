@@ -1,70 +1,51 @@
 #include "common/base/child.h"
 
-#include <glib-unix.h>
-#include <poll.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "common/base/subprocess_pool.h"
+
 enum {
-	KEPT_OUTPUT_BYTES = 64 << 10,
-	POLL_MS = 20
+	KEPT_OUTPUT_BYTES = 64 << 10
 };
 
-static void prepare(void *data)
-{
-	const struct gt_child *child = data;
-	if (child->prepare)
-		child->prepare();
-	setsid();
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
-}
+struct result {
+	GString *output;
+	int status;
+};
 
-/* Whether anything came. */
-static bool collect(int fd, GString *output, int wait_ms)
+static void keep_output(void *data, const char *bytes, size_t length)
 {
-	char block[4096];
-	ssize_t length = poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, wait_ms) > 0
-				 ? read(fd, block, sizeof block)
-				 : 0;
-	for (ssize_t i = 0; i < length; i++)
-		g_string_append_c(output, block[i] ? block[i] : ' ');
+	GString *output = ((struct result *)data)->output;
+	for (size_t i = 0; i < length; i++)
+		g_string_append_c(output, bytes[i] ? bytes[i] : ' ');
 	if (output->len > (size_t)2 * KEPT_OUTPUT_BYTES)
 		g_string_erase(output, 0, KEPT_OUTPUT_BYTES);
-	return length > 0;
 }
 
-/* It is not reaped, so that its process group cannot become another's. */
-static bool has_ended(pid_t pid)
+static void keep_status(void *data, int status)
 {
-	siginfo_t info = { 0 };
-	return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
+	((struct result *)data)->status = status;
 }
 
 bool gt_child_run(struct gt_child *child, GError **error)
 {
-	int ends[2];
-	if (!g_unix_open_pipe(ends, FD_CLOEXEC, error))
+	static const struct gt_subprocess_listener listener = { .on_bytes = keep_output,
+								.on_exit = keep_status };
+	g_autoptr(GString) output = g_string_new(NULL);
+	struct result result = { output, 0 };
+	g_autoptr(gt_subprocess_pool) pool = gt_subprocess_pool_new(&listener);
+	struct gt_subprocess program = { child->command, child->environment, child->directory,
+					 .orphan_signal = SIGKILL, .prepare = child->prepare };
+	if (!gt_subprocess_pool_start(pool, program, &result, error))
 		return false;
-	gt_autofd int reader = ends[0];
-	gt_autofd int writer = ends[1];
-	GPid pid;
-	if (!g_spawn_async_with_fds(child->directory, child->command, child->environment,
-				    G_SPAWN_DO_NOT_REAP_CHILD, prepare, child, &pid, -1, writer,
-				    writer, error))
-		return false;
-
-	GString *output = g_string_new(NULL);
 	int64_t deadline_ns = gt_now_ns() + child->limit_ns;
-	while (!has_ended(pid) && !(child->timed_out = gt_now_ns() > deadline_ns))
-		collect(reader, output, POLL_MS);
-	kill(-pid, SIGKILL);
-	waitpid(pid, &child->status, 0);
-	for (int blocks = 0; blocks < 256 && collect(reader, output, 0); blocks++)
-		;
-	child->output = g_string_free(output, FALSE);
+	while (gt_subprocess_pool_running(pool) && gt_now_ns() <= deadline_ns)
+		gt_subprocess_pool_poll(pool);
+	child->timed_out = gt_subprocess_pool_running(pool) > 0;
+	gt_subprocess_pool_kill(pool);
+	child->status = result.status;
+	child->output = g_strdup(output->str);
 	return true;
 }
 

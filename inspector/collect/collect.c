@@ -6,67 +6,71 @@
 
 #include "common/base/child.h"
 #include "common/base/save.h"
+#include "common/base/subprocess_pool.h"
 #include "common/base/text.h"
 #include "common/freestanding/limits.h"
-#include "inspector/collect/subprocess_pool.h"
 #include "inspector/model/reader.h"
 #include "inspector/model/writer.h"
 
 #define HELLO "{\"type\":\"hello\""
 #define END "{\"type\":\"end\""
 
-/* It stands in the directory until every host has its file. No host can have this name. */
+/*
+ * A file of this name marks the directory as incomplete until every host has its own file. No host
+ * can have this name.
+ */
 #define UNFINISHED "(the rest)"
 
 enum {
-	KEPT_COMPLAINTS = 3,
-	COMPLAINT_BYTES = 300,
+	KEPT_STDERR_LINES = 3,
+	STDERR_LINE_BYTES = 300,
 };
 
 struct collector {
 	const struct gt_collection *collection;
-	GPtrArray *visits;
+	GPtrArray *requests;
 	GHashTable *by_name;
-	unsigned unsettled;
-	GError *failure; /**< Of our own, which ends the collection. */
+	unsigned pending;
+	GError *failure; /**< A local error, which ends the collection. */
 };
 
-/* The asking of one host; with no harvest, the one command that asks them all. */
-struct visit {
+/* The request to one host. If `result` is NULL, it is the one command that asks all hosts. */
+struct request {
 	struct collector *collector;
-	struct gt_harvest *harvest;
-	GString *text; /**< From its hello on. */
-	GPtrArray *complaints;
+	struct gt_collect_result *result;
+	GString *text; /**< The answer so far, from its hello record on. */
+	GPtrArray *stderr_lines;
 };
 
-static void harvest_free(void *data)
+static void result_free(void *data)
 {
-	struct gt_harvest *harvest = data;
-	g_free(harvest->host);
-	g_clear_pointer(&harvest->gaps, g_ptr_array_unref);
-	g_free(harvest);
+	struct gt_collect_result *result = data;
+	g_free(result->host);
+	g_clear_pointer(&result->gaps, g_ptr_array_unref);
+	g_free(result);
 }
 
-static void drop_text(struct visit *visit)
+static void drop_text(struct request *request)
 {
-	if (visit->text)
-		g_string_free(g_steal_pointer(&visit->text), TRUE);
+	if (request->text)
+		g_string_free(g_steal_pointer(&request->text), TRUE);
 }
 
-static void visit_free(void *data)
+static void request_free(void *data)
 {
-	struct visit *visit = data;
-	drop_text(visit);
-	g_ptr_array_unref(visit->complaints);
-	g_free(visit);
+	struct request *request = data;
+	drop_text(request);
+	g_ptr_array_unref(request->stderr_lines);
+	g_free(request);
 }
 
-static struct visit *add_visit(struct collector *collector, struct gt_harvest *harvest)
+static struct request *add_request(struct collector *collector, struct gt_collect_result *result)
 {
-	struct visit *visit = g_new(struct visit, 1);
-	*visit = (struct visit){ collector, harvest, NULL, g_ptr_array_new_with_free_func(g_free) };
-	g_ptr_array_add(collector->visits, visit);
-	return visit;
+	struct request *request = g_new(struct request, 1);
+	*request =
+		(struct request){ collector, result, NULL, g_ptr_array_new_with_free_func(g_free) };
+	g_ptr_array_add(collector->requests, request);
+	return request;
 }
 
 static char *path_of(const struct collector *collector, const char *host)
@@ -94,16 +98,16 @@ static struct gt_snapshot *save_gap(struct collector *collector, const char *nam
 	return snapshot;
 }
 
-static void settle(struct visit *visit, const struct gt_snapshot *snapshot)
+static void finish_request(struct request *request, const struct gt_snapshot *snapshot)
 {
-	visit->harvest->is_settled = true;
-	visit->harvest->is_incomplete = gt_snapshot_is_incomplete(snapshot);
-	visit->harvest->gaps = gt_snapshot_gaps(snapshot);
-	visit->collector->unsettled--;
-	drop_text(visit);
+	request->result->is_done = true;
+	request->result->is_incomplete = gt_snapshot_is_incomplete(snapshot);
+	request->result->gaps = gt_snapshot_gaps(snapshot);
+	request->collector->pending--;
+	drop_text(request);
 }
 
-static const char *remedy_for(const struct visit *visit, const char *why)
+static const char *remedy_for(const struct request *request, const char *why)
 {
 	if (GT_MATCHES(why, "*: not found*", "*command not found*", "*[Nn]o such file*",
 		       "*executable file not found*"))
@@ -112,170 +116,175 @@ static const char *remedy_for(const struct visit *visit, const char *why)
 		return "install the same version of graphtop there as here";
 	if (GT_MATCHES(why, "*deadline*", "*interrupted*"))
 		return "see whether the host is up, or collect with a longer --timeout";
-	return visit->collector->collection->reach.launcher->remedy;
+	return request->collector->collection->options.transport->remedy;
 }
 
-static void give_up(struct visit *visit, const char *why)
+static void give_up(struct request *request, const char *why)
 {
-	if (!visit->harvest || visit->harvest->is_settled)
+	if (!request->result || request->result->is_done)
 		return;
 	GString *all = g_string_new(why);
-	for (unsigned i = 0; i < visit->complaints->len; i++)
+	for (unsigned i = 0; i < request->stderr_lines->len; i++)
 		g_string_append_printf(all, "%s%s", i ? " | " : ": ",
-				       (char *)visit->complaints->pdata[i]);
+				       (char *)request->stderr_lines->pdata[i]);
 	g_autofree char *text = g_string_free(all, FALSE);
-	g_autoptr(gt_snapshot) gap =
-		save_gap(visit->collector, visit->harvest->host, text, remedy_for(visit, text));
-	settle(visit, gap);
+	g_autoptr(gt_snapshot) gap = save_gap(request->collector, request->result->host, text,
+					      remedy_for(request, text));
+	finish_request(request, gap);
 }
 
-static void accept_snapshot(struct visit *visit)
+static void accept_snapshot(struct request *request)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(gt_snapshot) snapshot = gt_snapshot_new();
-	FILE *stream = fmemopen(visit->text->str, visit->text->len, "r");
+	FILE *stream = fmemopen(request->text->str, request->text->len, "r");
 	bool is_whole = stream && gt_snapshot_read(snapshot, stream, "its answer", &error);
 	g_clear_pointer(&stream, fclose);
 	if (!is_whole) {
-		give_up(visit, error ? error->message : "its answer does not fit in memory");
+		give_up(request, error ? error->message : "its answer does not fit in memory");
 		return;
 	}
 	// The host may run a graphtop that does not mask secrets.
 	g_autofree char *masked = snapshot->had_secrets ? gt_snapshot_write(snapshot) : NULL;
-	save(visit->collector, visit->harvest->host, masked ? masked : visit->text->str);
-	visit->harvest->processes = snapshot->processes->len;
-	settle(visit, snapshot);
+	save(request->collector, request->result->host, masked ? masked : request->text->str);
+	request->result->processes = snapshot->processes->len;
+	finish_request(request, snapshot);
 }
 
-static void note_complaint(struct visit *visit, char *line)
+static void keep_stderr_line(struct request *request, char *line)
 {
 	if (!*g_strstrip(line))
 		return;
-	if (visit->complaints->len == KEPT_COMPLAINTS)
-		g_ptr_array_remove_index(visit->complaints, 0);
+	if (request->stderr_lines->len == KEPT_STDERR_LINES)
+		g_ptr_array_remove_index(request->stderr_lines, 0);
 	// kubectl wraps an error many times over, and the cause comes last.
 	size_t length = strlen(line);
-	g_ptr_array_add(visit->complaints,
-			length > COMPLAINT_BYTES
-				? g_strconcat("...", line + length - COMPLAINT_BYTES, NULL)
+	g_ptr_array_add(request->stderr_lines,
+			length > STDERR_LINE_BYTES
+				? g_strconcat("...", line + length - STDERR_LINE_BYTES, NULL)
 				: g_strdup(line));
 }
 
-static void hear_host(struct visit *visit, bool is_complaint, char *line)
+static void take_host_line(struct request *request, bool is_stderr, char *line)
 {
-	if (visit->harvest->is_settled)
+	if (request->result->is_done)
 		return;
-	if (is_complaint) {
-		note_complaint(visit, line);
+	if (is_stderr) {
+		keep_stderr_line(request, line);
 		return;
 	}
-	// Login scripts and prologues print before it, not always with a newline.
-	if (!visit->text && !(line = strstr(line, HELLO)))
+	// Login scripts may print before the hello record, and not always with a newline.
+	if (!request->text && !(line = strstr(line, HELLO)))
 		return;
-	visit->text = visit->text ? visit->text : g_string_new(NULL);
-	g_string_append_c(g_string_append(visit->text, line), '\n');
-	if (visit->text->len > GT_MAX_ANSWER_BYTES)
-		give_up(visit, "its answer is too large");
+	request->text = request->text ? request->text : g_string_new(NULL);
+	g_string_append_c(g_string_append(request->text, line), '\n');
+	if (request->text->len > GT_MAX_ANSWER_BYTES)
+		give_up(request, "its answer is too large");
 	else if (g_str_has_prefix(line, END))
-		accept_snapshot(visit);
+		accept_snapshot(request);
 }
 
-static void end_host(struct visit *visit, const char *how)
+static void end_host(struct request *request, const char *how)
 {
 	g_autofree char *why = g_strdup_printf(
-		"%s (%s %s)", visit->text ? "its snapshot was cut short" : "it gave no snapshot",
-		visit->collector->collection->reach.launcher->program, how);
-	give_up(visit, why);
+		"%s (%s %s)", request->text ? "its snapshot was cut short" : "it gave no snapshot",
+		request->collector->collection->options.transport->program, how);
+	give_up(request, why);
 }
 
-/* The host that a line starts with, or NULL. Moves @p line past the label. */
-static struct visit *labelled(const struct collector *collector, char **line)
+/*
+ * Returns the request of the host named by "HOST: " at the start of @p line, or NULL. Moves @p line
+ * past that label.
+ */
+static struct request *request_by_label(const struct collector *collector, char **line)
 {
 	char *colon = strstr(*line, ": ");
 	g_autofree char *name = colon ? g_strndup(*line, (size_t)(colon - *line)) : NULL;
-	struct visit *visit = name ? g_hash_table_lookup(collector->by_name, name) : NULL;
-	*line = visit ? colon + 2 : *line;
-	return visit;
+	struct request *request = name ? g_hash_table_lookup(collector->by_name, name) : NULL;
+	*line = request ? colon + 2 : *line;
+	return request;
 }
 
-static void hear(void *subject, bool is_complaint, char *line)
+static void take_line(void *data, bool is_stderr, char *line)
 {
-	struct visit *visit = subject;
-	struct visit *host = visit->harvest ? visit : labelled(visit->collector, &line);
+	struct request *request = data;
+	struct request *host =
+		request->result ? request : request_by_label(request->collector, &line);
 	if (host) {
-		hear_host(host, is_complaint, line);
-	} else if (is_complaint) {
-		// clush tells of each failure as it happens: "clush: w3: exited with exit code
-		// 255".
+		take_host_line(host, is_stderr, line);
+	} else if (is_stderr) {
+		// clush reports each failure at once: "clush: w3: exited with exit code 255".
 		char *rest = strstr(line, ": ");
 		rest = rest ? rest + 2 : line;
-		if (g_str_has_prefix(line, "clush: ") && (host = labelled(visit->collector, &rest)))
+		if (g_str_has_prefix(line, "clush: ") &&
+		    (host = request_by_label(request->collector, &rest)))
 			end_host(host, rest);
 		else
-			note_complaint(visit, line);
+			keep_stderr_line(request, line);
 	}
 }
 
-static void end(void *subject, int status)
+static void take_exit(void *data, int status)
 {
-	struct visit *visit = subject;
+	struct request *request = data;
 	g_autofree char *how = gt_child_describe_status(status);
-	if (visit->harvest) {
-		end_host(visit, how);
+	if (request->result) {
+		end_host(request, how);
 		return;
 	}
-	gt_each(struct visit, host, visit->collector->visits)
-		if (host != visit && !host->harvest->is_settled) {
-			if (!host->complaints->len)
-				gt_each(char, complaint, visit->complaints)
-					note_complaint(host, complaint);
+	gt_each(struct request, host, request->collector->requests)
+		if (host != request && !host->result->is_done) {
+			if (!host->stderr_lines->len)
+				gt_each(char, line, request->stderr_lines)
+					keep_stderr_line(host, line);
 			end_host(host, how);
 		}
 }
 
-static void start(struct gt_subprocess_pool *errands, struct visit *visit,
+static void start(struct gt_subprocess_pool *pool, struct request *request,
 		  const struct gt_destination *destination)
 {
-	const struct gt_collection *collection = visit->collector->collection;
+	const struct gt_collection *collection = request->collector->collection;
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-	collection->reach.launcher->command(&collection->reach, destination, collection->remote,
-					    words);
+	collection->options.transport->command(&collection->options, destination,
+					       collection->remote, words);
 	g_auto(GStrv) command = g_strv_builder_end(words);
-	if (!visit->collector->failure)
-		gt_subprocess_pool_start(errands, command, visit, &visit->collector->failure);
+	if (!request->collector->failure)
+		gt_transport_start(pool, command, request, &request->collector->failure);
 }
 
 static void ask_hosts(struct collector *collector, const GPtrArray *destinations,
-		      const GPtrArray *harvests)
+		      const GPtrArray *results)
 {
-	static const struct gt_subprocess_listener listener = { hear, end };
+	static const struct gt_subprocess_listener listener = { .on_line = take_line,
+								.on_exit = take_exit };
 	const struct gt_collection *collection = collector->collection;
-	const struct gt_reach *reach = &collection->reach;
-	g_autoptr(gt_subprocess_pool) errands = gt_subprocess_pool_new(&listener);
-	unsigned started = reach->launcher->asks_all ? destinations->len : 0;
-	if (reach->launcher->asks_all)
-		start(errands, add_visit(collector, NULL), NULL);
+	const struct gt_transport_options *options = &collection->options;
+	g_autoptr(gt_subprocess_pool) pool = gt_subprocess_pool_new(&listener);
+	unsigned started = options->transport->asks_all_hosts ? destinations->len : 0;
+	if (options->transport->asks_all_hosts)
+		start(pool, add_request(collector, NULL), NULL);
 
 	const char *why = NULL;
 	while (!why && !collector->failure &&
-	       (collector->unsettled || gt_subprocess_pool_running(errands))) {
+	       (collector->pending || gt_subprocess_pool_running(pool))) {
 		for (; started < destinations->len &&
-		       gt_subprocess_pool_running(errands) < reach->fanout;
+		       gt_subprocess_pool_running(pool) < options->fanout;
 		     started++)
-			start(errands, collector->visits->pdata[started],
+			start(pool, collector->requests->pdata[started],
 			      destinations->pdata[started]);
-		gt_subprocess_pool_attend(errands);
-		if (!collection->goes_on(harvests, collection->data))
+		gt_subprocess_pool_poll(pool);
+		if (!collection->on_progress(results, collection->data))
 			why = "it had not answered when the collection was interrupted";
-		else if (gt_now_ns() > reach->deadline_ns)
+		else if (gt_now_ns() > options->deadline_ns)
 			why = "it had not answered by the deadline";
 	}
 	for (unsigned i = 0; why && i < destinations->len; i++)
-		give_up(collector->visits->pdata[i],
+		give_up(collector->requests->pdata[i],
 			i < started ? why : "its turn did not come before the deadline");
 }
 
-/* Files from another time would be read as part of this one. */
+/* Files from an earlier collection would be read as part of this one, so they are refused. */
 static bool check_directory(const char *path, GError **error)
 {
 	if (!g_file_test(path, G_FILE_TEST_EXISTS))
@@ -290,7 +299,7 @@ GPtrArray *gt_collect(const struct gt_collection *collection, GError **error)
 {
 	if (!check_directory(collection->directory, error))
 		return NULL;
-	g_autoptr(GPtrArray) destinations = gt_reach_list(&collection->reach, error);
+	g_autoptr(GPtrArray) destinations = gt_transport_list_hosts(&collection->options, error);
 	if (!destinations)
 		return NULL;
 	if (g_mkdir_with_parents(collection->directory, S_IRWXU) != 0) {
@@ -298,26 +307,26 @@ GPtrArray *gt_collect(const struct gt_collection *collection, GError **error)
 			g_strerror(errno));
 		return NULL;
 	}
-	g_autoptr(GPtrArray) harvests = g_ptr_array_new_with_free_func(harvest_free);
-	g_autoptr(GPtrArray) visits = g_ptr_array_new_with_free_func(visit_free);
+	g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func(result_free);
+	g_autoptr(GPtrArray) requests = g_ptr_array_new_with_free_func(request_free);
 	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-	struct collector collector = { collection, visits, by_name, destinations->len, NULL };
+	struct collector collector = { collection, requests, by_name, destinations->len, NULL };
 	gt_each(struct gt_destination, destination, destinations) {
-		struct gt_harvest *harvest = g_new(struct gt_harvest, 1);
-		*harvest =
-			(struct gt_harvest){ g_strdup(destination->name), .processes = GT_ABSENT };
-		g_ptr_array_add(harvests, harvest);
-		g_hash_table_insert(by_name, harvest->host, add_visit(&collector, harvest));
+		struct gt_collect_result *result = g_new(struct gt_collect_result, 1);
+		*result = (struct gt_collect_result){ g_strdup(destination->name),
+						      .processes = GT_ABSENT };
+		g_ptr_array_add(results, result);
+		g_hash_table_insert(by_name, result->host, add_request(&collector, result));
 	}
 
 	gt_snapshot_free(
 		save_gap(&collector, UNFINISHED, "the collection did not finish", "collect again"));
-	ask_hosts(&collector, destinations, harvests);
+	ask_hosts(&collector, destinations, results);
 	if (collector.failure) {
 		g_propagate_error(error, collector.failure);
 		return NULL;
 	}
 	g_autofree char *marker = path_of(&collector, UNFINISHED);
 	unlink(marker);
-	return g_steal_pointer(&harvests);
+	return g_steal_pointer(&results);
 }

@@ -9,7 +9,7 @@ enum {
 	DEFAULT_TIMEOUT_S = 60,
 	LONGEST_TIMEOUT_S = 48 * 3600,
 	DEFAULT_FANOUT = 64,
-	WIDEST_FANOUT = 256, /**< Each takes two of the usual 1,024 descriptors. */
+	WIDEST_FANOUT = 256, /**< Each host takes two of the usual 1,024 descriptors. */
 	MOST_NAMED = 3,
 	MOST_GAPS = 10,
 };
@@ -44,7 +44,7 @@ static void note_interruption(int number)
 	is_interrupted = true;
 }
 
-static bool show_progress(const GPtrArray *harvests, void *data)
+static bool show_progress(const GPtrArray *results, void *data)
 {
 	struct progress *progress = data;
 	int64_t now_ns = gt_now_ns();
@@ -52,13 +52,13 @@ static bool show_progress(const GPtrArray *harvests, void *data)
 		return !is_interrupted;
 	progress->due_ns = now_ns + (progress->is_on_terminal ? GT_SECOND / 5 : 5 * GT_SECOND);
 	g_autoptr(GPtrArray) awaited = g_ptr_array_new();
-	gt_each(struct gt_harvest, harvest, harvests)
-		if (!harvest->is_settled)
-			g_ptr_array_add(awaited, harvest->host);
+	gt_each(struct gt_collect_result, result, results)
+		if (!result->is_done)
+			g_ptr_array_add(awaited, result->host);
 	g_autofree char *names = gt_text_list(awaited, MOST_NAMED);
 	g_autofree char *line = g_strdup_printf(
-		"%u of %u hosts done, %d s left; waiting for %s", harvests->len - awaited->len,
-		harvests->len, (int)(MAX(progress->deadline_ns - now_ns, 0) / GT_SECOND), names);
+		"%u of %u hosts done, %d s left; waiting for %s", results->len - awaited->len,
+		results->len, (int)(MAX(progress->deadline_ns - now_ns, 0) / GT_SECOND), names);
 	if (awaited->len && progress->is_on_terminal)
 		gt_status_line_show(line);
 	else if (awaited->len)
@@ -66,8 +66,8 @@ static bool show_progress(const GPtrArray *harvests, void *data)
 	return !is_interrupted;
 }
 
-/* Hosts that failed alike share one gap, though each message has its own name and ids in it. */
-static GPtrArray *folded_gaps(const GPtrArray *harvests)
+/* Hosts whose errors differ only in the host's name and in ids share one gap. */
+static GPtrArray *folded_gaps(const GPtrArray *results)
 {
 	GPtrArray *gaps = g_ptr_array_new_with_free_func((GDestroyNotify)gt_gap_free);
 	g_autoptr(GPtrArray) kinds =
@@ -75,48 +75,49 @@ static GPtrArray *folded_gaps(const GPtrArray *harvests)
 	g_autoptr(GHashTable) by_reason =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GRegex) id = g_regex_new("[0-9a-f]{32,}", G_REGEX_RAW, 0, NULL);
-	gt_each(struct gt_harvest, harvest, harvests) {
-		if (harvest->processes != GT_ABSENT)
+	gt_each(struct gt_collect_result, result, results) {
+		if (result->processes != GT_ABSENT)
 			continue;
 		g_autoptr(GString) why =
-			g_string_new(((struct gt_gap *)harvest->gaps->pdata[0])->why);
-		g_string_replace(why, harvest->host, "", 0);
+			g_string_new(((struct gt_gap *)result->gaps->pdata[0])->why);
+		g_string_replace(why, result->host, "", 0);
 		g_autofree char *reason = g_regex_replace_literal(id, why->str, -1, 0, "", 0, NULL);
 		if (!g_hash_table_contains(by_reason, reason)) {
 			g_ptr_array_add(kinds, g_ptr_array_new());
 			g_hash_table_insert(by_reason, g_strdup(reason),
 					    kinds->pdata[kinds->len - 1]);
 		}
-		g_ptr_array_add(g_hash_table_lookup(by_reason, reason), harvest);
+		g_ptr_array_add(g_hash_table_lookup(by_reason, reason), result);
 	}
 	gt_each(GPtrArray, alike, kinds) {
 		g_autoptr(GPtrArray) hosts = g_ptr_array_new();
-		gt_each(struct gt_harvest, harvest, alike)
-			g_ptr_array_add(hosts, harvest->host);
-		const struct gt_gap *gap = ((struct gt_harvest *)alike->pdata[0])->gaps->pdata[0];
+		gt_each(struct gt_collect_result, result, alike)
+			g_ptr_array_add(hosts, result->host);
+		const struct gt_gap *gap =
+			((struct gt_collect_result *)alike->pdata[0])->gaps->pdata[0];
 		g_autofree char *names = gt_text_list(hosts, MOST_NAMED);
 		g_autofree char *what =
 			g_strconcat(hosts->len > 1 ? "hosts " : "host ", names, NULL);
 		gt_gap_add(gaps, what, gap->why, gap->remedy);
 	}
-	gt_each(struct gt_harvest, harvest, harvests)
-		gt_each(struct gt_gap, gap, harvest->gaps) {
-			g_autofree char *what = g_strconcat(gap->what, " on ", harvest->host, NULL);
-			if (harvest->processes != GT_ABSENT && harvest->is_incomplete)
+	gt_each(struct gt_collect_result, result, results)
+		gt_each(struct gt_gap, gap, result->gaps) {
+			g_autofree char *what = g_strconcat(gap->what, " on ", result->host, NULL);
+			if (result->processes != GT_ABSENT && result->is_incomplete)
 				gt_gap_add(gaps, what, gap->why, gap->remedy);
 		}
 	return gaps;
 }
 
-static json_t *report_json(const GPtrArray *harvests, const GPtrArray *gaps, const char *directory)
+static json_t *report_json(const GPtrArray *results, const GPtrArray *gaps, const char *directory)
 {
 	json_t *json = gt_report_json("graphtop-collect", NULL, gaps), *hosts = json_array();
-	gt_each(struct gt_harvest, harvest, harvests) {
+	gt_each(struct gt_collect_result, result, results) {
 		const struct gt_gap *gap =
-			harvest->processes == GT_ABSENT ? harvest->gaps->pdata[0] : NULL;
+			result->processes == GT_ABSENT ? result->gaps->pdata[0] : NULL;
 		json_array_append_new(hosts,
-				      json_pack("{so so* so*}", "name", gt_json_text(harvest->host),
-						"processes", gt_json_number(harvest->processes),
+				      json_pack("{so so* so*}", "name", gt_json_text(result->host),
+						"processes", gt_json_number(result->processes),
 						"error", gap ? gt_json_text(gap->why) : NULL));
 	}
 	gt_json_put(json, "directory", gt_json_text(directory));
@@ -124,16 +125,16 @@ static json_t *report_json(const GPtrArray *harvests, const GPtrArray *gaps, con
 	return json;
 }
 
-static enum gt_exit report(const GPtrArray *harvests, const char *directory, bool as_json)
+static enum gt_exit report(const GPtrArray *results, const char *directory, bool as_json)
 {
 	unsigned answered = 0, processes = 0;
 	bool is_incomplete = false;
-	gt_each(struct gt_harvest, harvest, harvests) {
-		answered += harvest->processes != GT_ABSENT;
-		processes += (unsigned)MAX(harvest->processes, 0);
-		is_incomplete |= harvest->is_incomplete;
+	gt_each(struct gt_collect_result, result, results) {
+		answered += result->processes != GT_ABSENT;
+		processes += (unsigned)MAX(result->processes, 0);
+		is_incomplete |= result->is_incomplete;
 	}
-	g_autoptr(GPtrArray) gaps = folded_gaps(harvests);
+	g_autoptr(GPtrArray) gaps = folded_gaps(results);
 	if (answered && !processes)
 		gt_gap_add(gaps, "the job",
 			   "no host that answered has a TensorFlow process that this user can see",
@@ -142,12 +143,12 @@ static enum gt_exit report(const GPtrArray *harvests, const char *directory, boo
 			      : is_incomplete ? GT_EXIT_INCOMPLETE
 					      : GT_EXIT_FINE;
 	if (as_json)
-		return gt_print_json(report_json(harvests, gaps, directory), status);
+		return gt_print_json(report_json(results, gaps, directory), status);
 
 	g_auto(gt_page) page;
 	gt_page_init(&page);
 	gt_page_line(&page, GT_BOLD, "%u of %u host%s answered, with %u process%s.", answered,
-		     harvests->len, harvests->len == 1 ? "" : "s", processes,
+		     results->len, results->len == 1 ? "" : "s", processes,
 		     processes == 1 ? "" : "es");
 	gt_report_gaps(&page, gaps, MOST_GAPS);
 	if (processes) {
@@ -173,12 +174,12 @@ static char **remote_command(const struct choices *chosen, const struct gt_argum
 	return g_strv_builder_end(words);
 }
 
-static enum gt_exit collect(struct gt_reach reach, const struct choices *chosen,
+static enum gt_exit collect(struct gt_transport_options options, const struct choices *chosen,
 			    const struct gt_arguments *arguments)
 {
 	g_auto(GStrv) remote = remote_command(chosen, arguments);
-	struct progress progress = { gt_is_screen(STDERR_FILENO), 0, reach.deadline_ns };
-	struct gt_collection collection = { reach, remote, chosen->directory, show_progress,
+	struct progress progress = { gt_is_screen(STDERR_FILENO), 0, options.deadline_ns };
+	struct gt_collection collection = { options, remote, chosen->directory, show_progress,
 					    &progress };
 	// The first Ctrl-C keeps what has come so far; a second ends us.
 	struct sigaction once = { .sa_handler = note_interruption,
@@ -187,10 +188,10 @@ static enum gt_exit collect(struct gt_reach reach, const struct choices *chosen,
 	sigaction(SIGTERM, &once, NULL);
 
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GPtrArray) harvests = gt_collect(&collection, &error);
+	g_autoptr(GPtrArray) results = gt_collect(&collection, &error);
 	gt_status_line_show("");
-	return harvests ? report(harvests, chosen->directory, arguments->json)
-			: gt_print_error(error);
+	return results ? report(results, chosen->directory, arguments->json)
+		       : gt_print_error(error);
 }
 
 static enum gt_exit check_and_collect(const struct gt_command *command,
@@ -213,17 +214,19 @@ static enum gt_exit check_and_collect(const struct gt_command *command,
 	if (timeout_ns <= arguments->watch_ns)
 		return gt_usage_error(command, "--timeout takes more seconds than --watch");
 
-	struct gt_reach reach = { &gt_launcher_ssh,	    chosen->ssh,
-				  chosen->namespace,	    chosen->container,
-				  (unsigned)chosen->fanout, gt_now_ns() + timeout_ns };
+	struct gt_transport_options options = {
+		&gt_transport_ssh,	  chosen->ssh,
+		chosen->namespace,	  chosen->container,
+		(unsigned)chosen->fanout, gt_now_ns() + timeout_ns
+	};
 	if (!chosen->ssh) {
-		reach.launcher = chosen->slurm ? &gt_launcher_slurm : &gt_launcher_kube;
-		reach.selection = chosen->slurm ? chosen->slurm : chosen->kube;
+		options.transport = chosen->slurm ? &gt_transport_slurm : &gt_transport_kube;
+		options.selection = chosen->slurm ? chosen->slurm : chosen->kube;
 	}
-	if (!g_regex_match_simple(reach.launcher->pattern, reach.selection, G_REGEX_RAW, 0))
-		return gt_usage_error(command, "\"%s\" is not %s", reach.selection,
-				      reach.launcher->kind);
-	return collect(reach, chosen, arguments);
+	if (!g_regex_match_simple(options.transport->pattern, options.selection, G_REGEX_RAW, 0))
+		return gt_usage_error(command, "\"%s\" is not %s", options.selection,
+				      options.transport->kind);
+	return collect(options, chosen, arguments);
 }
 
 static enum gt_exit run(const struct gt_command *command, char **words)

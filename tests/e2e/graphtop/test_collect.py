@@ -109,7 +109,7 @@ def test_refusals_leave_nothing(words, names, status, message, pods, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_a_used_directory_and_a_missing_launcher_are_named(pods, tmp_path):
+def test_a_used_directory_and_a_missing_transport_are_named(pods, tmp_path):
     done = graphtop("collect", "--kube", "a", "-o", tmp_path, env=pods("good"))
     assert (done.returncode, "is not empty" in done.stderr) == (3, True)
     done = graphtop("collect", "--slurm", "1", "-o", tmp_path / "out", env={"PATH": str(tmp_path)})

@@ -1,65 +1,75 @@
-#include "inspector/collect/launchers.h"
+#include "inspector/collect/transports.h"
 
+#include <signal.h>
 #include <string.h>
 
 #include "common/base/child.h"
+#include "common/base/subprocess_pool.h"
 #include "common/base/text.h"
 #include "common/freestanding/limits.h"
-#include "inspector/collect/subprocess_pool.h"
 
 #define HOST_PATTERN "^\\w[\\w.@:-]{0,240}\\z"
 
+bool gt_transport_start(struct gt_subprocess_pool *pool, char **command, void *data, GError **error)
+{
+	// SIGKILL would leave the remote end running.
+	struct gt_subprocess program = { command, .searches_path = true, .orphan_signal = SIGTERM };
+	return gt_subprocess_pool_start(pool, program, data, error);
+}
+
 struct answer {
 	GPtrArray *lines;
-	char *complaint;
+	char *last_stderr;
 	int status;
 };
 
-static void hear(void *subject, bool is_complaint, char *line)
+static void take_line(void *data, bool is_stderr, char *line)
 {
-	struct answer *answer = subject;
+	struct answer *answer = data;
 	if (!*g_strstrip(line))
 		return;
-	if (is_complaint)
-		gt_text_replace(&answer->complaint, g_strndup(line, GT_MAX_NAME_BYTES));
+	if (is_stderr)
+		gt_text_replace(&answer->last_stderr, g_strndup(line, GT_MAX_NAME_BYTES));
 	else
 		g_ptr_array_add(answer->lines, g_strdup(line));
 }
 
-static void note_end(void *subject, int status)
+static void take_exit(void *data, int status)
 {
-	((struct answer *)subject)->status = status;
+	((struct answer *)data)->status = status;
 }
 
-/* The lines that @p command prints. */
-static GPtrArray *ask(const struct gt_reach *reach, char **command, GError **error)
+/* Run @p command, and return the lines that it prints. */
+static GPtrArray *ask(const struct gt_transport_options *options, char **command, GError **error)
 {
-	static const struct gt_subprocess_listener listener = { hear, note_end };
+	static const struct gt_subprocess_listener listener = { .on_line = take_line,
+								.on_exit = take_exit };
 	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
 	struct answer answer = { .lines = lines };
-	g_autoptr(gt_subprocess_pool) errands = gt_subprocess_pool_new(&listener);
-	if (!gt_subprocess_pool_start(errands, command, &answer, error))
+	g_autoptr(gt_subprocess_pool) pool = gt_subprocess_pool_new(&listener);
+	if (!gt_transport_start(pool, command, &answer, error))
 		return NULL;
-	while (gt_subprocess_pool_running(errands) && gt_now_ns() < reach->deadline_ns &&
+	while (gt_subprocess_pool_running(pool) && gt_now_ns() < options->deadline_ns &&
 	       lines->len <= GT_MAX_HOSTS)
-		gt_subprocess_pool_attend(errands);
-	g_autofree char *complaint = answer.complaint,
+		gt_subprocess_pool_poll(pool);
+	g_autofree char *last_stderr = answer.last_stderr,
 			*end = gt_child_describe_status(answer.status);
 	if (lines->len > GT_MAX_HOSTS)
-		gt_fail(error, GT_ERROR_FORMAT, "%s names more than %d hosts", reach->selection,
+		gt_fail(error, GT_ERROR_FORMAT, "%s names more than %d hosts", options->selection,
 			GT_MAX_HOSTS);
-	else if (gt_subprocess_pool_running(errands))
+	else if (gt_subprocess_pool_running(pool))
 		gt_fail(error, GT_ERROR_IO, "%s did not list the hosts before the deadline",
 			*command);
 	else if (answer.status != 0)
 		gt_fail(error, GT_ERROR_IO, "%s could not list the hosts of %s: %s", *command,
-			reach->selection, complaint ? complaint : end);
+			options->selection, last_stderr ? last_stderr : end);
 	else
 		return g_steal_pointer(&lines);
 	return NULL;
 }
 
-#define ASK(reach, error, ...) ask((reach), (char **)(const char *[]){ __VA_ARGS__, NULL }, (error))
+#define ASK(options, error, ...)                                                                   \
+	ask((options), (char **)(const char *[]){ __VA_ARGS__, NULL }, (error))
 
 static bool add_all(GPtrArray *destinations, GPtrArray *owned_names, const char *prefix,
 		    const char *job)
@@ -83,64 +93,69 @@ static void add_option(GStrvBuilder *words, const char *option, const char *valu
 		g_strv_builder_add(words, word);
 }
 
-static bool list_nodes(const struct gt_reach *reach, GPtrArray *destinations, GError **error)
+static bool list_nodes(const struct gt_transport_options *options, GPtrArray *destinations,
+		       GError **error)
 {
-	return add_all(destinations,
-		       ASK(reach, error, "cluset", "--expand", "--separator=\\n", reach->selection),
-		       "", NULL);
+	return add_all(
+		destinations,
+		ASK(options, error, "cluset", "--expand", "--separator=\\n", options->selection),
+		"", NULL);
 }
 
-static void command_clush(const struct gt_reach *reach, const struct gt_destination *unused,
-			  char *const *remote, GStrvBuilder *words)
+static void command_clush(const struct gt_transport_options *options,
+			  const struct gt_destination *unused, char *const *remote,
+			  GStrvBuilder *words)
 {
 	(void)unused;
-	g_autofree char *fanout = g_strdup_printf("--fanout=%u", reach->fanout);
+	g_autofree char *fanout = g_strdup_printf("--fanout=%u", options->fanout);
 	g_strv_builder_add_many(words, "clush", "--nostdin", "--color=never", fanout, "-w",
-				reach->selection, "--", NULL);
-	// ssh hands the command, though not the host's name, to the far end's shell.
+				options->selection, "--", NULL);
+	// ssh passes the command to the remote shell, so each word needs quoting.
 	for (; *remote; remote++) {
 		g_autofree char *quoted = g_shell_quote(*remote);
 		g_strv_builder_add(words, quoted);
 	}
 }
 
-const struct gt_launcher gt_launcher_ssh = {
+const struct gt_transport gt_transport_ssh = {
 	.program = "clush",
-	// ClusterShell would put a group's name into a shell command.
+	// ClusterShell puts a group's name into a shell command, so shell syntax is refused.
 	.pattern = "^[\\w@\\[*][\\w.@:,!&^*/\\[\\]-]*\\z",
 	.kind = "a node set, such as w[0-63] or @gpu",
 	.remedy = "see that ssh reaches it without a password",
-	.asks_all = true,
+	.asks_all_hosts = true,
 	.list = list_nodes,
 	.command = command_clush,
 };
 
-/* An array or a heterogeneous job has several lines. */
-static bool list_allocation(const struct gt_reach *reach, GPtrArray *destinations, GError **error)
+/* squeue prints one line for each part of a job array or a heterogeneous job. */
+static bool list_allocation(const struct gt_transport_options *options, GPtrArray *destinations,
+			    GError **error)
 {
-	g_autofree char *jobs = g_strconcat("--jobs=", reach->selection, NULL);
+	g_autofree char *jobs = g_strconcat("--jobs=", options->selection, NULL);
 	g_autoptr(GPtrArray) parts =
-		ASK(reach, error, "squeue", "--noheader", "--states=RUNNING,SUSPENDED,STOPPED",
+		ASK(options, error, "squeue", "--noheader", "--states=RUNNING,SUSPENDED,STOPPED",
 		    "--format=%A %N", jobs);
 	for (unsigned i = 0; parts && i < parts->len; i++) {
 		g_auto(GStrv) fields = g_strsplit(parts->pdata[i], " ", 2);
 		if (fields[1] &&
 		    !add_all(destinations,
-			     ASK(reach, error, "scontrol", "show", "hostnames", fields[1]), "",
+			     ASK(options, error, "scontrol", "show", "hostnames", fields[1]), "",
 			     fields[0]))
 			return false;
 	}
 	return parts &&
 	       (destinations->len ||
-		gt_fail(error, GT_ERROR_GONE, "Slurm job %s is not running", reach->selection));
+		gt_fail(error, GT_ERROR_GONE, "Slurm job %s is not running", options->selection));
 }
 
-/* A step for each node, since a step on all of them fails as a whole if one is down. */
-static void command_srun(const struct gt_reach *reach, const struct gt_destination *destination,
-			 char *const *remote, GStrvBuilder *words)
+/* Each node gets a step of its own, because a step on all nodes fails if one of them is down. */
+static void command_srun(const struct gt_transport_options *options,
+			 const struct gt_destination *destination, char *const *remote,
+			 GStrvBuilder *words)
 {
-	(void)reach;
-	// Without --overlap it would queue behind the step that hangs.
+	(void)options;
+	// Without --overlap, Slurm would queue this step behind the one that hangs.
 	g_strv_builder_add_many(words, "srun", "--overlap", "--nodes=1", "--ntasks=1", "--mpi=none",
 				"--input=none", "--chdir=/", "--job-name=graphtop", "--quiet",
 				NULL);
@@ -150,7 +165,7 @@ static void command_srun(const struct gt_reach *reach, const struct gt_destinati
 	g_strv_builder_addv(words, (const char **)remote);
 }
 
-const struct gt_launcher gt_launcher_slurm = {
+const struct gt_transport gt_transport_slurm = {
 	.program = "srun",
 	.pattern = "^\\d+([_+]\\d+)?\\z",
 	.kind = "a Slurm job id, such as 4121 or 4121_7",
@@ -159,27 +174,29 @@ const struct gt_launcher gt_launcher_slurm = {
 	.command = command_srun,
 };
 
-static bool list_pods(const struct gt_reach *reach, GPtrArray *destinations, GError **error)
+static bool list_pods(const struct gt_transport_options *options, GPtrArray *destinations,
+		      GError **error)
 {
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 	g_strv_builder_add_many(words, "kubectl", "get", "pods", "--output=name", NULL);
-	add_option(words, "--selector", reach->selection);
-	add_option(words, "--namespace", reach->namespace);
+	add_option(words, "--selector", options->selection);
+	add_option(words, "--namespace", options->namespace);
 	g_auto(GStrv) command = g_strv_builder_end(words);
-	return add_all(destinations, ask(reach, command, error), "pod/", NULL);
+	return add_all(destinations, ask(options, command, error), "pod/", NULL);
 }
 
-static void command_kubectl(const struct gt_reach *reach, const struct gt_destination *destination,
-			    char *const *remote, GStrvBuilder *words)
+static void command_kubectl(const struct gt_transport_options *options,
+			    const struct gt_destination *destination, char *const *remote,
+			    GStrvBuilder *words)
 {
 	g_strv_builder_add_many(words, "kubectl", "exec", NULL);
-	add_option(words, "--namespace", reach->namespace);
-	add_option(words, "--container", reach->container);
+	add_option(words, "--namespace", options->namespace);
+	add_option(words, "--container", options->container);
 	g_strv_builder_add_many(words, destination->name, "--", NULL);
 	g_strv_builder_addv(words, (const char **)remote);
 }
 
-const struct gt_launcher gt_launcher_kube = {
+const struct gt_transport gt_transport_kube = {
 	.program = "kubectl",
 	.pattern = "\\w",
 	.kind = "a label selector, such as job-name=train",
@@ -196,16 +213,16 @@ static void destination_free(void *data)
 	g_free(destination);
 }
 
-GPtrArray *gt_reach_list(const struct gt_reach *reach, GError **error)
+GPtrArray *gt_transport_list_hosts(const struct gt_transport_options *options, GError **error)
 {
 	g_autoptr(GPtrArray) destinations = g_ptr_array_new_with_free_func(destination_free);
-	g_autofree char *program = g_find_program_in_path(reach->launcher->program);
+	g_autofree char *program = g_find_program_in_path(options->transport->program);
 	if (!program) {
 		gt_fail(error, GT_ERROR_IO, "%s is not on PATH; install it on this host",
-			reach->launcher->program);
+			options->transport->program);
 		return NULL;
 	}
-	if (!reach->launcher->list(reach, destinations, error))
+	if (!options->transport->list(options, destinations, error))
 		return NULL;
 	g_autoptr(GRegex) plain = g_regex_new(HOST_PATTERN, G_REGEX_RAW, 0, NULL);
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -213,8 +230,8 @@ GPtrArray *gt_reach_list(const struct gt_reach *reach, GError **error)
 		const struct gt_destination *destination = destinations->pdata[i];
 		if (!g_regex_match(plain, destination->name, 0, NULL)) {
 			gt_fail(error, GT_ERROR_FORMAT,
-				"%s includes \"%.80s\", which is not a host name", reach->selection,
-				destination->name);
+				"%s includes \"%.80s\", which is not a host name",
+				options->selection, destination->name);
 			return NULL;
 		}
 		if (g_hash_table_contains(seen, destination->name))
@@ -224,6 +241,6 @@ GPtrArray *gt_reach_list(const struct gt_reach *reach, GError **error)
 	}
 	if (destinations->len)
 		return g_steal_pointer(&destinations);
-	gt_fail(error, GT_ERROR_GONE, "%s selects no host", reach->selection);
+	gt_fail(error, GT_ERROR_GONE, "%s selects no host", options->selection);
 	return NULL;
 }
