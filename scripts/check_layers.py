@@ -16,7 +16,12 @@ ALLOWED: dict[str, tuple[str, ...]] = {
     "common/": (),
     "inspector/frameworks/": ("common/", "inspector/model/", "inspector/decode/"),
     "inspector/collect/": ("common/", "inspector/model/"),
-    "inspector/supervise/": ("common/", "inspector/model/", "inspector/source/"),
+    "inspector/supervise/": (
+        "common/",
+        "inspector/model/",
+        "inspector/source/",
+        "inspector/analyze/diagnosis.h",
+    ),
     "common/freestanding/layout/": ("common/freestanding/limits.h",),
     "common/freestanding/slots/": (
         "common/freestanding/limits.h",
@@ -79,6 +84,7 @@ ALLOWED: dict[str, tuple[str, ...]] = {
     ),
     "ui/graphtop/view/": (
         "common/",
+        "inspector/supervise/run_outcome.h",
         "inspector/kernels/",
         "inspector/model/",
         "inspector/analyze/",

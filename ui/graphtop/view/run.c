@@ -6,37 +6,18 @@
 #include "common/base/text.h"
 #include "ui/graphtop/view/stacks.h"
 
-static char *describe_end(const struct gt_run_end *end)
+static char *describe_end(const struct gt_run_outcome *outcome)
 {
-	g_autofree char *timeout = gt_text_duration(end->timeout_ns);
-	if (end->timeout_ns)
+	g_autofree char *timeout = gt_text_duration(outcome->timeout_ns);
+	if (outcome->timeout_ns)
 		return g_strdup_printf("was ended after no step had finished for %s", timeout);
-	return gt_child_describe_status(end->wait_status);
-}
-
-void gt_run_conclude(struct gt_diagnosis *diagnosis, const struct gt_run_end *end)
-{
-	if (end->timeout_ns || diagnosis->verdict != GT_VERDICT_IDLE)
-		return;
-	g_free(diagnosis->summary);
-	diagnosis->verdict = end->was_instrumented && !end->wait_status ? GT_VERDICT_HEALTHY
-									: GT_VERDICT_UNKNOWN;
-	diagnosis->summary = g_strdup(end->was_instrumented ? "no failed step ended the job."
-							    : "no step was seen.");
-	if (!end->was_instrumented)
-		gt_gap_add(diagnosis->gaps, "what the job's runtime did",
-			   "no process ran a step with the probe loaded",
-			   "keep LD_PRELOAD and GRAPHTOP_WATCHDOG in the environment of its "
-			   "processes");
-	else if (end->wait_status)
-		gt_gap_add(diagnosis->gaps, "why the command failed",
-			   "the runtime saw no error of it", "read the job's own output");
+	return gt_child_describe_status(outcome->wait_status);
 }
 
 void gt_view_run(struct gt_page *page, const struct gt_diagnosis *diagnosis,
-		 const struct gt_run_end *end)
+		 const struct gt_run_outcome *outcome)
 {
-	g_autofree char *how = describe_end(end);
+	g_autofree char *how = describe_end(outcome);
 	gt_view_why_whole(page, diagnosis);
 	gt_page_end_line(page);
 	gt_page_line(page, GT_PLAIN, "The command %s.", how);
@@ -47,14 +28,14 @@ void gt_view_run(struct gt_page *page, const struct gt_diagnosis *diagnosis,
 		}
 }
 
-json_t *gt_view_run_json(const struct gt_diagnosis *diagnosis, const struct gt_run_end *end)
+json_t *gt_view_run_json(const struct gt_diagnosis *diagnosis, const struct gt_run_outcome *outcome)
 {
 	json_t *json = gt_view_why_json(diagnosis), *run = json_object();
-	gt_json_put(run, "timed_out", json_boolean(end->timeout_ns));
-	if (!end->timeout_ns && WIFEXITED(end->wait_status))
-		gt_json_put(run, "status", json_integer(WEXITSTATUS(end->wait_status)));
-	else if (!end->timeout_ns)
-		gt_json_put(run, "signal", json_integer(WTERMSIG(end->wait_status)));
+	gt_json_put(run, "timed_out", json_boolean(outcome->timeout_ns));
+	if (!outcome->timeout_ns && WIFEXITED(outcome->wait_status))
+		gt_json_put(run, "status", json_integer(WEXITSTATUS(outcome->wait_status)));
+	else if (!outcome->timeout_ns)
+		gt_json_put(run, "signal", json_integer(WTERMSIG(outcome->wait_status)));
 	gt_json_put(json, "run", run);
 	for (unsigned i = 0; i < diagnosis->snapshot->processes->len; i++)
 		gt_json_put(json_array_get(json_object_get(json, "processes"), i), "stacks",

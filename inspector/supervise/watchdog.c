@@ -1,8 +1,8 @@
 /*
- * Instrumented processes count their own steps. One whose launcher has dropped the environment
- * does not, and is watched from outside for the whole timeout instead.
+ * Instrumented processes count their own steps. A process whose launcher has dropped our
+ * environment variables does not, so it is watched from outside for the whole timeout.
  */
-#include "ui/graphtop/watchdog.h"
+#include "inspector/supervise/watchdog.h"
 
 #include "common/process/procfs.h"
 #include "inspector/analyze/diagnosis.h"
@@ -14,10 +14,10 @@ enum {
 	CHECKS_PER_TIMEOUT = 10
 };
 
-/* The instrumented processes, those that have only loaded a runtime, and the command. */
-static GArray *pids_to_read(const struct gt_supervisor *supervisor, bool *has_strays)
+/* Returns the pids of the instrumented processes, of others with a runtime, and of the command. */
+static GArray *pids_to_read(const struct gt_supervisor *supervisor, bool *has_uninstrumented)
 {
-	GArray *pids = gt_supervised_living(supervisor->wards);
+	GArray *pids = gt_supervised_living(supervisor->supervised);
 	g_autoptr(GArray) descendants = gt_supervisor_descendants();
 	for (unsigned i = 0; i < descendants->len; i++) {
 		int pid = (int)gt_number_at(descendants, i);
@@ -25,7 +25,7 @@ static GArray *pids_to_read(const struct gt_supervisor *supervisor, bool *has_st
 		if (gt_numbers_have(pids, pid) || !gt_job_has_runtime(pid))
 			continue;
 		gt_number_add(pids, pid);
-		*has_strays |= gt_proc_stat(pid, pid, &stat) && !stat.forked;
+		*has_uninstrumented |= gt_proc_stat(pid, pid, &stat) && !stat.forked;
 	}
 	gt_number_add(pids, supervisor->child);
 	return pids;
@@ -45,18 +45,19 @@ static bool shows_progress(const struct gt_snapshot *snapshot, int64_t timeout_n
 	return diagnosis->verdict == GT_VERDICT_HEALTHY;
 }
 
-/* NULL if a step finishes or the command exits before the timeout. */
+/* Returns a snapshot of the stuck job, or NULL if a step finishes or the command exits in time. */
 static struct gt_snapshot *await_timeout(struct gt_supervisor *supervisor, int64_t timeout_ns)
 {
 	g_autoptr(GArray) pids = NULL;
-	bool has_strays = false;
-	for (int i = 0; i < CHECKS_PER_TIMEOUT && !has_strays; i++) {
+	bool has_uninstrumented = false;
+	for (int i = 0; i < CHECKS_PER_TIMEOUT && !has_uninstrumented; i++) {
 		if (!gt_supervisor_stays_quiet(supervisor, timeout_ns / CHECKS_PER_TIMEOUT))
 			return NULL;
 		g_clear_pointer(&pids, g_array_unref);
-		pids = pids_to_read(supervisor, &has_strays);
+		pids = pids_to_read(supervisor, &has_uninstrumented);
 	}
-	struct gt_capture_options capture = { MAX(has_strays ? timeout_ns : 0, SHORTEST_WATCH_NS),
+	struct gt_capture_options capture = { MAX(has_uninstrumented ? timeout_ns : 0,
+						  SHORTEST_WATCH_NS),
 					      GT_DEPTH_RUNTIME,
 					      .follow = true,
 					      .skip_unreadable = true,

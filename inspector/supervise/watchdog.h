@@ -1,7 +1,7 @@
 /* Deciding when a supervised job has finished no step for too long. */
 #ifndef GT_WATCHDOG_H
 #define GT_WATCHDOG_H
-#include "ui/graphtop/supervisor.h"
+#include "inspector/supervise/supervisor.h"
 
 /**
  * Wait until the command exits, and return NULL; or until no step has finished for @p timeout_ns,

@@ -1,4 +1,4 @@
-#include "ui/graphtop/supervisor.h"
+#include "inspector/supervise/supervisor.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -8,26 +8,15 @@
 #include <sys/wait.h>
 
 #include "common/process/process_tree.h"
-#include "ui/graphtop/command.h"
 
 enum {
-	EXIT_NOT_EXECUTABLE = 126,
-	EXIT_NOT_FOUND = 127,
-	EXIT_SIGNALLED = 128,
-	TICK_MS = 100,
+	TICK_MS = 100
 };
 #define GRACE_NS (5 * GT_SECOND)
 
-int gt_become(char **command, char **environment)
-{
-	execvpe(command[0], command, environment);
-	int failure = errno;
-	gt_print_message("cannot run %s: %s", command[0], g_strerror(failure));
-	return failure == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
-}
-
-bool gt_supervisor_start(struct gt_supervisor *supervisor, struct gt_supervised *wards,
-			 char **command, char **environment, GError **error)
+bool gt_supervisor_start(struct gt_supervisor *supervisor, struct gt_supervised *supervised,
+			 gt_supervisor_exec *exec, char **command, char **environment,
+			 GError **error)
 {
 	static const int handled[] = { SIGCHLD, SIGHUP,	 SIGINT,  SIGQUIT,
 				       SIGTERM, SIGALRM, SIGUSR1, SIGUSR2 };
@@ -40,11 +29,11 @@ bool gt_supervisor_start(struct gt_supervisor *supervisor, struct gt_supervised 
 	// Orphans stay our descendants, so that they can be read, and ended with the rest.
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	*supervisor = (struct gt_supervisor){ .signals = signalfd(-1, &signals, SFD_CLOEXEC),
-					      .wards = wards };
+					      .supervised = supervised };
 	supervisor->child = supervisor->signals < 0 ? -1 : fork();
 	if (supervisor->child == 0) {
 		sigprocmask(SIG_SETMASK, &before, NULL);
-		_exit(gt_become(command, environment));
+		_exit(exec(command, environment));
 	}
 	return supervisor->child > 0 ||
 	       gt_fail(error, GT_ERROR_IO, "cannot start %s: %s", command[0], g_strerror(errno));
@@ -79,16 +68,16 @@ bool gt_supervisor_stays_quiet(struct gt_supervisor *supervisor, int64_t duratio
 	int64_t quiet_ns = 0;
 	do {
 		struct pollfd polled[] = { { supervisor->signals, POLLIN, 0 },
-					   { supervisor->wards->fd, POLLIN, 0 } };
+					   { supervisor->supervised->fd, POLLIN, 0 } };
 		int64_t before_ns = gt_now_ns();
 		poll(polled, G_N_ELEMENTS(polled),
 		     (int)CLAMP((duration_ns - quiet_ns) / GT_MILLISECOND + 1, 0, TICK_MS));
 		if (polled[0].revents)
 			handle_signal(supervisor);
-		supervisor->progress = gt_supervised_update(supervisor->wards);
+		supervisor->progress = gt_supervised_update(supervisor->supervised);
 		if (supervisor->has_exited || supervisor->progress != progress)
 			return false;
-		// Time for which the whole job was suspended, and we with it, does not count.
+		// If the job was suspended together with us, that time must not count as quiet.
 		quiet_ns += MIN(gt_now_ns() - before_ns, GT_SECOND);
 	} while (quiet_ns < duration_ns);
 	return true;
@@ -122,19 +111,4 @@ void gt_supervisor_end_job(struct gt_supervisor *supervisor)
 	signal_job(supervisor, SIGCONT);
 	signal_until_gone(supervisor, 0);
 	signal_until_gone(supervisor, SIGKILL);
-}
-
-int gt_supervisor_pass_status(const struct gt_supervisor *supervisor)
-{
-	if (WIFEXITED(supervisor->wait_status))
-		return WEXITSTATUS(supervisor->wait_status);
-	int number = WTERMSIG(supervisor->wait_status);
-	sigset_t only;
-	sigemptyset(&only);
-	sigaddset(&only, number);
-	prctl(PR_SET_DUMPABLE, 0); // our core would overwrite the command's
-	(void)signal(number, SIG_DFL);
-	(void)raise(number);
-	sigprocmask(SIG_UNBLOCK, &only, NULL);
-	return EXIT_SIGNALLED + number;
 }
