@@ -61,12 +61,12 @@ static bool contains(const char *text, const char *part)
 	return text && strcasestr(text, part);
 }
 
-bool gt_node_contains(const struct gt_item *item, const char *text)
+bool gt_node_contains(const struct gt_pane_item *item, const char *text)
 {
 	return contains(item->node->name, text) || contains(item->node->op, text);
 }
 
-static bool passes(const struct term *term, const struct gt_item *item)
+static bool passes(const struct term *term, const struct gt_pane_item *item)
 {
 	int64_t ns = term->field < SLOWER ? item->age_ns : item->node->usual_ns;
 	switch (term->field) {
@@ -88,7 +88,7 @@ static bool passes(const struct term *term, const struct gt_item *item)
 	}
 }
 
-bool gt_filter_passes(const GArray *terms, const struct gt_item *item)
+bool gt_filter_passes(const GArray *terms, const struct gt_pane_item *item)
 {
 	for (unsigned i = 0; i < terms->len; i++)
 		if (!passes(&g_array_index(terms, struct term, i), item))

@@ -5,11 +5,13 @@
 
 #define GT_FILTER_HINT "TEXT state: op: device: task: age> usual>"
 
-/** A term that is still being typed lets everything through. */
+/**
+ * Returns the terms in @p text. An unfinished term is left out, since the user is still typing it.
+ */
 GArray *gt_filter_parse(const char *text);
-bool gt_filter_passes(const GArray *terms, const struct gt_item *item);
+bool gt_filter_passes(const GArray *terms, const struct gt_pane_item *item);
 
-/** In its name or op, without regard to case. */
-bool gt_node_contains(const struct gt_item *item, const char *text);
+/** Whether the node's name or op contains @p text, ignoring case. */
+bool gt_node_contains(const struct gt_pane_item *item, const char *text);
 
 #endif

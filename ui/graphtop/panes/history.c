@@ -1,4 +1,4 @@
-/* What an instrumented runtime remembers: errors first, then the steps that have ended. */
+/* The errors that an instrumented runtime has recorded, and then the steps that have ended. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -7,7 +7,9 @@
 #include "ui/graphtop/view/trace.h"
 
 enum {
-	IS_ERROR = 1 << 2, /**< `more` is a struct gt_error, and not a struct gt_history. */
+	IS_ERROR =
+		1
+		<< 2, /**< `more` is a struct gt_explained_incident, and not a struct gt_history. */
 	BAR_WIDTH = 12,
 };
 
@@ -18,8 +20,8 @@ static const struct gt_column columns[] = {
 
 static int compare_ages(const void *a, const void *b)
 {
-	const struct gt_item *left = *(struct gt_item *const *)a,
-			     *right = *(struct gt_item *const *)b;
+	const struct gt_pane_item *left = *(struct gt_pane_item *const *)a,
+				  *right = *(struct gt_pane_item *const *)b;
 	if ((left->flags ^ right->flags) & IS_ERROR)
 		return left->flags & IS_ERROR ? -1 : 1;
 	return left->flags & IS_ERROR
@@ -37,24 +39,25 @@ static int64_t asked_before_ns(const struct gt_snapshot *snapshot, const struct 
 	return last - process->clock_ns;
 }
 
-static GPtrArray *rows(const struct gt_sight *sight, const struct gt_pane_settings *settings)
+static GPtrArray *rows(const struct gt_draw_context *context,
+		       const struct gt_pane_settings *settings)
 {
 	(void)settings;
 	GPtrArray *items = gt_rows_new();
-	gt_each(struct gt_error, error, sight->scene->errors) {
+	gt_each(struct gt_explained_incident, error, context->model->errors) {
 		const struct gt_incident *incident = error->incident;
 		uint64_t key = gt_key_mix(gt_key_of_process(incident->process),
 					  g_str_hash(error->finding->summary));
-		gt_rows_add(items, (struct gt_item){ key, incident->process, .more = error,
-						     .age_ns = incident->failure->last_ns,
-						     .flags = IS_ERROR });
+		gt_rows_add(items, (struct gt_pane_item){ key, incident->process, .more = error,
+							  .age_ns = incident->failure->last_ns,
+							  .flags = IS_ERROR });
 	}
-	gt_each(struct gt_process, process, sight->scene->snapshot->processes) {
-		int64_t lag_ns = asked_before_ns(sight->scene->snapshot, process);
+	gt_each(struct gt_process, process, context->model->snapshot->processes) {
+		int64_t lag_ns = asked_before_ns(context->model->snapshot, process);
 		gt_each(struct gt_history, step, process->history)
 			gt_rows_add(
 				items,
-				(struct gt_item){
+				(struct gt_pane_item){
 					gt_key_mix(gt_key_of_process(process),
 						   (uint64_t)(process->clock_ns - step->age_ns)),
 					process, .more = step, .age_ns = step->age_ns + lag_ns });
@@ -79,7 +82,7 @@ static struct durations durations_of(const struct gt_process *process, int64_t g
 	return found;
 }
 
-static void add_error_cells(const struct gt_error *error, GPtrArray *out)
+static void add_error_cells(const struct gt_explained_incident *error, GPtrArray *out)
 {
 	const struct gt_failure *failure = error->incident->failure;
 	const char *message = failure->message ? failure->message : "";
@@ -91,9 +94,10 @@ static void add_error_cells(const struct gt_error *error, GPtrArray *out)
 	gt_lines_add(out, GT_BOLD, "%.*s", (int)strcspn(message, "\n"), message);
 }
 
-static void cells(const struct gt_sight *sight, const struct gt_item *item, GPtrArray *out)
+static void cells(const struct gt_draw_context *context, const struct gt_pane_item *item,
+		  GPtrArray *out)
 {
-	gt_lines_take(out, GT_PLAIN, gt_cell_age(sight, item->age_ns));
+	gt_lines_take(out, GT_PLAIN, gt_cell_age(context, item->age_ns));
 	gt_lines_take(out, GT_DIM, gt_words_process(item->process));
 	if (item->flags & IS_ERROR) {
 		add_error_cells(item->more, out);
@@ -103,7 +107,7 @@ static void cells(const struct gt_sight *sight, const struct gt_item *item, GPtr
 	g_autofree char *graph = gt_graph_name(item->process, step->graph),
 			*name = gt_words_step(step->id);
 	g_autofree char *bar =
-		gt_cell_bar(sight, step->lasted_ns,
+		gt_cell_bar(context, step->lasted_ns,
 			    MAX(durations_of(item->process, step->graph).longest, 1), BAR_WIDTH);
 	gt_lines_add(out, step->failed ? GT_RED : GT_GREEN, step->failed ? "failed" : "good");
 	gt_lines_take(out, GT_PLAIN, gt_cell_age(NULL, step->lasted_ns));
@@ -112,12 +116,13 @@ static void cells(const struct gt_sight *sight, const struct gt_item *item, GPtr
 	gt_lines_put(out, GT_DIM, "  %s", step->id ? name : "");
 }
 
-static const struct gt_error *error_of(const struct gt_sight *sight, const struct gt_item *item)
+static const struct gt_explained_incident *error_of(const struct gt_draw_context *context,
+						    const struct gt_pane_item *item)
 {
 	const struct gt_history *step = item->more;
 	if (item->flags & IS_ERROR)
 		return item->more;
-	gt_each(struct gt_error, error, sight->scene->errors)
+	gt_each(struct gt_explained_incident, error, context->model->errors)
 		gt_each(struct gt_evidence, evidence, error->incident->evidence)
 			if (step->failed && evidence->process == item->process &&
 			    evidence->step->graph == step->graph)
@@ -125,9 +130,10 @@ static const struct gt_error *error_of(const struct gt_sight *sight, const struc
 	return NULL;
 }
 
-static void detail(const struct gt_sight *sight, const struct gt_item *item, GPtrArray *lines)
+static void detail(const struct gt_draw_context *context, const struct gt_pane_item *item,
+		   GPtrArray *lines)
 {
-	const struct gt_error *error = error_of(sight, item);
+	const struct gt_explained_incident *error = error_of(context, item);
 	if (error) {
 		gt_detail_finding(error->finding, true, lines);
 		return;
@@ -150,20 +156,20 @@ static void detail(const struct gt_sight *sight, const struct gt_item *item, GPt
 			      "with no error that reached a caller, as at the end of the input");
 }
 
-static enum gt_pane_id follow(const struct gt_sight *sight, const struct gt_item *item,
-			      struct gt_item *wanted)
+static enum gt_pane_id follow(const struct gt_draw_context *context,
+			      const struct gt_pane_item *item, struct gt_pane_item *wanted)
 {
-	const struct gt_error *error = error_of(sight, item);
-	*wanted = (struct gt_item){ 0 };
+	const struct gt_explained_incident *error = error_of(context, item);
+	*wanted = (struct gt_pane_item){ 0 };
 	for (unsigned i = 0; error && !wanted->node && i < error->incident->evidence->len; i++) {
 		const struct gt_evidence *evidence = error->incident->evidence->pdata[i];
-		*wanted = gt_scene_find_node(sight->scene, evidence->process, evidence->step,
-					     gt_at(error->finding->nodes, 0));
+		*wanted = gt_view_model_find_node(context->model, evidence->process, evidence->step,
+						  gt_at(error->finding->nodes, 0));
 	}
 	return wanted->node ? GT_NODES : GT_PANES;
 }
 
-static bool is(const struct gt_item *item, const struct gt_item *wanted)
+static bool is(const struct gt_pane_item *item, const struct gt_pane_item *wanted)
 {
 	return item->process == wanted->process;
 }

@@ -12,9 +12,9 @@ enum {
 	char *(text) = g_strdup_vprintf(format, arguments);                                        \
 	va_end(arguments)
 
-static void span_clear(void *span)
+static void piece_clear(void *piece)
 {
-	g_free(((struct gt_span *)span)->text);
+	g_free(((struct gt_styled_text *)piece)->text);
 }
 
 GPtrArray *gt_lines_new(void)
@@ -24,14 +24,14 @@ GPtrArray *gt_lines_new(void)
 
 static void append(GPtrArray *lines, enum gt_style style, char *text)
 {
-	struct gt_span span = { style, text };
-	g_array_append_val(lines->pdata[lines->len - 1], span);
+	struct gt_styled_text piece = { style, text };
+	g_array_append_val(lines->pdata[lines->len - 1], piece);
 }
 
 void gt_lines_take(GPtrArray *lines, enum gt_style style, char *text)
 {
-	GArray *line = g_array_new(FALSE, FALSE, sizeof(struct gt_span));
-	g_array_set_clear_func(line, span_clear);
+	GArray *line = g_array_new(FALSE, FALSE, sizeof(struct gt_styled_text));
+	g_array_set_clear_func(line, piece_clear);
 	g_ptr_array_add(lines, line);
 	if (text)
 		append(lines, style, text);
@@ -69,7 +69,7 @@ bool gt_lines_contain(const GPtrArray *lines, const char *text)
 {
 	gt_each(GArray, line, lines)
 		for (unsigned i = 0; i < line->len; i++)
-			if (strcasestr(g_array_index(line, struct gt_span, i).text, text))
+			if (strcasestr(g_array_index(line, struct gt_styled_text, i).text, text))
 				return true;
 	return false;
 }

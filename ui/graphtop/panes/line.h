@@ -1,14 +1,15 @@
-/* Styled text, before it meets a terminal. It may hold any bytes; drawing makes them safe. */
+/* Lines of styled text. They may hold any bytes; drawing them escapes what is unsafe. */
 #ifndef GT_LINE_H
 #define GT_LINE_H
 #include "ui/report/page.h"
 
-struct gt_span {
+struct gt_styled_text {
 	enum gt_style style;
 	char *text;
 };
 
-/** A list of lines, each a GArray of struct gt_span. A table's row has a line per cell. */
+/** Returns a list of lines, each a GArray of struct gt_styled_text. A table's row has a line per
+ * cell. */
 GPtrArray *gt_lines_new(void);
 
 /** Start a line with this text. */
@@ -19,16 +20,16 @@ void gt_lines_add(GPtrArray *lines, enum gt_style style, const char *format, ...
 void gt_lines_put(GPtrArray *lines, enum gt_style style, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
 
-/** Start a line with @p text, which is then freed. NULL is an empty line. */
+/** Start a line with @p text, and take ownership of it. NULL makes an empty line. */
 void gt_lines_take(GPtrArray *lines, enum gt_style style, char *text);
 
-/** A line such as "Device    /device:CPU:0", unless @p value is NULL or empty. */
+/** Add a line such as "Device    /device:CPU:0", unless @p value is NULL or empty. */
 void gt_lines_fact(GPtrArray *lines, const char *name, const char *value);
 
-/** A heading, after an empty line unless it is the first. */
+/** Add a heading, after an empty line unless it is the first line. */
 void gt_lines_heading(GPtrArray *lines, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/** Without regard to case. */
+/** Whether any of @p lines contains @p text, ignoring case. */
 bool gt_lines_contain(const GPtrArray *lines, const char *text);
 
 #endif

@@ -11,8 +11,10 @@ enum {
 	MOST_NEIGHBOURS = 12
 };
 
-/* A runtime sends the attributes of a node that is not running with its graph only. */
-static const struct gt_node *best_described(const struct gt_item *item)
+/*
+ * A runtime sends a node's attributes with its step only while it runs, so look in the graph too.
+ */
+static const struct gt_node *best_described(const struct gt_pane_item *item)
 {
 	gt_each(struct gt_step, graph, item->process->graphs)
 		if (graph->graph == item->step->graph && !item->node->attributes->len &&
@@ -21,7 +23,7 @@ static const struct gt_node *best_described(const struct gt_item *item)
 	return item->node;
 }
 
-static void add_neighbours(const struct gt_sight *sight, const struct gt_item *item,
+static void add_neighbours(const struct gt_draw_context *context, const struct gt_pane_item *item,
 			   const char *title, const GArray *indices, GPtrArray *lines)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -29,8 +31,8 @@ static void add_neighbours(const struct gt_sight *sight, const struct gt_item *i
 		int64_t index = gt_number_at(indices, i);
 		if (!gt_at(item->step->nodes, index))
 			continue;
-		struct gt_item other =
-			gt_scene_node(sight->scene, item->process, item->step, (unsigned)index);
+		struct gt_pane_item other = gt_view_model_node(context->model, item->process,
+							       item->step, (unsigned)index);
 		g_string_append_printf(text, "%s%s", text->len ? ", " : "", other.node->name);
 		if (!(item->flags & GT_NODE_IS_IDLE))
 			g_string_append_printf(text, " (%s)", gt_node_state_word(&other));
@@ -40,7 +42,7 @@ static void add_neighbours(const struct gt_sight *sight, const struct gt_item *i
 	gt_lines_fact(lines, title, text->len ? text->str : "none");
 }
 
-static GArray *consumers_of(const struct gt_item *item)
+static GArray *consumers_of(const struct gt_pane_item *item)
 {
 	GArray *indices = g_array_new(FALSE, FALSE, sizeof(int64_t));
 	for (unsigned i = 0; i < item->step->nodes->len; i++) {
@@ -54,11 +56,11 @@ static GArray *consumers_of(const struct gt_item *item)
 	return indices;
 }
 
-static void add_kernel(const struct gt_sight *sight, const struct gt_kernel *kernel,
+static void add_kernel(const struct gt_draw_context *context, const struct gt_kernel *kernel,
 		       const char *verdict, GPtrArray *lines)
 {
 	g_autofree char *constraints = gt_kernel_constraints(kernel);
-	gt_lines_add(lines, GT_GREEN, "%s ", verdict ? sight->glyphs->chosen : " ");
+	gt_lines_add(lines, GT_GREEN, "%s ", verdict ? context->glyphs->chosen : " ");
 	gt_lines_put(lines, verdict ? GT_BOLD : GT_DIM, "%s%s%s%s%s",
 		     kernel->device ? kernel->device : "", kernel->device ? "  " : "", constraints,
 		     *constraints ? "  " : "", kernel->name);
@@ -66,7 +68,7 @@ static void add_kernel(const struct gt_sight *sight, const struct gt_kernel *ker
 		gt_lines_put(lines, GT_GREEN, "  %s", verdict);
 }
 
-static void add_kernels(const struct gt_sight *sight, const struct gt_item *item,
+static void add_kernels(const struct gt_draw_context *context, const struct gt_pane_item *item,
 			const struct gt_node *node, GPtrArray *lines)
 {
 	g_autoptr(GPtrArray) kernels = gt_process_kernels(item->process, node->op);
@@ -75,11 +77,11 @@ static void add_kernels(const struct gt_sight *sight, const struct gt_item *item
 	unsigned before = lines->len;
 	gt_each(struct gt_kernel, kernel, fitting)
 		if (fitting->len == 1 || node->attributes->len)
-			add_kernel(sight, kernel, fitting->len == 1 ? "chosen" : "fits", lines);
+			add_kernel(context, kernel, fitting->len == 1 ? "chosen" : "fits", lines);
 	bool has_marked = lines->len > before;
 	gt_each(struct gt_kernel, kernel, kernels)
 		if (!(has_marked && gt_contains(fitting, kernel)))
-			add_kernel(sight, kernel, NULL, lines);
+			add_kernel(context, kernel, NULL, lines);
 	if (lines->len == before)
 		gt_lines_add(lines, GT_DIM,
 			     item->process->kernels->len
@@ -88,13 +90,13 @@ static void add_kernels(const struct gt_sight *sight, const struct gt_item *item
 				       "--details.");
 }
 
-static void add_circumstances(const struct gt_sight *sight, const struct gt_item *item,
-			      GPtrArray *lines)
+static void add_circumstances(const struct gt_draw_context *context,
+			      const struct gt_pane_item *item, GPtrArray *lines)
 {
 	const struct gt_node *node = item->node;
 	g_autofree char *process = gt_words_process(item->process),
 			*step = gt_words_step(item->step->id);
-	g_autofree char *age = gt_cell_age(sight, item->age_ns),
+	g_autofree char *age = gt_cell_age(context, item->age_ns),
 			*usual = gt_cell_age(NULL, node->usual_ns);
 	gt_lines_fact(lines, "State", gt_node_state_word(item));
 	if (item->age_ns >= 0)
@@ -111,15 +113,16 @@ static void add_circumstances(const struct gt_sight *sight, const struct gt_item
 		gt_lines_put(lines, GT_PLAIN, "; chose output %" PRId64, node->branch);
 }
 
-void gt_detail_node(const struct gt_sight *sight, const struct gt_item *item, GPtrArray *lines)
+void gt_detail_node(const struct gt_draw_context *context, const struct gt_pane_item *item,
+		    GPtrArray *lines)
 {
 	const struct gt_node *node = item->node, *described = best_described(item);
 	g_autoptr(GArray) consumers = consumers_of(item);
 	gt_lines_heading(lines, "%s", node->name);
 	gt_lines_put(lines, GT_PLAIN, "  %s", node->op);
-	add_circumstances(sight, item, lines);
-	add_neighbours(sight, item, "Inputs", node->inputs, lines);
-	add_neighbours(sight, item, "Consumers", consumers, lines);
+	add_circumstances(context, item, lines);
+	add_neighbours(context, item, "Inputs", node->inputs, lines);
+	add_neighbours(context, item, "Consumers", consumers, lines);
 	gt_lines_fact(lines, "Resource", node->resource);
 	gt_lines_fact(lines, "Peer", node->peer);
 	gt_lines_fact(lines, "Loop", node->loop);
@@ -131,5 +134,5 @@ void gt_detail_node(const struct gt_sight *sight, const struct gt_item *item, GP
 		gt_lines_add(lines, GT_DIM, "  %s = ", attribute->name);
 		gt_lines_put(lines, GT_PLAIN, "%s", attribute->value);
 	}
-	add_kernels(sight, item, described, lines);
+	add_kernels(context, item, described, lines);
 }

@@ -1,4 +1,4 @@
-/* Every node, to sort and filter. */
+/* The table of all nodes, which the user can sort and filter. */
 #include <string.h>
 
 #include "inspector/analyze/explain/words.h"
@@ -15,20 +15,23 @@ static const struct gt_column columns[] = {
 	{ 0 },
 };
 
-static GPtrArray *rows(const struct gt_sight *sight, const struct gt_pane_settings *settings)
+static GPtrArray *rows(const struct gt_draw_context *context,
+		       const struct gt_pane_settings *settings)
 {
-	const GPtrArray *order = sight->scene->orders[settings->order];
+	const GPtrArray *order = context->model->orders[settings->order];
 	g_autoptr(GArray) terms = gt_filter_parse(settings->filter);
 	GPtrArray *items = g_ptr_array_sized_new(order->len);
 	for (unsigned i = 0; i < order->len; i++) {
-		struct gt_item *item = order->pdata[settings->is_reversed ? order->len - 1 - i : i];
+		struct gt_pane_item *item =
+			order->pdata[settings->is_reversed ? order->len - 1 - i : i];
 		if (gt_filter_passes(terms, item))
 			g_ptr_array_add(items, item);
 	}
 	return items;
 }
 
-static void cells(const struct gt_sight *sight, const struct gt_item *item, GPtrArray *out)
+static void cells(const struct gt_draw_context *context, const struct gt_pane_item *item,
+		  GPtrArray *out)
 {
 	const char *device = item->step->device ? strstr(item->step->device, "/device:") : NULL;
 	gt_lines_add(out, gt_node_state_style(item), "%s", gt_node_state_word(item));
@@ -37,22 +40,22 @@ static void cells(const struct gt_sight *sight, const struct gt_item *item, GPtr
 	gt_lines_add(out, GT_PLAIN, "%s", item->node->op);
 	gt_lines_take(out, GT_DIM, gt_words_process(item->process));
 	gt_lines_add(out, GT_DIM, "%s", device ? device + strlen("/device:") : "-");
-	gt_lines_take(out, GT_PLAIN, gt_cell_age(sight, item->age_ns));
+	gt_lines_take(out, GT_PLAIN, gt_cell_age(context, item->age_ns));
 	gt_lines_take(out, GT_DIM, gt_cell_age(NULL, item->node->usual_ns));
 }
 
-static enum gt_pane_id follow(const struct gt_sight *sight, const struct gt_item *item,
-			      struct gt_item *wanted)
+static enum gt_pane_id follow(const struct gt_draw_context *context,
+			      const struct gt_pane_item *item, struct gt_pane_item *wanted)
 {
-	*wanted = (struct gt_item){ .resource = gt_process_resource(item->process,
-								    item->node->resource) };
+	*wanted = (struct gt_pane_item){ .resource = gt_process_resource(item->process,
+									 item->node->resource) };
 	if (wanted->resource)
 		return GT_RESOURCES;
-	*wanted = gt_thread_of(sight->scene, item);
+	*wanted = gt_pane_item_thread(context->model, item);
 	return wanted->thread ? GT_THREADS : GT_PANES;
 }
 
-static bool is(const struct gt_item *item, const struct gt_item *wanted)
+static bool is(const struct gt_pane_item *item, const struct gt_pane_item *wanted)
 {
 	return item->node == wanted->node;
 }

@@ -13,19 +13,21 @@ static const struct gt_column columns[] = {
 	{ 0 },
 };
 
-static GPtrArray *rows(const struct gt_sight *sight, const struct gt_pane_settings *settings)
+static GPtrArray *rows(const struct gt_draw_context *context,
+		       const struct gt_pane_settings *settings)
 {
 	(void)settings;
 	GPtrArray *items = gt_rows_new();
-	gt_each(struct gt_process, process, sight->scene->snapshot->processes)
-		gt_rows_add(items,
-			    (struct gt_item){ gt_key_of_process(process), .process = process });
+	gt_each(struct gt_process, process, context->model->snapshot->processes)
+		gt_rows_add(items, (struct gt_pane_item){ gt_key_of_process(process),
+							  .process = process });
 	return items;
 }
 
-static void cells(const struct gt_sight *sight, const struct gt_item *item, GPtrArray *out)
+static void cells(const struct gt_draw_context *context, const struct gt_pane_item *item,
+		  GPtrArray *out)
 {
-	(void)sight;
+	(void)context;
 	const struct gt_process *process = item->process;
 	gt_lines_add(out, GT_PLAIN, "%" PRId64, process->pid);
 	gt_lines_take(out, GT_BOLD, process->task ? gt_words_task(process->task) : g_strdup("-"));
@@ -33,9 +35,10 @@ static void cells(const struct gt_sight *sight, const struct gt_item *item, GPtr
 	gt_lines_add(out, GT_DIM, "%s", process->command ? process->command : "");
 }
 
-static void detail(const struct gt_sight *sight, const struct gt_item *item, GPtrArray *lines)
+static void detail(const struct gt_draw_context *context, const struct gt_pane_item *item,
+		   GPtrArray *lines)
 {
-	(void)sight;
+	(void)context;
 	gt_lines_fact(lines, "Command", item->process->command);
 	gt_lines_fact(lines, "Runtime", item->process->runtime);
 	gt_lines_fact(lines, "Read by", item->process->source);

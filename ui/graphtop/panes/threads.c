@@ -1,4 +1,4 @@
-/* Threads, with like ones folded, and the stack of one with Python and native frames merged. */
+/* The threads, with similar ones folded, and one thread's merged Python and native stack. */
 #include <inttypes.h>
 
 #include "common/base/text.h"
@@ -14,17 +14,17 @@ static const struct gt_column columns[] = {
 	{ "WHERE", 12, 300 }, { 0 },
 };
 
-static struct gt_item item_of(const struct gt_process *process, const struct gt_thread *thread)
+static struct gt_pane_item item_of(const struct gt_process *process, const struct gt_thread *thread)
 {
-	return (struct gt_item){ gt_key_mix(gt_key_of_process(process), (uint64_t)thread->tid),
-				 process, .thread = thread, .age_ns = thread->blocked_ns,
-				 .index = 1 };
+	return (struct gt_pane_item){ gt_key_mix(gt_key_of_process(process), (uint64_t)thread->tid),
+				      process, .thread = thread, .age_ns = thread->blocked_ns,
+				      .index = 1 };
 }
 
 static void add_group(GPtrArray *items, const struct gt_pane_settings *settings,
 		      const struct gt_process *process, const GPtrArray *group)
 {
-	struct gt_item *row = gt_rows_add(items, item_of(process, group->pdata[0]));
+	struct gt_pane_item *row = gt_rows_add(items, item_of(process, group->pdata[0]));
 	if (group->len == 1)
 		return;
 	row->more = group;
@@ -36,30 +36,31 @@ static void add_group(GPtrArray *items, const struct gt_pane_settings *settings,
 		return;
 	row->flags |= GT_ROW_IS_OPEN;
 	gt_each(struct gt_thread, thread, group) {
-		struct gt_item *member = gt_rows_add(items, item_of(process, thread));
-		member->key = gt_key_mix(member->key, 1); // the group has its first one's own key
+		struct gt_pane_item *member = gt_rows_add(items, item_of(process, thread));
+		member->key = gt_key_mix(member->key, 1); // The group's row has the unmixed key.
 		member->depth = 1;
 	}
 }
 
-static GPtrArray *rows(const struct gt_sight *sight, const struct gt_pane_settings *settings)
+static GPtrArray *rows(const struct gt_draw_context *context,
+		       const struct gt_pane_settings *settings)
 {
 	GPtrArray *items = gt_rows_new();
-	const struct gt_stall *first = gt_at(sight->scene->diagnosis->stalls, 0);
-	// The threads that matter in one process come before the background of another.
+	const struct gt_stall *first = gt_at(context->model->diagnosis->stalls, 0);
+	// List the interesting threads of all processes before any background threads.
 	for (int dullness = 0; dullness <= GT_DULLEST; dullness++)
-		gt_each(struct gt_process, process, sight->scene->snapshot->processes)
+		gt_each(struct gt_process, process, context->model->snapshot->processes)
 			gt_each(GPtrArray, group,
-				(GPtrArray *)g_hash_table_lookup(sight->scene->thread_groups,
+				(GPtrArray *)g_hash_table_lookup(context->model->thread_groups,
 								 process))
 				if (gt_thread_dullness(group->pdata[0]) == dullness)
 					add_group(items, settings, process, group);
-	gt_each(struct gt_item, item, items)
+	gt_each(struct gt_pane_item, item, items)
 		item->flags |= first && item->thread == first->thread ? GT_ROW_COMES_FIRST : 0;
 	return items;
 }
 
-static char *whereabouts(const struct gt_item *item)
+static char *whereabouts(const struct gt_pane_item *item)
 {
 	const struct gt_thread *thread = item->thread;
 	if (thread->entry) {
@@ -74,12 +75,13 @@ static char *whereabouts(const struct gt_item *item)
 	return g_strdup(function ? function : "");
 }
 
-static void cells(const struct gt_sight *sight, const struct gt_item *item, GPtrArray *out)
+static void cells(const struct gt_draw_context *context, const struct gt_pane_item *item,
+		  GPtrArray *out)
 {
 	const struct gt_thread *thread = item->thread;
 	bool is_dull = gt_thread_dullness(thread) > 1;
 	const char *fold =
-		item->flags & GT_ROW_IS_OPEN ? sight->glyphs->open : sight->glyphs->closed;
+		item->flags & GT_ROW_IS_OPEN ? context->glyphs->open : context->glyphs->closed;
 	gt_lines_take(out, GT_DIM, gt_words_process(item->process));
 	if (item->flags & GT_ROW_FOLDS)
 		gt_lines_add(out, is_dull ? GT_DIM : GT_PLAIN, "%s %u x %s", fold, item->index,
@@ -94,9 +96,9 @@ static void cells(const struct gt_sight *sight, const struct gt_item *item, GPtr
 						  : GT_PLAIN,
 		     "%s",
 		     thread->wait == GT_WAIT_NONE ? "running" : gt_wait_kind_name(thread->wait));
-	// A thread that wakes now and then has not grown older since.
+	// A thread that keeps waking has not stayed blocked, so its age does not keep counting.
 	gt_lines_take(out, is_dull ? GT_DIM : GT_PLAIN,
-		      gt_cell_age(thread->wakeups > 0 ? NULL : sight, item->age_ns));
+		      gt_cell_age(thread->wakeups > 0 ? NULL : context, item->age_ns));
 	gt_lines_take(out, is_dull ? GT_DIM : GT_PLAIN, whereabouts(item));
 }
 
@@ -118,11 +120,12 @@ static void add_frame(const struct gt_merged_frame *frame, GPtrArray *lines)
 	}
 }
 
-void gt_detail_stack(const struct gt_sight *sight, const struct gt_item *item, GPtrArray *lines)
+void gt_detail_stack(const struct gt_draw_context *context, const struct gt_pane_item *item,
+		     GPtrArray *lines)
 {
 	const struct gt_thread *thread = item->thread;
 	const struct gt_stack *stack = gt_at(item->process->stacks, thread->stack);
-	struct gt_item node = gt_node_of(sight->scene, item);
+	struct gt_pane_item node = gt_pane_item_node(context->model, item);
 	g_autofree char *process = gt_words_process(item->process);
 	g_autoptr(GArray) frames = gt_merge_frames(item->process, thread);
 	gt_lines_heading(lines, "Thread %" PRId64 " (%s) of %s", thread->tid,
@@ -147,15 +150,15 @@ void gt_detail_stack(const struct gt_sight *sight, const struct gt_item *item, G
 				     : "    (cannot unwind further)");
 }
 
-static enum gt_pane_id follow(const struct gt_sight *sight, const struct gt_item *item,
-			      struct gt_item *wanted)
+static enum gt_pane_id follow(const struct gt_draw_context *context,
+			      const struct gt_pane_item *item, struct gt_pane_item *wanted)
 {
-	*wanted =
-		item->flags & GT_ROW_FOLDS ? (struct gt_item){ 0 } : gt_node_of(sight->scene, item);
+	*wanted = item->flags & GT_ROW_FOLDS ? (struct gt_pane_item){ 0 }
+					     : gt_pane_item_node(context->model, item);
 	return wanted->node ? GT_NODES : GT_PANES;
 }
 
-static bool is(const struct gt_item *item, const struct gt_item *wanted)
+static bool is(const struct gt_pane_item *item, const struct gt_pane_item *wanted)
 {
 	if (item->more)
 		return gt_contains((GPtrArray *)item->more, wanted->thread);

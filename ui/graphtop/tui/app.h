@@ -8,11 +8,11 @@ enum {
 	GT_MOST_COLUMNS = 12
 };
 
-struct gt_table {
+struct gt_pane_table {
 	struct gt_pane_settings settings;
 	GPtrArray *rows; /**< NULL until they are needed. */
 	int selected, top, detail_top;
-	uint64_t key; /**< Of the selected row; 0 while the pane is still to choose it. */
+	uint64_t key;		     /**< The selected row's key, or 0 until a row is chosen. */
 	int widths[GT_MOST_COLUMNS]; /**< The widest seen, so that columns do not jitter. */
 };
 
@@ -29,15 +29,15 @@ struct gt_layout {
 
 struct gt_app {
 	struct gt_feed *feed;
-	struct gt_scene *scene;
-	GArray *vitals;
+	struct gt_view_model *model;
+	GArray *rates;
 	bool is_live, is_capturing, is_paused;
 	int64_t interval_ns;
-	char *ending; /**< Why the scene is the last. */
+	char *end_reason; /**< Why no further capture will come, or NULL. */
 
 	enum gt_pane_id pane;
-	struct gt_table tables[GT_PANES];
-	GArray *way_back; /**< Of enum gt_pane_id. */
+	struct gt_pane_table tables[GT_PANES];
+	GArray *previous_panes; /**< Of enum gt_pane_id. */
 	bool has_picker, shows_help, is_zoomed, is_done;
 	int help_top;
 	enum gt_prompt prompt;
@@ -46,27 +46,27 @@ struct gt_app {
 	struct gt_layout layout;
 };
 
-struct gt_sight gt_app_sight(const struct gt_app *app);
+struct gt_draw_context gt_app_draw_context(const struct gt_app *app);
 
-/** The table of the present pane, with its rows made. Needs a scene. */
-struct gt_table *gt_app_table(struct gt_app *app);
-const struct gt_item *gt_app_item(struct gt_app *app);
+/** Returns the current pane's table, and builds its rows if needed. The app must have a model. */
+struct gt_pane_table *gt_app_table(struct gt_app *app);
+const struct gt_pane_item *gt_app_item(struct gt_app *app);
 
 void gt_app_select(struct gt_app *app, int index);
 
-/** Have the rows made anew, after their settings have changed. The selection stays if it can. */
+/** Rebuild the rows after their settings have changed. The selection stays if it can. */
 void gt_app_rebuild(struct gt_app *app);
 
-/** Takes over @p scene, which may be NULL. */
-void gt_app_show(struct gt_app *app, struct gt_scene *scene);
+/** Show @p model, which may be NULL, and take ownership of it. */
+void gt_app_show(struct gt_app *app, struct gt_view_model *model);
 
-/** Start afresh on other targets; with none, on the picker. */
-void gt_app_aim(struct gt_app *app, char *const *targets);
+/** Reset the panes and show @p targets, or the picker if there are none. */
+void gt_app_set_targets(struct gt_app *app, char *const *targets);
 
 /** Go to @p wanted in @p pane, in such a way that Escape leads back. */
-void gt_app_jump(struct gt_app *app, enum gt_pane_id pane, const struct gt_item *wanted);
+void gt_app_jump(struct gt_app *app, enum gt_pane_id pane, const struct gt_pane_item *wanted);
 
-/** Select the next row that holds the search text, @p offset rows on and in its @p direction. */
+/** Select the next row in @p direction that holds the search text, starting @p offset rows away. */
 bool gt_app_search(struct gt_app *app, int offset, int direction);
 
 /* draw.c */

@@ -30,14 +30,14 @@ static void draw_lines(struct gt_box box, const GPtrArray *lines, int first)
 
 static char *describe_status(const struct gt_app *app)
 {
-	if (app->ending)
+	if (app->end_reason)
 		return g_strdup("ENDED");
 	if (!app->is_live)
 		return g_strdup("from a file");
 	if (app->is_paused)
 		return g_strdup("PAUSED");
 	g_autofree char *age =
-		app->scene ? gt_text_duration(MAX(gt_now_ns() - app->scene->taken_ns, GT_SECOND))
+		app->model ? gt_text_duration(MAX(gt_now_ns() - app->model->taken_ns, GT_SECOND))
 			   : NULL;
 	return app->is_capturing || !age ? g_strdup("reading") : g_strdup_printf("%s old", age);
 }
@@ -52,7 +52,8 @@ static void draw_tabs(struct gt_app *app, struct gt_box box)
 		     GT_DRAW_REVERSED);
 	gt_draw_text((struct gt_box){ 0, MAX(box.width - status_width, 0), box.height,
 				      status_width - 1 },
-		     app->ending || app->is_paused ? GT_BOLD : GT_PLAIN, status, GT_DRAW_REVERSED);
+		     app->end_reason || app->is_paused ? GT_BOLD : GT_PLAIN, status,
+		     GT_DRAW_REVERSED);
 	for (int pane = 0; pane < GT_PICKER && app->pane != GT_PICKER; pane++) {
 		bool is_present = pane == (int)app->pane,
 		     has_title = is_present || needed <= box.width;
@@ -70,13 +71,13 @@ static void draw_verdict(const struct gt_app *app, struct gt_box *box)
 {
 	static const enum gt_style styles[] = { GT_RED,	  GT_RED,  GT_YELLOW,
 						GT_GREEN, GT_BOLD, GT_YELLOW };
-	const struct gt_diagnosis *diagnosis = app->scene->diagnosis;
-	struct gt_sight sight = gt_app_sight(app);
+	const struct gt_diagnosis *diagnosis = app->model->diagnosis;
+	struct gt_draw_context context = gt_app_draw_context(app);
 	g_autoptr(GPtrArray) lines = gt_lines_new();
-	g_autofree char *age = gt_cell_age(&sight, diagnosis->age_ns);
-	if (app->ending) {
-		g_autofree char *ending = g_strconcat("LAST STATE: ", app->ending, NULL);
-		gt_draw_text(take_rows(box, 1), GT_RED, ending, 0);
+	g_autofree char *age = gt_cell_age(&context, diagnosis->age_ns);
+	if (app->end_reason) {
+		g_autofree char *end_reason = g_strconcat("LAST STATE: ", app->end_reason, NULL);
+		gt_draw_text(take_rows(box, 1), GT_RED, end_reason, 0);
 	}
 	gt_lines_take(lines, styles[diagnosis->verdict],
 		      g_ascii_strup(gt_verdict_name(diagnosis->verdict), -1));
@@ -89,7 +90,7 @@ static void draw_verdict(const struct gt_app *app, struct gt_box *box)
 	take_rows(box, box->height > 2 * DETAIL_FROM_HEIGHT && app->pane == GT_OVERVIEW);
 }
 
-/* With a word at either end, such as the place in the table and that the details go on. */
+/* Draw a horizontal rule with a label at each end. */
 static void draw_rule(struct gt_box box, const char *left, const char *right)
 {
 	const char *rule = gt_terminal_glyphs()->rule;
@@ -113,14 +114,14 @@ static GPtrArray *detail_lines(struct gt_app *app, int width)
 {
 	g_autoptr(GPtrArray) lines = gt_lines_new();
 	app->layout.detail.width = width;
-	struct gt_sight sight = gt_app_sight(app);
-	gt_panes[app->pane]->detail(&sight, gt_app_item(app), lines);
+	struct gt_draw_context context = gt_app_draw_context(app);
+	gt_panes[app->pane]->detail(&context, gt_app_item(app), lines);
 	return gt_lines_wrap(lines, width);
 }
 
 static char *describe_place(struct gt_app *app)
 {
-	const struct gt_table *table = gt_app_table(app);
+	const struct gt_pane_table *table = gt_app_table(app);
 	const char *filter = table->settings.filter;
 	return g_strdup_printf("%d of %u%s%s", table->selected + 1, table->rows->len,
 			       filter ? ", filter: " : "", filter ? filter : "");
@@ -128,7 +129,7 @@ static char *describe_place(struct gt_app *app)
 
 static void draw_body(struct gt_app *app, struct gt_box box)
 {
-	struct gt_table *table = gt_app_table(app);
+	struct gt_pane_table *table = gt_app_table(app);
 	bool is_beside = box.width >= SIDE_BY_SIDE_FROM_WIDTH && app->pane != GT_OVERVIEW &&
 			 app->pane != GT_PICKER && !app->is_zoomed;
 	struct gt_box table_box = box;
@@ -173,11 +174,11 @@ static void draw_help(struct gt_app *app, struct gt_box box)
 	draw_scrolled(box, wrapped, &app->help_top);
 }
 
-/* The last two keys are shown whatever else has to go. */
+/* Add as many key hints as fit. Help and quit are always shown. */
 static void add_keys(const struct gt_app *app, int width, GPtrArray *lines)
 {
 	static const char last_two[] = "?:help q:quit";
-	bool can_go_back = app->shows_help || app->way_back->len ||
+	bool can_go_back = app->shows_help || app->previous_panes->len ||
 			   (app->has_picker && app->pane != GT_PICKER);
 	g_autofree char *wanted = g_strdup_printf(
 		"%s%s /:search%s%s ", can_go_back ? "Esc:back " : "", gt_panes[app->pane]->keys,
@@ -219,18 +220,18 @@ static void draw_key_bar(const struct gt_app *app, struct gt_box box)
 
 void gt_app_draw(struct gt_app *app)
 {
-	// On the smallest screens the verdict is what stays.
+	// The smallest screens drop the bars and keep the verdict.
 	bool has_bars = LINES >= 4;
 	struct gt_box box = { 0, 0, LINES - has_bars, COLS };
 	app->layout = (struct gt_layout){ 0 };
 	erase();
 	draw_tabs(app, take_rows(&box, has_bars));
-	if (app->scene && app->pane != GT_PICKER && !app->shows_help)
+	if (app->model && app->pane != GT_PICKER && !app->shows_help)
 		draw_verdict(app, &box);
 	if (app->shows_help)
 		draw_help(app, box);
-	else if (!app->scene)
-		draw_notice(box, app->ending ? app->ending : "Reading...");
+	else if (!app->model)
+		draw_notice(box, app->end_reason ? app->end_reason : "Reading...");
 	else if (!gt_app_table(app)->rows->len)
 		draw_notice(box, gt_panes[app->pane]->when_empty);
 	else

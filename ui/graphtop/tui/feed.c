@@ -10,7 +10,7 @@
 #include "inspector/model/writer.h"
 #include "inspector/source/job.h"
 #include "inspector/source/operands.h"
-#include "ui/graphtop/tui/vitals.h"
+#include "ui/graphtop/tui/monitor.h"
 
 /* How long to rest after a capture, as a multiple of the processor time that it took. */
 enum {
@@ -22,27 +22,27 @@ struct gt_feed {
 	struct gt_capture_options options;
 	int64_t patience_ns;
 	int descriptor;
-	GThreadPool *chores;
+	GThreadPool *background_tasks;
 
-	GMutex lock; /**< Over all the rest. */
-	GCond bell;
+	GMutex lock; /**< Guards all the members below. */
+	GCond changed;
 	char **targets;
-	unsigned aim; /**< Counts changes of the targets. */
+	unsigned generation; /**< Counts changes of the targets. */
 	int64_t interval_ns;
-	unsigned captures; /**< Of these targets. */
+	unsigned captures; /**< How many there were since the targets last changed. */
 	int64_t captured_ns, cost_ns;
 	bool is_over, is_asked, has_changed, was_hung;
-	GArray *identities; /**< For the pulse thread to take. */
-	struct gt_news news;
+	GArray *identities; /**< The processes that the monitor thread is to follow next. */
+	struct gt_feed_update update;
 };
 
-struct order {
+struct capture_request {
 	char **targets;
 	struct gt_capture_options options;
-	unsigned aim;
+	unsigned generation;
 };
 
-static void announce(const struct gt_feed *feed)
+static void notify_tui(const struct gt_feed *feed)
 {
 	eventfd_write(feed->descriptor, 1);
 }
@@ -50,9 +50,9 @@ static void announce(const struct gt_feed *feed)
 static void wait_until(struct gt_feed *feed, int64_t ns)
 {
 	if (ns == INT64_MAX)
-		g_cond_wait(&feed->bell, &feed->lock);
+		g_cond_wait(&feed->changed, &feed->lock);
 	else
-		g_cond_wait_until(&feed->bell, &feed->lock, ns / 1000 + 1);
+		g_cond_wait_until(&feed->changed, &feed->lock, ns / 1000 + 1);
 }
 
 static bool are_live(char *const *targets)
@@ -68,11 +68,11 @@ static int64_t capture_due_ns(const struct gt_feed *feed)
 {
 	if (!feed->targets)
 		return INT64_MAX;
-	if (!feed->captures || (feed->is_asked && feed->news.is_live))
+	if (!feed->captures || (feed->is_asked && feed->update.is_live))
 		return 0;
-	if (feed->is_over || !feed->interval_ns || !feed->news.is_live)
+	if (feed->is_over || !feed->interval_ns || !feed->update.is_live)
 		return INT64_MAX;
-	// The first look is a single one, to have something on the screen at once.
+	// The first capture does not watch, to fill the screen at once. A full one follows it.
 	if (feed->captures == 1 && *feed->targets)
 		return 0;
 	return feed->captured_ns +
@@ -80,27 +80,28 @@ static int64_t capture_due_ns(const struct gt_feed *feed)
 				  : MAX(feed->cost_ns * REST_UNCHANGED, feed->interval_ns));
 }
 
-static struct order take_order(struct gt_feed *feed)
+static struct capture_request take_request(struct gt_feed *feed)
 {
 	for (int64_t due_ns; (due_ns = capture_due_ns(feed)) > gt_now_ns();)
 		wait_until(feed, due_ns);
-	struct order order = { g_strdupv(feed->targets), feed->options, feed->aim };
-	if (!feed->captures && feed->news.is_live)
-		order.options.watch_ns = 0;
-	order.options.spare_threads = feed->captures > 1 && !feed->is_asked;
+	struct capture_request request = { g_strdupv(feed->targets), feed->options,
+					   feed->generation };
+	if (!feed->captures && feed->update.is_live)
+		request.options.watch_ns = 0;
+	request.options.spare_threads = feed->captures > 1 && !feed->is_asked;
 	feed->is_asked = feed->has_changed = false;
-	feed->news.is_capturing = true;
-	announce(feed);
-	return order;
+	feed->update.is_capturing = true;
+	notify_tui(feed);
+	return request;
 }
 
-static struct gt_snapshot *fetch(const struct order *order, GError **error)
+static struct gt_snapshot *fetch(const struct capture_request *request, GError **error)
 {
-	if (*order->targets)
-		return gt_operands_load(order->targets, &order->options, error);
+	if (*request->targets)
+		return gt_operands_load(request->targets, &request->options, error);
 	g_autoptr(GArray) pids = gt_job_candidates();
 	struct gt_capture_options options = { .depth = GT_DEPTH_RUNTIME,
-					      .socket_only = order->options.socket_only,
+					      .socket_only = request->options.socket_only,
 					      .spare_threads = true,
 					      .skip_unreadable = true };
 	struct gt_snapshot *snapshot = gt_snapshot_new();
@@ -108,35 +109,38 @@ static struct gt_snapshot *fetch(const struct order *order, GError **error)
 	return snapshot;
 }
 
-/* A stack that could be had only by a stop must not turn a known hang into a doubt. */
-static bool knows_less(const struct gt_feed *feed, const struct gt_scene *scene)
+/*
+ * A background capture skips stacks that need a thread stopped. Such a capture must not replace a
+ * known hang by a weaker verdict.
+ */
+static bool is_weaker_than_known_hang(const struct gt_feed *feed, const struct gt_view_model *model)
 {
 	bool was_spared = false, computes = false;
-	gt_each(struct gt_process, process, scene->snapshot->processes) {
+	gt_each(struct gt_process, process, model->snapshot->processes) {
 		was_spared |= process->spared;
 		gt_each(struct gt_thread, thread, process->threads)
 			computes |= thread->cpu_ns > process->watched_ns / 10;
 	}
 	return feed->was_hung && was_spared && !computes &&
-	       scene->diagnosis->verdict != GT_VERDICT_HUNG &&
-	       scene->diagnosis->verdict != GT_VERDICT_HEALTHY;
+	       model->diagnosis->verdict != GT_VERDICT_HUNG &&
+	       model->diagnosis->verdict != GT_VERDICT_HEALTHY;
 }
 
-/* Returns the scene that is no longer needed, if any. */
-static struct gt_scene *publish(struct gt_feed *feed, struct gt_scene *scene)
+/* Offer @p model to the TUI. Returns the model that is no longer needed, if any. */
+static struct gt_view_model *publish(struct gt_feed *feed, struct gt_view_model *model)
 {
-	if (knows_less(feed, scene))
-		return scene;
-	feed->was_hung = scene->diagnosis->verdict == GT_VERDICT_HUNG;
+	if (is_weaker_than_known_hang(feed, model))
+		return model;
+	feed->was_hung = model->diagnosis->verdict == GT_VERDICT_HUNG;
 	g_clear_pointer(&feed->identities, g_array_unref);
-	feed->identities = g_array_new(FALSE, FALSE, sizeof(struct gt_identity));
-	gt_each(struct gt_process, process, scene->snapshot->processes) {
-		struct gt_identity identity = { process->pid, process->start_ticks };
-		if (feed->news.is_live && *feed->targets)
+	feed->identities = g_array_new(FALSE, FALSE, sizeof(struct gt_monitor_identity));
+	gt_each(struct gt_process, process, model->snapshot->processes) {
+		struct gt_monitor_identity identity = { process->pid, process->start_ticks };
+		if (feed->update.is_live && *feed->targets)
 			g_array_append_val(feed->identities, identity);
 	}
-	struct gt_scene *unseen = feed->news.scene;
-	feed->news.scene = scene;
+	struct gt_view_model *unseen = feed->update.model;
+	feed->update.model = model;
 	return unseen;
 }
 
@@ -149,28 +153,29 @@ static int64_t own_cpu_ns(void)
 
 static void capture_once(struct gt_feed *feed)
 {
-	struct order order = take_order(feed);
-	G_GNUC_UNUSED g_auto(GStrv) targets = order.targets;
+	struct capture_request request = take_request(feed);
+	G_GNUC_UNUSED g_auto(GStrv) targets = request.targets;
 	g_autoptr(GError) error = NULL;
 	g_mutex_unlock(&feed->lock);
 	int64_t before_ns = own_cpu_ns();
-	struct gt_snapshot *snapshot = fetch(&order, &error);
-	struct gt_scene *scene = snapshot ? gt_scene_new(snapshot, feed->patience_ns) : NULL;
+	struct gt_snapshot *snapshot = fetch(&request, &error);
+	struct gt_view_model *model =
+		snapshot ? gt_view_model_new(snapshot, feed->patience_ns) : NULL;
 	g_mutex_lock(&feed->lock);
-	if (order.aim == feed->aim) {
+	if (request.generation == feed->generation) {
 		feed->captures++;
 		feed->captured_ns = gt_now_ns();
 		feed->cost_ns = own_cpu_ns() - before_ns;
-		feed->is_over = !scene;
-		if (scene)
-			scene = publish(feed, scene);
+		feed->is_over = !model;
+		if (model)
+			model = publish(feed, model);
 		else if (error)
-			gt_text_replace(&feed->news.failure, g_strdup(error->message));
+			gt_text_replace(&feed->update.failure, g_strdup(error->message));
 	}
-	feed->news.is_capturing = false;
-	gt_feed_release(feed, scene);
-	g_cond_broadcast(&feed->bell);
-	announce(feed);
+	feed->update.is_capturing = false;
+	gt_feed_release(feed, model);
+	g_cond_broadcast(&feed->changed);
+	notify_tui(feed);
 }
 
 static void *capture_for_ever(void *data)
@@ -182,32 +187,32 @@ static void *capture_for_ever(void *data)
 	return NULL;
 }
 
-static void *beat_for_ever(void *data)
+static void *monitor_for_ever(void *data)
 {
 	struct gt_feed *feed = data;
 	struct gt_monitor *monitor = gt_monitor_new();
 	g_mutex_lock(&feed->lock);
-	for (int64_t beaten_ns = 0;; beaten_ns = gt_now_ns()) {
-		for (int64_t due_ns; (due_ns = feed->interval_ns ? beaten_ns + feed->interval_ns
+	for (int64_t sampled_ns = 0;; sampled_ns = gt_now_ns()) {
+		for (int64_t due_ns; (due_ns = feed->interval_ns ? sampled_ns + feed->interval_ns
 								 : INT64_MAX) > gt_now_ns();)
 			wait_until(feed, due_ns);
 		g_autoptr(GArray) identities = g_steal_pointer(&feed->identities);
 		g_mutex_unlock(&feed->lock);
 		if (identities)
 			gt_monitor_follow(monitor, identities);
-		bool has_changed = gt_monitor_beat(monitor);
+		bool has_changed = gt_monitor_sample(monitor);
 		g_mutex_lock(&feed->lock);
 		feed->has_changed |= has_changed;
-		g_clear_pointer(&feed->news.vitals, g_array_unref);
-		feed->news.vitals = gt_monitor_vitals(monitor);
-		g_cond_broadcast(&feed->bell);
-		announce(feed);
+		g_clear_pointer(&feed->update.rates, g_array_unref);
+		feed->update.rates = gt_monitor_rates(monitor);
+		g_cond_broadcast(&feed->changed);
+		notify_tui(feed);
 	}
 	return NULL;
 }
 
-struct chore {
-	struct gt_scene *scene;
+struct background_task {
+	struct gt_view_model *model;
 	bool saves;
 };
 
@@ -227,17 +232,17 @@ static char *save(const struct gt_snapshot *snapshot)
 					   : g_strdup(error->message);
 }
 
-static void do_chore(void *data, void *context)
+static void run_background_task(void *data, void *context)
 {
-	g_autofree struct chore *chore = data;
+	g_autofree struct background_task *task = data;
 	struct gt_feed *feed = context;
-	if (chore->saves) {
-		char *message = save(chore->scene->snapshot);
+	if (task->saves) {
+		char *message = save(task->model->snapshot);
 		G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
-		gt_text_replace(&feed->news.message, message);
-		announce(feed);
+		gt_text_replace(&feed->update.message, message);
+		notify_tui(feed);
 	}
-	gt_scene_release(chore->scene);
+	gt_view_model_release(task->model);
 }
 
 struct gt_feed *gt_feed_new(const struct gt_capture_options *options, int64_t patience_ns,
@@ -254,9 +259,9 @@ struct gt_feed *gt_feed_new(const struct gt_capture_options *options, int64_t pa
 	sigaddset(&for_curses, SIGWINCH);
 	sigaddset(&for_curses, SIGTSTP);
 	pthread_sigmask(SIG_BLOCK, &for_curses, &before);
-	feed->chores = g_thread_pool_new(do_chore, feed, 1, TRUE, NULL);
+	feed->background_tasks = g_thread_pool_new(run_background_task, feed, 1, TRUE, NULL);
 	g_thread_unref(g_thread_new("capture", capture_for_ever, feed));
-	g_thread_unref(g_thread_new("pulse", beat_for_ever, feed));
+	g_thread_unref(g_thread_new("monitor", monitor_for_ever, feed));
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return feed;
 }
@@ -266,63 +271,64 @@ int gt_feed_descriptor(const struct gt_feed *feed)
 	return feed->descriptor;
 }
 
-struct gt_news gt_feed_news(struct gt_feed *feed)
+struct gt_feed_update gt_feed_take_update(struct gt_feed *feed)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
-	struct gt_news news = feed->news;
+	struct gt_feed_update update = feed->update;
 	eventfd_read(feed->descriptor, &(eventfd_t){ 0 });
-	feed->news = (struct gt_news){ .is_live = news.is_live, .is_capturing = news.is_capturing };
-	return news;
+	feed->update = (struct gt_feed_update){ .is_live = update.is_live,
+						.is_capturing = update.is_capturing };
+	return update;
 }
 
-void gt_feed_aim(struct gt_feed *feed, char *const *targets)
+void gt_feed_set_targets(struct gt_feed *feed, char *const *targets)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
 	g_strfreev(feed->targets);
 	feed->targets = g_strdupv((char **)targets);
-	feed->aim++;
+	feed->generation++;
 	feed->captures = 0;
 	feed->is_over = feed->was_hung = false;
-	feed->news.is_live = are_live(targets);
-	gt_feed_release(feed, g_steal_pointer(&feed->news.scene));
-	g_clear_pointer(&feed->news.failure, g_free);
-	g_cond_broadcast(&feed->bell);
+	feed->update.is_live = are_live(targets);
+	gt_feed_release(feed, g_steal_pointer(&feed->update.model));
+	g_clear_pointer(&feed->update.failure, g_free);
+	g_cond_broadcast(&feed->changed);
 }
 
-void gt_feed_pace(struct gt_feed *feed, int64_t interval_ns)
+void gt_feed_set_interval(struct gt_feed *feed, int64_t interval_ns)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
 	feed->interval_ns = interval_ns;
-	g_cond_broadcast(&feed->bell);
+	g_cond_broadcast(&feed->changed);
 }
 
 void gt_feed_refresh(struct gt_feed *feed)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
 	feed->is_asked = true;
-	g_cond_broadcast(&feed->bell);
+	g_cond_broadcast(&feed->changed);
 }
 
-static void add_chore(struct gt_feed *feed, struct chore chore)
+static void add_background_task(struct gt_feed *feed, struct background_task task)
 {
-	if (chore.scene && feed->chores)
-		g_thread_pool_push(feed->chores, g_memdup2(&chore, sizeof chore), NULL);
+	if (task.model && feed->background_tasks)
+		g_thread_pool_push(feed->background_tasks, g_memdup2(&task, sizeof task), NULL);
 }
 
-void gt_feed_save(struct gt_feed *feed, struct gt_scene *scene)
+void gt_feed_save(struct gt_feed *feed, struct gt_view_model *model)
 {
-	add_chore(feed, (struct chore){ g_atomic_rc_box_acquire(scene), true });
+	add_background_task(feed, (struct background_task){ g_atomic_rc_box_acquire(model), true });
 }
 
-void gt_feed_release(struct gt_feed *feed, struct gt_scene *scene)
+void gt_feed_release(struct gt_feed *feed, struct gt_view_model *model)
 {
-	add_chore(feed, (struct chore){ scene, false });
+	add_background_task(feed, (struct background_task){ model, false });
 }
 
 void gt_feed_finish(struct gt_feed *feed)
 {
 	g_mutex_lock(&feed->lock);
-	GThreadPool *chores = g_steal_pointer(&feed->chores);
+	GThreadPool *background_tasks = g_steal_pointer(&feed->background_tasks);
 	g_mutex_unlock(&feed->lock);
-	g_thread_pool_free(chores, FALSE, TRUE);
+	g_thread_pool_free(background_tasks, FALSE, TRUE);
 }

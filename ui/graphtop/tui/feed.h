@@ -1,18 +1,18 @@
 /*
- * Keeps the TUI supplied, from threads of its own. Each interval it takes the pulse of every live
- * process, which is cheap. It captures anew when a pulse shows a change, and otherwise as often as
- * 1% of a core allows. Only a capture that the user asks for may stop a thread.
+ * Supplies the TUI with data from background threads. Each interval it samples the activity of
+ * every live process, which is cheap. It captures again when a sample shows a change, and otherwise
+ * as often as 1% of a core allows. Only a capture that the user asks for may stop a thread.
  */
 #ifndef GT_FEED_H
 #define GT_FEED_H
 #include "inspector/source/capture.h"
 #include "ui/graphtop/panes/pane.h"
 
-/** What has happened since the TUI last asked. It owns all of this. */
-struct gt_news {
-	struct gt_scene *scene; /**< A new one, or NULL. */
-	GArray *vitals;
-	char *failure; /**< Why there will be no further scene. */
+/** What has happened since the TUI last asked. The caller owns all members. */
+struct gt_feed_update {
+	struct gt_view_model *model; /**< NULL if there is no new capture. */
+	GArray *rates;
+	char *failure; /**< Why no further capture will come. */
 	char *message; /**< The outcome of saving. */
 	bool is_live, is_capturing;
 };
@@ -21,22 +21,22 @@ struct gt_news {
 struct gt_feed *gt_feed_new(const struct gt_capture_options *options, int64_t patience_ns,
 			    int64_t interval_ns);
 
-/** Becomes readable when there is news. */
+/** Returns a descriptor that becomes readable when there is an update. */
 int gt_feed_descriptor(const struct gt_feed *feed);
-struct gt_news gt_feed_news(struct gt_feed *feed);
+struct gt_feed_update gt_feed_take_update(struct gt_feed *feed);
 
-/** Turn to @p targets, or with none to all candidates on this host. */
-void gt_feed_aim(struct gt_feed *feed, char *const *targets);
+/** Capture @p targets from now on, or all candidates on this host if there are none. */
+void gt_feed_set_targets(struct gt_feed *feed, char *const *targets);
 
-/** An interval of 0 pauses it. */
-void gt_feed_pace(struct gt_feed *feed, int64_t interval_ns);
+/** An interval of 0 pauses the feed. */
+void gt_feed_set_interval(struct gt_feed *feed, int64_t interval_ns);
 
 /** Capture now, with every stack. */
 void gt_feed_refresh(struct gt_feed *feed);
 
-/* Chores that take too long for a large scene to be done between two keys. */
-void gt_feed_save(struct gt_feed *feed, struct gt_scene *scene);
-void gt_feed_release(struct gt_feed *feed, struct gt_scene *scene);
+/* These run as background tasks, since for a large job they would delay the next key press. */
+void gt_feed_save(struct gt_feed *feed, struct gt_view_model *model);
+void gt_feed_release(struct gt_feed *feed, struct gt_view_model *model);
 
 /** Wait for a snapshot that is still being saved. */
 void gt_feed_finish(struct gt_feed *feed);

@@ -23,7 +23,7 @@ static void say(struct gt_app *app, const char *message)
 
 static void move_by(struct gt_app *app, int rows)
 {
-	struct gt_table *table = gt_app_table(app);
+	struct gt_pane_table *table = gt_app_table(app);
 	if (app->is_zoomed)
 		table->detail_top = CLAMP(table->detail_top + rows, 0, FAR);
 	else
@@ -39,13 +39,13 @@ static void page_by(struct gt_app *app, int pages)
 
 static void scroll_detail(struct gt_app *app, int rows)
 {
-	struct gt_table *table = gt_app_table(app);
+	struct gt_pane_table *table = gt_app_table(app);
 	table->detail_top = MAX(table->detail_top + rows, 0);
 }
 
 static void toggle_fold(struct gt_app *app)
 {
-	struct gt_table *table = gt_app_table(app);
+	struct gt_pane_table *table = gt_app_table(app);
 	void *key = GSIZE_TO_POINTER(gt_app_item(app)->key);
 	gt_app_select(app, table->selected);
 	if (!g_hash_table_remove(table->settings.toggled, key))
@@ -59,7 +59,7 @@ static void go_to_pane(struct gt_app *app, int pane)
 		return;
 	app->pane = (enum gt_pane_id)((pane + GT_PICKER) % GT_PICKER);
 	app->is_zoomed = false;
-	g_array_set_size(app->way_back, 0);
+	g_array_set_size(app->previous_panes, 0);
 }
 
 static void go_to_next_pane(struct gt_app *app, int direction)
@@ -70,8 +70,8 @@ static void go_to_next_pane(struct gt_app *app, int direction)
 /* As in a file manager: right opens and then descends, left closes and then ascends. */
 static void fold(struct gt_app *app, int direction)
 {
-	const struct gt_table *table = gt_app_table(app);
-	const struct gt_item *item = gt_app_item(app);
+	const struct gt_pane_table *table = gt_app_table(app);
+	const struct gt_pane_item *item = gt_app_item(app);
 	if (app->pane != GT_STALLS && app->pane != GT_THREADS) {
 		go_to_next_pane(app, direction);
 	} else if (item && item->flags & GT_ROW_FOLDS &&
@@ -81,7 +81,7 @@ static void fold(struct gt_app *app, int direction)
 		gt_app_select(app, table->selected + !!(item->flags & GT_ROW_IS_OPEN));
 	} else if (item && item->depth) {
 		int parent = table->selected;
-		while (((struct gt_item *)table->rows->pdata[parent])->depth >= item->depth)
+		while (((struct gt_pane_item *)table->rows->pdata[parent])->depth >= item->depth)
 			parent--;
 		gt_app_select(app, parent);
 	}
@@ -90,16 +90,17 @@ static void fold(struct gt_app *app, int direction)
 static void open_row(struct gt_app *app, G_GNUC_UNUSED int unused)
 {
 	const struct gt_pane *pane = gt_panes[app->pane];
-	const struct gt_item *item = gt_app_item(app);
-	struct gt_sight sight = gt_app_sight(app);
-	struct gt_item wanted;
+	const struct gt_pane_item *item = gt_app_item(app);
+	struct gt_draw_context context = gt_app_draw_context(app);
+	struct gt_pane_item wanted;
 	if (!item)
 		return;
 	gt_app_select(app, gt_app_table(app)->selected);
-	enum gt_pane_id destination = pane->follow ? pane->follow(&sight, item, &wanted) : GT_PANES;
+	enum gt_pane_id destination =
+		pane->follow ? pane->follow(&context, item, &wanted) : GT_PANES;
 	if (app->pane == GT_PICKER) {
 		g_autofree char *pid = g_strdup_printf("%" PRId64, item->process->pid);
-		gt_app_aim(app, (char *[]){ pid, NULL });
+		gt_app_set_targets(app, (char *[]){ pid, NULL });
 	} else if (destination != GT_PANES) {
 		gt_app_jump(app, destination, &wanted);
 	} else if (item->flags & GT_ROW_FOLDS) {
@@ -111,11 +112,12 @@ static void open_row(struct gt_app *app, G_GNUC_UNUSED int unused)
 
 static void jump_to_thread(struct gt_app *app, G_GNUC_UNUSED int unused)
 {
-	const struct gt_item *item = gt_app_item(app);
+	const struct gt_pane_item *item = gt_app_item(app);
 	bool from_thread = app->pane == GT_THREADS;
 	if (!item || app->pane == GT_PICKER)
 		return;
-	struct gt_item wanted = (from_thread ? gt_node_of : gt_thread_of)(app->scene, item);
+	struct gt_pane_item wanted =
+		(from_thread ? gt_pane_item_node : gt_pane_item_thread)(app->model, item);
 	gt_app_select(app, gt_app_table(app)->selected);
 	if (from_thread ? !wanted.node : !wanted.thread) {
 		say(app, from_thread ? "This thread runs no node and waits for none."
@@ -132,23 +134,24 @@ static void go_back(struct gt_app *app, G_GNUC_UNUSED int unused)
 	struct gt_pane_settings *settings = &app->tables[app->pane].settings;
 	if (app->is_zoomed) {
 		app->is_zoomed = false;
-	} else if (app->way_back->len) {
-		app->pane = g_array_index(app->way_back, enum gt_pane_id, app->way_back->len - 1);
-		g_array_set_size(app->way_back, app->way_back->len - 1);
+	} else if (app->previous_panes->len) {
+		app->pane = g_array_index(app->previous_panes, enum gt_pane_id,
+					  app->previous_panes->len - 1);
+		g_array_set_size(app->previous_panes, app->previous_panes->len - 1);
 	} else if (settings->filter) {
 		g_clear_pointer(&settings->filter, g_free);
 		gt_app_rebuild(app);
 	} else if (app->pane != GT_OVERVIEW) {
 		go_to_pane(app, GT_OVERVIEW);
 	} else if (app->has_picker) {
-		gt_app_aim(app, (char *[]){ NULL });
+		gt_app_set_targets(app, (char *[]){ NULL });
 	}
 }
 
-/* Sorting is done to see what then comes first, so the selection goes there. */
+/* The user sorts to see what comes first, so the selection moves to the top. */
 static void sort_by(struct gt_app *app, int column)
 {
-	struct gt_table *table = &app->tables[app->pane];
+	struct gt_pane_table *table = &app->tables[app->pane];
 	if (!gt_panes[app->pane]->is_sortable)
 		return;
 	table->settings.is_reversed =
@@ -189,7 +192,7 @@ static void toggle_zoom(struct gt_app *app, G_GNUC_UNUSED int unused)
 static void toggle_pause(struct gt_app *app, G_GNUC_UNUSED int unused)
 {
 	app->is_paused = app->is_live && !app->is_paused;
-	gt_feed_pace(app->feed, app->is_paused ? 0 : app->interval_ns);
+	gt_feed_set_interval(app->feed, app->is_paused ? 0 : app->interval_ns);
 }
 
 static void change_interval(struct gt_app *app, int direction)
@@ -198,13 +201,13 @@ static void change_interval(struct gt_app *app, int direction)
 				 GT_SHORTEST_INTERVAL_NS, GT_LONGEST_INTERVAL_S * GT_SECOND);
 	gt_text_replace(&app->message, g_strdup_printf("Refreshing every %g s.",
 						       (double)app->interval_ns / GT_SECOND));
-	gt_feed_pace(app->feed, app->is_paused ? 0 : app->interval_ns);
+	gt_feed_set_interval(app->feed, app->is_paused ? 0 : app->interval_ns);
 }
 
 static void refresh_now(struct gt_app *app, G_GNUC_UNUSED int unused)
 {
 	app->is_paused = false;
-	gt_feed_pace(app->feed, app->interval_ns);
+	gt_feed_set_interval(app->feed, app->interval_ns);
 	gt_feed_refresh(app->feed);
 	if (!app->is_live)
 		say(app, "A file does not change.");
@@ -215,7 +218,7 @@ static void save(struct gt_app *app, G_GNUC_UNUSED int unused)
 	if (app->pane == GT_PICKER)
 		return;
 	say(app, "Saving...");
-	gt_feed_save(app->feed, app->scene);
+	gt_feed_save(app->feed, app->model);
 }
 
 static void show_help(struct gt_app *app, G_GNUC_UNUSED int unused)
@@ -228,7 +231,7 @@ static const struct {
 	int keys[3];
 	void (*act)(struct gt_app *app, int amount);
 	int amount;
-	const char *names, *help; /**< Of this and the following ones that have none. */
+	const char *names, *help; /**< Help for this binding and the unnamed ones after it. */
 } bindings[] = {
 	{ { '\t' }, go_to_next_pane, 1, "Tab, 1 to 6", "Go to the next view, or to one by its number" },
 	{ { FUNCTION(BTAB) }, go_to_next_pane, -1, NULL, NULL },
@@ -282,7 +285,7 @@ static bool is_in(struct gt_box box, const MEVENT *event)
 
 static void click(struct gt_app *app, const MEVENT *event)
 {
-	const struct gt_table *table = gt_app_table(app);
+	const struct gt_pane_table *table = gt_app_table(app);
 	int row = table->top + event->y - app->layout.rows.top;
 	for (int pane = 0; pane < GT_PICKER; pane++)
 		if (is_in(app->layout.tabs[pane], event))
@@ -354,7 +357,7 @@ static void act(struct gt_app *app, int key)
 	for (size_t i = 0; key && i < G_N_ELEMENTS(bindings); i++)
 		for (size_t other = 0; other < G_N_ELEMENTS(bindings[i].keys); other++)
 			if (bindings[i].keys[other] == key &&
-			    (app->scene || bindings[i].act == go_back ||
+			    (app->model || bindings[i].act == go_back ||
 			     bindings[i].act == show_help))
 				bindings[i].act(app, bindings[i].amount);
 }
@@ -372,7 +375,7 @@ void gt_app_key(struct gt_app *app, int key)
 		app->is_done = true;
 	else if (app->shows_help)
 		read_help(app, key);
-	else if (key == FUNCTION(MOUSE) && app->scene)
+	else if (key == FUNCTION(MOUSE) && app->model)
 		use_mouse(app);
 	else
 		act(app, key);

@@ -8,7 +8,7 @@ enum {
 	GAP = 2,
 };
 
-static void scroll_to_selection(struct gt_table *table, int height)
+static void scroll_to_selection(struct gt_pane_table *table, int height)
 {
 	table->top = CLAMP(table->top, table->selected - height + 1, table->selected);
 	table->top = MAX(MIN(table->top, (int)table->rows->len - height), 0);
@@ -29,11 +29,11 @@ static bool is_shown(const struct gt_app *app, int column, int width)
 	       (pane->is_sortable && app->tables[app->pane].settings.order == column);
 }
 
-/* Each column gets what its cells want. If that is too much, the widest give way first. */
+/* Make each column as wide as its cells. If the table is then too wide, shrink the widest first. */
 static void place_columns(struct gt_app *app, struct gt_box box, const GPtrArray *rows_of_cells)
 {
 	const struct gt_pane *pane = gt_panes[app->pane];
-	struct gt_table *table = &app->tables[app->pane];
+	struct gt_pane_table *table = &app->tables[app->pane];
 	struct gt_box *places = app->layout.headings;
 	int count = count_columns(pane), excess = MARKER_WIDTH - GAP - box.width;
 	for (int i = 0; i < count; i++) {
@@ -101,8 +101,8 @@ static void draw_row(const struct gt_app *app, struct gt_box box, const GPtrArra
 
 void gt_draw_table(struct gt_app *app, struct gt_box box)
 {
-	struct gt_table *table = gt_app_table(app);
-	struct gt_sight sight = gt_app_sight(app);
+	struct gt_pane_table *table = gt_app_table(app);
+	struct gt_draw_context context = gt_app_draw_context(app);
 	struct gt_box rows = app->layout.rows =
 		(struct gt_box){ box.top + 1, box.left, box.height - 1, box.width };
 	if (rows.height <= 0)
@@ -112,7 +112,7 @@ void gt_draw_table(struct gt_app *app, struct gt_box box)
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 	for (int i = table->top; i < MIN(table->top + rows.height, (int)table->rows->len); i++) {
 		g_ptr_array_add(rows_of_cells, gt_lines_new());
-		gt_panes[app->pane]->cells(&sight, table->rows->pdata[i],
+		gt_panes[app->pane]->cells(&context, table->rows->pdata[i],
 					   rows_of_cells->pdata[i - table->top]);
 	}
 	place_columns(app, box, rows_of_cells);

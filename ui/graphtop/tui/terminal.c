@@ -16,16 +16,16 @@ enum {
 static SCREEN *screen;
 static bool is_unicode, is_coloured;
 
-// For a signal handler, which must not call curses.
+// These let a signal handler restore the terminal, since it must not call curses.
 static struct termios modes_before;
-static char farewell[256];
+static char reset_sequence[256];
 static volatile sig_atomic_t is_taken;
 
 static void restore_and_die(int number)
 {
 	if (is_taken) {
 		tcsetattr(STDOUT_FILENO, TCSANOW, &modes_before);
-		(void)!write(STDOUT_FILENO, farewell, strlen(farewell));
+		(void)!write(STDOUT_FILENO, reset_sequence, strlen(reset_sequence));
 	}
 	(void)raise(number);
 }
@@ -33,13 +33,14 @@ static void restore_and_die(int number)
 static void prepare_for_signals(void)
 {
 	static const char *const capabilities[] = { "sgr0", "cnorm", "rmkx", "rmcup" };
-	g_strlcpy(farewell, has_mouse() ? "\033[?1006;1000l" : "", sizeof farewell);
+	g_strlcpy(reset_sequence, has_mouse() ? "\033[?1006;1000l" : "", sizeof reset_sequence);
 	for (size_t i = 0; i < G_N_ELEMENTS(capabilities); i++) {
 		const char *code = tigetstr(capabilities[i]);
 		// What follows "$<" is a delay for tputs() to make.
 		if (code)
-			g_snprintf(farewell + strlen(farewell), sizeof farewell - strlen(farewell),
-				   "%.*s", (int)strcspn(code, "$"), code);
+			g_snprintf(reset_sequence + strlen(reset_sequence),
+				   sizeof reset_sequence - strlen(reset_sequence), "%.*s",
+				   (int)strcspn(code, "$"), code);
 	}
 	struct sigaction action = { .sa_handler = restore_and_die,
 				    .sa_flags = SA_RESETHAND | SA_NODEFER };
@@ -108,19 +109,19 @@ struct character {
 	enum gt_style style;
 };
 
-/* Control characters become escapes, and what the terminal cannot show a question mark. */
+/* Control characters become escapes. A character that the terminal cannot show becomes "?". */
 static GArray *characters_of(const GArray *line)
 {
 	GArray *characters = g_array_new(FALSE, FALSE, sizeof(struct character));
 	for (unsigned i = 0; i < line->len; i++) {
-		const struct gt_span *span = &g_array_index(line, struct gt_span, i);
-		g_autofree char *text = gt_text_printable(span->text);
+		const struct gt_styled_text *piece = &g_array_index(line, struct gt_styled_text, i);
+		g_autofree char *text = gt_text_printable(piece->text);
 		for (const char *at = text; *at; at = g_utf8_next_char(at)) {
 			gunichar code = g_utf8_get_char(at);
 			if ((!is_unicode && code >= 0x80) || !iswprint(code))
 				code = '?';
 			struct character character = { (wchar_t)code, gt_text_character_width(code),
-						       span->style };
+						       piece->style };
 			g_array_append_val(characters, character);
 		}
 	}
@@ -144,7 +145,7 @@ int gt_line_width(const GArray *line)
 static void set_style(enum gt_style style, unsigned flags)
 {
 	static const attr_t looks[] = { A_NORMAL, A_BOLD, A_DIM, A_BOLD, A_NORMAL, A_NORMAL };
-	// Reversed colours and dimness would make a selected row a patchwork.
+	// A selected row has no colours and no dim text, which look patchy in reverse video.
 	if (flags & GT_DRAW_REVERSED)
 		attr_set(A_REVERSE | (looks[style] & A_BOLD), 0, NULL);
 	else
@@ -193,7 +194,7 @@ void gt_draw_text(struct gt_box box, enum gt_style style, const char *text, unsi
 	gt_draw_line(box, lines->pdata[0], flags);
 }
 
-/* How many characters go on a line: up to the last space if there is one, and at least one. */
+/* Returns how many characters go on a line: up to the last space that fits, and at least one. */
 static unsigned break_after(const struct character *characters, unsigned count, unsigned indent,
 			    int width)
 {
@@ -214,7 +215,9 @@ static void put_characters(GPtrArray *lines, const struct character *characters,
 	}
 }
 
-/* What follows a dim label, as in a fact, goes on below where it began. */
+/*
+ * Returns the indent of continuation lines. Text after a dim label continues below its own start.
+ */
 static unsigned hanging_indent(const struct character *characters, unsigned count, int width)
 {
 	unsigned spaces = 0, label = 0;

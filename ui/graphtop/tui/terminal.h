@@ -1,10 +1,9 @@
-/* The terminal: taking it over, drawing untrusted text on it, and giving it back whatever happens.
- */
+/* Takes over the terminal, draws untrusted text on it, and restores it however the program ends. */
 #ifndef GT_TERMINAL_H
 #define GT_TERMINAL_H
 #include "ui/graphtop/panes/pane.h"
 
-/** False if this is no terminal, or one that cannot move its cursor. */
+/** Returns false if there is no terminal, or it cannot move its cursor. */
 bool gt_terminal_open(void);
 void gt_terminal_close(void);
 
@@ -26,7 +25,7 @@ int gt_line_width(const GArray *line);
 void gt_draw_line(struct gt_box box, const GArray *line, unsigned flags);
 void gt_draw_text(struct gt_box box, enum gt_style style, const char *text, unsigned flags);
 
-/** @p lines, broken at spaces so that none is wider than @p width. */
+/** Returns @p lines, broken at spaces so that none is wider than @p width. */
 GPtrArray *gt_lines_wrap(const GPtrArray *lines, int width);
 
 #endif

@@ -1,4 +1,4 @@
-/* The loop that waits for keys and for news. */
+/* The loop that waits for keys and for updates from the feed. */
 #include "ui/graphtop/tui/tui.h"
 
 #include <curses.h>
@@ -7,26 +7,26 @@
 #include "common/base/text.h"
 #include "ui/graphtop/tui/app.h"
 
-static void take_news(struct gt_app *app)
+static void take_update(struct gt_app *app)
 {
-	struct gt_news news = gt_feed_news(app->feed);
-	app->is_live = news.is_live;
-	app->is_capturing = news.is_capturing;
+	struct gt_feed_update update = gt_feed_take_update(app->feed);
+	app->is_live = update.is_live;
+	app->is_capturing = update.is_capturing;
 	// A capture that was under way must not change a screen that has been paused.
-	if (news.scene && app->is_paused && app->scene) {
-		gt_feed_release(app->feed, news.scene);
-	} else if (news.scene) {
-		gt_app_show(app, news.scene);
-		g_clear_pointer(&app->ending, g_free);
+	if (update.model && app->is_paused && app->model) {
+		gt_feed_release(app->feed, update.model);
+	} else if (update.model) {
+		gt_app_show(app, update.model);
+		g_clear_pointer(&app->end_reason, g_free);
 	}
-	if (news.vitals) {
-		g_array_unref(app->vitals);
-		app->vitals = news.vitals;
+	if (update.rates) {
+		g_array_unref(app->rates);
+		app->rates = update.rates;
 	}
-	if (news.failure)
-		gt_text_replace(&app->ending, news.failure);
-	if (news.message)
-		gt_text_replace(&app->message, news.message);
+	if (update.failure)
+		gt_text_replace(&app->end_reason, update.failure);
+	if (update.message)
+		gt_text_replace(&app->message, update.message);
 }
 
 static void take_keys(struct gt_app *app)
@@ -34,7 +34,7 @@ static void take_keys(struct gt_app *app)
 	wint_t key;
 	for (int kind; !app->is_done && (kind = get_wch(&key)) != ERR;) {
 		gt_app_key(app, kind == KEY_CODE_YES ? GT_FUNCTION_KEY((int)key) : (int)key);
-		// The next click or page goes by where things are now.
+		// Redraw at once, because the next click is resolved against the new layout.
 		if (kind == KEY_CODE_YES && key == KEY_MOUSE)
 			gt_app_draw(app);
 	}
@@ -42,12 +42,12 @@ static void take_keys(struct gt_app *app)
 
 static bool has_failed_to_start(const struct gt_app *app)
 {
-	return app->ending && !app->scene && !app->has_picker;
+	return app->end_reason && !app->model && !app->has_picker;
 }
 
 static void loop(struct gt_app *app)
 {
-	for (take_news(app); !app->is_done && !has_failed_to_start(app); take_news(app)) {
+	for (take_update(app); !app->is_done && !has_failed_to_start(app); take_update(app)) {
 		struct pollfd polled[] = { { STDIN_FILENO, POLLIN, 0 },
 					   { gt_feed_descriptor(app->feed), POLLIN, 0 } };
 		gt_app_draw(app);
@@ -62,25 +62,25 @@ static void loop(struct gt_app *app)
 bool gt_tui_run(char *const *targets, const struct gt_capture_options *options, int64_t patience_ns,
 		int64_t interval_ns, GError **error)
 {
-	// Static, like the feed's threads, which may be in the middle of a capture when we leave.
+	// The state is static because the feed's threads may still be capturing when we return.
 	static struct gt_app app;
 	if (!gt_terminal_open())
 		return false;
 	app = (struct gt_app){
 		gt_feed_new(options, patience_ns, interval_ns),
-		.vitals = g_array_new(FALSE, FALSE, sizeof(struct gt_vitals)),
+		.rates = g_array_new(FALSE, FALSE, sizeof(struct gt_process_rates)),
 		.interval_ns = interval_ns,
-		.way_back = g_array_new(FALSE, FALSE, sizeof(enum gt_pane_id)),
+		.previous_panes = g_array_new(FALSE, FALSE, sizeof(enum gt_pane_id)),
 		.has_picker = !*targets,
 		.typed = g_string_new(NULL),
 	};
 	for (int pane = 0; pane < GT_PANES; pane++)
 		app.tables[pane].settings.toggled = g_hash_table_new(NULL, NULL);
-	gt_app_aim(&app, targets);
+	gt_app_set_targets(&app, targets);
 	loop(&app);
 	gt_terminal_close();
 	gt_feed_finish(app.feed);
 	if (has_failed_to_start(&app))
-		gt_fail(error, GT_ERROR_IO, "%s", app.ending);
+		gt_fail(error, GT_ERROR_IO, "%s", app.end_reason);
 	return true;
 }

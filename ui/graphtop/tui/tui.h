@@ -7,8 +7,10 @@ enum {
 	GT_LONGEST_INTERVAL_S = 3600
 };
 
-/** False if there is no terminal to show it on. Otherwise @p error is set if no target could be
- * read. */
+/**
+ * Run the TUI. Returns false if there is no terminal to show it on. Otherwise @p error is set if no
+ * target could be read.
+ */
 bool gt_tui_run(char *const *targets, const struct gt_capture_options *options, int64_t patience_ns,
 		int64_t interval_ns, GError **error);
 

@@ -1,4 +1,4 @@
-#include "ui/graphtop/panes/scene.h"
+#include "ui/graphtop/panes/view_model.h"
 
 #include <string.h>
 
@@ -17,7 +17,10 @@ uint64_t gt_key_of_process(const struct gt_process *process)
 	return gt_key_mix(g_str_hash(process->host), (uint64_t)process->pid);
 }
 
-/* By its graph and not its id, so that a selected node stays selected from step to step. */
+/*
+ * The key comes from the step's graph and not its id, so that a selected node stays selected from
+ * step to step.
+ */
 static uint64_t key_of_step(const struct gt_process *process, const struct gt_step *step,
 			    unsigned flags, GHashTable *taken)
 {
@@ -42,50 +45,53 @@ static void facts_free(void *data)
 
 static void find_last_nodes(struct gt_step_facts *facts, const struct gt_step *step)
 {
-	g_autofree bool *feeds_its_like = g_new0(bool, step->nodes->len);
+	g_autofree bool *feeds_same_state = g_new0(bool, step->nodes->len);
 	gt_each(struct gt_node, node, step->nodes)
 		for (unsigned slot = 0; slot < node->inputs->len; slot++) {
 			int64_t index = gt_number_at(node->inputs, slot);
 			const struct gt_node *input = gt_at(step->nodes, index);
 			if (input && node->state != GT_NODE_RUNNING &&
 			    gt_node_is_over(input) == gt_node_is_over(node))
-				feeds_its_like[index] = true;
+				feeds_same_state[index] = true;
 		}
 	for (unsigned i = 0; i < step->nodes->len; i++) {
 		const struct gt_node *node = step->nodes->pdata[i];
 		if (node->state == GT_NODE_RUNNING)
 			continue;
 		++*(gt_node_is_over(node) ? &facts->finished : &facts->waiting);
-		if (!feeds_its_like[i])
+		if (!feeds_same_state[i])
 			gt_number_add(gt_node_is_over(node) ? facts->last_finished
 							    : facts->last_waiting,
 				      i);
 	}
 }
 
-struct gt_item gt_scene_node(const struct gt_scene *scene, const struct gt_process *process,
-			     const struct gt_step *step, unsigned index)
+struct gt_pane_item gt_view_model_node(const struct gt_view_model *model,
+				       const struct gt_process *process, const struct gt_step *step,
+				       unsigned index)
 {
-	const struct gt_step_facts *facts = g_hash_table_lookup(scene->step_facts, step);
+	const struct gt_step_facts *facts = g_hash_table_lookup(model->step_facts, step);
 	const struct gt_node *node = step->nodes->pdata[index];
 	const struct gt_thread *thread = gt_process_thread(process, node->tid);
-	return (struct gt_item){ gt_key_mix(facts->key, index),
-				 process,
-				 step,
-				 node,
-				 .age_ns = node->age_ns == GT_ABSENT && thread ? thread->blocked_ns
-									       : node->age_ns,
-				 .index = index,
-				 .flags = facts->flags };
+	return (struct gt_pane_item){ gt_key_mix(facts->key, index),
+				      process,
+				      step,
+				      node,
+				      .age_ns = node->age_ns == GT_ABSENT && thread
+							? thread->blocked_ns
+							: node->age_ns,
+				      .index = index,
+				      .flags = facts->flags };
 }
 
-struct gt_item gt_scene_find_node(const struct gt_scene *scene, const struct gt_process *process,
-				  const struct gt_step *step, const char *name)
+struct gt_pane_item gt_view_model_find_node(const struct gt_view_model *model,
+					    const struct gt_process *process,
+					    const struct gt_step *step, const char *name)
 {
 	for (unsigned i = 0; name && i < step->nodes->len; i++)
 		if (g_str_equal(((struct gt_node *)step->nodes->pdata[i])->name, name))
-			return gt_scene_node(scene, process, step, i);
-	return (struct gt_item){ 0 };
+			return gt_view_model_node(model, process, step, i);
+	return (struct gt_pane_item){ 0 };
 }
 
 static bool is_running(const struct gt_process *process, const struct gt_step *graph)
@@ -96,7 +102,7 @@ static bool is_running(const struct gt_process *process, const struct gt_step *g
 	return false;
 }
 
-static void add_steps(struct gt_scene *scene, const struct gt_process *process,
+static void add_steps(struct gt_view_model *model, const struct gt_process *process,
 		      const GPtrArray *steps, unsigned flags, GHashTable *taken)
 {
 	gt_each(struct gt_step, step, steps) {
@@ -108,28 +114,30 @@ static void add_steps(struct gt_scene *scene, const struct gt_process *process,
 			.last_waiting = g_array_new(FALSE, FALSE, sizeof(int64_t)),
 			.last_finished = g_array_new(FALSE, FALSE, sizeof(int64_t))
 		};
-		g_hash_table_insert(scene->step_facts, step, facts);
+		g_hash_table_insert(model->step_facts, step, facts);
 		find_last_nodes(facts, step);
 		for (unsigned i = 0; i < step->nodes->len; i++) {
-			struct gt_item item = gt_scene_node(scene, process, step, i);
-			g_array_append_val(scene->nodes, item);
+			struct gt_pane_item item = gt_view_model_node(model, process, step, i);
+			g_array_append_val(model->nodes, item);
 		}
 	}
 }
 
-/* The others only left a send without a value, as any branch across two devices does. */
-static GPtrArray *steps_that_failed_a_call(const struct gt_scene *scene,
+/*
+ * Other recorded steps only left a send without a value, which any branch across two devices does.
+ */
+static GPtrArray *steps_that_failed_a_call(const struct gt_view_model *model,
 					   const struct gt_process *process)
 {
 	GPtrArray *steps = g_ptr_array_new();
-	gt_each(struct gt_incident, incident, scene->incidents)
+	gt_each(struct gt_incident, incident, model->incidents)
 		gt_each(struct gt_evidence, evidence, incident->evidence)
 			if (evidence->process == process && !gt_contains(steps, evidence->step))
 				g_ptr_array_add(steps, (void *)evidence->step);
 	return steps;
 }
 
-static int urgency(const struct gt_item *item)
+static int urgency(const struct gt_pane_item *item)
 {
 	static const int ranks[] = {
 		[GT_NODE_RUNNING] = 0, [GT_NODE_FAILED] = 1,  [GT_NODE_WAITING] = 2,
@@ -145,8 +153,8 @@ static int descending(int64_t left, int64_t right)
 
 static int compare_nodes(const void *a, const void *b, void *order)
 {
-	const struct gt_item *left = *(struct gt_item *const *)a,
-			     *right = *(struct gt_item *const *)b;
+	const struct gt_pane_item *left = *(struct gt_pane_item *const *)a,
+				  *right = *(struct gt_pane_item *const *)b;
 	switch (GPOINTER_TO_INT(order)) {
 	case GT_BY_STATE:
 		return urgency(left) - urgency(right);
@@ -167,61 +175,62 @@ static int compare_nodes(const void *a, const void *b, void *order)
 	}
 }
 
-/* The sort is stable, so ties in any order fall back on the state and then the graph's own order.
- */
-static void sort_nodes(struct gt_scene *scene)
+/* The sort is stable, so ties are ordered by state and then as in the graph. */
+static void sort_nodes(struct gt_view_model *model)
 {
 	for (int order = 0; order < GT_NODE_ORDERS; order++) {
-		GPtrArray *items = scene->orders[order] = g_ptr_array_sized_new(scene->nodes->len);
-		for (unsigned i = 0; i < scene->nodes->len; i++)
-			g_ptr_array_add(items,
-					order == GT_BY_STATE
-						? &g_array_index(scene->nodes, struct gt_item, i)
-						: scene->orders[GT_BY_STATE]->pdata[i]);
+		GPtrArray *items = model->orders[order] = g_ptr_array_sized_new(model->nodes->len);
+		for (unsigned i = 0; i < model->nodes->len; i++)
+			g_ptr_array_add(items, order == GT_BY_STATE
+						       ? &g_array_index(model->nodes,
+									struct gt_pane_item, i)
+						       : model->orders[GT_BY_STATE]->pdata[i]);
 		g_ptr_array_sort_with_data(items, compare_nodes, GINT_TO_POINTER(order));
 	}
 }
 
-static void find_users(struct gt_scene *scene)
+static void find_users(struct gt_view_model *model)
 {
-	gt_each(struct gt_process, process, scene->snapshot->processes)
+	gt_each(struct gt_process, process, model->snapshot->processes)
 		gt_each(struct gt_resource, resource, process->resources)
-			g_hash_table_insert(scene->users, resource, g_ptr_array_new());
-	gt_each(struct gt_item, item, scene->orders[GT_BY_STATE]) {
+			g_hash_table_insert(model->users, resource, g_ptr_array_new());
+	gt_each(struct gt_pane_item, item, model->orders[GT_BY_STATE]) {
 		const struct gt_resource *resource =
 			item->node->resource
 				? gt_process_resource(item->process, item->node->resource)
 				: NULL;
 		if (resource && !(item->flags & GT_NODE_IS_PAST))
-			g_ptr_array_add(g_hash_table_lookup(scene->users, resource), item);
+			g_ptr_array_add(g_hash_table_lookup(model->users, resource), item);
 	}
 }
 
 static void error_free(void *error)
 {
-	gt_finding_free(((struct gt_error *)error)->finding);
+	gt_finding_free(((struct gt_explained_incident *)error)->finding);
 	g_free(error);
 }
 
-static void explain(struct gt_scene *scene)
+static void explain(struct gt_view_model *model)
 {
-	gt_each(struct gt_stall, stall, scene->diagnosis->stalls)
-		g_ptr_array_add(scene->chains, gt_chain_new(stall));
-	gt_each(struct gt_incident, incident, scene->incidents) {
-		struct gt_error error = { incident, gt_explain_incident(scene->snapshot, incident),
-					  gt_incident_is_current(incident) };
-		g_ptr_array_add(scene->errors, g_memdup2(&error, sizeof error));
+	gt_each(struct gt_stall, stall, model->diagnosis->stalls)
+		g_ptr_array_add(model->chains, gt_chain_new(stall));
+	gt_each(struct gt_incident, incident, model->incidents) {
+		struct gt_explained_incident error = {
+			incident, gt_explain_incident(model->snapshot, incident),
+			gt_incident_is_current(incident)
+		};
+		g_ptr_array_add(model->errors, g_memdup2(&error, sizeof error));
 	}
 }
 
-struct gt_scene *gt_scene_new(struct gt_snapshot *snapshot, int64_t patience_ns)
+struct gt_view_model *gt_view_model_new(struct gt_snapshot *snapshot, int64_t patience_ns)
 {
-	struct gt_scene *scene = g_atomic_rc_box_new(struct gt_scene);
-	*scene = (struct gt_scene){
+	struct gt_view_model *model = g_atomic_rc_box_new(struct gt_view_model);
+	*model = (struct gt_view_model){
 		snapshot,
 		gt_diagnose(snapshot, patience_ns),
 		gt_now_ns(),
-		.nodes = g_array_new(FALSE, FALSE, sizeof(struct gt_item)),
+		.nodes = g_array_new(FALSE, FALSE, sizeof(struct gt_pane_item)),
 		.step_facts = g_hash_table_new_full(NULL, NULL, NULL, facts_free),
 		.users = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
 		.thread_groups =
@@ -232,36 +241,36 @@ struct gt_scene *gt_scene_new(struct gt_snapshot *snapshot, int64_t patience_ns)
 	};
 	g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
 	gt_each(struct gt_process, process, snapshot->processes) {
-		g_autoptr(GPtrArray) failed = steps_that_failed_a_call(scene, process);
-		g_hash_table_insert(scene->thread_groups, process, gt_fold_threads(process));
-		add_steps(scene, process, process->steps, 0, taken);
-		add_steps(scene, process, failed, GT_NODE_IS_PAST, taken);
-		add_steps(scene, process, process->graphs, GT_NODE_IS_IDLE, taken);
+		g_autoptr(GPtrArray) failed = steps_that_failed_a_call(model, process);
+		g_hash_table_insert(model->thread_groups, process, gt_fold_threads(process));
+		add_steps(model, process, process->steps, 0, taken);
+		add_steps(model, process, failed, GT_NODE_IS_PAST, taken);
+		add_steps(model, process, process->graphs, GT_NODE_IS_IDLE, taken);
 	}
-	sort_nodes(scene);
-	find_users(scene);
-	explain(scene);
-	return scene;
+	sort_nodes(model);
+	find_users(model);
+	explain(model);
+	return model;
 }
 
-static void scene_clear(void *data)
+static void model_clear(void *data)
 {
-	struct gt_scene *scene = data;
-	g_ptr_array_unref(scene->errors);
-	g_ptr_array_unref(scene->incidents);
-	g_ptr_array_unref(scene->chains);
-	g_hash_table_unref(scene->users);
-	g_hash_table_unref(scene->thread_groups);
-	g_hash_table_unref(scene->step_facts);
+	struct gt_view_model *model = data;
+	g_ptr_array_unref(model->errors);
+	g_ptr_array_unref(model->incidents);
+	g_ptr_array_unref(model->chains);
+	g_hash_table_unref(model->users);
+	g_hash_table_unref(model->thread_groups);
+	g_hash_table_unref(model->step_facts);
 	for (int order = 0; order < GT_NODE_ORDERS; order++)
-		g_ptr_array_unref(scene->orders[order]);
-	g_array_unref(scene->nodes);
-	gt_diagnosis_free(scene->diagnosis);
-	gt_snapshot_free(scene->snapshot);
+		g_ptr_array_unref(model->orders[order]);
+	g_array_unref(model->nodes);
+	gt_diagnosis_free(model->diagnosis);
+	gt_snapshot_free(model->snapshot);
 }
 
-void gt_scene_release(struct gt_scene *scene)
+void gt_view_model_release(struct gt_view_model *model)
 {
-	if (scene)
-		g_atomic_rc_box_release_full(scene, scene_clear);
+	if (model)
+		g_atomic_rc_box_release_full(model, model_clear);
 }
