@@ -29,7 +29,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 	     (item = gt_at((array), (*(int64_t *)item##_index)++)) != NULL;)
 // NOLINTEND(bugprone-macro-parentheses)
 
-/** The element at @p index, or NULL if there is none. */
+/** Returns the element at @p index, or NULL if there is none. */
 static inline void *gt_at(const GPtrArray *array, int64_t index)
 {
 	return index >= 0 && index < array->len ? array->pdata[index] : NULL;

@@ -13,20 +13,23 @@ struct gt_child {
 
 	int status; /**< As from waitpid(). */
 	bool timed_out;
-	char *output; /**< The end of its standard output and error, in one. */
+	char *output; /**< The end of its standard output and error, merged. */
 };
 
 void gt_child_clear(struct gt_child *child);
 typedef struct gt_child gt_child;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_child, gt_child_clear)
 
-/** It gets no input, leaves no core file and does not outlive us. False if it cannot start. */
+/**
+ * Run the command and fill in the results. It gets no input, leaves no core file and does not
+ * outlive us. Returns false if it cannot start.
+ */
 bool gt_child_run(struct gt_child *child, GError **error);
 
-/** "exited with status 2", "died of SIGSEGV". The caller frees it. */
+/** Returns words such as "exited with status 2" or "died of SIGSEGV". The caller frees them. */
 char *gt_child_describe_status(int status);
 
-/** The last @p count lines of @p output that are not blank, joined by " | ". */
+/** Returns the last @p count lines of @p output that are not blank, joined by " | ". */
 char *gt_child_last_lines(const char *output, unsigned count);
 
 #endif

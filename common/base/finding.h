@@ -9,7 +9,7 @@ enum gt_severity {
 	GT_SEVERITY_NOTE,
 };
 
-/** A process to blame. One that does not exist has a task and no pid. */
+/** A process to blame. A task that is not running has no pid. */
 struct gt_suspect {
 	int64_t pid;
 	char *task;
@@ -21,7 +21,7 @@ struct gt_finding {
 	char *summary;
 	char *advice;
 	char *path;	     /**< The file that it is about, or NULL. */
-	char *op;	     /**< Likewise the op. */
+	char *op;	     /**< The op that it is about, or NULL. */
 	GPtrArray *evidence; /**< Sentences. */
 	GPtrArray *nodes;    /**< Node names. */
 	GPtrArray *suspects;
@@ -35,7 +35,7 @@ struct gt_gap {
 
 struct gt_finding *gt_finding_new(const char *id, enum gt_severity severity, const char *advice);
 
-/** Takes ownership of @p advice. @p format gives the summary. */
+/** Returns a finding whose summary is made from @p format. Takes ownership of @p advice. */
 struct gt_finding *gt_finding_printf(const char *id, enum gt_severity severity, char *advice,
 				     const char *format, ...) G_GNUC_PRINTF(4, 5);
 GPtrArray *gt_findings_new(void);
@@ -44,7 +44,7 @@ GPtrArray *gt_findings_new(void);
 void gt_findings_add(GPtrArray *findings, struct gt_finding *finding);
 bool gt_findings_have(const GPtrArray *findings, enum gt_severity severity);
 
-/** Errors first, then warnings, and otherwise as they were. */
+/** Sort by severity, errors first. Findings of one severity keep their order. */
 void gt_findings_sort(GPtrArray *findings);
 
 void gt_finding_free(struct gt_finding *finding);

@@ -6,13 +6,15 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
-/** A string with bad UTF-8 repaired, which Jansson would refuse; NULL for NULL. */
+/**
+ * Returns a JSON string, or NULL for NULL. Bad UTF-8 is repaired, since Jansson would refuse it.
+ */
 json_t *gt_json_text(const char *text);
 
-/** A 64-bit value as a hex string, since JSON readers round large numbers; NULL for 0. */
+/** Returns a hex string, since JSON readers round large numbers; or NULL for 0. */
 json_t *gt_json_hex(uint64_t value);
 
-/** NULL for GT_ABSENT. */
+/** Returns a JSON integer, or NULL for GT_ABSENT. */
 json_t *gt_json_number(int64_t value);
 
 /** Set @p key to @p value and take ownership of it. A NULL value leaves the key out. */

@@ -64,7 +64,7 @@ static void drop_decoration(GString *text, bool is_quoted)
 			from += 2 + strspn(from + 2, "0123456789;:?");
 			from += *from != '\0';
 		} else if (strncmp(from, "\033]", 2) == 0) {
-			// A title or a link, up to a bell or a string terminator.
+			// A window title or a hyperlink runs up to a bell or a string terminator.
 			from += 2 + strcspn(from + 2, "\a\033\n");
 			from += *from == '\a' ? 1 : strncmp(from, "\033\\", 2) == 0 ? 2 : 0;
 		} else if (strncmp(from, "\ufeff", 3) == 0) {

@@ -28,14 +28,15 @@ bool gt_preload_add(char ***environment, const char *triplet, const char *name, 
 			error, GT_ERROR_IO,
 			"cannot preload %s: the loader takes no colon or semicolon in a path",
 			path);
-	// ASan refuses to start behind a preloaded library, lest that replace malloc(). Ours do
+	// ASan refuses to start after a preloaded library, which might replace malloc(). Ours do
 	// not.
 	append(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
 	if (!strchr(path, ' ')) {
 		append(environment, "LD_PRELOAD", path);
 		return true;
 	}
-	// LD_PRELOAD is split at spaces too. These directories hold nobody else's libraries.
+	// LD_PRELOAD is split at spaces, so pass the directory separately. It holds only our
+	// libraries.
 	g_autofree char *ours = g_build_filename(lib, triplet ? triplet : "graphtop", NULL);
 	append(environment, "LD_LIBRARY_PATH", ours);
 	append(environment, "LD_PRELOAD", file);

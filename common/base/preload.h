@@ -1,4 +1,4 @@
-/* Having a program load one of our libraries, from wherever we are installed. */
+/* Makes a program preload one of our libraries, wherever they are installed. */
 #ifndef GT_PRELOAD_LIBRARY_H
 #define GT_PRELOAD_LIBRARY_H
 #include "common/base/error.h"

@@ -3,10 +3,10 @@
 #define GT_SAVE_H
 #include "common/base/error.h"
 
-/** With mode 0600, for what was read from a process. */
+/** Save with mode 0600, for data that was read from a process. */
 bool gt_save(const char *path, const char *text, GError **error);
 
-/** With the usual mode, for what others will fetch. */
+/** Save with the usual mode, for reports that other users or CI will read. */
 bool gt_save_shared(const char *path, const char *text, GError **error);
 
 bool gt_can_save(const char *path, GError **error);

@@ -16,14 +16,14 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 	return 0;
 }
 
-/* The pipe closes however its owner ends. */
-static _Noreturn void clean_up_after(int lifeline, const char *path)
+/* Runs in a child. The pipe closes when the parent exits, even if the parent is killed. */
+static _Noreturn void remove_when_pipe_closes(int pipe_fd, const char *path)
 {
 	sigset_t all;
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, NULL);
 	setsid();
-	dup2(lifeline, STDIN_FILENO);
+	dup2(pipe_fd, STDIN_FILENO);
 	closefrom(STDOUT_FILENO);
 	char byte;
 	while (read(STDIN_FILENO, &byte, 1) > 0)
@@ -38,17 +38,17 @@ struct gt_scratch *gt_scratch_new(GError **error)
 		return NULL;
 	g_autofree char *path = realpath(made, NULL);
 	int ends[2] = { -1, -1 };
-	pid_t janitor = path && pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
-	if (janitor == 0)
-		clean_up_after(ends[0], path);
-	if (janitor < 0) {
+	pid_t cleaner_pid = path && pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+	if (cleaner_pid == 0)
+		remove_when_pipe_closes(ends[0], path);
+	if (cleaner_pid < 0) {
 		gt_fail(error, GT_ERROR_IO, "cannot look after %s: %s", made, g_strerror(errno));
 		rmdir(made);
 		return NULL;
 	}
 	close(ends[0]);
 	struct gt_scratch *scratch = g_new(struct gt_scratch, 1);
-	*scratch = (struct gt_scratch){ g_steal_pointer(&path), ends[1], janitor };
+	*scratch = (struct gt_scratch){ g_steal_pointer(&path), ends[1], cleaner_pid };
 	return scratch;
 }
 
@@ -56,8 +56,8 @@ void gt_scratch_free(struct gt_scratch *scratch)
 {
 	if (!scratch)
 		return;
-	close(scratch->lifeline);
-	waitpid(scratch->janitor, NULL, 0);
+	close(scratch->pipe_fd);
+	waitpid(scratch->cleaner_pid, NULL, 0);
 	g_free(scratch->path);
 	g_free(scratch);
 }

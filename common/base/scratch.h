@@ -6,9 +6,9 @@
 #include "common/base/error.h"
 
 struct gt_scratch {
-	char *path; /**< Absolute, with no symbolic links. */
-	int lifeline;
-	pid_t janitor;
+	char *path;  /**< Absolute, with no symbolic links. */
+	int pipe_fd; /**< Closing it makes the cleaner process remove the directory. */
+	pid_t cleaner_pid;
 };
 
 struct gt_scratch *gt_scratch_new(GError **error);

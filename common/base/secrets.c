@@ -10,7 +10,7 @@
 #define UNMASKED "(?!\\*\\*\\*)"
 #define QUOTED "(?:\"[^\"" GAP "]*\"?|'[^'" GAP "]*'?)"
 
-/* How the name of a secret ends. So --max_tokens, --tokenizer and --key_file are none. */
+/* Matches the end of a secret's name, so --max_tokens, --tokenizer and --key_file do not match. */
 #define NAME                                                                                       \
 	"(?:(?<!pad_|eos_|bos_|unk_|sep_|cls_|mask_)token|secret|passw(?:or)?d|passphrase|"        \
 	"credentials?|(?:api|access|secret|private|account)key|(?-i:Key)|"                         \
@@ -40,7 +40,7 @@ static const char *const patterns[] = {
 	"\\b(?:sshpass|login|mysql\\w*)\\b.{0,128}?[" BLANK "](?-i:-p)[" BLANK "]?\\K" WORD "+",
 	"\\blogin[" BLANK "](?:--relogin[" BLANK "])?\\K[0-9a-f]{32,}",
 	"(?:hooks\\.slack\\.com/services|discord\\.com/api/webhooks)/\\K" WORD "+",
-	// These tokens tell what they are, wherever they stand.
+	// These tokens have well-known prefixes, so they are masked wherever they appear.
 	("(?<![\\w/"
 	 ".-])(?-i:hf_(?=[a-z]*[A-Z])[A-Za-z0-9]{12,}|(?:sk-|gh[pousr]_|github_pat_|glpat-|"
 	 "xox[abprs]-|AIza|wandb_v1_)[\\w-]{16,}|A[KS]IA[A-Z0-9]{16}|eyJ[\\w-]{8,}\\.[\\w.-]*)"),
@@ -66,7 +66,7 @@ char *gt_secrets_mask(const char *text)
 		g_autofree char *before = masked;
 		masked = g_regex_replace_literal(compiled_patterns()[i], before, -1, 0, "***", 0,
 						 NULL);
-		// A text that is too much for the matcher is withheld whole.
+		// If the regex engine gives up on a text, all of it is masked.
 		masked = masked ? masked : g_strdup("***");
 	}
 	return masked;

@@ -3,10 +3,10 @@
 #define GT_SECRETS_H
 #include "common/base/base.h"
 
-/** A command line or a message, with *** in place of each secret. NULL for NULL. */
+/** Returns @p text with *** in place of each secret, or NULL for NULL. */
 char *gt_secrets_mask(const char *text);
 
-/** The same of words that each end in a NUL. They are joined with spaces. */
+/** Masks NUL-terminated words, as in /proc/PID/cmdline, and joins them with spaces. */
 char *gt_secrets_mask_words(const char *words, size_t length);
 
 #endif

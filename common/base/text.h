@@ -28,19 +28,21 @@ char *gt_text_repair(const char *text, gssize length);
 int gt_text_width(const char *text);
 int gt_text_character_width(gunichar character);
 
-/** @p text with control characters, direction overrides and bad UTF-8 written as escapes. */
+/** Returns @p text with control characters, direction overrides and bad UTF-8 as escapes. */
 char *gt_text_printable(const char *text);
 
-/** "850 ms", "41 min", "3 h 5 min". */
+/** Returns a duration such as "850 ms", "41 min" or "3 h 5 min". */
 char *gt_text_duration(int64_t ns);
 
-/** "a", "a and b", "a, b and c"; past @p most items, "a, b and 5 more". */
+/** Returns "a", "a and b" or "a, b and c"; past @p most items, "a, b and 5 more". */
 char *gt_text_list(const GPtrArray *items, unsigned most);
 
-/** The part of @p path after its last slash. Points into @p path. */
+/** Returns a pointer to the part of @p path after its last slash. */
 const char *gt_text_basename(const char *path);
 
-/** The first group of the first match, line by line, of a regular expression; or NULL. */
+/**
+ * Returns the first group of the first match of @p pattern, or NULL. ^ and $ match at each line.
+ */
 char *gt_text_capture(const char *text, const char *pattern);
 
 /** Free @p *text, and put @p owned in its place. */

@@ -10,7 +10,7 @@
 #include "inspector/source/backtrace_frames.h"
 
 enum {
-	LONGEST_PREFIX = 200, /**< Of a log's, before what gdb printed. */
+	LONGEST_PREFIX = 200, /**< The most that a log may put before gdb's own text. */
 	NARROWEST_TERMINAL = 40,
 	WIDEST_TERMINAL = 400,
 	LONGEST_ENTRY = 64 << 10,
@@ -26,14 +26,14 @@ struct parser {
 		HEADING,
 		FRAME
 	} kind;
-	size_t width; /**< At which a terminal has cut lines; 0 if they are broken between words. */
+	size_t width; /**< Where a terminal cut lines; 0 if they break between words. */
 	bool was_cut;
 
 	struct gt_thread *thread;
 	struct gt_stack *stack;
 	bool has_heading;
 	int64_t next_frame, first_tid;
-	GHashTable *stacks; /**< Their indices plus one, by their functions. */
+	GHashTable *stacks; /**< Maps a stack's functions to its index plus one. */
 };
 
 static char *captured(const GRegex *regex, const char *text, int group)
@@ -122,7 +122,7 @@ static void end_entry(struct parser *parser)
 	g_string_truncate(parser->entry, 0);
 }
 
-/* Frames count up from 0, which tells them from an issue's number or a lambda's. */
+/* Frame numbers count up from 0, which tells them apart from other text such as "lambda#1". */
 static bool begin_frame(struct parser *parser, const char *line)
 {
 	g_autoptr(GMatchInfo) match = NULL;
@@ -187,7 +187,7 @@ static size_t guess_cut_length(const char *text)
 	for (const char *end; *text; text = end + (*end != '\0'), lines++) {
 		end = strchrnul(text, '\n');
 		size_t length = (size_t)(end - text);
-		// Like threads repeat whole lines, which says nothing of a width.
+		// Similar threads repeat whole lines, so count only lines that are continued.
 		if (length >= NARROWEST_TERMINAL && length < WIDEST_TERMINAL && *end &&
 		    !strchr("#\n", end[1]) && ++counts[length] > counts[usual])
 			usual = length;
@@ -294,7 +294,7 @@ bool gt_snapshot_or_backtrace_read(struct gt_snapshot *snapshot, FILE *stream, c
 	if (!strstr(text->str, "{\"type\":\"hello\"") &&
 	    gt_backtrace_parse(snapshot, text->str, name))
 		return true;
-	// The reader knows best what is wrong with it, if anything is.
+	// It is no backtrace. The snapshot reader will read it, or say what is wrong with it.
 	g_autoptr(FILE) again = fmemopen(bytes->str, bytes->len, "r");
 	return gt_snapshot_read(snapshot, again ? again : stream, name, error);
 }

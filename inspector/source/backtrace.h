@@ -4,7 +4,9 @@
 #include "common/base/error.h"
 #include "inspector/model/snapshot.h"
 
-/** Append the process that cleaned @p text shows. False if it has no frame. */
+/**
+ * Append the process in @p text, which gt_paste_clean() has cleaned. False if there is no frame.
+ */
 bool gt_backtrace_parse(struct gt_snapshot *snapshot, const char *text, const char *name);
 
 /** Like gt_snapshot_read(), but @p stream may hold a backtrace instead. */

@@ -5,7 +5,7 @@
 /** Whether @p word names a process rather than a file. */
 bool gt_operand_parse_pid(const char *word, int64_t *ret);
 
-/** One snapshot of all @p targets: pids, snapshot files, directories of them, or "-" for stdin. */
+/** Returns one snapshot of all @p targets: pids, files, directories of files, or "-" for stdin. */
 struct gt_snapshot *gt_operands_load(char *const *targets, const struct gt_capture_options *options,
 				     GError **error);
 

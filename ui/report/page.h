@@ -1,4 +1,4 @@
-/* Text for a terminal or a pipe. Whatever is put on a page is shown, never obeyed. */
+/* Text for a terminal or a pipe. Control characters that are put on a page are escaped. */
 #ifndef GT_PAGE_H
 #define GT_PAGE_H
 #include "common/base/base.h"
@@ -17,11 +17,13 @@ struct gt_page {
 	bool colour;
 };
 
-/** A terminal that understands escape sequences; and for colour, NO_COLOR is not set. */
+/**
+ * Whether @p fd is a terminal that understands escape sequences. Colour also needs NO_COLOR unset.
+ */
 bool gt_is_screen(int fd);
 bool gt_wants_colour(int fd);
 
-/** For standard output. */
+/** Start an empty page, in colour if standard output wants that. */
 void gt_page_init(struct gt_page *page);
 void gt_page_clear(struct gt_page *page);
 typedef struct gt_page gt_page;

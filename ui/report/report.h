@@ -28,19 +28,19 @@ char *gt_json_report_text(json_t *owned);
 
 void gt_report_put_json(struct gt_page *page, json_t *owned);
 
-/** "error: SUMMARY [ID]". */
+/** Print the line "error: SUMMARY [ID]". */
 void gt_report_summary(struct gt_page *page, const char *indent, const struct gt_finding *finding);
 
-/** That, and its evidence. */
+/** Print the summary line and the evidence. */
 void gt_report_finding(struct gt_page *page, const char *indent, const struct gt_finding *finding);
 
-/** "What to do" about one finding. The caller ends the last line. */
+/** Print the advice of one finding. The caller ends the last line. */
 void gt_report_own_advice(struct gt_page *page, const char *indent, const char *advice);
 
-/** "What to do" about the errors and warnings, after a blank line. */
+/** Print a blank line and the advice of all errors and warnings. */
 void gt_report_advice(struct gt_page *page, const GPtrArray *findings);
 
-/** Up to @p most gaps, two lines each, after a blank line. */
+/** Print a blank line and up to @p most gaps, two lines each. */
 void gt_report_gaps(struct gt_page *page, const GPtrArray *gaps, unsigned most);
 
 /** The option that sets @p flag, a gboolean, for gt_report_exit(). */
