@@ -3,7 +3,9 @@ gt_module(gt_tensorflow freestanding/tensorflow gt_layout)
 gt_module(gt_slots freestanding/slots)
 gt_module(gt_base base PkgConfig::GLIB PkgConfig::JANSSON)
 gt_module(gt_elf elf gt_base PkgConfig::ELFUTILS ${IBERTY})
-gt_module(gt_process process gt_elf)
+# libunwind exports the _Unwind_* functions, so no library that is preloaded may link gt_process.
+pkg_check_modules(LIBUNWIND REQUIRED IMPORTED_TARGET libunwind-generic>=1.3)
+gt_module(gt_process process gt_elf PkgConfig::LIBUNWIND Threads::Threads)
 
 pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libarchive blkid ext2fs com_err libsquashfs1)
 gt_module(gt_rootfs rootfs gt_elf PkgConfig::IMAGES)

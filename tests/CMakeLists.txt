@@ -1,5 +1,5 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-pkg_check_modules(LIBUNWIND REQUIRED IMPORTED_TARGET libunwind-ptrace libunwind-generic)
+pkg_check_modules(LIBUNWIND_PTRACE REQUIRED IMPORTED_TARGET libunwind-ptrace libunwind-generic)
 find_program(GT_PYTEST pytest DOC "The pytest that runs the end-to-end tests")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
@@ -17,7 +17,7 @@ foreach(source ${unit_tests})
 	target_link_libraries(${program} PRIVATE gt_test_support)
 	add_test(NAME ${name} COMMAND ${program})
 endforeach()
-target_link_libraries(test_unwind PRIVATE PkgConfig::LIBUNWIND)
+target_link_libraries(test_unwind PRIVATE PkgConfig::LIBUNWIND_PTRACE)
 target_link_libraries(test_instruction PRIVATE gt_alignment)
 target_link_libraries(test_runtime PRIVATE graphtop_runtime)
 

@@ -112,35 +112,60 @@ Dwarf_Frame *gt_elf_unwind_rules(struct gt_elf *file, uint64_t address)
 	return dwarf_cfi_addrframe(file->cfi, address, &rules) == 0 ? rules : NULL;
 }
 
-/* libdw searches .eh_frame_hdr too, but does not tell where the function that it found starts. */
-uint64_t gt_elf_function_start(struct gt_elf *file, uint64_t address)
+struct index_entry {
+	int32_t function, description;
+};
+
+static bool find_loaded_segment(struct gt_elf *file, uint64_t address, GElf_Phdr *ret)
+{
+	for (int i = 0; gelf_getphdr(file->elf, i, ret); i++)
+		if (ret->p_type == PT_LOAD && address - ret->p_vaddr < ret->p_filesz)
+			return true;
+	return false;
+}
+
+bool gt_elf_frame_index(struct gt_elf *file, struct gt_elf_frame_index *ret)
 {
 	struct {
 		uint8_t version, frames_encoding, count_encoding, table_encoding;
 		int32_t frames;
 		uint32_t count;
 	} header;
-	struct {
-		int32_t function, description;
-	} entry;
-	GElf_Phdr segment;
-	size_t size = 0;
-	const uint8_t *bytes = gt_elf_bytes(file, &size);
-	if (!bytes || !gt_elf_segment(file, PT_GNU_EH_FRAME, &segment) || segment.p_offset > size ||
-	    size - segment.p_offset < sizeof header)
-		return 0;
-	memcpy(&header, bytes + segment.p_offset, sizeof header);
-	if (header.count_encoding != DW_EH_PE_udata4 ||
-	    header.table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) ||
-	    header.count > (size - segment.p_offset - sizeof header) / sizeof entry)
-		return 0;
+	GElf_Phdr index, segment;
+	size_t file_size = 0;
+	const uint8_t *bytes = gt_elf_bytes(file, &file_size);
+	if (!bytes || !gt_elf_segment(file, PT_GNU_EH_FRAME, &index) ||
+	    !find_loaded_segment(file, index.p_vaddr, &segment) || segment.p_offset > file_size)
+		return false;
+	uint64_t size = MIN(segment.p_filesz, file_size - segment.p_offset);
+	uint64_t start = index.p_vaddr - segment.p_vaddr;
+	if (start > size || size - start < sizeof header)
+		return false;
+	memcpy(&header, bytes + segment.p_offset + start, sizeof header);
+	*ret = (struct gt_elf_frame_index){ .address = index.p_vaddr,
+					    .entries_address = index.p_vaddr + sizeof header,
+					    .count = header.count,
+					    .segment = bytes + segment.p_offset,
+					    .segment_address = segment.p_vaddr,
+					    .segment_size = size };
+	return header.count_encoding == DW_EH_PE_udata4 &&
+	       header.table_encoding == (DW_EH_PE_datarel | DW_EH_PE_sdata4) &&
+	       header.count <= (size - start - sizeof header) / sizeof(struct index_entry);
+}
 
-	const uint8_t *table = bytes + segment.p_offset + sizeof header;
+/* libdw searches .eh_frame_hdr too, but does not tell where the function that it found starts. */
+uint64_t gt_elf_function_start(struct gt_elf *file, uint64_t address)
+{
+	struct gt_elf_frame_index index;
+	if (!gt_elf_frame_index(file, &index))
+		return 0;
+	const uint8_t *entries = index.segment + (index.entries_address - index.segment_address);
 	uint64_t found = 0;
-	for (size_t low = 0, high = header.count; low < high;) {
+	for (size_t low = 0, high = index.count; low < high;) {
 		size_t middle = low + (high - low) / 2;
-		memcpy(&entry, table + middle * sizeof entry, sizeof entry);
-		uint64_t start = segment.p_vaddr + (uint64_t)entry.function;
+		struct index_entry entry;
+		memcpy(&entry, entries + middle * sizeof entry, sizeof entry);
+		uint64_t start = index.address + (uint64_t)entry.function;
 		if (start <= address) {
 			found = start;
 			low = middle + 1;

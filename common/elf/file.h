@@ -35,6 +35,20 @@ bool gt_elf_has_all_symbols(struct gt_elf *file);
 /** Unwind rules at @p address, or NULL. The caller frees them with free(). */
 Dwarf_Frame *gt_elf_unwind_rules(struct gt_elf *file, uint64_t address);
 
+/** .eh_frame_hdr, the sorted index of a file's unwind rules. */
+struct gt_elf_frame_index {
+	uint64_t address, entries_address;
+	uint32_t count; /**< Each entry is two 32-bit offsets from the index: a function and its
+			   rules. */
+
+	/** The file's bytes for the segment that holds the index and, as a rule, .eh_frame too. */
+	const uint8_t *segment;
+	uint64_t segment_address, segment_size;
+};
+
+/** False if the file has no index, or one that is damaged or in an unusual encoding. */
+bool gt_elf_frame_index(struct gt_elf *file, struct gt_elf_frame_index *ret);
+
 /** Where the function around @p address starts, by the unwind index; 0 if unknown. */
 uint64_t gt_elf_function_start(struct gt_elf *file, uint64_t address);
 

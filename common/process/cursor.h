@@ -1,4 +1,4 @@
-/* One step up a stack, by DWARF's rules or by ARM's own. For unwind.c. */
+/* A frame of a copied stack, and our own ways of stepping from it to its caller. */
 #ifndef GT_CURSOR_H
 #define GT_CURSOR_H
 #include "common/process/sample.h"
@@ -10,14 +10,15 @@ struct gt_cursor {
 	bool exact_pc; /**< The frame was interrupted, and did not make a call. */
 };
 
-enum gt_stride {
-	GT_STRIDE_TAKEN,
-	GT_STRIDE_OUTERMOST,
-	GT_STRIDE_FAILED,
-	GT_STRIDE_NO_RULES,
+enum gt_cursor_result {
+	GT_CURSOR_MOVED,
+	GT_CURSOR_OUTERMOST,
+	GT_CURSOR_FAILED,
+	GT_CURSOR_NO_RULES,
 };
 
-/* A signal handler may run on another stack than the code that it interrupted. */
+/** Read a word of the copied stack, or else of the target: a signal handler may have its own stack.
+ */
 static inline bool gt_cursor_load(const struct gt_cursor *cursor, uint64_t address, uint64_t *ret)
 {
 	*ret = 0;
@@ -25,10 +26,15 @@ static inline bool gt_cursor_load(const struct gt_cursor *cursor, uint64_t addre
 	       gt_target_read(cursor->target, address, ret, cursor->target->processor->word);
 }
 
-enum gt_stride gt_cursor_step_dwarf(struct gt_cursor *cursor, Dwarf_Frame *rules, uint64_t pc);
+/** The value of a DWARF expression in the cursor's frame. False if it cannot be computed. */
+bool gt_cursor_evaluate(const struct gt_cursor *cursor, uint64_t cfa, const Dwarf_Op *ops,
+			size_t count, uint64_t *ret);
 
-/** By .ARM.exidx, which libdw does not read and libunwind reads only on 32-bit ARM itself. */
-enum gt_stride gt_cursor_step_exidx(struct gt_cursor *cursor, uint64_t pc);
+enum gt_cursor_result gt_cursor_step_dwarf(struct gt_cursor *cursor, Dwarf_Frame *rules,
+					   uint64_t pc);
+
+/** Step by .ARM.exidx. libunwind reads that table only on 32-bit ARM, in a step that may guess. */
+enum gt_cursor_result gt_cursor_step_exidx(struct gt_cursor *cursor, uint64_t pc);
 bool gt_exidx_covers(struct gt_target *target, uint64_t pc);
 
 #endif

@@ -1,88 +1,11 @@
-/* DWARF's call frame information, as libdw reads it. */
+/* One step by DWARF's call frame information, as libdw reads it, where libunwind cannot take it. */
 #include <dwarf.h>
 
 #include "common/process/cursor.h"
 
 enum {
-	EXPRESSION_DEPTH = 8,
 	LARGEST_SEARCHED_FRAME = 16 << 10,
 };
-
-static bool operand_of(const struct gt_cursor *cursor, uint64_t cfa, const Dwarf_Op *op,
-		       uint64_t *ret)
-{
-	uint64_t number = op->number, offset = op->atom == DW_OP_bregx ? op->number2 : 0;
-	if (op->atom == DW_OP_call_frame_cfa) {
-		*ret = cfa;
-		return true;
-	}
-	if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts) {
-		*ret = number;
-		return true;
-	}
-	if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31) {
-		*ret = op->atom - DW_OP_lit0;
-		return true;
-	}
-	if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31) {
-		number = op->atom - DW_OP_breg0;
-		offset = op->number;
-	} else if (op->atom != DW_OP_bregx && op->atom != DW_OP_regx) {
-		return false;
-	}
-	if (!gt_register_known(&cursor->registers, number))
-		return false;
-	*ret = cursor->registers.value[number] + offset;
-	return true;
-}
-
-static bool combine(uint8_t atom, uint64_t *left, uint64_t right)
-{
-	switch (atom) {
-	case DW_OP_plus:
-		*left += right;
-		return true;
-	case DW_OP_minus:
-		*left -= right;
-		return true;
-	case DW_OP_and:
-		*left &= right;
-		return true;
-	case DW_OP_ge:
-		*left = (int64_t)*left >= (int64_t)right;
-		return true;
-	case DW_OP_shl:
-		*left <<= right % 64;
-		return true;
-	default:
-		return false;
-	}
-}
-
-/* The operations that compilers, PLT entries, signal trampolines and old glibc's locks use. */
-static bool evaluate(const struct gt_cursor *cursor, uint64_t cfa, const Dwarf_Op *ops,
-		     size_t count, uint64_t *ret)
-{
-	uint64_t stack[EXPRESSION_DEPTH];
-	size_t depth = 0;
-	for (const Dwarf_Op *op = ops; op < ops + count; op++) {
-		if (depth > 0 && op->atom == DW_OP_plus_uconst) {
-			stack[depth - 1] += op->number;
-		} else if (depth > 0 && op->atom == DW_OP_deref) {
-			if (!gt_cursor_load(cursor, stack[depth - 1], &stack[depth - 1]))
-				return false;
-		} else if (depth > 1 && combine(op->atom, &stack[depth - 2], stack[depth - 1])) {
-			depth--;
-		} else if (depth < EXPRESSION_DEPTH && operand_of(cursor, cfa, op, &stack[depth])) {
-			depth++;
-		} else if (op->atom != DW_OP_stack_value) {
-			return false;
-		}
-	}
-	if (depth > 0)
-		*ret = stack[depth - 1];
-	return depth > 0;
-}
 
 static uint64_t pushed_bytes(const struct gt_processor *processor, Dwarf_Frame *rules)
 {
@@ -139,7 +62,7 @@ static bool find_cfa(struct gt_cursor *cursor, Dwarf_Frame *rules, uint64_t pc, 
 		if (frame_pointer)
 			gt_register_set(&cursor->registers, processor->fp, frame_pointer);
 	}
-	return evaluate(cursor, 0, ops, count, ret);
+	return gt_cursor_evaluate(cursor, 0, ops, count, ret);
 }
 
 /* Returns whether the register is defined in the caller; the outermost frame's link is not. */
@@ -159,29 +82,30 @@ static bool restore(const struct gt_cursor *cursor, Dwarf_Frame *rules, uint64_t
 		return is_kept;
 	}
 	uint8_t last = ops[count - 1].atom;
-	if (evaluate(cursor, cfa, ops, count, &value) &&
+	if (gt_cursor_evaluate(cursor, cfa, ops, count, &value) &&
 	    (last == DW_OP_stack_value || last == DW_OP_regx ||
 	     gt_cursor_load(cursor, value, &value)))
 		gt_register_set(caller, number, value);
 	return true;
 }
 
-enum gt_stride gt_cursor_step_dwarf(struct gt_cursor *cursor, Dwarf_Frame *rules, uint64_t pc)
+enum gt_cursor_result gt_cursor_step_dwarf(struct gt_cursor *cursor, Dwarf_Frame *rules,
+					   uint64_t pc)
 {
 	const struct gt_processor *processor = cursor->target->processor;
 	struct gt_registers caller = { 0 };
 	uint64_t cfa;
 	int link = dwarf_frame_info(rules, NULL, NULL, &cursor->exact_pc);
 	if (link < 0 || link > processor->pc || !find_cfa(cursor, rules, pc, &cfa))
-		return GT_STRIDE_FAILED;
+		return GT_CURSOR_FAILED;
 	for (int number = 0; number <= processor->pc; number++)
 		if (!restore(cursor, rules, cfa, number, &caller) && number == link)
-			return GT_STRIDE_OUTERMOST;
+			return GT_CURSOR_OUTERMOST;
 	if (!gt_register_known(&caller, (uint64_t)link))
-		return GT_STRIDE_FAILED;
+		return GT_CURSOR_FAILED;
 	caller.known &= ~(UINT64_C(1) << link);
 	gt_register_set(&caller, processor->pc, caller.value[link]);
 	gt_register_set(&caller, processor->sp, cfa);
 	cursor->registers = caller;
-	return GT_STRIDE_TAKEN;
+	return GT_CURSOR_MOVED;
 }

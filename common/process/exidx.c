@@ -126,25 +126,25 @@ static bool run(struct gt_cursor *cursor, uint32_t opcode, struct program *progr
 	return distance != 0;
 }
 
-enum gt_stride gt_cursor_step_exidx(struct gt_cursor *cursor, uint64_t pc)
+enum gt_cursor_result gt_cursor_step_exidx(struct gt_cursor *cursor, uint64_t pc)
 {
 	uint64_t entry = find_entry(cursor->target, pc);
 	if (!entry)
-		return GT_STRIDE_NO_RULES;
+		return GT_CURSOR_NO_RULES;
 	struct gt_registers *registers = &cursor->registers;
 	struct program program = open_program(&cursor->target->peek, entry);
 	registers->known &= ~(UINT64_C(1) << PC);
 	for (uint32_t opcode; (opcode = next_byte(&program)) != FINISH;)
 		if (!run(cursor, opcode, &program))
-			return GT_STRIDE_FAILED;
+			return GT_CURSOR_FAILED;
 
 	// Only a signal frame restores the PC itself.
 	cursor->exact_pc = gt_register_known(registers, PC);
 	if (cursor->exact_pc)
-		return GT_STRIDE_TAKEN;
+		return GT_CURSOR_MOVED;
 	if (!gt_register_known(registers, LR))
-		return GT_STRIDE_FAILED;
+		return GT_CURSOR_FAILED;
 	gt_register_set(registers, PC, registers->value[LR]);
 	registers->known &= ~(UINT64_C(1) << LR);
-	return GT_STRIDE_TAKEN;
+	return GT_CURSOR_MOVED;
 }

@@ -6,8 +6,8 @@
 #include "common/base/child.h"
 #include "common/process/files.h"
 #include "common/process/mapped_elf.h"
+#include "common/process/pages.h"
 #include "common/process/procfs.h"
-#include "common/process/target.h"
 
 #define DOWNLOAD_LIMIT_NS (120 * GT_SECOND)
 #define DEBUG_DIRECTORY "/usr/lib/debug"
@@ -19,6 +19,12 @@ enum {
 
 struct gt_file_search gt_file_search;
 
+/* A file is identified by what the target itself holds, so no other file may fill in for that. */
+static bool read_held(void *target, uint64_t address, void *out, size_t size)
+{
+	return gt_pages_copy(target, address, out, size, NULL) == size;
+}
+
 static bool starts_the_same(struct gt_target *target, const struct gt_image *image,
 			    struct gt_elf *file)
 {
@@ -29,7 +35,7 @@ static bool starts_the_same(struct gt_target *target, const struct gt_image *ima
 	if (!bytes || !gt_elf_segment(file, PT_LOAD, &first))
 		return false;
 	size = MIN(MIN(size, first.p_filesz), sizeof loaded);
-	if (!gt_target_read(target, image->start, loaded, size))
+	if (!read_held(target, image->start, loaded, size))
 		return false;
 	// patchelf may move the dynamic section here, and the loader writes to that.
 	if (gt_elf_segment(file, PT_DYNAMIC, &dynamic) && dynamic.p_offset < size)
@@ -149,8 +155,9 @@ static char *original_path(const struct gt_image *image)
 static struct gt_elf *search_for_file(struct gt_target *target, struct gt_image *image,
 				      struct gt_mapped_elf *loaded)
 {
-	if (gt_mapped_elf_read(&target->afresh, image->start, loaded))
-		image->build_id = gt_mapped_elf_build_id(&target->afresh, loaded);
+	const struct gt_peek held = { read_held, target };
+	if (gt_mapped_elf_read(&held, image->start, loaded))
+		image->build_id = gt_mapped_elf_build_id(&held, loaded);
 
 	// Both links survive deletion and upgrades. Only the privileged may follow the first.
 	struct gt_elf *file = NULL;
@@ -176,8 +183,8 @@ static bool read_or_blank(void *target, uint64_t address, void *out, size_t size
 	uint64_t page = (uint64_t)getpagesize();
 	memset(out, 0, size);
 	for (size_t done = 0; done < size; done += page - (address + done) % page)
-		gt_target_copy(target, address + done, (uint8_t *)out + done,
-			       MIN(size - done, page - (address + done) % page));
+		gt_pages_copy(target, address + done, (uint8_t *)out + done,
+			      MIN(size - done, page - (address + done) % page), NULL);
 	return true;
 }
 
@@ -193,10 +200,9 @@ static struct gt_elf *find_file(struct gt_target *target, struct gt_image *image
 	if (file && !image->build_id)
 		image->build_id = gt_elf_build_id(file);
 	if (!file && loaded.count) {
-		const struct gt_peek resident = { read_or_blank, target };
 		bool is_partial = image->stalled_mount && target->live_tid;
-		file = gt_mapped_elf_rebuild(is_partial ? &resident : &target->afresh, &loaded,
-					     is_partial);
+		const struct gt_peek peek = { is_partial ? read_or_blank : read_held, target };
+		file = gt_mapped_elf_rebuild(&peek, &loaded, is_partial);
 		image->is_rebuilt = file != NULL;
 	}
 	return file;
@@ -214,7 +220,7 @@ static struct gt_elf *open_file(struct gt_target *target, struct gt_image *image
 	size_t size = MIN(image->end - image->start, 1 << 20); // the vDSO
 	void *copy = g_malloc0(size);
 	image->is_only_in_memory = true;
-	gt_target_read(target, image->start, copy, size);
+	read_held(target, image->start, copy, size);
 	return gt_elf_from_memory(copy, size);
 }
 

@@ -1,4 +1,4 @@
-/* One look at every thread of a process: registers, a copy of its stack, and its frames. */
+/* One thread at one moment: its registers, a copy of its stack, and its frames. */
 #ifndef GT_SAMPLE_H
 #define GT_SAMPLE_H
 #include "common/process/arch.h"
@@ -28,19 +28,6 @@ struct gt_sample {
 	int64_t stopped_ns; /**< How long we held it. Blocked threads are rarely stopped at all. */
 	GError *error;	    /**< Why there are no registers, or only some. */
 };
-
-/** Called while the thread is not moving. Called again if it turns out to have moved. */
-typedef void (*gt_sample_hook)(const struct gt_sample *sample, void *data);
-
-/** Sample all threads, the main one first. Those that exit meanwhile are left out. */
-GPtrArray *gt_sample_threads(struct gt_target *target, gt_sample_hook hook, void *data);
-
-/** The system call, stack pointer and PC of a thread. False if it is running. */
-bool gt_sample_blocked_call(int pid, int tid, struct gt_syscall *call,
-			    struct gt_registers *registers);
-
-/** Equal for two sights of one wait, also after a signal has made the call start again. */
-uint64_t gt_syscall_digest(const struct gt_syscall *call, const struct gt_registers *registers);
 
 /** From the stack pointer in the sample's registers up, to a guard page or the mapping's end. */
 void gt_sample_copy_stack(struct gt_sample *sample, const struct gt_target *target);

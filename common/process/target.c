@@ -3,11 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/freestanding/glob.h"
 #include "common/process/arch.h"
 #include "common/process/core.h"
 #include "common/process/denial.h"
-#include "common/process/maps.h"
+#include "common/process/pages.h"
 #include "common/process/procfs.h"
 
 enum {
@@ -52,43 +51,6 @@ static size_t copy_from_file(struct gt_target *target, const struct gt_mapping *
 	return size;
 }
 
-static size_t copy_from_core(struct gt_target *target, uint64_t address, void *out, size_t size)
-{
-	size_t copied = gt_core_copy(target->core, address, out, size);
-	const struct gt_mapping *mapping = copied ? NULL : gt_target_mapping(target, address);
-	return mapping && !mapping->writable ? copy_from_file(target, mapping, address, out, size)
-					     : copied;
-}
-
-static size_t copy_absent(struct gt_target *target, const struct gt_mapping *mapping,
-			  uint64_t address, void *out, size_t size)
-{
-	if (mapping->starts_blank) {
-		memset(out, 0, size);
-		return size;
-	}
-	size_t copied = copy_from_file(target, mapping, address, out, size);
-	if (!copied && mapping->image && mapping->image->is_only_in_memory)
-		return gt_live_memory_copy(&target->memory, address, out, size);
-	return copied;
-}
-
-/* Reading a page that is not resident would allocate it, or bring it in from a file or swap. */
-static size_t copy_from_process(struct gt_target *target, uint64_t address, void *out, size_t size)
-{
-	const struct gt_mapping *mapping = gt_target_mapping(target, address);
-	if (!mapping || mapping->is_device)
-		return 0;
-	uint64_t end = address + MIN(size, mapping->end - address);
-	enum gt_page_state state = gt_live_memory_probe(&target->memory, address, &end);
-	if (state == GT_PAGE_RESIDENT)
-		return gt_live_memory_copy(&target->memory, address, out, end - address);
-	if (state == GT_PAGE_SWAPPED)
-		g_atomic_int_set(&target->met_swap, true);
-	return state == GT_PAGE_ABSENT ? copy_absent(target, mapping, address, out, end - address)
-				       : 0;
-}
-
 uint64_t gt_target_held_bytes(const struct gt_target *target, const struct gt_mapping *mapping)
 {
 	const struct gt_core_segment *dumped =
@@ -101,13 +63,7 @@ size_t gt_target_copy(const struct gt_target *target, uint64_t address, void *ou
 {
 	if (!target->pid)
 		return read_from_file(target, address, out, size) ? size : 0;
-	size_t done = 0;
-	// The cast is for the files, which are opened as they are needed.
-	for (size_t part = 1; part && done < size; done += part)
-		part = (target->core ? copy_from_core : copy_from_process)(
-			(struct gt_target *)target, address + done, (uint8_t *)out + done,
-			size - done);
-	return done;
+	return gt_pages_copy(target, address, out, size, copy_from_file);
 }
 
 bool gt_target_read(const struct gt_target *target, uint64_t address, void *out, size_t size)
@@ -178,54 +134,6 @@ static void image_free(void *data)
 	g_free(image);
 }
 
-static struct gt_image *image_for(struct gt_target *target, const struct gt_mapping *mapping,
-				  uint64_t offset, uint64_t inode, const char *path)
-{
-	struct gt_image *image = gt_at(target->images, (int64_t)target->images->len - 1);
-	bool continues = image && image->inode == inode && g_str_equal(image->path, path);
-	if (!continues && offset != 0)
-		return NULL;
-	// Small files from lld map their first page more than once, with no gap in between.
-	if (!continues || (offset == 0 && mapping->start != image->end)) {
-		image = g_new0(struct gt_image, 1);
-		image->path = g_strdup(path);
-		image->inode = inode;
-		image->start = mapping->start;
-		image->first_end = mapping->end;
-		g_ptr_array_add(target->images, image);
-	}
-	image->end = mapping->end;
-	image->has_code |= mapping->executable;
-	return image;
-}
-
-static void add_mapping(struct gt_target *target, const struct gt_maps_line *line)
-{
-	const char *path = line->name;
-	uint64_t inode = line->inode;
-	struct gt_mapping mapping = { line->start,    line->end,	line->offset, inode,
-				      line->writable, line->executable, .name = path };
-	if (line->is_private && (inode || g_str_equal(path, "[vdso]")))
-		mapping.image = image_for(target, &mapping, mapping.offset, inode, path);
-	else
-		mapping.anonymous = line->is_private && mapping.writable;
-	mapping.starts_blank = !mapping.image && (!inode || g_str_has_prefix(path, "/memfd:"));
-	mapping.is_device = g_str_has_prefix(path, "[vvar") ||
-			    (GT_MATCHES(path, "/dev/*", "/sys/*", "anon_inode:*", "/dmabuf:*") &&
-			     !GT_MATCHES(path, "/dev/shm/*", "/dev/zero*"));
-
-	if (g_str_equal(path, "[heap]")) {
-		target->heap_start = target->heap_start ? target->heap_start : mapping.start;
-		target->heap_end = mapping.end;
-	}
-
-	// The listing of a running process can repeat a range that changed while it was read.
-	GArray *mappings = target->mappings;
-	if (!mappings->len ||
-	    g_array_index(mappings, struct gt_mapping, mappings->len - 1).end <= mapping.start)
-		g_array_append_val(mappings, mapping);
-}
-
 static int find_live_thread(int pid)
 {
 	g_autoptr(GArray) tids = gt_proc_numbers("%d/task", pid);
@@ -250,10 +158,7 @@ struct gt_target *gt_target_from_maps(const char *maps, const struct gt_processo
 	target->pages = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	target->peek = (struct gt_peek){ read_cached, target };
 	target->afresh = (struct gt_peek){ read_afresh, target };
-	struct gt_maps_line line;
-	for (char *rest = target->maps; gt_maps_next(&rest, &line);)
-		if (line.readable)
-			add_mapping(target, &line);
+	gt_target_read_mappings(target);
 	return target;
 }
 
@@ -329,41 +234,4 @@ void gt_target_free(struct gt_target *target)
 	g_clear_pointer(&target->own_mounts, g_ptr_array_unref);
 	g_free(target->maps);
 	g_free(target);
-}
-
-static int compare_address(const void *key, const void *element)
-{
-	uint64_t address = *(const uint64_t *)key;
-	const struct gt_mapping *mapping = element;
-	return (address >= mapping->end) - (address < mapping->start);
-}
-
-const struct gt_mapping *gt_target_mapping(const struct gt_target *target, uint64_t address)
-{
-	return bsearch(&address, target->mappings->data, target->mappings->len,
-		       sizeof(struct gt_mapping), compare_address);
-}
-
-void gt_target_split_mapping(struct gt_target *target, uint64_t address)
-{
-	struct gt_mapping *lower = (struct gt_mapping *)gt_target_mapping(target, address);
-	if (!lower || !lower->anonymous || lower->start == address)
-		return;
-	struct gt_mapping upper = *lower;
-	lower->end = upper.start = address;
-	unsigned index = (unsigned)(lower - &g_array_index(target->mappings, struct gt_mapping, 0));
-	g_array_insert_val(target->mappings, index + 1, upper);
-}
-
-struct gt_image *gt_target_image(const struct gt_target *target, uint64_t address)
-{
-	const struct gt_mapping *mapping = gt_target_mapping(target, address);
-	return mapping ? mapping->image : NULL;
-}
-
-bool gt_target_is_code(const struct gt_target *target, uint64_t address)
-{
-	const struct gt_mapping *mapping = gt_target_mapping(target, address);
-	// qemu-user lists neighbouring segments of a file with the permissions of the first.
-	return mapping && (mapping->executable || (!target->pid && mapping->image));
 }

@@ -70,6 +70,9 @@ void gt_target_free(struct gt_target *target);
 /** Whether a live process still has the memory that it had when it was opened. */
 bool gt_target_is_alive(const struct gt_target *target);
 
+/** Fill the mappings and images of a new target from the text of its maps. */
+void gt_target_read_mappings(struct gt_target *target);
+
 const struct gt_mapping *gt_target_mapping(const struct gt_target *target, uint64_t address);
 struct gt_image *gt_target_image(const struct gt_target *target, uint64_t address);
 bool gt_target_is_code(const struct gt_target *target, uint64_t address);

@@ -5,6 +5,7 @@
 #include "common/freestanding/limits.h"
 #include "common/process/cursor.h"
 #include "common/process/names.h"
+#include "common/process/native_unwind.h"
 
 enum {
 	ENTRY_CODE_BYTES = 48,
@@ -15,13 +16,15 @@ enum {
 
 struct gt_unwinder {
 	struct gt_target *target;
-	GHashTable *rules; /**< By PC: threads share most of their frames. */
+	struct gt_native_unwinder *native; /**< NULL for a target of another processor. */
+	GHashTable *rules; /**< libdw's, by PC, since threads share most of their frames. */
 };
 
 struct gt_unwinder *gt_unwinder_new(struct gt_target *target)
 {
 	struct gt_unwinder *unwinder = g_new(struct gt_unwinder, 1);
 	unwinder->target = target;
+	unwinder->native = gt_native_unwinder_new(target->processor);
 	unwinder->rules = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, free);
 	return unwinder;
 }
@@ -30,6 +33,7 @@ void gt_unwinder_free(struct gt_unwinder *unwinder)
 {
 	if (!unwinder)
 		return;
+	gt_native_unwinder_free(unwinder->native);
 	g_hash_table_unref(unwinder->rules);
 	g_free(unwinder);
 }
@@ -71,16 +75,23 @@ static bool is_outermost(struct gt_target *target, uint64_t pc)
 	       (target->processor->ends_thread && target->processor->ends_thread(target, pc + 1));
 }
 
-static enum gt_stride step(struct gt_unwinder *unwinder, struct gt_cursor *cursor, uint64_t pc)
+static enum gt_cursor_result step(struct gt_unwinder *unwinder, struct gt_cursor *cursor,
+				  uint64_t pc)
 {
 	struct gt_target *target = unwinder->target;
-	enum gt_stride stride = gt_cursor_step_exidx(cursor, pc);
-	if (stride != GT_STRIDE_NO_RULES)
-		return stride;
+	enum gt_cursor_result result = gt_cursor_step_exidx(cursor, pc);
+	if (result != GT_CURSOR_NO_RULES)
+		return result;
+	if (unwinder->native)
+		result = gt_native_unwinder_step(unwinder->native, cursor, pc);
+	if (result == GT_CURSOR_MOVED || result == GT_CURSOR_OUTERMOST)
+		return result;
+	// What is left are foreign processors, files without an index of their rules, and frames
+	// that need a register which /proc does not give.
 	Dwarf_Frame *rules = rules_at(unwinder, pc);
 	if (rules)
 		return gt_cursor_step_dwarf(cursor, rules, pc);
-	return is_outermost(target, pc) ? GT_STRIDE_OUTERMOST : GT_STRIDE_NO_RULES;
+	return is_outermost(target, pc) ? GT_CURSOR_OUTERMOST : GT_CURSOR_NO_RULES;
 }
 
 static void resume_at(struct gt_cursor *cursor, uint64_t return_address, uint64_t sp)
@@ -153,10 +164,10 @@ static bool walk(struct gt_unwinder *unwinder, struct gt_cursor *cursor, GArray 
 			return false;
 		g_array_append_val(frames, frame);
 
-		enum gt_stride stride = step(unwinder, cursor, frame.pc);
-		inferred = stride == GT_STRIDE_NO_RULES && infer_caller(cursor, &frame);
-		if (stride != GT_STRIDE_TAKEN && !inferred)
-			return stride == GT_STRIDE_OUTERMOST;
+		enum gt_cursor_result result = step(unwinder, cursor, frame.pc);
+		inferred = result == GT_CURSOR_NO_RULES && infer_caller(cursor, &frame);
+		if (result != GT_CURSOR_MOVED && !inferred)
+			return result == GT_CURSOR_OUTERMOST;
 		if (!cursor->exact_pc && value[processor->sp] + may_be_leaf <= frame.sp)
 			return false;
 	}

@@ -1,4 +1,4 @@
-/* Unwinding a copied stack with libdw's call frame information, or ARM's tables. */
+/* Unwinding a copied stack: with libunwind where it can, and with our own code elsewhere. */
 #ifndef GT_UNWIND_H
 #define GT_UNWIND_H
 #include "common/process/sample.h"

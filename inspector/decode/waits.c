@@ -10,6 +10,7 @@
 #include <time.h>
 
 #include "common/freestanding/glob.h"
+#include "common/process/sampler.h"
 
 #define LONGEST_TIMEOUT_S (INT64_C(10) * 365 * 24 * 3600)
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/process/names.h"
+#include "common/process/sampler.h"
 #include "inspector/decode/python/python.h"
 #include "inspector/decode/waits.h"
 #include "inspector/frameworks/tensorflow/tensorflow.h"

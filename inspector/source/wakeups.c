@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/syscall.h>
 
-#include "common/process/sample.h"
+#include "common/process/sampler.h"
 
 enum {
 	MOST_PEEKS = 32,

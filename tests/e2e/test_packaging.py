@@ -48,7 +48,8 @@ def prefix(request, tmp_path_factory):
         return (folder / "first").rename(folder / "moved with spaces")
     must("cpack", "-B", folder, "--config", BUILD / "CPackConfig.cmake", cwd=folder)
     (package,) = folder.glob("*.deb")
-    assert "libdw1" in must("dpkg-deb", "--field", package, "Depends")
+    depends = must("dpkg-deb", "--field", package, "Depends")
+    assert "libdw1" in depends and "libunwind8" in depends
     must("dpkg-deb", "--extract", package, folder / "root")
     return folder / "root/usr"
 

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <sys/syscall.h>
 
-#include "common/process/sample.h"
+#include "common/process/sampler.h"
 #include "common/process/stop.h"
 #include "tests/unit/support.h"
 
