@@ -56,7 +56,7 @@ static bool is_packed(const struct gt_site *site)
 	return !is_word_aligned(site) || site->region == GT_REGION_SYMBOL;
 }
 
-/* The first that fits wins, and the last always does. */
+/* The first cause that fits a site is reported. The last one fits every site. */
 static const struct cause causes[] = {
 	{ "stack-pointer-misaligned", stack_pointer_is_off,
 	  "the stack pointer itself is off, after assembly code or on a stack that the program "
@@ -110,7 +110,8 @@ static const struct {
 
 enum gt_severity gt_site_severity(const struct gt_site *site)
 {
-	return site->outcome == GT_OUTCOME_LOGGED && gt_kernel_can_fix(&site->instruction)
+	return site->outcome == GT_OUTCOME_LOGGED &&
+			       gt_instruction_is_fixable_by_kernel(&site->instruction)
 		       ? GT_SEVERITY_WARNING
 		       : GT_SEVERITY_ERROR;
 }
@@ -126,7 +127,7 @@ char *gt_place_text(const struct gt_place *place)
 			       : g_steal_pointer(&where);
 }
 
-static void say_address(GString *text, const struct gt_site *site)
+static void append_address(GString *text, const struct gt_site *site)
 {
 	unsigned required = site->instruction.required, modulus = required > 1 ? required : 16;
 	g_string_append_printf(text, ", %s 0x%" PRIx64 ", which is %" PRIu64 " mod %u",
@@ -168,18 +169,18 @@ static char *summary_of(const struct gt_site *site)
 		g_string_append_printf(text, ": an unaligned %s",
 				       site->knows_direction ? kind : "access");
 	if (site->address)
-		say_address(text, site);
+		append_address(text, site);
 	return g_string_free(g_string_append_c(text, '.'), FALSE);
 }
 
-static void say_kernel(struct gt_finding *finding, const struct gt_site *site)
+static void add_kernel_evidence(struct gt_finding *finding, const struct gt_site *site)
 {
 	const struct gt_instruction *instruction = &site->instruction;
 	const char *name = forms[instruction->form].name;
 	if (instruction->form == GT_FORM_SINGLE)
 		gt_finding_add_evidence(finding, "A plain load or store traps only on ARMv5 and in "
 						 "device memory, such as a mapped frame buffer.");
-	if (gt_kernel_can_fix(instruction))
+	if (gt_instruction_is_fixable_by_kernel(instruction))
 		gt_finding_add_evidence(
 			finding,
 			"The kernel can fix %s, slowly, when /proc/cpu/alignment is "
@@ -195,7 +196,7 @@ static void say_kernel(struct gt_finding *finding, const struct gt_site *site)
 					name);
 }
 
-static void say_outcome(struct gt_finding *finding, const struct gt_site *site)
+static void add_outcome_evidence(struct gt_finding *finding, const struct gt_site *site)
 {
 	static const char *const outcomes[] = {
 		[GT_OUTCOME_LOGGED] = "",
@@ -230,8 +231,8 @@ struct gt_finding *gt_site_finding(const struct gt_site *site)
 					"with %s.",
 					cause->remedy, flags));
 	finding->summary = summary_of(site);
-	say_outcome(finding, site);
-	say_kernel(finding, site);
+	add_outcome_evidence(finding, site);
+	add_kernel_evidence(finding, site);
 	gt_finding_add_evidence(finding, "Likely cause: %s.", cause->likely);
 	return finding;
 }

@@ -3,12 +3,12 @@
 #define GT_CAUSES_H
 #include "alignment/survey.h"
 
-/** Only what the kernel may have fixed, in a log, is less than an error. */
+/** A logged access that the kernel may have fixed is a warning. Any other is an error. */
 enum gt_severity gt_site_severity(const struct gt_site *site);
 
 struct gt_finding *gt_site_finding(const struct gt_site *site);
 
-/** "store16 (odroid.c:9)", "libm.so.6+0x1a2c". The caller frees it. */
+/** Text such as "store16 (odroid.c:9)" or "libm.so.6+0x1a2c". The caller frees it. */
 char *gt_place_text(const struct gt_place *place);
 
 #endif

@@ -2,10 +2,10 @@
 #define GT_DISASSEMBLE_H
 #include "alignment/instruction/instruction.h"
 
-/** As an assembler takes it, such as `vst1.8 {d8-d9}, [r6:64]`. The caller frees it. */
+/** The assembly text, such as `vst1.8 {d8-d9}, [r6:64]`. The caller frees it. */
 char *gt_instruction_text(const struct gt_instruction *instruction);
 
-/** In hex, as the kernel prints it. The caller frees it. */
+/** The opcode in hex, as the kernel prints it. The caller frees it. */
 char *gt_instruction_opcode(const struct gt_instruction *instruction);
 
 /** "ARM", "Thumb", "Thumb-2" or "A64". */

@@ -96,7 +96,7 @@ static void describe(struct gt_site *site, struct gt_target *target, const struc
 	site->instruction = fault->instruction;
 	site->knows_direction = fault->instruction.form != GT_FORM_UNKNOWN;
 	site->pc = fault->cpu.pc;
-	site->sp = gt_cpu_sp(&fault->cpu);
+	site->sp = gt_arm_cpu_sp(&fault->cpu);
 	site->address = fault->address;
 	site->pid = fault->pid;
 	site->process = g_strdup(fault->process);

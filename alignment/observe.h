@@ -1,4 +1,5 @@
-/* Filling in a site from the process that faulted: names, lines, the stack and the data's home. */
+/* Filling in a site from the process that faulted: names, lines, the stack and the memory region.
+ */
 #ifndef GT_OBSERVE_H
 #define GT_OBSERVE_H
 #include "alignment/instruction/fault.h"
@@ -6,7 +7,7 @@
 #include "common/process/target.h"
 
 struct gt_fault {
-	struct gt_cpu cpu;
+	struct gt_arm_cpu cpu;
 	struct gt_instruction instruction;
 	uint64_t address;
 	int pid;
@@ -17,12 +18,12 @@ struct gt_fault {
 	size_t stack_bytes;
 };
 
-static inline const struct gt_processor *gt_cpu_processor(const struct gt_cpu *cpu)
+static inline const struct gt_processor *gt_arm_cpu_processor(const struct gt_arm_cpu *cpu)
 {
 	return cpu->is_64_bit ? &gt_arm64 : &gt_arm;
 }
 
-/** The site of @p fault, which is the same in every process that has its module. May be NULL. */
+/** Find or add the site of @p fault, which all processes share. NULL if there is no room. */
 struct gt_site *gt_survey_observe(struct gt_survey *survey, struct gt_target *target,
 				  const struct gt_fault *fault);
 
@@ -30,10 +31,10 @@ struct gt_site *gt_survey_observe(struct gt_survey *survey, struct gt_target *ta
 void gt_survey_observe_illegal(struct gt_survey *survey, struct gt_target *target,
 			       const struct gt_fault *fault);
 
-/** What the site's address lies in. */
+/** Set the site's region: the stack, heap, symbol or file that its address lies in. */
 void gt_site_find_region(struct gt_site *site, struct gt_target *target);
 
-/** The file and line of the place's offset. @p dwarf may be NULL. */
+/** Set the place's file and line from its offset. @p dwarf may be NULL. */
 void gt_place_find_line(struct gt_place *place, Dwarf *dwarf);
 
 #endif

@@ -3,9 +3,9 @@
 
 /** What became of a site's faults. A site keeps the highest that it has seen. */
 enum gt_outcome {
-	GT_OUTCOME_LOGGED, /**< A log tells of it, but not of what followed. */
+	GT_OUTCOME_LOGGED, /**< A log shows the fault, but not what followed. */
 	GT_OUTCOME_EMULATED,
-	GT_OUTCOME_REWRITTEN, /**< Emulated, then made to stop trapping: there were more hits. */
+	GT_OUTCOME_REWRITTEN, /**< Emulated, then patched. Later hits are not counted. */
 	GT_OUTCOME_HANDLED,   /**< Passed to the program's own SIGBUS handler. */
 	GT_OUTCOME_SIGNALLED,
 };

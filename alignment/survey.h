@@ -41,7 +41,7 @@ struct gt_site {
 
 	int64_t hits;
 	enum gt_outcome outcome;
-	int kernel_mode; /**< /proc/cpu/alignment, where a log gives it away; else GT_ABSENT. */
+	int kernel_mode; /**< The mode of /proc/cpu/alignment if a log shows it, or GT_ABSENT. */
 };
 
 struct gt_survey {
@@ -53,7 +53,7 @@ struct gt_survey {
 	bool timed_out;
 	char *output; /**< The end of what the command printed, if that was captured. */
 
-	/** Where it died of SIGILL; NULL if it did not, or did so before the handler was loaded. */
+	/** Where the program died of SIGILL. NULL if it did not, or the handler missed it. */
 	struct gt_site *illegal;
 
 	GHashTable *by_key;
@@ -64,7 +64,7 @@ void gt_survey_free(struct gt_survey *survey);
 typedef struct gt_survey gt_survey;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_survey, gt_survey_free)
 
-/** The site that @p key names. A new one has no hits. NULL, and a gap, past GT_MAX_SITES. */
+/** Find or add the site that @p key names. Past GT_MAX_SITES, adds a gap and returns NULL. */
 struct gt_site *gt_survey_site(struct gt_survey *survey, const char *key);
 
 /** Derive the findings, once all sites are in. */

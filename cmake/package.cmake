@@ -9,7 +9,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS qemu-user-static)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# Where the cross compilers keep the C libraries that the libraries for guests are linked with.
+# The libraries for guests link against the cross compilers' C libraries, which lie here.
 list(TRANSFORM GT_GUEST_TRIPLETS REPLACE ".+" "/usr/\\0/lib"
 	OUTPUT_VARIABLE CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS)
 set(CPACK_STRIP_FILES ON)

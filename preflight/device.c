@@ -12,7 +12,7 @@
 static void check_alignment(struct gt_board_report *report)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GArray) probes = gt_selftest(&error);
+	g_autoptr(GArray) probes = gt_selftest_run(&error);
 	if (!probes) {
 		gt_gap_add(report->gaps, "what unaligned accesses do here", error->message,
 			   "Run `aligntrap selftest`.");
@@ -20,10 +20,11 @@ static void check_alignment(struct gt_board_report *report)
 	}
 	g_autoptr(GPtrArray) fatal = g_ptr_array_new_with_free_func(g_free);
 	for (unsigned i = 0; i < probes->len; i++) {
-		const struct gt_probe *probe = &g_array_index(probes, struct gt_probe, i);
-		if (probe->result == GT_PROBE_TRAPS)
+		const struct gt_selftest_case *probe =
+			&g_array_index(probes, struct gt_selftest_case, i);
+		if (probe->result == GT_SELFTEST_TRAPS)
 			gt_text_add_once(fatal, probe->kind);
-		if (probe->result == GT_PROBE_WRONG)
+		if (probe->result == GT_SELFTEST_WRONG)
 			gt_board_report_add(
 				report, GT_CHECK_ALIGNMENT, "", "/proc/cpu/alignment",
 				gt_finding_printf(
@@ -58,10 +59,10 @@ static void check_attach(struct gt_board_report *report)
 		gt_gap_add(report->gaps, "whether graphtop can attach",
 			   "no process could be started", "Try again.");
 	if (status > 0) {
-		struct gt_access access;
-		gt_access_read(target, &access);
+		struct gt_denial access;
+		gt_denial_read(target, &access);
 		g_autoptr(GError) error = NULL;
-		gt_access_explain(&access, &error);
+		gt_denial_explain(&access, &error);
 		struct gt_finding *finding = gt_finding_printf(
 			"attach-denied", GT_SEVERITY_WARNING,
 			g_strdup("Allow tracing, or start jobs with `graphtop run`, "

@@ -27,18 +27,18 @@ static unsigned long *core_registers(ucontext_t *context)
 }
 #endif
 
-bool gt_context_read(void *context, struct gt_cpu *ret)
+bool gt_ucontext_read(void *context, struct gt_arm_cpu *ret)
 {
 	mcontext_t *machine = &((ucontext_t *)context)->uc_mcontext;
 #if defined(__arm__)
-	*ret = (struct gt_cpu){ .pc = machine->arm_pc, .status = machine->arm_cpsr };
+	*ret = (struct gt_arm_cpu){ .pc = machine->arm_pc, .status = machine->arm_cpsr };
 	for (int number = 0; number < GT_ARM_PC; number++)
 		ret->r[number] = core_registers(context)[number];
 	if (vectors_of(context))
 		memcpy(ret->vectors, vectors_of(context), sizeof ret->vectors);
 	return true;
 #elif defined(__aarch64__)
-	*ret = (struct gt_cpu){ .pc = machine->pc, .is_64_bit = true };
+	*ret = (struct gt_arm_cpu){ .pc = machine->pc, .is_64_bit = true };
 	memcpy(ret->r, machine->regs, sizeof machine->regs);
 	ret->r[GT_A64_SP] = machine->sp;
 	return true;
@@ -48,7 +48,7 @@ bool gt_context_read(void *context, struct gt_cpu *ret)
 #endif
 }
 
-void gt_context_write(void *context, const struct gt_cpu *cpu)
+void gt_ucontext_write(void *context, const struct gt_arm_cpu *cpu)
 {
 #ifdef __arm__
 	for (int number = 0; number < GT_ARM_PC; number++)
@@ -77,7 +77,7 @@ static bool write_own(void *unused, uint64_t address, const void *data, size_t s
 	return true;
 }
 
-const struct gt_memory gt_own_memory = { read_own, write_own, NULL };
+const struct gt_arm_memory gt_own_memory = { read_own, write_own, NULL };
 
 static uint32_t map(void *unused, uint32_t hint)
 {
@@ -93,7 +93,7 @@ static void unmap(void *unused, uint32_t page)
 	munmap((void *)(uintptr_t)page, GT_STUB_PAGE);
 }
 
-/* libgcc's function for this needs ARMv7. */
+/* Flush the instruction cache by a system call, since libgcc's function needs ARMv7. */
 static void flush(uintptr_t start, size_t size)
 {
 #ifdef __arm__
@@ -109,7 +109,7 @@ static void store_halfword(uintptr_t address, uint16_t value)
 	flush(address, sizeof value);
 }
 
-/* The pages stay writable, since what they were before is not known. */
+/* The pages stay writable, since we do not know their earlier protection. */
 static bool write_code(void *unused, uint32_t at, const void *code, size_t size)
 {
 	enum {

@@ -10,7 +10,7 @@
 
 static struct gt_spool *spool;
 
-/* Holds the owner's pid, so that a child which was forked meanwhile finds it free. */
+/* The lock holds its owner's pid, so that a child forked while it is held finds it free. */
 static _Atomic pid_t owner;
 
 static void lock(void)
@@ -24,7 +24,7 @@ static void unlock(void)
 	owner = 0;
 }
 
-/* The bits of /proc/cpu/alignment: 1 to warn and 2 to fix. */
+/* Returns the mode in /proc/cpu/alignment, whose bits are 1 to warn and 2 to fix. */
 static int kernel_mode(void)
 {
 	static const char key[] = "User faults:\t";
@@ -49,7 +49,7 @@ static void count(const struct gt_known_site *site, uint32_t hits, enum gt_outco
 }
 
 static void rewrite_if_hot(struct gt_known_site *site, const struct gt_instruction *instruction,
-			   const struct gt_cpu *cpu, int mode)
+			   const struct gt_arm_cpu *cpu, int mode)
 {
 	uint32_t most = spool->max_hits == GT_SPOOL_DEFAULT_HITS ? gt_rewrite_default_hits(mode & 3)
 								 : spool->max_hits;
@@ -66,22 +66,22 @@ static void rewrite_if_hot(struct gt_known_site *site, const struct gt_instructi
 }
 
 /* Returns whether the program can go on. */
-static bool on_alignment_fault(struct gt_cpu *cpu, uint64_t address)
+static bool on_alignment_fault(struct gt_arm_cpu *cpu, uint64_t address)
 {
 	if (spool->first && spool->used)
 		return false;
 	int mode = kernel_mode();
 	lock();
 	struct gt_instruction instruction = gt_fault_locate(cpu, &gt_own_memory, address, mode & 2);
-	struct gt_known_site *site = gt_record_site(SIGBUS, &instruction, cpu, address);
+	struct gt_known_site *site = gt_spool_add_site(SIGBUS, &instruction, cpu, address);
 	unlock();
 
 	bool is_handled = gt_signals_program_handles(SIGBUS);
-	struct gt_cpu before = *cpu;
-	// Counted first, since the access itself may end in SIGSEGV.
+	struct gt_arm_cpu before = *cpu;
+	// The hit is counted first, since the access itself may end in SIGSEGV.
 	count(site, 1, GT_OUTCOME_EMULATED);
 	if (spool->first || (is_handled && !spool->override_handler) ||
-	    !gt_emulate(&instruction, cpu, &gt_own_memory)) {
+	    !gt_instruction_emulate(&instruction, cpu, &gt_own_memory)) {
 		count(site, 0, is_handled ? GT_OUTCOME_HANDLED : GT_OUTCOME_SIGNALLED);
 		spool->stopping = spool->first;
 		return false;
@@ -90,20 +90,20 @@ static bool on_alignment_fault(struct gt_cpu *cpu, uint64_t address)
 	return true;
 }
 
-static void on_illegal_instruction(const struct gt_cpu *cpu)
+static void on_illegal_instruction(const struct gt_arm_cpu *cpu)
 {
 	lock();
 	struct gt_instruction instruction = gt_instruction_at_pc(cpu, &gt_own_memory);
-	gt_record_site(SIGILL, &instruction, cpu, 0);
+	gt_spool_add_site(SIGILL, &instruction, cpu, 0);
 	unlock();
 }
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
 	int saved_errno = errno;
-	struct gt_cpu cpu;
+	struct gt_arm_cpu cpu;
 	bool goes_on = false;
-	if (info->si_code > 0 && gt_context_read(context, &cpu)) {
+	if (info->si_code > 0 && gt_ucontext_read(context, &cpu)) {
 		if (number == SIGBUS && info->si_code == BUS_ADRALN)
 			goes_on = on_alignment_fault(&cpu, (uintptr_t)info->si_addr);
 		else if (number == SIGILL && !gt_signals_program_handles(SIGILL))
@@ -111,7 +111,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
 	}
 	errno = saved_errno;
 	if (goes_on)
-		gt_context_write(context, &cpu);
+		gt_ucontext_write(context, &cpu);
 	else
 		gt_signals_pass_on(number, info, context);
 }
@@ -120,8 +120,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
 __attribute__((constructor)) static void start(int word_count, char **words, char **environment)
 {
 	int saved_errno = errno;
-	spool = gt_record_open(word_count ? *words : "", environment);
-	gt_starts_count_in(spool);
+	spool = gt_spool_open(word_count ? *words : "", environment);
+	gt_exec_counter_init(spool);
 	if (spool) {
 		spool->programs++;
 		spool->programs_of_32_bits += sizeof(void *) == 4;

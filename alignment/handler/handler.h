@@ -7,20 +7,20 @@
 #include "alignment/instruction/rewrite.h"
 
 /* context.c */
-bool gt_context_read(void *context, struct gt_cpu *ret);
-void gt_context_write(void *context, const struct gt_cpu *cpu);
-extern const struct gt_memory gt_own_memory;
+bool gt_ucontext_read(void *context, struct gt_arm_cpu *ret);
+void gt_ucontext_write(void *context, const struct gt_arm_cpu *cpu);
+extern const struct gt_arm_memory gt_own_memory;
 extern const struct gt_patcher gt_own_patcher;
 
 /* signals.c: the program keeps believing that it owns SIGBUS and SIGILL. */
 void gt_signals_take(void (*handler)(int number, siginfo_t *info, void *context));
 bool gt_signals_program_handles(int number);
 
-/** Do what would have happened without us. */
+/** Deliver the signal as the program had asked: to its handler, or with the default action. */
 void gt_signals_pass_on(int number, siginfo_t *info, void *context);
 
-/* starts.c. @p counts may be NULL. */
-void gt_starts_count_in(struct gt_spool *counts);
+/* exec_counter.c: count in @p counts, which may be NULL, the programs that this one starts. */
+void gt_exec_counter_init(struct gt_spool *counts);
 
 /* record.c */
 struct gt_known_site {
@@ -30,11 +30,11 @@ struct gt_known_site {
 	struct gt_spool_slot *slot;
 };
 
-/** NULL if @p environment names no spool. */
-struct gt_spool *gt_record_open(const char *first_word, char **environment);
+/** Map the spool that @p environment names. Returns NULL if there is none. */
+struct gt_spool *gt_spool_open(const char *first_word, char **environment);
 
-/** Recorded if it is new to this process. NULL if there is no room. One thread at a time. */
-struct gt_known_site *gt_record_site(int signal, const struct gt_instruction *instruction,
-				     const struct gt_cpu *cpu, uint64_t address);
+/** Find the site, or record it if it is new. NULL if there is no room. Not thread-safe. */
+struct gt_known_site *gt_spool_add_site(int signal, const struct gt_instruction *instruction,
+					const struct gt_arm_cpu *cpu, uint64_t address);
 
 #endif

@@ -25,7 +25,7 @@ static int open_in_spool(const char *name, int flags)
 	return open(path, flags | O_CLOEXEC, 0600);
 }
 
-struct gt_spool *gt_record_open(const char *first_word, char **environment)
+struct gt_spool *gt_spool_open(const char *first_word, char **environment)
 {
 	static const char prefix[] = GT_SPOOL_VARIABLE "=";
 	program = strrchr(first_word, '/') ? strrchr(first_word, '/') + 1 : first_word;
@@ -65,7 +65,7 @@ static void save_maps(uint32_t slot)
 static void save_fault(uint32_t slot, const struct gt_spool_record *record)
 {
 	int fd = create(slot, ".fault");
-	uintptr_t sp = (uintptr_t)gt_cpu_sp(&record->cpu);
+	uintptr_t sp = (uintptr_t)gt_arm_cpu_sp(&record->cpu);
 	// Past the stack's end, write() fails where reading would crash.
 	ssize_t done = write(fd, record, sizeof *record);
 	for (uintptr_t at = sp; done > 0 && at - sp < GT_MAX_SPOOLED_STACK_BYTES;
@@ -74,8 +74,8 @@ static void save_fault(uint32_t slot, const struct gt_spool_record *record)
 	close(fd);
 }
 
-struct gt_known_site *gt_record_site(int signal, const struct gt_instruction *instruction,
-				     const struct gt_cpu *cpu, uint64_t address)
+struct gt_known_site *gt_spool_add_site(int signal, const struct gt_instruction *instruction,
+					const struct gt_arm_cpu *cpu, uint64_t address)
 {
 	uintptr_t pc = (uintptr_t)cpu->pc;
 	uint32_t opcode = gt_rewrite_invariant(instruction);

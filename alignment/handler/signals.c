@@ -15,7 +15,7 @@ static struct {
 	mask_function *sigprocmask, *pthread_sigmask;
 } real;
 
-/* Ahead of use, since these may be called in a signal handler and dlsym() may not. */
+/* Look up libc's functions early, since a signal handler may call them but not dlsym(). */
 static void find_real(void)
 {
 	if (real.sigaction)
@@ -27,7 +27,7 @@ static void find_real(void)
 	real.sigaction = dlsym(RTLD_NEXT, "sigaction");
 }
 
-/* NULL for a signal that is not ours. */
+/* Returns the action that the program asked for, or NULL for a signal that we do not intercept. */
 static struct sigaction *program_action(int number)
 {
 	bool is_ours = our_handler && (number == SIGBUS || number == SIGILL);
@@ -67,8 +67,8 @@ void gt_signals_pass_on(int number, siginfo_t *info, void *context)
 {
 	struct sigaction *kept = &program_actions[number == SIGILL], action = *kept;
 	if (!gt_signals_program_handles(number)) {
-		// A fault cannot be ignored. Returning would not repeat one that the kernel
-		// skipped.
+		// A fault cannot be ignored. We raise it, since the kernel may have moved the PC
+		// past the instruction.
 		if (action.sa_handler == SIG_DFL || info->si_code > 0) {
 			real.sigaction(number, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
 			(void)raise(number);
@@ -124,7 +124,7 @@ sighandler_t signal(int number, sighandler_t handler)
 				      : real.signal(number, handler);
 }
 
-/* What signal() stands for in strict ISO C. */
+/* glibc's headers turn signal() into this function in strict ISO C. */
 sighandler_t __sysv_signal(int number, sighandler_t handler)
 {
 	find_real();
@@ -148,7 +148,7 @@ int sigprocmask(int how, const sigset_t *set, sigset_t *before)
 	return set_mask(real.sigprocmask, how, set, before);
 }
 
-/* Before glibc 2.34 it is in a library that may be loaded late. */
+/* Before glibc 2.34 the real function is in libpthread, which may not be loaded yet. */
 int pthread_sigmask(int how, const sigset_t *set, sigset_t *before)
 {
 	find_real();

@@ -21,15 +21,15 @@ struct gt_spool {
 	uint32_t first, override_handler, max_hits;
 	uint32_t is_emulated; /**< Under qemu-user the kernel's mode does not matter. */
 
-	_Atomic uint32_t programs, programs_of_32_bits; /**< That loaded the handler. */
-	_Atomic uint32_t starts;			/**< Of further programs, by those. */
+	_Atomic uint32_t programs, programs_of_32_bits; /**< How many loaded the handler. */
+	_Atomic uint32_t starts;			/**< How many programs they started. */
 	_Atomic uint32_t used, dropped;
-	_Atomic uint32_t stopping; /**< The first site was met, and something runs on. */
+	_Atomic uint32_t stopping; /**< With --first: a site was met, so the run is to end. */
 	struct gt_spool_slot slots[GT_MAX_SPOOLED_SITES];
 };
 
 struct gt_spool_record {
-	struct gt_cpu cpu;
+	struct gt_arm_cpu cpu;
 	uint64_t address;
 	uint32_t signal, pid;
 	uint32_t isa, opcode, form, required;

@@ -1,4 +1,4 @@
-/* The ARM and Thumb encodings. Where the two are the same, so is the function. */
+/* The ARM and Thumb encodings. Where the two agree, one function decodes both. */
 #include "alignment/instruction/instruction.h"
 
 enum {
@@ -14,7 +14,7 @@ static void set_form(struct gt_instruction *in, enum gt_form form, unsigned requ
 	in->size = size;
 }
 
-/* Bit 23 says up or down, and bit 24 whether that comes before the access. */
+/* Bit 23 says whether the offset is added or subtracted, and bit 24 whether before the access. */
 static void set_indexing(struct gt_instruction *in, uint32_t distance)
 {
 	in->advance = gt_bit(in->opcode, 23) ? (int32_t)distance : -(int32_t)distance;
@@ -94,7 +94,7 @@ static void decode_arm(struct gt_instruction *in)
 	uint32_t code = in->opcode;
 	if (code >> 28 == UNCONDITIONAL) {
 		if ((code & 0xff100000) == 0xf4000000)
-			gt_decode_neon(in);
+			gt_instruction_decode_neon(in);
 	} else if (is_vfp(code)) {
 		decode_vfp(in);
 	} else if ((code & 0x0e000000) == 0x08000000) {
@@ -115,7 +115,7 @@ static void decode_thumb2(struct gt_instruction *in)
 {
 	uint32_t code = in->opcode;
 	if ((code & 0xff100000) == 0xf9000000) {
-		gt_decode_neon(in);
+		gt_instruction_decode_neon(in);
 	} else if (is_vfp(code)) {
 		decode_vfp(in);
 	} else if ((code & 0xfe400000) == 0xe8000000 && gt_bit(code, 24) != gt_bit(code, 23)) {
@@ -166,7 +166,7 @@ struct gt_instruction gt_instruction_decode(enum gt_isa isa, uint32_t opcode)
 		.index = GT_NO_REGISTER,
 	};
 	if (isa == GT_ISA_A64)
-		gt_decode_a64(&in);
+		gt_instruction_decode_a64(&in);
 	else if (isa == GT_ISA_ARM)
 		decode_arm(&in);
 	else if (in.length == 2)

@@ -31,7 +31,7 @@ static void decode_plain(struct gt_instruction *in)
 		in->writes = gt_bits(code, 23, 22) == 0;
 }
 
-void gt_decode_a64(struct gt_instruction *instruction)
+void gt_instruction_decode_a64(struct gt_instruction *instruction)
 {
 	uint32_t code = instruction->opcode;
 	instruction->base = (int)gt_bits(code, 9, 5);

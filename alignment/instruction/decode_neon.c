@@ -48,7 +48,7 @@ static unsigned decode_all_lanes(uint32_t code, struct gt_structures *s)
 	return size == 2 && s->members == 4 ? 8 : s->members * s->element_bytes;
 }
 
-void gt_decode_neon(struct gt_instruction *instruction)
+void gt_instruction_decode_neon(struct gt_instruction *instruction)
 {
 	uint32_t code = instruction->opcode, index = gt_bits(code, 3, 0);
 	struct gt_structures s = { .first = gt_bits(code, 22, 22) << 4 | gt_bits(code, 15, 12),

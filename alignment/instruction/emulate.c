@@ -2,7 +2,7 @@
 
 #include "alignment/instruction/fault.h"
 
-static uint32_t register_value(const struct gt_cpu *cpu, int number)
+static uint32_t register_value(const struct gt_arm_cpu *cpu, int number)
 {
 	if (number != GT_ARM_PC)
 		return (uint32_t)cpu->r[number];
@@ -10,7 +10,7 @@ static uint32_t register_value(const struct gt_cpu *cpu, int number)
 							: cpu->pc + 8);
 }
 
-static uint32_t index_value(const struct gt_instruction *instruction, const struct gt_cpu *cpu)
+static uint32_t index_value(const struct gt_instruction *instruction, const struct gt_arm_cpu *cpu)
 {
 	if (instruction->index == GT_NO_REGISTER)
 		return 0;
@@ -18,7 +18,8 @@ static uint32_t index_value(const struct gt_instruction *instruction, const stru
 	return instruction->index_subtracts ? -value : value;
 }
 
-uint64_t gt_instruction_address(const struct gt_instruction *instruction, const struct gt_cpu *cpu)
+uint64_t gt_instruction_address(const struct gt_instruction *instruction,
+				const struct gt_arm_cpu *cpu)
 {
 	if (cpu->is_64_bit)
 		return cpu->r[instruction->base] + (uint64_t)instruction->offset;
@@ -26,7 +27,7 @@ uint64_t gt_instruction_address(const struct gt_instruction *instruction, const 
 	       (instruction->index_offsets ? index_value(instruction, cpu) : 0);
 }
 
-bool gt_can_emulate(const struct gt_instruction *instruction)
+bool gt_instruction_can_be_emulated(const struct gt_instruction *instruction)
 {
 	enum gt_form form = instruction->form;
 	return form == GT_FORM_PAIR || form == GT_FORM_MULTIPLE || form == GT_FORM_VFP ||
@@ -57,7 +58,8 @@ static void move_structures(const struct gt_instruction *instruction, uint8_t *v
 		}
 }
 
-static void move_words(const struct gt_instruction *instruction, struct gt_cpu *cpu, uint8_t *data)
+static void move_words(const struct gt_instruction *instruction, struct gt_arm_cpu *cpu,
+		       uint8_t *data)
 {
 	for (size_t i = 0; i < instruction->size / 4; i++) {
 		int number = instruction->registers[i];
@@ -74,8 +76,9 @@ static void move_words(const struct gt_instruction *instruction, struct gt_cpu *
 	}
 }
 
-/* Between the registers and @p data, in the direction of the instruction. */
-static void transfer(const struct gt_instruction *instruction, struct gt_cpu *cpu, uint8_t *data)
+/* Copy from the registers to @p data for a store, and the other way for a load. */
+static void transfer(const struct gt_instruction *instruction, struct gt_arm_cpu *cpu,
+		     uint8_t *data)
 {
 	if (instruction->form == GT_FORM_NEON)
 		move_structures(instruction, cpu->vectors, data);
@@ -86,18 +89,18 @@ static void transfer(const struct gt_instruction *instruction, struct gt_cpu *cp
 		move_words(instruction, cpu, data);
 }
 
-static void step(const struct gt_instruction *instruction, struct gt_cpu *cpu)
+static void step(const struct gt_instruction *instruction, struct gt_arm_cpu *cpu)
 {
 	cpu->pc += instruction->length;
-	uint32_t it = gt_cpu_it_state(cpu);
+	uint32_t it = gt_arm_cpu_it_state(cpu);
 	it = it & 7 ? (it & 0xe0) | (it << 1 & 0x1f) : 0;
 	cpu->status = (cpu->status & ~GT_STATUS_IT) | it >> 2 << 10 | (it & 3) << 25;
 }
 
-bool gt_emulate(const struct gt_instruction *instruction, struct gt_cpu *cpu,
-		const struct gt_memory *memory)
+bool gt_instruction_emulate(const struct gt_instruction *instruction, struct gt_arm_cpu *cpu,
+			    const struct gt_arm_memory *memory)
 {
-	if (!gt_can_emulate(instruction) || cpu->status & GT_STATUS_BIG_ENDIAN)
+	if (!gt_instruction_can_be_emulated(instruction) || cpu->status & GT_STATUS_BIG_ENDIAN)
 		return false;
 	uint8_t data[GT_LARGEST_ACCESS] = { 0 };
 	uint64_t address = gt_instruction_address(instruction, cpu);
@@ -112,7 +115,7 @@ bool gt_emulate(const struct gt_instruction *instruction, struct gt_cpu *cpu,
 					    (uint32_t)instruction->advance +
 					    index_value(instruction, cpu);
 	step(instruction, cpu);
-	// Last, since a load may replace the base or the PC.
+	// This comes last, since a load may replace the base or the PC.
 	if (!instruction->writes)
 		transfer(instruction, cpu, data);
 	return true;

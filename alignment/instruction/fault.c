@@ -9,7 +9,7 @@ enum {
 	FIRST_OF_TWO_HALFWORDS = 0xe800,
 };
 
-bool gt_instruction_fetch(const struct gt_memory *memory, enum gt_isa isa, uint64_t address,
+bool gt_instruction_fetch(const struct gt_arm_memory *memory, enum gt_isa isa, uint64_t address,
 			  uint32_t *ret)
 {
 	uint16_t first, second = 0;
@@ -24,7 +24,8 @@ bool gt_instruction_fetch(const struct gt_memory *memory, enum gt_isa isa, uint6
 	return true;
 }
 
-struct gt_instruction gt_instruction_at_pc(const struct gt_cpu *cpu, const struct gt_memory *memory)
+struct gt_instruction gt_instruction_at_pc(const struct gt_arm_cpu *cpu,
+					   const struct gt_arm_memory *memory)
 {
 	enum gt_isa isa = cpu->status & GT_STATUS_THUMB ? GT_ISA_THUMB : GT_ISA_ARM;
 	isa = cpu->is_64_bit ? GT_ISA_A64 : isa;
@@ -33,11 +34,11 @@ struct gt_instruction gt_instruction_at_pc(const struct gt_cpu *cpu, const struc
 	return gt_instruction_decode(isa, opcode);
 }
 
-static bool fits(struct gt_instruction *instruction, const struct gt_cpu *cpu, uint64_t address)
+static bool fits(struct gt_instruction *instruction, const struct gt_arm_cpu *cpu, uint64_t address)
 {
 	if (instruction->form == GT_FORM_UNKNOWN)
 		return false;
-	if (cpu->is_64_bit && instruction->base == GT_A64_SP && address == gt_cpu_sp(cpu) &&
+	if (cpu->is_64_bit && instruction->base == GT_A64_SP && address == gt_arm_cpu_sp(cpu) &&
 	    address % A64_STACK_ALIGNMENT) {
 		instruction->form = GT_FORM_STACK;
 		instruction->required = A64_STACK_ALIGNMENT;
@@ -50,7 +51,7 @@ static bool fits(struct gt_instruction *instruction, const struct gt_cpu *cpu, u
 		       instruction->size;
 }
 
-struct gt_instruction gt_fault_locate(struct gt_cpu *cpu, const struct gt_memory *memory,
+struct gt_instruction gt_fault_locate(struct gt_arm_cpu *cpu, const struct gt_arm_memory *memory,
 				      uint64_t address, bool kernel_fixes)
 {
 	uint64_t reported = cpu->pc, likely = reported - (kernel_fixes ? SKID : 0);
@@ -58,7 +59,8 @@ struct gt_instruction gt_fault_locate(struct gt_cpu *cpu, const struct gt_memory
 	struct gt_instruction first = gt_instruction_at_pc(cpu, memory);
 	first = gt_rewrite_original(&first, likely, memory);
 	// What the kernel would have fixed, or the processor allows, is not what faulted.
-	bool is_plausible = !kernel_fixes || (!gt_kernel_can_fix(&first) && first.length == SKID);
+	bool is_plausible = !kernel_fixes ||
+			    (!gt_instruction_is_fixable_by_kernel(&first) && first.length == SKID);
 	if (is_plausible && fits(&first, cpu, address))
 		return first;
 

@@ -38,7 +38,7 @@ enum {
 	GT_LARGEST_ACCESS = 128,
 };
 
-/** Member M of a structure goes with register first + M * spacing, and those that repeat it. */
+/** A NEON access. Member M of a structure uses `repeats` registers from first + M * spacing on. */
 struct gt_structures {
 	unsigned first, members, spacing, repeats, element_bytes;
 	int lane;
@@ -68,8 +68,8 @@ struct gt_instruction {
 /** Anything but a load or store that can trap has the form GT_FORM_UNKNOWN. */
 struct gt_instruction gt_instruction_decode(enum gt_isa isa, uint32_t opcode);
 
-/** Whether Linux carries it out itself, when it is set to. */
-static inline bool gt_kernel_can_fix(const struct gt_instruction *instruction)
+/** Whether Linux emulates the instruction when /proc/cpu/alignment says to fix accesses. */
+static inline bool gt_instruction_is_fixable_by_kernel(const struct gt_instruction *instruction)
 {
 	enum gt_form form = instruction->form;
 	return instruction->isa != GT_ISA_A64 &&
@@ -87,7 +87,7 @@ static inline bool gt_bit(uint32_t word, int number)
 }
 
 /* The parts of the decoder. */
-void gt_decode_neon(struct gt_instruction *instruction);
-void gt_decode_a64(struct gt_instruction *instruction);
+void gt_instruction_decode_neon(struct gt_instruction *instruction);
+void gt_instruction_decode_a64(struct gt_instruction *instruction);
 
 #endif

@@ -68,7 +68,7 @@ static uint32_t branch(bool is_thumb, uint32_t condition, uint32_t from, uint32_
 	       gt_bits(distance, 11, 1);
 }
 
-/* 0 if it is no branch of the kind above. */
+/* Returns where a branch made by branch() leads, or 0 for any other instruction. */
 static uint32_t destination(const struct gt_instruction *instruction, uint32_t from)
 {
 	uint32_t code = instruction->opcode;
@@ -83,7 +83,7 @@ static uint32_t destination(const struct gt_instruction *instruction, uint32_t f
 }
 
 struct gt_instruction gt_rewrite_original(const struct gt_instruction *found, uint64_t pc,
-					  const struct gt_memory *memory)
+					  const struct gt_arm_memory *memory)
 {
 	uint32_t entry = destination(found, (uint32_t)pc), header[2];
 	if (entry % GT_STUB_PAGE == ENTRY &&
@@ -93,7 +93,7 @@ struct gt_instruction gt_rewrite_original(const struct gt_instruction *found, ui
 	return *found;
 }
 
-/* All but the branch back. It leaves the flags alone. */
+/* Emit the stub, except for its branch back. The stub leaves the flags alone. */
 static bool write_stub(struct stub *stub, const struct gt_instruction *in)
 {
 	const uint32_t special = 1U << GT_ARM_SP | 1U << GT_ARM_PC;
@@ -138,7 +138,7 @@ static uint32_t map_within_reach(const struct gt_patcher *patcher, uint32_t pc, 
 	return 0;
 }
 
-bool gt_rewrite(const struct gt_instruction *instruction, const struct gt_cpu *cpu,
+bool gt_rewrite(const struct gt_instruction *instruction, const struct gt_arm_cpu *cpu,
 		const struct gt_patcher *patcher)
 {
 	uint32_t pc = (uint32_t)cpu->pc;
@@ -149,9 +149,10 @@ bool gt_rewrite(const struct gt_instruction *instruction, const struct gt_cpu *c
 	}
 	struct stub stub = { .page = { STUB_MAGIC, instruction->opcode, { 0 } },
 			     .is_thumb = is_thumb };
-	bool it_block_goes_on = gt_cpu_it_state(cpu) & 7;
-	if (!gt_can_emulate(instruction) || instruction->length != 4 || it_block_goes_on ||
-	    instruction->index != GT_NO_REGISTER || !write_stub(&stub, instruction))
+	bool it_block_goes_on = gt_arm_cpu_it_state(cpu) & 7;
+	if (!gt_instruction_can_be_emulated(instruction) || instruction->length != 4 ||
+	    it_block_goes_on || instruction->index != GT_NO_REGISTER ||
+	    !write_stub(&stub, instruction))
 		return false;
 	uint32_t page = map_within_reach(patcher, pc, pc ^ instruction->opcode);
 	if (!page)

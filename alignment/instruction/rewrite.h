@@ -24,12 +24,13 @@ struct gt_patcher {
  * Rewrite the instruction that @p cpu is at. False, with the code as it was, where no branch fits:
  * in 16 bits, inside an IT block, with SP, PC or an index register, or with no free page in reach.
  */
-bool gt_rewrite(const struct gt_instruction *instruction, const struct gt_cpu *cpu,
+bool gt_rewrite(const struct gt_instruction *instruction, const struct gt_arm_cpu *cpu,
 		const struct gt_patcher *patcher);
 
-/** Another thread may have faulted on what @p found replaced: that if so, or else @p found. */
+/** If @p found is our branch to a stub, returns the instruction that it replaced, on which another
+ * thread may have faulted. Otherwise returns @p found. */
 struct gt_instruction gt_rewrite_original(const struct gt_instruction *found, uint64_t pc,
-					  const struct gt_memory *memory);
+					  const struct gt_arm_memory *memory);
 
 /** The opcode without its NEON hint, which is the same before and after rewriting. */
 static inline uint32_t gt_rewrite_invariant(const struct gt_instruction *instruction)

@@ -14,7 +14,7 @@ enum {
 	DETAIL_BYTES = 16 << 10,
 };
 
-/** What may follow a first line, up to the next. */
+/** The details that may follow the first line of an event, before the next event starts. */
 enum detail {
 	MODULE,
 	STATE,
@@ -36,7 +36,7 @@ static const char *const detail_formats[DETAILS] = {
 struct parser {
 	const GString *text;
 	GRegex *details[DETAILS];
-	size_t line_start, next_line; /**< Of the first line being read. */
+	size_t line_start, next_line; /**< Offsets of this event's first line and of the next's. */
 	struct gt_log_event event;
 	unsigned garbled;
 	void (*found)(const struct gt_log_event *event, void *data);
@@ -135,7 +135,7 @@ static void on_unhandled_fault(struct parser *parser, const GMatchInfo *match)
 
 static void read_registers(const struct parser *parser, struct gt_log_event *event)
 {
-	struct gt_cpu *cpu = &event->cpu;
+	struct gt_arm_cpu *cpu = &event->cpu;
 	g_autoptr(GMatchInfo) state = find_detail(parser, STATE);
 	if (!g_match_info_matches(state))
 		return;
@@ -247,7 +247,7 @@ static void on_garbled(struct parser *parser, const GMatchInfo *match)
 	parser->garbled++;
 }
 
-/* Of those that match at one place, the first wins. Those without a reader only end details. */
+/* If several formats match at one place, the first wins. One with no reader only ends an event. */
 static const struct {
 	const char *format;
 	void (*read)(struct parser *parser, const GMatchInfo *match);
@@ -280,7 +280,7 @@ static size_t start_of(const GMatchInfo *match)
 		       : SIZE_MAX;
 }
 
-/* Where the first of the matches starts, and of which kind it is. */
+/* Returns where the earliest match starts, and sets @p kind to its index. */
 static size_t earliest(GMatchInfo **matches, size_t *kind)
 {
 	*kind = 0;

@@ -30,15 +30,15 @@ struct gt_log_event {
 	/* From an arm64 kernel. */
 	bool knows_isa;
 	enum gt_isa isa;
-	struct gt_cpu cpu;
+	struct gt_arm_cpu cpu;
 	uint32_t known_registers;
 	char *module;
-	uint64_t module_start; /**< Of the mapping that holds the PC. */
+	uint64_t module_start; /**< The start of the mapping that holds the PC. */
 
 	GArray *frames; /**< Android's backtrace, or NULL. */
 };
 
-/** Call @p found for each. Returns how many lines speak of a trap but are cut or garbled. */
+/** Call @p found for each event. Returns how many lines about traps are cut or garbled. */
 unsigned gt_log_events(const GString *text,
 		       void (*found)(const struct gt_log_event *event, void *data), void *data);
 

@@ -18,7 +18,8 @@ static bool is_plausible(const struct gt_instruction *instruction, const struct 
 	       (!event->knows_direction || instruction->writes == event->writes);
 }
 
-/* A 32-bit kernel does not say whether the code is Thumb, but few words fault as both. */
+/* A 32-bit kernel does not say whether the code is Thumb, but few opcodes can fault in both sets.
+ */
 static void decode(const struct gt_log_event *event, struct gt_site *site)
 {
 	struct gt_instruction thumb = gt_instruction_decode(GT_ISA_THUMB, event->opcode);
@@ -31,7 +32,7 @@ static void decode(const struct gt_log_event *event, struct gt_site *site)
 	site->isa_is_guess = is_thumb && is_arm;
 }
 
-/* Where main threads have their stacks, by the kernel's split of the address space. */
+/* Without a stack pointer, compare with where 32-bit kernels put the main thread's stack. */
 static bool looks_like_stack(const struct gt_site *site)
 {
 	uint64_t top = site->address >> 24;
@@ -62,13 +63,13 @@ static void describe(struct explainer *explainer, const struct gt_log_event *eve
 {
 	site->pc = event->pc;
 	site->address = event->address;
-	site->sp = gt_cpu_sp(&event->cpu);
+	site->sp = gt_arm_cpu_sp(&event->cpu);
 	site->process = g_strdup(event->process);
 	site->pid = event->pid ? event->pid : GT_ABSENT;
 	site->instruction.isa = event->isa;
 	if (event->opcode)
 		decode(event, site);
-	gt_locate_event(&explainer->locator, event, site);
+	gt_locator_find_site(&explainer->locator, event, site);
 	find_address(event, site);
 	if (explainer->locator.maps)
 		gt_site_find_region(site, explainer->locator.maps);
@@ -102,7 +103,7 @@ static void on_event(const struct gt_log_event *event, void *data)
 		      event->lines == GT_LINE_WARNING ? GT_OUTCOME_LOGGED : GT_OUTCOME_SIGNALLED);
 }
 
-static void add_doubts(struct gt_survey *survey, const GString *text, unsigned garbled)
+static void add_gaps(struct gt_survey *survey, const GString *text, unsigned garbled)
 {
 	const char *what = "whether there were alignment traps";
 	if (garbled)
@@ -120,17 +121,17 @@ static void add_doubts(struct gt_survey *survey, const GString *text, unsigned g
 			   "debug.exception-trace=1");
 }
 
-static bool open_aids(const struct gt_log_aids *aids, struct gt_target **maps, GError **error)
+static bool open_files(const struct gt_log_files *files, struct gt_target **maps, GError **error)
 {
-	for (char *const *path = aids->binaries; path && *path; path++) {
+	for (char *const *path = files->binaries; path && *path; path++) {
 		struct gt_elf *file = gt_elf_open(*path, error);
 		if (!file)
 			return false;
 		gt_elf_free(file);
 	}
-	if (!aids->maps)
+	if (!files->maps)
 		return true;
-	g_autoptr(GString) text = gt_paste_read(aids->maps, error);
+	g_autoptr(GString) text = gt_paste_read(files->maps, error);
 	if (!text)
 		return false;
 	*maps = gt_target_from_maps(text->str, &gt_arm);
@@ -138,18 +139,19 @@ static bool open_aids(const struct gt_log_aids *aids, struct gt_target **maps, G
 	gt_each(struct gt_image, image, (*maps)->images)
 		image->opened = true;
 	return (*maps)->mappings->len ||
-	       gt_fail(error, GT_ERROR_FORMAT, "%s is not a copy of /proc/PID/maps", aids->maps);
+	       gt_fail(error, GT_ERROR_FORMAT, "%s is not a copy of /proc/PID/maps", files->maps);
 }
 
-struct gt_survey *gt_survey_log(const char *path, const struct gt_log_aids *aids, GError **error)
+struct gt_survey *gt_survey_log(const char *path, const struct gt_log_files *files, GError **error)
 {
 	g_autoptr(gt_target) maps = NULL;
-	g_autoptr(GString) text = open_aids(aids, &maps, error) ? gt_paste_read(path, error) : NULL;
+	g_autoptr(GString) text =
+		open_files(files, &maps, error) ? gt_paste_read(path, error) : NULL;
 	if (!text)
 		return NULL;
 	struct gt_survey *survey = gt_survey_new("log");
-	struct explainer explainer = { survey, { aids, maps, survey->gaps } };
-	add_doubts(survey, text, gt_log_events(text, on_event, &explainer));
+	struct explainer explainer = { survey, { files, maps, survey->gaps } };
+	add_gaps(survey, text, gt_log_events(text, on_event, &explainer));
 	gt_survey_conclude(survey);
 	return survey;
 }

@@ -4,14 +4,14 @@
 #include "alignment/survey.h"
 #include "common/rootfs/rootfs.h"
 
-/** What helps to name functions. Each may be NULL. */
-struct gt_log_aids {
+/** The files that help to name functions. Each may be NULL. */
+struct gt_log_files {
 	const char *maps;	/**< A copy of /proc/PID/maps from the same run. */
 	char *const *binaries;	/**< Paths of programs and libraries. */
 	struct gt_rootfs *root; /**< Has the files that the maps or the log name. */
 };
 
-/** @p path may be "-". */
-struct gt_survey *gt_survey_log(const char *path, const struct gt_log_aids *aids, GError **error);
+/** Read the log at @p path, which may be "-" for standard input. */
+struct gt_survey *gt_survey_log(const char *path, const struct gt_log_files *files, GError **error);
 
 #endif

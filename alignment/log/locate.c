@@ -48,7 +48,8 @@ static bool read_code(void *file, uint64_t address, void *out, size_t size)
 static struct gt_instruction instruction_at(struct gt_elf *file, enum gt_isa isa, uint64_t address)
 {
 	uint32_t opcode = 0;
-	gt_instruction_fetch(&(struct gt_memory){ read_code, NULL, file }, isa, address, &opcode);
+	gt_instruction_fetch(&(struct gt_arm_memory){ read_code, NULL, file }, isa, address,
+			     &opcode);
 	return gt_instruction_decode(isa, opcode);
 }
 
@@ -90,7 +91,7 @@ static unsigned search_pages(const struct search *search, uint64_t *ret)
 	return count;
 }
 
-/* The file's own address for the logged PC. Returns how many there could be. */
+/* Translate the logged PC to an address in the file. Returns how many addresses fit. */
 static unsigned find_address(const struct search *search, uint64_t *ret)
 {
 	const struct gt_log_event *event = search->event;
@@ -134,7 +135,7 @@ static void name_place(const struct search *search, struct gt_place *place)
 	search->site->isa_is_guess = false;
 }
 
-/* The module that the maps or the log name, with the offset that they give. */
+/* Add the places that the maps or the log give as a module and an offset. */
 static void place_by_name(const struct search *search)
 {
 	const struct gt_log_event *event = search->event;
@@ -155,27 +156,29 @@ static void place_by_name(const struct search *search)
 					     : event->module_start);
 }
 
-/* The user's binaries of the module's name, else the root's file, else all of the binaries. */
-static GPtrArray *candidates(const struct gt_log_aids *aids, const char *module)
+/* The files to search: each --binary with the module's name, else the root's file, else each
+ * --binary. */
+static GPtrArray *candidates(const struct gt_log_files *files, const char *module)
 {
 	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-	for (char *const *path = aids->binaries; module && path && *path; path++)
+	for (char *const *path = files->binaries; module && path && *path; path++)
 		if (g_str_equal(gt_text_basename(*path), gt_text_basename(module)))
 			g_ptr_array_add(paths, g_strdup(*path));
 	bool is_path = module && *module == '/';
-	if (!paths->len && is_path && (aids->root || !aids->binaries)) {
-		char *path = gt_rootfs_locate(aids->root ? aids->root : gt_rootfs_local(), module);
+	if (!paths->len && is_path && (files->root || !files->binaries)) {
+		char *path =
+			gt_rootfs_locate(files->root ? files->root : gt_rootfs_local(), module);
 		if (path)
 			g_ptr_array_add(paths, path);
 	}
 	if (!paths->len)
-		for (char *const *path = aids->binaries; path && *path; path++)
+		for (char *const *path = files->binaries; path && *path; path++)
 			g_ptr_array_add(paths, g_strdup(*path));
 	return paths;
 }
 
-void gt_locate_event(const struct gt_locator *locator, const struct gt_log_event *event,
-		     struct gt_site *site)
+void gt_locator_find_site(const struct gt_locator *locator, const struct gt_log_event *event,
+			  struct gt_site *site)
 {
 	struct search search = { .event = event, .site = site };
 	search.mapping = locator->maps ? gt_target_mapping(locator->maps, event->pc) : NULL;
@@ -183,7 +186,7 @@ void gt_locate_event(const struct gt_locator *locator, const struct gt_log_event
 		search.mapping = NULL;
 	place_by_name(&search);
 	struct gt_place *place = gt_site_place(site);
-	g_autoptr(GPtrArray) paths = candidates(locator->aids, place ? place->module : NULL);
+	g_autoptr(GPtrArray) paths = candidates(locator->files, place ? place->module : NULL);
 
 	unsigned count = 0;
 	uint64_t address = 0;

@@ -6,13 +6,13 @@
 #include "common/process/target.h"
 
 struct gt_locator {
-	const struct gt_log_aids *aids;
-	struct gt_target *maps; /**< NULL without any. */
+	const struct gt_log_files *files;
+	struct gt_target *maps; /**< NULL if no copy of the maps was given. */
 	GPtrArray *gaps;
 };
 
 /** Add the site's own place, as far as it is known, and the instruction if the log lacks that. */
-void gt_locate_event(const struct gt_locator *locator, const struct gt_log_event *event,
-		     struct gt_site *site);
+void gt_locator_find_site(const struct gt_locator *locator, const struct gt_log_event *event,
+			  struct gt_site *site);
 
 #endif

@@ -3,58 +3,59 @@
 #include <errno.h>
 #include <sys/socket.h>
 
-void gt_vigil_init(struct gt_vigil *vigil, int64_t limit_ns)
+void gt_signal_waiter_init(struct gt_signal_waiter *waiter, int64_t limit_ns)
 {
 	const int quits[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
-	sigemptyset(&vigil->watched);
-	sigaddset(&vigil->watched, SIGCHLD);
+	sigemptyset(&waiter->watched);
+	sigaddset(&waiter->watched, SIGCHLD);
 	for (size_t i = 0; i < G_N_ELEMENTS(quits); i++) {
 		struct sigaction action;
 		sigaction(quits[i], NULL, &action);
 		// nohup is obeyed. A shell makes background jobs ignore SIGINT without being asked.
 		if (action.sa_handler != SIG_IGN || quits[i] == SIGINT)
-			sigaddset(&vigil->watched, quits[i]);
+			sigaddset(&waiter->watched, quits[i]);
 	}
-	pthread_sigmask(SIG_BLOCK, &vigil->watched, &vigil->mask_before);
+	pthread_sigmask(SIG_BLOCK, &waiter->watched, &waiter->mask_before);
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL },
-		  &vigil->child_action_before);
-	vigil->deadline_ns = limit_ns ? gt_now_ns() + limit_ns : 0;
+		  &waiter->child_action_before);
+	waiter->deadline_ns = limit_ns ? gt_now_ns() + limit_ns : 0;
 }
 
-void gt_vigil_clear(struct gt_vigil *vigil)
+void gt_signal_waiter_clear(struct gt_signal_waiter *waiter)
 {
 	// The Ctrl-C that ended the command must not cost the report.
-	while (sigtimedwait(&vigil->watched, NULL, &(struct timespec){ 0 }) > 0)
+	while (sigtimedwait(&waiter->watched, NULL, &(struct timespec){ 0 }) > 0)
 		;
-	sigaction(SIGCHLD, &vigil->child_action_before, NULL);
-	pthread_sigmask(SIG_SETMASK, &vigil->mask_before, NULL);
+	sigaction(SIGCHLD, &waiter->child_action_before, NULL);
+	pthread_sigmask(SIG_SETMASK, &waiter->mask_before, NULL);
 }
 
-enum gt_wakening gt_vigil_wait(struct gt_vigil *vigil, int64_t most_ns, pid_t command)
+enum gt_signal_event gt_signal_waiter_wait(struct gt_signal_waiter *waiter, int64_t most_ns,
+					   pid_t command)
 {
-	if (vigil->deadline_ns) {
-		int64_t left_ns = vigil->deadline_ns - gt_now_ns();
+	if (waiter->deadline_ns) {
+		int64_t left_ns = waiter->deadline_ns - gt_now_ns();
 		if (left_ns <= 0) {
-			vigil->deadline_ns = 0;
-			return GT_WOKE_AT_DEADLINE;
+			waiter->deadline_ns = 0;
+			return GT_SIGNAL_EVENT_DEADLINE;
 		}
 		most_ns = MIN(most_ns, left_ns);
 	}
 	siginfo_t info;
 	struct timespec most = { (time_t)(most_ns / GT_SECOND), (long)(most_ns % GT_SECOND) };
-	int number = sigtimedwait(&vigil->watched, &info, &most);
+	int number = sigtimedwait(&waiter->watched, &info, &most);
 	if (number < 0 || number == SIGCHLD)
-		return GT_WOKE_FOR_NOTHING;
+		return GT_SIGNAL_EVENT_NONE;
 	if (!command)
-		return GT_WOKE_TO_QUIT;
-	// What comes from the terminal has reached the command already.
+		return GT_SIGNAL_EVENT_QUIT;
+	// A signal from the terminal has reached the command already.
 	if (info.si_code != SI_KERNEL)
 		kill(command, number);
-	return GT_WOKE_FOR_NOTHING;
+	return GT_SIGNAL_EVENT_NONE;
 }
 
-bool gt_start_fork(struct gt_start *start, const struct gt_vigil *vigil,
-		   const struct gt_launch *launch, GError **error)
+bool gt_held_child_fork(struct gt_held_child *child, const struct gt_signal_waiter *waiter,
+			const struct gt_launch *launch, GError **error)
 {
 	char **words = launch->command;
 	int ends[2] = { -1, -1 };
@@ -65,8 +66,8 @@ bool gt_start_fork(struct gt_start *start, const struct gt_vigil *vigil,
 	if (pid == 0) {
 		char go;
 		close(ends[0]);
-		sigaction(SIGCHLD, &vigil->child_action_before, NULL);
-		sigprocmask(SIG_SETMASK, &vigil->mask_before, NULL);
+		sigaction(SIGCHLD, &waiter->child_action_before, NULL);
+		sigprocmask(SIG_SETMASK, &waiter->mask_before, NULL);
 		if (launch->prepare)
 			launch->prepare();
 		if (read(ends[1], &go, 1) == 1)
@@ -76,20 +77,20 @@ bool gt_start_fork(struct gt_start *start, const struct gt_vigil *vigil,
 		_exit(1);
 	}
 	close(ends[1]);
-	*start = (struct gt_start){ pid, ends[0], *words };
+	*child = (struct gt_held_child){ pid, ends[0], *words };
 	return true;
 }
 
-void gt_start_release(const struct gt_start *start)
+void gt_held_child_release(const struct gt_held_child *child)
 {
-	send(start->channel, "", 1, MSG_NOSIGNAL);
+	send(child->channel, "", 1, MSG_NOSIGNAL);
 }
 
-bool gt_start_finish(const struct gt_start *start, GError **error)
+bool gt_held_child_finish(const struct gt_held_child *child, GError **error)
 {
 	int cause;
-	bool failed = recv(start->channel, &cause, sizeof cause, MSG_DONTWAIT) == sizeof cause;
-	close(start->channel);
+	bool failed = recv(child->channel, &cause, sizeof cause, MSG_DONTWAIT) == sizeof cause;
+	close(child->channel);
 	return !failed ||
-	       gt_fail(error, GT_ERROR_IO, "cannot run %s: %s", start->name, g_strerror(cause));
+	       gt_fail(error, GT_ERROR_IO, "cannot run %s: %s", child->name, g_strerror(cause));
 }

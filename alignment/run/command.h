@@ -5,39 +5,42 @@
 
 #include "common/rootfs/emulator.h"
 
-struct gt_vigil {
+/** Waits for a child's change of state, a signal to quit, or a deadline. */
+struct gt_signal_waiter {
 	sigset_t watched, mask_before;
 	struct sigaction child_action_before;
 	int64_t deadline_ns; /**< 0 for none. */
 };
 
-enum gt_wakening {
-	GT_WOKE_FOR_NOTHING, /**< Or for a child. */
-	GT_WOKE_AT_DEADLINE,
-	GT_WOKE_TO_QUIT,
+enum gt_signal_event {
+	GT_SIGNAL_EVENT_NONE, /**< The wait ran out, or a child changed state. */
+	GT_SIGNAL_EVENT_DEADLINE,
+	GT_SIGNAL_EVENT_QUIT,
 };
 
 /** Blocks the signals that it waits for, in this thread and those that it starts. */
-void gt_vigil_init(struct gt_vigil *vigil, int64_t limit_ns);
-void gt_vigil_clear(struct gt_vigil *vigil);
-typedef struct gt_vigil gt_vigil;
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_vigil, gt_vigil_clear)
+void gt_signal_waiter_init(struct gt_signal_waiter *waiter, int64_t limit_ns);
+void gt_signal_waiter_clear(struct gt_signal_waiter *waiter);
+typedef struct gt_signal_waiter gt_signal_waiter;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_signal_waiter, gt_signal_waiter_clear)
 
-/** The deadline comes once. If @p command is not 0, a signal to quit is passed to it instead. */
-enum gt_wakening gt_vigil_wait(struct gt_vigil *vigil, int64_t most_ns, pid_t command);
+/** The deadline is reported only once. If @p command is not 0, a signal to quit is passed to it
+ * instead. */
+enum gt_signal_event gt_signal_waiter_wait(struct gt_signal_waiter *waiter, int64_t most_ns,
+					   pid_t command);
 
 /** A child that is held before its exec(), so that it can be traced from the start. */
-struct gt_start {
+struct gt_held_child {
 	pid_t pid;
 	int channel;
 	const char *name;
 };
 
-bool gt_start_fork(struct gt_start *start, const struct gt_vigil *vigil,
-		   const struct gt_launch *launch, GError **error);
-void gt_start_release(const struct gt_start *start);
+bool gt_held_child_fork(struct gt_held_child *child, const struct gt_signal_waiter *waiter,
+			const struct gt_launch *launch, GError **error);
+void gt_held_child_release(const struct gt_held_child *child);
 
-/** Once the child has ended: false if that was because its exec() failed. */
-bool gt_start_finish(const struct gt_start *start, GError **error);
+/** Call this once the child has ended. Returns false if its exec() failed. */
+bool gt_held_child_finish(const struct gt_held_child *child, GError **error);
 
 #endif

@@ -7,11 +7,12 @@
 
 #include "alignment/causes.h"
 #include "alignment/disassemble.h"
-#include "alignment/kernel.h"
-#include "alignment/run/preload.h"
+#include "alignment/kernel_mode.h"
+#include "alignment/run/handler_run.h"
 #include "alignment/run/tracer.h"
 #include "common/base/child.h"
 #include "common/base/text.h"
+#include "common/process/arch.h"
 #include "common/process/procfs.h"
 
 static struct gt_survey *not_arm(void)
@@ -24,7 +25,7 @@ static struct gt_survey *not_arm(void)
 	return survey;
 }
 
-static void add_silent_fixes(struct gt_survey *survey, struct gt_kernel_state before,
+static void add_silent_fixes(struct gt_survey *survey, struct gt_alignment_state before,
 			     bool saw_32_bits)
 {
 	const char *what = "unaligned LDRD, STRD, LDM and STM";
@@ -35,7 +36,7 @@ static void add_silent_fixes(struct gt_survey *survey, struct gt_kernel_state be
 			"run it on a 32-bit kernel with --trap-all, or emulated with --root IMAGE");
 	if (before.mode == GT_ABSENT || (before.mode & ~GT_MODE_WARN) == GT_MODE_SIGNAL)
 		return;
-	int64_t unseen = gt_kernel_read().traps - before.traps;
+	int64_t unseen = gt_alignment_state_read().traps - before.traps;
 	gt_each(struct gt_site, site, survey->sites)
 		unseen -= site->hits;
 	g_autofree char *why =
@@ -70,13 +71,13 @@ static void add_early_end(struct gt_survey *survey, const struct gt_trap_options
 	}
 }
 
-/* Exactly one of @p trace and @p preload. */
-static struct gt_survey *run(struct gt_trace *trace, struct gt_preload *preload,
+/* Exactly one of @p trace and @p preload is given, and chooses the method. */
+static struct gt_survey *run(struct gt_tracer_request *trace, struct gt_handler_request *preload,
 			     const struct gt_trap_options *options, GError **error)
 {
 	bool is_emulated = preload && preload->is_emulated;
 	g_autoptr(gt_strict_mode) strict = NULL;
-	if (options->trap_all && !is_emulated && gt_kernel_read().mode != GT_ABSENT) {
+	if (options->trap_all && !is_emulated && gt_alignment_state_read().mode != GT_ABSENT) {
 		strict = gt_strict_mode_new(error);
 		if (!strict)
 			return NULL;
@@ -85,10 +86,10 @@ static struct gt_survey *run(struct gt_trace *trace, struct gt_preload *preload,
 		else if (!gt_strict_mode_set(strict, true, error))
 			return NULL;
 	}
-	struct gt_kernel_state before = gt_kernel_read();
+	struct gt_alignment_state before = gt_alignment_state_read();
 	g_autoptr(gt_survey) survey = gt_survey_new(preload ? "preload" : "ptrace");
 	*(preload ? &preload->survey : &trace->survey) = survey;
-	if (preload ? !gt_preload_run(preload, error) : !gt_trace(trace, error))
+	if (preload ? !gt_handler_run(preload, error) : !gt_tracer_run(trace, error))
 		return NULL;
 	add_early_end(survey, options);
 	if (!is_emulated && !strict)
@@ -120,11 +121,12 @@ struct gt_survey *gt_survey_guest(const struct gt_guest *guest, const char *cons
 		environment ? g_strdupv(environment) : gt_guest_environment(guest->root);
 	if (!gt_rootfs_make_private(guest->root, error))
 		return NULL;
-	struct gt_guest home = *guest;
-	g_autofree char *program = gt_guest_find_program(home.root, *words, variables);
+	struct gt_guest resolved = *guest;
+	g_autofree char *program = gt_guest_find_program(resolved.root, *words, variables);
 	if (!program && strchr(*words, '/') && g_file_test(*words, G_FILE_TEST_IS_REGULAR))
-		home.root = gt_rootfs_local();
-	g_autofree char *path = program ? gt_rootfs_locate(home.root, program) : g_strdup(*words);
+		resolved.root = gt_rootfs_local();
+	g_autofree char *path =
+		program ? gt_rootfs_locate(resolved.root, program) : g_strdup(*words);
 	struct gt_machine machine = machine_of(path);
 	if (machine.processor != EM_NONE && !is_arm(&machine))
 		return not_arm();
@@ -133,12 +135,13 @@ struct gt_survey *gt_survey_guest(const struct gt_guest *guest, const char *cons
 	const char *prefix = root ? root : g_getenv("QEMU_LD_PREFIX");
 	// Where Debian keeps the libraries of its cross compilers.
 	g_autofree char *cross = g_strconcat("/usr/", gt_machine_triplet(&machine), NULL);
-	// Even a program of our own kind is emulated: if we are, the kernel may not start it.
-	home.libraries = prefix ? prefix : cross;
+	// Emulate even a program for our own processor: we may be running under qemu-user
+	// ourselves.
+	resolved.libraries = prefix ? prefix : cross;
 	g_auto(gt_launch) launch = { 0 };
-	if (!gt_guest_launch(&home, words, variables, GT_HANDLER_LIBRARY, &launch, error))
+	if (!gt_guest_launch(&resolved, words, variables, GT_HANDLER_LIBRARY, &launch, error))
 		return NULL;
-	struct gt_preload preload = {
+	struct gt_handler_request preload = {
 		.launch = &launch, .is_emulated = true, .root = root, .options = options
 	};
 	return run(NULL, &preload, options, error);
@@ -158,9 +161,9 @@ static struct gt_survey *preload_natively(const char *const *words, char **envir
 			     (const char *const *)command, environment, GT_HANDLER_LIBRARY, &launch,
 			     error))
 		return NULL;
-	struct gt_preload preload = { .launch = &launch,
-				      .is_emulated = gt_tracer_obstacle() == ENOSYS,
-				      .options = options };
+	struct gt_handler_request preload = { .launch = &launch,
+					      .is_emulated = gt_tracer_check() == ENOSYS,
+					      .options = options };
 	return run(NULL, &preload, options, error);
 }
 
@@ -173,18 +176,18 @@ struct gt_survey *gt_survey_command(const char *const *words, char **environment
 		return NULL;
 	}
 	struct gt_machine machine = machine_of(program);
-	if (!gt_kernel_runs_on_arm() && !is_arm(&machine))
+	if (!gt_arch_is_arm() && !is_arm(&machine))
 		return not_arm();
-	int obstacle = gt_kernel_runs_on_arm() ? gt_tracer_obstacle() : ENOSYS;
-	if (obstacle == ENOSYS && machine.processor != EM_NONE)
+	int refusal = gt_arch_is_arm() ? gt_tracer_check() : ENOSYS;
+	if (refusal == ENOSYS && machine.processor != EM_NONE)
 		return gt_survey_guest(&(struct gt_guest){ .root = gt_rootfs_local() }, words,
 				       environment, options, error);
-	if (obstacle || options->preload)
+	if (refusal || options->preload)
 		return preload_natively(words, environment, machine.processor == EM_NONE, options,
 					error);
-	return run(&(struct gt_trace){ .words = words,
-				       .environment = environment,
-				       .options = options },
+	return run(&(struct gt_tracer_request){ .words = words,
+						.environment = environment,
+						.options = options },
 		   NULL, options, error);
 }
 
@@ -195,9 +198,9 @@ struct gt_survey *gt_survey_process(int pid, const struct gt_trap_options *optio
 		gt_fail(error, GT_ERROR_GONE, "there is no process %d", pid);
 		return NULL;
 	}
-	if (!gt_kernel_runs_on_arm())
+	if (!gt_arch_is_arm())
 		return not_arm();
-	if (gt_tracer_obstacle() == ENOSYS) {
+	if (gt_tracer_check() == ENOSYS) {
 		gt_fail(error, GT_ERROR_DENIED,
 			"cannot attach to process %d: there is no ptrace here, as under qemu-user. "
 			"Start the program with aligntrap instead.",
@@ -206,7 +209,8 @@ struct gt_survey *gt_survey_process(int pid, const struct gt_trap_options *optio
 	}
 	// The code of a process that we did not start stays as it is, unless the user says
 	// otherwise.
-	struct gt_trap_options gentle = *options;
-	gentle.max_hits = options->max_hits ? options->max_hits : GT_NEVER_REWRITE;
-	return run(&(struct gt_trace){ .pid = pid, .options = &gentle }, NULL, options, error);
+	struct gt_trap_options attached = *options;
+	attached.max_hits = options->max_hits ? options->max_hits : GT_NEVER_REWRITE;
+	return run(&(struct gt_tracer_request){ .pid = pid, .options = &attached }, NULL, options,
+		   error);
 }

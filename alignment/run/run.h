@@ -13,11 +13,11 @@ struct gt_trap_options {
 	bool first;	       /**< End at the first site. A command gets its signal. */
 	bool override_handler; /**< Emulate even if the program has a SIGBUS handler. */
 	bool trap_all;	       /**< Change /proc/cpu/alignment meanwhile. */
-	bool preload;	       /**< Even where ptrace works. */
-	int64_t max_hits;      /**< After these a site is rewritten; or GT_NEVER_REWRITE. */
+	bool preload;	       /**< Use the preloaded handler even where ptrace works. */
+	int64_t max_hits;      /**< Rewrite a site after this many hits, or GT_NEVER_REWRITE. */
 	int64_t limit_ns;
 
-	/** For a guest: no input, its output in the survey, and our signals left alone. */
+	/** Give a guest no input, keep its output in the survey, and leave our signals alone. */
 	bool captures_output;
 };
 
@@ -30,7 +30,7 @@ struct gt_trap_options {
 struct gt_survey *gt_survey_command(const char *const *words, char **environment,
 				    const struct gt_trap_options *options, GError **error);
 
-/** Trace a process until it ends, the time is up, or we get one of those signals. */
+/** Trace a process until it ends, the time is up, or we get a signal to quit. */
 struct gt_survey *gt_survey_process(int pid, const struct gt_trap_options *options, GError **error);
 
 /**

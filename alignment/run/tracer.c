@@ -18,27 +18,27 @@
 		 PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD)
 
 struct tracer {
-	struct gt_trace *trace;
+	struct gt_tracer_request *trace;
 	struct gt_traps traps;
-	struct gt_vigil *vigil;
+	struct gt_signal_waiter *waiter;
 	GError **error;
 	bool stops_at_a_site;
 	bool is_ending; /**< Our command is being killed, or an attached process let go. */
 };
 
-int gt_tracer_obstacle(void)
+int gt_tracer_check(void)
 {
-	g_auto(gt_vigil) vigil;
-	gt_vigil_init(&vigil, 0);
-	struct gt_start start;
-	if (!gt_start_fork(&start, &vigil, &(struct gt_launch){ .command = (char *[]){ "", NULL } },
-			   NULL))
+	g_auto(gt_signal_waiter) waiter;
+	gt_signal_waiter_init(&waiter, 0);
+	struct gt_held_child child;
+	if (!gt_held_child_fork(&child, &waiter,
+				&(struct gt_launch){ .command = (char *[]){ "", NULL } }, NULL))
 		return EAGAIN;
-	int obstacle = ptrace(PTRACE_SEIZE, start.pid, NULL, OPTIONS) == 0 ? 0 : errno;
-	kill(start.pid, SIGKILL);
-	waitpid(start.pid, NULL, 0);
-	gt_start_finish(&start, NULL);
-	return obstacle;
+	int refusal = ptrace(PTRACE_SEIZE, child.pid, NULL, OPTIONS) == 0 ? 0 : errno;
+	kill(child.pid, SIGKILL);
+	waitpid(child.pid, NULL, 0);
+	gt_held_child_finish(&child, NULL);
+	return refusal;
 }
 
 static long status_number(int tid, const char *key)
@@ -47,40 +47,40 @@ static long status_number(int tid, const char *key)
 	return strtol(gt_proc_field(status, key), NULL, 10);
 }
 
-/* Kill all that our command has started, but for the process of the thread @p spared. */
-static void end_run(struct tracer *tracer, int spared)
+/* Kill all that our command has started, except the process of thread @p kept_tid. */
+static void end_run(struct tracer *tracer, int kept_tid)
 {
 	tracer->is_ending = true;
 	if (!tracer->trace->words)
 		return;
-	long spared_pid = spared ? status_number(spared, "Tgid") : 0;
+	long kept_pid = kept_tid ? status_number(kept_tid, "Tgid") : 0;
 	g_autoptr(GArray) pids = gt_proc_numbers(".");
 	for (unsigned i = 0; i < pids->len; i++) {
 		int pid = g_array_index(pids, int, i);
-		if (pid != spared_pid && status_number(pid, "TracerPid") == gettid())
+		if (pid != kept_pid && status_number(pid, "TracerPid") == gettid())
 			kill(pid, SIGKILL);
 	}
 }
 
 static void note_program(struct tracer *tracer, int tid)
 {
-	struct gt_cpu cpu;
+	struct gt_arm_cpu cpu;
 	gt_traps_forget(&tracer->traps, tid);
 	tracer->trace->saw_32_bits |= gt_tracee_read_cpu(tid, &cpu, false) && !cpu.is_64_bit;
 }
 
 static void on_signal(struct tracer *tracer, int tid, int number)
 {
-	enum gt_verdict verdict = GT_TRAP_NOT_OURS;
+	enum gt_trap_action action = GT_TRAP_NOT_OURS;
 	if (number == SIGILL)
 		gt_traps_on_sigill(&tracer->traps, tid);
 	else if (number == SIGBUS && !tracer->is_ending)
-		verdict = gt_traps_on_sigbus(&tracer->traps, tid);
-	if (verdict == GT_TRAP_STOPPED_AGAIN)
+		action = gt_traps_on_sigbus(&tracer->traps, tid);
+	if (action == GT_TRAP_STOPPED_AGAIN)
 		return;
-	if (verdict != GT_TRAP_NOT_OURS && tracer->stops_at_a_site)
-		end_run(tracer, verdict == GT_TRAP_DELIVER ? tid : 0);
-	ptrace(PTRACE_CONT, tid, NULL, (void *)(intptr_t)(verdict == GT_TRAP_RESUME ? 0 : number));
+	if (action != GT_TRAP_NOT_OURS && tracer->stops_at_a_site)
+		end_run(tracer, action == GT_TRAP_DELIVER ? tid : 0);
+	ptrace(PTRACE_CONT, tid, NULL, (void *)(intptr_t)(action == GT_TRAP_RESUME ? 0 : number));
 }
 
 static void on_event(struct tracer *tracer, const siginfo_t *info)
@@ -98,7 +98,7 @@ static void on_event(struct tracer *tracer, const siginfo_t *info)
 	} else {
 		if (event == PTRACE_EVENT_EXEC)
 			note_program(tracer, tid);
-		// It may have been forked while the others were being killed.
+		// This process may have been forked while the others were being killed.
 		if (tracer->is_ending)
 			kill(tid, SIGKILL);
 		ptrace(PTRACE_CONT, tid, NULL, NULL);
@@ -107,7 +107,7 @@ static void on_event(struct tracer *tracer, const siginfo_t *info)
 
 static void follow(struct tracer *tracer)
 {
-	struct gt_trace *trace = tracer->trace;
+	struct gt_tracer_request *trace = tracer->trace;
 	while (trace->words || !tracer->is_ending) {
 		// WNOWAIT leaves an intercepted signal with the kernel, which delivers it should we
 		// die.
@@ -119,11 +119,11 @@ static void follow(struct tracer *tracer)
 			on_event(tracer, &info);
 		bool command_runs = trace->words && trace->survey->wait_status == GT_ABSENT;
 		bool is_idle = !info.si_pid;
-		enum gt_wakening cause = gt_vigil_wait(tracer->vigil, is_idle ? IDLE_NS : 0,
-						       command_runs ? trace->pid : 0);
-		if (cause == GT_WOKE_TO_QUIT)
+		enum gt_signal_event cause = gt_signal_waiter_wait(
+			tracer->waiter, is_idle ? IDLE_NS : 0, command_runs ? trace->pid : 0);
+		if (cause == GT_SIGNAL_EVENT_QUIT)
 			return;
-		if (cause == GT_WOKE_AT_DEADLINE) {
+		if (cause == GT_SIGNAL_EVENT_DEADLINE) {
 			trace->survey->timed_out = trace->words;
 			end_run(tracer, 0);
 		}
@@ -139,7 +139,7 @@ static bool is_32_bit(int tid)
 	return is_narrow;
 }
 
-/* Threads that start meanwhile are traced already, unless their parent was not yet. */
+/* Repeat until no thread is new, since one that is not traced yet may start others. */
 static bool attach(struct tracer *tracer)
 {
 	int pid = tracer->trace->pid;
@@ -154,28 +154,28 @@ static bool attach(struct tracer *tracer)
 	tracer->trace->saw_32_bits = is_32_bit(pid);
 	if (seized)
 		return true;
-	struct gt_access access;
-	gt_access_read(pid, &access);
-	return gt_access_explain(&access, tracer->error);
+	struct gt_denial denial;
+	gt_denial_read(pid, &denial);
+	return gt_denial_explain(&denial, tracer->error);
 }
 
 static bool launch_and_follow(struct tracer *tracer)
 {
-	struct gt_start start;
+	struct gt_held_child child;
 	const struct gt_launch launch = { .command = (char **)tracer->trace->words,
 					  .environment = tracer->trace->environment };
-	if (!gt_start_fork(&start, tracer->vigil, &launch, tracer->error))
+	if (!gt_held_child_fork(&child, tracer->waiter, &launch, tracer->error))
 		return false;
-	tracer->trace->pid = start.pid;
-	if (ptrace(PTRACE_SEIZE, start.pid, NULL, OPTIONS) != 0) {
-		gt_fail(tracer->error, GT_ERROR_DENIED, "cannot trace %s: %s", start.name,
+	tracer->trace->pid = child.pid;
+	if (ptrace(PTRACE_SEIZE, child.pid, NULL, OPTIONS) != 0) {
+		gt_fail(tracer->error, GT_ERROR_DENIED, "cannot trace %s: %s", child.name,
 			g_strerror(errno));
-		gt_start_finish(&start, NULL);
+		gt_held_child_finish(&child, NULL);
 		return false;
 	}
-	gt_start_release(&start);
+	gt_held_child_release(&child);
 	follow(tracer);
-	return gt_start_finish(&start, tracer->error);
+	return gt_held_child_finish(&child, tracer->error);
 }
 
 static bool attach_and_follow(struct tracer *tracer)
@@ -186,10 +186,11 @@ static bool attach_and_follow(struct tracer *tracer)
 	follow(tracer);
 	if (!strict)
 		return true;
-	// A signal that is on its way now would kill a process that lives on the kernel's fixes.
+	// Keep tracing briefly: a pending SIGBUS would kill a process that relies on the kernel's
+	// fixes.
 	bool is_restored = gt_strict_mode_set(strict, false, tracer->error);
 	tracer->is_ending = tracer->stops_at_a_site = false;
-	tracer->vigil->deadline_ns = gt_now_ns() + GRACE_NS;
+	tracer->waiter->deadline_ns = gt_now_ns() + GRACE_NS;
 	follow(tracer);
 	return is_restored;
 }
@@ -201,12 +202,12 @@ static void *run(void *data)
 	return traced ? tracer : NULL;
 }
 
-bool gt_trace(struct gt_trace *trace, GError **error)
+bool gt_tracer_run(struct gt_tracer_request *trace, GError **error)
 {
-	g_auto(gt_vigil) vigil;
-	gt_vigil_init(&vigil, trace->options->limit_ns);
+	g_auto(gt_signal_waiter) waiter;
+	gt_signal_waiter_init(&waiter, trace->options->limit_ns);
 	struct tracer tracer = { .trace = trace,
-				 .vigil = &vigil,
+				 .waiter = &waiter,
 				 .error = error,
 				 .stops_at_a_site = trace->options->first };
 	gt_traps_init(&tracer.traps, trace->survey, trace->options);

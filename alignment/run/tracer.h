@@ -1,10 +1,10 @@
 /* Following a process with ptrace, with its threads and all that it starts. */
 #ifndef GT_TRACER_H
 #define GT_TRACER_H
-#include "alignment/kernel.h"
+#include "alignment/kernel_mode.h"
 #include "alignment/run/run.h"
 
-struct gt_trace {
+struct gt_tracer_request {
 	const char *const *words; /**< The command, or NULL to attach to the pid. */
 	char **environment;
 	int pid;
@@ -15,9 +15,9 @@ struct gt_trace {
 	bool saw_32_bits;
 };
 
-/** 0 if we can trace a child; ENOSYS under qemu-user; else why not. */
-int gt_tracer_obstacle(void);
+/** Returns 0 if we can trace a child, or else an errno, which is ENOSYS under qemu-user. */
+int gt_tracer_check(void);
 
-bool gt_trace(struct gt_trace *trace, GError **error);
+bool gt_tracer_run(struct gt_tracer_request *trace, GError **error);
 
 #endif

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <sys/ptrace.h>
 
-#include "alignment/kernel.h"
+#include "alignment/kernel_mode.h"
 #include "alignment/observe.h"
 #include "alignment/run/tracee.h"
 #include "common/process/procfs.h"
 
-/** A site as one thread has it, which saves reading the maps at each hit. */
+/** A thread's cache entry for a site, which saves reading the maps at each hit. */
 struct visit {
 	uint64_t key;
 	struct gt_site *site; /**< NULL if there are too many. */
@@ -47,7 +47,7 @@ static void observe(struct gt_traps *traps, int tid, struct gt_fault fault, stru
 	fault.process = gt_proc_stat(tid, tid, &stat) ? stat.name : NULL;
 
 	g_autoptr(GError) error = NULL;
-	const struct gt_processor *processor = gt_cpu_processor(&fault.cpu);
+	const struct gt_processor *processor = gt_arm_cpu_processor(&fault.cpu);
 	g_autoptr(gt_target) target = gt_target_open_as(fault.pid, processor, &error);
 	if (!target) {
 		gt_gap_add(traps->survey->gaps, "where a fault happened", error->message,
@@ -80,16 +80,17 @@ static struct visit *visit_of(struct gt_traps *traps, int tid, const struct gt_f
 
 static bool emulate(int tid, const struct gt_fault *fault)
 {
-	struct gt_cpu cpu = fault->cpu;
-	struct gt_memory memory = gt_tracee_memory(tid);
+	struct gt_arm_cpu cpu = fault->cpu;
+	struct gt_arm_memory memory = gt_tracee_memory(tid);
 	const struct gt_instruction *instruction = &fault->instruction;
-	bool loads_vectors = !instruction->writes && !gt_kernel_can_fix(instruction);
-	return gt_emulate(instruction, &cpu, &memory) &&
+	bool loads_vectors =
+		!instruction->writes && !gt_instruction_is_fixable_by_kernel(instruction);
+	return gt_instruction_emulate(instruction, &cpu, &memory) &&
 	       gt_tracee_write_cpu(tid, &cpu, loads_vectors);
 }
 
-static bool is_to_rewrite(const struct gt_traps *traps, const struct visit *visit, int tid,
-			  const struct gt_fault *fault, int mode)
+static bool should_rewrite(const struct gt_traps *traps, const struct visit *visit, int tid,
+			   const struct gt_fault *fault, int mode)
 {
 	int64_t most = traps->options->max_hits;
 	most = most ? most : gt_rewrite_default_hits(mode & (GT_MODE_WARN | GT_MODE_FIX));
@@ -98,19 +99,19 @@ static bool is_to_rewrite(const struct gt_traps *traps, const struct visit *visi
 	    !gt_site_place(visit->site)->module)
 		return false;
 	// This thread may have faulted just before another one had the site rewritten.
-	struct gt_memory memory = gt_tracee_memory(tid);
+	struct gt_arm_memory memory = gt_tracee_memory(tid);
 	return gt_instruction_at_pc(&fault->cpu, &memory).form == fault->instruction.form;
 }
 
-enum gt_verdict gt_traps_on_sigbus(struct gt_traps *traps, int tid)
+enum gt_trap_action gt_traps_on_sigbus(struct gt_traps *traps, int tid)
 {
 	siginfo_t info;
 	struct gt_fault fault = { 0 };
 	if (ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) != 0 || info.si_code != BUS_ADRALN ||
 	    !gt_tracee_read_cpu(tid, &fault.cpu, true))
 		return GT_TRAP_NOT_OURS;
-	int mode = MAX(gt_kernel_read().mode, 0);
-	struct gt_memory memory = gt_tracee_memory(tid);
+	int mode = MAX(gt_alignment_state_read().mode, 0);
+	struct gt_arm_memory memory = gt_tracee_memory(tid);
 	fault.address = (uintptr_t)info.si_addr;
 	fault.instruction = gt_fault_locate(&fault.cpu, &memory, fault.address, mode & GT_MODE_FIX);
 	struct visit *visit = visit_of(traps, tid, &fault);
@@ -128,7 +129,7 @@ enum gt_verdict gt_traps_on_sigbus(struct gt_traps *traps, int tid)
 		return GT_TRAP_RESUME;
 	gt_site_count(visit->site, 1, GT_OUTCOME_EMULATED);
 	bool is_held = true;
-	if (is_to_rewrite(traps, visit, tid, &fault, mode)) {
+	if (should_rewrite(traps, visit, tid, &fault, mode)) {
 		visit->rewrite_was_tried = true;
 		if (gt_tracee_rewrite(tid, &fault.instruction, &fault.cpu, &is_held))
 			gt_site_count(visit->site, 0, GT_OUTCOME_REWRITTEN);
@@ -139,7 +140,7 @@ enum gt_verdict gt_traps_on_sigbus(struct gt_traps *traps, int tid)
 void gt_traps_on_sigill(struct gt_traps *traps, int tid)
 {
 	g_autofree char *status = gt_proc_read("%d/status", tid);
-	struct gt_memory memory = gt_tracee_memory(tid);
+	struct gt_arm_memory memory = gt_tracee_memory(tid);
 	struct gt_fault fault = { 0 };
 	siginfo_t info;
 	if (has_handler(status, SIGILL) || ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) != 0 ||

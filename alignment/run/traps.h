@@ -7,14 +7,14 @@ struct gt_traps {
 	struct gt_survey *survey;
 	const struct gt_trap_options *options;
 	bool delivers_all;
-	GHashTable *threads; /**< By id, the sites that each has met. */
+	GHashTable *threads; /**< By thread id, the sites that the thread has met. */
 };
 
-enum gt_verdict {
+enum gt_trap_action {
 	GT_TRAP_NOT_OURS,
 	GT_TRAP_RESUME,
-	GT_TRAP_DELIVER,       /**< A site, whose signal ends the process. */
-	GT_TRAP_HAND_OVER,     /**< A site, for the program's own handler. */
+	GT_TRAP_DELIVER,       /**< Deliver the signal, which ends the process. */
+	GT_TRAP_HAND_OVER,     /**< Deliver it to the program's own handler. */
 	GT_TRAP_STOPPED_AGAIN, /**< The thread has another event to report. */
 };
 
@@ -22,10 +22,10 @@ void gt_traps_init(struct gt_traps *traps, struct gt_survey *survey,
 		   const struct gt_trap_options *options);
 void gt_traps_clear(struct gt_traps *traps);
 
-enum gt_verdict gt_traps_on_sigbus(struct gt_traps *traps, int tid);
+enum gt_trap_action gt_traps_on_sigbus(struct gt_traps *traps, int tid);
 void gt_traps_on_sigill(struct gt_traps *traps, int tid);
 
-/** The thread has ended, or runs another program. */
+/** Drop the sites of a thread that has ended or called exec(). */
 void gt_traps_forget(struct gt_traps *traps, int tid);
 
 #endif

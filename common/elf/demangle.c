@@ -71,8 +71,7 @@ struct output {
 	jmp_buf too_long;
 };
 
-/* Substitutions let a short symbol stand for gigabytes, and the demangler cannot be told to stop.
- */
+/* A short symbol can expand to gigabytes, and only a jump makes the demangler stop. */
 static void append_piece(const char *piece, size_t length, void *data)
 {
 	struct output *output = data;

@@ -8,7 +8,7 @@
  */
 char *gt_demangle_short(const char *symbol);
 
-/** With parameters and all. NULL if it is not a C++ symbol, or would grow past 64 KiB. */
+/** Demangle in full, with parameters. NULL if it is not a C++ symbol, or would exceed 64 KiB. */
 GString *gt_demangle_full(const char *symbol);
 
 #endif

@@ -83,7 +83,7 @@ Elf_Scn *gt_elf_section(struct gt_elf *file, const char *name, GElf_Shdr *ret)
 	return NULL;
 }
 
-char *gt_elf_spell_id(const uint8_t *id, size_t length)
+char *gt_elf_format_build_id(const uint8_t *id, size_t length)
 {
 	GString *hex = g_string_new(NULL);
 	for (size_t i = 0; i < MIN(length, 64); i++)
@@ -95,7 +95,7 @@ char *gt_elf_build_id(struct gt_elf *file)
 {
 	const void *id;
 	ssize_t length = dwelf_elf_gnu_build_id(file->elf, &id);
-	return length > 0 ? gt_elf_spell_id(id, (size_t)length) : NULL;
+	return length > 0 ? gt_elf_format_build_id(id, (size_t)length) : NULL;
 }
 
 bool gt_elf_has_all_symbols(struct gt_elf *file)

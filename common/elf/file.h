@@ -25,11 +25,11 @@ const uint8_t *gt_elf_bytes(struct gt_elf *file, size_t *size);
 bool gt_elf_segment(struct gt_elf *file, uint32_t type, GElf_Phdr *ret);
 Elf_Scn *gt_elf_section(struct gt_elf *file, const char *name, GElf_Shdr *ret);
 
-/** In hex, or NULL. The caller frees it. */
+/** The build id in hex, or NULL. The caller frees it. */
 char *gt_elf_build_id(struct gt_elf *file);
-char *gt_elf_spell_id(const uint8_t *id, size_t length);
+char *gt_elf_format_build_id(const uint8_t *id, size_t length);
 
-/** Whether it has more than the exported symbols. */
+/** Whether the file has more than the exported symbols. */
 bool gt_elf_has_all_symbols(struct gt_elf *file);
 
 /** Unwind rules at @p address, or NULL. The caller frees them with free(). */

@@ -5,7 +5,7 @@
 static const struct known {
 	uint16_t processor;
 	uint8_t class;
-	uint32_t flag; /**< That must be set, if any. */
+	uint32_t flag; /**< A bit of e_flags that must be set, or 0. */
 	const char *name, *triplet, *emulator;
 } known[] = {
 	{ EM_X86_64, ELFCLASS64, 0, "x86-64", "x86_64-linux-gnu", "x86_64" },
@@ -39,7 +39,7 @@ struct gt_machine gt_elf_machine(struct gt_elf *file)
 				    header.e_ident[EI_DATA], header.e_flags };
 }
 
-bool gt_machine_same_processor(const struct gt_machine *a, const struct gt_machine *b)
+bool gt_machine_has_same_processor(const struct gt_machine *a, const struct gt_machine *b)
 {
 	return a->processor == b->processor && a->class == b->class &&
 	       a->byte_order == b->byte_order;
@@ -47,7 +47,7 @@ bool gt_machine_same_processor(const struct gt_machine *a, const struct gt_machi
 
 bool gt_machine_matches(const struct gt_machine *a, const struct gt_machine *b)
 {
-	return gt_machine_same_processor(a, b) &&
+	return gt_machine_has_same_processor(a, b) &&
 	       (a->processor != EM_ARM ||
 		((a->flags | b->flags) & ARM_FLOAT_FLAGS) != ARM_FLOAT_FLAGS);
 }

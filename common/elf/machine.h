@@ -12,12 +12,12 @@ struct gt_machine {
 struct gt_machine gt_elf_machine(struct gt_elf *file);
 
 /** Whether both are for one processor, word size and byte order. */
-bool gt_machine_same_processor(const struct gt_machine *a, const struct gt_machine *b);
+bool gt_machine_has_same_processor(const struct gt_machine *a, const struct gt_machine *b);
 
-/** Whether the loader puts both in one process: also the float ABI, where files state it. */
+/** Whether both can be in one process: the processor matches, and so does any stated float ABI. */
 bool gt_machine_matches(const struct gt_machine *a, const struct gt_machine *b);
 
-/** "x86-64", "32-bit ARM (hard-float)". */
+/** A name such as "x86-64" or "32-bit ARM (hard-float)". */
 const char *gt_machine_name(const struct gt_machine *machine);
 
 /** "aarch64-linux-gnu", and "aarch64" as in qemu-aarch64. NULL for a rare processor. */

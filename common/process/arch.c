@@ -82,6 +82,11 @@ void gt_arch_dumped_registers(struct gt_target *target, const void *set,
 }
 #endif
 
+bool gt_arch_is_arm(void)
+{
+	return GT_NATIVE_MACHINE != EM_X86_64;
+}
+
 int64_t gt_arch_plain_syscall(int64_t syscall)
 {
 #ifdef __arm__

@@ -16,19 +16,22 @@
 #error "graphtop reads x86-64 and ARM processes only"
 #endif
 
+/** Whether we run on ARM, or on an emulation of it. */
+bool gt_arch_is_arm(void);
+
 struct gt_syscall {
 	int64_t number; /**< GT_ABSENT outside a system call. */
 	uint64_t argument[6];
 };
 
-/** Of a thread that the calling thread holds in a ptrace stop. */
+/** Read the registers of a thread that the calling thread holds in a ptrace stop. */
 bool gt_arch_read_registers(int tid, struct gt_registers *registers, struct gt_syscall *syscall);
 
-/** From a core's elf_gregset_t. A system call counts only if the thread was blocked in it. */
+/** Convert a core's elf_gregset_t. A system call counts only if the thread was blocked in it. */
 void gt_arch_dumped_registers(struct gt_target *target, const void *set,
 			      struct gt_registers *registers, struct gt_syscall *syscall);
 
-/** A 32-bit kernel has second numbers for calls with 64-bit times or offsets. This is the first. */
+/** Map a 32-bit kernel's variant of a call, such as futex_time64, to the plain call. */
 int64_t gt_arch_plain_syscall(int64_t syscall);
 
 /** The size of each of the two fields in the call's timeout. */

@@ -41,7 +41,7 @@ void gt_arenas_free(struct gt_arenas *arenas)
 	g_free(arenas);
 }
 
-/* The chunks are taken for real only if they end exactly where the heap does. */
+/* The walk is trusted only if the chunks end exactly where the heap does. */
 static bool walk_chunks(const struct walk *walk, uint64_t chunk)
 {
 	g_hash_table_remove_all(walk->live);

@@ -95,7 +95,7 @@ static void read_identity(struct notes *notes, const uint8_t *bytes)
 	notes->is_from_debugger = info.pr_sname == 't';
 }
 
-/* A signal from another process only asked for the core. */
+/* A signal that another process sent only asked for the core, so it is no crash. */
 static void read_signal(struct notes *notes, const uint8_t *bytes)
 {
 	siginfo_t info;
@@ -126,7 +126,7 @@ static void read_auxiliary_vector(struct gt_core *core, const uint8_t *bytes, si
 			core->program_headers = word_at(bytes, i + 1);
 }
 
-/* A count, the unit of offsets, {start, end, offset} for each file, and then their paths. */
+/* NT_FILE holds a count, the unit of offsets, {start, end, offset} for each file, and the paths. */
 static void read_files(struct gt_core *core, const uint8_t *bytes, size_t size)
 {
 	size_t words = size / sizeof(long);
@@ -201,7 +201,7 @@ static int compare_starts(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
-/* Under kernel.core_sort_vma they are dumped by size. Overlaps are emptied. */
+/* Under kernel.core_sort_vma, ranges are dumped by size. One that overlaps another is emptied. */
 static void sort_ranges(GArray *ranges)
 {
 	g_array_sort(ranges, compare_starts);

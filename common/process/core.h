@@ -8,7 +8,7 @@
 /** Memory that was dumped. Code is usually left out, since its files hold it. */
 struct gt_core_segment {
 	uint64_t start, end;
-	uint64_t offset, bytes; /**< In the core. Fewer than it spans may be there. */
+	uint64_t offset, bytes; /**< Its place in the core file, which may hold only part. */
 	uint32_t flags;		/**< PF_R, PF_W, PF_X. */
 };
 
@@ -32,13 +32,13 @@ struct gt_core {
 	int pid, parent;
 	char *name, *command;
 	bool forked;
-	bool was_stopped; /**< By a signal, before gcore came. */
-	int crash_signal; /**< What its first thread brought upon itself, or 0. */
+	bool was_stopped; /**< A signal had stopped it before gcore attached. */
+	int crash_signal; /**< The signal of its own fault or abort, or 0. */
 	uint64_t vdso, program_headers;
 	uint64_t missing_bytes; /**< Cut off the end of the file. */
 };
 
-/** Errors do not name the file. */
+/** An error does not name the file, so the caller should. */
 struct gt_core *gt_core_open(const char *path, GError **error);
 void gt_core_free(struct gt_core *core);
 typedef struct gt_core gt_core;

@@ -17,8 +17,7 @@ enum gt_cursor_result {
 	GT_CURSOR_NO_RULES,
 };
 
-/** Read a word of the copied stack, or else of the target: a signal handler may have its own stack.
- */
+/** Read from the copied stack, or else the target: a signal handler may have its own stack. */
 static inline bool gt_cursor_load(const struct gt_cursor *cursor, uint64_t address, uint64_t *ret)
 {
 	*ret = 0;

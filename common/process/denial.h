@@ -3,7 +3,7 @@
 #include "common/base/error.h"
 
 /** The facts that the kernel weighs when one process asks to read another. */
-struct gt_access {
+struct gt_denial {
 	int pid;
 	unsigned own_uid, target_uid;
 	bool may_trace_any; /**< We hold CAP_SYS_PTRACE. */
@@ -14,9 +14,9 @@ struct gt_access {
 	int tracer; /**< Another debugger's pid, or 0. */
 };
 
-void gt_access_read(int pid, struct gt_access *ret);
+void gt_denial_read(int pid, struct gt_denial *ret);
 
 /** Fail with the cause of a refusal and its remedy. Always returns false. */
-bool gt_access_explain(const struct gt_access *access, GError **error);
+bool gt_denial_explain(const struct gt_denial *denial, GError **error);
 
 #endif

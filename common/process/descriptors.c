@@ -109,8 +109,8 @@ static void add_listed_lockers(GArray *pids, uint64_t inode)
 }
 
 /*
- * /proc/locks names who took the lock, and a child that inherited it may be all that is left. So
- * that list serves only for a holder whose descriptors we cannot see.
+ * /proc/locks names the process that took the lock, which may have exited and left it to a child.
+ * So that list is used only if we find no descriptor that holds the lock.
  */
 GArray *gt_holders_find_lock(struct gt_holders *holders, const char *path, uint64_t inode)
 {

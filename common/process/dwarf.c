@@ -1,4 +1,4 @@
-/* One step by DWARF's call frame information, as libdw reads it, where libunwind cannot take it. */
+/* One step by DWARF's rules as libdw reads them, for frames that libunwind cannot handle. */
 #include <dwarf.h>
 
 #include "common/process/cursor.h"
@@ -13,7 +13,7 @@ static uint64_t pushed_bytes(const struct gt_processor *processor, Dwarf_Frame *
 	for (int number = 0; number <= processor->pc; number++) {
 		Dwarf_Op storage[3], *ops;
 		size_t count;
-		if (number != processor->fp && gt_is_callee_saved(processor, number) &&
+		if (number != processor->fp && gt_register_is_callee_saved(processor, number) &&
 		    dwarf_frame_register(rules, number, storage, &ops, &count) == 0 && count > 0)
 			bytes += GT_WORD;
 	}
@@ -22,8 +22,8 @@ static uint64_t pushed_bytes(const struct gt_processor *processor, Dwarf_Frame *
 
 /*
  * /proc does not give a blocked thread's frame pointer, which points just below the return
- * address. That lies where the function's prologue puts it, or higher if the frame has grown
- * since; there it is known by following a call to the very function that we are in.
+ * address. That address lies where the prologue puts it, or higher if the frame has grown since.
+ * In that case we search for a return address that follows a call to this very function.
  */
 static uint64_t find_frame_pointer(const struct gt_cursor *cursor, Dwarf_Frame *rules, uint64_t pc)
 {
@@ -57,7 +57,7 @@ static bool find_cfa(struct gt_cursor *cursor, Dwarf_Frame *rules, uint64_t pc, 
 		return false;
 	if (processor->locals_size && count == 1 && ops->atom == DW_OP_bregx &&
 	    ops->number == (uint64_t)processor->fp && ops->number2 == 2 * GT_WORD &&
-	    !gt_register_known(&cursor->registers, ops->number)) {
+	    !gt_register_is_known(&cursor->registers, ops->number)) {
 		uint64_t frame_pointer = find_frame_pointer(cursor, rules, pc);
 		if (frame_pointer)
 			gt_register_set(&cursor->registers, processor->fp, frame_pointer);
@@ -75,9 +75,9 @@ static bool restore(const struct gt_cursor *cursor, Dwarf_Frame *rules, uint64_t
 	uint64_t value;
 	if (dwarf_frame_register(rules, number, storage, &ops, &count) != 0 || count == 0) {
 		// A function that calls no other leaves its return address in ARM's link register.
-		bool is_kept = gt_is_callee_saved(processor, number) ||
+		bool is_kept = gt_register_is_callee_saved(processor, number) ||
 			       (!ops && number == processor->link && number != processor->pc);
-		if (is_kept && gt_register_known(&cursor->registers, (uint64_t)number))
+		if (is_kept && gt_register_is_known(&cursor->registers, (uint64_t)number))
 			gt_register_set(caller, number, cursor->registers.value[number]);
 		return is_kept;
 	}
@@ -101,7 +101,7 @@ enum gt_cursor_result gt_cursor_step_dwarf(struct gt_cursor *cursor, Dwarf_Frame
 	for (int number = 0; number <= processor->pc; number++)
 		if (!restore(cursor, rules, cfa, number, &caller) && number == link)
 			return GT_CURSOR_OUTERMOST;
-	if (!gt_register_known(&caller, (uint64_t)link))
+	if (!gt_register_is_known(&caller, (uint64_t)link))
 		return GT_CURSOR_FAILED;
 	caller.known &= ~(UINT64_C(1) << link);
 	gt_register_set(&caller, processor->pc, caller.value[link]);

@@ -119,7 +119,7 @@ static bool run(struct gt_cursor *cursor, uint32_t opcode, struct program *progr
 		return pop(cursor, next_byte(program) & 0xf);
 	if (opcode >> 4 == 0x9) {
 		registers->value[SP] = registers->value[opcode & 0xf];
-		return gt_register_known(registers, opcode & 0xf);
+		return gt_register_is_known(registers, opcode & 0xf);
 	}
 	int64_t distance = distance_of(opcode, program);
 	registers->value[SP] += (uint64_t)distance;
@@ -139,10 +139,10 @@ enum gt_cursor_result gt_cursor_step_exidx(struct gt_cursor *cursor, uint64_t pc
 			return GT_CURSOR_FAILED;
 
 	// Only a signal frame restores the PC itself.
-	cursor->exact_pc = gt_register_known(registers, PC);
+	cursor->exact_pc = gt_register_is_known(registers, PC);
 	if (cursor->exact_pc)
 		return GT_CURSOR_MOVED;
-	if (!gt_register_known(registers, LR))
+	if (!gt_register_is_known(registers, LR))
 		return GT_CURSOR_FAILED;
 	gt_register_set(registers, PC, registers->value[LR]);
 	registers->known &= ~(UINT64_C(1) << LR);

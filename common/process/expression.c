@@ -48,7 +48,7 @@ static int64_t as_signed(const struct machine *machine, uint64_t value)
 
 static uint64_t register_value(struct machine *machine, uint64_t number)
 {
-	if (gt_register_known(&machine->cursor->registers, number))
+	if (gt_register_is_known(&machine->cursor->registers, number))
 		return machine->cursor->registers.value[number];
 	machine->has_failed = true;
 	return 0;

@@ -12,7 +12,7 @@
 #define DOWNLOAD_LIMIT_NS (120 * GT_SECOND)
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 
-/* Holds the program headers and, in practice, the build id. */
+/* This much of a file's start holds the program headers and, in practice, the build id. */
 enum {
 	IDENTIFYING_BYTES = 4096
 };
@@ -95,7 +95,7 @@ struct place {
 static struct gt_elf *open_place(struct gt_image *image, struct place place)
 {
 	g_autofree char *path = place.path;
-	if (path && place.remote && !gt_mount_answers(place.remote, path)) {
+	if (path && place.remote && !gt_mount_is_responsive(place.remote, path)) {
 		image->stalled_mount = place.remote->name;
 		return NULL;
 	}
@@ -248,7 +248,7 @@ static struct gt_elf *open_debug_file(struct gt_image *image, struct place place
 	return NULL;
 }
 
-/* Where gdb looks, and last the file's own path, which another root may have unstripped. */
+/* Look where gdb does, and last for an unstripped copy at the same path in another root. */
 static struct gt_elf *find_debug_file(struct gt_target *target, struct gt_image *image)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);

@@ -57,7 +57,7 @@ static char *build_id_in(const struct gt_peek *peek, uint64_t at, uint64_t size,
 		if (note.header.n_type == NT_GNU_BUILD_ID && length &&
 		    memcmp(note.name, "GNU", sizeof note.name) == 0 &&
 		    gt_peek_bytes(peek, at + done + sizeof note, id, length))
-			return gt_elf_spell_id(id, length);
+			return gt_elf_format_build_id(id, length);
 		done = (done + sizeof note.header + note.header.n_namesz + alignment - 1) &
 		       -alignment;
 		done = (done + note.header.n_descsz + alignment - 1) & -alignment;
@@ -77,7 +77,7 @@ char *gt_mapped_elf_build_id(const struct gt_peek *peek, const struct gt_mapped_
 	return id;
 }
 
-/* Only what is used is copied, to where the file had it. The rest is never touched. */
+/* A file being rebuilt. Only the parts that we use are copied, each to its offset in the file. */
 struct copy {
 	const struct gt_peek *peek;
 	const struct gt_mapped_elf *loaded;
@@ -85,7 +85,7 @@ struct copy {
 	uint64_t size;
 };
 
-/* Up to @p most bytes, as far as the segment goes. Returns their offset in the file, or 0. */
+/* Copy up to @p most bytes, within one segment. Returns their offset in the file, or 0. */
 static uint64_t copy_range(const struct copy *copy, uint64_t address, uint64_t most)
 {
 	const struct gt_mapped_elf *loaded = copy->loaded;

@@ -47,8 +47,8 @@ static enum gt_page_state state_of(uint64_t entry)
 	return entry >> SWAPPED_BIT & 1 ? GT_PAGE_SWAPPED : GT_PAGE_ABSENT;
 }
 
-enum gt_page_state gt_live_memory_probe(const struct gt_live_memory *memory, uint64_t start,
-					uint64_t *end)
+enum gt_page_state gt_live_memory_page_state(const struct gt_live_memory *memory, uint64_t start,
+					     uint64_t *end)
 {
 	if (memory->pagemap < 0)
 		return memory->contents < 0 ? GT_PAGE_UNREADABLE : GT_PAGE_RESIDENT;

@@ -22,8 +22,8 @@ bool gt_live_memory_open(struct gt_live_memory *memory, int tid);
 void gt_live_memory_close(struct gt_live_memory *memory);
 
 /** The state of the page at @p start. Lowers @p end to where the pages in that state end. */
-enum gt_page_state gt_live_memory_probe(const struct gt_live_memory *memory, uint64_t start,
-					uint64_t *end);
+enum gt_page_state gt_live_memory_page_state(const struct gt_live_memory *memory, uint64_t start,
+					     uint64_t *end);
 
 /** Returns how many bytes were copied. This faults in any page that is not resident. */
 size_t gt_live_memory_copy(const struct gt_live_memory *memory, uint64_t address, void *out,

@@ -78,7 +78,7 @@ const struct gt_mount *gt_mounts_find_remote(const GPtrArray *mounts, const char
 		       : NULL;
 }
 
-/* Direct reads pass the page cache, so they reach the server. Runs in a forked child. */
+/* Direct reads bypass the page cache, so they reach the server. Runs in a forked child. */
 static void touch_file(const char *path, bool is_direct)
 {
 	static _Alignas(BLOCK_BYTES) char block[BLOCK_BYTES];
@@ -93,7 +93,7 @@ static void touch_file(const char *path, bool is_direct)
 	close(fd);
 }
 
-struct trial {
+struct read_test {
 	pid_t pid;
 	int answer; /**< A pipe that closes once the file has been read, or -1 after that. */
 	int64_t answered_ns;
@@ -103,13 +103,13 @@ struct trial {
  * A thread that a FUSE server has left waiting cannot be killed, and would keep our process from
  * ending. So a child takes the risk, and it holds none of our descriptors.
  */
-static void start_trial(struct trial *trial, const char *path, bool is_direct)
+static void start_test(struct read_test *test, const char *path, bool is_direct)
 {
 	int ends[2];
 	if (!g_unix_open_pipe(ends, FD_CLOEXEC, NULL))
 		return;
-	trial->pid = fork();
-	if (trial->pid == 0) {
+	test->pid = fork();
+	if (test->pid == 0) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		dup2(ends[1], STDIN_FILENO);
 		close(STDOUT_FILENO);
@@ -119,40 +119,40 @@ static void start_trial(struct trial *trial, const char *path, bool is_direct)
 		_exit(0);
 	}
 	close(ends[1]);
-	trial->answer = ends[0];
+	test->answer = ends[0];
 }
 
-static bool finish_trial(struct trial *trial, int64_t patience_ns)
+static bool finish_test(struct read_test *test, int64_t timeout_ns)
 {
-	if (trial->answer < 0)
+	if (test->answer < 0)
 		return true;
-	struct pollfd answer = { trial->answer, POLLIN, 0 };
-	if (TEMP_FAILURE_RETRY(poll(&answer, 1, (int)(patience_ns / GT_MILLISECOND))) == 0)
+	struct pollfd answer = { test->answer, POLLIN, 0 };
+	if (TEMP_FAILURE_RETRY(poll(&answer, 1, (int)(timeout_ns / GT_MILLISECOND))) == 0)
 		return false;
-	close(trial->answer);
-	if (trial->pid > 0)
-		waitpid(trial->pid, NULL, 0);
-	*trial = (struct trial){ .answer = -1, .answered_ns = gt_now_ns() };
+	close(test->answer);
+	if (test->pid > 0)
+		waitpid(test->pid, NULL, 0);
+	*test = (struct read_test){ .answer = -1, .answered_ns = gt_now_ns() };
 	return true;
 }
 
-bool gt_mount_answers(const struct gt_mount *mount, const char *path)
+bool gt_mount_is_responsive(const struct gt_mount *mount, const char *path)
 {
 	static GMutex lock;
-	static GHashTable *trials; // The last one of each mount, by device.
+	static GHashTable *tests; // The latest test of each mount, by device.
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-	trials = trials ? trials : g_hash_table_new(g_str_hash, g_str_equal);
-	struct trial *trial = g_hash_table_lookup(trials, mount->device);
-	if (!trial) {
-		trial = g_memdup2(&(struct trial){ .answer = -1 }, sizeof *trial);
-		g_hash_table_insert(trials, g_strdup(mount->device), trial);
+	tests = tests ? tests : g_hash_table_new(g_str_hash, g_str_equal);
+	struct read_test *test = g_hash_table_lookup(tests, mount->device);
+	if (!test) {
+		test = g_memdup2(&(struct read_test){ .answer = -1 }, sizeof *test);
+		g_hash_table_insert(tests, g_strdup(mount->device), test);
 	}
-	if (!finish_trial(trial, 0))
+	if (!finish_test(test, 0))
 		return false;
 	// The image of a container is nearly always local, so one file stands for all of it.
 	bool is_image = GT_MATCHES(mount->type, "overlay", "squashfs", "erofs");
-	if (is_image && trial->answered_ns && gt_now_ns() - trial->answered_ns < TRUSTED_FOR_NS)
+	if (is_image && test->answered_ns && gt_now_ns() - test->answered_ns < TRUSTED_FOR_NS)
 		return true;
-	start_trial(trial, path, !is_image);
-	return finish_trial(trial, GT_MOUNT_DEADLINE_NS);
+	start_test(test, path, !is_image);
+	return finish_test(test, GT_MOUNT_DEADLINE_NS);
 }

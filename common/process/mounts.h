@@ -20,6 +20,6 @@ const struct gt_mount *gt_mounts_find_remote(const GPtrArray *mounts, const char
  * Whether @p path, which is on @p mount, can be opened and read within the deadline, or fails in
  * that time. A mount that has missed the deadline is not tried again until it has answered.
  */
-bool gt_mount_answers(const struct gt_mount *mount, const char *path);
+bool gt_mount_is_responsive(const struct gt_mount *mount, const char *path);
 
 #endif

@@ -12,7 +12,7 @@ struct gt_extent {
 	uint64_t start, size;
 };
 
-/** Of the function or global at @p address. False if no symbol covers it. */
+/** Find the extent of the function or global at @p address. False if no symbol covers it. */
 bool gt_names_extent(struct gt_target *target, uint64_t address, struct gt_extent *ret);
 
 /** What to look up for the code at @p pc: the symbol of a Thumb function is one above its start. */

@@ -105,7 +105,7 @@ static int access_reg(G_GNUC_UNUSED unw_addr_space_t space, unw_regnum_t number,
 {
 	const struct step *step = context;
 	const struct gt_registers *registers = &step->cursor->registers;
-	if (writes || !gt_register_known(registers, (uint64_t)number))
+	if (writes || !gt_register_is_known(registers, (uint64_t)number))
 		return -UNW_EBADREG;
 	// A new cursor takes its PC for exact, so it gets the one inside the call instruction.
 	*ret = (unw_word_t)(number == GT_NATIVE->pc ? step->rules->pc : registers->value[number]);
@@ -191,7 +191,7 @@ static void apply_rules(void *data)
 	// A call may change the other registers, but a signal frame saves them all.
 	for (int number = 0; number < processor->pc; number++)
 		if ((step->rules->is_signal_frame || number == processor->sp ||
-		     gt_is_callee_saved(processor, number)) &&
+		     gt_register_is_callee_saved(processor, number)) &&
 		    unw_get_reg(&cursor, number, &value) == 0)
 			gt_register_set(&step->caller, number, value);
 	if (unw_get_reg(&cursor, UNW_REG_IP, &value) == 0) {

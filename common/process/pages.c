@@ -35,7 +35,7 @@ static size_t copy_from_process(struct gt_target *target, uint64_t address, void
 	if (!mapping || mapping->is_device)
 		return 0;
 	uint64_t end = address + MIN(size, mapping->end - address);
-	enum gt_page_state state = gt_live_memory_probe(&target->memory, address, &end);
+	enum gt_page_state state = gt_live_memory_page_state(&target->memory, address, &end);
 	if (state == GT_PAGE_RESIDENT)
 		return gt_live_memory_copy(&target->memory, address, out, end - address);
 	if (state == GT_PAGE_SWAPPED)

@@ -3,7 +3,7 @@
 #define GT_PROCESS_TREE_H
 #include "common/base/base.h"
 
-/** /proc is read at the first question. */
+/** /proc is read at the first query. */
 struct gt_process_tree *gt_process_tree_new(void);
 void gt_process_tree_free(struct gt_process_tree *tree);
 typedef struct gt_process_tree gt_process_tree;

@@ -13,7 +13,7 @@ struct gt_processor {
 	const char *name;
 	uint64_t word; /**< The size of a pointer. */
 
-	/** DWARF register numbers. The PC is the last; the link is where a call leaves it. */
+	/** DWARF register numbers. The PC is the last, and the link holds the return address. */
 	int fp, sp, link, pc;
 	uint64_t callee_saved; /**< One bit per register. */
 	uint64_t code_mask;    /**< Clears the Thumb bit, or a signature, in a return address. */
@@ -47,12 +47,12 @@ static inline void gt_register_set(struct gt_registers *registers, int number, u
 	registers->known |= UINT64_C(1) << number;
 }
 
-static inline bool gt_register_known(const struct gt_registers *registers, uint64_t number)
+static inline bool gt_register_is_known(const struct gt_registers *registers, uint64_t number)
 {
 	return number < GT_MOST_REGISTERS && registers->known >> number & 1;
 }
 
-static inline bool gt_is_callee_saved(const struct gt_processor *processor, int number)
+static inline bool gt_register_is_callee_saved(const struct gt_processor *processor, int number)
 {
 	return processor->callee_saved >> number & 1;
 }

@@ -174,8 +174,8 @@ static bool is_command_swapped(int pid)
 	struct gt_live_memory memory;
 	if (!gt_proc_stat(pid, 0, &stat) || !gt_live_memory_open(&memory, pid))
 		return false;
-	enum gt_page_state state = gt_live_memory_probe(&memory, stat.command_start,
-							&(uint64_t){ stat.command_start + 1 });
+	enum gt_page_state state = gt_live_memory_page_state(&memory, stat.command_start,
+							     &(uint64_t){ stat.command_start + 1 });
 	gt_live_memory_close(&memory);
 	return state == GT_PAGE_SWAPPED;
 }

@@ -18,7 +18,7 @@ GArray *gt_proc_numbers(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /** What follows "KEY:" in the text of a status or fdinfo file, or "". */
 const char *gt_proc_field(const char *text, const char *key);
 
-/** Among the kernel's flags of a task. */
+/** PF_FORKNOEXEC, one of the kernel's flags of a task. */
 enum {
 	GT_FORKED_WITHOUT_EXEC = 0x40
 };
@@ -30,11 +30,11 @@ struct gt_proc_stat {
 	bool forked; /**< Created by fork() and has not called exec() since. */
 	int64_t cpu_ns;
 	int64_t start_ticks;
-	int wait_status;	/**< Of a zombie. */
+	int wait_status;	/**< Set only for a zombie. */
 	uint64_t command_start; /**< The address of its command line. */
 };
 
-/** Of one thread. With @p tid 0, of the whole process. */
+/** Read the stat file of one thread or, if @p tid is 0, of the whole process. */
 bool gt_proc_stat(int pid, int tid, struct gt_proc_stat *ret);
 
 /** The thread's id as its own process sees it, and how often it has left a CPU. */

@@ -22,14 +22,14 @@ struct gt_sample {
 	uint64_t stack_start; /**< The address of stack[0]. */
 	uint8_t *stack;
 	size_t stack_bytes, word_bytes;
-	GArray *frames;	    /**< Innermost first. */
-	bool complete;	    /**< The frames reach the thread's start. */
-	bool was_spared;    /**< It would have had to be stopped. */
+	GArray *frames;		 /**< Innermost first. */
+	bool complete;		 /**< The frames reach the thread's start. */
+	bool stop_was_forbidden; /**< Its stack needed a stop, which was not allowed. */
 	int64_t stopped_ns; /**< How long we held it. Blocked threads are rarely stopped at all. */
 	GError *error;	    /**< Why there are no registers, or only some. */
 };
 
-/** From the stack pointer in the sample's registers up, to a guard page or the mapping's end. */
+/** Copy from the sample's stack pointer up to a guard page or the mapping's end. */
 void gt_sample_copy_stack(struct gt_sample *sample, const struct gt_target *target);
 
 /** Where the thread's frames end. Above lie its thread-local data or the environment. */

@@ -80,7 +80,7 @@ static bool read_while_blocked(const struct sampler *sampler)
 		return false;
 	copy_stack(sampler);
 
-	// The state rules out a thread that woke and runs, the count one that blocked again.
+	// The state shows if the thread woke and still runs, and the count if it blocked again.
 	struct gt_proc_stat stat;
 	int64_t switches;
 	return gt_proc_stat(pid, sample->tid, &stat) && stat.state != 'R' &&
@@ -132,12 +132,13 @@ static bool take_sample(struct sampler *sampler, int attempts)
 		sample->stack_bytes = 0;
 		sample->syscall.number = GT_ABSENT;
 		sample->registers.known = 0;
-		// One that polls was only caught waking, and a stop would fail its next wait.
+		// Try again first. The thread may be a poller that just woke, whose next wait a
+		// stop would fail.
 		if (attempts > 1)
 			return take_sample(sampler, attempts - 1);
 	}
-	sample->was_spared = sampler->target->spares_threads;
-	if (!sample->was_spared &&
+	sample->stop_was_forbidden = sampler->target->never_stops_threads;
+	if (!sample->stop_was_forbidden &&
 	    gt_stop_thread(pid, sample->tid, read_while_stopped, sampler, &sample->error))
 		gt_unwind(sampler->unwinder, sample);
 	return !g_error_matches(sample->error, GT_ERROR, GT_ERROR_GONE);
@@ -151,7 +152,7 @@ static bool is_blank(const struct gt_target *target, uint64_t address)
 	       memcmp(bytes, zeros, sizeof bytes) == 0;
 }
 
-/* A core has zeros for a guard page. It follows the descriptor that tops the stack below it. */
+/* A core has zeros for a guard page. One lies just above the thread descriptor at a stack's top. */
 static void split_at_guard(struct gt_target *target, uint64_t sp, uint64_t descriptor)
 {
 	uint64_t guard = (descriptor | (SMALLEST_PAGE - 1)) + 1;

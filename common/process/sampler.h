@@ -13,7 +13,7 @@ GPtrArray *gt_sample_threads(struct gt_target *target, gt_sample_hook hook, void
 bool gt_sample_blocked_call(int pid, int tid, struct gt_syscall *call,
 			    struct gt_registers *registers);
 
-/** Equal for two sights of one wait, also after a signal has made the call start again. */
+/** A hash that stays the same during one wait, even if a signal restarts the call. */
 uint64_t gt_syscall_digest(const struct gt_syscall *call, const struct gt_registers *registers);
 
 #endif

@@ -1,7 +1,7 @@
 /*
- * The heaps are cut into slabs, which two threads take in turn. One whose sample shows no pointer
- * is put off until the rest have told where the buffers are, and then only what lies outside
- * those is read. Neither sign is enough alone: a freed buffer may hold objects by now.
+ * The heaps are cut into slabs, which two threads take in turn. A slab whose sample shows no
+ * pointer is deferred until the others have shown where the data buffers are. Then only its parts
+ * outside those buffers are read. Both tests are needed, since a freed buffer may hold objects.
  */
 #include "common/process/scan.h"
 
@@ -28,7 +28,7 @@ struct range {
 struct slab {
 	uint64_t start, end;
 	const struct gt_mapping *mapping;
-	bool is_put_off;
+	bool is_deferred;
 };
 
 struct gt_scan {
@@ -53,7 +53,7 @@ void gt_scan_note_buffer(struct gt_scan *scan, uint64_t start, uint64_t size)
 
 typedef uint32_t halves __attribute__((vector_size(16), aligned(8), may_alias));
 
-/* By the upper halves alone, which every processor's vector unit can compare. */
+/* A quick filter that compares only the upper 32 bits of each word, as every vector unit can. */
 static bool may_hold_wanted(const uint64_t *words, halves lowest, halves spread)
 {
 	halves any = { 0 };
@@ -107,11 +107,12 @@ static void scan_run(struct gt_scan *scan, struct range run, struct range readab
 	}
 }
 
-/* Lowers @p end to where the answer changes. */
+/* Whether the page at @p start is resident. Lowers @p end to where the answer changes. */
 static bool is_resident(struct gt_target *target, uint64_t start, uint64_t *end)
 {
-	enum gt_page_state state =
-		target->core ? GT_PAGE_RESIDENT : gt_live_memory_probe(&target->memory, start, end);
+	enum gt_page_state state = target->core
+					   ? GT_PAGE_RESIDENT
+					   : gt_live_memory_page_state(&target->memory, start, end);
 	if (state == GT_PAGE_SWAPPED)
 		g_atomic_int_set(&target->met_swap, true);
 	return state == GT_PAGE_RESIDENT;
@@ -122,7 +123,7 @@ static bool is_touched(struct gt_scan *scan, uint64_t address)
 	return is_resident(scan->target, address, &(uint64_t){ address + 1 });
 }
 
-/* @p part is of one slab. */
+/* Scan the resident pages of @p part, which lies within one slab. */
 static void scan_part(struct gt_scan *scan, const struct gt_mapping *mapping, struct range part,
 		      uint64_t *block)
 {
@@ -152,8 +153,8 @@ static bool looks_like_data(struct gt_scan *scan, const struct slab *slab, uint6
 
 static void take_first(struct gt_scan *scan, struct slab *slab, uint64_t *block)
 {
-	slab->is_put_off = looks_like_data(scan, slab, block);
-	if (!slab->is_put_off)
+	slab->is_deferred = looks_like_data(scan, slab, block);
+	if (!slab->is_deferred)
 		scan_part(scan, slab->mapping, (struct range){ slab->start, slab->end }, block);
 }
 
@@ -211,18 +212,18 @@ static void note_allocation(void *scan, uint64_t start, uint64_t size)
 	gt_scan_note_buffer(scan, start, size);
 }
 
-/* In a heap that is mostly data, the objects that describe the buffers were put off with them. */
+/* In a heap that is mostly data, the objects that describe the buffers were deferred with them. */
 static void note_large_allocations(struct gt_scan *scan)
 {
 	struct gt_arenas *arenas = gt_arenas_new(scan->target);
-	uint64_t put_off = 0;
+	uint64_t deferred = 0;
 	for (unsigned i = 0; i < scan->slabs->len; i++) {
 		const struct slab *slab = &g_array_index(scan->slabs, struct slab, i);
 		const struct gt_mapping *mapping = slab->mapping;
-		put_off = (slab->start == mapping->start ? 0 : put_off) +
-			  slab->is_put_off * (slab->end - slab->start);
+		deferred = (slab->start == mapping->start ? 0 : deferred) +
+			   slab->is_deferred * (slab->end - slab->start);
 		if (slab->end == mapping->end &&
-		    put_off > MAX(SLAB_BYTES, (mapping->end - mapping->start) / 2))
+		    deferred > MAX(SLAB_BYTES, (mapping->end - mapping->start) / 2))
 			gt_arenas_visit(arenas, mapping->start, SLAB_BYTES, note_allocation, scan);
 	}
 	gt_arenas_free(arenas);
@@ -234,7 +235,7 @@ static int compare_starts(const void *a, const void *b)
 	return (left->start > right->start) - (left->start < right->start);
 }
 
-/* What the buffers leave of the slabs that were put off. */
+/* Returns the parts of the deferred slabs that lie outside the buffers. */
 static GArray *remaining_slabs(const struct gt_scan *scan)
 {
 	GArray *rest = g_array_new(FALSE, FALSE, sizeof(struct slab));
@@ -242,7 +243,7 @@ static GArray *remaining_slabs(const struct gt_scan *scan)
 	uint64_t covered = 0;
 	for (unsigned i = 0, next = 0; i < scan->slabs->len; i++) {
 		const struct slab *slab = &g_array_index(scan->slabs, struct slab, i);
-		while (slab->is_put_off && covered < slab->end) {
+		while (slab->is_deferred && covered < slab->end) {
 			struct range buffer = { slab->end, slab->end };
 			if (next < scan->buffers->len &&
 			    g_array_index(scan->buffers, struct range, next).start < slab->end)
@@ -257,7 +258,7 @@ static GArray *remaining_slabs(const struct gt_scan *scan)
 	return rest;
 }
 
-/* Only where the frames end at its top: a coroutine's stack may lie in the midst of a heap. */
+/* A mapping is a stack only if the frames end at its top: a coroutine's stack may lie in a heap. */
 static GHashTable *find_stacks(const struct gt_target *target, const GPtrArray *samples)
 {
 	GHashTable *stacks = g_hash_table_new(NULL, NULL);

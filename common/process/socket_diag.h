@@ -1,4 +1,4 @@
-/* What only sock_diag(7) tells of a socket. In another network namespace that takes root. */
+/* What only sock_diag(7) tells of a socket. Another network namespace needs root. */
 #ifndef GT_SOCKET_DIAG_H
 #define GT_SOCKET_DIAG_H
 #include "common/base/base.h"

@@ -10,7 +10,7 @@
 #include "common/process/procfs.h"
 
 /* Each 32-bit group of @p hex is printed in host order. */
-static void spell_address(const char *hex, int port, char *out, size_t size)
+static void format_address(const char *hex, int port, char *out, size_t size)
 {
 	struct in6_addr address = { 0 };
 	size_t groups = MIN(strlen(hex) / 8, 4);
@@ -51,8 +51,8 @@ static void add_socket(GArray *sockets, char *line)
 		.local_port = (int)strtol(local_port, NULL, 16),
 		.remote_port = (int)strtol(remote_port, NULL, 16),
 	};
-	spell_address(column[LOCAL], socket.local_port, socket.local, sizeof socket.local);
-	spell_address(column[REMOTE], socket.remote_port, socket.remote, sizeof socket.remote);
+	format_address(column[LOCAL], socket.local_port, socket.local, sizeof socket.local);
+	format_address(column[REMOTE], socket.remote_port, socket.remote, sizeof socket.remote);
 	socket.remote_is_local = !socket.listening && (g_str_equal(column[LOCAL], column[REMOTE]) ||
 						       g_str_has_prefix(socket.remote, "127."));
 	g_array_append_val(sockets, socket);

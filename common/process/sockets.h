@@ -11,7 +11,7 @@ struct gt_tcp_socket {
 	char local[56], remote[56]; /**< Such as "10.0.0.7:2222" and "[::1]:80". */
 };
 
-/** Those that listen, connect or are connected. */
+/** The TCP sockets that listen, are connecting or are connected. */
 GArray *gt_tcp_sockets(int pid);
 
 /** The other end of a local connection or, until that is accepted, the listener. 0 if unknown. */
@@ -27,7 +27,7 @@ GArray *gt_unix_listeners(int pid);
 /** Whether @p host names the network namespace of @p pid. Asks no name server. */
 bool gt_address_is_local(int pid, const char *host);
 
-/** The spelling of a socket among descriptor links. The caller frees it. */
+/** The text "socket:[INODE]" that /proc/PID/fd shows for a socket. The caller frees it. */
 char *gt_socket_link(uint64_t inode);
 
 #endif

@@ -62,10 +62,10 @@ static bool stop_and_release(struct stop *stop)
 		if (errno == ESRCH || !gt_proc_stat(stop->pid, stop->tid, &stat) ||
 		    stat.state == 'Z' || stat.state == 'X')
 			return fail_gone(stop);
-		struct gt_access access;
-		gt_access_read(stop->tid, &access);
-		access.pid = stop->pid;
-		return gt_access_explain(&access, stop->error);
+		struct gt_denial denial;
+		gt_denial_read(stop->tid, &denial);
+		denial.pid = stop->pid;
+		return gt_denial_explain(&denial, stop->error);
 	}
 	siginfo_t event = { 0 };
 	ptrace(PTRACE_INTERRUPT, stop->tid, NULL, NULL);

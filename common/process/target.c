@@ -34,7 +34,7 @@ static bool read_from_file(const struct gt_target *target, uint64_t address, voi
 	return false;
 }
 
-/* What a process has not changed of a file is the same in the file. */
+/* A page of a file that the target does not hold is unchanged, so it can be read from the file. */
 static size_t copy_from_file(struct gt_target *target, const struct gt_mapping *mapping,
 			     uint64_t address, void *out, size_t size)
 {
@@ -71,7 +71,7 @@ bool gt_target_read(const struct gt_target *target, uint64_t address, void *out,
 	return gt_target_copy(target, address, out, size) == size;
 }
 
-static bool read_afresh(void *target, uint64_t address, void *out, size_t size)
+static bool read_uncached(void *target, uint64_t address, void *out, size_t size)
 {
 	return gt_target_read(target, address, out, size);
 }
@@ -157,12 +157,12 @@ struct gt_target *gt_target_from_maps(const char *maps, const struct gt_processo
 	target->images = g_ptr_array_new_with_free_func(image_free);
 	target->pages = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	target->peek = (struct gt_peek){ read_cached, target };
-	target->afresh = (struct gt_peek){ read_afresh, target };
+	target->uncached = (struct gt_peek){ read_uncached, target };
 	gt_target_read_mappings(target);
 	return target;
 }
 
-/* Under `ulimit -s unlimited`, libraries and data files lie below it. */
+/* The program need not be the first image: `ulimit -s unlimited` puts libraries below it. */
 static struct gt_image *find_program(const struct gt_target *target)
 {
 	g_autofree char *path = gt_proc_link("%d/exe", target->live_tid);
@@ -185,7 +185,7 @@ static bool check_word_size(struct gt_target *target, GError **error)
 bool gt_target_is_alive(const struct gt_target *target)
 {
 	uint64_t end = target->program->start + 1;
-	return gt_live_memory_probe(&target->memory, target->program->start, &end) !=
+	return gt_live_memory_page_state(&target->memory, target->program->start, &end) !=
 	       GT_PAGE_UNREADABLE;
 }
 
@@ -201,9 +201,9 @@ static bool check_readable(struct gt_target *target, GError **error)
 		return gt_fail(error, GT_ERROR_GONE,
 			       "process %d has no memory: it is exiting, or is a kernel thread",
 			       target->pid);
-	struct gt_access access;
-	gt_access_read(target->pid, &access);
-	return gt_access_explain(&access, error);
+	struct gt_denial denial;
+	gt_denial_read(target->pid, &denial);
+	return gt_denial_explain(&denial, error);
 }
 
 struct gt_target *gt_target_open_as(int pid, const struct gt_processor *processor, GError **error)

@@ -15,9 +15,9 @@ struct gt_image {
 	bool has_code;
 	bool opened; /**< gt_image_elf() has been tried. */
 	struct gt_elf *elf;
-	char *build_id;		   /**< In hex, of what was loaded. Set by gt_image_elf(). */
-	bool met_another_build;	   /**< A file at its path was refused. */
-	bool is_rebuilt;	   /**< From memory, for want of the file. */
+	char *build_id;		   /**< The loaded build's id, in hex. Set by gt_image_elf(). */
+	bool met_another_build;	   /**< The file at its path is another build. */
+	bool is_rebuilt;	   /**< No file was found, so elf was made from memory. */
 	bool is_only_in_memory;	   /**< Its file is gone, so its pages are read even if absent. */
 	const char *stalled_mount; /**< The name of the mount that did not give us its file. */
 	bool debug_sought;
@@ -40,7 +40,7 @@ struct gt_mapping {
 struct gt_target {
 	int pid;
 	int live_tid; /**< The main thread, unless that has exited before the others. */
-	const struct gt_core *core; /**< Then there is no live thread, and /proc tells nothing. */
+	const struct gt_core *core; /**< NULL for a live process. */
 	struct gt_live_memory memory;
 	int met_swap; /**< Atomic. Something was not read because it is swapped out. */
 	const struct gt_processor *processor;
@@ -50,16 +50,16 @@ struct gt_target {
 	struct gt_image *program;	/**< Among the images. Always known of a live process. */
 	uint64_t heap_start, heap_end;	/**< What brk() manages. */
 	struct gt_peek peek;		/**< Reads through a page cache. */
-	struct gt_peek afresh;		/**< Reads by gt_target_read(). */
-	GPtrArray *mounts, *own_mounts; /**< Those that it sees, and we. Read when needed. */
+	struct gt_peek uncached;	/**< Reads the current contents each time. */
+	GPtrArray *mounts, *own_mounts; /**< The target's and ours, read when needed. */
 	GHashTable *pages;
 	const struct gt_page_copy *last_page;
-	bool spares_threads; /**< No thread is to be stopped, even if its stack is then lost. */
+	bool never_stops_threads; /**< Holds even if a stack is then lost. */
 };
 
 struct gt_target *gt_target_open(int pid, GError **error);
 
-/** For a process that need not be of our own word size. */
+/** Open a process whose word size need not be ours. */
 struct gt_target *gt_target_open_as(int pid, const struct gt_processor *processor, GError **error);
 
 /** A process known only by the text of its maps file. Reading gives what its files hold. */
@@ -83,22 +83,22 @@ void gt_target_split_mapping(struct gt_target *target, uint64_t address);
 /** The mount that holds the target's @p path, unless that is a local one. */
 const struct gt_mount *gt_target_remote_mount(struct gt_target *target, const char *path);
 
-/** The file that @p image was loaded from, or a stand-in from memory, or NULL. Owned by it. */
+/** The file that @p image was loaded from, a stand-in from memory, or NULL. The image owns it. */
 struct gt_elf *gt_image_elf(struct gt_target *target, struct gt_image *image);
 
-/** The file with the most symbols for it: that one, or a separate debug file. */
+/** The file with the most symbols for @p image: its own, or a separate debug file. */
 struct gt_elf *gt_image_symbols(struct gt_target *target, struct gt_image *image);
 
-/** Its debug information, or NULL. */
+/** The image's debug information, or NULL. */
 Dwarf *gt_image_dwarf(struct gt_target *target, struct gt_image *image);
 
 /** How much of an anonymous mapping can be read, from its start. A core may hold only part. */
 uint64_t gt_target_held_bytes(const struct gt_target *target, const struct gt_mapping *mapping);
 
-/** Read afresh, bypassing the cache. Anonymous memory may be read so from any thread. */
+/** Read all of @p size bytes, bypassing the cache. For anonymous memory this is thread-safe. */
 bool gt_target_read(const struct gt_target *target, uint64_t address, void *out, size_t size);
 
-/** The same, as far as the first byte that cannot be read. Returns how many were. */
+/** Like gt_target_read(), but stop at the first unreadable byte. Returns how many were read. */
 size_t gt_target_copy(const struct gt_target *target, uint64_t address, void *out, size_t size);
 
 /** Empty the cache, so that what is read next is current. */

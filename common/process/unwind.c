@@ -133,7 +133,7 @@ static bool infer_caller(struct gt_cursor *cursor, const struct gt_sample_frame 
 	if (!gt_names_extent(target, frame->pc, &function))
 		function = (struct gt_extent){ 0 };
 	uint64_t link = cursor->registers.value[processor->link], word;
-	bool is_in_link = gt_register_known(&cursor->registers, (uint64_t)processor->link) &&
+	bool is_in_link = gt_register_is_known(&cursor->registers, (uint64_t)processor->link) &&
 			  (function.size ? link - 2 - function.start >= function.size &&
 						   processor->is_return_address(target, link)
 					 : returns_from(target, link, frame->pc, &function));
@@ -212,7 +212,7 @@ enum gt_unwind_end gt_unwind(struct gt_unwinder *unwinder, struct gt_sample *sam
 	struct gt_cursor cursor = { unwinder->target, sample, sample->registers, true };
 	g_array_set_size(sample->frames, 0);
 	const struct gt_processor *processor = unwinder->target->processor;
-	bool lacks_registers = !gt_register_known(&sample->registers, (uint64_t)processor->fp);
+	bool lacks_registers = !gt_register_is_known(&sample->registers, (uint64_t)processor->fp);
 	// On ARM the innermost return address is often in a register only, so a search would skip
 	// it.
 	bool may_search = lacks_registers && processor->link == processor->pc;

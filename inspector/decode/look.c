@@ -100,7 +100,7 @@ void gt_look_add_threads(struct gt_look *look)
 		thread->was_stopped = sample->stopped_ns > 0;
 		process->stopped_ns = MAX(process->stopped_ns, sample->stopped_ns);
 		bool was_refused = g_error_matches(sample->error, GT_ERROR, GT_ERROR_DENIED);
-		process->spared |= sample->was_spared || was_refused;
+		process->spared |= sample->stop_was_forbidden || was_refused;
 		if (was_refused)
 			gt_gap_add(process->gaps, "the stacks of running threads",
 				   sample->error->message, "remove that cause and look again");

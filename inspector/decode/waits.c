@@ -318,7 +318,7 @@ static void decode_call(const struct gt_look *look, const struct gt_sample *samp
 static void decode_outside_call(const struct gt_look *look, const struct gt_sample *sample,
 				struct gt_thread *thread)
 {
-	if (!sample->stack_bytes && !sample->was_spared)
+	if (!sample->stack_bytes && !sample->stop_was_forbidden)
 		return;
 	thread->wait = sample->stat.state == 'D' ? GT_WAIT_FILE : GT_WAIT_NONE;
 	const struct gt_image *image =

@@ -121,7 +121,7 @@ struct gt_process *gt_attach(struct gt_snapshot *snapshot, int pid, enum gt_dept
 		return NULL;
 	g_autoptr(gt_target) target = gt_target_open(pid, error);
 	if (target) {
-		target->spares_threads = spare_threads;
+		target->never_stops_threads = spare_threads;
 		process->source = g_strdup("attach");
 		gt_attach_decode(target, process, depth, index);
 		if (is_still_there(target, process))

@@ -68,7 +68,7 @@ struct gt_snapshot *gt_slots_of_process(int pid, enum gt_depth depth, GError **e
 	}
 	g_autoptr(gt_target) target = gt_target_open(pid, error);
 	// A block is checked by reading its header twice, which a cache would defeat.
-	return target ? gt_slots_load(&target->afresh, start, gt_now_ns(), depth, "attach", error)
+	return target ? gt_slots_load(&target->uncached, start, gt_now_ns(), depth, "attach", error)
 		      : NULL;
 }
 

@@ -284,7 +284,7 @@ static void explain_no_libc(struct gt_linking *linking, const struct gt_loaded_d
 		return;
 	}
 	struct gt_finding *finding = gt_loaded_dso_explain_foreign(file, usual);
-	if (gt_machine_same_processor(usual, own))
+	if (gt_machine_has_same_processor(usual, own))
 		finding->id = "float-abi";
 	gt_board_report_add(linking->report, GT_CHECK_PROCESSOR, gt_machine_name(own),
 			    file->place.path, finding);

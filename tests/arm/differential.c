@@ -14,7 +14,7 @@
 enum {
 	SLOT_HALFWORDS = 16,
 	SLOTS = 4096,
-	REACH = 1280,		/**< Of any offset, each way. */
+	REACH = 1280,		/**< No offset goes further, in either direction. */
 	SIGNAL_ROOM = 32 << 10, /**< A handler may run below a stack pointer that is in the data. */
 	ALWAYS = 14,
 };
@@ -48,7 +48,7 @@ static uint16_t *put_word(uint16_t *at, uint32_t word)
 	return at + 2;
 }
 
-/* In an IT block, its neighbours are ADDS, which there is conditional and leaves the flags. */
+/* In an IT block the access stands among ADDS, which there are conditional and leave the flags. */
 static uint16_t *put_thumb(uint16_t *at, const struct access *access)
 {
 	uint32_t length = random_below(2) ? 1 + random_below(4) : 0;
@@ -111,7 +111,7 @@ static void run(const struct access *access, uint32_t entry, unsigned shift, str
 	trial_enter(entry);
 	state->registers = trial_registers;
 	memcpy(state->data, data, sizeof state->data);
-	// What lies below the stack pointer belongs to nobody.
+	// A signal handler may overwrite what lies below the stack pointer.
 	uint32_t below = state->registers.core[SP] - (uint32_t)(uintptr_t)data;
 	if (access->base == SP && below <= sizeof state->data)
 		memset(state->data, 0, below);

@@ -115,7 +115,7 @@ FRAME bool tour(void)
 	return right && mapped_weight((float *)(mapping + offset)) == 4.5F;
 }
 
-/* As in most thread pools, no signal is let in. */
+/* The thread blocks all signals, as those of most thread pools do. */
 FRAME void *work(void *unused)
 {
 	(void)unused;
@@ -218,7 +218,7 @@ FRAME bool threads_when_told(void)
 	return threads();
 }
 
-/* It lives on the kernel's fixes. */
+/* This mode survives only while the kernel fixes its accesses. */
 FRAME bool pairs_until_told(void)
 {
 	bool right = true;

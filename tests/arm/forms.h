@@ -22,7 +22,7 @@ struct access {
 	unsigned period; /**< No instruction of its form tells apart addresses this far apart. */
 };
 
-/** Below @p bound. */
+/** Returns a random number below @p bound. */
 uint32_t random_below(uint32_t bound);
 void random_seed(uint64_t seed);
 

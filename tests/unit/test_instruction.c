@@ -26,7 +26,7 @@ static bool write_bytes(G_GNUC_UNUSED void *context, uint64_t address, const voi
 	return address + size <= sizeof bytes && memcpy(bytes + address, in, size);
 }
 
-static const struct gt_memory memory = { read_bytes, write_bytes, NULL };
+static const struct gt_arm_memory memory = { read_bytes, write_bytes, NULL };
 
 static void put_thumb(unsigned address, uint32_t opcode)
 {
@@ -35,9 +35,9 @@ static void put_thumb(unsigned address, uint32_t opcode)
 }
 
 /* Every register points at DATA, and every byte holds the low bits of its address. */
-static struct gt_cpu thumb_cpu(void)
+static struct gt_arm_cpu thumb_cpu(void)
 {
-	struct gt_cpu cpu = { .pc = CODE, .status = GT_STATUS_THUMB };
+	struct gt_arm_cpu cpu = { .pc = CODE, .status = GT_STATUS_THUMB };
 	for (size_t i = 0; i < sizeof bytes; i++)
 		bytes[i] = (uint8_t)i;
 	for (int number = 0; number < GT_ARM_PC; number++)
@@ -111,7 +111,7 @@ TEST(decodes_what_the_assembler_encoded)
 TEST(a_pc_that_is_too_high_is_told_from_a_neighbour)
 {
 	for (int kernel_fixes = 0; kernel_fixes < 2; kernel_fixes++) {
-		struct gt_cpu cpu = thumb_cpu();
+		struct gt_arm_cpu cpu = thumb_cpu();
 		put_thumb(CODE - 4, VLDR_D0_R0);
 		put_thumb(CODE, VSTR_D1_R0);
 		struct gt_instruction found = gt_fault_locate(&cpu, &memory, DATA, kernel_fixes);
@@ -122,7 +122,7 @@ TEST(a_pc_that_is_too_high_is_told_from_a_neighbour)
 
 TEST(a_fault_from_before_a_change_of_mode_is_found)
 {
-	struct gt_cpu cpu = thumb_cpu();
+	struct gt_arm_cpu cpu = thumb_cpu();
 	put_thumb(CODE - 4, 0xbf00bf00);
 	put_thumb(CODE, THUMB_LDRD_R0);
 	assert_int_equal(gt_fault_locate(&cpu, &memory, DATA, true).opcode, THUMB_LDRD_R0);
@@ -131,7 +131,7 @@ TEST(a_fault_from_before_a_change_of_mode_is_found)
 
 TEST(an_instruction_that_misses_the_address_is_not_blamed)
 {
-	struct gt_cpu cpu = thumb_cpu();
+	struct gt_arm_cpu cpu = thumb_cpu();
 	put_thumb(CODE - 4, VLDR_D0_R0);
 	put_thumb(CODE, VSTR_D1_R0);
 	assert_int_equal(gt_fault_locate(&cpu, &memory, DATA + 8, false).form, GT_FORM_UNKNOWN);
@@ -143,19 +143,19 @@ TEST(a_misaligned_a64_stack_pointer_is_named)
 	const uint32_t ldr_x1_sp = 0xf94003e1;
 	memcpy(bytes + CODE, &ldr_x1_sp, sizeof ldr_x1_sp);
 	for (uint64_t sp = 0x200; sp <= 0x208; sp += 8) {
-		struct gt_cpu cpu = { .pc = CODE, .is_64_bit = true, .r[GT_A64_SP] = sp };
+		struct gt_arm_cpu cpu = { .pc = CODE, .is_64_bit = true, .r[GT_A64_SP] = sp };
 		struct gt_instruction found = gt_fault_locate(&cpu, &memory, sp, false);
 		assert_int_equal(found.form, sp % 16 ? GT_FORM_STACK : GT_FORM_SINGLE);
-		assert_false(gt_can_emulate(&found));
+		assert_false(gt_instruction_can_be_emulated(&found));
 	}
 }
 
 TEST(interleaves_writes_back_and_leaves_the_it_block)
 {
-	struct gt_cpu cpu = thumb_cpu();
+	struct gt_arm_cpu cpu = thumb_cpu();
 	cpu.status |= 0x0800; // The last instruction of IT EQ.
 	struct gt_instruction vld2 = gt_instruction_decode(GT_ISA_THUMB, 0xf920081d);
-	assert_true(gt_emulate(&vld2, &cpu, &memory));
+	assert_true(gt_instruction_emulate(&vld2, &cpu, &memory));
 	assert_memory_equal(cpu.vectors, "\1\3\5\7\11\13\15\17\2\4\6\10\12\14\16\20\0", 17);
 	assert_int_equal(cpu.r[0], DATA + 16);
 	assert_int_equal(cpu.pc, CODE + 4);
@@ -172,12 +172,12 @@ TEST(what_cannot_be_done_changes_nothing)
 		{ 0xe8f02302, 0, sizeof bytes - 7 }, // LDRD with write-back, past the end
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-		struct gt_cpu cpu = thumb_cpu();
+		struct gt_arm_cpu cpu = thumb_cpu();
 		cpu.status |= cases[i].status;
 		cpu.r[0] = cases[i].base;
-		const struct gt_cpu before = cpu;
+		const struct gt_arm_cpu before = cpu;
 		struct gt_instruction found = gt_instruction_decode(GT_ISA_THUMB, cases[i].opcode);
-		assert_false(gt_emulate(&found, &cpu, &memory));
+		assert_false(gt_instruction_emulate(&found, &cpu, &memory));
 		assert_memory_equal(&cpu, &before, sizeof cpu);
 	}
 }
@@ -197,7 +197,7 @@ TEST(rewriting_drops_a_hint_and_gives_up_without_a_page)
 	const struct gt_patcher patcher = { no_page, NULL, write_code, NULL };
 	const uint32_t cases[][2] = { { VST1_ODROID, 0xf9068a0f }, { VLDR_D0_R0, VLDR_D0_R0 } };
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-		struct gt_cpu cpu = thumb_cpu();
+		struct gt_arm_cpu cpu = thumb_cpu();
 		put_thumb(CODE, cases[i][0]);
 		struct gt_instruction found = gt_instruction_at_pc(&cpu, &memory);
 		assert_int_equal(gt_rewrite(&found, &cpu, &patcher), cases[i][0] != cases[i][1]);
@@ -210,14 +210,14 @@ TEST(any_word_is_safe_to_emulate)
 {
 	static const uint32_t tops[] = { 0xf4, 0xf9, 0xec, 0xed, 0xe8, 0xe9, 0xe0, 0xe1 };
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
-	const struct gt_cpu start = thumb_cpu();
+	const struct gt_arm_cpu start = thumb_cpu();
 	unsigned emulated = 0;
 	for (unsigned i = 0; i < 200000; i++) {
 		uint32_t opcode = tops[i / 2 % G_N_ELEMENTS(tops)] << 24 | g_rand_int(random) >> 8;
 		struct gt_instruction found =
 			gt_instruction_decode(i % 2 ? GT_ISA_THUMB : GT_ISA_ARM, opcode);
-		struct gt_cpu cpu = start;
-		emulated += gt_emulate(&found, &cpu, &memory);
+		struct gt_arm_cpu cpu = start;
+		emulated += gt_instruction_emulate(&found, &cpu, &memory);
 		assert_in_range(found.size, 0, GT_LARGEST_ACCESS);
 		assert_int_equal(found.required & (found.required - 1), 0);
 	}

@@ -11,7 +11,7 @@
 
 struct region {
 	uint64_t *words;
-	size_t buffer_start, buffer_words; /**< Noted on meeting any mark. */
+	size_t buffer_start, buffer_words; /**< Reported as a buffer when a mark is found. */
 	GArray *found;
 };
 

@@ -90,7 +90,7 @@ TEST(symbols_keep_their_scope_and_lose_the_rest)
 TEST(a_refusal_is_put_down_to_its_cause)
 {
 	static const struct {
-		struct gt_access access;
+		struct gt_denial access;
 		const char *cause;
 	} cases[] = {
 		{ { .may_trace_any = true, .yama_scope = 3 }, "reboot" },
@@ -106,7 +106,7 @@ TEST(a_refusal_is_put_down_to_its_cause)
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
 		g_autoptr(GError) error = NULL;
-		assert_false(gt_access_explain(&cases[i].access, &error));
+		assert_false(gt_denial_explain(&cases[i].access, &error));
 		if (!strstr(error->message, cases[i].cause))
 			fail_msg("case %zu: %s", i, error->message);
 	}

@@ -73,7 +73,7 @@ TEST(both_follow_unusual_rules)
 			assert_int_equal(caller.value[gt_x86_64.pc], RETURN_ADDRESS);
 			assert_int_equal(caller.value[gt_x86_64.sp], 48);
 		}
-		assert_true(gt_register_known(&caller, R12));
+		assert_true(gt_register_is_known(&caller, R12));
 		assert_int_equal(caller.value[R12], SAVED_R12);
 	}
 }

@@ -25,8 +25,8 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 
 	g_autoptr(GError) error = NULL;
 	g_autoptr(gt_rootfs) root = image ? gt_rootfs_open(image, &error) : NULL;
-	struct gt_log_aids aids = { maps, binaries, root };
-	g_autoptr(gt_survey) survey = error ? NULL : gt_survey_log(cli.operands[0], &aids, &error);
+	struct gt_log_files files = { maps, binaries, root };
+	g_autoptr(gt_survey) survey = error ? NULL : gt_survey_log(cli.operands[0], &files, &error);
 	if (!survey)
 		return gt_print_error(error);
 	enum gt_exit status = gt_report_exit(survey->findings, survey->gaps->len, strict);

@@ -3,10 +3,11 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "alignment/kernel.h"
+#include "alignment/kernel_mode.h"
+#include "common/process/arch.h"
 #include "ui/aligntrap/commands.h"
 
-static char *signal_name(const struct gt_probe *probe)
+static char *signal_name(const struct gt_selftest_case *probe)
 {
 	return probe->signal ? g_strconcat("SIG", sigabbrev_np(probe->signal), NULL) : NULL;
 }
@@ -16,16 +17,17 @@ static json_t *as_json(const GArray *probes, const char *machine)
 	g_autoptr(GPtrArray) gaps = g_ptr_array_new();
 	json_t *report = gt_report_json("aligntrap-selftest", NULL, gaps), *all = json_array();
 	for (unsigned i = 0; i < probes->len; i++) {
-		const struct gt_probe *probe = &g_array_index(probes, struct gt_probe, i);
+		const struct gt_selftest_case *probe =
+			&g_array_index(probes, struct gt_selftest_case, i);
 		g_autofree char *signal = signal_name(probe);
 		json_array_append_new(all, json_pack("{ss ss si ss ss*}", "kind", probe->kind,
 						     "instruction", probe->instruction,
 						     "misalignment", probe->misalignment, "result",
-						     gt_probe_result_name(probe->result), "signal",
-						     signal));
+						     gt_selftest_result_name(probe->result),
+						     "signal", signal));
 	}
 	gt_json_put(report, "machine", gt_json_text(machine));
-	gt_json_put(report, "kernel_mode", gt_json_number(gt_kernel_read().mode));
+	gt_json_put(report, "kernel_mode", gt_json_number(gt_alignment_state_read().mode));
 	gt_json_put(report, "probes", all);
 	return report;
 }
@@ -38,7 +40,8 @@ static void as_text(struct gt_page *page, const GArray *probes, const char *mach
 	unsigned counts[G_N_ELEMENTS(phrases)] = { 0 };
 	g_autoptr(GPtrArray) rows = gt_page_rows_new();
 	for (unsigned i = 0; i < probes->len; i++) {
-		const struct gt_probe *probe = &g_array_index(probes, struct gt_probe, i);
+		const struct gt_selftest_case *probe =
+			&g_array_index(probes, struct gt_selftest_case, i);
 		g_autofree char *signal = signal_name(probe);
 		counts[probe->result]++;
 		g_ptr_array_add(rows, GT_ROW(g_strdup(probe->instruction),
@@ -48,12 +51,12 @@ static void as_text(struct gt_page *page, const GArray *probes, const char *mach
 	gt_page_line(page, GT_BOLD,
 		     "Of %u kinds of unaligned access, this %s machine traps %u, fixes %u and lets "
 		     "%u pass.",
-		     probes->len, machine, counts[GT_PROBE_TRAPS], counts[GT_PROBE_FIXED],
-		     counts[GT_PROBE_PASSES] + counts[GT_PROBE_WRONG]);
+		     probes->len, machine, counts[GT_SELFTEST_TRAPS], counts[GT_SELFTEST_FIXED],
+		     counts[GT_SELFTEST_PASSES] + counts[GT_SELFTEST_WRONG]);
 	gt_page_end_line(page);
 	gt_page_table(page, "  ", rows);
-	int mode = gt_kernel_read().mode;
-	if (mode == GT_ABSENT && gt_kernel_runs_on_arm())
+	int mode = gt_alignment_state_read().mode;
+	if (mode == GT_ABSENT && gt_arch_is_arm())
 		return;
 	gt_page_end_line(page);
 	if (mode != GT_ABSENT)
@@ -73,7 +76,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	if (cli.operands[0])
 		return gt_usage_error(command, "selftest takes no operand");
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GArray) probes = gt_selftest(&error);
+	g_autoptr(GArray) probes = gt_selftest_run(&error);
 	if (!probes)
 		return gt_print_error(error);
 	struct utsname system;

@@ -122,7 +122,8 @@ static json_t *site_json(const struct gt_site *site)
 	gt_json_put(object, "region", region_json(site));
 	if (instruction->form != GT_FORM_UNKNOWN) {
 		gt_json_put(object, "required", json_integer(instruction->required));
-		gt_json_put(object, "kernel_can_fix", json_boolean(gt_kernel_can_fix(instruction)));
+		gt_json_put(object, "kernel_can_fix",
+			    json_boolean(gt_instruction_is_fixable_by_kernel(instruction)));
 	}
 	gt_json_put(object, "hits", json_integer(site->hits));
 	gt_json_put(object, "outcome", json_string(outcomes[site->outcome]));

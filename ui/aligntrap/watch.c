@@ -1,6 +1,7 @@
-#include "alignment/kernel.h"
+#include "alignment/kernel_mode.h"
 #include "alignment/run/run.h"
 #include "common/base/text.h"
+#include "common/process/arch.h"
 #include "ui/aligntrap/commands.h"
 
 enum {
@@ -123,7 +124,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	g_autoptr(GError) error = NULL;
 	if (!gt_output_check(asked.output, &error))
 		return gt_print_error(error);
-	if (pid && gt_kernel_runs_on_arm() && isatty(STDERR_FILENO))
+	if (pid && gt_arch_is_arm() && isatty(STDERR_FILENO))
 		gt_print_message("watching process %d; press Ctrl-C for the report", pid);
 	g_autoptr(gt_survey) survey =
 		pid ? gt_survey_process(pid, &options, &error)

@@ -179,7 +179,7 @@ void gt_tf_decode_threads(struct gt_tf_decoder *decoder)
 		int loop_frame = GT_SAMPLE_FIND(sample, "Eigen::*ThreadPoolTempl::WorkerLoop");
 		if (loop_frame != GT_ABSENT)
 			decode_pool_worker(decoder, sample, loop_frame, thread);
-		else if (sample->was_spared && !sample->stack_bytes &&
+		else if (sample->stop_was_forbidden && !sample->stack_bytes &&
 			 sample->tid != decoder->target->pid && !thread->python_name)
 			thread->role = GT_ROLE_POOL; // the only kind that computes for long
 		else if (is_started_by_runtime(decoder, sample))

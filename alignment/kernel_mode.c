@@ -1,4 +1,4 @@
-#include "alignment/kernel.h"
+#include "alignment/kernel_mode.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,43 +8,38 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "common/process/arch.h"
 #include "common/process/procfs.h"
 
 #define MODE_FILE "/proc/cpu/alignment"
 
 struct gt_strict_mode {
-	int lifeline;
-	pid_t keeper;
+	int channel;
+	pid_t restorer;
 };
 
-struct gt_kernel_state gt_kernel_read(void)
+struct gt_alignment_state gt_alignment_state_read(void)
 {
 	g_autofree char *text = gt_proc_read("cpu/alignment");
 	if (!text)
-		return (struct gt_kernel_state){ GT_ABSENT, 0 };
-	return (struct gt_kernel_state){ (int)strtol(gt_proc_field(text, "User faults"), NULL, 10),
-					 strtoll(gt_proc_field(text, "User"), NULL, 10) };
+		return (struct gt_alignment_state){ GT_ABSENT, 0 };
+	return (struct gt_alignment_state){ (int)strtol(gt_proc_field(text, "User faults"), NULL,
+							10),
+					    strtoll(gt_proc_field(text, "User"), NULL, 10) };
 }
 
-bool gt_kernel_runs_on_arm(void)
-{
-	const struct gt_processor *ours = GT_NATIVE;
-	return ours == &gt_arm || ours == &gt_arm64;
-}
-
-/* A process of its own changes the mode, and changes it back when its socket closes. */
-static _Noreturn void keep(int lifeline, int file, char before)
+/* A child process changes the mode. It restores the mode when the socket closes, even if we are
+ * killed. */
+static _Noreturn void serve_mode_changes(int channel, int file, char before)
 {
 	sigset_t all;
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, NULL);
 	setsid();
-	// Whoever kills aligntrap by its name must not hit this one too.
+	// With a name of its own, this process survives `pkill aligntrap`.
 	prctl(PR_SET_NAME, "alignment-mode");
-	for (bool on; read(lifeline, &on, 1) == 1;) {
+	for (bool on; read(channel, &on, 1) == 1;) {
 		char mode = (char)(on ? '0' + GT_MODE_SIGNAL : before);
-		if (write(file, &mode, 1) != 1 || write(lifeline, &on, 1) != 1)
+		if (write(file, &mode, 1) != 1 || write(channel, &on, 1) != 1)
 			break;
 	}
 	_exit(write(file, &before, 1) != 1);
@@ -60,17 +55,18 @@ struct gt_strict_mode *gt_strict_mode_new(GError **error)
 					     : g_strerror(errno));
 		return NULL;
 	}
-	char before = (char)('0' + gt_kernel_read().mode);
+	char before = (char)('0' + gt_alignment_state_read().mode);
 	int ends[2] = { -1, -1 };
-	pid_t keeper = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
-	if (keeper == 0) {
+	pid_t restorer =
+		socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
+	if (restorer == 0) {
 		close(ends[1]);
-		keep(ends[0], file, before);
+		serve_mode_changes(ends[0], file, before);
 	}
 	close(ends[0]);
 	g_autoptr(gt_strict_mode) strict = g_new(struct gt_strict_mode, 1);
-	*strict = (struct gt_strict_mode){ ends[1], keeper };
-	if (keeper > 0)
+	*strict = (struct gt_strict_mode){ ends[1], restorer };
+	if (restorer > 0)
 		return g_steal_pointer(&strict);
 	gt_fail(error, GT_ERROR_IO, "cannot start the process that restores " MODE_FILE);
 	return NULL;
@@ -78,8 +74,8 @@ struct gt_strict_mode *gt_strict_mode_new(GError **error)
 
 bool gt_strict_mode_set(struct gt_strict_mode *strict, bool on, GError **error)
 {
-	return (send(strict->lifeline, &on, 1, MSG_NOSIGNAL) == 1 &&
-		read(strict->lifeline, &on, 1) == 1) ||
+	return (send(strict->channel, &on, 1, MSG_NOSIGNAL) == 1 &&
+		read(strict->channel, &on, 1) == 1) ||
 	       gt_fail(error, GT_ERROR_IO, "cannot write to " MODE_FILE);
 }
 
@@ -87,8 +83,8 @@ void gt_strict_mode_free(struct gt_strict_mode *strict)
 {
 	if (!strict)
 		return;
-	close(strict->lifeline);
-	if (strict->keeper > 0)
-		waitpid(strict->keeper, NULL, 0);
+	close(strict->channel);
+	if (strict->restorer > 0)
+		waitpid(strict->restorer, NULL, 0);
 	g_free(strict);
 }

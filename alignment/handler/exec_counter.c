@@ -1,6 +1,6 @@
 /*
- * Counting the programs that are started, so that one which loads no handler is a stated gap.
- * Under qemu-user that is the rule: exec leaves the emulator.
+ * Counting the programs that are started, so that one which loads no handler is reported as a gap.
+ * Under qemu-user none loads it, because exec leaves the emulator.
  */
 #include <dlfcn.h>
 #include <spawn.h>
@@ -20,8 +20,8 @@ static struct {
 	typeof(popen) *popen;
 } real;
 
-/* Ahead of use, since dlsym() may not be called after a fork. */
-void gt_starts_count_in(struct gt_spool *counts)
+/* Look up libc's functions early, since dlsym() may not be called after a fork. */
+void gt_exec_counter_init(struct gt_spool *counts)
 {
 	spool = counts;
 	real.execve = dlsym(RTLD_NEXT, "execve");
@@ -35,7 +35,7 @@ void gt_starts_count_in(struct gt_spool *counts)
 static void count(int change)
 {
 	if (!real.popen)
-		gt_starts_count_in(NULL);
+		gt_exec_counter_init(NULL);
 	if (spool)
 		spool->starts += (uint32_t)change;
 }

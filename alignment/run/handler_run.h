@@ -1,11 +1,11 @@
 /* Running a command with the preloaded handler, and reading what that leaves in its spool. */
-#ifndef GT_PRELOAD_H
-#define GT_PRELOAD_H
+#ifndef GT_RUN_HANDLER_RUN_H
+#define GT_RUN_HANDLER_RUN_H
 #include "alignment/run/run.h"
 
 #define GT_HANDLER_LIBRARY "aligntrap-handler"
 
-struct gt_preload {
+struct gt_handler_request {
 	struct gt_launch *launch; /**< Has the handler in its LD_PRELOAD. */
 	bool is_emulated;
 	const char *root; /**< A directory to leave out of module names, or NULL. */
@@ -15,6 +15,6 @@ struct gt_preload {
 	bool saw_32_bits;
 };
 
-bool gt_preload_run(struct gt_preload *preload, GError **error);
+bool gt_handler_run(struct gt_handler_request *preload, GError **error);
 
 #endif

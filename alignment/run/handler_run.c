@@ -1,4 +1,4 @@
-#include "alignment/run/preload.h"
+#include "alignment/run/handler_run.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,29 +17,29 @@ static bool read_counts(int counts, struct gt_spool *spool, size_t size)
 	return pread(counts, spool, size, 0) == (ssize_t)size;
 }
 
-static bool run_on_our_terminal(struct gt_preload *preload, int counts, struct gt_spool *spool,
-				GError **error)
+static bool run_on_our_terminal(struct gt_handler_request *preload, int counts,
+				struct gt_spool *spool, GError **error)
 {
 	struct gt_survey *survey = preload->survey;
-	g_auto(gt_vigil) vigil;
-	gt_vigil_init(&vigil, preload->options->limit_ns);
-	struct gt_start start;
-	if (!gt_start_fork(&start, &vigil, preload->launch, error))
+	g_auto(gt_signal_waiter) waiter;
+	gt_signal_waiter_init(&waiter, preload->options->limit_ns);
+	struct gt_held_child child;
+	if (!gt_held_child_fork(&child, &waiter, preload->launch, error))
 		return false;
-	gt_start_release(&start);
+	gt_held_child_release(&child);
 	// After the first site, the command has one more period to die of it.
-	for (bool is_stopping = false; waitpid(start.pid, &survey->wait_status, WNOHANG) == 0;) {
+	for (bool is_stopping = false; waitpid(child.pid, &survey->wait_status, WNOHANG) == 0;) {
 		if (survey->timed_out || is_stopping)
-			kill(start.pid, SIGKILL);
+			kill(child.pid, SIGKILL);
 		is_stopping = read_counts(counts, spool, offsetof(struct gt_spool, slots)) &&
 			      spool->stopping;
-		survey->timed_out |=
-			gt_vigil_wait(&vigil, POLL_NS, start.pid) == GT_WOKE_AT_DEADLINE;
+		survey->timed_out |= gt_signal_waiter_wait(&waiter, POLL_NS, child.pid) ==
+				     GT_SIGNAL_EVENT_DEADLINE;
 	}
-	return gt_start_finish(&start, error);
+	return gt_held_child_finish(&child, error);
 }
 
-static bool run_captured(struct gt_preload *preload, GError **error)
+static bool run_captured(struct gt_handler_request *preload, GError **error)
 {
 	int64_t limit_ns = preload->options->limit_ns;
 	g_auto(gt_child) child = { 0 };
@@ -59,7 +59,7 @@ static char *read_spooled(const char *directory, unsigned slot, const char *suff
 	return contents;
 }
 
-/* The program could have written anything there, so the instruction is decoded afresh. */
+/* The program could have overwritten the record, so the instruction is decoded again. */
 static struct gt_instruction instruction_of(const struct gt_spool_record *record)
 {
 	struct gt_instruction instruction =
@@ -96,7 +96,7 @@ static bool read_slot(struct gt_survey *survey, struct reader *reader, unsigned 
 				  process,
 				  (uint8_t *)contents + sizeof record,
 				  size - sizeof record };
-	const struct gt_processor *processor = gt_cpu_processor(&fault.cpu);
+	const struct gt_processor *processor = gt_arm_cpu_processor(&fault.cpu);
 	if (!reader->target || reader->target->processor != processor ||
 	    g_strcmp0(maps, reader->maps) != 0) {
 		gt_target_free(reader->target);
@@ -131,7 +131,7 @@ static void name_within_root(struct gt_site *site, const char *root)
 		strip_root(place->module, root);
 }
 
-static void read_spool(struct gt_preload *preload, const char *directory,
+static void read_spool(struct gt_handler_request *preload, const char *directory,
 		       const struct gt_spool *spool)
 {
 	struct gt_survey *survey = preload->survey;
@@ -166,7 +166,7 @@ static void read_spool(struct gt_preload *preload, const char *directory,
 			   "run each of them under aligntrap itself");
 }
 
-bool gt_preload_run(struct gt_preload *preload, GError **error)
+bool gt_handler_run(struct gt_handler_request *preload, GError **error)
 {
 	const struct gt_trap_options *options = preload->options;
 	g_autoptr(gt_scratch) scratch = gt_scratch_new(error);
