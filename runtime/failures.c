@@ -2,6 +2,7 @@
 
 #include "common/freestanding/limits.h"
 #include "runtime/graphs.h"
+#include "runtime/start.h"
 
 struct occurrence {
 	struct gt_rt_error error;

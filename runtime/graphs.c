@@ -2,6 +2,7 @@
 #include "runtime/graphs.h"
 
 #include "common/freestanding/limits.h"
+#include "runtime/start.h"
 #include "runtime/threads.h"
 
 #define NAME_OF(names, value)                                                                      \

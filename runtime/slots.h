@@ -20,8 +20,8 @@
 /** NULL until started, and for good if that failed. */
 extern struct gt_slots *gt_own_slots;
 
-/** Start the library if need be. False if it is off. */
-bool gt_start(void);
+/** The calling thread's slot, or NULL until the thread has reported something. */
+extern GT_THREAD_LOCAL struct gt_slot_thread *gt_own_thread;
 
 /**
  * An unpublished block of @p used bytes with anything in it, or NULL, which is counted.

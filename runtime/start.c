@@ -1,4 +1,5 @@
-/* Starting at first use, and again in a child of fork(). */
+#include "runtime/start.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -12,14 +13,12 @@
 
 #include "runtime/notes.h"
 #include "runtime/server.h"
-#include "runtime/threads.h"
+#include "runtime/slots.h"
 
 enum {
 	MEGABYTE = 1 << 20,
 	DEFAULT_MEGABYTES = 64,
 };
-
-struct gt_slots *gt_own_slots;
 
 static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
 static bool has_tried;
@@ -132,7 +131,7 @@ static void forget_parent(void)
 	gt_own_slots = NULL;
 	has_tried = false;
 	pthread_mutex_init(&starting, NULL);
-	gt_threads_forget();
+	gt_own_thread = NULL;
 	gt_server_forget();
 	errno = saved_errno;
 }

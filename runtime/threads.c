@@ -6,8 +6,7 @@
 #include <unistd.h>
 
 #include "runtime/failures.h"
-
-GT_THREAD_LOCAL struct gt_slot_thread *gt_own_thread;
+#include "runtime/start.h"
 
 static pthread_key_t exit_key;
 static bool has_exit_key;
@@ -38,11 +37,6 @@ __attribute__((noinline)) struct gt_slot_thread *gt_thread_register(void)
 	pthread_setspecific(exit_key, thread);
 	errno = saved_errno;
 	return gt_own_thread = thread;
-}
-
-void gt_threads_forget(void)
-{
-	gt_own_thread = NULL;
 }
 
 static void set_name(char *to, const char *from)

@@ -3,12 +3,7 @@
 #define GT_RT_THREADS_H
 #include "runtime/slots.h"
 
-extern GT_THREAD_LOCAL struct gt_slot_thread *gt_own_thread;
-
 struct gt_slot_thread *gt_thread_register(void);
-
-/** In a child of fork(). */
-void gt_threads_forget(void);
 
 /** NULL if the library is off or full. */
 static inline struct gt_slot_thread *gt_thread(void)

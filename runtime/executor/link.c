@@ -18,12 +18,12 @@ static void *read_frames(void *data)
 	struct ex_frame frame;
 	struct ex_error cause;
 	while (ex_wire_receive(link->fd, &frame, &cause) &&
-	       ex_session_receive(link, &frame, &cause))
+	       link->task->on_frame(link, &frame, &cause))
 		continue;
 
 	pthread_mutex_lock(&link->task->lock);
 	(void)ex_fail(&link->broken, "lost %s: %s", link->peer->task, cause.message);
-	ex_session_abandon(link->task, link, &link->broken);
+	link->task->on_link_lost(link->task, link, &link->broken);
 	pthread_mutex_unlock(&link->task->lock);
 	// Not close(): a Send may be about to use the descriptor.
 	shutdown(link->fd, SHUT_RDWR);

@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "runtime/executor/pool.h"
@@ -33,6 +32,8 @@ struct ex_task *ex_task_new(const struct ex_task_def *def, struct ex_error *erro
 	describe_cluster(def);
 	task->def = *def;
 	task->listener = -1;
+	task->on_frame = ex_session_receive;
+	task->on_link_lost = ex_session_abandon;
 	pthread_mutex_init(&task->lock, NULL);
 	pthread_cond_init(&task->changed, NULL);
 	task->device.name = def->members[def->self].task;
@@ -78,24 +79,6 @@ bool ex_task_add_resource(struct ex_task *task, const struct ex_resource_def *de
 			  struct ex_error *error)
 {
 	return ex_resources_add(&task->device.resources, def, error);
-}
-
-uint32_t ex_task_find_member(const struct ex_task *task, const char *name)
-{
-	uint32_t index = 0;
-	while (index < task->def.member_count && strcmp(task->def.members[index].task, name) != 0)
-		index++;
-	return index;
-}
-
-struct ex_graph *ex_task_find_graph(const struct ex_task *task, const char *label, const char *peer)
-{
-	for (struct ex_graph *graph = task->graphs; graph; graph = graph->next) {
-		if (strcmp(graph->label, label) == 0 &&
-		    (!peer || (graph->peer && strcmp(graph->peer, peer) == 0)))
-			return graph;
-	}
-	return NULL;
 }
 
 bool ex_task_add_graph(struct ex_task *task, const struct ex_graph_def *def, struct ex_error *error)

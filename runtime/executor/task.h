@@ -22,6 +22,13 @@ struct ex_task {
 	int listener;
 	pthread_t acceptor;
 
+	/** A link's reader calls this for each frame. Returning false ends the connection. */
+	bool (*on_frame)(struct ex_link *link, const struct ex_frame *frame,
+			 struct ex_error *error);
+	/** A link's reader calls this, with the lock held, when its connection has ended. */
+	void (*on_link_lost)(struct ex_task *task, const struct ex_link *link,
+			     const struct ex_error *error);
+
 	pthread_mutex_t lock;	/**< For what follows. Taken before any lock of a step or kernel. */
 	pthread_cond_t changed; /**< A partition, here or on a peer, has ended. */
 	struct ex_link inbound[EX_MAX_MEMBERS], outbound[EX_MAX_MEMBERS];

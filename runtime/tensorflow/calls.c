@@ -1,24 +1,12 @@
 #include "runtime/tensorflow/calls.h"
 
 #include "runtime/slots.h"
-#include "runtime/tensorflow/forward.h"
-#include "runtime/tensorflow/kernels.h"
 #include "runtime/tensorflow/servers.h"
 #include "runtime/tensorflow/status.h"
 #include "runtime/tensorflow/table.h"
+#include "runtime/tensorflow/thread.h"
 
-static GT_THREAD_LOCAL const char *open_entry;
-static GT_THREAD_LOCAL uint64_t request_in_hand;
-
-bool gt_calls_are_open(void)
-{
-	return open_entry != NULL;
-}
-
-const char *gt_calls_label(void)
-{
-	return open_entry && strstr(open_entry, "Session") ? "session" : "function";
-}
+static GT_THREAD_LOCAL uint64_t current_request;
 
 /* Not inlined, to keep its large frame off the stack while the call lasts. */
 static __attribute__((noinline)) void end_failed_call(struct gt_rt_call *call, uint64_t word)
@@ -44,16 +32,16 @@ static void unlist_request(const struct gt_invocation *invocation)
 static void make_call(struct gt_invocation *invocation)
 {
 	const struct gt_hook *hook = invocation->binding->hook;
-	const char *outer_entry = open_entry;
+	const char *outer_entry = gt_tfprobe_self.entry;
 	unsigned hidden_before = gt_kernels_enter_call();
 	struct gt_rt_call *call = gt_rt_call_begin(hook->entry);
-	open_entry = hook->entry;
+	gt_tfprobe_self.entry = hook->entry;
 	if (hook->forwarding == GT_FORWARD_RUN_STEP)
 		list_request(invocation, call);
 	uint64_t status = gt_invoke(invocation);
 	if (hook->forwarding == GT_FORWARD_RUN_STEP)
 		unlist_request(invocation);
-	open_entry = outer_entry;
+	gt_tfprobe_self.entry = outer_entry;
 	gt_kernels_leave_call(hidden_before);
 	if (gt_status_is_ok(status))
 		gt_rt_call_end(call, NULL);
@@ -103,14 +91,14 @@ void (*gt_real_remote_step_id)(uint64_t request, uint64_t id);
 
 uint64_t gt_on_count_feeds(uint64_t request)
 {
-	request_in_hand = request;
+	current_request = request;
 	return gt_real_count_feeds(request);
 }
 
 static void note_step_id(uint64_t id)
 {
-	gt_rt_call_await((void *)gt_table_find(GT_OBJECT_REQUEST, request_in_hand), id);
-	request_in_hand = 0;
+	gt_rt_call_await((void *)gt_table_find(GT_OBJECT_REQUEST, current_request), id);
+	current_request = 0;
 }
 
 void gt_on_local_step_id(uint64_t request, uint64_t id)

@@ -1,14 +1,10 @@
 /* Calls into TensorFlow, and the distributed step that each waits for. */
 #ifndef GT_PROBE_CALLS_H
 #define GT_PROBE_CALLS_H
-#include <stdbool.h>
-#include <stdint.h>
+#include "runtime/tensorflow/invocation.h"
 
-/** Of the calling thread. */
-bool gt_calls_are_open(void);
-
-/** What a graph is called that the thread's innermost call runs. */
-const char *gt_calls_label(void);
+/** Make the captured call exactly once, and report it as its hook asks. */
+void gt_around(struct gt_invocation *invocation);
 
 extern uint64_t (*gt_real_count_feeds)(uint64_t request);
 extern void (*gt_real_local_step_id)(uint64_t request, uint64_t id);

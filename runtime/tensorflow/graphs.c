@@ -9,7 +9,7 @@
 #include "common/freestanding/layout/rtti.h"
 #include "common/freestanding/tensorflow/cluster.h"
 #include "common/freestanding/tensorflow/graph.h"
-#include "runtime/tensorflow/hooks.h"
+#include "runtime/tensorflow/bindings.h"
 #include "runtime/tensorflow/memory.h"
 
 _Static_assert((int)GT_ACTION_OUTPUT == GT_RT_OUTPUT && (int)GT_RESOURCE_MUTEX == GT_RT_MUTEX &&

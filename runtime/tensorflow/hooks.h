@@ -47,31 +47,4 @@ struct gt_hook {
 /** Ends with a NULL pattern. */
 extern const struct gt_hook gt_hooks[];
 
-/** One function that a hook has matched. Overloads get one each. */
-struct gt_binding {
-	const struct gt_hook *hook;
-	uint32_t name_hash;
-	gt_function real, wrapper;
-	bool is_ambiguous; /**< It has several definitions. */
-	bool is_patched, is_patched_at_home;
-	bool takes_absl_status;
-};
-
-enum {
-	GT_MOST_BINDINGS = 64
-};
-extern struct gt_binding gt_bindings[GT_MOST_BINDINGS];
-
-/** The wrapper for the binding at @p index. */
-gt_function gt_forwarder(unsigned index);
-
-/** Whether a hook for @p purpose is in place. */
-bool gt_hooks_serve(enum gt_purpose purpose);
-
-/** Before the first report of a process: name the runtime, and the hooks that are missing. */
-void gt_hooks_announce(void);
-
-/** Whether steps and their kernels can be followed. Valid after gt_hooks_announce(). */
-bool gt_hooks_follow_kernels(void);
-
 #endif

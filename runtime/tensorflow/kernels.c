@@ -4,83 +4,47 @@
 #include <unistd.h>
 
 #include "runtime/slots.h"
-#include "runtime/tensorflow/calls.h"
-#include "runtime/tensorflow/hooks.h"
+#include "runtime/tensorflow/bindings.h"
 #include "runtime/tensorflow/params.h"
 #include "runtime/tensorflow/status.h"
-
-enum {
-	DEEPEST = 12
-};
-
-struct flight {
-	uint64_t context;
-	struct gt_rt_step *step;
-	uint32_t node;
-	bool is_alone; /**< The step was made for this one kernel. */
-};
-
-/*
- * The run that a thread last worked for. Kernels evict the cache between two visits, so these are
- * copies: loading them one through the other would double the probe's cost.
- */
-struct post {
-	uint64_t runner, id, callback;
-	struct gt_run *run;
-	uint32_t use;
-	struct gt_rt_step *step;
-	struct gt_probe_graph *graph;
-	struct gt_probe_node *previous, *expected; /**< Steps repeat their order. */
-};
-
-struct thread {
-	struct post post;
-	unsigned depth, hidden;
-	bool has_role;
-	/** The asynchronous kernel that it has just launched, if that may start steps. */
-	struct flight launched;
-	uint64_t launched_id;
-	struct flight open[DEEPEST]; /**< Its synchronous kernels, outermost first. */
-};
-
-static GT_THREAD_LOCAL struct thread own;
+#include "runtime/tensorflow/thread.h"
 
 /* glibc puts a thread's own variables at the end of its stack, except for the main thread's. */
 static bool is_on_stack(uint64_t address)
 {
-	uint64_t frame = (uintptr_t)__builtin_frame_address(0), end = (uintptr_t)&own;
+	uint64_t frame = (uintptr_t)__builtin_frame_address(0), end = (uintptr_t)&gt_tfprobe_self;
 	return address > frame && (end < frame || address < end);
 }
 
 static void take_pool_role(void)
 {
-	own.has_role = true;
+	gt_tfprobe_self.has_role = true;
 	if (!gt_calls_are_open() && syscall(SYS_gettid) != getpid())
 		gt_rt_thread_role(GT_RT_ROLE_POOL, NULL);
 }
 
-static void begin_sync(struct flight flight)
+static void begin_sync(struct gt_tfprobe_kernel running)
 {
-	gt_rt_node_begin(flight.step, flight.node);
-	own.open[own.depth++] = flight;
+	gt_rt_node_begin(running.step, running.node);
+	gt_tfprobe_self.open[gt_tfprobe_self.depth++] = running;
 }
 
 /* Its context may outlive the executor's last word on the step, so it holds the step open. */
-static void begin_async(struct flight flight, struct gt_run *run, bool calls)
+static void begin_async(struct gt_tfprobe_kernel running, struct gt_run *run, bool calls)
 {
-	if (!gt_table_add(GT_OBJECT_CONTEXT, flight.context,
-			  (uint64_t)gt_run_number(run) << 32 | flight.node))
+	if (!gt_table_add(GT_OBJECT_CONTEXT, running.context,
+			  (uint64_t)gt_run_number(run) << 32 | running.node))
 		return;
 	gt_run_hold(run);
-	gt_rt_node_begin(flight.step, flight.node);
-	gt_rt_node_wait(flight.step, flight.node, 0);
+	gt_rt_node_begin(running.step, running.node);
+	gt_rt_node_wait(running.step, running.node, 0);
 	if (calls) {
-		own.launched = flight;
-		own.launched_id = 0;
+		gt_tfprobe_self.launched = running;
+		gt_tfprobe_self.launched_id = 0;
 	}
 }
 
-static __attribute__((noinline)) void begin_alone(uint64_t context, uint64_t kernel)
+static __attribute__((noinline)) void begin_standalone(uint64_t context, uint64_t kernel)
 {
 	struct gt_rt_step_opts opts = { .size = sizeof opts, .flags = GT_RT_NESTED };
 	struct gt_probe_graph *graph = gt_graph_of_kernel(kernel);
@@ -88,47 +52,47 @@ static __attribute__((noinline)) void begin_alone(uint64_t context, uint64_t ker
 		return;
 	opts.graph = graph->handle;
 	gt_kernels_find_parent(&opts);
-	begin_sync((struct flight){ context, gt_rt_step_begin(&opts), 0, true });
+	begin_sync((struct gt_tfprobe_kernel){ context, gt_rt_step_begin(&opts), 0, true });
 }
 
 /* The next run may get the same addresses and id, but not the same callback. */
-static bool is_at_post(uint64_t params)
+static bool is_run_cached(uint64_t params)
 {
-	const struct post *post = &own.post;
-	return post->run && post->runner == gt_word_at(params + GET(gt_params_layout.runner)) &&
-	       post->id == gt_word_at(params) && GET(post->run->runner) == post->runner &&
-	       GET(post->run->uses) == post->use &&
-	       gt_word_at(post->callback) == (uintptr_t)post->run;
+	const struct gt_tfprobe_run_cache *cache = &gt_tfprobe_self.cache;
+	return cache->run && cache->runner == gt_word_at(params + GET(gt_params_layout.runner)) &&
+	       cache->id == gt_word_at(params) && GET(cache->run->runner) == cache->runner &&
+	       GET(cache->run->uses) == cache->use &&
+	       gt_word_at(cache->callback) == (uintptr_t)cache->run;
 }
 
-static __attribute__((noinline)) bool take_post(uint64_t params, uint64_t kernel)
+static __attribute__((noinline)) bool cache_run(uint64_t params, uint64_t kernel)
 {
 	gt_hooks_announce();
-	if (!own.has_role)
+	if (!gt_tfprobe_self.has_role)
 		take_pool_role();
 	struct gt_run *run = gt_params_find_run(params, kernel);
 	struct gt_probe_graph *graph = run ? GET(run->graph) : NULL;
 	if (graph)
-		own.post = (struct post){
+		gt_tfprobe_self.cache = (struct gt_tfprobe_run_cache){
 			GET(run->runner), run->id, GET(run->callback), run,	    GET(run->uses),
 			run->step,	  graph,   graph->nodes,       graph->nodes
 		};
 	return graph != NULL;
 }
 
-static const struct gt_probe_node *node_at_post(uint64_t kernel)
+static const struct gt_probe_node *find_cached_node(uint64_t kernel)
 {
-	struct post *post = &own.post;
-	struct gt_probe_node *node = post->expected;
+	struct gt_tfprobe_run_cache *cache = &gt_tfprobe_self.cache;
+	struct gt_probe_node *node = cache->expected;
 	if (node->kernel != kernel) {
-		node = gt_graph_find(post->graph, kernel);
+		node = gt_graph_find(cache->graph, kernel);
 		if (!node)
 			return NULL;
-		SET(post->previous->successor, (uint32_t)(node - post->graph->nodes));
+		SET(cache->previous->successor, (uint32_t)(node - cache->graph->nodes));
 	}
-	post->previous = node;
-	post->expected = &post->graph->nodes[GET(node->successor)];
-	__builtin_prefetch(post->expected);
+	cache->previous = node;
+	cache->expected = &cache->graph->nodes[GET(node->successor)];
+	__builtin_prefetch(cache->expected);
 	return node;
 }
 
@@ -145,28 +109,34 @@ static void begin(uint64_t context, uint64_t params)
 	uint64_t kernel = gt_word_at(params + GET(gt_params_layout.kernel));
 	if (!kernel)
 		return;
-	const struct gt_probe_node *node =
-		is_at_post(params) || take_post(params, kernel) ? node_at_post(kernel) : NULL;
+	const struct gt_probe_node *node = is_run_cached(params) || cache_run(params, kernel)
+						   ? find_cached_node(kernel)
+						   : NULL;
 	bool is_sync = is_on_stack(context);
-	if ((is_sync && own.depth == DEEPEST) || (node && !node->is_reported))
+	if ((is_sync && gt_tfprobe_self.depth == GT_TFPROBE_MOST_OPEN_KERNELS) ||
+	    (node && !node->is_reported))
 		return;
 	if (node) {
-		struct flight flight = { context, own.post.step,
-					 (uint32_t)(node - own.post.graph->nodes), false };
-		own.launched.context = 0;
+		struct gt_tfprobe_kernel running = {
+			context, gt_tfprobe_self.cache.step,
+			(uint32_t)(node - gt_tfprobe_self.cache.graph->nodes), false
+		};
+		gt_tfprobe_self.launched.context = 0;
 		if (is_sync)
-			begin_sync(flight);
+			begin_sync(running);
 		else
-			begin_async(flight, own.post.run, node->calls);
+			begin_async(running, gt_tfprobe_self.cache.run, node->calls);
 	} else if (is_sync) {
-		begin_alone(context, kernel);
+		begin_standalone(context, kernel);
 	}
 }
 
-static const struct flight *innermost(uint64_t context)
+static const struct gt_tfprobe_kernel *innermost(uint64_t context)
 {
-	return own.depth && own.open[own.depth - 1].context == context ? &own.open[own.depth - 1]
-								       : NULL;
+	return gt_tfprobe_self.depth &&
+			       gt_tfprobe_self.open[gt_tfprobe_self.depth - 1].context == context
+		       ? &gt_tfprobe_self.open[gt_tfprobe_self.depth - 1]
+		       : NULL;
 }
 
 static uint64_t status_of(uint64_t context)
@@ -183,7 +153,7 @@ static void end_node(struct gt_rt_step *step, uint32_t node, uint64_t context)
 }
 
 /* Not inlined, to keep its large frame out of the hot path. */
-static __attribute__((noinline)) void end_alone(struct gt_rt_step *step, uint64_t context)
+static __attribute__((noinline)) void end_standalone(struct gt_rt_step *step, uint64_t context)
 {
 	struct gt_status status;
 	bool has_failed = !gt_status_is_ok(status_of(context));
@@ -194,12 +164,12 @@ static __attribute__((noinline)) void end_alone(struct gt_rt_step *step, uint64_
 
 static void end(uint64_t context)
 {
-	const struct flight *flight = innermost(context);
-	if (flight) {
-		own.depth--;
-		end_node(flight->step, flight->node, context);
-		if (flight->is_alone)
-			end_alone(flight->step, context);
+	const struct gt_tfprobe_kernel *running = innermost(context);
+	if (running) {
+		gt_tfprobe_self.depth--;
+		end_node(running->step, running->node, context);
+		if (running->is_standalone)
+			end_standalone(running->step, context);
 		return;
 	}
 	uint64_t async = gt_table_remove(GT_OBJECT_CONTEXT, context);
@@ -212,46 +182,13 @@ static void end(uint64_t context)
 
 static void note_output(uint64_t context, int port)
 {
-	const struct flight *flight = innermost(context);
-	uint64_t async = flight ? 0 : gt_table_find(GT_OBJECT_CONTEXT, context);
-	if (flight)
-		gt_rt_node_output(flight->step, flight->node, (uint32_t)port);
+	const struct gt_tfprobe_kernel *running = innermost(context);
+	uint64_t async = running ? 0 : gt_table_find(GT_OBJECT_CONTEXT, context);
+	if (running)
+		gt_rt_node_output(running->step, running->node, (uint32_t)port);
 	else if (async)
 		gt_rt_node_output(gt_run_numbered(async >> 32)->step, (uint32_t)async,
 				  (uint32_t)port);
-}
-
-void gt_kernels_find_parent(struct gt_rt_step_opts *opts)
-{
-	// The return from a launch is not seen. The partitions of one function share their id.
-	bool is_launching = own.launched.context &&
-			    (!own.launched_id || own.launched_id == opts->id) &&
-			    gt_table_find(GT_OBJECT_CONTEXT, own.launched.context);
-	const struct flight *parent = own.depth > own.hidden ? &own.open[own.depth - 1] : NULL;
-	if (is_launching) {
-		own.launched_id = opts->id;
-		parent = &own.launched;
-	}
-	if (parent) {
-		opts->parent = parent->step;
-		opts->parent_node = parent->node;
-	}
-}
-
-unsigned gt_kernels_enter_call(void)
-{
-	unsigned hidden_before = own.hidden;
-	// Running a kernel outside a call, as when folding constants, has passed for a pool's work.
-	if (own.has_role && !own.depth && !gt_calls_are_open())
-		gt_rt_thread_role(GT_RT_ROLE_APPLICATION, NULL);
-	own.hidden = own.depth;
-	own.launched.context = 0;
-	return hidden_before;
-}
-
-void gt_kernels_leave_call(unsigned hidden_before)
-{
-	own.hidden = hidden_before;
 }
 
 void (*gt_real_context)(uint64_t context, uint64_t params, int outputs);

@@ -1,16 +1,7 @@
 /* A kernel runs for as long as its OpKernelContext lives, whether it is eager, sync or async. */
 #ifndef GT_PROBE_KERNELS_H
 #define GT_PROBE_KERNELS_H
-#include <stdbool.h>
-
-#include "graphtop/runtime.h"
-
-/** If the calling thread starts a step on behalf of a node, name that in @p opts. */
-void gt_kernels_find_parent(struct gt_rt_step_opts *opts);
-
-/** The calling thread begins a call, which hides its open kernels. Returns what to restore. */
-unsigned gt_kernels_enter_call(void);
-void gt_kernels_leave_call(unsigned hidden_before);
+#include <stdint.h>
 
 extern void (*gt_real_context)(uint64_t context, uint64_t params, int outputs);
 extern void (*gt_real_eager_context)(uint64_t context, uint64_t params);

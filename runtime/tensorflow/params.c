@@ -3,7 +3,7 @@
 #include "common/freestanding/layout/rtti.h"
 #include "common/freestanding/tensorflow/kernel.h"
 #include "runtime/slots.h"
-#include "runtime/tensorflow/load.h"
+#include "runtime/tensorflow/loaded.h"
 #include "runtime/tensorflow/status.h"
 
 #define HEAD (8 * GT_WORD)

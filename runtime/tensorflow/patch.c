@@ -5,7 +5,8 @@
 #include <sys/mman.h>
 
 #include "runtime/slots.h"
-#include "runtime/tensorflow/hooks.h"
+#include "runtime/tensorflow/bindings.h"
+#include "runtime/tensorflow/forward.h"
 
 #define NAMESPACE "10tensorflow"
 

@@ -3,10 +3,9 @@
 #include <stdlib.h>
 
 #include "runtime/slots.h"
-#include "runtime/tensorflow/calls.h"
-#include "runtime/tensorflow/hooks.h"
-#include "runtime/tensorflow/kernels.h"
+#include "runtime/tensorflow/bindings.h"
 #include "runtime/tensorflow/status.h"
+#include "runtime/tensorflow/thread.h"
 
 enum {
 	MOST_RUNS = 1 << 14,

@@ -1,7 +1,7 @@
 #include "runtime/tensorflow/status.h"
 
 #include "common/freestanding/glob.h"
-#include "runtime/tensorflow/hooks.h"
+#include "runtime/tensorflow/bindings.h"
 #include "runtime/tensorflow/memory.h"
 
 enum {

@@ -4,6 +4,9 @@ enum {
 	SMALLEST_CLASS = 6
 };
 
+struct gt_slots *gt_own_slots;
+GT_THREAD_LOCAL struct gt_slot_thread *gt_own_thread;
+
 #define EXCHANGE(field, expected, value)                                                           \
 	__atomic_compare_exchange_n(&(field), &(expected), (value), false, __ATOMIC_ACQ_REL,       \
 				    __ATOMIC_ACQUIRE)
