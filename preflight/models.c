@@ -1,12 +1,12 @@
 /* Checking the models against a saved registry, or against that of the image's runtime. */
-#include "inspector/kernels/check.h"
+#include "inspector/kernels/tensorflow/check.h"
 #include "preflight/steps.h"
 
 bool gt_preflight_read_models(struct gt_preflight *preflight, GError **error)
 {
-	preflight->models = g_ptr_array_new_with_free_func((GDestroyNotify)gt_model_free);
+	preflight->models = g_ptr_array_new_with_free_func((GDestroyNotify)gt_tfmodel_free);
 	for (char **path = preflight->options->models; path && *path; path++) {
-		struct gt_model *model = gt_model_read(*path, NULL, error);
+		struct gt_tfmodel *model = gt_tfmodel_read(*path, NULL, error);
 		if (!model)
 			return false;
 		g_ptr_array_add(preflight->models, model);
@@ -31,9 +31,9 @@ bool gt_preflight_check_models(struct gt_preflight *preflight, const struct gt_r
 			   "Give --registry, or --run with a runtime that starts.");
 		return true;
 	}
-	gt_each(struct gt_model, model, preflight->models) {
+	gt_each(struct gt_tfmodel, model, preflight->models) {
 		g_autoptr(gt_kernel_report) kernels =
-			gt_kernels_check_model(model, registry, NULL, error);
+			gt_tfmodel_check(model, registry, NULL, error);
 		if (!kernels)
 			return false;
 		gt_board_report_add_all(report, GT_CHECK_MODELS, model->path, kernels->findings);

@@ -1,8 +1,8 @@
 #include "preflight/registered.h"
 
 #include "inspector/kernels/diff.h"
-#include "inspector/kernels/dump.h"
 #include "inspector/kernels/match.h"
+#include "inspector/kernels/tensorflow/dump.h"
 
 struct gt_registered *gt_registered_new(const struct gt_plugin_result *result)
 {
@@ -16,8 +16,8 @@ struct gt_registered *gt_registered_new(const struct gt_plugin_result *result)
 	registered->ops = g_ptr_array_new_with_free_func(g_free);
 	registered->kernel_ops = g_ptr_array_new_with_free_func(g_free);
 	registered->kernels = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) added = gt_registry_lacks(before, after);
-	gt_each(struct gt_lack, lack, added) {
+	g_autoptr(GPtrArray) added = gt_registry_diff(before, after);
+	gt_each(struct gt_op_diff, lack, added) {
 		if (lack->is_whole_op) {
 			g_ptr_array_add(registered->ops, g_strdup(lack->op));
 			gt_each(struct gt_kernel, kernel, gt_registry_op(after, lack->op)->kernels)

@@ -3,7 +3,7 @@
 
 #include "common/base/child.h"
 #include "common/base/text.h"
-#include "inspector/kernels/dump.h"
+#include "inspector/kernels/tensorflow/dump.h"
 #include "symbolcheck/causes/confirm.h"
 
 #include "preflight/steps.h"

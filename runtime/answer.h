@@ -3,8 +3,8 @@
 #define GT_RT_ANSWER_H
 #include "common/freestanding/slots/json.h"
 
-/** @p request is a line without its end. The result is empty if memory has run out. */
-struct gt_out gt_answer_new(const char *request);
-void gt_answer_free(struct gt_out *answer);
+/** Answer @p request, a line without its newline. The result is empty if memory runs out. */
+struct gt_outbuf gt_slots_answer_new(const char *request);
+void gt_slots_answer_free(struct gt_outbuf *answer);
 
 #endif

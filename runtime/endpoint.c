@@ -36,7 +36,7 @@ void gt_endpoint_close(struct gt_endpoint *endpoint)
 	*endpoint = (struct gt_endpoint){ 0 };
 }
 
-/* Anyone can make a directory in /tmp, so ours is used only if it is beyond others' reach. */
+/* Anyone can create a directory in /tmp, so use ours only if no other user can write to it. */
 static const char *prepare_directory(const char *path)
 {
 	struct stat status;
@@ -53,25 +53,25 @@ static const char *choose_address(void)
 	static const char too_long[] = "its path would be longer than 107 bytes";
 	const char *directory = secure_getenv("GRAPHTOP_DIR");
 	address = (struct sockaddr_un){ .sun_family = AF_UNIX };
-	struct gt_out path = { address.sun_path, sizeof address.sun_path - 1, 0 };
+	struct gt_outbuf path = { address.sun_path, sizeof address.sun_path - 1, 0 };
 	if (directory && *directory) {
 		if (*directory != '/')
 			return "GRAPHTOP_DIR is not an absolute path";
-		gt_out_raw(&path, directory);
+		gt_outbuf_raw(&path, directory);
 	} else {
-		gt_out_raw(&path, "/tmp/graphtop-");
-		gt_out_digits(&path, geteuid(), 10);
+		gt_outbuf_raw(&path, "/tmp/graphtop-");
+		gt_outbuf_digits(&path, geteuid(), 10);
 	}
 	const char *problem =
 		path.length > path.capacity ? too_long : prepare_directory(path.bytes);
 	if (problem)
 		return problem;
 	// Containers that share the directory can have equal pids.
-	gt_out_raw(&path, "/");
-	gt_out_digits(&path, (uint64_t)getpid(), 10);
-	gt_out_raw(&path, "-");
-	gt_out_digits(&path, (uint32_t)gt_clock_ns(CLOCK_REALTIME) | UINT32_C(1) << 31, 16);
-	gt_out_raw(&path, ".sock");
+	gt_outbuf_raw(&path, "/");
+	gt_outbuf_digits(&path, (uint64_t)getpid(), 10);
+	gt_outbuf_raw(&path, "-");
+	gt_outbuf_digits(&path, (uint32_t)gt_clock_ns(CLOCK_REALTIME) | UINT32_C(1) << 31, 16);
+	gt_outbuf_raw(&path, ".sock");
 	return path.length > path.capacity ? too_long : NULL;
 }
 

@@ -1,10 +1,10 @@
-/* Descriptors that the host may close behind our back, and the socket that clients connect to. */
+/* The listening socket, and descriptors that the host program may close without telling us. */
 #ifndef GT_RT_ENDPOINT_H
 #define GT_RT_ENDPOINT_H
 #include <stdbool.h>
 #include <stdint.h>
 
-/** Zeroed, it holds nothing. */
+/** A socket's descriptor, with its inode to recognise it by. All zero means no socket. */
 struct gt_endpoint {
 	int fd;
 	uint64_t inode;
@@ -12,7 +12,9 @@ struct gt_endpoint {
 
 struct gt_endpoint gt_endpoint_of(int fd);
 
-/** False if it holds nothing, or if its number has come to stand for something of the host's. */
+/**
+ * Whether the descriptor still is our socket. The host may have closed it and reused the number.
+ */
 bool gt_endpoint_is_ours(const struct gt_endpoint *endpoint);
 void gt_endpoint_close(struct gt_endpoint *endpoint);
 

@@ -1,12 +1,15 @@
-/* The most recent kinds of failure, each with the first step that failed so. */
+/* The most recent distinct failures, each with the first step that failed in that way. */
 #ifndef GT_RT_FAILURES_H
 #define GT_RT_FAILURES_H
 #include "runtime/slots.h"
 
-/** Takes over @p step. With no @p error, it left an output or a send without a value. */
-void gt_failure_of_step(struct gt_slot_step *step, const struct gt_rt_error *error);
+/**
+ * Record a failed step, and take ownership of it. A NULL @p error means that the step ended with no
+ * value for an output or a send.
+ */
+void gt_slot_failure_add_step(struct gt_slot_step *step, const struct gt_rt_error *error);
 
-/** Returns the failure's bit in `overcome`, or 0 if it was not kept. */
-uint64_t gt_failure_of_call(const struct gt_slot_call *call, const struct gt_rt_error *error);
+/** Record a failed call. Returns its bit in `recovered_failures`, or 0 for an expected error. */
+uint64_t gt_slot_failure_add_call(const struct gt_slot_call *call, const struct gt_rt_error *error);
 
 #endif

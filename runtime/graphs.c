@@ -1,4 +1,4 @@
-/* Graphs and resources: described once, as the JSON that will be sent. */
+/* Graphs and resources never change, so each is stored as the JSON that will be sent. */
 #include "runtime/graphs.h"
 
 #include "common/freestanding/limits.h"
@@ -20,78 +20,78 @@ static const char *or_unnamed(const char *name)
 	return name && *name ? name : "unnamed";
 }
 
-static void describe_inputs(struct gt_out *out, const struct gt_rt_node *node)
+static void describe_inputs(struct gt_outbuf *out, const struct gt_rt_node *node)
 {
 	if (!node->inputs || !node->input_count)
 		return;
-	gt_out_key(out, "inputs");
+	gt_outbuf_key(out, "inputs");
 	for (uint32_t i = 0; i < node->input_count; i++) {
-		gt_out_raw(out, i ? "," : "[");
-		gt_out_digits(out, node->inputs[i].node, 10);
+		gt_outbuf_raw(out, i ? "," : "[");
+		gt_outbuf_digits(out, node->inputs[i].node, 10);
 	}
-	gt_out_raw(out, "]");
-	gt_out_key(out, "ports");
+	gt_outbuf_raw(out, "]");
+	gt_outbuf_key(out, "ports");
 	for (uint32_t i = 0; i < node->input_count; i++) {
-		gt_out_raw(out, i ? "," : "[");
+		gt_outbuf_raw(out, i ? "," : "[");
 		if (node->inputs[i].port < 0)
-			gt_out_raw(out, "-1");
+			gt_outbuf_raw(out, "-1");
 		else
-			gt_out_digits(out, (uint64_t)node->inputs[i].port, 10);
+			gt_outbuf_digits(out, (uint64_t)node->inputs[i].port, 10);
 	}
-	gt_out_raw(out, "]");
+	gt_outbuf_raw(out, "]");
 }
 
-static void describe_node(struct gt_out *out, const struct gt_rt_node *node)
+static void describe_node(struct gt_outbuf *out, const struct gt_rt_node *node)
 {
-	gt_out_text(out, "name", or_unnamed(node->name));
-	gt_out_text(out, "op", or_unnamed(node->op));
+	gt_outbuf_text(out, "name", or_unnamed(node->name));
+	gt_outbuf_text(out, "op", or_unnamed(node->op));
 	describe_inputs(out, node);
 	if (node->action != GT_RT_COMPUTE)
-		gt_out_text(out, "action", NAME_OF(action_names, node->action));
-	gt_out_flag(out, "silent", node->flags & GT_RT_SILENT);
-	gt_out_flag(out, "fetched", node->flags & GT_RT_FETCHED);
-	gt_out_text(out, "resource", node->resource);
-	gt_out_text(out, "channel", node->channel);
-	gt_out_text(out, "peer", node->peer);
-	gt_out_text(out, "loop", node->loop);
+		gt_outbuf_text(out, "action", NAME_OF(action_names, node->action));
+	gt_outbuf_flag(out, "silent", node->flags & GT_RT_SILENT);
+	gt_outbuf_flag(out, "fetched", node->flags & GT_RT_FETCHED);
+	gt_outbuf_text(out, "resource", node->resource);
+	gt_outbuf_text(out, "channel", node->channel);
+	gt_outbuf_text(out, "peer", node->peer);
+	gt_outbuf_text(out, "loop", node->loop);
 }
 
-void gt_describe_attributes(struct gt_out *out, const struct gt_rt_attribute *attributes,
-			    uint32_t count)
+void gt_slot_describe_attributes(struct gt_outbuf *out, const struct gt_rt_attribute *attributes,
+				 uint32_t count)
 {
 	if (!attributes || !count)
 		return;
-	gt_out_key(out, "attributes");
+	gt_outbuf_key(out, "attributes");
 	for (uint32_t i = 0; i < count && i < GT_MAX_MAP_ENTRIES; i++) {
-		gt_out_raw(out, i ? ",{\"name\":" : "[{\"name\":");
-		gt_out_string(out, or_unnamed(attributes[i].name), GT_MAX_NAME_BYTES - 1);
-		gt_out_key(out, "value");
-		gt_out_string(out, attributes[i].value ? attributes[i].value : "",
-			      GT_MAX_NAME_BYTES - 1);
-		gt_out_raw(out, "}");
+		gt_outbuf_raw(out, i ? ",{\"name\":" : "[{\"name\":");
+		gt_outbuf_string(out, or_unnamed(attributes[i].name), GT_MAX_NAME_BYTES - 1);
+		gt_outbuf_key(out, "value");
+		gt_outbuf_string(out, attributes[i].value ? attributes[i].value : "",
+				 GT_MAX_NAME_BYTES - 1);
+		gt_outbuf_raw(out, "}");
 	}
-	gt_out_raw(out, "]");
+	gt_outbuf_raw(out, "]");
 }
 
-static void describe_details(struct gt_out *out, const struct gt_rt_node *node)
+static void describe_details(struct gt_outbuf *out, const struct gt_rt_node *node)
 {
-	gt_out_text(out, "kernel", node->kernel);
+	gt_outbuf_text(out, "kernel", node->kernel);
 	if (node->group_size) {
-		gt_out_number(out, "group", node->group);
-		gt_out_number(out, "group_size", node->group_size);
-		gt_out_number(out, "instance", node->instance);
+		gt_outbuf_number(out, "group", node->group);
+		gt_outbuf_number(out, "group_size", node->group_size);
+		gt_outbuf_number(out, "instance", node->instance);
 	}
-	gt_describe_attributes(out, node->attributes, node->attribute_count);
+	gt_slot_describe_attributes(out, node->attributes, node->attribute_count);
 }
 
-static void describe_use(struct gt_out *out, const struct gt_rt_node *node)
+static void describe_use(struct gt_outbuf *out, const struct gt_rt_node *node)
 {
 	if (!node->resource || !*node->resource)
 		return;
-	gt_out_text(out, "kind", NAME_OF(resource_kind_names, node->resource_kind));
-	gt_out_text(out, "name", node->resource);
+	gt_outbuf_text(out, "kind", NAME_OF(resource_kind_names, node->resource_kind));
+	gt_outbuf_text(out, "name", node->resource);
 	if (node->action == GT_RT_GIVE || node->action == GT_RT_TAKE)
-		gt_out_text(out, node->action == GT_RT_GIVE ? "giver" : "taker", node->name);
+		gt_outbuf_text(out, node->action == GT_RT_GIVE ? "giver" : "taker", node->name);
 }
 
 static void classify(struct gt_slot_node *slot, const struct gt_rt_node *node, uint32_t node_count)
@@ -110,24 +110,24 @@ static void classify(struct gt_slot_node *slot, const struct gt_rt_node *node, u
 	SET(slot->flags, flags);
 }
 
-/* Close the text that began at @p start, and return where the next begins. */
-static size_t close_text(struct gt_slot_text *text, const struct gt_out *out, size_t start)
+/* Make @p text cover what was written since @p start. Returns where the next text starts. */
+static size_t close_text(struct gt_slot_text *text, const struct gt_outbuf *out, size_t start)
 {
 	SET(text->start, (uint32_t)start);
 	SET(text->length, (uint32_t)(out->length - start));
 	return out->length;
 }
 
-/* With no @p graph this only measures. */
-static void describe_graph(struct gt_out *out, const struct gt_rt_graph_opts *opts,
+/* Write the JSON of the graph and its nodes. With a NULL @p graph, only measure its length. */
+static void describe_graph(struct gt_outbuf *out, const struct gt_rt_graph_opts *opts,
 			   struct gt_slot_graph *graph)
 {
 	struct gt_slot_node scratch;
 	size_t start = out->length;
-	gt_out_text(out, "label", opts->label);
-	gt_out_text(out, "device", opts->device);
-	gt_out_text(out, "pool", opts->pool);
-	gt_out_hex(out, "pool_id", gt_pool_id(opts->pool));
+	gt_outbuf_text(out, "label", opts->label);
+	gt_outbuf_text(out, "device", opts->device);
+	gt_outbuf_text(out, "pool", opts->pool);
+	gt_outbuf_hex(out, "pool_id", gt_slot_pool_id(opts->pool));
 	start = close_text(graph ? &graph->text : &scratch.text, out, start);
 	for (uint32_t i = 0; i < opts->node_count; i++) {
 		struct gt_slot_node *slot = graph ? &graph->nodes[i] : &scratch;
@@ -152,46 +152,46 @@ static void describe_graph(struct gt_out *out, const struct gt_rt_graph_opts *op
 struct gt_rt_graph *gt_rt_graph_new(const struct gt_rt_graph_opts *opts)
 {
 	struct gt_rt_graph_opts options;
-	if (!opts || !gt_start())
+	if (!opts || !gt_slots_start())
 		return NULL;
 	gt_copy_versioned(&options, sizeof options, opts, opts->size);
 	if (options.node_count > GT_MAX_GRAPH_NODES || (options.node_count && !options.nodes)) {
-		ADD(GET(gt_own_slots)->dropped, 1);
+		ADD(GET(gt_slots_self)->dropped, 1);
 		return NULL;
 	}
 	size_t fixed =
 		sizeof(struct gt_slot_graph) + options.node_count * sizeof(struct gt_slot_node);
-	struct gt_out out = { .length = fixed };
+	struct gt_outbuf out = { .length = fixed };
 	describe_graph(&out, &options, NULL);
-	struct gt_slot_graph *graph = gt_block_take(out.length);
+	struct gt_slot_graph *graph = gt_slot_allocate(out.length);
 	if (!graph)
 		return NULL;
-	gt_block_zero(&graph->slot + 1, fixed - sizeof graph->slot);
-	describe_graph(&(struct gt_out){ (char *)graph, out.length, fixed }, &options, graph);
-	SET(graph->number, ADD(GET(gt_own_slots)->graphs, 1));
+	gt_slot_zero(&graph->slot + 1, fixed - sizeof graph->slot);
+	describe_graph(&(struct gt_outbuf){ (char *)graph, out.length, fixed }, &options, graph);
+	SET(graph->number, ADD(GET(gt_slots_self)->graphs, 1));
 	SET(graph->references, 1);
 	SET(graph->node_count, options.node_count);
-	gt_block_publish(&graph->slot, GT_SLOT_GRAPH);
+	gt_slot_publish(&graph->slot, GT_SLOT_GRAPH);
 	return (void *)graph;
 }
 
-void gt_graph_release(struct gt_slot_graph *graph)
+void gt_slot_graph_release(struct gt_slot_graph *graph)
 {
 	if (__atomic_sub_fetch(&graph->references, 1, __ATOMIC_ACQ_REL) == 0)
-		gt_block_give_back(&graph->slot);
+		gt_slot_free(&graph->slot);
 }
 
-void gt_step_release(struct gt_slot_step *step)
+void gt_slot_step_release(struct gt_slot_step *step)
 {
-	struct gt_slot_graph *graph = gt_block_at(GET(step->graph));
-	gt_block_give_back(&step->slot);
-	gt_graph_release(graph);
+	struct gt_slot_graph *graph = gt_slot_at(GET(step->graph));
+	gt_slot_free(&step->slot);
+	gt_slot_graph_release(graph);
 }
 
 void gt_rt_graph_free(struct gt_rt_graph *graph)
 {
-	if (gt_block_is(graph, GT_SLOT_GRAPH))
-		gt_graph_release((void *)graph);
+	if (gt_slot_is(graph, GT_SLOT_GRAPH))
+		gt_slot_graph_release((void *)graph);
 }
 
 struct resource {
@@ -200,13 +200,13 @@ struct resource {
 	uint32_t capacity;
 };
 
-static void describe_resource(struct gt_out *out, const void *subject)
+static void describe_resource(struct gt_outbuf *out, const void *subject)
 {
 	const struct resource *resource = subject;
-	gt_out_text(out, "kind", NAME_OF(resource_kind_names, resource->kind));
-	gt_out_text(out, "name", or_unnamed(resource->name));
+	gt_outbuf_text(out, "kind", NAME_OF(resource_kind_names, resource->kind));
+	gt_outbuf_text(out, "name", or_unnamed(resource->name));
 	if (resource->capacity)
-		gt_out_number(out, "capacity", resource->capacity);
+		gt_outbuf_number(out, "capacity", resource->capacity);
 }
 
 struct gt_rt_resource *gt_rt_resource_new(const char *name, enum gt_rt_resource_kind kind,
@@ -214,22 +214,23 @@ struct gt_rt_resource *gt_rt_resource_new(const char *name, enum gt_rt_resource_
 {
 	struct resource subject = { name, kind, capacity };
 	struct gt_slot_resource *resource =
-		gt_start() ? gt_block_describe(sizeof *resource, describe_resource, &subject)
-			   : NULL;
+		gt_slots_start()
+			? gt_slot_allocate_with_text(sizeof *resource, describe_resource, &subject)
+			: NULL;
 	if (resource)
-		gt_block_publish(&resource->slot, GT_SLOT_RESOURCE);
+		gt_slot_publish(&resource->slot, GT_SLOT_RESOURCE);
 	return (void *)resource;
 }
 
 void gt_rt_resource_free(struct gt_rt_resource *resource)
 {
-	if (gt_block_is(resource, GT_SLOT_RESOURCE))
-		gt_block_give_back((void *)resource);
+	if (gt_slot_is(resource, GT_SLOT_RESOURCE))
+		gt_slot_free((void *)resource);
 }
 
 void gt_rt_resource_level(struct gt_rt_resource *resource, uint32_t holds)
 {
 	struct gt_slot_resource *own = (void *)resource;
-	if (gt_block_is(own, GT_SLOT_RESOURCE) && SWAP(own->holds, holds) != holds)
+	if (gt_slot_is(own, GT_SLOT_RESOURCE) && SWAP(own->holds, holds) != holds)
 		ADD(own->changes, 1);
 }

@@ -2,13 +2,13 @@
 #define GT_RT_GRAPHS_H
 #include "runtime/slots.h"
 
-void gt_describe_attributes(struct gt_out *out, const struct gt_rt_attribute *attributes,
-			    uint32_t count);
+void gt_slot_describe_attributes(struct gt_outbuf *out, const struct gt_rt_attribute *attributes,
+				 uint32_t count);
 
 /** Drop a reference; the last one frees the graph. */
-void gt_graph_release(struct gt_slot_graph *graph);
+void gt_slot_graph_release(struct gt_slot_graph *graph);
 
 /** Free a step, live or failed, and release its graph. */
-void gt_step_release(struct gt_slot_step *step);
+void gt_slot_step_release(struct gt_slot_step *step);
 
 #endif

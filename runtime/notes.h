@@ -4,7 +4,7 @@
 #include "runtime/slots.h"
 
 /** Add a note. Returns NULL if there is no room, or if an equal note exists and is no identity. */
-struct gt_slot_note *gt_slot_note_add(enum gt_slot_kind kind, gt_describer describe,
+struct gt_slot_note *gt_slot_note_add(enum gt_slot_kind kind, gt_slot_describer describe,
 				      const void *subject);
 
 struct gt_slot_note_field {
@@ -21,9 +21,9 @@ struct gt_slot_note *gt_slot_note_add_fields(enum gt_slot_kind kind,
 void gt_slot_note_replace(uint32_t *current, const char *key, const char *value);
 
 /** Note the host, the command and the architecture in fresh slots. */
-void gt_notes_start(void);
+void gt_slot_note_identity(void);
 
 /** Note why there is no socket. This is no gap, because the slots can still be read directly. */
-void gt_notes_no_socket(const char *why);
+void gt_slot_note_no_socket(const char *why);
 
 #endif

@@ -5,10 +5,10 @@
 #ifndef GT_RT_SERVER_H
 #define GT_RT_SERVER_H
 
-/** A failure is recorded as a gap, for whoever reads the slots another way. */
-void gt_server_start(void);
+/** Open the socket and start the thread. A failure is noted in the slots, for direct readers. */
+void gt_slots_server_start(void);
 
-/** In a child of fork(): let go of the parent's sockets. */
-void gt_server_forget(void);
+/** Call this in a child of fork(), to close the sockets that it inherited. */
+void gt_slots_server_after_fork(void);
 
 #endif

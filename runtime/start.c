@@ -36,7 +36,7 @@ static uint32_t wanted_size(void)
 	return size;
 }
 
-/* With the descriptor, `graphtop run` can read the slots after this process has ended. */
+/* Send `graphtop run` the descriptor, so that it can read the slots after this process ends. */
 static void tell_watchdog(int slots_fd)
 {
 	const char *path = secure_getenv(GT_WATCHDOG_VARIABLE);
@@ -60,7 +60,7 @@ static void tell_watchdog(int slots_fd)
 	int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	if (fd < 0)
 		return;
-	// Its queue is short, and many workers may start at once.
+	// Wait up to a second: the watchdog's queue is short, and many workers may start at once.
 	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){ .tv_sec = 1 },
 		   sizeof(struct timeval));
 	sendmsg(fd, &message, MSG_NOSIGNAL);
@@ -69,7 +69,8 @@ static void tell_watchdog(int slots_fd)
 
 static struct gt_slots *map_slots(int fd, uint32_t size)
 {
-	// Sealed, so that no holder of the descriptor can make the mapping fault.
+	// Seal the size, so that nobody who has the descriptor can shrink the file and cause SIGBUS
+	// here.
 	if (ftruncate(fd, size) != 0 ||
 	    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
 		return NULL;
@@ -95,17 +96,17 @@ static void start_now(void)
 		return;
 	struct gt_slots *slots = map_slots(fd, size);
 	if (slots) {
-		__atomic_store_n(&gt_own_slots, slots, __ATOMIC_RELEASE);
-		gt_notes_start();
+		__atomic_store_n(&gt_slots_self, slots, __ATOMIC_RELEASE);
+		gt_slot_note_identity();
 		tell_watchdog(fd);
-		gt_server_start();
+		gt_slots_server_start();
 	}
 	close(fd);
 }
 
-bool gt_start(void)
+bool gt_slots_start(void)
 {
-	if (__atomic_load_n(&gt_own_slots, __ATOMIC_ACQUIRE))
+	if (__atomic_load_n(&gt_slots_self, __ATOMIC_ACQUIRE))
 		return true;
 	if (!__atomic_load_n(&has_tried, __ATOMIC_ACQUIRE)) {
 		int saved_errno = errno, cancel_state;
@@ -118,25 +119,25 @@ bool gt_start(void)
 		pthread_setcancelstate(cancel_state, NULL);
 		errno = saved_errno;
 	}
-	return __atomic_load_n(&gt_own_slots, __ATOMIC_ACQUIRE) != NULL;
+	return __atomic_load_n(&gt_slots_self, __ATOMIC_ACQUIRE) != NULL;
 }
 
-/* Zeros take the place of the parent's slots, so every inherited handle is a harmless one. */
-static void forget_parent(void)
+/* The child maps zeros over the parent's slots, so every handle that it inherited does nothing. */
+static void reset_after_fork(void)
 {
 	int saved_errno = errno;
-	if (gt_own_slots)
-		(void)mmap(gt_own_slots, gt_own_slots->size, PROT_READ | PROT_WRITE,
+	if (gt_slots_self)
+		(void)mmap(gt_slots_self, gt_slots_self->size, PROT_READ | PROT_WRITE,
 			   MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	gt_own_slots = NULL;
+	gt_slots_self = NULL;
 	has_tried = false;
 	pthread_mutex_init(&starting, NULL);
-	gt_own_thread = NULL;
-	gt_server_forget();
+	gt_slot_thread_self = NULL;
+	gt_slots_server_after_fork();
 	errno = saved_errno;
 }
 
-__attribute__((constructor)) static void watch_for_fork(void)
+__attribute__((constructor)) static void register_fork_handler(void)
 {
-	pthread_atfork(NULL, NULL, forget_parent);
+	pthread_atfork(NULL, NULL, reset_after_fork);
 }

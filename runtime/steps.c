@@ -4,19 +4,25 @@
 #include "runtime/threads.h"
 
 enum {
-	/* Timing a node takes two readings of the precise clock. This keeps them under 1%. */
+	/*
+	 * Timing a node reads the precise clock twice. To keep that cost under 1%, a step is timed
+	 * only after this long per node has passed since the last timed one.
+	 */
 	UNTIMED_NS_PER_NODE = 10000,
-	/* Below this even the coarse clock would show, so the server's heartbeat serves. */
-	BRISK_NS_PER_NODE = 2000,
+	/*
+	 * For nodes faster than this even the coarse clock costs too much, so they take their start
+	 * time from the server's heartbeat.
+	 */
+	FAST_NS_PER_NODE = 2000,
 	AVERAGED_OVER = 8,
 };
 
 static struct gt_slot_graph *graph_of(const struct gt_slot_step *step)
 {
-	return gt_block_at(GET(step->graph));
+	return gt_slot_at(GET(step->graph));
 }
 
-static void average_in(gt_slot_u64 *usual_ns, uint64_t lasted_ns, bool is_first)
+static void update_average(gt_slot_u64 *usual_ns, uint64_t lasted_ns, bool is_first)
 {
 	uint64_t before = GET(*usual_ns);
 	SET(*usual_ns, before && !is_first
@@ -24,7 +30,7 @@ static void average_in(gt_slot_u64 *usual_ns, uint64_t lasted_ns, bool is_first)
 			       : lasted_ns + !lasted_ns);
 }
 
-/* A graph's first run is slow, so the second starts the averages anew. */
+/* A graph's first run is unusually slow, so its second run restarts the averages. */
 static bool is_warming_up(const struct gt_slot_step *step)
 {
 	return GET(step->ordinal) <= 2;
@@ -33,12 +39,12 @@ static bool is_warming_up(const struct gt_slot_step *step)
 static void find_waiter(struct gt_slot_step *step, const struct gt_rt_step_opts *opts)
 {
 	const struct gt_slot_step *parent = (const void *)opts->parent;
-	struct gt_slot_thread *thread = gt_own_thread;
-	struct gt_slot_call *call = gt_thread_call(thread);
-	// Lone ops have no id, and errors need something to be matched by.
+	struct gt_slot_thread *thread = gt_slot_thread_self;
+	struct gt_slot_call *call = gt_slot_thread_innermost_call(thread);
+	// An eager op has no step id, so its start time serves to match its errors with their call.
 	uint64_t origin = opts->id ? opts->id : GET(step->began_ns);
-	if (gt_block_is(parent, GT_SLOT_STEP)) {
-		SET(step->parent, gt_offset_of(parent));
+	if (gt_slot_is(parent, GT_SLOT_STEP)) {
+		SET(step->parent, gt_slot_offset_of(parent));
 		SET(step->parent_sequence, GET(parent->slot.sequence));
 		SET(step->parent_node, opts->parent_node);
 		origin = GET(parent->origin);
@@ -59,17 +65,17 @@ struct gt_rt_step *gt_rt_step_begin(const struct gt_rt_step_opts *opts)
 		return NULL;
 	gt_copy_versioned(&options, sizeof options, opts, opts->size);
 	struct gt_slot_graph *graph = (void *)options.graph;
-	if (!gt_block_is(graph, GT_SLOT_GRAPH))
+	if (!gt_slot_is(graph, GT_SLOT_GRAPH))
 		return NULL;
 	uint32_t node_count = GET(graph->node_count);
 	size_t size = sizeof(struct gt_slot_step) + node_count * sizeof(struct gt_slot_run);
-	struct gt_slot_step *step = gt_block_take(size);
+	struct gt_slot_step *step = gt_slot_allocate(size);
 	if (!step)
 		return NULL;
-	gt_block_zero(&step->slot + 1, size - sizeof step->slot);
+	gt_slot_zero(&step->slot + 1, size - sizeof step->slot);
 	uint64_t now_ns = gt_clock_ns(CLOCK_MONOTONIC);
 	ADD(graph->references, 1);
-	SET(step->graph, gt_offset_of(graph));
+	SET(step->graph, gt_slot_offset_of(graph));
 	SET(step->graph_number, GET(graph->number));
 	SET(step->node_count, node_count);
 	SET(step->has_loops, GET(graph->has_loops));
@@ -82,9 +88,9 @@ struct gt_rt_step *gt_rt_step_begin(const struct gt_rt_step_opts *opts)
 		SET(graph->timed_ns, now_ns);
 		SET(step->is_timed, true);
 	}
-	SET(step->is_brisk, GET(graph->usual_ns) - 1 < (uint64_t)node_count * BRISK_NS_PER_NODE);
+	SET(step->is_fast, GET(graph->usual_ns) - 1 < (uint64_t)node_count * FAST_NS_PER_NODE);
 	find_waiter(step, &options);
-	gt_block_publish(&step->slot, GT_SLOT_STEP);
+	gt_slot_publish(&step->slot, GT_SLOT_STEP);
 	return (void *)step;
 }
 
@@ -104,30 +110,34 @@ static bool sent_nothing(const struct gt_slot_step *step, const struct gt_slot_g
 	return !(outcome & GT_OUTCOME_RAN) && !(flags & GT_SLOT_NODE_IS_SILENT);
 }
 
-enum yield {
-	EVERYTHING,
-	SENT_NOTHING, /**< Usual beside a branch, but it may cost another partition an output. */
+enum results {
+	ALL_PRODUCED,
+	/**
+	 * A send had no value. That is normal on an untaken branch, but may cost another partition
+	 * an output.
+	 */
+	SENT_NOTHING,
 	OUTPUT_MISSING,
 };
 
-static enum yield yield_of(const struct gt_slot_step *step, const struct gt_slot_graph *graph)
+static enum results results_of(const struct gt_slot_step *step, const struct gt_slot_graph *graph)
 {
-	enum yield yield = EVERYTHING;
+	enum results results = ALL_PRODUCED;
 	for (uint32_t i = GET(graph->first_exit), count = GET(step->node_count); i < count; i++) {
 		uint32_t flags = GET(graph->nodes[i].flags);
 		bool is_empty =
 			flags & GT_SLOT_NODE_IS_SEND && sent_nothing(step, graph, &graph->nodes[i]);
 		if (flags & GT_SLOT_NODE_IS_OUTPUT && (is_empty || !GET(step->runs[i].ended)))
 			return OUTPUT_MISSING;
-		yield = is_empty ? SENT_NOTHING : yield;
+		results = is_empty ? SENT_NOTHING : results;
 	}
-	return yield;
+	return results;
 }
 
 static void remember_outcomes(const struct gt_slot_step *step, struct gt_slot_graph *graph)
 {
 	for (uint32_t i = 0, count = GET(step->node_count); i < count; i++) {
-		// Writing only what has changed keeps these lines shared between cores.
+		// Skipping unchanged values keeps these cache lines shared between cores.
 		uint32_t outcome = outcome_of(&step->runs[i]);
 		if (GET(graph->nodes[i].last_good) != outcome)
 			SET(graph->nodes[i].last_good, outcome);
@@ -138,45 +148,45 @@ static void remember_outcomes(const struct gt_slot_step *step, struct gt_slot_gr
 static void count_success(const struct gt_slot_step *step, struct gt_slot_graph *graph,
 			  uint64_t lasted_ns)
 {
-	average_in(&graph->usual_ns, lasted_ns, is_warming_up(step));
+	update_average(&graph->usual_ns, lasted_ns, is_warming_up(step));
 	if (lasted_ns > GET(graph->longest_ns))
 		SET(graph->longest_ns, lasted_ns);
 	ADD(graph->good_runs, 1);
 	if (!GET(step->is_nested) && !GET(step->caller))
-		ADD(GET(gt_own_slots)->progress, 1);
+		ADD(GET(gt_slots_self)->progress, 1);
 }
 
 static void add_history(const struct gt_slot_step *step, uint64_t now_ns, bool failed)
 {
-	struct gt_slots *slots = GET(gt_own_slots);
-	uint32_t turn = ADD(slots->history_turns, 1);
-	struct gt_slot_history *entry = &slots->history[turn % GT_SLOTS_HISTORY];
-	SWAP(entry->turn, 0);
+	struct gt_slots *slots = GET(gt_slots_self);
+	uint32_t serial = ADD(slots->history_count, 1);
+	struct gt_slot_history *entry = &slots->history[serial % GT_SLOTS_HISTORY];
+	SWAP(entry->serial, 0);
 	SET(entry->graph, GET(step->graph_number));
 	SET(entry->failed, failed);
 	SET(entry->id, GET(step->id));
 	SET(entry->ended_ns, now_ns);
 	SET(entry->lasted_ns, now_ns - GET(step->began_ns));
-	__atomic_store_n(&entry->turn, turn, __ATOMIC_RELEASE);
+	__atomic_store_n(&entry->serial, serial, __ATOMIC_RELEASE);
 }
 
 void gt_rt_step_end(struct gt_rt_step *step, const struct gt_rt_error *error)
 {
 	struct gt_slot_step *own = (void *)step;
-	if (!gt_block_is(own, GT_SLOT_STEP))
+	if (!gt_slot_is(own, GT_SLOT_STEP))
 		return;
 	struct gt_slot_graph *graph = graph_of(own);
 	uint64_t now_ns = gt_clock_ns(CLOCK_MONOTONIC);
-	enum yield yield = error ? OUTPUT_MISSING : yield_of(own, graph);
+	enum results results = error ? OUTPUT_MISSING : results_of(own, graph);
 	if (!GET(own->is_nested))
-		add_history(own, now_ns, yield == OUTPUT_MISSING);
-	if (yield != OUTPUT_MISSING)
+		add_history(own, now_ns, results == OUTPUT_MISSING);
+	if (results != OUTPUT_MISSING)
 		count_success(own, graph, now_ns - GET(own->began_ns));
-	if (yield == EVERYTHING) {
+	if (results == ALL_PRODUCED) {
 		remember_outcomes(own, graph);
-		gt_step_release(own);
+		gt_slot_step_release(own);
 	} else {
-		gt_failure_of_step(own, error);
+		gt_slot_failure_add_step(own, error);
 	}
 }
 
@@ -186,7 +196,9 @@ static struct gt_slot_run *run_of(struct gt_rt_step *handle, uint32_t node)
 	return step && node < GET(step->node_count) ? &step->runs[node] : NULL;
 }
 
-/* Only in a loop can two threads be at one node, and only there is an atomic addition paid for. */
+/*
+ * Two threads can be in one node only in a loop, so only graphs with loops pay for an atomic add.
+ */
 static inline void increment(const struct gt_slot_step *step, uint32_t *counter)
 {
 	if (GET(step->has_loops))
@@ -195,13 +207,14 @@ static inline void increment(const struct gt_slot_step *step, uint32_t *counter)
 		__atomic_store_n(counter, GET(*counter) + 1, __ATOMIC_RELEASE);
 }
 
-static inline uint64_t time_to_begin(const struct gt_slot_step *step, const struct gt_slot_run *run)
+static inline uint64_t node_start_time(const struct gt_slot_step *step,
+				       const struct gt_slot_run *run)
 {
 	if (GET(step->is_timed) && !GET(run->begun))
 		return gt_clock_ns(CLOCK_MONOTONIC);
-	if (!GET(step->is_brisk))
+	if (!GET(step->is_fast))
 		return gt_clock_ns(CLOCK_MONOTONIC_COARSE);
-	uint64_t heartbeat_ns = GET(GET(gt_own_slots)->heartbeat_ns);
+	uint64_t heartbeat_ns = GET(GET(gt_slots_self)->heartbeat_ns);
 	return heartbeat_ns > GET(step->began_ns) ? heartbeat_ns : GET(step->began_ns);
 }
 
@@ -211,11 +224,12 @@ void gt_rt_node_begin(struct gt_rt_step *step, uint32_t node)
 	struct gt_slot_run *run = run_of(step, node);
 	if (!run)
 		return;
-	struct gt_slot_thread *thread = gt_thread();
-	SET(run->began_ns, time_to_begin(own, run));
+	struct gt_slot_thread *thread = gt_slot_thread_get();
+	SET(run->began_ns, node_start_time(own, run));
 	SET(run->tid_or_needs, thread ? GET(thread->tid) : 0);
-	SET(run->marks, (GET(run->marks) & GT_OUTCOME_FAILED) |
-				(thread ? gt_thread_enter(thread, run) << GT_MARK_DEPTH_SHIFT : 0));
+	SET(run->marks,
+	    (GET(run->marks) & GT_OUTCOME_FAILED) |
+		    (thread ? gt_slot_thread_enter(thread, run) << GT_MARK_DEPTH_SHIFT : 0));
 	increment(own, &run->begun);
 }
 
@@ -224,7 +238,7 @@ void gt_rt_node_wait(struct gt_rt_step *step, uint32_t node, uint32_t needs)
 	struct gt_slot_run *run = run_of(step, node);
 	if (!run)
 		return;
-	gt_thread_leave(run);
+	gt_slot_thread_leave(run);
 	SET(run->marks, GET(run->marks) | GT_MARK_PENDING);
 	SET(run->tid_or_needs, needs);
 }
@@ -243,10 +257,11 @@ void gt_rt_node_end(struct gt_rt_step *step, uint32_t node)
 	struct gt_slot_run *run = run_of(step, node);
 	if (!run)
 		return;
-	gt_thread_leave(run);
+	gt_slot_thread_leave(run);
 	if (GET(own->is_timed) && GET(run->begun) == 1)
-		average_in(&graph_of(own)->nodes[node].usual_ns,
-			   gt_clock_ns(CLOCK_MONOTONIC) - GET(run->began_ns), is_warming_up(own));
+		update_average(&graph_of(own)->nodes[node].usual_ns,
+			       gt_clock_ns(CLOCK_MONOTONIC) - GET(run->began_ns),
+			       is_warming_up(own));
 	increment(own, &run->ended);
 }
 
@@ -255,7 +270,7 @@ void gt_rt_node_fail(struct gt_rt_step *step, uint32_t node)
 	struct gt_slot_run *run = run_of(step, node);
 	if (!run)
 		return;
-	gt_thread_leave(run);
+	gt_slot_thread_leave(run);
 	__atomic_or_fetch(&run->marks, GT_OUTCOME_FAILED, __ATOMIC_RELAXED);
 	increment((const void *)step, &run->ended);
 }

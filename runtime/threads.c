@@ -13,30 +13,30 @@ static bool has_exit_key;
 
 static void unregister(void *thread)
 {
-	gt_own_thread = NULL;
-	if (gt_block_is(thread, GT_SLOT_THREAD))
-		gt_block_give_back(thread);
+	gt_slot_thread_self = NULL;
+	if (gt_slot_is(thread, GT_SLOT_THREAD))
+		gt_slot_free(thread);
 }
 
-/* Made early, because glibc allocates for a key unless it is among the first 32. */
+/* Create the key early: glibc calls malloc to set a key that is not among the first 32. */
 __attribute__((constructor)) static void make_exit_key(void)
 {
 	has_exit_key = pthread_key_create(&exit_key, unregister) == 0;
 }
 
-__attribute__((noinline)) struct gt_slot_thread *gt_thread_register(void)
+__attribute__((noinline)) struct gt_slot_thread *gt_slot_thread_register(void)
 {
 	struct gt_slot_thread *thread =
-		gt_start() && has_exit_key ? gt_block_take(sizeof *thread) : NULL;
+		gt_slots_start() && has_exit_key ? gt_slot_allocate(sizeof *thread) : NULL;
 	if (!thread)
 		return NULL;
 	int saved_errno = errno;
-	gt_block_zero(&thread->slot + 1, sizeof *thread - sizeof thread->slot);
+	gt_slot_zero(&thread->slot + 1, sizeof *thread - sizeof thread->slot);
 	SET(thread->tid, (uint32_t)syscall(SYS_gettid));
-	gt_block_publish(&thread->slot, GT_SLOT_THREAD);
+	gt_slot_publish(&thread->slot, GT_SLOT_THREAD);
 	pthread_setspecific(exit_key, thread);
 	errno = saved_errno;
-	return gt_own_thread = thread;
+	return gt_slot_thread_self = thread;
 }
 
 static void set_name(char *to, const char *from)
@@ -49,17 +49,17 @@ static void set_name(char *to, const char *from)
 
 void gt_rt_thread_role(enum gt_rt_role role, const char *pool)
 {
-	struct gt_slot_thread *thread = gt_thread();
+	struct gt_slot_thread *thread = gt_slot_thread_get();
 	if (!thread)
 		return;
 	SET(thread->role, role);
-	SET(thread->pool_id, gt_pool_id(pool));
+	SET(thread->pool_id, gt_slot_pool_id(pool));
 	set_name(thread->pool, pool);
 }
 
 void gt_rt_thread_wait(enum gt_rt_wait wait)
 {
-	struct gt_slot_thread *thread = gt_thread();
+	struct gt_slot_thread *thread = gt_slot_thread_get();
 	if (!thread)
 		return;
 	SET(thread->wait_began_ns, gt_clock_ns(CLOCK_MONOTONIC_COARSE));
@@ -68,7 +68,7 @@ void gt_rt_thread_wait(enum gt_rt_wait wait)
 
 struct gt_rt_call *gt_rt_call_begin(const char *entry)
 {
-	struct gt_slot_thread *thread = gt_thread();
+	struct gt_slot_thread *thread = gt_slot_thread_get();
 	uint32_t index = thread ? GET(thread->open_calls) : GT_SLOTS_CALLS;
 	if (index == GT_SLOTS_CALLS)
 		return NULL;
@@ -78,7 +78,7 @@ struct gt_rt_call *gt_rt_call_begin(const char *entry)
 	SET(call->awaited, 0);
 	SET(call->origin, 0);
 	SET(call->graph, 0);
-	__atomic_store_n(&call->depth, gt_thread_enter(thread, call), __ATOMIC_RELEASE);
+	__atomic_store_n(&call->depth, gt_slot_thread_enter(thread, call), __ATOMIC_RELEASE);
 	SET(thread->open_calls, index + 1);
 	return (void *)call;
 }
@@ -92,7 +92,7 @@ void gt_rt_call_await(struct gt_rt_call *call, uint64_t id)
 	SET(own->origin, id);
 }
 
-static void hand_outwards(const struct gt_slot_call *inner, struct gt_slot_call *outer)
+static void pass_origin_to_outer(const struct gt_slot_call *inner, struct gt_slot_call *outer)
 {
 	if (GET(outer->origin))
 		return;
@@ -103,20 +103,20 @@ static void hand_outwards(const struct gt_slot_call *inner, struct gt_slot_call 
 static void count_call(struct gt_slot_thread *thread, const struct gt_slot_call *call,
 		       const struct gt_rt_error *error)
 {
-	struct gt_slots *slots = GET(gt_own_slots);
+	struct gt_slots *slots = GET(gt_slots_self);
 	uint64_t failures = GET(thread->failures);
 	SET(thread->finished_calls, GET(thread->finished_calls) + 1);
-	SET(thread->failures, error ? failures | gt_failure_of_call(call, error) : 0);
+	SET(thread->failures, error ? failures | gt_slot_failure_add_call(call, error) : 0);
 	if (!error)
 		ADD(slots->progress, 1);
 	if (!error && failures)
-		__atomic_or_fetch(&slots->overcome, failures, __ATOMIC_RELAXED);
+		__atomic_or_fetch(&slots->recovered_failures, failures, __ATOMIC_RELAXED);
 }
 
 void gt_rt_call_end(struct gt_rt_call *call, const struct gt_rt_error *error)
 {
 	struct gt_slot_call *own = (void *)call;
-	struct gt_slot_thread *thread = gt_own_thread;
+	struct gt_slot_thread *thread = gt_slot_thread_self;
 	uintptr_t index = thread ? ((uintptr_t)own - (uintptr_t)thread->calls) / sizeof *own : 0;
 	if (!own || !thread || index >= GET(thread->open_calls))
 		return;
@@ -125,7 +125,7 @@ void gt_rt_call_end(struct gt_rt_call *call, const struct gt_rt_error *error)
 	SET(own->depth, 0);
 	// The application sees only what the outermost call returns.
 	if (index > 0)
-		hand_outwards(own, own - 1);
+		pass_origin_to_outer(own, own - 1);
 	else
 		count_call(thread, own, error);
 }

@@ -3,45 +3,45 @@
 #define GT_RT_THREADS_H
 #include "runtime/slots.h"
 
-struct gt_slot_thread *gt_thread_register(void);
+struct gt_slot_thread *gt_slot_thread_register(void);
 
-/** NULL if the library is off or full. */
-static inline struct gt_slot_thread *gt_thread(void)
+/** The calling thread's slot, which is created at first use. NULL if the library is off or full. */
+static inline struct gt_slot_thread *gt_slot_thread_get(void)
 {
-	return gt_own_thread ? gt_own_thread : gt_thread_register();
+	return gt_slot_thread_self ? gt_slot_thread_self : gt_slot_thread_register();
 }
 
-/** Note that the thread has begun @p call_or_run, and return how deep in it now is. */
-static inline uint32_t gt_thread_enter(struct gt_slot_thread *thread, const void *call_or_run)
+/** Push @p call_or_run on the thread's stack of open work. Returns the new depth. */
+static inline uint32_t gt_slot_thread_enter(struct gt_slot_thread *thread, const void *call_or_run)
 {
 	uint32_t depth = GET(thread->depth);
 	if (depth < GT_SLOTS_NESTING) {
-		SET(thread->open[depth++], gt_offset_of(call_or_run));
+		SET(thread->open[depth++], gt_slot_offset_of(call_or_run));
 		SET(thread->depth, depth);
 	}
 	return depth;
 }
 
-/** Does nothing unless @p run is the last thing that the calling thread began. */
-static inline void gt_thread_leave(const struct gt_slot_run *run)
+/** Pop @p run, if it is on top of the calling thread's stack of open work. */
+static inline void gt_slot_thread_leave(const struct gt_slot_run *run)
 {
-	struct gt_slot_thread *thread = gt_own_thread;
+	struct gt_slot_thread *thread = gt_slot_thread_self;
 	uint32_t depth = thread ? GET(thread->depth) : 0;
-	if (depth && GET(thread->open[depth - 1]) == gt_offset_of(run))
+	if (depth && GET(thread->open[depth - 1]) == gt_slot_offset_of(run))
 		SET(thread->depth, depth - 1);
 }
 
 /** The innermost call of @p thread, or NULL. */
-static inline struct gt_slot_call *gt_thread_call(struct gt_slot_thread *thread)
+static inline struct gt_slot_call *gt_slot_thread_innermost_call(struct gt_slot_thread *thread)
 {
 	uint32_t calls = thread ? GET(thread->open_calls) : 0;
 	return calls ? &thread->calls[calls - 1] : NULL;
 }
 
-/** Pools are matched by name. Never 0, unless there is no name. */
-static inline uint32_t gt_pool_id(const char *name)
+/** A hash of the pool's name, which matches threads with graphs. It is 0 only for a NULL name. */
+static inline uint32_t gt_slot_pool_id(const char *name)
 {
-	return name ? gt_hash_text(1, name) | 1 : 0;
+	return name ? gt_fnv_add_text(1, name) | 1 : 0;
 }
 
 #endif

@@ -20,6 +20,7 @@ endforeach()
 target_link_libraries(test_unwind PRIVATE PkgConfig::LIBUNWIND_PTRACE)
 target_link_libraries(test_instruction PRIVATE gt_alignment)
 target_link_libraries(test_runtime PRIVATE graphtop_runtime)
+target_link_libraries(test_models PRIVATE gt_kernels_tensorflow)
 
 add_subdirectory(unit/executor)
 add_subdirectory(fuzz)

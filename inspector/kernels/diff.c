@@ -7,29 +7,32 @@ enum {
 	MOST_COMBINATIONS = 1 << 16 /**< Tried per kernel. */
 };
 
-static void lack_free(void *data)
+static void op_diff_free(void *data)
 {
-	struct gt_lack *lack = data;
-	g_ptr_array_unref(lack->attributes);
-	g_ptr_array_unref(lack->kernels);
-	g_free(lack);
+	struct gt_op_diff *diff = data;
+	g_ptr_array_unref(diff->attributes);
+	g_ptr_array_unref(diff->kernels);
+	g_free(diff);
 }
 
-static void compare_attribute(struct gt_lack *lack, const struct gt_op_attribute *attribute,
+static void compare_attribute(struct gt_op_diff *diff, const struct gt_op_attribute *attribute,
 			      const struct gt_op_attribute *other)
 {
 	if (!other)
-		g_ptr_array_add(lack->attributes, g_strdup(attribute->name));
+		g_ptr_array_add(diff->attributes, g_strdup(attribute->name));
 	if (!other || !other->allowed || !attribute->allowed)
 		return;
 	g_auto(GStrv) values = g_strsplit(attribute->allowed, "|", -1);
 	for (char **value = values; *value; value++)
-		if (!gt_choices_allow(other->allowed, *value))
-			g_ptr_array_add(lack->attributes,
+		if (!gt_attribute_is_allowed(other->allowed, *value))
+			g_ptr_array_add(diff->attributes,
 					g_strconcat(attribute->name, "=", *value, NULL));
 }
 
-/* Make @p single the combination of that number among those that @p kernel allows, if any. */
+/*
+ * Set @p single to combination @p number of the values that @p kernel allows. Returns false after
+ * the last combination.
+ */
 static bool pick(const struct gt_kernel *kernel, unsigned number, struct gt_kernel *single)
 {
 	g_ptr_array_set_size(single->attributes, 0);
@@ -45,7 +48,7 @@ static bool pick(const struct gt_kernel *kernel, unsigned number, struct gt_kern
 }
 
 /* Builds group types into registrations differently, so each combination is looked up. */
-static void compare_kernel(struct gt_lack *lack, const struct gt_kernel *kernel,
+static void compare_kernel(struct gt_op_diff *diff, const struct gt_kernel *kernel,
 			   const struct gt_op *other)
 {
 	struct gt_kernel *single = gt_record_new(&gt_kernel_record);
@@ -57,33 +60,33 @@ static void compare_kernel(struct gt_lack *lack, const struct gt_kernel *kernel,
 		g_ptr_array_extend(attributes, single->attributes, NULL, NULL);
 		g_ptr_array_add(attributes, &label);
 		g_autoptr(GPtrArray) fitting =
-			gt_kernels_fitting(other->kernels, kernel->device, attributes);
+			gt_kernel_best_matches(other->kernels, kernel->device, attributes);
 		if (!fitting->len)
-			g_ptr_array_add(lack->kernels, gt_kernel_text(single));
+			g_ptr_array_add(diff->kernels, gt_kernel_text(single));
 	}
 	gt_kernel_record.free(single);
 }
 
-GPtrArray *gt_registry_lacks(const struct gt_registry *other, const struct gt_registry *full)
+GPtrArray *gt_registry_diff(const struct gt_registry *other, const struct gt_registry *full)
 {
-	GPtrArray *lacks = g_ptr_array_new_with_free_func(lack_free);
+	GPtrArray *lacks = g_ptr_array_new_with_free_func(op_diff_free);
 	gt_each(struct gt_op, op, full->ops) {
 		const struct gt_op *counterpart = gt_registry_op(other, op->name);
-		struct gt_lack *lack = g_new(struct gt_lack, 1);
-		*lack = (struct gt_lack){ op->name, !counterpart,
-					  g_ptr_array_new_with_free_func(g_free),
-					  g_ptr_array_new_with_free_func(g_free) };
+		struct gt_op_diff *diff = g_new(struct gt_op_diff, 1);
+		*diff = (struct gt_op_diff){ op->name, !counterpart,
+					     g_ptr_array_new_with_free_func(g_free),
+					     g_ptr_array_new_with_free_func(g_free) };
 		if (counterpart) {
 			gt_each(struct gt_op_attribute, attribute, op->attributes)
-				compare_attribute(lack, attribute,
+				compare_attribute(diff, attribute,
 						  gt_op_attribute(counterpart, attribute->name));
 			gt_each(struct gt_kernel, kernel, op->kernels)
-				compare_kernel(lack, kernel, counterpart);
+				compare_kernel(diff, kernel, counterpart);
 		}
-		if (lack->is_whole_op || lack->attributes->len || lack->kernels->len)
-			g_ptr_array_add(lacks, lack);
+		if (diff->is_whole_op || diff->attributes->len || diff->kernels->len)
+			g_ptr_array_add(lacks, diff);
 		else
-			lack_free(lack);
+			op_diff_free(diff);
 	}
 	return lacks;
 }

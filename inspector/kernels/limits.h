@@ -6,7 +6,7 @@
 enum {
 	GT_MAX_MESSAGE_DEPTH = 100, /**< As in protobuf itself. */
 	GT_MAX_MESSAGES = 1 << 24,
-	GT_MAX_KEPT_BYTES = 256 << 20, /**< Of a model without its weights. */
+	GT_MAX_KEPT_BYTES = 256 << 20, /**< The size of a model without its weights. */
 	GT_MAX_VALUE_BYTES = 1024,     /**< A longer string attribute is cut. */
 	GT_MAX_ZERO_BYTES = 64 << 10,  /**< A larger tensor is not looked at. */
 	GT_MAX_ATTRIBUTES = 4096,      /**< Per node or call. */

@@ -17,8 +17,8 @@ GPtrArray *gt_node_kernels(const GPtrArray *kernels, const char *device, const s
 {
 	struct gt_device parsed = gt_device_parse(device);
 	g_autoptr(GPtrArray) fitting =
-		gt_kernels_fitting(kernels, *parsed.type ? parsed.type : NULL,
-				   node->attributes->len ? node->attributes : NULL);
+		gt_kernel_best_matches(kernels, *parsed.type ? parsed.type : NULL,
+				       node->attributes->len ? node->attributes : NULL);
 	g_autoptr(GPtrArray) named = g_ptr_array_new();
 	gt_each(struct gt_kernel, kernel, fitting)
 		if (g_strcmp0(kernel->name, node->kernel) == 0)
@@ -44,13 +44,14 @@ static void add_node(const struct listing *listing, const struct gt_step *graph,
 	}
 	g_autoptr(GPtrArray) fitting = gt_node_kernels(kernels, graph->device, node);
 	const struct gt_kernel *chosen = fitting->len == 1 ? fitting->pdata[0] : NULL;
-	// Steps and graphs repeat each other, and eager ops are all named for their op.
+	// List each node once. Steps repeat their graph's nodes, and all eager calls of an op share
+	// a name.
 	if (!g_hash_table_add(listing->listed,
 			      g_strdup_printf("%s %s %s %p", node->name, node->op,
 					      node->kernel ? node->kernel : "", (void *)chosen)))
 		return;
 	struct gt_device device = gt_device_parse(graph->device);
-	struct gt_node_choice *choice =
+	struct gt_kernel_choice *choice =
 		gt_kernel_report_add_node(report, node->name, node->op, NULL);
 	choice->pid = listing->process->pid;
 	choice->device = *device.type ? gt_kernel_report_keep(report, device.type) : NULL;
@@ -59,7 +60,7 @@ static void add_node(const struct listing *listing, const struct gt_step *graph,
 	choice->kernel_class = gt_kernel_report_keep(report, node->kernel);
 }
 
-/* A runtime that sends its graphs leaves the details out of their steps. */
+/* Skip a step whose graph was sent too, because only the graph has the nodes' details. */
 static void add_nodes(const struct listing *listing, const GPtrArray *steps)
 {
 	const GPtrArray *graphs = listing->process->graphs;
@@ -122,7 +123,7 @@ static void add_process(struct gt_kernel_report *report, const struct gt_process
 					 "attach to it, or save the snapshot with --details");
 }
 
-struct gt_kernel_report *gt_kernels_of_snapshot(const struct gt_snapshot *snapshot)
+struct gt_kernel_report *gt_kernel_report_of_snapshot(const struct gt_snapshot *snapshot)
 {
 	struct gt_kernel_report *report = gt_kernel_report_new();
 	gt_each(struct gt_process, process, snapshot->processes) {

@@ -27,7 +27,7 @@ static bool is_among(const char *choices, const char *value, size_t length)
 	}
 }
 
-bool gt_choices_allow(const char *choices, const char *value)
+bool gt_attribute_is_allowed(const char *choices, const char *value)
 {
 	if (!value || g_str_equal(value, GT_ANY_VALUE) || g_str_equal(choices, GT_ANY_VALUE))
 		return true;
@@ -42,7 +42,7 @@ bool gt_choices_allow(const char *choices, const char *value)
 	return true;
 }
 
-const char *gt_label_of(const GPtrArray *attributes)
+const char *gt_attribute_kernel_label(const GPtrArray *attributes)
 {
 	const char *label = gt_attribute_value(attributes, GT_LABEL_ATTRIBUTE);
 	return label && *label ? label : NULL;
@@ -52,11 +52,11 @@ static bool fits(const struct gt_kernel *kernel, const char *device_type,
 		 const GPtrArray *attributes)
 {
 	if ((kernel->device && device_type && !g_str_equal(kernel->device, device_type)) ||
-	    (attributes && g_strcmp0(kernel->label, gt_label_of(attributes)) != 0))
+	    (attributes && g_strcmp0(kernel->label, gt_attribute_kernel_label(attributes)) != 0))
 		return false;
 	gt_each(struct gt_attribute, constraint, kernel->attributes)
-		if (!gt_choices_allow(constraint->value,
-				      gt_attribute_value(attributes, constraint->name)))
+		if (!gt_attribute_is_allowed(constraint->value,
+					     gt_attribute_value(attributes, constraint->name)))
 			return false;
 	return true;
 }
@@ -77,8 +77,8 @@ static void add_best(GPtrArray *best, const GPtrArray *kernels, const char *devi
 	}
 }
 
-GPtrArray *gt_kernels_fitting(const GPtrArray *kernels, const char *device_type,
-			      const GPtrArray *attributes)
+GPtrArray *gt_kernel_best_matches(const GPtrArray *kernels, const char *device_type,
+				  const GPtrArray *attributes)
 {
 	GPtrArray *best = g_ptr_array_new();
 	add_best(best, kernels, device_type, attributes);

@@ -9,19 +9,22 @@
 /** The value of the last struct gt_attribute of that name, or NULL. */
 const char *gt_attribute_value(const GPtrArray *attributes, const char *name);
 
-/** Whether @p value, or each element of "[a|b]", is among @p choices. What is not known is. */
-bool gt_choices_allow(const char *choices, const char *value);
+/**
+ * Whether @p value, or each element of "[a|b]", is among @p choices, which are separated by |. An
+ * unknown value is always allowed.
+ */
+bool gt_attribute_is_allowed(const char *choices, const char *value);
 
 /** The label that a node asks for, or NULL. */
-const char *gt_label_of(const GPtrArray *attributes);
+const char *gt_attribute_kernel_label(const GPtrArray *attributes);
 
 /**
- * Those of one op's @p kernels that fit a node and have the highest priority. Several mean a tie,
- * or that too little is known. @p device_type and @p attributes are NULL if they are not known.
- * The array borrows the kernels.
+ * Of one op's @p kernels, return those that fit a node and have the highest priority. Several mean
+ * a tie, or that too little is known. @p device_type and @p attributes are NULL if they are not
+ * known. The array borrows the kernels.
  */
-GPtrArray *gt_kernels_fitting(const GPtrArray *kernels, const char *device_type,
-			      const GPtrArray *attributes);
+GPtrArray *gt_kernel_best_matches(const GPtrArray *kernels, const char *device_type,
+				  const GPtrArray *attributes);
 
 /** "T=float, Tidx=int32|int64". The caller frees it. */
 char *gt_kernel_constraints(const struct gt_kernel *kernel);
@@ -32,11 +35,11 @@ char *gt_kernel_text(const struct gt_kernel *kernel);
 /** The parts of "/job:ps/task:0/device:GPU:1" or "/gpu:1" that matter here. */
 struct gt_device {
 	char type[32];	/**< Empty if any will do. */
-	int64_t index;	/**< GT_ABSENT likewise. */
-	bool is_remote; /**< It names a job, replica or task that a lone process is not. */
+	int64_t index;	/**< GT_ABSENT if any will do. */
+	bool is_remote; /**< It names a job, replica or task other than the local one. */
 };
 
-/** Takes NULL. */
+/** Parse a device name. NULL gives a device with no constraints. */
 struct gt_device gt_device_parse(const char *name);
 
 #endif

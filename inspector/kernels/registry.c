@@ -2,10 +2,9 @@
 
 #include <string.h>
 
+#include "inspector/kernels/bytes.h"
 #include "inspector/kernels/limits.h"
 #include "inspector/kernels/match.h"
-#include "inspector/kernels/read/model.h"
-#include "inspector/kernels/read/text.h"
 #include "inspector/model/schema.h"
 
 static void op_free(void *data)
@@ -27,7 +26,7 @@ static bool add_attribute(struct gt_op *op, json_t *json)
 	attribute->minimum = INT64_MIN;
 	g_ptr_array_add(op->attributes, attribute);
 	return json_unpack(json, "{ss ss s?s s?s s?I}", "name", &attribute->name, "type",
-			   &attribute->type, "default", &attribute->fallback, "allowed",
+			   &attribute->type, "default", &attribute->default_text, "allowed",
 			   &attribute->allowed, "minimum", &attribute->minimum) == 0;
 }
 
@@ -110,7 +109,10 @@ struct gt_registry *gt_registry_new(json_t *document, GError **error)
 	return fill(registry, error) ? g_steal_pointer(&registry) : NULL;
 }
 
-/* An op on a line of its own, as gt_registry_text() writes it, with another to follow. */
+/*
+ * Whether @p line holds one whole op that is not wanted. The last op is always kept, because
+ * removing it would leave a trailing comma.
+ */
 static bool is_unwanted_op(const char *line, size_t length, GHashTable *wanted)
 {
 	static const char start[] = "{\"name\":\"";
@@ -124,8 +126,11 @@ static bool is_unwanted_op(const char *line, size_t length, GHashTable *wanted)
 	return copy && !g_hash_table_contains(wanted, copy);
 }
 
-/* Parsing all ops takes longer than checking a model. Lines keep their numbers. */
-static GString *wanted_lines(struct gt_span text, GHashTable *wanted)
+/*
+ * Blank the lines of unwanted ops, because parsing them takes longer than checking a model. Line
+ * numbers stay the same, for error messages.
+ */
+static GString *wanted_lines(struct gt_bytes text, GHashTable *wanted)
 {
 	GString *kept = g_string_new(NULL);
 	for (const uint8_t *line = text.at, *next; line < text.end; line = next) {
@@ -145,7 +150,7 @@ static json_t *parse(GBytes *bytes, GHashTable *wanted, GError **error)
 		gt_fail(error, GT_ERROR_FORMAT, "it is larger than 64 MiB");
 		return NULL;
 	}
-	g_autoptr(GString) text = wanted_lines(gt_text_skip_preamble(gt_span_of(bytes)), wanted);
+	g_autoptr(GString) text = wanted_lines(gt_bytes_skip_preamble(gt_bytes_of(bytes)), wanted);
 	json_error_t fault;
 	json_t *json = json_loadb(text->str, text->len, 0, &fault);
 	if (!json)
@@ -156,7 +161,7 @@ static json_t *parse(GBytes *bytes, GHashTable *wanted, GError **error)
 
 struct gt_registry *gt_registry_load_part(const char *path, GHashTable *wanted, GError **error)
 {
-	g_autoptr(GBytes) bytes = gt_file_map(path, error);
+	g_autoptr(GBytes) bytes = gt_bytes_map_file(path, error);
 	if (!bytes)
 		return NULL;
 	json_t *document = parse(bytes, wanted, error);
@@ -192,7 +197,7 @@ static int append(const char *bytes, size_t size, void *text)
 	return 0;
 }
 
-/* One op a line, so that grep and diff are of use. */
+/* Each op gets a line of its own, so that grep and diff work on the file. */
 char *gt_registry_text(const struct gt_registry *registry)
 {
 	GString *text = g_string_new("{");

@@ -10,19 +10,19 @@ enum {
 	GT_REGISTRY_VERSION = 1
 };
 
-/** An attribute that an op declares. Values are text, as gt_attribute_text() writes them. */
+/** An attribute that an op declares. Its values are text, such as "float" or "[1|2]". */
 struct gt_op_attribute {
 	const char *name, *type;
-	const char *fallback; /**< NULL if it has no default. */
-	const char *allowed;  /**< Values with | between them. NULL for any. */
-	json_int_t minimum;   /**< Of an integer, or of the length of a list. */
+	const char *default_text; /**< NULL if it has no default. */
+	const char *allowed;	  /**< Values with | between them. NULL for any. */
+	json_int_t minimum;	  /**< The least value of an integer, or length of a list. */
 };
 
 struct gt_op {
 	const char *name;
 	int is_stateful;
 	int removed_in; /**< Graphs of this version or later may not use it. 0 if any may. */
-	const char *replacement; /**< TensorFlow's advice on that. */
+	const char *replacement; /**< TensorFlow's advice on what to use instead. */
 	GPtrArray *attributes, *kernels;
 };
 
@@ -40,7 +40,7 @@ struct gt_registry {
 
 struct gt_registry *gt_registry_load(const char *path, GError **error);
 
-/** Quicker: it may lack any op whose name is not in the set @p wanted. */
+/** Load a registry faster, by leaving out ops whose names are not in the set @p wanted. */
 struct gt_registry *gt_registry_load_part(const char *path, GHashTable *wanted, GError **error);
 
 /** Takes ownership of @p document. */
@@ -49,14 +49,14 @@ void gt_registry_free(struct gt_registry *registry);
 typedef struct gt_registry gt_registry;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_registry, gt_registry_free)
 
-/** The contents of its file. The caller frees them. */
+/** The registry as the text of its file. The caller frees it. */
 char *gt_registry_text(const struct gt_registry *registry);
 
 /** These return NULL if there is none. */
 const struct gt_op *gt_registry_op(const struct gt_registry *registry, const char *name);
 const struct gt_op_attribute *gt_op_attribute(const struct gt_op *op, const char *name);
 
-/** @p index may be GT_ABSENT. */
+/** Whether the runtime has this device. An @p index of GT_ABSENT matches any. */
 bool gt_registry_has_device(const struct gt_registry *registry, const char *type, int64_t index);
 
 #endif

@@ -4,7 +4,7 @@
 
 static void choice_free(void *data)
 {
-	struct gt_node_choice *choice = data;
+	struct gt_kernel_choice *choice = data;
 	if (choice->introduced_from)
 		g_ptr_array_unref(choice->introduced_from);
 	g_free(choice);
@@ -35,7 +35,7 @@ void gt_kernel_report_free(struct gt_kernel_report *report)
 	g_free(report);
 }
 
-bool gt_kernel_report_runs(const struct gt_kernel_report *report)
+bool gt_kernel_report_is_runnable(const struct gt_kernel_report *report)
 {
 	gt_each(struct gt_finding, finding, report->findings)
 		if (finding->severity == GT_SEVERITY_ERROR)
@@ -48,10 +48,11 @@ const char *gt_kernel_report_keep(struct gt_kernel_report *report, const char *t
 	return text ? g_string_chunk_insert_const(report->strings, text) : NULL;
 }
 
-struct gt_node_choice *gt_kernel_report_add_node(struct gt_kernel_report *report, const char *name,
-						 const char *op, const char *function)
+struct gt_kernel_choice *gt_kernel_report_add_node(struct gt_kernel_report *report,
+						   const char *name, const char *op,
+						   const char *function)
 {
-	struct gt_node_choice *choice = g_new0(struct gt_node_choice, 1);
+	struct gt_kernel_choice *choice = g_new0(struct gt_kernel_choice, 1);
 	choice->name = gt_kernel_report_keep(report, name);
 	choice->op = gt_kernel_report_keep(report, op);
 	choice->function = gt_kernel_report_keep(report, function);

@@ -3,15 +3,17 @@
 #define GT_KERNELS_REPORT_H
 #include "inspector/model/snapshot.h"
 
-/** Its strings belong to the report, and its kernels to the registry or snapshot. */
-struct gt_node_choice {
+/**
+ * One node and its kernel. Strings belong to the report, and kernels to the registry or snapshot.
+ */
+struct gt_kernel_choice {
 	const char *name, *op;
 	const char *function;		/**< NULL in the main graph. */
-	const char *device;		/**< A type. NULL if it is not known. */
+	const char *device;		/**< A type such as "CPU", or NULL if it is not known. */
 	int64_t pid;			/**< GT_ABSENT in a model. */
 	const GPtrArray *kernels;	/**< All that are registered for the op. May be NULL. */
 	const struct gt_kernel *chosen; /**< May be NULL. */
-	const char *kernel_class;	/**< In a process: what it really has. */
+	const char *kernel_class;	/**< In a process: the C++ class of its kernel. */
 	const char *remark;		/**< Why it has no kernel, or what becomes of it. */
 	bool is_problem;
 	GPtrArray *introduced_from; /**< Node names, if the optimiser will create it. Else NULL. */
@@ -25,7 +27,7 @@ struct gt_kernel_report {
 
 	GHashTable *findings_by_key;
 	GStringChunk *strings;
-	GPtrArray *kernel_lists; /**< Any that nodes point to and no registry owns. */
+	GPtrArray *kernel_lists; /**< Owns the nodes' lists of kernels that no registry owns. */
 };
 
 struct gt_kernel_report *gt_kernel_report_new(void);
@@ -34,15 +36,16 @@ typedef struct gt_kernel_report gt_kernel_report;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_kernel_report, gt_kernel_report_free)
 
 /** False if any finding is an error. */
-bool gt_kernel_report_runs(const struct gt_kernel_report *report);
+bool gt_kernel_report_is_runnable(const struct gt_kernel_report *report);
 
 /* The rest is for filling a report. */
 
-/** A copy that lasts as long as the report. Takes NULL. */
+/** Copy @p text, which may be NULL, so that it lasts as long as the report. */
 const char *gt_kernel_report_keep(struct gt_kernel_report *report, const char *text);
 
-struct gt_node_choice *gt_kernel_report_add_node(struct gt_kernel_report *report, const char *name,
-						 const char *op, const char *function);
+struct gt_kernel_choice *gt_kernel_report_add_node(struct gt_kernel_report *report,
+						   const char *name, const char *op,
+						   const char *function);
 
 /**
  * The finding that has this summary and severity, which is added unless it is there. A new one

@@ -12,8 +12,8 @@ static bool was_saved_with(const struct gt_registry *registry, const char *plugi
 	return false;
 }
 
-void gt_kernel_report_allow_for(struct gt_kernel_report *report, const struct gt_registry *registry,
-				const char *plugin)
+void gt_kernel_report_note_unloaded_plugin(struct gt_kernel_report *report,
+					   const struct gt_registry *registry, const char *plugin)
 {
 	if (was_saved_with(registry, plugin))
 		return;

@@ -42,7 +42,7 @@ struct gt_snapshot *gt_slots_load(const struct gt_peek *peek, uint64_t base, int
 	for (size_t capacity = FIRST_CAPACITY; capacity <= GT_MAX_ANSWER_BYTES;
 	     capacity *= GROWTH) {
 		g_autofree char *text = g_malloc(capacity);
-		struct gt_out out = { text, capacity, 0 };
+		struct gt_outbuf out = { text, capacity, 0 };
 		gt_slots_emit(&copy,
 			      depth == GT_DEPTH_DETAILS ? GT_SLOTS_ALL_GRAPHS : GT_SLOTS_ACTIVITY,
 			      source, &out);

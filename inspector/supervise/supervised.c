@@ -117,7 +117,7 @@ uint64_t gt_supervised_update(struct gt_supervised *supervised)
 		// Short-lived workers keep coming, so keep an exited one only for its errors or
 		// gaps.
 		if (has_exited &&
-		    ((!head.failure_turns && !head.has_gaps) || ++exited > MOST_EXITED)) {
+		    ((!head.failure_count && !head.has_gaps) || ++exited > MOST_EXITED)) {
 			supervised->past_progress += head.progress;
 			g_array_remove_index(supervised->members, i);
 		} else {

@@ -30,7 +30,7 @@ static int create(int number, const char *what)
 	return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 }
 
-static void tell(int number, const char *what, const void *bytes, size_t size)
+static void write_reply(int number, const char *what, const void *bytes, size_t size)
 {
 	int fd = create(number, what);
 	if (fd < 0 || write(fd, bytes, size) != (ssize_t)size || close(fd) != 0) {
@@ -39,21 +39,24 @@ static void tell(int number, const char *what, const void *bytes, size_t size)
 	}
 }
 
-static void tell_registry(int number)
+static void write_registry(int number)
 {
 	void *(*new_status)(void) = dlsym(api, "TF_NewStatus");
 	struct tf_buffer *(*all_ops)(void) = dlsym(api, "TF_GetAllOpList");
 	struct tf_buffer *(*all_kernels)(void *) = dlsym(api, "TF_GetAllRegisteredKernels");
 	const struct tf_buffer *ops = all_ops ? all_ops() : NULL;
 	if (ops)
-		tell(number, GT_AGENT_OPS, ops->data, ops->length);
+		write_reply(number, GT_AGENT_OPS, ops->data, ops->length);
 	const struct tf_buffer *kernels =
 		all_kernels && new_status ? all_kernels(new_status()) : NULL;
 	if (kernels)
-		tell(number, GT_AGENT_KERNELS, kernels->data, kernels->length);
+		write_reply(number, GT_AGENT_KERNELS, kernels->data, kernels->length);
 }
 
-/* NULL on success. TensorFlow's own call also reports ops that it would not register. */
+/*
+ * Load the plugin, and return NULL or the error. TF_LoadLibrary is preferred to dlopen() because it
+ * also reports ops that TensorFlow refuses to register.
+ */
 static const char *try_plugin(const char *path)
 {
 	void *(*new_status)(void) = dlsym(api, "TF_NewStatus");
@@ -67,19 +70,19 @@ static const char *try_plugin(const char *path)
 
 static void load(int number, const char *path)
 {
-	tell(number, GT_AGENT_BEGAN, "", 0);
+	write_reply(number, GT_AGENT_BEGAN, "", 0);
 	alarm(limit_s);
 	const char *problem = try_plugin(path);
 	if (!problem)
-		tell_registry(number);
+		write_registry(number);
 	alarm(0);
-	tell(number, GT_AGENT_RESULT, problem, problem ? strlen(problem) : 0);
+	write_reply(number, GT_AGENT_RESULT, problem, problem ? strlen(problem) : 0);
 }
 
-static void load_alone(int number, const char *path)
+static void load_in_child(int number, const char *path)
 {
-	pid_t copy = fork();
-	if (copy == 0) {
+	pid_t child = fork();
+	if (child == 0) {
 		int log = create(number, GT_AGENT_LOG);
 		dup2(log, STDOUT_FILENO);
 		dup2(log, STDERR_FILENO);
@@ -87,20 +90,20 @@ static void load_alone(int number, const char *path)
 		_exit(EXIT_SUCCESS);
 	}
 	int status;
-	if (copy > 0 && waitpid(copy, &status, 0) == copy)
-		tell(number, GT_AGENT_STATUS, &status, sizeof status);
+	if (child > 0 && waitpid(child, &status, 0) == child)
+		write_reply(number, GT_AGENT_STATUS, &status, sizeof status);
 }
 
 /* The registry is written once more, because the first session registers kernels too. */
 static void describe(int number)
 {
-	tell(number, GT_AGENT_BEGAN, "", 0);
+	write_reply(number, GT_AGENT_BEGAN, "", 0);
 	alarm(limit_s);
 	int fd = create(number, GT_AGENT_FACTS);
 	const char *problem = gt_agent_write_facts(api, fd);
 	close(fd);
-	tell_registry(number);
-	tell(number, GT_AGENT_RESULT, problem, problem ? strlen(problem) : 0);
+	write_registry(number);
+	write_reply(number, GT_AGENT_RESULT, problem, problem ? strlen(problem) : 0);
 }
 
 static void open_library(const char *path, int mode)
@@ -108,7 +111,7 @@ static void open_library(const char *path, int mode)
 	if (dlopen(path, RTLD_NOW | mode))
 		return;
 	const char *problem = dlerror();
-	tell(0, GT_AGENT_RESULT, problem, strlen(problem));
+	write_reply(0, GT_AGENT_RESULT, problem, strlen(problem));
 	_exit(EXIT_SUCCESS);
 }
 
@@ -123,20 +126,20 @@ static void find_api(const char *path)
 __attribute__((visibility("default"))) _Noreturn void gt_agent_obey(void);
 
 static FILE *request;
-static char *order;
+static char *command;
 
-static bool next_order(void)
+static bool read_command(void)
 {
 	static size_t capacity;
-	return getdelim(&order, &capacity, '\0', request) > 0;
+	return getdelim(&command, &capacity, '\0', request) > 0;
 }
 
 void gt_agent_obey(void)
 {
 	int plugins = 0;
 	do {
-		const char *argument = order + 1;
-		switch (*order) {
+		const char *argument = command + 1;
+		switch (*command) {
 		case GT_AGENT_OPEN:
 			open_library(argument, RTLD_LOCAL);
 			break;
@@ -148,14 +151,14 @@ void gt_agent_obey(void)
 			break;
 		case GT_AGENT_READY:
 			limit_s = (unsigned)strtoul(argument, NULL, 10);
-			tell_registry(0);
-			tell(0, GT_AGENT_RESULT, "", 0);
+			write_registry(0);
+			write_reply(0, GT_AGENT_RESULT, "", 0);
 			break;
 		case GT_AGENT_LOAD:
 			load(++plugins, argument);
 			break;
 		case GT_AGENT_LOAD_ALONE:
-			load_alone(++plugins, argument);
+			load_in_child(++plugins, argument);
 			break;
 		case GT_AGENT_DESCRIBE:
 			describe(++plugins);
@@ -163,7 +166,7 @@ void gt_agent_obey(void)
 		default:
 			break;
 		}
-	} while (next_order());
+	} while (read_command());
 	_exit(EXIT_SUCCESS);
 }
 
@@ -173,13 +176,13 @@ static int agent_main(int count, char **words, char **environment)
 	char path[PATH_MAX];
 	(void)snprintf(path, sizeof path, "%s/request", directory);
 	request = fopen(path, "re");
-	if (!request || !next_order())
+	if (!request || !read_command())
 		return EXIT_FAILURE;
-	tell(0, GT_AGENT_BEGAN, "", 0);
-	unsetenv(GT_AGENT_DIRECTORY); // so that programs which the runtime starts stay themselves
-	if (*order != GT_AGENT_IMPORT)
+	write_reply(0, GT_AGENT_BEGAN, "", 0);
+	unsetenv(GT_AGENT_DIRECTORY); // Programs that the runtime starts must run normally.
+	if (*command != GT_AGENT_IMPORT)
 		gt_agent_obey();
-	return real_main(3, (char *[]){ words[0], "-c", order + 1, NULL }, environ);
+	return real_main(3, (char *[]){ words[0], "-c", command + 1, NULL }, environ);
 }
 
 /* By main(), the constructors of the program and of all its libraries have run. */

@@ -7,10 +7,10 @@
 #include "common/installed/agent.h"
 
 /* ConfigProto { gpu_options { allow_growth: true } }, or a session takes all of a GPU's memory. */
-static const char modest_config[] = "\x32\x02\x20\x01";
+static const char allow_growth_config[] = "\x32\x02\x20\x01";
 
 /* GraphDef { node { name: "n" op: "NoOp" attr { key: "z" value { b: true } } } } */
-static const char strange_graph[] =
+static const char unknown_attribute_graph[] =
 	"\x0a\x12\x0a\x01n\x12\x04NoOp\x2a\x07\x0a\x01z\x12\x02\x28\x01";
 
 /* Nothing is freed: the process is about to end. */
@@ -36,7 +36,7 @@ const char *gt_agent_write_facts(void *api, int fd)
 		return "it does not export TensorFlow's C API";
 
 	void *status = new_status(), *options = new_options();
-	configure(options, modest_config, sizeof modest_config - 1, status);
+	configure(options, allow_growth_config, sizeof allow_growth_config - 1, status);
 	void *session = new_session(new_graph(), options, status);
 	void *devices = code(status) == 0 ? list_devices(session, status) : NULL;
 	if (!devices || code(status) != 0)
@@ -44,8 +44,9 @@ const char *gt_agent_write_facts(void *api, int fd)
 	for (int i = 0; i < count(devices); i++)
 		dprintf(fd, GT_FACT_DEVICE " %s\n", name(devices, i, status));
 
-	// Room for the deallocator of a TF_Buffer.
-	const struct tf_buffer graph[2] = { { strange_graph, sizeof strange_graph - 1 } };
+	// The second element makes room for TF_Buffer's deallocator field.
+	const struct tf_buffer graph[2] = { { unknown_attribute_graph,
+					      sizeof unknown_attribute_graph - 1 } };
 	import(new_graph(), graph, new_import_options(), status);
 	dprintf(fd, GT_FACT_IGNORES_UNKNOWN_ATTRS " %d\n", code(status) == 0);
 	dprintf(fd, GT_FACT_ONEDNN " %d\n", uses_onednn && uses_onednn());

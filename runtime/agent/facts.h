@@ -1,4 +1,4 @@
-/* What decides whether a model runs, beyond the registry. It is found out through the C API. */
+/* Facts beyond the registry that decide whether a model runs, found out through the C API. */
 #ifndef GT_AGENT_FACTS_H
 #define GT_AGENT_FACTS_H
 #include <stddef.h>
@@ -8,7 +8,7 @@ struct tf_buffer {
 	size_t length;
 };
 
-/** @p api is a handle for dlsym(). Returns NULL, or why that could not be done. */
+/** Write the facts to @p fd. @p api is a handle for dlsym(). Returns NULL, or an error message. */
 __attribute__((visibility("hidden"))) const char *gt_agent_write_facts(void *api, int fd);
 
 #endif

@@ -30,7 +30,7 @@ static void *read_frames(void *data)
 	return NULL;
 }
 
-// With the lock held. On success the link owns @p fd.
+// Start the link's reader. The caller holds the lock. On success the link owns @p fd.
 static bool open_link(struct ex_task *task, uint32_t member, bool is_inbound, int fd)
 {
 	struct ex_link *link = is_inbound ? &task->inbound[member] : &task->outbound[member];
@@ -90,7 +90,7 @@ static void *accept_links(void *data)
 		int fd = accept4(task->listener, NULL, NULL, SOCK_CLOEXEC);
 		if (fd >= 0 && !admit(task, fd))
 			close(fd);
-		// Errors such as EMFILE pass. A listener that was shut down hangs up.
+		// Retry after errors such as EMFILE. POLLHUP means that the listener was shut down.
 		struct pollfd hung_up = { .fd = task->listener };
 		if (fd < 0 && poll(&hung_up, 1, ACCEPT_PAUSE_MS) > 0)
 			return NULL;

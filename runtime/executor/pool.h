@@ -3,7 +3,9 @@
 #define EX_POOL_H
 #include "runtime/executor/base.h"
 
-/** Part of whatever is to be run, so that submitting it cannot fail. */
+/**
+ * A job is embedded in the object to be run, so submitting it allocates nothing and cannot fail.
+ */
 struct ex_job {
 	void (*run)(void *data);
 	void *data;

@@ -23,7 +23,7 @@ extern const struct ex_kernel ex_flow_kernels[], ex_math_kernels[], ex_resource_
 bool ex_registry_add(struct ex_registry *registry, const struct ex_plugin *plugin,
 		     struct ex_error *error);
 
-/** The same, for the plugin in a shared library. */
+/** Load a shared library and add the kernels of its plugin. */
 bool ex_registry_load(struct ex_registry *registry, const char *path, struct ex_error *error);
 
 /** NULL if there is none. */

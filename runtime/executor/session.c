@@ -217,7 +217,7 @@ static void serve(struct ex_link *link, const struct ex_frame *request)
 }
 
 // With the lock held. @p error is NULL if the peer's partition succeeded.
-static void part_from_peer(struct ex_partition *partition, const struct ex_error *error)
+static void mark_peer_ended(struct ex_partition *partition, const struct ex_error *error)
 {
 	if (error)
 		ex_step_cancel(partition->step, error);
@@ -232,7 +232,7 @@ static void receive_end(struct ex_partition *partition, const struct ex_error *c
 	struct ex_error error;
 	ex_error_set(&error, partition->link->is_inbound ? GT_RT_ERROR_EXPECTED : cause->kind,
 		     cause->node, "%s: %s", partition->link->peer->task, cause->message);
-	part_from_peer(partition, cause->message[0] ? &error : NULL);
+	mark_peer_ended(partition, cause->message[0] ? &error : NULL);
 }
 
 bool ex_session_receive(struct ex_link *link, const struct ex_frame *frame, struct ex_error *error)
@@ -264,6 +264,6 @@ void ex_session_abandon(struct ex_task *task, const struct ex_link *link,
 		// A step whose peer has done its share no longer needs the link.
 		if (!link ||
 		    (partition->link == link && (link->is_inbound || !partition->peer_ended)))
-			part_from_peer(partition, error);
+			mark_peer_ended(partition, error);
 	}
 }

@@ -20,8 +20,9 @@ struct ex_step {
 	struct gt_rt_step *trace;
 	atomic_bool failed;
 	struct ex_error error; /**< Written once, under the lock, before `failed` is set. */
-	pthread_mutex_t lock;  /**< Also for `active`, and each slot's inputs and pending count. */
-	uint32_t active;       /**< Nodes that are ready, running or waiting. */
+	/** Also guards `active`, and each slot's inputs and pending count. */
+	pthread_mutex_t lock;
+	uint32_t active; /**< Nodes that are ready, running or waiting. */
 	struct slot slots[];
 };
 

@@ -1,4 +1,4 @@
-/* The inside of a task, which task.c, link.c and session.c share. */
+/* The inside of a task, which task.c, session.c, link.c and lookup.c share. */
 #ifndef EX_TASK_H
 #define EX_TASK_H
 #include "runtime/executor/executor.h"
@@ -29,7 +29,8 @@ struct ex_task {
 	void (*on_link_lost)(struct ex_task *task, const struct ex_link *link,
 			     const struct ex_error *error);
 
-	pthread_mutex_t lock;	/**< For what follows. Taken before any lock of a step or kernel. */
+	/** Guards the fields below. Take it before any lock of a step or kernel. */
+	pthread_mutex_t lock;
 	pthread_cond_t changed; /**< A partition, here or on a peer, has ended. */
 	struct ex_link inbound[EX_MAX_MEMBERS], outbound[EX_MAX_MEMBERS];
 	struct ex_partition *partitions;
@@ -50,7 +51,7 @@ struct ex_link *ex_link_to(struct ex_task *task, const char *peer, struct ex_err
 /** End the threads that accept and read, and wait for them. The task has been stopped. */
 void ex_links_shut_down(struct ex_task *task);
 
-/** Once no step can send any more. */
+/** Close the links' sockets. Call this only when no step can send any more. */
 void ex_links_close(struct ex_task *task);
 
 /** Act on a frame, on the link's reader. False if the peer has broken the protocol. */

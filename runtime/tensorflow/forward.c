@@ -3,16 +3,18 @@
 #include "runtime/tensorflow/calls.h"
 
 #define FORWARDER(row, column)                                                                     \
-	static struct gt_result forward_##row##column(GT_TFPROBE_ALL_PARAMETERS)                   \
+	static struct gt_tfprobe_return_registers forward_##row##column(GT_TFPROBE_ALL_PARAMETERS) \
 	{                                                                                          \
-		struct gt_invocation invocation = { &gt_bindings[(row)*8 + (column)],              \
-						    { a, b, c, d, e, f },                          \
-						    { s, t, u, v, w, x, y, z },                    \
-						    .stack = &stack };                             \
-		gt_around(&invocation);                                                            \
+		struct gt_tfprobe_invocation invocation = {                                        \
+			&gt_tfprobe_bindings[(row)*8 + (column)],                                  \
+			{ a, b, c, d, e, f },                                                      \
+			{ s, t, u, v, w, x, y, z },                                                \
+			.stack = &stack                                                            \
+		};                                                                                 \
+		gt_tfprobe_intercept(&invocation);                                                 \
 		return invocation.result;                                                          \
 	}
-#define ADDRESS(row, column) (gt_function) forward_##row##column,
+#define ADDRESS(row, column) (gt_tfprobe_function) forward_##row##column,
 
 // clang-format off
 #define ROW(X, row) X(row, 0) X(row, 1) X(row, 2) X(row, 3) X(row, 4) X(row, 5) X(row, 6) X(row, 7)
@@ -20,8 +22,8 @@
 ALL(FORWARDER)
 // clang-format on
 
-gt_function gt_forwarder(unsigned index)
+gt_tfprobe_function gt_tfprobe_forwarder(unsigned index)
 {
-	static const gt_function forwarders[GT_MOST_BINDINGS] = { ALL(ADDRESS) };
+	static const gt_tfprobe_function forwarders[GT_MOST_BINDINGS] = { ALL(ADDRESS) };
 	return forwarders[index];
 }

@@ -5,18 +5,21 @@
 #include "runtime/tensorflow/kernels.h"
 #include "runtime/tensorflow/runs.h"
 
-#define WRAP(name) .wrapper = (gt_function)gt_on_##name, .real = (gt_function *)&gt_real_##name
+#define WRAP(name)                                                                                 \
+	.wrapper = (gt_tfprobe_function)gt_tfprobe_on_##name,                                      \
+	.real = (gt_tfprobe_function *)&gt_tfprobe_real_##name
 #define CALL(name) .forwarding = GT_FORWARD_CALL, .entry = "tensorflow::" name
 
 #define CONTEXT "15OpKernelContext"
 #define EXECUTOR "12_GLOBAL__N_112ExecutorImpl"
 #define IN_EXECUTOR                                                                                \
-	.vtable = "_ZTVN10tensorflow" EXECUTOR "E", .neighbour = "_ZN10tensorflow" CONTEXT "D1Ev"
+	.vtable = "_ZTVN10tensorflow" EXECUTOR "E",                                                \
+	.library_marker = "_ZN10tensorflow" CONTEXT "D1Ev"
 #define ARGS_AND_DONE "ERKNS_8Executor4ArgsESt8functionIFvRK*6StatusEEE"
 #define REMOTE_MASTER "_ZTVN10tensorflow16GrpcRemoteMasterE"
 
 // clang-format off
-const struct gt_hook gt_hooks[] = {
+const struct gt_tfprobe_hook gt_tfprobe_hooks[] = {
 	{ CONTEXT "C1EPNS0_6ParamsEi", GT_FOR_KERNEL_BEGIN, WRAP(context) },
 	{ CONTEXT "C1EPNS0_6ParamsE", WRAP(eager_context) },
 	{ CONTEXT "D1Ev", GT_FOR_KERNEL_END, WRAP(context_end) },
@@ -43,7 +46,7 @@ const struct gt_hook gt_hooks[] = {
 	{ "11LocalMaster13ExtendSessionE*", CALL("LocalMaster::ExtendSession") },
 	{ "11LocalMaster11RunCallableE*", CALL("LocalMaster::RunCallable") },
 	{ "11LocalMaster7RunStepE*", .forwarding = GT_FORWARD_RUN_STEP, .entry = "tensorflow::LocalMaster::RunStep" },
-	{ "16GrpcRemoteMaster7RunStepE*", CALL("GrpcRemoteMaster::RunStep"), .vtable = REMOTE_MASTER, .neighbour = REMOTE_MASTER },
+	{ "16GrpcRemoteMaster7RunStepE*", CALL("GrpcRemoteMaster::RunStep"), .vtable = REMOTE_MASTER, .library_marker = REMOTE_MASTER },
 
 	{ "22InMemoryRunStepRequest9num_feedsEv", WRAP(count_feeds) },
 	{ "23InMemoryRunGraphRequest11set_step_idE[lx]", GT_FOR_STEP_IDS, WRAP(local_step_id) },

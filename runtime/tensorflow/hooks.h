@@ -1,16 +1,16 @@
 /*
- * The functions of TensorFlow that the probe stands in front of. A mangled name spells out a
- * function's parameters, so matching it verifies the signature; what matches nothing is left out.
+ * The functions of TensorFlow that the probe intercepts. A mangled name encodes the parameter
+ * types, so a match also verifies the signature. A hook that matches nothing is left out.
  */
-#ifndef GT_PROBE_HOOKS_H
-#define GT_PROBE_HOOKS_H
+#ifndef GT_TFPROBE_HOOKS_H
+#define GT_TFPROBE_HOOKS_H
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef void (*gt_function)(void);
+typedef void (*gt_tfprobe_function)(void);
 
-/** How a function is wrapped whose parameters the probe does not need to know. */
-enum gt_forwarding {
+/** What the generic wrapper does around a function whose parameters the probe need not know. */
+enum gt_tfprobe_forwarding {
 	GT_OWN_WRAPPER,
 	GT_FORWARD_CALL,
 	GT_FORWARD_RUN_STEP,
@@ -19,8 +19,8 @@ enum gt_forwarding {
 	GT_FORWARD_SERVER_JOIN,
 };
 
-/** Hooks that serve one purpose. Only if each group is met can the probe do its whole job. */
-enum gt_purpose {
+/** What a hook is for. A purpose that has no working hook is reported as a gap. */
+enum gt_tfprobe_purpose {
 	GT_FOR_EXTRAS,
 	GT_FOR_KERNEL_BEGIN,
 	GT_FOR_KERNEL_END,
@@ -34,17 +34,20 @@ enum gt_purpose {
 	GT_PURPOSES,
 };
 
-struct gt_hook {
+struct gt_tfprobe_hook {
 	const char *pattern; /**< A glob for the mangled name after its "_ZN10tensorflow". */
-	enum gt_purpose purpose;
-	gt_function wrapper, *real;
-	enum gt_forwarding forwarding;
-	const char *entry; /**< What a call through it is named. */
-	/** For a function that may not be exported: its class's vtable, and a neighbour that is. */
-	const char *vtable, *neighbour;
+	enum gt_tfprobe_purpose purpose;
+	gt_tfprobe_function wrapper, *real;
+	enum gt_tfprobe_forwarding forwarding;
+	const char *entry; /**< The name under which its calls are reported. */
+	/**
+	 * For a method that may not be exported: its class's vtable, and an exported symbol that
+	 * marks the library to search.
+	 */
+	const char *vtable, *library_marker;
 };
 
 /** Ends with a NULL pattern. */
-extern const struct gt_hook gt_hooks[];
+extern const struct gt_tfprobe_hook gt_tfprobe_hooks[];
 
 #endif

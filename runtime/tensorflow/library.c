@@ -6,14 +6,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const void *bytes_at(const struct gt_library *library, uint64_t offset, uint64_t size)
+static const void *bytes_at(const struct gt_tfprobe_library *library, uint64_t offset,
+			    uint64_t size)
 {
 	return offset <= library->file_size && size <= library->file_size - offset
 		       ? library->file + offset
 		       : NULL;
 }
 
-static bool is_the_loaded_file(const struct gt_library *library)
+static bool is_the_loaded_file(const struct gt_tfprobe_library *library)
 {
 	const ElfW(Ehdr) *header = bytes_at(library, 0, sizeof *header);
 	size_t size = library->loaded.dlpi_phnum * sizeof(ElfW(Phdr));
@@ -21,30 +22,31 @@ static bool is_the_loaded_file(const struct gt_library *library)
 	return segments && memcmp(segments, library->loaded.dlpi_phdr, size) == 0;
 }
 
-bool gt_library_open(struct gt_library *library, const struct dl_phdr_info *loaded)
+bool gt_tfprobe_library_open(struct gt_tfprobe_library *library, const struct dl_phdr_info *loaded)
 {
 	struct stat status;
 	int fd = open(loaded->dlpi_name, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return false;
 	size_t size = fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
-	*library = (struct gt_library){ *loaded, mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0),
-					size };
+	*library = (struct gt_tfprobe_library){ *loaded,
+						mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0),
+						size };
 	close(fd);
 	if (library->file == MAP_FAILED)
 		return false;
 	if (is_the_loaded_file(library))
 		return true;
-	gt_library_close(library);
+	gt_tfprobe_library_close(library);
 	return false;
 }
 
-void gt_library_close(struct gt_library *library)
+void gt_tfprobe_library_close(struct gt_tfprobe_library *library)
 {
 	munmap((void *)library->file, library->file_size);
 }
 
-static const ElfW(Shdr) * section_at(const struct gt_library *library, unsigned index)
+static const ElfW(Shdr) * section_at(const struct gt_tfprobe_library *library, unsigned index)
 {
 	const ElfW(Ehdr) *header = (const void *)library->file;
 	return index < header->e_shnum
@@ -53,13 +55,14 @@ static const ElfW(Shdr) * section_at(const struct gt_library *library, unsigned 
 		       : NULL;
 }
 
-static const void *contents_of(const struct gt_library *library, const ElfW(Shdr) * section)
+static const void *contents_of(const struct gt_tfprobe_library *library, const ElfW(Shdr) * section)
 {
 	return section && section->sh_size ? bytes_at(library, section->sh_offset, section->sh_size)
 					   : NULL;
 }
 
-struct gt_symbols gt_library_symbols(const struct gt_library *library, uint32_t type)
+struct gt_tfprobe_symbols gt_tfprobe_library_symbols(const struct gt_tfprobe_library *library,
+						     uint32_t type)
 {
 	const ElfW(Shdr) * table;
 	for (unsigned index = 0; (table = section_at(library, index)); index++) {
@@ -69,14 +72,15 @@ struct gt_symbols gt_library_symbols(const struct gt_library *library, uint32_t 
 		const char *names = contents_of(library, strings);
 		const ElfW(Sym) *entries = contents_of(library, table);
 		if (entries && names && !names[strings->sh_size - 1])
-			return (struct gt_symbols){ entries, table->sh_size / sizeof *entries,
-						    names, strings->sh_size };
+			return (struct gt_tfprobe_symbols){ entries,
+							    table->sh_size / sizeof *entries, names,
+							    strings->sh_size };
 	}
-	return (struct gt_symbols){ 0 };
+	return (struct gt_tfprobe_symbols){ 0 };
 }
 
-const ElfW(Rela) *
-	gt_library_relocations(const struct gt_library *library, unsigned *index, size_t *count)
+const ElfW(Rela) * gt_tfprobe_library_relocations(const struct gt_tfprobe_library *library,
+						  unsigned *index, size_t *count)
 {
 	for (const ElfW(Shdr) * table; (table = section_at(library, (*index)++));)
 		if (table->sh_type == SHT_RELA && table->sh_flags & SHF_ALLOC &&
@@ -87,7 +91,8 @@ const ElfW(Rela) *
 	return NULL;
 }
 
-bool gt_library_holds(const struct gt_library *library, uintptr_t address, uint32_t flags)
+bool gt_tfprobe_library_contains(const struct gt_tfprobe_library *library, uintptr_t address,
+				 uint32_t flags)
 {
 	for (int i = 0; i < library->loaded.dlpi_phnum; i++) {
 		const ElfW(Phdr) *segment = &library->loaded.dlpi_phdr[i];
@@ -98,7 +103,7 @@ bool gt_library_holds(const struct gt_library *library, uintptr_t address, uint3
 	return false;
 }
 
-bool gt_library_protect(const struct gt_library *library, int protection)
+bool gt_tfprobe_library_protect(const struct gt_tfprobe_library *library, int protection)
 {
 	uintptr_t whole_pages = ~((uintptr_t)getpagesize() - 1);
 	for (int i = 0; i < library->loaded.dlpi_phnum; i++) {

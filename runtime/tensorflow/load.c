@@ -17,19 +17,19 @@ void __gmon_start__(void)
 {
 	int saved_errno = errno;
 	unsigned first_new = gt_tfprobe_loaded_update();
-	gt_tfprobe_loaded_each(first_new, gt_patch_bind);
-	gt_tfprobe_loaded_each(first_new, gt_patch_apply);
+	gt_tfprobe_loaded_each(first_new, gt_tfprobe_patch_bind);
+	gt_tfprobe_loaded_each(first_new, gt_tfprobe_patch_apply);
 	errno = saved_errno;
 }
 
-static void forget_parent(void)
+static void reset_after_fork(void)
 {
-	gt_bindings_after_fork();
-	gt_table_forget();
-	gt_graphs_forget();
+	gt_tfprobe_bindings_after_fork();
+	gt_tfprobe_table_after_fork();
+	gt_tfprobe_graphs_after_fork();
 }
 
-__attribute__((constructor)) static void watch_for_fork(void)
+__attribute__((constructor)) static void register_fork_handler(void)
 {
-	pthread_atfork(NULL, NULL, forget_parent);
+	pthread_atfork(NULL, NULL, reset_after_fork);
 }

@@ -39,7 +39,7 @@ unsigned gt_tfprobe_loaded_update(void)
 	return first_new;
 }
 
-bool gt_is_tensorflow_code(uint64_t address)
+bool gt_tfprobe_is_tensorflow_code(uint64_t address)
 {
 	for (unsigned i = 0; i < known_count; i++)
 		if (known[i].dlpi_addr <= address && address < code_ends[i])
@@ -47,12 +47,12 @@ bool gt_is_tensorflow_code(uint64_t address)
 	return false;
 }
 
-void gt_tfprobe_loaded_each(unsigned first, void (*action)(const struct gt_library *))
+void gt_tfprobe_loaded_each(unsigned first, void (*action)(const struct gt_tfprobe_library *))
 {
-	struct gt_library library;
+	struct gt_tfprobe_library library;
 	for (unsigned i = first; i < known_count; i++)
-		if (gt_library_open(&library, &known[i])) {
+		if (gt_tfprobe_library_open(&library, &known[i])) {
 			action(&library);
-			gt_library_close(&library);
+			gt_tfprobe_library_close(&library);
 		}
 }

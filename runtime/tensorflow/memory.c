@@ -11,8 +11,9 @@ enum {
 };
 
 /*
- * The kernel fetches the signal set before it refuses the operation. Sandboxes that forbid
- * process_vm_readv() allow this call, since no thread can be started without it.
+ * rt_sigprocmask() reads its signal set before it refuses a bad operation, so EINVAL means that the
+ * page is readable. Sandboxes that forbid process_vm_readv() allow this call, because no thread can
+ * start without it.
  */
 static bool is_readable(uint64_t page)
 {
@@ -36,4 +37,4 @@ static bool read_checked(void *context, uint64_t address, void *out, size_t size
 	return is_good;
 }
 
-const struct gt_peek gt_own_memory = { read_checked, NULL };
+const struct gt_peek gt_tfprobe_memory = { read_checked, NULL };

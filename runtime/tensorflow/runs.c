@@ -13,7 +13,7 @@ enum {
 	PAGE = 4096,
 };
 
-/* What libstdc++ asks of a function's manager. */
+/* The operations that libstdc++ passes to the manager of a std::function. */
 enum {
 	GET_TYPE,
 	GET_FUNCTOR,
@@ -21,21 +21,21 @@ enum {
 	DESTROY
 };
 
-static struct gt_run runs[MOST_RUNS];
+static struct gt_tfprobe_run runs[MOST_RUNS];
 
-uint32_t gt_run_number(const struct gt_run *run)
+uint32_t gt_tfprobe_run_number(const struct gt_tfprobe_run *run)
 {
 	return (uint32_t)(run - runs) + 1;
 }
 
-struct gt_run *gt_run_numbered(uint32_t number)
+struct gt_tfprobe_run *gt_tfprobe_run_numbered(uint32_t number)
 {
 	return &runs[number - 1];
 }
 
-static struct gt_run *claim_run(void)
+static struct gt_tfprobe_run *claim_run(void)
 {
-	for (struct gt_run *run = runs; run < runs + MOST_RUNS; run++) {
+	for (struct gt_tfprobe_run *run = runs; run < runs + MOST_RUNS; run++) {
 		uint32_t unused = 0;
 		if (!GET(run->claims) &&
 		    __atomic_compare_exchange_n(&run->claims, &unused, 2, false, __ATOMIC_ACQUIRE,
@@ -52,12 +52,12 @@ static uint32_t drop(uint32_t *count)
 	return __atomic_sub_fetch(count, 1, __ATOMIC_ACQ_REL);
 }
 
-void gt_run_hold(struct gt_run *run)
+void gt_tfprobe_run_hold(struct gt_tfprobe_run *run)
 {
 	ADD(run->holds, 1);
 }
 
-__attribute__((noinline)) void gt_run_release(struct gt_run *run)
+__attribute__((noinline)) void gt_tfprobe_run_release(struct gt_tfprobe_run *run)
 {
 	if (drop(&run->holds))
 		return;
@@ -66,12 +66,13 @@ __attribute__((noinline)) void gt_run_release(struct gt_run *run)
 	drop(&run->claims);
 }
 
-static bool manage(struct gt_callback *to, const struct gt_callback *from, int operation)
+static bool manage(struct gt_tfprobe_callback *to, const struct gt_tfprobe_callback *from,
+		   int operation)
 {
-	struct gt_run *run = (void *)from->storage[0];
+	struct gt_tfprobe_run *run = (void *)from->storage[0];
 	if (operation == DESTROY) {
-		// What the inner callback has captured must go exactly when it would have without
-		// us.
+		// Destroy the original callback with our last copy, so that its captures are
+		// released at the same moment as without the probe.
 		if (drop(&run->copies) == 0) {
 			run->inner.manage(&run->inner, &run->inner, DESTROY);
 			run->inner.manage = NULL;
@@ -87,22 +88,25 @@ static bool manage(struct gt_callback *to, const struct gt_callback *from, int o
 	return false;
 }
 
-static void invoke(const struct gt_callback *self, const uint64_t *status)
+static void invoke(const struct gt_tfprobe_callback *self, const uint64_t *status)
 {
-	struct gt_run *run = (void *)self->storage[0];
+	struct gt_tfprobe_run *run = (void *)self->storage[0];
 	if (SWAP(run->graph, NULL)) {
 		SET(run->runner, 0);
-		if (!gt_status_is_ok(*status) && (run->failure = malloc(sizeof *run->failure)))
-			gt_status_read(*status, run->failure);
-		gt_run_release(run);
+		if (!gt_tfprobe_status_is_ok(*status) &&
+		    (run->failure = malloc(sizeof *run->failure)))
+			gt_tfprobe_status_read(*status, run->failure);
+		gt_tfprobe_run_release(run);
 	}
 	run->inner.invoke(&run->inner, status);
 }
 
-/* Freed memory may hold copies of a callback, so what it leads to has to fit as well. */
-static struct gt_run *run_behind(const uint64_t *callback, uint64_t id)
+/*
+ * Freed memory may hold stale copies of our callback, so the run's id and use count must match too.
+ */
+static struct gt_tfprobe_run *run_of_callback(const uint64_t *callback, uint64_t id)
 {
-	struct gt_run *run = (void *)callback[0];
+	struct gt_tfprobe_run *run = (void *)callback[0];
 	if (callback[2] != (uintptr_t)manage || callback[0] - (uintptr_t)runs >= sizeof runs ||
 	    (callback[0] - (uintptr_t)runs) % sizeof *run || GET(run->id) != id ||
 	    GET(run->uses) != callback[1])
@@ -110,17 +114,18 @@ static struct gt_run *run_behind(const uint64_t *callback, uint64_t id)
 	return GET(run->graph) ? run : NULL;
 }
 
-struct gt_run *gt_run_find(uint64_t runner, uint64_t id)
+struct gt_tfprobe_run *gt_tfprobe_run_find(uint64_t runner, uint64_t id)
 {
 	uint64_t words[STATE_WORDS] = { 0 };
 	size_t in_page = PAGE - runner % PAGE;
 	if (runner % GT_WORD || runner < PAGE ||
-	    !(gt_peek_bytes(&gt_own_memory, runner, words, sizeof words) ||
-	      (in_page < sizeof words && gt_peek_bytes(&gt_own_memory, runner, words, in_page))) ||
+	    !(gt_peek_bytes(&gt_tfprobe_memory, runner, words, sizeof words) ||
+	      (in_page < sizeof words &&
+	       gt_peek_bytes(&gt_tfprobe_memory, runner, words, in_page))) ||
 	    !words[2] || !words[3])
 		return NULL;
 	for (size_t i = 4; i + 4 <= STATE_WORDS; i++) {
-		struct gt_run *run = run_behind(&words[i], id);
+		struct gt_tfprobe_run *run = run_of_callback(&words[i], id);
 		uint64_t known = run ? GET(run->runner) : 0;
 		if (run && (!known || known == runner)) {
 			SET(run->callback, runner + i * GT_WORD);
@@ -131,17 +136,18 @@ struct gt_run *gt_run_find(uint64_t runner, uint64_t id)
 	return NULL;
 }
 
-static void begin(uint64_t executor, uint64_t id, struct gt_callback *done)
+static void begin(uint64_t executor, uint64_t id, struct gt_tfprobe_callback *done)
 {
 	struct gt_rt_step_opts opts = { .size = sizeof opts, .id = id };
-	gt_kernels_find_parent(&opts);
-	// Functions draw negative ids. A step that nothing here asked for came by RunGraph.
-	bool is_served = !opts.parent && !gt_calls_are_open() && (int64_t)id > 0;
-	bool is_nested = opts.parent || (!is_served && !gt_calls_are_open());
-	const char *label = is_served ? "RunGraph" : gt_calls_label();
-	struct gt_probe_graph *graph =
-		gt_graph_of_executor(executor, is_nested ? "function" : label);
-	struct gt_run *run = graph ? claim_run() : NULL;
+	gt_tfprobe_thread_find_parent(&opts);
+	// Functions get negative step ids. A step with a positive id and no local caller came from
+	// a RunGraph request.
+	bool is_served = !opts.parent && !gt_tfprobe_thread_is_in_call() && (int64_t)id > 0;
+	bool is_nested = opts.parent || (!is_served && !gt_tfprobe_thread_is_in_call());
+	const char *label = is_served ? "RunGraph" : gt_tfprobe_thread_graph_label();
+	struct gt_tfprobe_graph *graph =
+		gt_tfprobe_graph_of_executor(executor, is_nested ? "function" : label);
+	struct gt_tfprobe_run *run = graph ? claim_run() : NULL;
 	if (!run)
 		return;
 	opts.graph = graph->handle;
@@ -152,16 +158,19 @@ static void begin(uint64_t executor, uint64_t id, struct gt_callback *done)
 	run->holds = run->copies = 1;
 	SET(run->id, id);
 	SET(run->graph, graph);
-	// It was passed by value, so it is ours to replace, and the caller's to destroy.
-	*done = (struct gt_callback){ { (uintptr_t)run, ADD(run->uses, 1) }, manage, invoke };
+	// The callback was passed by value, so we may replace it. The caller will destroy ours.
+	*done = (struct gt_tfprobe_callback){ { (uintptr_t)run, ADD(run->uses, 1) },
+					      manage,
+					      invoke };
 }
 
-void (*gt_real_run)(uint64_t executor, const uint64_t *args, struct gt_callback *done);
+void (*gt_tfprobe_real_run)(uint64_t executor, const uint64_t *args,
+			    struct gt_tfprobe_callback *done);
 
-void gt_on_run(uint64_t executor, const uint64_t *args, struct gt_callback *done)
+void gt_tfprobe_on_run(uint64_t executor, const uint64_t *args, struct gt_tfprobe_callback *done)
 {
-	gt_hooks_announce();
-	if (gt_hooks_follow_kernels() && done->manage)
+	gt_tfprobe_announce();
+	if (gt_tfprobe_can_follow_kernels() && done->manage)
 		begin(executor, args[0], done);
-	gt_real_run(executor, args, done);
+	gt_tfprobe_real_run(executor, args, done);
 }

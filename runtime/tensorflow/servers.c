@@ -16,8 +16,8 @@ static void add_member(const char *task, const char *address, void *unused)
 static bool read_cluster(uint64_t server, struct gt_string *job)
 {
 	for (uint64_t at = server; at < server + SERVER_REACH; at += GT_WORD)
-		if (gt_rtti_is_a(&gt_own_memory, at, "N10tensorflow9ServerDefE"))
-			return gt_tf_server_def_read(&gt_own_memory, at, add_member, NULL, job);
+		if (gt_rtti_is_a(&gt_tfprobe_memory, at, "N10tensorflow9ServerDefE"))
+			return gt_tf_server_def_read(&gt_tfprobe_memory, at, add_member, NULL, job);
 	return false;
 }
 
@@ -25,15 +25,16 @@ static bool read_cluster(uint64_t server, struct gt_string *job)
 static bool read_task(uint64_t server, const char *job, struct gt_string *task)
 {
 	for (uint64_t at = server; at < server + SERVER_REACH; at += GT_WORD) {
-		uint64_t first = gt_peek_word(&gt_own_memory, gt_peek_word(&gt_own_memory, at));
-		if (gt_rtti_is_a(&gt_own_memory, first, "N10tensorflow11LocalDeviceE") &&
-		    gt_tf_device_task(&gt_own_memory, first, job, task))
+		uint64_t first =
+			gt_peek_word(&gt_tfprobe_memory, gt_peek_word(&gt_tfprobe_memory, at));
+		if (gt_rtti_is_a(&gt_tfprobe_memory, first, "N10tensorflow11LocalDeviceE") &&
+		    gt_tf_device_task(&gt_tfprobe_memory, first, job, task))
 			return true;
 	}
 	return false;
 }
 
-void gt_server_describe(uint64_t server)
+void gt_tfprobe_describe_server(uint64_t server)
 {
 	struct gt_string job, task;
 	if (read_cluster(server, &job) && read_task(server, job.text, &task))

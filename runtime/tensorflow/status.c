@@ -14,8 +14,9 @@ enum {
 static bool is_absl(void)
 {
 	for (int i = 0; i < GT_MOST_BINDINGS; i++)
-		if (gt_bindings[i].hook && gt_bindings[i].hook->purpose == GT_FOR_STEP_BEGIN)
-			return gt_bindings[i].takes_absl_status;
+		if (gt_tfprobe_bindings[i].hook &&
+		    gt_tfprobe_bindings[i].hook->purpose == GT_FOR_STEP_BEGIN)
+			return gt_tfprobe_bindings[i].takes_absl_status;
 	return false;
 }
 
@@ -33,7 +34,7 @@ static enum gt_rt_error_kind kind_of(int32_t code, const char *message)
 }
 
 /* Messages refer to a node as "{{node NAME}}". */
-static const char *find_node(struct gt_status *status)
+static const char *find_node(struct gt_tfprobe_status *status)
 {
 	const char *mark = strstr(status->message.text, "{{node ");
 	if (!mark)
@@ -45,15 +46,15 @@ static const char *find_node(struct gt_status *status)
 	return status->node;
 }
 
-/* It points to {code, message}, or in Abseil to {reference count, code, message}. */
-void gt_status_read(uint64_t word, struct gt_status *ret)
+/* A Status points to {code, message}, or in Abseil to {reference count, code, message}. */
+void gt_tfprobe_status_read(uint64_t word, struct gt_tfprobe_status *ret)
 {
 	uint64_t state = word & ~UINT64_C(1);
 	bool is_inlined = word <= LARGEST_INLINED;
-	int32_t code = is_inlined
-			       ? (int32_t)(word >> INLINED_CODE_SHIFT)
-			       : gt_peek_int(&gt_own_memory, state + (is_absl() ? sizeof code : 0));
-	if (is_inlined || !gt_string_read_start(&gt_own_memory, state + GT_WORD, &ret->message))
+	int32_t code =
+		is_inlined ? (int32_t)(word >> INLINED_CODE_SHIFT)
+			   : gt_peek_int(&gt_tfprobe_memory, state + (is_absl() ? sizeof code : 0));
+	if (is_inlined || !gt_string_read_start(&gt_tfprobe_memory, state + GT_WORD, &ret->message))
 		ret->message.text[0] = '\0';
 	const char *node = find_node(ret);
 	ret->error = (struct gt_rt_error){ sizeof ret->error, kind_of(code, ret->message.text),

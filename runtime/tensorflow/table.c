@@ -18,7 +18,7 @@ static struct bucket {
 
 static struct bucket *bucket_of(uint64_t object)
 {
-	return &buckets[gt_scatter(object) >> (64 - BUCKET_BITS)];
+	return &buckets[gt_tfprobe_hash_address(object) >> (64 - BUCKET_BITS)];
 }
 
 static int way_of(const struct bucket *bucket, uint64_t key)
@@ -29,7 +29,7 @@ static int way_of(const struct bucket *bucket, uint64_t key)
 	return -1;
 }
 
-bool gt_table_add(enum gt_object_kind kind, uint64_t object, uint64_t value)
+bool gt_tfprobe_table_add(enum gt_tfprobe_key_kind kind, uint64_t object, uint64_t value)
 {
 	struct bucket *bucket = bucket_of(object);
 	for (int way; (way = way_of(bucket, 0)) >= 0;) {
@@ -47,14 +47,14 @@ bool gt_table_add(enum gt_object_kind kind, uint64_t object, uint64_t value)
 	return false;
 }
 
-uint64_t gt_table_find(enum gt_object_kind kind, uint64_t object)
+uint64_t gt_tfprobe_table_find(enum gt_tfprobe_key_kind kind, uint64_t object)
 {
 	const struct bucket *bucket = bucket_of(object);
 	int way = way_of(bucket, object | kind);
 	return way < 0 ? 0 : __atomic_load_n(&bucket->values[way], __ATOMIC_RELAXED);
 }
 
-uint64_t gt_table_remove(enum gt_object_kind kind, uint64_t object)
+uint64_t gt_tfprobe_table_remove(enum gt_tfprobe_key_kind kind, uint64_t object)
 {
 	struct bucket *bucket = bucket_of(object);
 	int way = way_of(bucket, object | kind);
@@ -65,9 +65,9 @@ uint64_t gt_table_remove(enum gt_object_kind kind, uint64_t object)
 	return value;
 }
 
-void gt_table_forget(void)
+void gt_tfprobe_table_after_fork(void)
 {
-	// Fresh pages, because clearing these would make every child pay for all of them.
+	// Map fresh pages, because clearing the old ones would make every child copy all of them.
 	(void)mmap(buckets, sizeof buckets, PROT_READ | PROT_WRITE,
 		   MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }

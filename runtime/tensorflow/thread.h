@@ -1,6 +1,6 @@
 /* What the calling thread is in the middle of: its calls into TensorFlow, and its kernels. */
-#ifndef GT_PROBE_THREAD_H
-#define GT_PROBE_THREAD_H
+#ifndef GT_TFPROBE_THREAD_H
+#define GT_TFPROBE_THREAD_H
 #include "runtime/slots.h"
 
 enum {
@@ -15,16 +15,17 @@ struct gt_tfprobe_kernel {
 };
 
 /*
- * The run that a thread last worked for. Kernels evict the cache between two visits, so these are
- * copies: loading them one through the other would double the probe's cost.
+ * The run that the thread last executed a kernel of. Its fields are copied here because kernels
+ * evict the CPU cache, and following pointers to them would double the probe's cost.
  */
 struct gt_tfprobe_run_cache {
 	uint64_t runner, id, callback;
-	struct gt_run *run;
+	struct gt_tfprobe_run *run;
 	uint32_t use;
 	struct gt_rt_step *step;
-	struct gt_probe_graph *graph;
-	struct gt_probe_node *previous, *expected; /**< Steps repeat their order. */
+	struct gt_tfprobe_graph *graph;
+	/** Steps tend to run nodes in the same order. */
+	struct gt_tfprobe_node *previous, *expected;
 };
 
 struct gt_tfprobe_thread {
@@ -34,23 +35,26 @@ struct gt_tfprobe_thread {
 	/** The asynchronous kernel that it has just launched, if that may start steps. */
 	struct gt_tfprobe_kernel launched;
 	uint64_t launched_id;
-	struct gt_tfprobe_kernel open[GT_TFPROBE_MOST_OPEN_KERNELS]; /**< Its synchronous kernels,
-									outermost first. */
+	/** The synchronous kernels that it is running, outermost first. */
+	struct gt_tfprobe_kernel open[GT_TFPROBE_MOST_OPEN_KERNELS];
 	const char *entry; /**< The name of its innermost call into TensorFlow, or NULL. */
 };
 
 extern GT_THREAD_LOCAL struct gt_tfprobe_thread gt_tfprobe_self;
 
-bool gt_calls_are_open(void);
+bool gt_tfprobe_thread_is_in_call(void);
 
 /** The label for a graph that the thread's innermost call runs: "session" or "function". */
-const char *gt_calls_label(void);
+const char *gt_tfprobe_thread_graph_label(void);
 
-/** If the calling thread starts a step on behalf of a node, name that in @p opts. */
-void gt_kernels_find_parent(struct gt_rt_step_opts *opts);
+/** If the calling thread is starting a step for a node, set that node as the parent in @p opts. */
+void gt_tfprobe_thread_find_parent(struct gt_rt_step_opts *opts);
 
-/** The calling thread begins a call, which hides its open kernels. Returns what to restore. */
-unsigned gt_kernels_enter_call(void);
-void gt_kernels_leave_call(unsigned hidden_before);
+/**
+ * Begin a call. Kernels that are already open do not become the parents of its steps. Pass the
+ * result to gt_tfprobe_thread_leave_call().
+ */
+unsigned gt_tfprobe_thread_enter_call(void);
+void gt_tfprobe_thread_leave_call(unsigned hidden_before);
 
 #endif

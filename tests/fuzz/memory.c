@@ -16,7 +16,7 @@ static void check_task(const char *task, const char *address, G_GNUC_UNUSED void
 static bool read_graph(const struct gt_peek *peek, uint64_t address,
 		       bool (*reader)(struct gt_tf_graph *, uint64_t))
 {
-	struct gt_kernel_layout layout = { 0 };
+	struct gt_tf_kernel_layout layout = { 0 };
 	struct gt_tf_graph graph = { .peek = peek, .layout = &layout };
 	bool is_read = reader(&graph, address);
 	for (uint32_t i = 0; is_read && i < graph.node_count; i++) {

@@ -1,16 +1,17 @@
 /* A model, binary or text, and its check against the golden registry. */
-#include "inspector/kernels/check.h"
-#include "inspector/kernels/read/kind.h"
-#include "inspector/kernels/read/message.h"
+#include "inspector/kernels/kind.h"
+#include "inspector/kernels/tensorflow/check.h"
+#include "inspector/kernels/tensorflow/read/message.h"
 #include "tests/fuzz/fuzz.h"
 
 /* The check maps its file, and ASan cannot see a read past the end of that. */
 static void read_from_heap(struct input input)
 {
-	struct gt_span span = { input.bytes, input.bytes + input.size };
-	struct gt_file_kind kind = gt_file_kind_of("input", span);
-	if (kind.type)
-		gt_message_free(gt_message_read(kind.type, span, kind.is_text, NULL));
+	struct gt_bytes span = { input.bytes, input.bytes + input.size };
+	struct gt_model_kind kind = gt_model_kind_of("input", span);
+	if (kind.format)
+		gt_tfproto_free(gt_tfproto_read(gt_tfmodel_message_type(kind.format), span,
+						kind.is_text, NULL));
 }
 
 bool fuzz(struct input input)
@@ -21,6 +22,6 @@ bool fuzz(struct input input)
 	read_from_heap(input);
 	GError *error = NULL;
 	g_autoptr(gt_kernel_report) report =
-		gt_kernels_check(input_as_file(input), registry, NULL, &error);
+		gt_tfmodel_check_file(input_as_file(input), registry, NULL, &error);
 	return accepted(report, &error);
 }

@@ -1,5 +1,5 @@
 /* A registry, read whole and in part, and a model checked against it. */
-#include "inspector/kernels/check.h"
+#include "inspector/kernels/tensorflow/check.h"
 #include "tests/fuzz/fuzz.h"
 
 bool fuzz(struct input input)
@@ -15,7 +15,7 @@ bool fuzz(struct input input)
 	if (!accepted(registry, &error))
 		return false;
 	g_free(gt_registry_text(registry));
-	g_autoptr(gt_kernel_report) report = gt_kernels_check(
+	g_autoptr(gt_kernel_report) report = gt_tfmodel_check_file(
 		GT_FIXTURES "/../fuzz/corpus/model/convolution.pbtxt", registry, NULL, &error);
 	return accepted(report, &error);
 }

@@ -132,10 +132,10 @@ TEST(random_pointers_are_never_taken_for_a_kernel)
 			memory[i] = choices[g_rand_int_range(chance, 0, G_N_ELEMENTS(choices))];
 		}
 		for (size_t i = 0; i < G_N_ELEMENTS(memory); i += 7) {
-			struct gt_kernel_layout layout = { 0 };
-			struct gt_node_def def;
+			struct gt_tf_kernel_layout layout = { 0 };
+			struct gt_tf_node_def def;
 			uint64_t sum = 0;
-			assert_false(gt_kernel_node_def(&peek, &layout, AT(i), &def));
+			assert_false(gt_tf_kernel_node_def(&peek, &layout, AT(i), &def));
 			gt_protobuf_map(&peek, AT(i), AT(i + 4),
 					&(struct gt_map_reader){ measure_entry, sum_keys, &sum });
 		}

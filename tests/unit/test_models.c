@@ -3,10 +3,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "inspector/kernels/check.h"
 #include "inspector/kernels/diff.h"
-#include "inspector/kernels/dump.h"
-#include "inspector/kernels/read/text.h"
+#include "inspector/kernels/tensorflow/check.h"
+#include "inspector/kernels/tensorflow/dump.h"
+#include "inspector/kernels/tensorflow/read/text.h"
 #include "tests/unit/support.h"
 
 #define MODELS GT_FIXTURES "/models/"
@@ -31,14 +31,14 @@ static const char model_text[] =
 	"  ret { key: 'y' value: 'r:activations:0' } } }\n"
 	"versions { producer: 134 }\n";
 
-/* Whether it was checked. If not, the error has to name the file. */
+/* Returns whether the model was checked. If it was refused, the error must name the file. */
 static bool check(const struct gt_registry *registry, const void *bytes, size_t size)
 {
 	gt_autofd int fd = memfd_create("model", MFD_CLOEXEC);
 	assert_int_equal(write(fd, bytes, size), size);
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
 	g_autoptr(GError) error = NULL;
-	g_autoptr(gt_kernel_report) report = gt_kernels_check(path, registry, NULL, &error);
+	g_autoptr(gt_kernel_report) report = gt_tfmodel_check_file(path, registry, NULL, &error);
 	if (!report)
 		assert_non_null(strstr(error->message, path));
 	return report;
@@ -71,22 +71,22 @@ TEST(damaged_binary_is_checked_or_refused)
 {
 	g_autoptr(GByteArray) binary = g_byte_array_new();
 	const uint8_t *text = (const uint8_t *)model_text;
-	assert_true(gt_text_to_wire(&tf__graph_def__descriptor,
-				    (struct gt_span){ text, text + strlen(model_text) },
-				    &(struct gt_wire_out){ .bytes = binary }, NULL));
+	assert_true(gt_tfproto_text_to_wire(&tf__graph_def__descriptor,
+					    (struct gt_bytes){ text, text + strlen(model_text) },
+					    &(struct gt_wire_out){ .bytes = binary }, NULL));
 	damage(binary->data, (int)binary->len);
 }
 
 TEST(what_a_step_added_is_what_the_one_before_lacks)
 {
-	g_autoptr(GBytes) ops = gt_file_map(MODELS "ops-1.15.bin", NULL);
-	g_autoptr(GBytes) kernels = gt_file_map(MODELS "kernels-1.15.bin", NULL);
+	g_autoptr(GBytes) ops = gt_bytes_map_file(MODELS "ops-1.15.bin", NULL);
+	g_autoptr(GBytes) kernels = gt_bytes_map_file(MODELS "kernels-1.15.bin", NULL);
 	g_autoptr(gt_registry) before =
 		gt_registry_of_step(&(struct gt_trial_step){ .ops = ops }, NULL);
 	g_autoptr(gt_registry) after = gt_registry_of_step(
 		&(struct gt_trial_step){ .ops = ops, .kernels = kernels }, NULL);
-	g_autoptr(GPtrArray) added = gt_registry_lacks(before, after);
-	g_autoptr(GPtrArray) removed = gt_registry_lacks(after, before);
+	g_autoptr(GPtrArray) added = gt_registry_diff(before, after);
+	g_autoptr(GPtrArray) removed = gt_registry_diff(after, before);
 	assert_int_equal(added->len, after->ops->len);
 	assert_int_equal(removed->len, 0);
 	assert_null(gt_registry_of_step(&(struct gt_trial_step){ 0 }, NULL));

@@ -91,8 +91,8 @@ TEST(any_bytes_become_a_string_that_jansson_reads_back)
 		char text[7] = { 0 }, buffer[64];
 		for (int i = g_rand_int_range(chance, 0, sizeof text); i-- > 0;)
 			text[i] = alphabet[g_rand_int_range(chance, 0, sizeof alphabet - 1)];
-		struct gt_out out = { buffer, sizeof buffer, 0 };
-		gt_out_string(&out, text, sizeof text);
+		struct gt_outbuf out = { buffer, sizeof buffer, 0 };
+		gt_outbuf_string(&out, text, sizeof text);
 		g_autoptr(json_t) json = json_loadb(buffer, out.length, JSON_DECODE_ANY, NULL);
 		assert_non_null(json);
 		if (g_utf8_validate(text, -1, NULL))

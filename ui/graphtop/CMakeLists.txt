@@ -6,4 +6,4 @@ gt_module(gt_tui tui gt_panes gt_source PkgConfig::NCURSES Threads::Threads)
 # Tables leave out the members of a column or pane that are zero.
 target_compile_options(gt_panes PRIVATE -Wno-missing-field-initializers)
 
-gt_program(graphtop gt_tui gt_collect gt_supervise)
+gt_program(graphtop gt_tui gt_kernels_tensorflow gt_collect gt_supervise)

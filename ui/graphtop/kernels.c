@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "inspector/kernels/check.h"
 #include "inspector/kernels/live.h"
-#include "inspector/kernels/read/model.h"
+#include "inspector/kernels/tensorflow/check.h"
+#include "inspector/kernels/tensorflow/read/model.h"
+#include "inspector/kernels/tensorflow/wanted.h"
 #include "inspector/kernels/unloaded.h"
-#include "inspector/kernels/wanted.h"
 #include "inspector/source/core.h"
 #include "ui/graphtop/command.h"
 #include "ui/graphtop/runtime_options.h"
@@ -17,7 +17,7 @@ enum {
 };
 
 struct request {
-	struct gt_kernel_question question;
+	struct gt_tfmodel_options scope;
 	char *registry;
 	gboolean all, strict, socket_only, json;
 };
@@ -25,22 +25,22 @@ struct request {
 static void request_clear(struct request *request)
 {
 	g_free(request->registry);
-	g_free(request->question.device);
-	g_free(request->question.tags);
-	g_strfreev(request->question.signatures);
-	g_strfreev(request->question.fetches);
-	g_strfreev(request->question.feeds);
+	g_free(request->scope.device);
+	g_free(request->scope.tags);
+	g_strfreev(request->scope.signatures);
+	g_strfreev(request->scope.fetches);
+	g_strfreev(request->scope.feeds);
 }
 
-static enum gt_exit print(const struct request *request, const struct gt_kernel_answer *answer)
+static enum gt_exit print(const struct request *request, const struct gt_view_kernels_input *input)
 {
-	enum gt_exit status = gt_report_exit(answer->report->findings,
-					     answer->report->is_incomplete, request->strict);
+	enum gt_exit status = gt_report_exit(input->report->findings, input->report->is_incomplete,
+					     request->strict);
 	if (request->json)
-		return gt_print_json(gt_view_kernels_json(answer), status);
+		return gt_print_json(gt_view_kernels_json(input), status);
 	g_auto(gt_page) page;
 	gt_page_init(&page);
-	gt_view_kernels(&page, answer, request->all);
+	gt_view_kernels(&page, input, request->all);
 	return gt_print_text(page.text->str, status);
 }
 
@@ -49,7 +49,7 @@ static bool is_process(const char *word)
 	if (gt_operand_parse_pid(word, &(int64_t){ 0 }) || g_str_equal(word, "-") ||
 	    gt_core_is_elf(word))
 		return true;
-	g_autoptr(GBytes) bytes = gt_file_map(word, NULL);
+	g_autoptr(GBytes) bytes = gt_bytes_map_file(word, NULL);
 	if (!bytes || g_bytes_get_size(bytes) < SNAPSHOT_START_BYTES)
 		return false;
 	g_autofree char *start = g_strndup(g_bytes_get_data(bytes, NULL), SNAPSHOT_START_BYTES);
@@ -64,8 +64,8 @@ static enum gt_exit check_process(const struct request *request, char *const *ta
 	g_autoptr(gt_snapshot) snapshot = gt_operands_load(targets, &capture, &error);
 	if (!snapshot)
 		return gt_print_error(error);
-	g_autoptr(gt_kernel_report) report = gt_kernels_of_snapshot(snapshot);
-	return print(request, &(struct gt_kernel_answer){ report, *targets, NULL });
+	g_autoptr(gt_kernel_report) report = gt_kernel_report_of_snapshot(snapshot);
+	return print(request, &(struct gt_view_kernels_input){ report, *targets, NULL });
 }
 
 static enum gt_exit check_model(const struct gt_command *command, const struct request *request,
@@ -73,43 +73,42 @@ static enum gt_exit check_model(const struct gt_command *command, const struct r
 {
 	// Starting a runtime is slow, so a bad model is refused first.
 	g_autoptr(GError) error = NULL;
-	g_autoptr(gt_model) model = gt_model_read(path, request->question.tags, &error);
+	g_autoptr(gt_tfmodel) model = gt_tfmodel_read(path, request->scope.tags, &error);
 	if (!model)
 		return gt_print_error(error);
 	enum gt_exit status = GT_EXIT_FINE;
-	g_autoptr(GHashTable) wanted = gt_wanted_ops(model);
+	g_autoptr(GHashTable) wanted = gt_tfmodel_wanted_ops(model);
 	g_autoptr(gt_registry) registry =
 		request->registry ? gt_registry_load_part(request->registry, wanted, &error)
 				  : gt_runtime_options_dump(runtime, command, &status);
 	g_autoptr(gt_kernel_report) report =
-		registry ? gt_kernels_check_model(model, registry, &request->question, &error)
-			 : NULL;
+		registry ? gt_tfmodel_check(model, registry, &request->scope, &error) : NULL;
 	if (!report)
 		return error ? gt_print_error(error) : status;
 	for (char **plugin = runtime->plugins; request->registry && plugin && *plugin; plugin++)
-		gt_kernel_report_allow_for(report, registry, *plugin);
-	return print(request, &(struct gt_kernel_answer){ report, path, registry });
+		gt_kernel_report_note_unloaded_plugin(report, registry, *plugin);
+	return print(request, &(struct gt_view_kernels_input){ report, path, registry });
 }
 
 static enum gt_exit run(const struct gt_command *command, char **words)
 {
 	__attribute__((cleanup(request_clear))) struct request request = { 0 };
-	struct gt_kernel_question *question = &request.question;
+	struct gt_tfmodel_options *scope = &request.scope;
 	const GOptionEntry options[] = {
 		{ "registry", 0, 0, G_OPTION_ARG_FILENAME, &request.registry,
 		  "Check against what `graphtop registry` saved", "FILE" },
 		{ "all", 0, 0, G_OPTION_ARG_NONE, &request.all, "List every node", NULL },
-		{ "device", 0, 0, G_OPTION_ARG_FILENAME, &question->device,
+		{ "device", 0, 0, G_OPTION_ARG_FILENAME, &scope->device,
 		  "Put every node on this device, such as CPU or GPU:1", "DEVICE" },
-		{ "soft-placement", 0, 0, G_OPTION_ARG_NONE, &question->soft_placement,
+		{ "soft-placement", 0, 0, G_OPTION_ARG_NONE, &scope->soft_placement,
 		  "Let nodes move to another device, as allow_soft_placement does", NULL },
-		{ "fetch", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &question->fetches,
+		{ "fetch", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &scope->fetches,
 		  "Only what this output needs", "TENSOR" },
-		{ "feed", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &question->feeds,
+		{ "feed", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &scope->feeds,
 		  "With --fetch: this is fed, so its inputs are not needed", "TENSOR" },
-		{ "signature", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &question->signatures,
+		{ "signature", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &scope->signatures,
 		  "Only what this signature needs", "NAME" },
-		{ "tags", 0, 0, G_OPTION_ARG_FILENAME, &question->tags,
+		{ "tags", 0, 0, G_OPTION_ARG_FILENAME, &scope->tags,
 		  "Which graph of a SavedModel (default serve)", "TAG,..." },
 		{ "socket-only", 0, 0, G_OPTION_ARG_NONE, &request.socket_only,
 		  "Ask a process's socket, and do not read memory", NULL },
@@ -128,13 +127,13 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	if (request.registry && names_runtime)
 		return gt_usage_error(command, "--registry takes the place of a runtime; give the "
 					       "options for that to `graphtop registry`");
-	if (question->device && !strchr(question->device, '/'))
-		gt_text_replace(&question->device, g_ascii_strup(question->device, -1));
+	if (scope->device && !strchr(scope->device, '/'))
+		gt_text_replace(&scope->device, g_ascii_strup(scope->device, -1));
 	if (!is_process(*cli.operands))
 		return check_model(command, &request, &runtime, *cli.operands);
-	if (names_runtime || runtime.plugins || request.registry || question->device ||
-	    question->fetches || question->feeds || question->signatures || question->tags ||
-	    question->soft_placement)
+	if (names_runtime || runtime.plugins || request.registry || scope->device ||
+	    scope->fetches || scope->feeds || scope->signatures || scope->tags ||
+	    scope->soft_placement)
 		return gt_usage_error(command, "a process has its own runtime and graphs; write a "
 					       "model whose name is a number as ./NAME");
 	return check_process(&request, cli.operands);

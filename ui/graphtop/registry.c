@@ -10,8 +10,8 @@ static enum gt_exit compare(char *const *paths, bool as_json, bool all)
 	g_autoptr(gt_registry) second = first ? gt_registry_load(paths[1], &error) : NULL;
 	if (!second)
 		return gt_print_error(error);
-	g_autoptr(GPtrArray) first_lacks = gt_registry_lacks(first, second);
-	g_autoptr(GPtrArray) second_lacks = gt_registry_lacks(second, first);
+	g_autoptr(GPtrArray) first_lacks = gt_registry_diff(first, second);
+	g_autoptr(GPtrArray) second_lacks = gt_registry_diff(second, first);
 	const struct gt_registry_side sides[] = { { paths[0], first, first_lacks },
 						  { paths[1], second, second_lacks } };
 	enum gt_exit status =

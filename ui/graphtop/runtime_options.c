@@ -1,6 +1,6 @@
 #include "ui/graphtop/runtime_options.h"
 
-#include "inspector/kernels/dump.h"
+#include "inspector/kernels/tensorflow/dump.h"
 
 void gt_runtime_options_init(struct gt_runtime_options *options)
 {

@@ -8,7 +8,7 @@ struct gt_runtime_options {
 	struct gt_cli_runtime choice;
 	char *cpu, **plugins;
 	gboolean no_import;
-	GOptionEntry table[4]; /**< Fills those three. */
+	GOptionEntry table[4]; /**< The options that set cpu, plugins and no_import. */
 };
 
 #define GT_RUNTIME_TABLES(options)                                                                 \
@@ -19,7 +19,7 @@ void gt_runtime_options_clear(struct gt_runtime_options *options);
 typedef struct gt_runtime_options gt_runtime_options;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_runtime_options, gt_runtime_options_clear)
 
-/** Any but --plugin. */
+/** Whether any of the options was given, apart from --plugin. */
 bool gt_runtime_options_are_given(const struct gt_runtime_options *options);
 
 /** Start the runtime and read its registry. On failure, print why and set @p status. */

@@ -12,7 +12,7 @@ struct gt_string {
 /** A std::string of either ABI. Fails on one that is too long or holds a NUL. */
 bool gt_string_read(const struct gt_peek *peek, uint64_t address, struct gt_string *ret);
 
-/** As much as fits of what is known to be a std::string. */
+/** Read as much as fits of something that is known to be a std::string. */
 bool gt_string_read_start(const struct gt_peek *peek, uint64_t address, struct gt_string *ret);
 
 #define GT_DEQUE_SIZE (10 * GT_WORD)

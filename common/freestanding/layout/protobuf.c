@@ -45,7 +45,9 @@ void gt_protobuf_messages(const struct gt_peek *peek, uint64_t message, const ch
 	}
 }
 
-/* A bucket's node has been {next, pair}, {pair, next} and {key, pair *, next}. */
+/*
+ * Depending on the version, a bucket's node is {next, pair}, {pair, next} or {key, pair *, next}.
+ */
 static uint64_t read_node(const struct gt_peek *peek, uint64_t node,
 			  const struct gt_map_reader *reader, uint64_t *next)
 {

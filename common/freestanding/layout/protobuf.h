@@ -12,7 +12,9 @@ uint64_t gt_protobuf_first_string(const struct gt_peek *peek, uint64_t message,
 
 typedef void (*gt_message_visitor)(const struct gt_peek *peek, uint64_t message, void *data);
 
-/** Visit the elements, of the mangled @p class, of a repeated field that comes first in @p message.
+/**
+ * Visit the elements of the repeated field that comes first in @p message. @p class is the mangled
+ * name of their type.
  */
 void gt_protobuf_messages(const struct gt_peek *peek, uint64_t message, const char *class,
 			  gt_message_visitor visit, void *data);

@@ -43,15 +43,15 @@ static bool copy_block(const struct gt_peek *peek, uint64_t address, uint32_t ro
 	return true;
 }
 
-/* An entry whose turn has changed was overwritten during the copy. */
+/* An entry whose serial number has changed was overwritten during the copy, and is dropped. */
 static bool check_history(const struct gt_peek *peek, uint64_t base, struct gt_slots *slots)
 {
 	struct gt_slot_history after[GT_SLOTS_HISTORY];
 	if (!gt_peek_bytes(peek, base + offsetof(struct gt_slots, history), after, sizeof after))
 		return false;
 	for (int i = 0; i < GT_SLOTS_HISTORY; i++)
-		if (after[i].turn != slots->history[i].turn)
-			slots->history[i].turn = 0;
+		if (after[i].serial != slots->history[i].serial)
+			slots->history[i].serial = 0;
 	return true;
 }
 

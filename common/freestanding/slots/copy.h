@@ -14,14 +14,16 @@ struct gt_slots_copy {
 /** How many bytes a copy of the slots at @p base needs; 0 if there are none of this layout. */
 uint32_t gt_slots_measure(const struct gt_peek *peek, uint64_t base);
 
-/** Sets `now_ns` to the last heartbeat. Fails if a part cannot be read or makes no sense. */
+/**
+ * Copy the slots, and set `now_ns` to their last heartbeat. Fails on unreadable or corrupt slots.
+ */
 bool gt_slots_copy(const struct gt_peek *peek, uint64_t base, struct gt_slots_copy *copy);
 
 /** The block of @p kind at @p offset, if that is one and has at least @p size bytes. */
 void *gt_slots_block(const struct gt_slots_copy *copy, uint32_t offset, enum gt_slot_kind kind,
 		     size_t size);
 
-/** The next such block after @p previous, which is NULL for the first. */
+/** The next block of @p kind after @p previous. Pass NULL to get the first. */
 void *gt_slots_next(const struct gt_slots_copy *copy, const void *previous, enum gt_slot_kind kind,
 		    size_t size);
 

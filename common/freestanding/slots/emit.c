@@ -4,20 +4,20 @@
 
 struct emitter {
 	const struct gt_slots_copy *copy;
-	struct gt_out *out;
+	struct gt_outbuf *out;
 	uint64_t records;
 };
 
 static void begin(struct emitter *emitter, const char *type)
 {
-	gt_out_raw(emitter->out, "{\"type\":\"");
-	gt_out_raw(emitter->out, type);
-	gt_out_raw(emitter->out, "\"");
+	gt_outbuf_raw(emitter->out, "{\"type\":\"");
+	gt_outbuf_raw(emitter->out, type);
+	gt_outbuf_raw(emitter->out, "\"");
 }
 
 static void end(struct emitter *emitter)
 {
-	gt_out_raw(emitter->out, "}\n");
+	gt_outbuf_raw(emitter->out, "}\n");
 	emitter->records++;
 }
 
@@ -31,27 +31,27 @@ static void put_text(struct emitter *emitter, const struct gt_slot *block, struc
 {
 	if (has_room(emitter) && text.start <= block->used &&
 	    text.length <= block->used - text.start)
-		gt_out_bytes(emitter->out, (const char *)block + text.start, text.length);
+		gt_outbuf_bytes(emitter->out, (const char *)block + text.start, text.length);
 }
 
 static void put_name(struct emitter *emitter, const char *key, const char *name)
 {
 	if (!*name)
 		return;
-	gt_out_key(emitter->out, key);
-	gt_out_string(emitter->out, name, GT_SLOTS_NAME_SIZE);
+	gt_outbuf_key(emitter->out, key);
+	gt_outbuf_string(emitter->out, name, GT_SLOTS_NAME_SIZE);
 }
 
 static void put_age(struct emitter *emitter, const char *key, uint64_t since_ns)
 {
 	uint64_t now_ns = emitter->copy->now_ns;
-	gt_out_number(emitter->out, key, now_ns > since_ns ? now_ns - since_ns : 0);
+	gt_outbuf_number(emitter->out, key, now_ns > since_ns ? now_ns - since_ns : 0);
 }
 
 static void put_unless_zero(struct emitter *emitter, const char *key, uint64_t value)
 {
 	if (value)
-		gt_out_number(emitter->out, key, value);
+		gt_outbuf_number(emitter->out, key, value);
 }
 
 static uint64_t address_of(const struct emitter *emitter, const struct gt_slot *block)
@@ -64,13 +64,13 @@ static void emit_process(struct emitter *emitter, const char *source)
 {
 	const struct gt_slots_copy *copy = emitter->copy;
 	begin(emitter, "process");
-	gt_out_number(emitter->out, "pid", copy->slots->pid);
+	gt_outbuf_number(emitter->out, "pid", copy->slots->pid);
 	gt_each_slot(struct gt_slot_note, note, copy, GT_SLOT_IDENTITY)
 		put_text(emitter, &note->slot, note->text);
-	gt_out_text(emitter->out, "source", source);
-	gt_out_number(emitter->out, "clock_ns", copy->now_ns);
-	gt_out_number(emitter->out, "progress", copy->slots->progress);
-	gt_out_flag(emitter->out, "incomplete", copy->slots->dropped || copy->slots->has_gaps);
+	gt_outbuf_text(emitter->out, "source", source);
+	gt_outbuf_number(emitter->out, "clock_ns", copy->now_ns);
+	gt_outbuf_number(emitter->out, "progress", copy->slots->progress);
+	gt_outbuf_flag(emitter->out, "incomplete", copy->slots->dropped || copy->slots->has_gaps);
 	end(emitter);
 }
 
@@ -86,9 +86,9 @@ static void emit_notes(struct emitter *emitter, enum gt_slot_kind kind, const ch
 static void emit_overflow(struct emitter *emitter)
 {
 	begin(emitter, "gap");
-	gt_out_text(emitter->out, "what", "some graphs, steps or threads");
-	gt_out_text(emitter->out, "why", "they did not fit into the runtime's slots");
-	gt_out_text(emitter->out, "remedy", "start the job with a larger GRAPHTOP_SLOTS_MB");
+	gt_outbuf_text(emitter->out, "what", "some graphs, steps or threads");
+	gt_outbuf_text(emitter->out, "why", "they did not fit into the runtime's slots");
+	gt_outbuf_text(emitter->out, "remedy", "start the job with a larger GRAPHTOP_SLOTS_MB");
 	end(emitter);
 }
 
@@ -97,20 +97,20 @@ static void emit_thread(struct emitter *emitter, const struct gt_slot_thread *th
 	static const char *const roles[] = { "application", "feeder", "pool", "helper" };
 	static const char *const waits[] = { NULL, "work", "server" };
 	const struct gt_slot_call *call = &thread->calls[0];
-	struct gt_out *out = emitter->out;
+	struct gt_outbuf *out = emitter->out;
 	begin(emitter, "thread");
-	gt_out_number(out, "tid", thread->tid);
-	gt_out_text(out, "role", thread->role < COUNT(roles) ? roles[thread->role] : NULL);
-	gt_out_text(out, "wait", thread->wait < COUNT(waits) ? waits[thread->wait] : NULL);
+	gt_outbuf_number(out, "tid", thread->tid);
+	gt_outbuf_text(out, "role", thread->role < COUNT(roles) ? roles[thread->role] : NULL);
+	gt_outbuf_text(out, "wait", thread->wait < COUNT(waits) ? waits[thread->wait] : NULL);
 	if (thread->wait)
 		put_age(emitter, "blocked_ns", thread->wait_began_ns);
 	put_name(emitter, "pool", thread->pool);
-	gt_out_hex(out, "pool_id", thread->pool_id);
-	gt_out_number(out, "calls", thread->finished_calls);
+	gt_outbuf_hex(out, "pool_id", thread->pool_id);
+	gt_outbuf_number(out, "calls", thread->finished_calls);
 	if (call->depth) {
 		put_name(emitter, "entry", call->entry);
-		gt_out_number(out, "entry_depth", 2 * (uint64_t)call->depth);
-		gt_out_hex(out, "step", call->awaited);
+		gt_outbuf_number(out, "entry_depth", 2 * (uint64_t)call->depth);
+		gt_outbuf_hex(out, "step", call->awaited);
 		put_age(emitter, "call_ns", call->began_ns);
 	}
 	end(emitter);
@@ -139,7 +139,7 @@ static const struct gt_slot_graph *graph_of(const struct emitter *emitter,
 
 static void put_graph(struct emitter *emitter, const struct gt_slot_graph *graph)
 {
-	gt_out_number(emitter->out, "graph", graph->number);
+	gt_outbuf_number(emitter->out, "graph", graph->number);
 	put_text(emitter, &graph->slot, graph->text);
 	put_unless_zero(emitter, "usual_ns", graph->usual_ns);
 	put_unless_zero(emitter, "longest_ns", graph->longest_ns);
@@ -149,9 +149,9 @@ static void put_branch(struct emitter *emitter, const char *key, const char *no_
 		       uint32_t outcome)
 {
 	if (outcome & GT_OUTCOME_BRANCH)
-		gt_out_number(emitter->out, key, (outcome & GT_OUTCOME_BRANCH) - 1);
+		gt_outbuf_number(emitter->out, key, (outcome & GT_OUTCOME_BRANCH) - 1);
 	else
-		gt_out_flag(emitter->out, no_value_key, true);
+		gt_outbuf_flag(emitter->out, no_value_key, true);
 }
 
 static void put_running(struct emitter *emitter, const struct gt_slot_run *run)
@@ -160,8 +160,8 @@ static void put_running(struct emitter *emitter, const struct gt_slot_run *run)
 	if (run->marks & GT_MARK_PENDING) {
 		put_unless_zero(emitter, "needs", run->tid_or_needs);
 	} else if (run->tid_or_needs) {
-		gt_out_number(emitter->out, "tid", run->tid_or_needs);
-		gt_out_number(
+		gt_outbuf_number(emitter->out, "tid", run->tid_or_needs);
+		gt_outbuf_number(
 			emitter->out, "depth",
 			2 * (uint64_t)(run->marks >> GT_MARK_DEPTH_SHIFT & GT_MARK_DEPTH_MASK));
 	}
@@ -178,7 +178,10 @@ static void emit_run(struct emitter *emitter, const struct gt_slot_graph *graph,
 	const char *state = run->ended ? "done" : "waiting";
 	begin(emitter, "node");
 	put_text(emitter, &graph->slot, node->text);
-	gt_out_text(emitter->out, "state", has_failed ? "failed" : is_running ? "running" : state);
+	gt_outbuf_text(emitter->out, "state",
+		       has_failed   ? "failed"
+		       : is_running ? "running"
+				    : state);
 	if (has_failed || is_running)
 		put_text(emitter, &graph->slot, node->details);
 	if (is_running)
@@ -186,9 +189,9 @@ static void emit_run(struct emitter *emitter, const struct gt_slot_graph *graph,
 	else if (branches && run->ended && !has_failed)
 		put_branch(emitter, "branch", "valueless", run->marks);
 	if (run->ended > 1)
-		gt_out_number(emitter->out, "runs", run->ended);
+		gt_outbuf_number(emitter->out, "runs", run->ended);
 	put_unless_zero(emitter, "usual_ns", node->usual_ns);
-	gt_out_flag(emitter->out, "ran_before", last_good & GT_OUTCOME_RAN);
+	gt_outbuf_flag(emitter->out, "ran_before", last_good & GT_OUTCOME_RAN);
 	if (branches && last_good & GT_OUTCOME_RAN)
 		put_branch(emitter, "branch_before", "valueless_before", last_good);
 	end(emitter);
@@ -199,11 +202,12 @@ static void put_waiter(struct emitter *emitter, const struct gt_slot_step *step)
 	const struct gt_slot_step *parent =
 		gt_slots_block(emitter->copy, step->parent, GT_SLOT_STEP, sizeof *parent);
 	if (parent && parent->slot.sequence == step->parent_sequence && graph_of(emitter, parent)) {
-		gt_out_number(emitter->out, "parent_step", parent->unused);
-		gt_out_number(emitter->out, "parent_node", step->parent_node);
+		gt_outbuf_number(emitter->out, "parent_step", parent->unused);
+		gt_outbuf_number(emitter->out, "parent_node", step->parent_node);
 	} else if (step->caller) {
-		gt_out_number(emitter->out, "caller", step->caller);
-		gt_out_number(emitter->out, "caller_depth", 2 * (uint64_t)step->caller_depth + 1);
+		gt_outbuf_number(emitter->out, "caller", step->caller);
+		gt_outbuf_number(emitter->out, "caller_depth",
+				 2 * (uint64_t)step->caller_depth + 1);
 	}
 }
 
@@ -217,15 +221,15 @@ static void emit_step(struct emitter *emitter, const struct gt_slot_step *step)
 	for (uint32_t i = 0; i < step->node_count; i++)
 		progress += step->runs[i].ended;
 	begin(emitter, is_live ? "step" : "failed_step");
-	gt_out_hex(emitter->out, "id", step->id);
-	gt_out_hex(emitter->out, "address", address_of(emitter, &step->slot));
+	gt_outbuf_hex(emitter->out, "id", step->id);
+	gt_outbuf_hex(emitter->out, "address", address_of(emitter, &step->slot));
 	put_graph(emitter, graph);
-	gt_out_number(emitter->out, "ordinal", step->ordinal);
-	gt_out_number(emitter->out, "good_runs", is_live ? graph->good_runs : step->good_runs);
-	gt_out_hex(emitter->out, "last_good_id",
-		   is_live ? graph->last_good_id : step->last_good_id);
+	gt_outbuf_number(emitter->out, "ordinal", step->ordinal);
+	gt_outbuf_number(emitter->out, "good_runs", is_live ? graph->good_runs : step->good_runs);
+	gt_outbuf_hex(emitter->out, "last_good_id",
+		      is_live ? graph->last_good_id : step->last_good_id);
 	put_age(emitter, "age_ns", step->began_ns);
-	gt_out_number(emitter->out, "progress", progress);
+	gt_outbuf_number(emitter->out, "progress", progress);
 	if (is_live)
 		put_waiter(emitter, step);
 	end(emitter);
@@ -249,7 +253,7 @@ static void emit_graph(struct emitter *emitter, const struct gt_slot_graph *grap
 {
 	begin(emitter, "graph");
 	put_graph(emitter, graph);
-	gt_out_number(emitter->out, "good_runs", graph->good_runs);
+	gt_outbuf_number(emitter->out, "good_runs", graph->good_runs);
 	end(emitter);
 	for (uint32_t i = 0; i < graph->node_count; i++) {
 		begin(emitter, "node");
@@ -274,8 +278,8 @@ static void emit_resource(struct emitter *emitter, const struct gt_slot_resource
 {
 	begin(emitter, "resource");
 	put_text(emitter, &resource->slot, resource->text);
-	gt_out_number(emitter->out, "holds", resource->holds);
-	gt_out_number(emitter->out, "changes", resource->changes);
+	gt_outbuf_number(emitter->out, "holds", resource->holds);
+	gt_outbuf_number(emitter->out, "changes", resource->changes);
 	end(emitter);
 }
 
@@ -287,16 +291,17 @@ static void emit_failure(struct emitter *emitter, const struct gt_slot_failure *
 
 	begin(emitter, "failure");
 	put_text(emitter, &failure->slot, failure->text);
-	gt_out_number(emitter->out, "count", failure->count);
+	gt_outbuf_number(emitter->out, "count", failure->count);
 	put_age(emitter, "first_ns", failure->first_ns);
 	put_age(emitter, "last_ns", failure->last_ns);
-	gt_out_hex(emitter->out, "first_origin", failure->first_origin);
-	gt_out_hex(emitter->out, "last_origin", failure->last_origin);
-	gt_out_flag(emitter->out, "calls_since",
-		    emitter->copy->slots->overcome >> failure->place % GT_SLOTS_FAILURES & 1);
+	gt_outbuf_hex(emitter->out, "first_origin", failure->first_origin);
+	gt_outbuf_hex(emitter->out, "last_origin", failure->last_origin);
+	gt_outbuf_flag(
+		emitter->out, "calls_since",
+		emitter->copy->slots->recovered_failures >> failure->place % GT_SLOTS_FAILURES & 1);
 	if (graph) {
-		gt_out_hex(emitter->out, "step", address_of(emitter, &step->slot));
-		gt_out_flag(emitter->out, "recovered", graph->good_runs > failure->good_runs);
+		gt_outbuf_hex(emitter->out, "step", address_of(emitter, &step->slot));
+		gt_outbuf_flag(emitter->out, "recovered", graph->good_runs > failure->good_runs);
 	}
 	end(emitter);
 }
@@ -305,25 +310,26 @@ static void emit_history(struct emitter *emitter)
 {
 	const struct gt_slots *slots = emitter->copy->slots;
 	for (uint32_t back = GT_SLOTS_HISTORY; back-- > 0;) {
-		uint32_t turn = slots->history_turns - back;
-		const struct gt_slot_history *entry = &slots->history[turn % GT_SLOTS_HISTORY];
-		if (!turn || entry->turn != turn)
+		uint32_t serial = slots->history_count - back;
+		const struct gt_slot_history *entry = &slots->history[serial % GT_SLOTS_HISTORY];
+		if (!serial || entry->serial != serial)
 			continue;
 		begin(emitter, "history");
-		gt_out_hex(emitter->out, "id", entry->id);
-		gt_out_number(emitter->out, "graph", entry->graph);
-		gt_out_number(emitter->out, "lasted_ns", entry->lasted_ns);
+		gt_outbuf_hex(emitter->out, "id", entry->id);
+		gt_outbuf_number(emitter->out, "graph", entry->graph);
+		gt_outbuf_number(emitter->out, "lasted_ns", entry->lasted_ns);
 		put_age(emitter, "age_ns", entry->ended_ns);
-		gt_out_flag(emitter->out, "failed", entry->failed);
+		gt_outbuf_flag(emitter->out, "failed", entry->failed);
 		end(emitter);
 	}
 }
 
 void gt_slots_emit(const struct gt_slots_copy *copy, enum gt_slots_extent extent,
-		   const char *source, struct gt_out *out)
+		   const char *source, struct gt_outbuf *out)
 {
 	struct emitter emitter = { copy, out, 0 };
-	gt_out_raw(out, "{\"type\":\"hello\",\"format\":\"graphtop\",\"major\":1,\"minor\":0}\n");
+	gt_outbuf_raw(out,
+		      "{\"type\":\"hello\",\"format\":\"graphtop\",\"major\":1,\"minor\":0}\n");
 	emit_process(&emitter, source);
 	emit_notes(&emitter, GT_SLOT_MEMBER, "member");
 	emit_notes(&emitter, GT_SLOT_GAP, "gap");
@@ -347,8 +353,8 @@ void gt_slots_emit(const struct gt_slots_copy *copy, enum gt_slots_extent extent
 		emit_notes(&emitter, GT_SLOT_KERNEL, "kernel");
 
 	begin(&emitter, "end");
-	gt_out_number(out, "records", emitter.records);
-	gt_out_number(out, "dropped", copy->slots->dropped);
-	gt_out_number(out, "torn", copy->torn);
+	gt_outbuf_number(out, "records", emitter.records);
+	gt_outbuf_number(out, "dropped", copy->slots->dropped);
+	gt_outbuf_number(out, "torn", copy->torn);
 	end(&emitter);
 }

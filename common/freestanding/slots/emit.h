@@ -1,4 +1,4 @@
-/* A copy of the slots as a snapshot. docs/protocol.md describes the records. */
+/* Writing a copy of the slots as a snapshot. docs/protocol.md describes the records. */
 #ifndef GT_SLOTS_EMIT_H
 #define GT_SLOTS_EMIT_H
 #include "common/freestanding/slots/copy.h"
@@ -11,6 +11,6 @@ enum gt_slots_extent {
 
 /** Uses spare fields of @p copy as scratch. @p source is what the process record will say. */
 void gt_slots_emit(const struct gt_slots_copy *copy, enum gt_slots_extent extent,
-		   const char *source, struct gt_out *out);
+		   const char *source, struct gt_outbuf *out);
 
 #endif

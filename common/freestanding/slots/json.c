@@ -5,28 +5,28 @@
 #include "common/freestanding/limits.h"
 
 /* Atomic, because the buffer may be a slot that the server is copying. */
-static void put(struct gt_out *out, char byte)
+static void put(struct gt_outbuf *out, char byte)
 {
 	if (out->length < out->capacity)
 		__atomic_store_n(&out->bytes[out->length], byte, __ATOMIC_RELAXED);
 	out->length++;
 }
 
-void gt_out_bytes(struct gt_out *out, const char *bytes, size_t length)
+void gt_outbuf_bytes(struct gt_outbuf *out, const char *bytes, size_t length)
 {
 	for (size_t i = 0; i < length; i++)
 		put(out, bytes[i]);
 }
 
-void gt_out_raw(struct gt_out *out, const char *text)
+void gt_outbuf_raw(struct gt_outbuf *out, const char *text)
 {
-	gt_out_bytes(out, text, strlen(text));
+	gt_outbuf_bytes(out, text, strlen(text));
 }
 
-void gt_out_digits(struct gt_out *out, uint64_t value, unsigned base)
+void gt_outbuf_digits(struct gt_outbuf *out, uint64_t value, unsigned base)
 {
 	if (value >= base)
-		gt_out_digits(out, value / base, base);
+		gt_outbuf_digits(out, value / base, base);
 	put(out, "0123456789abcdef"[value % base]);
 }
 
@@ -49,7 +49,7 @@ static size_t character_length(const unsigned char *text, size_t left)
 											  : 0;
 }
 
-void gt_out_string(struct gt_out *out, const char *text, size_t most)
+void gt_outbuf_string(struct gt_outbuf *out, const char *text, size_t most)
 {
 	size_t left = strnlen(text, most);
 	put(out, '"');
@@ -57,15 +57,15 @@ void gt_out_string(struct gt_out *out, const char *text, size_t most)
 		unsigned char byte = (unsigned char)*text;
 		size_t length = character_length((const unsigned char *)text, left);
 		if (!length) {
-			gt_out_raw(out, "\\ufffd");
+			gt_outbuf_raw(out, "\\ufffd");
 			length = 1;
 		} else if (byte < ' ' || byte == 0x7f) {
-			gt_out_raw(out, byte < 0x10 ? "\\u000" : "\\u00");
-			gt_out_digits(out, byte, 16);
+			gt_outbuf_raw(out, byte < 0x10 ? "\\u000" : "\\u00");
+			gt_outbuf_digits(out, byte, 16);
 		} else {
 			if (byte == '"' || byte == '\\')
 				put(out, '\\');
-			gt_out_bytes(out, text, length);
+			gt_outbuf_bytes(out, text, length);
 		}
 		text += length;
 		left -= length;
@@ -73,41 +73,41 @@ void gt_out_string(struct gt_out *out, const char *text, size_t most)
 	put(out, '"');
 }
 
-void gt_out_key(struct gt_out *out, const char *key)
+void gt_outbuf_key(struct gt_outbuf *out, const char *key)
 {
-	gt_out_raw(out, ",\"");
-	gt_out_raw(out, key);
-	gt_out_raw(out, "\":");
+	gt_outbuf_raw(out, ",\"");
+	gt_outbuf_raw(out, key);
+	gt_outbuf_raw(out, "\":");
 }
 
-void gt_out_text(struct gt_out *out, const char *key, const char *text)
+void gt_outbuf_text(struct gt_outbuf *out, const char *key, const char *text)
 {
 	if (!text || !*text)
 		return;
-	gt_out_key(out, key);
-	gt_out_string(out, text, GT_MAX_NAME_BYTES - 1);
+	gt_outbuf_key(out, key);
+	gt_outbuf_string(out, text, GT_MAX_NAME_BYTES - 1);
 }
 
-void gt_out_number(struct gt_out *out, const char *key, uint64_t value)
+void gt_outbuf_number(struct gt_outbuf *out, const char *key, uint64_t value)
 {
-	gt_out_key(out, key);
-	gt_out_digits(out, value, 10);
+	gt_outbuf_key(out, key);
+	gt_outbuf_digits(out, value, 10);
 }
 
-void gt_out_hex(struct gt_out *out, const char *key, uint64_t value)
+void gt_outbuf_hex(struct gt_outbuf *out, const char *key, uint64_t value)
 {
 	if (!value)
 		return;
-	gt_out_key(out, key);
-	gt_out_raw(out, "\"0x");
-	gt_out_digits(out, value, 16);
+	gt_outbuf_key(out, key);
+	gt_outbuf_raw(out, "\"0x");
+	gt_outbuf_digits(out, value, 16);
 	put(out, '"');
 }
 
-void gt_out_flag(struct gt_out *out, const char *key, uint64_t value)
+void gt_outbuf_flag(struct gt_outbuf *out, const char *key, uint64_t value)
 {
 	if (!value)
 		return;
-	gt_out_key(out, key);
-	gt_out_raw(out, "true");
+	gt_outbuf_key(out, key);
+	gt_outbuf_raw(out, "true");
 }

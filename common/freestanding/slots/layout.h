@@ -23,8 +23,8 @@ enum {
 	GT_SLOTS_SIZE_CLASSES = 32,
 	GT_SLOTS_HISTORY = 256,
 	GT_SLOTS_FAILURES = 64,
-	GT_SLOTS_CALLS = 8,    /**< Nested, per thread. */
-	GT_SLOTS_NESTING = 32, /**< Calls and nodes together. */
+	GT_SLOTS_CALLS = 8,    /**< Nested calls per thread. */
+	GT_SLOTS_NESTING = 32, /**< Nested calls and nodes per thread. */
 	GT_SLOTS_NAME_SIZE = 64,
 };
 
@@ -32,7 +32,7 @@ typedef uint64_t gt_slot_u64 __attribute__((aligned(8)));
 
 /** A step that has ended. */
 struct gt_slot_history {
-	uint32_t turn; /**< Its place in the order of all steps, from 1; 0 while it is written. */
+	uint32_t serial; /**< Counts ended steps from 1. It is 0 while the entry is written. */
 	uint32_t graph;
 	uint32_t failed;
 	uint32_t unused;
@@ -43,20 +43,21 @@ struct gt_slot_history {
 struct gt_slots {
 	char magic[16];
 	uint32_t layout, size, top, pid;
-	uint32_t dropped; /**< Things that did not fit. */
-	uint32_t graphs, history_turns, failure_turns;
+	uint32_t dropped; /**< How many allocations did not fit. */
+	uint32_t graphs, history_count, failure_count;
 	uint32_t runtime_note, task_note;
 	uint32_t has_gaps, unused;
 	gt_slot_u64 heartbeat_ns; /**< The time to within a second, for a reader with no clock. */
 	gt_slot_u64 progress;	  /**< Calls and served steps that have succeeded. */
-	gt_slot_u64 overcome; /**< A bit per failure: its thread has had a call succeed since. */
+	/** One bit per failure, set when its thread has since had a call succeed. */
+	gt_slot_u64 recovered_failures;
 	gt_slot_u64 free_lists[GT_SLOTS_SIZE_CLASSES]; /**< An offset, and a tag against ABA. */
 	uint32_t failure_signatures[GT_SLOTS_FAILURES], failures[GT_SLOTS_FAILURES];
 	struct gt_slot_history history[GT_SLOTS_HISTORY];
 };
 
 enum gt_slot_kind {
-	GT_SLOT_FREE, /**< Or not yet published. */
+	GT_SLOT_FREE, /**< Free, or allocated and not yet published. */
 	GT_SLOT_IDENTITY,
 	GT_SLOT_MEMBER,
 	GT_SLOT_GAP,
@@ -100,7 +101,7 @@ struct gt_slot_call {
 	uint32_t depth; /**< 0 if it has ended. */
 	uint32_t graph; /**< The number of the last graph that it started. */
 	gt_slot_u64 began_ns, awaited;
-	gt_slot_u64 origin; /**< Shared by all steps that run for it. */
+	gt_slot_u64 origin; /**< An id that all steps of this call share. */
 	char entry[GT_SLOTS_NAME_SIZE];
 };
 
@@ -110,7 +111,7 @@ struct gt_slot_thread {
 	uint32_t finished_calls, open_calls;
 	uint32_t depth, unused;
 	gt_slot_u64 wait_began_ns;
-	gt_slot_u64 failures; /**< A bit for each that it has had since its last good call. */
+	gt_slot_u64 failures; /**< One bit for each failure since the thread's last good call. */
 	uint32_t
 		open[GT_SLOTS_NESTING]; /**< The offsets of its calls and nodes, outermost first. */
 	char pool[GT_SLOTS_NAME_SIZE];
@@ -138,7 +139,7 @@ struct gt_slot_node {
 	struct gt_slot_text details; /**< Sent only while it runs, or if it failed. */
 	struct gt_slot_text use;     /**< A resource record, if it gives or takes. */
 	uint32_t flags;
-	uint32_t input, input_port; /**< Its first, if it is a send. */
+	uint32_t input, input_port; /**< For a send: the node and port that it sends. */
 	uint32_t last_good;	    /**< Its outcome in the last step that succeeded. */
 	gt_slot_u64 usual_ns;
 };
@@ -156,18 +157,19 @@ struct gt_slot_graph {
 };
 
 enum {
-	// Above the outcome in `marks`.
+	// The bits of `marks` above the outcome.
 	GT_MARK_PENDING = 1 << GT_OUTCOME_BITS,
 	GT_MARK_DEPTH_SHIFT = 12,
 	GT_MARK_DEPTH_MASK = 0xff,
-	GT_MARK_LAST_GOOD_SHIFT = 20, /**< In a failed step. */
+	GT_MARK_LAST_GOOD_SHIFT = 20, /**< Only in a failed step: the last good outcome. */
 };
 
 /** A node within one step. It runs while `begun` and `ended` differ. */
 struct gt_slot_run {
 	uint32_t begun, ended;
 	uint32_t marks;
-	uint32_t tid_or_needs; /**< The latter while it is pending. */
+	/** The thread that runs it or, while pending, the elements it needs. */
+	uint32_t tid_or_needs;
 	gt_slot_u64 began_ns;
 };
 
@@ -175,14 +177,15 @@ struct gt_slot_step {
 	struct gt_slot slot;
 	uint32_t graph, graph_number;
 	uint32_t node_count, has_loops;
-	uint16_t is_timed, is_brisk;
+	uint16_t is_timed, is_fast;
 	uint32_t is_nested;
 	uint32_t caller, caller_depth;
 	uint32_t parent, parent_sequence;
 	uint32_t parent_node, unused;
 	gt_slot_u64 id, origin, began_ns;
-	gt_slot_u64 ordinal;		     /**< Among the runs of its graph, from 1. */
-	gt_slot_u64 good_runs, last_good_id; /**< Before it, if it failed. */
+	gt_slot_u64 ordinal; /**< Which run of its graph this is, from 1. */
+	/** For a failed step: the graph's values when it failed. */
+	gt_slot_u64 good_runs, last_good_id;
 	struct gt_slot_run runs[];
 };
 
@@ -191,10 +194,10 @@ struct gt_slot_failure {
 	struct gt_slot slot;
 	struct gt_slot_text text;
 	uint32_t signature, place, unused;
-	uint32_t step; /**< The first step that failed so, or 0. */
+	uint32_t step; /**< The first step that failed in this way, or 0. */
 	gt_slot_u64 count;
 	gt_slot_u64 first_ns, last_ns, first_origin, last_origin;
-	gt_slot_u64 good_runs; /**< Of the graph, when it last happened. */
+	gt_slot_u64 good_runs; /**< The graph's good runs at the latest occurrence. */
 };
 
 #endif

@@ -5,10 +5,13 @@
 
 bool gt_tf_device_name(const struct gt_peek *peek, uint64_t device, struct gt_string *ret);
 
-/** How much of a device's name, which may be NULL, is its task's: "/job:ps/replica:0/task:0". */
+/**
+ * The length of the task part of a device's name, such as "/job:ps/replica:0/task:0". Returns 0 if
+ * @p device is NULL or names no task.
+ */
 size_t gt_tf_task_length(const char *device);
 
-/** The task of @p device, if that is one of @p job. */
+/** Read the name of the task that @p device belongs to. Fails unless the task is in @p job. */
 bool gt_tf_device_task(const struct gt_peek *peek, uint64_t device, const char *job,
 		       struct gt_string *ret);
 

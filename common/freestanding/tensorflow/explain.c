@@ -9,7 +9,7 @@ enum {
 	MOST_HANDLE_HOPS = 64
 };
 
-/* A resource goes by its shared name, which many nodes may use, or else by its creator's. */
+/* A resource is named by its shared_name, or else by the node that creates it. */
 static void find_resource(struct gt_tf_graph *graph, struct gt_tf_node *user)
 {
 	struct gt_tf_node *node = user;
@@ -51,7 +51,7 @@ static const char *loop_entered_by(struct gt_tf_graph *graph, struct gt_tf_node 
 	return gt_tf_graph_keep(graph, frame, strlen(frame) - strlen("/while_context"));
 }
 
-/* Each node's consumers are a chain through `next`, whose links are edges numbered from 1. */
+/* The consumers of each node, as a linked list of edges. Edges are numbered from 1. */
 struct consumers {
 	uint32_t *first, *next, *node;
 };

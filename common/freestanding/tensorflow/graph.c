@@ -59,10 +59,10 @@ void gt_tf_node_read_attributes(struct gt_tf_graph *graph, struct gt_tf_node *no
 	if (node->attributes)
 		return;
 	struct attributes found = { graph, .count = 0 };
-	struct gt_node_def def;
-	if (gt_kernel_node_def(graph->peek, graph->layout, node->kernel, &def))
-		gt_kernel_attributes(graph->peek, graph->layout, def.address, add_attribute,
-				     &found);
+	struct gt_tf_node_def def;
+	if (gt_tf_kernel_node_def(graph->peek, graph->layout, node->kernel, &def))
+		gt_tf_kernel_attributes(graph->peek, graph->layout, def.address, add_attribute,
+					&found);
 	qsort(found.list, found.count, sizeof *found.list, compare_attributes);
 	node->attributes = gt_tf_graph_allocate(graph, found.count, sizeof *found.list);
 	if (node->attributes) {

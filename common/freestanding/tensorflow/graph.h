@@ -24,16 +24,16 @@ struct gt_tf_node {
 	struct gt_tf_attribute
 		*attributes; /**< Sorted. Read for nodes that do more than compute. */
 	const char *resource;
-	const char
-		*resource_argument; /**< Instead: the index of the argument that is its handle. */
+	/** If `resource` is NULL: the index of the argument that holds its handle. */
+	const char *resource_argument;
 	const char *channel, *peer, *loop;
 	uint32_t item, first_input; /**< Its places in the executor's lists of nodes and inputs. */
 };
 
-/** Starts zeroed but for the first two members, and owns all that it points to. */
+/** Set `peek` and `layout`, and zero the rest. The graph owns its nodes and their strings. */
 struct gt_tf_graph {
 	const struct gt_peek *peek;
-	struct gt_kernel_layout *layout;
+	struct gt_tf_kernel_layout *layout;
 	struct gt_tf_node *nodes; /**< Without the source and the sink. */
 	uint32_t node_count;
 	uint32_t item_count; /**< In the executor's list, which has holes. */
@@ -52,10 +52,10 @@ void gt_tf_graph_clear(struct gt_tf_graph *graph);
 void *gt_tf_graph_allocate(struct gt_tf_graph *graph, size_t count, size_t size);
 const char *gt_tf_graph_keep(struct gt_tf_graph *graph, const char *text, size_t length);
 
-/** Does nothing the second time. */
+/** Fill in the node's attributes, unless that has been done. */
 void gt_tf_node_read_attributes(struct gt_tf_graph *graph, struct gt_tf_node *node);
 
-/** NULL if it has none by that name. */
+/** The value of the node's attribute @p name, or NULL. */
 const char *gt_tf_node_attribute(struct gt_tf_graph *graph, struct gt_tf_node *node,
 				 const char *name);
 

@@ -9,8 +9,8 @@
 
 static uint32_t add_node(struct gt_tf_graph *graph, uint64_t kernel)
 {
-	struct gt_node_def def;
-	if (!kernel || !gt_kernel_node_def(graph->peek, graph->layout, kernel, &def))
+	struct gt_tf_node_def def;
+	if (!kernel || !gt_tf_kernel_node_def(graph->peek, graph->layout, kernel, &def))
 		return NO_NODE;
 	bool is_sink = strcmp(def.name.text, "_SINK") == 0;
 	if (is_sink || strcmp(def.name.text, "_SOURCE") == 0) {
@@ -84,7 +84,7 @@ bool gt_tf_graph_of_executor(struct gt_tf_graph *graph, uint64_t executor)
 bool gt_tf_graph_of_kernel(struct gt_tf_graph *graph, uint64_t kernel)
 {
 	graph->nodes = gt_tf_graph_allocate(graph, 1, sizeof *graph->nodes);
-	if (!graph->nodes || !gt_is_kernel(graph->peek, kernel) ||
+	if (!graph->nodes || !gt_tf_is_kernel(graph->peek, kernel) ||
 	    add_node(graph, kernel) == NO_NODE)
 		return false;
 	gt_tf_graph_explain(graph);

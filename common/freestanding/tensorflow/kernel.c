@@ -20,20 +20,20 @@ enum {
 	ATTR_FUNCTION = 10
 };
 
-bool gt_is_kernel(const struct gt_peek *peek, uint64_t object)
+bool gt_tf_is_kernel(const struct gt_peek *peek, uint64_t object)
 {
 	return gt_rtti_is_a(peek, object, "N10tensorflow8OpKernelE");
 }
 
-static bool read_names(const struct gt_peek *peek, uint64_t field, struct gt_node_def *ret)
+static bool read_names(const struct gt_peek *peek, uint64_t field, struct gt_tf_node_def *ret)
 {
 	return gt_protobuf_string(peek, field, &ret->name) && ret->name.text[0] &&
 	       gt_protobuf_string(peek, field + GT_WORD, &ret->op) && ret->op.text[0];
 }
 
-static bool learn(const struct gt_peek *peek, uint64_t kernel, struct gt_kernel_layout *ret)
+static bool learn(const struct gt_peek *peek, uint64_t kernel, struct gt_tf_kernel_layout *ret)
 {
-	struct gt_node_def names;
+	struct gt_tf_node_def names;
 	for (uint64_t properties = GT_WORD; properties < 8 * GT_WORD; properties += GT_WORD) {
 		uint64_t holder = gt_peek_word(peek, kernel + properties);
 		for (uint64_t def = 0; def < 4 * GT_WORD; def += GT_WORD) {
@@ -41,7 +41,8 @@ static bool learn(const struct gt_peek *peek, uint64_t kernel, struct gt_kernel_
 				continue;
 			for (uint64_t name = 2 * GT_WORD; name < 32 * GT_WORD; name += GT_WORD)
 				if (read_names(peek, holder + def + name, &names)) {
-					*ret = (struct gt_kernel_layout){ properties, def, name };
+					*ret = (struct gt_tf_kernel_layout){ properties, def,
+									     name };
 					return true;
 				}
 		}
@@ -49,8 +50,8 @@ static bool learn(const struct gt_peek *peek, uint64_t kernel, struct gt_kernel_
 	return false;
 }
 
-bool gt_kernel_node_def(const struct gt_peek *peek, struct gt_kernel_layout *layout,
-			uint64_t kernel, struct gt_node_def *ret)
+bool gt_tf_kernel_node_def(const struct gt_peek *peek, struct gt_tf_kernel_layout *layout,
+			   uint64_t kernel, struct gt_tf_node_def *ret)
 {
 	if (!layout->name && !learn(peek, kernel, layout))
 		return false;
@@ -101,10 +102,10 @@ static void visit_attribute(const struct gt_peek *peek, uint64_t pair, void *dat
 		visitor->visit(key.text, value.text, visitor->data);
 }
 
-bool gt_kernel_attributes(const struct gt_peek *peek, const struct gt_kernel_layout *layout,
-			  uint64_t node_def,
-			  void (*visit)(const char *name, const char *value, void *data),
-			  void *data)
+bool gt_tf_kernel_attributes(const struct gt_peek *peek, const struct gt_tf_kernel_layout *layout,
+			     uint64_t node_def,
+			     void (*visit)(const char *name, const char *value, void *data),
+			     void *data)
 {
 	struct attribute_visitor visitor = { visit, data };
 	struct gt_map_reader reader = { measure_attribute, visit_attribute, &visitor };

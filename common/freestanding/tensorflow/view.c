@@ -57,7 +57,7 @@ uint32_t gt_tf_view_first_input(const struct gt_tf_view *view, uint32_t item)
 
 static bool add_edge(struct walk *walk, struct gt_tf_edge edge)
 {
-	// Nothing leads to the source, so zeroed memory is refused at once.
+	// No edge leads to item 0, the source. Checking that rejects zeroed memory at once.
 	if (edge.destination == 0 || walk->count == walk->most ||
 	    !item_at(walk->view, edge.destination))
 		return false;
@@ -157,7 +157,8 @@ bool gt_tf_view_open(const struct gt_peek *peek, uint64_t executor, struct gt_tf
 					    .space = gt_peek_word(peek, at + 2 * GT_WORD) };
 		// Item 0 is the source, which comes first.
 		if (ret->item_count >= 2 && ret->item_count <= GT_MAX_GRAPH_NODES && ret->space &&
-		    item_at(ret, 0) == ret->space && gt_is_kernel(peek, gt_tf_view_kernel(ret, 0)))
+		    item_at(ret, 0) == ret->space &&
+		    gt_tf_is_kernel(peek, gt_tf_view_kernel(ret, 0)))
 			return learn_items(ret);
 	}
 	return false;

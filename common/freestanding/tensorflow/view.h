@@ -23,13 +23,15 @@ struct gt_tf_edge {
 /** Find the view and learn its layout. */
 bool gt_tf_view_open(const struct gt_peek *peek, uint64_t executor, struct gt_tf_view *ret);
 
-/** 0 if the item is a hole. */
+/** The address of the item's kernel, or 0 if the item is a hole in the list. */
 uint64_t gt_tf_view_kernel(const struct gt_tf_view *view, uint32_t item);
 
-/** Where the inputs of @p item start among those of all. */
+/** The index of the item's first input in the executor's list of all inputs. */
 uint32_t gt_tf_view_first_input(const struct gt_tf_view *view, uint32_t item);
 
-/** @p edges has room for `edge_count`. Fails if the memory has changed since the view was opened.
+/**
+ * Fill @p edges, which has room for `edge_count`. Fails if the memory has changed since the view
+ * was opened.
  */
 bool gt_tf_view_edges(const struct gt_tf_view *view, struct gt_tf_edge *edges);
 

@@ -72,7 +72,7 @@ struct gt_tf_decoder {
 	bool is_stripped;
 	GHashTable *classes;
 	struct gt_arenas *arenas;
-	struct gt_kernel_layout kernel_layout;
+	struct gt_tf_kernel_layout kernel_layout;
 
 	// Addresses from the heap scan. Many are of freed objects.
 	GArray *objects[GT_TF_KINDS];

@@ -171,7 +171,8 @@ static void clean_up(const struct job *job)
 int launch(const struct options *options)
 {
 	struct job job = { .options = options };
-	// Signals that would end the launcher are taken in turn, so that it can clean up first.
+	// Signals that would end the launcher are blocked and waited for, so that it can clean up
+	// first.
 	static const int signals[] = { SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGTERM };
 	(void)signal(SIGCHLD, SIG_DFL);
 	sigemptyset(&job.awaited);

@@ -14,7 +14,7 @@ struct worker {
 	uint32_t random;
 	uint32_t batches_read;
 	float loss;
-	int32_t update_count; /**< The feeder's, until that has been joined. */
+	int32_t update_count; /**< Only the feeder uses this until it has been joined. */
 };
 
 static void sleep_ms(int32_t ms)

@@ -36,7 +36,7 @@ void gt_rt_identify(const char *runtime, const char *task);
 /** List a task of the cluster, this one included. @p address is "HOST:PORT" or "unix:PATH". */
 void gt_rt_add_member(const char *task, const char *address);
 
-/** Say that the runtime cannot report @p what, so that silence is not taken for health. */
+/** Say that the runtime cannot report @p what, so that missing data is not taken for health. */
 void gt_rt_add_gap(const char *what, const char *why, const char *remedy);
 
 enum gt_rt_role {
@@ -82,12 +82,12 @@ void gt_rt_report_error(const struct gt_rt_error *error);
 
 /* ---- Graphs ---- */
 
-/** What a node does to a wait, or to the flow of values. graphtop knows these and no op names. */
+/** How a node waits or passes values on. The analysis relies on these, and not on op names. */
 enum gt_rt_action {
 	GT_RT_COMPUTE,
-	GT_RT_TAKE, /**< From a resource; waits while that has too little. */
-	GT_RT_GIVE, /**< To a resource; waits while that is full. */
-	GT_RT_LOCK, /**< A mutex resource, which the step holds until its UNLOCK node has run. */
+	GT_RT_TAKE, /**< Takes from a resource, and waits while it has too little. */
+	GT_RT_GIVE, /**< Adds to a resource, and waits while it is full. */
+	GT_RT_LOCK, /**< Takes a mutex, which the step holds until its UNLOCK node has run. */
 	GT_RT_UNLOCK,
 	GT_RT_SEND,
 	GT_RT_RECEIVE, /**< Waits for the SEND with the same channel and step id. */
@@ -185,7 +185,7 @@ struct gt_rt_resource *gt_rt_resource_new(const char *name, enum gt_rt_resource_
 					  uint32_t capacity);
 void gt_rt_resource_free(struct gt_rt_resource *resource);
 
-/** Hot. */
+/** Hot. Report how many elements the resource holds now. */
 void gt_rt_resource_level(struct gt_rt_resource *resource, uint32_t holds);
 
 /* ---- Calls: a thread asks the runtime for work and waits for it ---- */
@@ -196,13 +196,16 @@ struct gt_rt_call *gt_rt_call_begin(const char *entry);
 /** Hot. The call waits for every step with @p id, in this process and in its cluster. */
 void gt_rt_call_await(struct gt_rt_call *call, uint64_t id);
 
-/** Hot. On the thread that began it. @p error is NULL if the call succeeded. */
+/** Hot. End the call on the thread that began it. @p error is NULL if the call succeeded. */
 void gt_rt_call_end(struct gt_rt_call *call, const struct gt_rt_error *error);
 
 /* ---- Steps: one execution of one graph ---- */
 
 enum gt_rt_step_flags {
-	/** Part of a larger step, as a function is, so its end is no progress for the job. */
+	/**
+	 * The step is part of a larger one, like a function call, so its end is no progress for the
+	 * job.
+	 */
 	GT_RT_NESTED = 1 << 0,
 };
 
@@ -219,8 +222,8 @@ struct gt_rt_step_opts {
 struct gt_rt_step *gt_rt_step_begin(const struct gt_rt_step_opts *opts);
 
 /**
- * Hot. From any thread, once none of its nodes will be reported on again. If the step failed, or
- * an OUTPUT node never ran, its state is kept beside that of the graph's last good step.
+ * Hot. End the step, from any thread, after the last report on its nodes. If the step failed, or an
+ * OUTPUT node never ran, its state is kept for comparison with the graph's last good step.
  */
 void gt_rt_step_end(struct gt_rt_step *step, const struct gt_rt_error *error);
 
@@ -234,15 +237,15 @@ void gt_rt_node_begin(struct gt_rt_step *step, uint32_t node);
 void gt_rt_node_wait(struct gt_rt_step *step, uint32_t node, uint32_t needs);
 
 /**
- * Hot. Before a SWITCH or RECEIVE node ends: @p port is its one output that has a value. Without
- * this call it has none. Nodes that are skipped for lack of a value need no report.
+ * Hot. Before a SWITCH or RECEIVE node ends, name the one output @p port that has a value. Without
+ * this call, no output has one. Nodes that are skipped for lack of a value need no report.
  */
 void gt_rt_node_output(struct gt_rt_step *step, uint32_t node, uint32_t port);
 
 /** Hot. The node has finished. Call this before its consumers begin. */
 void gt_rt_node_end(struct gt_rt_step *step, uint32_t node);
 
-/** Hot. Instead of gt_rt_node_end(). The message goes to gt_rt_step_end(). */
+/** Hot. Call this instead of gt_rt_node_end(), and pass the message to gt_rt_step_end(). */
 void gt_rt_node_fail(struct gt_rt_step *step, uint32_t node);
 
 #ifdef __cplusplus

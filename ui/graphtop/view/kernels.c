@@ -13,16 +13,16 @@ enum {
 	MOST_OUTCOMES = 3,
 };
 
-static void put_headline(struct gt_page *page, const struct gt_kernel_answer *answer)
+static void put_headline(struct gt_page *page, const struct gt_view_kernels_input *input)
 {
-	const struct gt_kernel_report *report = answer->report;
+	const struct gt_kernel_report *report = input->report;
 	const struct gt_finding *first = gt_at(report->findings, 0);
-	const char *runtime = answer->registry ? answer->registry->runtime : NULL;
+	const char *runtime = input->registry ? input->registry->runtime : NULL;
 	unsigned introduced = 0;
-	gt_each(struct gt_node_choice, node, report->nodes)
+	gt_each(struct gt_kernel_choice, node, report->nodes)
 		introduced += node->introduced_from != NULL;
 	unsigned own = report->nodes->len - introduced;
-	if (!gt_kernel_report_runs(report)) {
+	if (!gt_kernel_report_is_runnable(report)) {
 		gt_page_put(page, GT_RED, runtime ? "WILL NOT RUN" : "FAILING");
 		gt_page_put(page, GT_BOLD, "%s%s: %s", runtime ? " on " : "",
 			    runtime ? runtime : "", first->summary);
@@ -57,7 +57,7 @@ static void put_finding(struct gt_page *page, const struct gt_finding *finding)
 }
 
 /* "CPU T=float", or why there is no kernel. */
-static char *outcome_of(const struct gt_node_choice *node)
+static char *outcome_of(const struct gt_kernel_choice *node)
 {
 	g_autofree char *kernel = node->chosen ? gt_kernel_text(node->chosen) : NULL;
 	if (kernel && !node->remark)
@@ -70,7 +70,7 @@ static char *outcome_of(const struct gt_node_choice *node)
 }
 
 struct op_row {
-	const struct gt_node_choice *first;
+	const struct gt_kernel_choice *first;
 	unsigned count;
 	GPtrArray *outcomes;
 };
@@ -83,15 +83,15 @@ static void op_row_free(void *data)
 
 static int compare_rows(const void *a, const void *b)
 {
-	const struct gt_node_choice *x = (*(struct op_row *const *)a)->first;
-	const struct gt_node_choice *y = (*(struct op_row *const *)b)->first;
+	const struct gt_kernel_choice *x = (*(struct op_row *const *)a)->first;
+	const struct gt_kernel_choice *y = (*(struct op_row *const *)b)->first;
 	return x->is_problem != y->is_problem ? y->is_problem - x->is_problem
 					      : strcmp(x->op, y->op);
 }
 
-static void add_to_group(struct op_row *group, const struct gt_node_choice *node)
+static void add_to_group(struct op_row *group, const struct gt_kernel_choice *node)
 {
-	const struct gt_node_choice *first = group->first;
+	const struct gt_kernel_choice *first = group->first;
 	bool is_like_first = node->chosen == first->chosen && node->remark == first->remark &&
 			     node->kernel_class == first->kernel_class;
 	if (group->count++ && (is_like_first || group->outcomes->len > MOST_OUTCOMES))
@@ -105,7 +105,7 @@ static GPtrArray *group_by_op(const GPtrArray *nodes)
 {
 	GPtrArray *groups = g_ptr_array_new_with_free_func(op_row_free);
 	g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	gt_each(struct gt_node_choice, node, nodes) {
+	gt_each(struct gt_kernel_choice, node, nodes) {
 		g_autofree char *key =
 			g_strconcat(node->is_problem ? "!" : " ", node->introduced_from ? "*" : " ",
 				    node->op, NULL);
@@ -130,7 +130,7 @@ static void put_ops(struct gt_page *page, const GPtrArray *nodes)
 	g_ptr_array_add(rows, GT_ROW(g_strdup(" "), g_strdup("OP"), g_strdup("NODES"),
 				     g_strdup("REGISTERED"), g_strdup("CHOSEN")));
 	gt_each(struct op_row, group, groups) {
-		const struct gt_node_choice *node = group->first;
+		const struct gt_kernel_choice *node = group->first;
 		if (group->outcomes->len > MOST_OUTCOMES)
 			gt_text_replace((char **)&group->outcomes->pdata[MOST_OUTCOMES],
 					g_strdup("..."));
@@ -149,7 +149,7 @@ static void put_ops(struct gt_page *page, const GPtrArray *nodes)
 		     has_introduced ? "* The optimiser will create it. " : "");
 }
 
-static void put_node(struct gt_page *page, const struct gt_node_choice *node)
+static void put_node(struct gt_page *page, const struct gt_kernel_choice *node)
 {
 	gt_page_put(page, node->is_problem ? GT_RED : GT_BOLD, "%s", node->name);
 	gt_page_put(page, GT_PLAIN, "  %s", node->op);
@@ -173,11 +173,11 @@ static void put_node(struct gt_page *page, const struct gt_node_choice *node)
 	}
 }
 
-void gt_view_kernels(struct gt_page *page, const struct gt_kernel_answer *answer, bool all)
+void gt_view_kernels(struct gt_page *page, const struct gt_view_kernels_input *input, bool all)
 {
-	const struct gt_kernel_report *report = answer->report;
+	const struct gt_kernel_report *report = input->report;
 	unsigned shown = all ? report->findings->len : MIN(report->findings->len, MOST_FINDINGS);
-	put_headline(page, answer);
+	put_headline(page, input);
 	for (unsigned i = 0; i < shown; i++)
 		put_finding(page, report->findings->pdata[i]);
 	if (shown < report->findings->len)
@@ -185,7 +185,7 @@ void gt_view_kernels(struct gt_page *page, const struct gt_kernel_answer *answer
 			     report->findings->len - shown);
 	if (all) {
 		gt_page_end_line(page);
-		gt_each(struct gt_node_choice, node, report->nodes)
+		gt_each(struct gt_kernel_choice, node, report->nodes)
 			put_node(page, node);
 	} else if (report->nodes->len) {
 		put_ops(page, report->nodes);
@@ -199,7 +199,7 @@ static json_t *kernel_json(const struct gt_kernel *kernel)
 	return gt_json_text(text);
 }
 
-/* The nodes of one op share its list. */
+/* All nodes of one op share a single JSON list of its kernels. */
 static json_t *kernels_json(GHashTable *lists, const GPtrArray *kernels)
 {
 	json_t *list = g_hash_table_lookup(lists, kernels);
@@ -213,13 +213,13 @@ static json_t *kernels_json(GHashTable *lists, const GPtrArray *kernels)
 	return json_incref(list);
 }
 
-json_t *gt_view_kernels_json(const struct gt_kernel_answer *answer)
+json_t *gt_view_kernels_json(const struct gt_view_kernels_input *input)
 {
-	const struct gt_kernel_report *report = answer->report;
+	const struct gt_kernel_report *report = input->report;
 	json_t *json = gt_report_json("graphtop-kernels", report->findings, report->gaps);
 	json_t *nodes = json_array();
 	g_autoptr(GHashTable) lists = g_hash_table_new(NULL, NULL);
-	gt_each(struct gt_node_choice, node, report->nodes)
+	gt_each(struct gt_kernel_choice, node, report->nodes)
 		json_array_append_new(
 			nodes, json_pack("{so so so? so? so so? so* so* so* so*}", "name",
 					 gt_json_text(node->name), "op", gt_json_text(node->op),
@@ -233,10 +233,10 @@ json_t *gt_view_kernels_json(const struct gt_kernel_answer *answer)
 					 "remark", gt_json_text(node->remark), "class",
 					 gt_json_text(node->kernel_class), "pid",
 					 gt_json_number(node->pid)));
-	gt_json_put(json, "runs", json_boolean(gt_kernel_report_runs(report)));
-	if (answer->registry) {
-		gt_json_put(json, "model", gt_json_text(answer->subject));
-		gt_json_put(json, "runtime", gt_view_runtime_json(answer->registry));
+	gt_json_put(json, "runs", json_boolean(gt_kernel_report_is_runnable(report)));
+	if (input->registry) {
+		gt_json_put(json, "model", gt_json_text(input->subject));
+		gt_json_put(json, "runtime", gt_view_runtime_json(input->registry));
 	}
 	gt_json_put(json, "nodes", nodes);
 	return json;

@@ -40,12 +40,12 @@ json_t *gt_view_registry_json(const struct gt_registry *registry, const char *pa
 	return json;
 }
 
-static char *describe(const struct gt_lack *lack, unsigned most)
+static char *describe(const struct gt_op_diff *diff, unsigned most)
 {
-	if (lack->is_whole_op)
+	if (diff->is_whole_op)
 		return g_strdup("the op");
 	GString *text = g_string_new(NULL);
-	const GPtrArray *lists[] = { lack->kernels, lack->attributes };
+	const GPtrArray *lists[] = { diff->kernels, diff->attributes };
 	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
 		if (lists[i]->len)
 			g_string_append_printf(text, "%s%s ", text->len ? ". " : "",
@@ -62,10 +62,10 @@ static char *describe(const struct gt_lack *lack, unsigned most)
 static char *summarise(const struct gt_registry_side *side)
 {
 	unsigned ops = 0, kernels = 0, attributes = 0;
-	gt_each(struct gt_lack, lack, side->lacks) {
-		ops += lack->is_whole_op;
-		kernels += lack->kernels->len;
-		attributes += lack->attributes->len;
+	gt_each(struct gt_op_diff, diff, side->lacks) {
+		ops += diff->is_whole_op;
+		kernels += diff->kernels->len;
+		attributes += diff->attributes->len;
 	}
 	if (!side->lacks->len)
 		return g_strdup_printf("%s (%s) lacks nothing", side->path,
@@ -80,10 +80,10 @@ static char *summarise(const struct gt_registry_side *side)
 static void put_lacks(struct gt_page *page, const struct gt_registry_side *side, bool all)
 {
 	g_autoptr(GPtrArray) rows = gt_page_rows_new();
-	gt_each(struct gt_lack, lack, side->lacks)
+	gt_each(struct gt_op_diff, diff, side->lacks)
 		if (all || rows->len < MOST_OPS)
-			g_ptr_array_add(rows, GT_ROW(g_strdup(lack->op),
-						     describe(lack, all ? UINT_MAX : MOST_ITEMS)));
+			g_ptr_array_add(rows, GT_ROW(g_strdup(diff->op),
+						     describe(diff, all ? UINT_MAX : MOST_ITEMS)));
 	gt_page_end_line(page);
 	gt_page_line(page, GT_BOLD, "Not in %s:", side->path);
 	gt_page_table(page, "  ", rows);
@@ -106,11 +106,11 @@ void gt_view_registry_diff(struct gt_page *page, const struct gt_registry_side s
 static json_t *side_json(const struct gt_registry_side *side)
 {
 	json_t *lacks = json_array();
-	gt_each(struct gt_lack, lack, side->lacks)
-		json_array_append_new(lacks, json_pack("{ss sb so so}", "op", lack->op, "whole_op",
-						       lack->is_whole_op, "kernels",
-						       gt_report_texts_json(lack->kernels), "attrs",
-						       gt_report_texts_json(lack->attributes)));
+	gt_each(struct gt_op_diff, diff, side->lacks)
+		json_array_append_new(lacks, json_pack("{ss sb so so}", "op", diff->op, "whole_op",
+						       diff->is_whole_op, "kernels",
+						       gt_report_texts_json(diff->kernels), "attrs",
+						       gt_report_texts_json(diff->attributes)));
 	return json_pack("{so so so}", "path", gt_json_text(side->path), "runtime",
 			 gt_view_runtime_json(side->registry), "lacks", lacks);
 }

@@ -3,11 +3,11 @@
 #include "inspector/kernels/diff.h"
 #include "ui/report/report.h"
 
-/** What was saved to @p path. */
+/** Print a one-line summary of the registry that was saved to @p path. */
 void gt_view_registry(struct gt_page *page, const struct gt_registry *registry, const char *path);
 json_t *gt_view_registry_json(const struct gt_registry *registry, const char *path);
 
-/** Its name, devices and counts. */
+/** The runtime's name and devices, and whether it uses oneDNN. */
 json_t *gt_view_runtime_json(const struct gt_registry *registry);
 
 /** One of two registries that are compared. */

@@ -1,7 +1,0 @@
-#ifndef GT_KERNELS_PACKAGES_H
-#define GT_KERNELS_PACKAGES_H
-
-/** What usually provides an op that TensorFlow itself lacks, or NULL if that is not known. */
-const char *gt_package_of_op(const char *op);
-
-#endif
