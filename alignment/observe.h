@@ -1,5 +1,4 @@
-/* Filling in a site from the process that faulted: names, lines, the stack and the memory region.
- */
+/* Filling in a site from the process that faulted: names, lines, stack and memory region. */
 #ifndef GT_OBSERVE_H
 #define GT_OBSERVE_H
 #include "alignment/instruction/fault.h"

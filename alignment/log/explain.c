@@ -18,8 +18,7 @@ static bool is_plausible(const struct gt_instruction *instruction, const struct 
 	       (!event->knows_direction || instruction->writes == event->writes);
 }
 
-/* A 32-bit kernel does not say whether the code is Thumb, but few opcodes can fault in both sets.
- */
+/* A 32-bit kernel does not say whether the code is Thumb, but few opcodes fault as both. */
 static void decode(const struct gt_log_event *event, struct gt_site *site)
 {
 	struct gt_instruction thumb = gt_instruction_decode(GT_ISA_THUMB, event->opcode);

@@ -4,8 +4,7 @@
 #include "common/base/base.h"
 
 struct gt_file_search {
-	/** Where a target's @p path is in a copy of its file system, or NULL. The caller frees it.
-	 */
+	/** Find @p path in a copy of the file system. The caller frees the result, if any. */
 	char *(*locate)(const void *root, const char *path);
 	const void *root;
 	const char *debuginfod_find; /**< The path of that program; NULL to ask no server. */
