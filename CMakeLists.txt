@@ -29,7 +29,9 @@ pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libelf libdw)
 find_library(IBERTY iberty REQUIRED)
 find_program(SCDOC scdoc REQUIRED)
 
-add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 $<$<BOOL:${GT_WERROR}>:-Werror>)
+# Rows of tables leave out the members that are zero.
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-missing-field-initializers
+	$<$<BOOL:${GT_WERROR}>:-Werror>)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^arm")
 	# There C has no unwind tables by default, and stacks would end at our first frame.
 	add_compile_options(-funwind-tables)

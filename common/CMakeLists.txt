@@ -1,3 +1,4 @@
+gt_module(gt_framework_files freestanding)
 gt_module(gt_layout freestanding/layout)
 gt_module(gt_tensorflow freestanding/tensorflow gt_layout)
 gt_module(gt_slots freestanding/slots)
@@ -9,4 +10,4 @@ gt_module(gt_process process gt_elf PkgConfig::LIBUNWIND Threads::Threads)
 
 pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libarchive blkid ext2fs com_err libsquashfs1)
 gt_module(gt_rootfs rootfs gt_elf PkgConfig::IMAGES)
-gt_module(gt_installed installed gt_rootfs)
+gt_module(gt_installed installed gt_rootfs gt_framework_files)

@@ -40,7 +40,8 @@ endif()
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 	set(freestanding ${PROJECT_SOURCE_DIR}/common/freestanding)
 	file(GLOB probe_sources CONFIGURE_DEPENDS
-		tensorflow/*.c ${freestanding}/layout/*.c ${freestanding}/slots/*.c ${freestanding}/tensorflow/*.c)
+		tensorflow/*.c ${freestanding}/*.c
+		${freestanding}/layout/*.c ${freestanding}/slots/*.c ${freestanding}/tensorflow/*.c)
 	add_library(graphtop-probe MODULE ${probe_sources} ${runtime_sources})
 	gt_resident(graphtop-probe tensorflow/probe.map)
 	target_include_directories(graphtop-probe PRIVATE ${PROJECT_SOURCE_DIR} include)

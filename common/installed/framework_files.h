@@ -1,25 +1,8 @@
-/* What is known of each framework's files and habits. */
+/* The frameworks that host plugins, and which of them a library or symbol belongs to. */
 #ifndef GT_INSTALLED_FRAMEWORK_FILES_H
 #define GT_INSTALLED_FRAMEWORK_FILES_H
-#include <stdbool.h>
+#include "common/freestanding/framework_files.h"
 
-/** Lists end with NULL, and hold globs unless said otherwise. */
-struct gt_framework_files {
-	const char *name;
-	const char *module;	      /**< What Python imports. */
-	const char *packages[3];      /**< Directories in site-packages; not globs. */
-	const char *distributions[5]; /**< Names of its wheels. */
-	const char *global_library;   /**< In the package, loaded RTLD_GLOBAL first. May be NULL. */
-	const char *extension;	      /**< In the package: the module that brings in the rest. */
-	const char *global_marker;    /**< If this file exists, that is RTLD_GLOBAL too. */
-	const char *bundles[4];	      /**< In site-packages: libraries of what it imports. */
-	const char *libraries[4];     /**< The names of its libraries, the one to link first. */
-	const char *symbols[8];	      /**< Mangled names that are its own. */
-	const char *singleton;	      /**< A symbol that one process must hold only once. */
-	const char *rebuild;	      /**< How to build a plugin with its own flags. */
-};
-
-extern const struct gt_framework_files gt_tensorflow_files, gt_pytorch_files, gt_onnxruntime_files;
 extern const struct gt_framework_files *const gt_all_framework_files[];
 
 /** The framework that owns a library of this file name, or a symbol; NULL if none does. */

@@ -7,6 +7,8 @@
 #include "inspector/analyze/rules/errors.h"
 #include "inspector/analyze/rules/expected_waits.h"
 #include "inspector/analyze/rules/findings.h"
+#include "inspector/analyze/rules/rules.h"
+#include "inspector/analyze/rules/search.h"
 
 enum {
 	MOST_NAMED = 3,
@@ -262,9 +264,10 @@ static bool conclude_empty(struct gt_diagnosis *diagnosis)
 {
 	if (diagnosis->snapshot->processes->len || !diagnosis->snapshot->hosts->len)
 		return false;
-	gt_gap_add(diagnosis->gaps, "the job",
-		   "no host that answered has a TensorFlow process that this user can see",
-		   "check the list of hosts, and collect as the job's user");
+	gt_gap_add(
+		diagnosis->gaps, "the job",
+		"no host that answered runs a known framework in a process that this user can see",
+		"check the list of hosts, and collect as the job's user");
 	conclude(diagnosis, GT_VERDICT_UNKNOWN, g_strdup("no process was read."));
 	return true;
 }

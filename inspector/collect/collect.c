@@ -138,7 +138,7 @@ static void accept_snapshot(struct request *request)
 	g_autoptr(GError) error = NULL;
 	g_autoptr(gt_snapshot) snapshot = gt_snapshot_new();
 	FILE *stream = fmemopen(request->text->str, request->text->len, "r");
-	bool is_whole = stream && gt_snapshot_read(snapshot, stream, "its answer", &error);
+	bool is_whole = stream && gt_snapshot_read(snapshot, stream, "its answer", NULL, &error);
 	g_clear_pointer(&stream, fclose);
 	if (!is_whole) {
 		give_up(request, error ? error->message : "its answer does not fit in memory");

@@ -345,8 +345,6 @@ static void decode_thread(const struct gt_look *look, const struct gt_sample *sa
 
 void gt_waits_decode(const struct gt_look *look)
 {
-	gt_each(struct gt_sample, sample, look->samples) {
+	gt_each(struct gt_sample, sample, look->samples)
 		decode_thread(look, sample, gt_look_thread(look, sample));
-		gt_library_wait_decode(look, sample, gt_look_thread(look, sample));
-	}
 }

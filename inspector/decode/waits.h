@@ -13,8 +13,6 @@ void gt_select_decode(const struct gt_look *look, const uint64_t *argument,
 		      struct gt_thread *thread);
 void gt_epoll_decode(const struct gt_look *look, const uint64_t *argument,
 		     struct gt_thread *thread);
-void gt_library_wait_decode(const struct gt_look *look, const struct gt_sample *sample,
-			    struct gt_thread *thread);
 
 struct gt_polled {
 	int fd;

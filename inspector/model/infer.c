@@ -10,12 +10,6 @@ static bool is_control(const struct gt_node *node, unsigned slot)
 	return gt_number_at(node->ports, slot) < 0;
 }
 
-/* It runs once its inputs have had their turns, whether or not they gave values. */
-static bool is_trigger(const struct gt_node *node)
-{
-	return GT_MATCHES(node->op, "ControlTrigger");
-}
-
 bool gt_input_is_dead(const struct gt_step *step, const struct gt_node *node, unsigned slot)
 {
 	const struct gt_node *input = gt_step_input(step, node, slot);
@@ -54,7 +48,7 @@ static bool settle(const struct gt_step *step, struct gt_node *node)
 	if (node->state != GT_NODE_WAITING)
 		return false;
 	// A send passes on the lack of a value, too.
-	if (node->action != GT_ACTION_SEND && !is_trigger(node) && is_dead(step, node))
+	if (node->action != GT_ACTION_SEND && !node->runs_without_values && is_dead(step, node))
 		node->state = GT_NODE_DEAD;
 	else if (node->silent && is_ready(step, node))
 		node->state = GT_NODE_DONE;
@@ -65,7 +59,7 @@ static bool settle(const struct gt_step *step, struct gt_node *node)
 static void finish_inputs(const struct gt_step *step, const struct gt_node *node)
 {
 	bool needs_values = node->action != GT_ACTION_SEND && node->action != GT_ACTION_RECEIVE &&
-			    !is_trigger(node);
+			    !node->runs_without_values;
 	if (node->state == GT_NODE_WAITING || node->action == GT_ACTION_MERGE || node->loop)
 		return;
 	for (unsigned slot = 0; slot < node->inputs->len; slot++) {

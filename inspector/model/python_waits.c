@@ -29,6 +29,14 @@ bool gt_thread_is_inside(const struct gt_thread *thread, const char *file, const
 	return false;
 }
 
+bool gt_thread_has_python_kind(const struct gt_thread *thread, unsigned kinds)
+{
+	for (unsigned i = gt_thread_own_frames(thread); i-- > 0;)
+		if (((struct gt_python_frame *)thread->python->pdata[i])->kinds & kinds)
+			return true;
+	return false;
+}
+
 /* With no kind, the function only passes on the wait of the one that it calls. */
 static const struct blocking_function {
 	const char *file, *functions[9];

@@ -14,6 +14,8 @@ unsigned gt_thread_own_frames(const struct gt_thread *thread);
 /** Whether one of its own frames is in a file and function that match these globs. */
 bool gt_thread_is_inside(const struct gt_thread *thread, const char *file, const char *function);
 
+/** Whether one of its own frames is of one of the @p kinds of enum gt_frame_kind. */
+bool gt_thread_has_python_kind(const struct gt_thread *thread, unsigned kinds);
 /**
  * The kind of Python object that a blocked thread waits for. Sets @p depth, if given, to the number
  * of frames, from the innermost, that belong to that wait.

@@ -333,7 +333,8 @@ static bool read_text(struct reader *reader, GString *line, bool is_last, GError
 	       read_record(reader, line->str, line->len, is_last, error);
 }
 
-bool gt_snapshot_read(struct gt_snapshot *snapshot, FILE *stream, const char *name, GError **error)
+bool gt_snapshot_read(struct gt_snapshot *snapshot, FILE *stream, const char *name,
+		      void (*annotate)(struct gt_process *process), GError **error)
 {
 	g_autoptr(gt_snapshot) read = gt_snapshot_new();
 	g_autoptr(GString) line = g_string_new(NULL);
@@ -356,6 +357,8 @@ bool gt_snapshot_read(struct gt_snapshot *snapshot, FILE *stream, const char *na
 		return gt_fail(error, GT_ERROR_FORMAT, "%s holds no process", name);
 
 	gt_each(struct gt_process, process, read->processes) {
+		if (annotate)
+			annotate(process);
 		gt_process_infer(process);
 		snapshot->had_secrets |= gt_process_mask_secrets(process);
 	}

@@ -315,6 +315,23 @@ static const struct gt_field member_fields[] = {
 };
 SHARED_RECORD(member)
 
+static const struct gt_field task_range_fields[] = {
+	REQUIRED(task_range, job, TEXT),
+	REQUIRED(task_range, first, NUMBER),
+	REQUIRED(task_range, count, NUMBER),
+	OPTIONAL(task_range, stride, NUMBER),
+	{ 0 },
+};
+RECORD(task_range)
+
+static const struct gt_field collective_group_fields[] = {
+	REQUIRED(collective_group, key, NUMBER),
+	OPTIONAL(collective_group, size, NUMBER),
+	RECORDS(collective_group, members, LIST, task_range),
+	{ 0 },
+};
+RECORD(collective_group)
+
 static const struct gt_field gap_fields[] = {
 	REQUIRED(gap, what, TEXT),
 	REQUIRED(gap, why, TEXT),
@@ -361,6 +378,7 @@ static const struct gt_field process_fields[] = {
 	RECORDS(process, failures, CHILDREN, failure),
 	RECORDS(process, history, CHILDREN, history),
 	RECORDS(process, kernels, CHILDREN, kernel),
+	RECORDS(process, collective_groups, CHILDREN, collective_group),
 	{ 0 },
 };
 RECORD(process)

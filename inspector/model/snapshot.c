@@ -27,6 +27,7 @@ DEFINE_ADD(process, thread, threads)
 DEFINE_ADD(process, step, steps)
 DEFINE_ADD(process, resource, resources)
 DEFINE_ADD(process, member, members)
+DEFINE_ADD(process, collective_group, collective_groups)
 DEFINE_ADD(process, kernel, kernels)
 DEFINE_ADD(kernel, attribute, attributes)
 DEFINE_ADD(stack, frame, frames)
@@ -101,6 +102,49 @@ struct gt_resource *gt_process_resource(const struct gt_process *process, const 
 		if (g_strcmp0(resource->name, name) == 0)
 			return resource;
 	return NULL;
+}
+
+struct gt_collective_group *gt_process_collective_group(const struct gt_process *process,
+							int64_t key)
+{
+	gt_each(struct gt_collective_group, group, process->collective_groups)
+		if (group->key == key)
+			return group;
+	return NULL;
+}
+
+unsigned gt_process_pool_size(const struct gt_process *process, uint64_t pool)
+{
+	unsigned count = 0;
+	gt_each(struct gt_thread, thread, process->threads)
+		count += thread->role == GT_ROLE_POOL && (!pool || thread->pool_id == pool);
+	return count;
+}
+
+/* Every member stores its groups, so a thousand members must not take a thousand entries each. */
+void gt_collective_group_add(struct gt_collective_group *group, const struct gt_task_id *task)
+{
+	struct gt_task_range *last = gt_at(group->members, (int64_t)group->members->len - 1);
+	if (last && g_str_equal(last->job, task->job) && task->index > last->first) {
+		last->stride = last->count == 1 ? task->index - last->first : last->stride;
+		if (task->index == last->first + last->count * last->stride) {
+			last->count++;
+			return;
+		}
+	}
+	struct gt_task_range *range = gt_record_append(group->members, &gt_task_range_record);
+	*range = (struct gt_task_range){ g_strdup(task->job), task->index, 1, 1 };
+}
+
+bool gt_collective_group_has(const struct gt_collective_group *group, const struct gt_task_id *task)
+{
+	gt_each(struct gt_task_range, range, group->members) {
+		int64_t distance = task->index - range->first, stride = MAX(range->stride, 1);
+		if (distance >= 0 && distance % stride == 0 && distance / stride < range->count &&
+		    g_strcmp0(range->job, task->job) == 0)
+			return true;
+	}
+	return false;
 }
 
 const char *gt_node_attribute(const struct gt_node *node, const char *name)

@@ -8,7 +8,7 @@
 #include "common/process/sampler.h"
 #include "inspector/decode/python/python.h"
 #include "inspector/decode/waits.h"
-#include "inspector/frameworks/tensorflow/tensorflow.h"
+#include "inspector/frameworks/detect.h"
 #include "inspector/model/masking.h"
 
 enum {
@@ -85,18 +85,22 @@ void gt_attach_decode(struct gt_target *target, struct gt_process *process, enum
 	gt_names_resolve(target, samples, names);
 
 	struct gt_socket_tables sockets = { 0 };
-	struct gt_look look = { target, samples, process, thread_of_sample, index, &sockets };
+	struct gt_look look = {
+		target, samples, process, thread_of_sample, index, &sockets, python
+	};
 	gt_look_add_threads(&look);
 	if (python)
 		gt_python_decode_frames(python, &look);
 	gt_waits_decode(&look);
+	g_autoptr(GPtrArray) frameworks = gt_frameworks_detect(&look);
+	gt_frameworks_refine_waits(frameworks, &look);
 	if (python)
 		gt_python_decode(python, &look, depth);
-	gt_socket_tables_clear(&sockets);
-	gt_python_free(python);
 	// The search of the heap follows many stale pointers, so what it misses counts for less.
 	process->incomplete |= target->met_swap;
-	gt_tensorflow_decode(&look, depth);
+	gt_frameworks_decode(frameworks, &look, depth);
+	gt_socket_tables_clear(&sockets);
+	gt_python_free(python);
 	if (target->met_swap)
 		gt_gap_add(process->gaps, "memory that is swapped out",
 			   "reading it would bring it back in",

@@ -6,6 +6,7 @@
 #include "common/base/paste.h"
 #include "common/base/text.h"
 #include "common/freestanding/limits.h"
+#include "inspector/frameworks/annotate.h"
 #include "inspector/model/reader.h"
 #include "inspector/source/backtrace_frames.h"
 
@@ -55,7 +56,6 @@ static void end_thread(struct parser *parser, bool more_follow)
 		g_ptr_array_remove_index(process->stacks, process->stacks->len - 1);
 		return;
 	}
-	gt_frames_interpret(parser->stack, thread);
 	GString *key = g_string_new(NULL);
 	gt_each(struct gt_frame, frame, parser->stack->frames)
 		g_string_append_printf(key, "%s\n",
@@ -99,7 +99,7 @@ static void read_frame(struct parser *parser, const char *text)
 	struct gt_frame *frame = gt_stack_add_frame(parser->stack);
 	g_autofree char *library = captured(parser->library, text, 1);
 	frame->module = library ? g_strdup(gt_text_basename(library)) : NULL;
-	frame->function = gt_frames_function(text);
+	frame->function = gt_backtrace_function(text);
 
 	g_autoptr(GMatchInfo) match = NULL;
 	if (!GT_MATCHES(frame->function, "_PyEval_EvalFrameDefault") ||
@@ -248,6 +248,7 @@ bool gt_backtrace_parse(struct gt_snapshot *snapshot, const char *text, const ch
 	process->pid = find_pid(&parser);
 	process->source = g_strdup("backtrace");
 	process->incomplete = true;
+	gt_backtrace_interpret(process);
 	gt_gap_add(process->gaps, "whether the wait lasts, and its cause",
 		   "a backtrace shows one instant, and none of a step's nodes",
 		   "attach the file from `graphtop snapshot --job -o FILE PID` to the report");
@@ -275,7 +276,7 @@ bool gt_snapshot_or_backtrace_read(struct gt_snapshot *snapshot, FILE *stream, c
 				   GError **error)
 {
 	if (starts_with_record(stream))
-		return gt_snapshot_read(snapshot, stream, name, error);
+		return gt_snapshot_read(snapshot, stream, name, gt_process_annotate, error);
 	g_autoptr(GString) bytes = g_string_new(NULL);
 	char block[1 << 16];
 	for (size_t length;
@@ -296,5 +297,5 @@ bool gt_snapshot_or_backtrace_read(struct gt_snapshot *snapshot, FILE *stream, c
 		return true;
 	// It is no backtrace. The snapshot reader will read it, or say what is wrong with it.
 	g_autoptr(FILE) again = fmemopen(bytes->str, bytes->len, "r");
-	return gt_snapshot_read(snapshot, again ? again : stream, name, error);
+	return gt_snapshot_read(snapshot, again ? again : stream, name, gt_process_annotate, error);
 }

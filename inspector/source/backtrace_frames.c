@@ -5,6 +5,8 @@
 #include "common/base/text.h"
 #include "common/elf/demangle.h"
 #include "common/freestanding/limits.h"
+#include "inspector/frameworks/annotate.h"
+#include "inspector/frameworks/threads.h"
 
 enum {
 	WAIT_DEPTH = 3, /**< How far from the top a system call's wrapper is. */
@@ -80,7 +82,7 @@ static const char *take_piece(const char *text, GString *name)
 	return end;
 }
 
-char *gt_frames_function(const char *text)
+char *gt_backtrace_function(const char *text)
 {
 	text = skip_address(text);
 	if (g_str_has_prefix(text, "<signal"))
@@ -129,8 +131,6 @@ static const char *find(const struct gt_stack *stack, unsigned depth, const char
 	}
 	return NULL;
 }
-#define FIND(stack, depth, ...) find((stack), (depth), (const char *const[]){ __VA_ARGS__, NULL })
-
 static void find_wait(const struct gt_stack *stack, struct gt_thread *thread)
 {
 	static const struct {
@@ -191,46 +191,14 @@ static void find_wait(const struct gt_stack *stack, struct gt_thread *thread)
 		thread->wait = GT_WAIT_NONE;
 }
 
-/* The outermost of the most telling kind. */
-static char *find_entry(const struct gt_stack *stack)
+void gt_backtrace_interpret(struct gt_process *process)
 {
-	static const char *const entries[] = {
-		"tensorflow::LocalMaster::*",
-		"tensorflow::GrpcRemoteMaster::*",
-		"tensorflow::DirectSession::Run",
-		"tensorflow::DirectSession::*Run*",
-		"TFE_Execute",
-		"tensorflow::Eager*Execute",
-		"TFE_Py_*Execute*",
-		"tensorflow::TensorHandle::Resolve",
-		"TF_Session*",
-		"TF_*Run",
-	};
-	for (size_t i = 0; i < G_N_ELEMENTS(entries); i++)
-		for (unsigned at = stack->frames->len; at-- > 0;) {
-			const char *function =
-				((struct gt_frame *)stack->frames->pdata[at])->function;
-			if (GT_MATCHES(function, entries[i]) && !strchr(function, '{'))
-				return g_strdup(function);
-		}
-	return NULL;
-}
-
-void gt_frames_interpret(const struct gt_stack *stack, struct gt_thread *thread)
-{
-	find_wait(stack, thread);
-	thread->entry = find_entry(stack);
-	if (FIND(stack, GT_MAX_FRAMES, "Eigen::*ThreadPool*::WorkerLoop")) {
-		thread->role = GT_ROLE_POOL;
-		bool is_idle =
-			FIND(stack, LOCK_DEPTH, "Eigen::*::WaitForWork", "Eigen::EventCount::*");
-		if (is_idle && thread->wait == GT_WAIT_CONDITION)
-			thread->wait = GT_WAIT_WORK;
-	} else if (FIND(stack, GT_MAX_FRAMES, "tensorflow::GrpcServer::Join", "TF_ServerJoin")) {
-		thread->wait = GT_WAIT_SERVER;
-	} else if (!thread->entry && !FIND(stack, GT_MAX_FRAMES, "main", "PyEval_Eval*") &&
-		   FIND(stack, GT_MAX_FRAMES, "tensorflow::*", "tsl::*", "grpc*",
-			"blas_thread_server")) {
-		thread->role = GT_ROLE_HELPER;
+	gt_process_annotate(process);
+	gt_each(struct gt_thread, thread, process->threads) {
+		find_wait(process->stacks->pdata[thread->stack], thread);
+		gt_thread_refine_wait(process, thread);
+		gt_thread_classify(process, thread);
 	}
+	// The threads now have entries, which have facts of their own.
+	gt_process_annotate(process);
 }

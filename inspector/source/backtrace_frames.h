@@ -4,9 +4,9 @@
 #include "inspector/model/snapshot.h"
 
 /** The function in what follows a frame's number, as gt_demangle_short() has it. NULL for "??". */
-char *gt_frames_function(const char *text);
+char *gt_backtrace_function(const char *text);
 
-/** Fill in the wait, the role and the entry of @p thread. */
-void gt_frames_interpret(const struct gt_stack *stack, struct gt_thread *thread);
+/** Fill in the wait, the role and the entry of each thread. */
+void gt_backtrace_interpret(struct gt_process *process);
 
 #endif

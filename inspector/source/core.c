@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "common/freestanding/slots/layout.h"
 #include "common/process/core.h"
+#include "inspector/frameworks/annotate.h"
 #include "inspector/source/attach.h"
 #include "inspector/source/merge.h"
 #include "inspector/source/slots.h"
@@ -164,6 +165,7 @@ static struct gt_snapshot *read_native(const struct gt_core *core, const char *p
 	gt_attach_decode(target, process, GT_DEPTH_DETAILS, NULL);
 	check_threads(path, process);
 	add_slots(core, process);
+	gt_process_annotate(process);
 	if (process->progress == GT_ABSENT)
 		gt_gap_add(process->gaps, "how long the waits have lasted",
 			   "a core shows one instant, and neither pipes nor sockets",

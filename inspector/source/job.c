@@ -6,16 +6,16 @@
 
 #include "common/base/text.h"
 #include "common/freestanding/slots/layout.h"
-#include "common/freestanding/tensorflow/ops.h"
 #include "common/process/descriptors.h"
 #include "common/process/maps.h"
 #include "common/process/procfs.h"
 #include "common/process/sockets.h"
+#include "inspector/frameworks/detect.h"
 
 static bool is_runtime_mapping(const char *name)
 {
 	return strstr(name, GT_SLOTS_MAPPING) ||
-	       (strstr(name, "tensorflow") && gt_tf_is_library(name));
+	       gt_framework_of_library(name);
 }
 
 bool gt_job_has_runtime(int pid)
@@ -104,10 +104,10 @@ static void locate(int pid, struct gt_member *member, const GArray *sockets,
 	}
 }
 
-static bool calls_a_remote_master(const struct gt_process *process)
+static bool is_remote_client(const struct gt_process *process)
 {
 	gt_each(struct gt_thread, thread, process->threads)
-		if (GT_MATCHES(thread->entry, "*RemoteMaster::*"))
+		if (thread->entry_facts.kinds & GT_FRAME_REMOTE_CLIENT)
 			return true;
 	return false;
 }
@@ -132,7 +132,7 @@ static void add_servers(struct gt_process *process, const GArray *sockets,
 
 void gt_job_locate_members(struct gt_process *process, struct gt_holders *holders)
 {
-	if (!process->members->len && !calls_a_remote_master(process))
+	if (!process->members->len && !is_remote_client(process))
 		return;
 	g_autoptr(GArray) sockets = gt_tcp_sockets((int)process->pid);
 	gt_each(struct gt_member, member, process->members)

@@ -1,6 +1,7 @@
 #include "inspector/source/live.h"
 
 #include "common/process/procfs.h"
+#include "inspector/frameworks/annotate.h"
 #include "inspector/source/merge.h"
 #include "inspector/source/slots.h"
 #include "inspector/source/socket.h"
@@ -120,9 +121,11 @@ struct gt_process *gt_live_look(struct gt_snapshot *snapshot, int pid,
 		gt_gap_add(process->gaps, "stacks, and waits outside the runtime", failure->message,
 			   "remove that cause and look again");
 	}
-	if (process)
-		drop_unused_kernels(process);
-	else
+	if (!process) {
 		g_propagate_error(error, g_steal_pointer(&failure));
+		return NULL;
+	}
+	drop_unused_kernels(process);
+	gt_process_annotate(process);
 	return process;
 }

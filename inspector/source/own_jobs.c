@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "common/base/text.h"
-#include "common/process/maps.h"
 #include "common/process/procfs.h"
 #include "inspector/source/family.h"
 #include "inspector/source/follow.h"
@@ -16,16 +15,6 @@ static bool is_own(int pid)
 	struct stat status;
 	return stat(path, &status) == 0 && (geteuid() == 0 || status.st_uid == geteuid()) &&
 	       !gt_is_own_ancestor(pid);
-}
-
-static bool is_framework_library(const char *path)
-{
-	return strstr(path, "/libtorch") || strstr(path, "/jaxlib/");
-}
-
-static bool has_framework(int pid)
-{
-	return gt_maps_find(pid, is_framework_library) || gt_job_has_runtime(pid);
 }
 
 static bool is_python(int pid)
@@ -70,7 +59,7 @@ static void drop_fellows(GArray *jobs, int64_t pid, bool socket_only)
 
 GArray *gt_own_jobs(bool socket_only)
 {
-	g_autoptr(GArray) families = one_of_each_family(has_framework);
+	g_autoptr(GArray) families = one_of_each_family(gt_job_has_runtime);
 	if (!families->len)
 		return one_of_each_family(is_python);
 	GArray *jobs = g_array_copy(families);

@@ -7,6 +7,7 @@
 #include "common/freestanding/slots/emit.h"
 #include "common/process/maps.h"
 #include "common/process/target.h"
+#include "inspector/frameworks/annotate.h"
 #include "inspector/model/reader.h"
 
 enum {
@@ -20,7 +21,7 @@ struct gt_snapshot *gt_slots_parse(char *text, size_t length, const char *name, 
 	g_autoptr(FILE) stream = length ? fmemopen(text, length, "r") : NULL;
 	if (!stream)
 		gt_fail(error, GT_ERROR_FORMAT, "%s gave no answer", name);
-	else if (gt_snapshot_read(snapshot, stream, name, error) &&
+	else if (gt_snapshot_read(snapshot, stream, name, gt_process_annotate, error) &&
 		 (snapshot->processes->len == 1 ||
 		  gt_fail(error, GT_ERROR_FORMAT, "%s tells of several processes", name)))
 		return g_steal_pointer(&snapshot);

@@ -1,5 +1,6 @@
 #include "tests/fuzz/reports.h"
 
+#include "inspector/frameworks/annotate.h"
 #include "inspector/model/reader.h"
 #include "inspector/model/writer.h"
 #include "ui/graphtop/view/dot.h"
@@ -24,6 +25,6 @@ void make_reports(const struct gt_snapshot *snapshot)
 	g_autoptr(FILE) stream = fmemopen(saved, strlen(saved), "r");
 	g_autoptr(gt_snapshot) again = gt_snapshot_new();
 	GError *error = NULL;
-	gt_snapshot_read(again, stream, "what was saved", &error);
+	gt_snapshot_read(again, stream, "what was saved", gt_process_annotate, &error);
 	g_assert_no_error(error);
 }

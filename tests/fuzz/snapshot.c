@@ -1,4 +1,5 @@
 /* Saved snapshots and the replies of a runtime's socket, which have one format. */
+#include "inspector/frameworks/annotate.h"
 #include "inspector/model/reader.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/reports.h"
@@ -20,7 +21,8 @@ bool fuzz(struct input input)
 	g_autoptr(FILE) stream = fmemopen(text->str, text->len, "r");
 	g_autoptr(gt_snapshot) snapshot = gt_snapshot_new();
 	GError *error = NULL;
-	if (!accepted(gt_snapshot_read(snapshot, stream, "input", &error), &error))
+	if (!accepted(gt_snapshot_read(snapshot, stream, "input", gt_process_annotate, &error),
+		      &error))
 		return false;
 	make_reports(snapshot);
 	return true;

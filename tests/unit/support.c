@@ -2,14 +2,16 @@
 
 #include <string.h>
 
+#include "inspector/frameworks/annotate.h"
 #include "inspector/model/reader.h"
 
 struct gt_snapshot *read_snapshot(const char *text, GError **error)
 {
 	g_autoptr(FILE) stream = fmemopen((void *)text, strlen(text), "r");
 	g_autoptr(gt_snapshot) snapshot = gt_snapshot_new();
-	return gt_snapshot_read(snapshot, stream, "test", error) ? g_steal_pointer(&snapshot)
-								 : NULL;
+	return gt_snapshot_read(snapshot, stream, "test", gt_process_annotate, error)
+		       ? g_steal_pointer(&snapshot)
+		       : NULL;
 }
 
 struct gt_snapshot *make_snapshot(const char *records)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "inspector/analyze/diagnosis.h"
+#include "inspector/analyze/rules/rules.h"
 #include "tests/unit/support.h"
 
 // clang-format off

@@ -3,7 +3,5 @@ pkg_check_modules(NCURSES REQUIRED IMPORTED_TARGET ncursesw)
 gt_module(gt_view view gt_analyze gt_kernels gt_report)
 gt_module(gt_panes panes gt_view)
 gt_module(gt_tui tui gt_panes gt_source PkgConfig::NCURSES Threads::Threads)
-# Tables leave out the members of a column or pane that are zero.
-target_compile_options(gt_panes PRIVATE -Wno-missing-field-initializers)
 
 gt_program(graphtop gt_tui gt_kernels_tensorflow gt_collect gt_supervise)

@@ -137,7 +137,8 @@ static enum gt_exit report(const GPtrArray *results, const char *directory, bool
 	g_autoptr(GPtrArray) gaps = folded_gaps(results);
 	if (answered && !processes)
 		gt_gap_add(gaps, "the job",
-			   "no host that answered has a TensorFlow process that this user can see",
+			   "no host that answered runs a known framework in a process that this "
+			   "user can see",
 			   "check the list of hosts, and collect as the job's user");
 	enum gt_exit status = !processes      ? GT_EXIT_CANNOT_INSPECT
 			      : is_incomplete ? GT_EXIT_INCOMPLETE

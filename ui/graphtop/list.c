@@ -25,5 +25,6 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	return gt_print_list(pids, arguments.json);
 }
 
-const struct gt_command gt_command_list = { "list", "",
-					    "List the TensorFlow processes on this host.", run };
+const struct gt_command gt_command_list = {
+	"list", "", "List the processes on this host that have a framework loaded.", run
+};

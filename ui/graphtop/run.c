@@ -129,5 +129,5 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 
 const struct gt_command gt_command_run = {
 	"run", "[--] COMMAND...",
-	"Run a job with TensorFlow instrumented, and optionally a watchdog.", run
+	"Run a job with its framework instrumented, and optionally a watchdog.", run
 };

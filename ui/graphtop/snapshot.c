@@ -19,7 +19,7 @@ static enum gt_exit capture_and_save(const GArray *pids, const struct gt_capture
 	if (scope != SOME_PROCESSES)
 		gt_host_describe(gt_snapshot_add_host(snapshot));
 	if (!snapshot->processes->len && scope != WHOLE_HOST_EVEN_IF_EMPTY) {
-		gt_print_message("no process that this user can see has TensorFlow loaded");
+		gt_print_message("no process that this user can see has a known framework loaded");
 		return GT_EXIT_CANNOT_INSPECT;
 	}
 	g_autofree char *text = gt_snapshot_write(snapshot);
@@ -37,8 +37,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	const GOptionEntry options[] = {
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
 		  "Save to FILE instead of printing", "FILE" },
-		{ "all", 0, 0, G_OPTION_ARG_NONE, &all, "Every TensorFlow process on this host",
-		  NULL },
+		{ "all", 0, 0, G_OPTION_ARG_NONE, &all, "Every process that `list` shows", NULL },
 		{ "allow-empty", 0, 0, G_OPTION_ARG_NONE, &allow_empty,
 		  "With --all, a host that has none is no error", NULL },
 		{ "details", 0, 0, G_OPTION_ARG_NONE, &details,

@@ -1,5 +1,6 @@
 #include "ui/graphtop/view/why.h"
 
+#include "inspector/frameworks/detect.h"
 #include "inspector/source/own_jobs.h"
 #include "ui/graphtop/command.h"
 #include "ui/graphtop/view/dot.h"
@@ -37,8 +38,10 @@ static enum gt_exit print_diagnosis(const struct gt_snapshot *snapshot,
 static enum gt_exit print_choice(const GArray *pids, bool as_json)
 {
 	if (!pids->len) {
-		gt_print_message("this user runs no TensorFlow, PyTorch, JAX or Python job here; "
-				 "name a pid or a snapshot");
+		g_autofree char *names = gt_frameworks_list_names();
+		gt_print_message("this user runs no job of %s here, nor any other Python program; "
+				 "name a pid or a snapshot",
+				 names);
 		return GT_EXIT_CANNOT_INSPECT;
 	}
 	gt_print_message("this user runs %u jobs here; name one by its pid", pids->len);

@@ -61,11 +61,3 @@ const struct gt_tf_op *gt_tf_op_of(const char *op)
 		i++;
 	return &ops[i];
 }
-
-bool gt_tf_is_library(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-	return GT_MATCHES(slash ? slash + 1 : path, "libtensorflow.so*", "libtensorflow_cc.so*",
-			  "libtensorflow_framework.so*", "libtensorflow_jni.so*",
-			  "*_pywrap_tensorflow_*.so*");
-}

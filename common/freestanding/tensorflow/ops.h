@@ -1,4 +1,4 @@
-/* What TensorFlow's ops mean for waiting, and where its code is. */
+/* What TensorFlow's ops mean for waiting. */
 #ifndef GT_TF_OPS_H
 #define GT_TF_OPS_H
 #include <stdbool.h>
@@ -18,7 +18,5 @@ static inline bool gt_action_uses_resource(enum gt_action action)
 	return action == GT_ACTION_TAKE || action == GT_ACTION_GIVE || action == GT_ACTION_LOCK ||
 	       action == GT_ACTION_UNLOCK;
 }
-
-bool gt_tf_is_library(const char *path);
 
 #endif

@@ -16,100 +16,67 @@ enum {
 struct sign {
 	const char *id; /**< Scripts match on this: never rename one. */
 	unsigned waits;
-	const char *functions[6]; /**< One of them has to be on the stack, if any is given. */
+	unsigned kinds; /**< Unless this is 0, a frame of one of these has to be on the stack. */
 	const char *meaning, *advice;
 };
 
 /* The first that fits a thread is its sign, and earlier ones lead the report. */
 static const struct sign signs[] = {
-	{ "backtrace-crash",
-	  ANY_WAIT,
-	  { "abort", "__GI_abort", "__assert_fail", "*LogMessageFatal*" },
-	  "a crash, not a wait",
+	{ "backtrace-crash", ANY_WAIT, GT_FRAME_CRASH, "a crash, not a wait",
 	  "Read the last lines that the program printed. Start it with `graphtop run` to record "
 	  "the step that fails." },
-	{ "backtrace-lock",
-	  WAITS(MUTEX),
-	  { NULL },
-	  "a wait for a lock that another thread holds",
+	{ "backtrace-lock", WAITS(MUTEX), 0, "a wait for a lock that another thread holds",
 	  "Run `graphtop why PID`, which reads who owns a pthread mutex. If the process was "
 	  "forked, the owner may have stayed in the parent." },
-	{ "backtrace-input",
-	  PARKED | WAITS(FILE) | WAITS(SOCKET) | WAITS(PYTHON_LOCK),
-	  { "*IteratorGetNext*", "*IteratorResource::GetNext" },
-	  "a wait for the input pipeline",
+	{ "backtrace-input", PARKED | WAITS(FILE) | WAITS(SOCKET) | WAITS(PYTHON_LOCK),
+	  GT_FRAME_AWAITS_INPUT, "a wait for the input pipeline",
 	  "Run `graphtop why PID`, which follows the pipeline to the stage that delivers "
 	  "nothing." },
-	{ "backtrace-python-op",
-	  ~WAITS(NONE),
-	  { "*PyFuncOp::Compute", "*DoCallPyFunc" },
+	{ "backtrace-python-op", ~WAITS(NONE), GT_FRAME_RUNS_PYTHON_OP,
 	  "a Python function that blocks inside a step",
 	  "Run `graphtop stacks PID` for its Python frames, and `graphtop why PID` for what it "
 	  "waits for." },
-	{ "backtrace-cluster-start",
-	  PARKED,
-	  { "*Master::CreateSession", "*Master::ListDevices", "*DeviceFinder::*",
-	    "TFE_ContextSetServerDef*", "TFE_EnableCollectiveOps" },
+	{ "backtrace-cluster-start", PARKED, GT_FRAME_AWAITS_CLUSTER,
 	  "a wait for the other tasks of the cluster to answer, before any step",
 	  "See that every task in the cluster's definition has been started. `graphtop collect`, "
 	  "then `graphtop why`, names the one that is missing." },
-	{ "backtrace-distributed-step",
-	  PARKED,
-	  { "*Master::RunStep", "*Master::RunCallable", "*GrpcSession::Run*" },
+	{ "backtrace-distributed-step", PARKED, GT_FRAME_AWAITS_DISTRIBUTED_STEP,
 	  "a wait for a distributed step, whose cause is usually in another process",
 	  "Capture all tasks while it hangs: `graphtop why PID` on one host, or `graphtop collect "
 	  "--ssh HOSTS -o DIR` and `graphtop why DIR` on several." },
-	{ "backtrace-step",
-	  PARKED,
-	  { "*DirectSession::*Run*", "*DirectSession::WaitForNotification", "TFE_*Execute*",
-	    "*::EagerExecute", "*KernelAndDevice*::Run" },
+	{ "backtrace-step", PARKED, GT_FRAME_ENTRY | GT_FRAME_AWAITS_STEP,
 	  "a wait for a step, such as one that is pending on a queue, a collective or a slow "
 	  "kernel",
 	  "Run `graphtop why PID` while it hangs. A pending node holds no thread, so no backtrace "
 	  "shows it." },
-	{ "backtrace-gil",
-	  WAITS(GIL),
-	  { NULL },
+	{ "backtrace-gil", WAITS(GIL), 0,
 	  "a wait for Python's global lock, which is normal unless its holder is stuck",
 	  "Run `graphtop why PID`, which finds the holder and watches whether it moves." },
-	{ "backtrace-io",
-	  WAITS(FILE) | WAITS(SOCKET) | WAITS(CHILD),
-	  { NULL },
+	{ "backtrace-spin", WAITS(SPIN), 0,
+	  "a thread that spins while it waits for a device, a peer or another thread",
+	  "Run `graphtop why PID`, which watches whether that wait ends." },
+	{ "backtrace-io", WAITS(FILE) | WAITS(SOCKET) | WAITS(CHILD), 0,
 	  "a wait for a file, a connection or a child process",
 	  "Run `graphtop why PID`, which names the file or the process at the other end." },
-	{ "backtrace-thread",
-	  WAITS(JOIN) | WAITS(PYTHON_LOCK) | WAITS(CONDITION),
-	  { NULL },
+	{ "backtrace-thread", WAITS(JOIN) | WAITS(PYTHON_LOCK) | WAITS(CONDITION), 0,
 	  "a wait for another thread",
 	  "Run `graphtop stacks PID` for every thread's Python frames, and `graphtop why PID` for "
 	  "who waits for whom." },
-	{ "backtrace-computing",
-	  WAITS(NONE),
-	  { NULL },
-	  "a thread that computes, and no wait",
+	{ "backtrace-computing", WAITS(NONE), 0, "a thread that computes, and no wait",
 	  "Run `graphtop why --watch 30 PID`, which tells a slow step from an endless one." },
-	{ "backtrace-idle",
-	  ANY_WAIT,
-	  { NULL },
-	  "no step, and no wait that is a sign of trouble",
+	{ "backtrace-idle", ANY_WAIT, 0, "no step, and no wait that is a sign of trouble",
 	  "If this is a server or an idle worker, the cause is elsewhere: capture every task with "
 	  "`graphtop collect`. Otherwise run `graphtop why PID`." },
 };
 
-bool gt_process_is_backtrace(const struct gt_process *process)
-{
-	return g_strcmp0(process->source, "backtrace") == 0;
-}
-
-static const char *function_of(const struct gt_process *process, const struct gt_thread *thread,
-			       const struct sign *sign)
+/* The outermost frame that shows @p sign, or NULL. */
+static const struct gt_frame *frame_of(const struct gt_process *process,
+				       const struct gt_thread *thread, const struct sign *sign)
 {
 	const struct gt_stack *stack = gt_at(process->stacks, thread->stack);
-	for (unsigned i = stack ? stack->frames->len : 0; i-- > 0;) {
-		const struct gt_frame *frame = stack->frames->pdata[i];
-		if (gt_glob_matches(frame->function, sign->functions))
-			return frame->function;
-	}
+	for (unsigned i = stack && stack->kinds & sign->kinds ? stack->frames->len : 0; i-- > 0;)
+		if (gt_stack_frame(stack, i)->facts.kinds & sign->kinds)
+			return gt_stack_frame(stack, i);
 	return NULL;
 }
 
@@ -123,8 +90,7 @@ static const struct sign *sign_of(const struct gt_process *process, const struct
 		(thread->role == GT_ROLE_HELPER && (WAITS(JOIN) | PARKED) & 1U << thread->wait);
 	for (const struct sign *sign = signs; sign != idle; sign++)
 		if (sign->waits & 1U << thread->wait &&
-		    (*sign->functions ? function_of(process, thread, sign) != NULL
-				      : !waits_by_design))
+		    (sign->kinds ? frame_of(process, thread, sign) != NULL : !waits_by_design))
 			return sign;
 	return idle;
 }
@@ -132,25 +98,24 @@ static const struct sign *sign_of(const struct gt_process *process, const struct
 static char *place_of(const struct gt_process *process, const struct gt_thread *thread,
 		      const struct sign *sign)
 {
-	const char *function = function_of(process, thread, sign);
-	if (function && thread->entry && GT_MATCHES(sign->id, "*-step", "*-start"))
-		function = thread->entry;
-	if (function)
-		return g_strconcat("in ", gt_words_function(function), NULL);
+	const struct gt_frame *shown = frame_of(process, thread, sign);
+	if (shown && thread->entry && GT_MATCHES(sign->id, "*-step", "*-start"))
+		return g_strconcat("in ", gt_thread_entry_name(thread), NULL);
+	if (shown && shown->function)
+		return g_strconcat("in ", gt_frame_name(shown), NULL);
 	if (thread->wait == GT_WAIT_WORK)
 		return g_strdup("idle in a thread pool");
 	if (thread->wait == GT_WAIT_SERVER)
-		return g_strdup("in server.join()");
+		return g_strdup_printf("in %s()", gt_words_call(process, thread));
 	if (thread->role == GT_ROLE_HELPER && sign == &signs[G_N_ELEMENTS(signs) - 1])
 		return g_strdup("in the background of the runtime");
 	const struct gt_stack *stack = gt_at(process->stacks, thread->stack);
 	for (unsigned i = 0; stack && i < stack->frames->len; i++) {
 		const struct gt_frame *frame = stack->frames->pdata[i];
-		bool is_wrapper =
-			gt_is_system_frame(frame) || GT_MATCHES(frame->function, "__*", "*futex*",
-								"syscall", "lll_*", "pthread_*");
+		bool is_wrapper = frame->facts.kinds & GT_FRAME_SYSTEM ||
+				  GT_MATCHES(frame->function, "__*", "*futex*");
 		if (frame->function && !is_wrapper)
-			return g_strconcat("in ", gt_words_function(frame->function), NULL);
+			return g_strconcat("in ", gt_frame_name(frame), NULL);
 	}
 	return thread->syscall ? g_strdup_printf("in %s()", thread->syscall)
 			       : g_strdup("in code without symbols");

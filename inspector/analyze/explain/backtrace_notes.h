@@ -3,9 +3,6 @@
 #define GT_EXPLAIN_BACKTRACE_NOTES_H
 #include "inspector/model/snapshot.h"
 
-/** Whether all that is known of @p process is a backtrace. */
-bool gt_process_is_backtrace(const struct gt_process *process);
-
 /** Append a note for each kind of wait in @p process, the most telling first. */
 void gt_backtrace_notes_add(const struct gt_process *process, GPtrArray *findings);
 

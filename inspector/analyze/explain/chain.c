@@ -160,9 +160,9 @@ static void describe_node(struct gt_link *link, const struct gt_vertex *vertex)
 	if (next && next->resource) {
 		describe_resource(link, *next);
 	} else if (node->action == GT_ACTION_RECEIVE && node->peer) {
-		g_autofree char *task = gt_words_task(node->peer);
+		g_autofree char *task = gt_words_task(node->peer, &node->peer_id);
 		set(link, "peer", node->peer, "waits for %s",
-		    GT_MATCHES(node->peer, "/job:localhost/*") ? "another device" : task);
+		    node->peer_id.is_local ? "another device" : task);
 	} else if (node->action == GT_ACTION_COLLECTIVE) {
 		g_autofree char *name = gt_words_collective(node);
 		g_autofree char *peers = name_peers(vertex);
@@ -304,8 +304,8 @@ struct gt_chain *gt_chain_new(const struct gt_stall *stall)
 	const struct gt_vertex *rejoins, *previous = NULL;
 	g_autoptr(GPtrArray) path = gt_stall_path(stall, &rejoins);
 	gt_each(struct gt_vertex, vertex, path) {
-		bool is_loop = stall->motion == GT_MOVING &&
-			       gt_rule_loop_not_ending.check(stall->dependencies, vertex);
+		bool is_loop = stall->motion == GT_MOVING && vertex->kind == GT_VERTEX_NODE &&
+			       vertex->node->loop;
 		// The threads with which a pool or a queue passes things on only lengthen the
 		// chain.
 		bool is_go_between = vertex->kind == GT_VERTEX_THREAD && previous && !rejoins &&

@@ -1,7 +1,7 @@
 /* A stall's way to its cause, as the few links that a reader needs. */
 #ifndef GT_CHAIN_H
 #define GT_CHAIN_H
-#include "inspector/analyze/rules/stall.h"
+#include "inspector/analyze/graph/stall.h"
 
 /** A node, or else a thread or step, and what it waits for. */
 struct gt_link {

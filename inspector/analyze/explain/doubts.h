@@ -1,7 +1,7 @@
 /* Putting what leaves a stall undecided into words. The caller frees every result. */
 #ifndef GT_DOUBTS_H
 #define GT_DOUBTS_H
-#include "inspector/analyze/rules/stall.h"
+#include "inspector/analyze/graph/stall.h"
 
 /** A summary of an undecided @p stall. */
 char *gt_doubt_summary(const struct gt_stall *stall);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "inspector/analyze/explain/backtrace_notes.h"
 #include "inspector/analyze/explain/chain.h"
 #include "inspector/analyze/explain/words.h"
 
@@ -36,19 +35,10 @@ static struct gt_group *group_new(const char *verb, char *rest)
 	return group;
 }
 
-static const char *index_of(const char *task)
-{
-	const char *index = task && g_str_has_prefix(task, "/job:") ? strstr(task, "/task:") : NULL;
-	return index ? index + strlen("/task:") : NULL;
-}
-
 /* Takes over @p like, which says what @p fellow does. */
 static void join(struct crowd *crowd, struct gt_group_task fellow, struct gt_group *like)
 {
-	if (index_of(fellow.task)) {
-		const char *job = fellow.task + strlen("/job:");
-		like->job = g_strndup(job, strcspn(job, "/"));
-	}
+	like->job = g_strdup(fellow.task_id.job);
 	char *likeness = g_strjoin("\n", like->job ? like->job : "/", like->verb, like->rest,
 				   like->place, NULL);
 	struct gt_group *group = g_hash_table_lookup(crowd->by_likeness, likeness);
@@ -76,9 +66,8 @@ static struct gt_group *describe_call(const struct gt_stall *stall)
 			g_autofree char *peer = gt_words_process(vertex->process);
 			return group_new("wait", g_strconcat("on ", peer, NULL));
 		}
-		if (node->action == GT_ACTION_RECEIVE && node->peer &&
-		    !GT_MATCHES(node->peer, "/job:localhost/*")) {
-			g_autofree char *peer = gt_words_task(node->peer);
+		if (node->action == GT_ACTION_RECEIVE && node->peer && !node->peer_id.is_local) {
+			g_autofree char *peer = gt_words_task(node->peer, &node->peer_id);
 			return group_new("wait", g_strconcat("on ", peer, NULL));
 		}
 		if (node->action == GT_ACTION_COLLECTIVE) {
@@ -89,7 +78,7 @@ static struct gt_group *describe_call(const struct gt_stall *stall)
 		if (!next || next->kind != GT_VERTEX_STEP)
 			return group_new("wait", g_strconcat("in node ", node->name, NULL));
 	}
-	return group_new("wait", g_strconcat("in ", gt_words_function(stall->thread->entry), NULL));
+	return group_new("wait", g_strconcat("in ", gt_thread_entry_name(stall->thread), NULL));
 }
 
 static struct gt_group *describe_stepless(const struct gt_process *process,
@@ -147,10 +136,12 @@ static void add_processes(struct crowd *crowd, const struct gt_snapshot *snapsho
 			continue;
 		const struct gt_stall *stall = g_hash_table_lookup(calls, process);
 		// A forked helper inherits its parent's task, but is no second worker.
-		const char *task =
-			process->forked && !gt_process_pool_size(process, 0) ? NULL : process->task;
-		join(crowd, (struct gt_group_task){ process, task, process->host, stall },
-		     describe(process, stall));
+		struct gt_group_task task = { process, .host = process->host, .stall = stall };
+		if (!process->lost_threads) {
+			task.task = process->task;
+			task.task_id = process->task_id;
+		}
+		join(crowd, task, describe(process, stall));
 	}
 }
 
@@ -174,6 +165,7 @@ static void add_missing_tasks(struct crowd *crowd, struct gt_graph *graph)
 			like->is_unread = !peer->is_absent;
 			join(crowd,
 			     (struct gt_group_task){ .task = member->task,
+						     .task_id = member->task_id,
 						     .host = peer->host ? peer->host->name : NULL },
 			     like);
 		}
@@ -237,8 +229,7 @@ GPtrArray *gt_groups_fold(struct gt_graph *graph, const struct gt_process_roles 
 static int64_t number_at(const GPtrArray *fellows, unsigned at)
 {
 	const struct gt_group_task *fellow = gt_at(fellows, at);
-	return fellow ? CLAMP(g_ascii_strtoll(index_of(fellow->task), NULL, 10), 0, INT32_MAX)
-		      : GT_ABSENT;
+	return fellow ? fellow->task_id.index : GT_ABSENT;
 }
 
 static char *name_ranges(const struct gt_group *group)
@@ -265,7 +256,7 @@ char *gt_group_who(const struct gt_group *group)
 	if (group->tasks->len > 1)
 		return group->job ? name_ranges(group)
 				  : g_strdup_printf("%u processes", group->tasks->len);
-	g_autofree char *name = first->task ? gt_words_task(first->task) : NULL;
+	g_autofree char *name = first->task ? gt_words_task(first->task, &first->task_id) : NULL;
 	if (!name)
 		return gt_words_process_and_pid(first->process);
 	bool needs_host = first->process ? first->process->among_hosts : first->host != NULL;

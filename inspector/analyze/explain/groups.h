@@ -1,13 +1,14 @@
 /* The processes of a large job, folded into groups that do the same thing. */
 #ifndef GT_EXPLAIN_GROUPS_H
 #define GT_EXPLAIN_GROUPS_H
-#include "inspector/analyze/rules/stall.h"
+#include "inspector/analyze/graph/stall.h"
 
 /** A process, or a task of its cluster that has none in the snapshot. */
 struct gt_group_task {
 	const struct gt_process *process; /**< NULL for the latter. */
 	const char *task, *host;	  /**< Either may be NULL. */
 	const struct gt_stall *stall;	  /**< The wait that stands for it, or NULL. */
+	struct gt_task_id task_id;
 };
 
 /** Tasks of one job, such as "worker", that do the same. */

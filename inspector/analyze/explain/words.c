@@ -6,13 +6,9 @@
 #include "common/base/text.h"
 #include "inspector/model/python_waits.h"
 
-char *gt_words_task(const char *task)
+char *gt_words_task(const char *task, const struct gt_task_id *id)
 {
-	const char *index = g_str_has_prefix(task, "/job:") ? strstr(task, "/task:") : NULL;
-	if (!index)
-		return g_strdup(task);
-	const char *job = task + strlen("/job:");
-	return g_strdup_printf("%.*s %s", (int)strcspn(job, "/"), job, index + strlen("/task:"));
+	return id->job ? g_strdup_printf("%s %" PRId64, id->job, id->index) : g_strdup(task);
 }
 
 char *gt_words_step(uint64_t id)
@@ -31,7 +27,7 @@ static char *name_pid(const struct gt_process *process)
 
 char *gt_words_process(const struct gt_process *process)
 {
-	return process->task ? gt_words_task(process->task) : name_pid(process);
+	return process->task ? gt_words_task(process->task, &process->task_id) : name_pid(process);
 }
 
 char *gt_words_process_and_pid(const struct gt_process *process)
@@ -55,7 +51,7 @@ char *gt_words_peer(const struct gt_vertex *peer)
 		return gt_words_process(peer->process);
 	if (!peer->member)
 		return g_strdup_printf("pid %" PRId64, peer->pid);
-	return peer->member->task ? gt_words_task(peer->member->task)
+	return peer->member->task ? gt_words_task(peer->member->task, &peer->member->task_id)
 				  : g_strdup(peer->member->address);
 }
 
@@ -73,9 +69,9 @@ bool gt_thread_is_in_python(const struct gt_process *process, const struct gt_th
 	const struct gt_stack *stack = gt_at(process->stacks, thread->stack);
 	for (unsigned i = 0; stack && i < stack->frames->len; i++) {
 		const struct gt_frame *frame = stack->frames->pdata[i];
-		if (GT_MATCHES(frame->function, "_PyEval_Eval*"))
+		if (frame->facts.kinds & GT_FRAME_INTERPRETER)
 			break;
-		if (GT_MATCHES(frame->function, "*::Compute*", "*::GetNext*"))
+		if (frame->facts.kinds & GT_FRAME_KERNEL)
 			return false;
 	}
 	return thread->python->len > 0;
@@ -95,24 +91,10 @@ int64_t gt_user_frame(const struct gt_thread *thread)
 	// An installed application: all but the framework and the standard library is its own.
 	for (unsigned i = 0; i < count; i++) {
 		const struct gt_python_frame *frame = thread->python->pdata[i];
-		if (GT_MATCHES(frame->file, "*-packages/*") &&
-		    !GT_MATCHES(frame->file, "*-packages/tensorflow*", "*-packages/*keras/*"))
+		if (GT_MATCHES(frame->file, "*-packages/*") && !(frame->kinds & GT_FRAME_INTERNAL))
 			return i;
 	}
 	return thread->python->len ? 0 : GT_ABSENT;
-}
-
-const char *gt_words_function(const char *function)
-{
-	return g_str_has_prefix(function, "tensorflow::") ? function + strlen("tensorflow::")
-							  : function;
-}
-
-bool gt_is_system_frame(const struct gt_frame *frame)
-{
-	return GT_MATCHES(frame->module, "libc.so*", "libc-2*", "libpthread*", "libstdc++*") ||
-	       GT_MATCHES(frame->function, "absl::*", "Absl*", "nsync::*", "std::*",
-			  "*::condition_variable::*");
 }
 
 const char *gt_user_function(const struct gt_process *process, const struct gt_thread *thread,
@@ -126,10 +108,10 @@ const char *gt_user_function(const struct gt_process *process, const struct gt_t
 		if (g_strcmp0(((struct gt_frame *)stack->frames->pdata[i])->function,
 			      thread->entry) == 0)
 			first = i + 1;
+	unsigned skipped = GT_FRAME_SYSTEM | (outside_runtime ? GT_FRAME_INTERNAL : 0);
 	for (const struct gt_frame *frame; (frame = gt_at(stack->frames, first++));)
-		if (frame->function && !gt_is_system_frame(frame) &&
-		    !(outside_runtime && GT_MATCHES(frame->module, "*tensorflow*", "libgrpc*")))
-			return gt_words_function(frame->function);
+		if (frame->function && !(frame->facts.kinds & skipped))
+			return gt_frame_name(frame);
 	return NULL;
 }
 
@@ -144,7 +126,9 @@ const char *gt_words_call(const struct gt_process *process, const struct gt_thre
 	const struct gt_python_frame *callee =
 		gt_at(thread->python, innermost_user_frame(process, thread) - 1);
 	if (thread->wait == GT_WAIT_SERVER)
-		return "server.join";
+		return thread->vocabulary && thread->vocabulary->server_call
+			       ? thread->vocabulary->server_call
+			       : "serve";
 	if (callee)
 		return callee->function;
 	if (thread->wait == GT_WAIT_SLEEP)

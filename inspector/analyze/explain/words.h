@@ -3,8 +3,8 @@
 #define GT_WORDS_H
 #include "inspector/analyze/graph/graph.h"
 
-/** "worker 0" for "/job:worker/replica:0/task:0". */
-char *gt_words_task(const char *task);
+/** "worker 0", or the whole name of a @p task that has no known form. */
+char *gt_words_task(const char *task, const struct gt_task_id *id);
 
 /** "step 20", or in hex if it is random bits rather than a count. */
 char *gt_words_step(uint64_t id);
@@ -41,11 +41,6 @@ char *gt_words_resource_name(const struct gt_resource *resource);
 
 /** "has run for 41 s, 3400 times its usual 12 ms", or NULL if its usual time is not known. */
 char *gt_words_overrun(const struct gt_step *step);
-
-/** @p function without TensorFlow's namespace. Points into it. */
-const char *gt_words_function(const char *function);
-
-bool gt_is_system_frame(const struct gt_frame *frame);
 
 /** Whether the thread's innermost work is Python's, rather than a kernel's that Python called. */
 bool gt_thread_is_in_python(const struct gt_process *process, const struct gt_thread *thread);

@@ -11,6 +11,9 @@ void gt_expand_call(struct gt_graph *graph, struct gt_vertex *call);
 void gt_expand_thread(struct gt_graph *graph, struct gt_vertex *wait);
 void gt_expand_process(struct gt_graph *graph, struct gt_vertex *vertex);
 void gt_expand_any_thread(struct gt_graph *graph, struct gt_vertex *any);
+void gt_expand_step(struct gt_graph *graph, struct gt_vertex *vertex);
+void gt_expand_node(struct gt_graph *graph, struct gt_vertex *vertex);
+void gt_expand_pool(struct gt_graph *graph, struct gt_vertex *vertex);
 void gt_expand_resource(struct gt_graph *graph, struct gt_vertex *vertex);
 void gt_expand_collective(struct gt_graph *graph, struct gt_vertex *vertex);
 

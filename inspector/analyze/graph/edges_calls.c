@@ -50,7 +50,7 @@ static void link_remote_functions(struct gt_graph *graph, struct gt_vertex *call
 			member->connected ? gt_index_process(graph->index, call->process, member)
 					  : NULL;
 		if (server && server != call->process && !gt_process_has_call(server) &&
-		    !GT_MATCHES(call->thread->entry, "*Master::*"))
+		    !(call->thread->entry_facts.kinds & GT_FRAME_DISTRIBUTES))
 			gt_link_unclaimed_steps(graph, call->next, server);
 	}
 }
@@ -69,9 +69,9 @@ void gt_expand_call(struct gt_graph *graph, struct gt_vertex *call)
 			 !thread->stages->len && thread->object == GT_OBJECT_NONE;
 	if (thread->step)
 		link_partitions(graph, call, call->process, thread->step);
-	else if (GT_MATCHES(thread->entry, "*RemoteMaster::*"))
+	else if (thread->entry_facts.kinds & GT_FRAME_REMOTE_CLIENT)
 		link_remote_master(graph, call);
-	else if (is_parked && !GT_MATCHES(thread->entry, "*Master::*"))
+	else if (is_parked && !(thread->entry_facts.kinds & GT_FRAME_DISTRIBUTES))
 		gt_link_unclaimed_steps(graph, call->next, call->process);
 
 	bool may_await_peers =

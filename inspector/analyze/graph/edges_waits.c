@@ -37,21 +37,10 @@ static void link_any_thread(struct gt_graph *graph, struct gt_vertex *wait,
 								  .process = process }));
 }
 
-/* These wake all the time, and are known to hand nothing to the job. */
 static bool is_monitor(const struct gt_thread *thread)
 {
-	static const char *const monitors[][2] = {
-		{ "*/tqdm/_monitor.py", "run" },
-		{ "*/rich/live.py", "run" },
-		{ "*/ipykernel/parentpoller.py", "run" },
-		{ "*/distribute/collective_all_reduce_strategy.py", "_check_health" },
-		{ "*/event_file_writer.py", "run" },
-		{ "*multiprocess*/pool.py", "_handle_workers" },
-	};
-	for (size_t i = 0; i < G_N_ELEMENTS(monitors); i++)
-		if (gt_thread_is_inside(thread, monitors[i][0], monitors[i][1]))
-			return !gt_thread_runs_user_code(thread);
-	return false;
+	return gt_thread_has_python_kind(thread, GT_FRAME_MONITOR) &&
+	       !gt_thread_runs_user_code(thread);
 }
 
 static void link_users(struct gt_graph *graph, struct gt_vertex *wait)
@@ -146,12 +135,8 @@ static bool may_call_python(const struct gt_process *process, const struct gt_th
 	if (thread->role == GT_ROLE_POOL || !gt_process_is_running(process))
 		return false;
 	const struct gt_stack *stack = gt_at(process->stacks, thread->stack);
-	for (unsigned i = 0; stack && i < stack->frames->len; i++)
-		if (GT_MATCHES(((struct gt_frame *)stack->frames->pdata[i])->module, "*tensorflow*",
-			       "libgrpc*", "libgpr*", "libcuda*", "libnccl*", "*openblas*",
-			       "libgomp*", "lib*omp*.so*", "libjemalloc*", "libgraphtop*",
-			       "libmpi*", "libuc[spt].so*", "libpmix*", "libopen-pal*"))
-			return false;
+	if (stack && stack->kinds & GT_FRAME_NO_PYTHON)
+		return false;
 	return thread->wait != GT_WAIT_CONDITION || gt_thread_is_computing(process, thread);
 }
 

@@ -30,7 +30,8 @@ struct gt_vertex {
 	bool is_absent;		    /**< Nothing listens at the address of an UNREAD member. */
 	int64_t pid; /**< Of an UNREAD process that is no member: the first that `thread` awaits. */
 	int64_t joined; /**< For a collective, how many members are in it. */
-	bool uncertain; /**< For a step, whether some of its running nodes may have finished. */
+	bool uncertain; /**< Some of a step's nodes may have ended, or a group's members are
+			   unknown. */
 
 	GPtrArray *next; /**< Members of one collective share the array. */
 	GPtrArray *also; /**< Edges that explain a wait less directly than a way through `next`. */

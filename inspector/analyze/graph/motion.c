@@ -28,6 +28,11 @@ bool gt_process_is_core(const struct gt_process *process)
 	return process->stacks->len && gt_process_has_source(process, "core");
 }
 
+bool gt_process_is_backtrace(const struct gt_process *process)
+{
+	return g_strcmp0(process->source, "backtrace") == 0;
+}
+
 bool gt_process_lacks_stacks(const struct gt_process *process)
 {
 	return process->source && gt_process_is_running(process) && !gt_process_is_core(process) &&
@@ -327,13 +332,4 @@ bool gt_process_is_finishing_steps(const struct gt_process *process, bool in_for
 				   (thread->object == GT_OBJECT_NONE || thread->finished_wait);
 	}
 	return pool_worked && free_thread_ran && !caller_seen;
-}
-
-unsigned gt_process_pool_size(const struct gt_process *process, uint64_t pool_or_any)
-{
-	unsigned count = 0;
-	gt_each(struct gt_thread, thread, process->threads)
-		count += thread->role == GT_ROLE_POOL &&
-			 (!pool_or_any || thread->pool_id == pool_or_any);
-	return count;
 }

@@ -37,6 +37,8 @@ bool gt_thread_waits_within(const struct gt_thread *thread);
 bool gt_thread_is_housekeeping(const struct gt_thread *thread);
 
 bool gt_process_pool_is_computing(const struct gt_process *process);
+/** Whether all that is known of @p process is a pasted backtrace. */
+bool gt_process_is_backtrace(const struct gt_process *process);
 bool gt_process_is_core(const struct gt_process *process);
 bool gt_process_lacks_stacks(const struct gt_process *process);
 bool gt_process_is_running(const struct gt_process *process);
@@ -47,7 +49,5 @@ bool gt_process_has_call(const struct gt_process *process);
 
 /** Whether steps ran during the watch; with @p in_foreground, for a thread that is no daemon. */
 bool gt_process_is_finishing_steps(const struct gt_process *process, bool in_foreground);
-
-unsigned gt_process_pool_size(const struct gt_process *process, uint64_t pool_or_any);
 
 #endif

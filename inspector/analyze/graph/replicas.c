@@ -6,7 +6,7 @@
 #include "inspector/analyze/graph/motion.h"
 
 struct job {
-	const char *task; /**< Any of its tasks. */
+	const struct gt_task_id *task; /**< Any one of its tasks. */
 	bool takes_part, serves, does_more_than_join;
 	GPtrArray *peers;
 };
@@ -18,12 +18,6 @@ enum likelihood {
 	SERVES,
 };
 
-bool gt_tasks_share_job(const char *a, const char *b)
-{
-	size_t length = a && *a ? 1 + strcspn(a + 1, "/") : 0;
-	return length && b && strncmp(a, b, length) == 0 && strchr("/", b[length]);
-}
-
 static void job_free(void *data)
 {
 	struct job *job = data;
@@ -32,10 +26,10 @@ static void job_free(void *data)
 }
 
 /* Members come job by job, so the search starts at the end. */
-static struct job *find_job(const GPtrArray *jobs, const char *task)
+static struct job *find_job(const GPtrArray *jobs, const struct gt_task_id *task)
 {
 	for (unsigned i = jobs->len; i-- > 0;)
-		if (gt_tasks_share_job(((struct job *)jobs->pdata[i])->task, task))
+		if (gt_task_ids_share_job(((struct job *)jobs->pdata[i])->task, task))
 			return jobs->pdata[i];
 	return NULL;
 }
@@ -44,7 +38,7 @@ static bool serves_another_job(const struct gt_graph *graph, const struct gt_pro
 {
 	gt_each(struct gt_step, step, process->steps)
 		gt_each(struct gt_process, caller, gt_index_callers(graph->index, step->id))
-			if (!gt_tasks_share_job(caller->task, process->task) &&
+			if (!gt_task_ids_share_job(&caller->task_id, &process->task_id) &&
 			    gt_cluster_shared(caller, process))
 				return true;
 	return process->steps->len && !gt_process_has_call(process) &&
@@ -54,9 +48,9 @@ static bool serves_another_job(const struct gt_graph *graph, const struct gt_pro
 static void add_member(struct gt_graph *graph, const struct gt_vertex *wait,
 		       gt_participation takes_part, const struct gt_member *member, GPtrArray *jobs)
 {
-	struct job *job = find_job(jobs, member->task);
+	struct job *job = find_job(jobs, &member->task_id);
 	if (!job) {
-		job = g_memdup2(&(struct job){ member->task, .peers = g_ptr_array_new() },
+		job = g_memdup2(&(struct job){ &member->task_id, .peers = g_ptr_array_new() },
 				sizeof *job);
 		g_ptr_array_add(jobs, job);
 	}
@@ -76,8 +70,8 @@ static void note_senders(const struct gt_vertex *wait, const GPtrArray *jobs)
 	if (!gt_step_is_called_from(wait->step, wait->process))
 		return;
 	gt_each(struct gt_node, node, wait->step->nodes) {
-		struct job *job = node->peer ? find_job(jobs, node->peer) : NULL;
-		if (job && !gt_tasks_share_job(node->peer, wait->process->task))
+		struct job *job = find_job(jobs, &node->peer_id);
+		if (job && !gt_task_ids_share_job(&node->peer_id, &wait->process->task_id))
 			job->serves = true;
 	}
 }

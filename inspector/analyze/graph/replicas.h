@@ -17,7 +17,4 @@ typedef bool (*gt_participation)(const struct gt_graph *graph, const struct gt_v
 GPtrArray *gt_replicas_find(struct gt_graph *graph, const struct gt_vertex *wait,
 			    gt_participation takes_part, int64_t wanted);
 
-/** Whether two tasks have the same job. */
-bool gt_tasks_share_job(const char *a, const char *b);
-
 #endif

@@ -1,7 +1,7 @@
 /* Threads that might be about to feed a runtime's queue, although nothing links them to it. */
 #ifndef GT_BYSTANDERS_H
 #define GT_BYSTANDERS_H
-#include "inspector/analyze/rules/stall.h"
+#include "inspector/analyze/graph/stall.h"
 
 GPtrArray *gt_bystanders_find(const struct gt_snapshot *snapshot);
 

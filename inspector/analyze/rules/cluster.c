@@ -59,9 +59,8 @@ const struct gt_rule gt_rule_peer_not_started = {
 	.id = "peer-not-started",
 	.check = calls_absent_peer,
 	.describe = describe_not_started,
-	.advice = "Start that task, or read its log if it has already ended. If this one does not "
-		  "need it, "
-		  "leave it out with ConfigProto(device_filters=...).",
+	.advice = "Start that task, or read its log if it has already ended. If the job does not "
+		  "need it, leave it out of the cluster.",
 };
 
 static bool receives_from_absent_peer(const struct gt_dependencies *dependencies,
@@ -95,10 +94,28 @@ static bool is_collective(const struct gt_vertex *vertex)
 	return vertex->kind == GT_VERTEX_NODE && vertex->node->action == GT_ACTION_COLLECTIVE;
 }
 
-static bool has_rival(const struct gt_dependencies *dependencies, const struct gt_vertex *vertex)
+static bool awaits_other_collective(const struct gt_dependencies *dependencies,
+				    const struct gt_vertex *vertex)
 {
 	(void)dependencies;
 	return is_collective(vertex) && gt_waits_for_any(vertex, is_collective);
+}
+
+/* A cycle through a task that may be no member of the group proves nothing by itself. */
+static bool awaits_member_elsewhere(const struct gt_dependencies *dependencies,
+				    const struct gt_vertex *vertex)
+{
+	if (!awaits_other_collective(dependencies, vertex))
+		return false;
+	g_autoptr(GPtrArray) cycle = gt_dependencies_cycle(dependencies, vertex);
+	for (unsigned i = 0; i < cycle->len; i++) {
+		const struct gt_vertex *from = cycle->pdata[i],
+				       *to = cycle->pdata[(i + 1) % cycle->len];
+		if (is_collective(from) && from->uncertain &&
+		    (!is_collective(to) || to->node->group != from->node->group))
+			return false;
+	}
+	return true;
 }
 
 /* If most members agree on one collective, those in any other are to blame. */
@@ -149,15 +166,25 @@ static char *describe_mismatch(const struct gt_dependencies *dependencies,
 		"is in one collective while %s is in another, and each waits for the other", names);
 }
 
+static const char mismatch_advice[] =
+	"Make every member run the same collectives in the same order. Look for code that only "
+	"some of them run, such as saving or logging.";
+
 const struct gt_rule gt_rule_collective_mismatch = {
 	.id = "collective-mismatch",
 	.traits = GT_RULE_CONCLUSIVE | GT_RULE_CYCLE,
-	.check = has_rival,
+	.check = awaits_member_elsewhere,
 	.describe = describe_mismatch,
-	.advice = "Make every member run the same collectives with the same keys in the same "
-		  "order. Look for "
-		  "code that only some workers run, such as saving, logging or a metric under `if "
-		  "chief`.",
+	.advice = mismatch_advice,
+};
+
+/* Once every possible member is still, it no longer matters which are the real ones. */
+const struct gt_rule gt_rule_subgroup_cycle = {
+	.id = "collective-mismatch",
+	.traits = GT_RULE_CYCLE,
+	.check = awaits_other_collective,
+	.describe = describe_mismatch,
+	.advice = mismatch_advice,
 };
 
 static bool lacks_member(const struct gt_dependencies *dependencies, const struct gt_vertex *vertex)
@@ -184,8 +211,8 @@ const struct gt_rule gt_rule_collective_member_missing = {
 	.id = "collective-member-missing",
 	.check = lacks_member,
 	.describe = describe_lacking_member,
-	.advice = "Give every worker the same number of steps: repeat the dataset and set "
-		  "steps_per_epoch. If a member is not running, read its log.",
+	.advice = "Give every member the same number of steps. If a member is not running, read "
+		  "its log.",
 };
 
 static bool is_shared_accumulator(const struct gt_dependencies *dependencies,
@@ -215,8 +242,7 @@ const struct gt_rule gt_rule_replica_missing = {
 	.id = "replica-missing",
 	.check = lacks_replica,
 	.describe = describe_lacking_replica,
-	.advice = "Give every worker the same number of steps, or stop them together "
-		  "(StopAtStepHook).",
+	.advice = "Give every worker the same number of steps, or stop them together.",
 };
 
 static bool all_have_contributed(const struct gt_dependencies *dependencies,
@@ -238,8 +264,8 @@ const struct gt_rule gt_rule_replicas_too_few = {
 	.id = "replicas-too-few",
 	.check = all_have_contributed,
 	.describe = describe_too_few,
-	.advice = "Set replicas_to_aggregate to at most the number of workers. A gradient for an "
-		  "old step is dropped, so do not pass num_tokens=0 if workers can fall behind.",
+	.advice = "Wait for no more gradients than there are workers, and allow for those that are "
+		  "dropped for being late.",
 };
 
 /* The accumulator that lacks the fewest replicas, if another lacks more: those few have strayed. */
@@ -280,7 +306,6 @@ const struct gt_rule gt_rule_replicas_out_of_step = {
 	.traits = GT_RULE_CYCLE,
 	.check = is_shared_accumulator,
 	.describe = describe_out_of_step,
-	.advice = "Make all workers run the same training ops in the same order. Several "
-		  "SyncReplicasOptimizers also share one token queue; use one optimizer, or train "
+	.advice = "Make all workers run the same kinds of step in the same order, or train "
 		  "asynchronously.",
 };

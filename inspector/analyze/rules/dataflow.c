@@ -34,8 +34,7 @@ static void add_free_threads(struct gt_finding *finding, const struct gt_process
 static bool uses_accumulator(const struct gt_process *process, const struct gt_node *node)
 {
 	const struct gt_resource *resource = gt_process_resource(process, node->resource);
-	return resource ? resource->kind == GT_RESOURCE_ACCUMULATOR
-			: GT_MATCHES(node->op, "*Accumulator*");
+	return resource ? resource->kind == GT_RESOURCE_ACCUMULATOR : node->uses_accumulator;
 }
 
 static const struct gt_node *gradient_given_by(const struct gt_vertex *waiter)
@@ -79,8 +78,8 @@ const struct gt_rule gt_rule_gradients_not_taken = {
 	.traits = GT_RULE_OPEN_TO_ALL,
 	.check = nobody_aggregates,
 	.describe = describe_not_taken,
-	.advice = "Pass optimizer.make_session_run_hook(is_chief) to every worker's session, and "
-		  "keep the chief running: it is the one that aggregates.",
+	.advice = "Run the step that takes the gradients and applies them, and keep its task "
+		  "running.",
 };
 
 static const struct gt_vertex *iterator_before(const struct gt_dependencies *dependencies,
@@ -178,9 +177,8 @@ const struct gt_rule gt_rule_resource_not_fed = {
 	.traits = GT_RULE_OPEN_TO_ALL,
 	.check = is_unfed,
 	.describe = describe_unserved,
-	.advice = "Run the op that fills it as often as the one that takes from it; for an input "
-		  "queue, call "
-		  "tf.train.start_queue_runners. Close a queue when its producer ends.",
+	.advice = "Run the step that fills it as often as the one that takes from it. Close a "
+		  "queue when its producer ends.",
 };
 
 static bool is_undrained(const struct gt_dependencies *dependencies, const struct gt_vertex *vertex)
@@ -259,8 +257,7 @@ const struct gt_rule gt_rule_loop_not_ending = {
 	.check = is_in_loop,
 	.describe = describe_loop,
 	.advice = "If a step should not take this long, check the loop's condition for NaN or "
-		  "overflow, and "
-		  "set maximum_iterations.",
+		  "overflow, and limit the number of iterations.",
 };
 
 static bool is_overdue(const struct gt_dependencies *dependencies, const struct gt_vertex *vertex)

@@ -50,7 +50,7 @@ static struct gt_finding *explain_no_kernel(const struct gt_snapshot *snapshot,
 	const char *node = cause->node ? cause->node : incident->failure->node;
 	if (cause->kind != GT_FAILURE_NO_KERNEL && incident->failure->kind != GT_FAILURE_NO_KERNEL)
 		return NULL;
-	struct gt_finding *finding = gt_incident_finding(&kernel_missing);
+	struct gt_finding *finding = gt_incident_finding(incident, &kernel_missing);
 	finding->summary = g_strdup_printf("%s cannot create the kernel of %s%s.", subject,
 					   node ? "node " : "a node", node ? node : "");
 	if (node)
@@ -80,7 +80,7 @@ static struct gt_finding *explain_kernel(const struct gt_incident *incident, con
 			}
 	if (!culprit)
 		return NULL;
-	struct gt_finding *finding = gt_incident_finding(&kernel_failed);
+	struct gt_finding *finding = gt_incident_finding(incident, &kernel_failed);
 	g_autofree char *host = gt_words_process(where->process);
 	bool is_remote = where->process != incident->process;
 	finding->summary =
@@ -94,12 +94,12 @@ static struct gt_finding *explain_kernel(const struct gt_incident *incident, con
 static struct gt_finding *explain_call(const struct gt_incident *incident, const char *subject)
 {
 	const struct gt_failure *failure = incident->failure;
-	struct gt_finding *finding = gt_incident_finding(&call_failed);
+	struct gt_finding *finding = gt_incident_finding(incident, &call_failed);
 	finding->summary = g_strdup_printf(
 		failure->kind == GT_FAILURE_VALUE_MISSING
 			? "%s gets no value from %s, and where it was lost was not recorded."
 			: "%s fails in %s.",
-		subject, gt_words_function(failure->entry));
+		subject, failure->entry + failure->entry_facts.name_offset);
 	if (failure->node)
 		gt_text_add_once(finding->nodes, failure->node);
 	gt_incident_add_story(finding, incident, NULL);

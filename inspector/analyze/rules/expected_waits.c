@@ -2,6 +2,7 @@
 
 #include "inspector/analyze/graph/cluster.h"
 #include "inspector/analyze/graph/replicas.h"
+#include "inspector/analyze/rules/rules.h"
 #include "inspector/model/flow.h"
 
 bool gt_stall_is_background(const struct gt_stall *stall)
@@ -61,7 +62,7 @@ bool gt_stall_awaits_signal(const struct gt_stall *stall)
 static bool job_steps(const struct gt_index *index, const struct gt_process *member)
 {
 	gt_each(struct gt_process, process, gt_index_stepping(index))
-		if (gt_tasks_share_job(process->task, member->task) &&
+		if (gt_task_ids_share_job(&process->task_id, &member->task_id) &&
 		    gt_cluster_shared(process, member))
 			return true;
 	return false;

@@ -1,7 +1,7 @@
 /* Waits that are part of how a job works. */
 #ifndef GT_RULES_EXPECTED_WAITS_H
 #define GT_RULES_EXPECTED_WAITS_H
-#include "inspector/analyze/rules/stall.h"
+#include "inspector/analyze/graph/stall.h"
 
 /** A producer that has run ahead, or a thread that the framework started to block. */
 bool gt_stall_is_background(const struct gt_stall *stall);

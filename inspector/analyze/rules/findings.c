@@ -5,6 +5,8 @@
 #include "inspector/analyze/explain/doubts.h"
 #include "inspector/analyze/explain/wait_words.h"
 #include "inspector/analyze/explain/words.h"
+#include "inspector/analyze/rules/advice.h"
+#include "inspector/analyze/rules/rules.h"
 
 static void add_overdue_story(struct gt_finding *finding, const struct gt_stall *stall)
 {
@@ -19,7 +21,8 @@ static void add_overdue_story(struct gt_finding *finding, const struct gt_stall 
 struct gt_finding *gt_explain_cause(const struct gt_stall *stall, const struct gt_rule *rule,
 				    const struct gt_vertex *cause, enum gt_severity severity)
 {
-	struct gt_finding *finding = gt_finding_new(rule->id, severity, rule->advice);
+	struct gt_finding *finding = gt_finding_new(
+		rule->id, severity, gt_rule_advice(rule, stall->process, stall->thread));
 	g_autofree char *subject = gt_words_process_and_pid(stall->process);
 	g_autofree char *predicate = rule->describe(stall->dependencies, cause, finding);
 	finding->summary = g_strdup_printf("%s %s.", subject, predicate);

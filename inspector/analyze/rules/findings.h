@@ -1,7 +1,7 @@
 /* Putting a judged stall into a finding or a sentence. */
 #ifndef GT_RULES_FINDINGS_H
 #define GT_RULES_FINDINGS_H
-#include "inspector/analyze/rules/stall.h"
+#include "inspector/analyze/graph/stall.h"
 
 struct gt_finding *gt_explain_cause(const struct gt_stall *stall, const struct gt_rule *rule,
 				    const struct gt_vertex *cause, enum gt_severity severity);

@@ -8,7 +8,7 @@
 #include "inspector/analyze/graph/cluster.h"
 #include "inspector/analyze/graph/limits.h"
 #include "inspector/analyze/graph/motion.h"
-#include "inspector/analyze/rules/rules.h"
+#include "inspector/analyze/rules/advice.h"
 
 /* A failure that has come this often, and this lately, is still going on. */
 #define RECENT_NS (10 * GT_SECOND)
@@ -123,9 +123,11 @@ GPtrArray *gt_incidents_find(const struct gt_snapshot *snapshot)
 	return incidents;
 }
 
-struct gt_finding *gt_incident_finding(const struct gt_rule *rule)
+struct gt_finding *gt_incident_finding(const struct gt_incident *incident,
+				       const struct gt_rule *rule)
 {
-	return gt_finding_new(rule->id, GT_SEVERITY_ERROR, rule->advice);
+	return gt_finding_new(rule->id, GT_SEVERITY_ERROR,
+			      gt_rule_advice(rule, incident->process, NULL));
 }
 
 static void add_message(struct gt_finding *finding, const struct gt_failure *failure)
@@ -133,7 +135,7 @@ static void add_message(struct gt_finding *finding, const struct gt_failure *fai
 	const char *message = failure->message ? failure->message : "no message";
 	size_t length = MIN(strcspn(message, "\n"), LONGEST_QUOTE);
 	g_autofree char *quote = gt_text_repair(message, (gssize)length);
-	gt_finding_add_evidence(finding, "%s failed with: %s%s", gt_words_function(failure->entry),
+	gt_finding_add_evidence(finding, "%s failed with: %s%s", failure->entry + failure->entry_facts.name_offset,
 				quote, length == LONGEST_QUOTE ? "..." : "");
 }
 

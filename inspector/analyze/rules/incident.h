@@ -26,7 +26,8 @@ GPtrArray *gt_incidents_find(const struct gt_snapshot *snapshot);
 bool gt_incident_is_current(const struct gt_incident *incident);
 
 struct gt_rule;
-struct gt_finding *gt_incident_finding(const struct gt_rule *rule);
+struct gt_finding *gt_incident_finding(const struct gt_incident *incident,
+				       const struct gt_rule *rule);
 
 /** Add the message, when it first came, and how often. @p evidence may be NULL. */
 void gt_incident_add_story(struct gt_finding *finding, const struct gt_incident *incident,

@@ -4,6 +4,7 @@
 #include "inspector/analyze/rules/age.h"
 #include "inspector/analyze/rules/blame.h"
 #include "inspector/analyze/rules/bystanders.h"
+#include "inspector/analyze/rules/rules.h"
 
 enum {
 	MOST_DOUBTS = 16

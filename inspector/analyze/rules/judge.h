@@ -1,7 +1,7 @@
 /* What the evidence says of one wait. */
 #ifndef GT_JUDGE_H
 #define GT_JUDGE_H
-#include "inspector/analyze/rules/stall.h"
+#include "inspector/analyze/graph/stall.h"
 
 /** What holds for all waits of one snapshot. */
 struct gt_judge {

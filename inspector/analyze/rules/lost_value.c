@@ -15,14 +15,13 @@ enum {
 
 static const struct gt_rule dead_branch_fetched = {
 	.id = "dead-branch-fetched",
-	.advice = "Fetch a value that exists on both branches: join them with Merge, or use "
-		  "tf.cond and fetch its result instead of a tensor from inside it.",
+	.advice = "Fetch a value that exists on both branches, by merging them first.",
 };
 
 static const struct gt_rule node_never_ran = {
 	.id = "node-never-ran",
 	.advice = "The graph is not at fault: the executor lost a ready node. Report this with the "
-		  "runtime's version and the processor. One inter-op thread may avoid the race.",
+		  "runtime's version and the processor. A pool of one thread may avoid the race.",
 };
 
 /** From the output that was asked for, back to the node that the trace has reached. */
@@ -117,7 +116,7 @@ static const struct gt_node *predicate_of(const struct gt_step *step, const stru
 	// Frameworks pass it through a node of their own, which means nothing to the reader.
 	for (unsigned hops = 0; predicate && hops < step->nodes->len; hops++) {
 		const struct gt_node *source = gt_step_input(step, predicate, 0);
-		if (!source || !GT_MATCHES(predicate->op, "Identity"))
+		if (!source || !predicate->only_forwards)
 			break;
 		predicate = source;
 	}
@@ -128,7 +127,7 @@ static struct gt_finding *blame_switch(const struct trace *trace, const char *su
 {
 	const struct gt_node *gate = last_of(trace);
 	const struct gt_node *predicate = predicate_of(trace->where->step, gate);
-	struct gt_finding *finding = gt_incident_finding(&dead_branch_fetched);
+	struct gt_finding *finding = gt_incident_finding(trace->incident, &dead_branch_fetched);
 	finding->summary =
 		g_strdup_printf("%s asks for a value on the branch that %s %s did not take.",
 				subject, gate->op, gate->name);
@@ -177,7 +176,7 @@ static struct gt_finding *blame_executor(const struct trace *trace, const char *
 {
 	const struct gt_step *step = trace->where->step;
 	const struct gt_node *node = last_of(trace);
-	struct gt_finding *finding = gt_incident_finding(&node_never_ran);
+	struct gt_finding *finding = gt_incident_finding(trace->incident, &node_never_ran);
 	finding->summary = g_strdup_printf("%s lost a value that no Switch explains: node %s (%s) "
 					   "never ran, although its inputs were done.",
 					   subject, node->name, node->op);

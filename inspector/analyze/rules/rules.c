@@ -14,6 +14,7 @@ const struct gt_rule *const gt_rules[] = {
 	&gt_rule_peer_gone,
 	&gt_rule_collective_mismatch,
 	&gt_rule_collective_member_missing,
+	&gt_rule_subgroup_cycle,
 	&gt_rule_replica_missing,
 	&gt_rule_replicas_too_few,
 	&gt_rule_gradients_not_taken,

@@ -16,6 +16,8 @@ enum gt_rule_traits {
 	GT_RULE_CYCLE = 1 << 4,
 	/** It says that nothing can end the wait, so it does not fit one that is merely overdue. */
 	GT_RULE_NEEDS_PROOF = 1 << 5,
+	/** It shares its id with a rule about the framework, whose advice would not fit. */
+	GT_RULE_KEEPS_ADVICE = 1 << 6,
 };
 
 struct gt_rule {
@@ -37,8 +39,8 @@ extern const struct gt_rule gt_rule_loop_not_ending, gt_rule_step_overrun;
 
 /* rules_cluster.c */
 extern const struct gt_rule gt_rule_peer_stopped, gt_rule_peer_not_started, gt_rule_peer_gone,
-	gt_rule_collective_mismatch, gt_rule_collective_member_missing, gt_rule_replica_missing,
-	gt_rule_replicas_too_few, gt_rule_replicas_out_of_step;
+	gt_rule_collective_mismatch, gt_rule_subgroup_cycle, gt_rule_collective_member_missing,
+	gt_rule_replica_missing, gt_rule_replicas_too_few, gt_rule_replicas_out_of_step;
 
 /* rules_threads.c */
 extern const struct gt_rule gt_rule_fork_after_start, gt_rule_lock_owner_gone, gt_rule_lock_cycle,

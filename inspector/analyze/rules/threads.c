@@ -24,12 +24,11 @@ static bool lost_its_threads(const struct gt_dependencies *dependencies,
 		return false;
 	if (vertex->kind == GT_VERTEX_POOL)
 		return true;
-	// Starting the runtime starts its pools, so a process in it that has none inherited it.
 	bool is_in_runtime = vertex->kind == GT_VERTEX_STEP || vertex->kind == GT_VERTEX_NODE ||
 			     (is_wait(vertex, GT_WAIT_CONDITION) && vertex->thread->entry);
 	// Without stacks, a pool's thread is known as such only once it has run a node.
 	bool knows_threads = !gt_process_lacks_stacks(process) || process->threads->len == 1;
-	return is_in_runtime && knows_threads && gt_process_pool_size(process, 0) == 0;
+	return is_in_runtime && knows_threads && process->lost_threads;
 }
 
 static char *describe_fork(const struct gt_dependencies *dependencies,
@@ -41,11 +40,14 @@ static char *describe_fork(const struct gt_dependencies *dependencies,
 				"%s was forked from pid %d and has only %u of the threads; fork() "
 				"copies just the one that calls it.",
 				name, (int)cause->process->parent, cause->process->threads->len);
+	const struct gt_vocabulary *words = cause->process->vocabulary;
+	const char *runtime = words ? words->name : "the runtime";
 	if (cause->process != dependencies->root->process)
-		return g_strdup_printf(
-			"waits for %s, which was forked after TensorFlow had started", name);
-	return g_strdup("was forked after TensorFlow had started, and waits for threads that it "
-			"did not inherit");
+		return g_strdup_printf("waits for %s, which was forked after %s had started", name,
+				       runtime);
+	return g_strdup_printf(
+		"was forked after %s had started, and waits for threads that it did not inherit",
+		runtime);
 }
 
 const struct gt_rule gt_rule_fork_after_start = {
@@ -53,7 +55,7 @@ const struct gt_rule gt_rule_fork_after_start = {
 	.traits = GT_RULE_CONCLUSIVE,
 	.check = lost_its_threads,
 	.describe = describe_fork,
-	.advice = "Fork before TensorFlow runs anything, or start children afresh with "
+	.advice = "Fork before the framework runs anything, or start children afresh with "
 		  "multiprocessing.set_start_method(\"spawn\").",
 };
 
@@ -220,7 +222,7 @@ static char *describe_executor(const struct gt_dependencies *dependencies,
 
 const struct gt_rule gt_rule_executor_exhausted = {
 	.id = "thread-pool-exhausted",
-	.traits = GT_RULE_ANY_THREAD | GT_RULE_CYCLE,
+	.traits = GT_RULE_ANY_THREAD | GT_RULE_CYCLE | GT_RULE_KEEPS_ADVICE,
 	.check = awaits_queued_task,
 	.describe = describe_executor,
 	.advice = "Do not wait inside a task for another task of the same executor. Call the "
@@ -288,9 +290,8 @@ const struct gt_rule gt_rule_thread_pool_exhausted = {
 	.traits = GT_RULE_CYCLE,
 	.check = is_pool,
 	.describe = describe_pool,
-	.advice = "Do not run a step from inside a py_func. Otherwise raise "
-		  "inter_op_parallelism_threads "
-		  "above the number of kernels that block at once.",
+	.advice = "Do not run a step from inside a kernel. Otherwise give the pool more threads "
+		  "than the number of kernels that block at once.",
 };
 
 /* Only a `with` block tells who holds a plain lock, but any thread may release one. */

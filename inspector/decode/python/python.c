@@ -151,3 +151,13 @@ void gt_python_decode(struct gt_python *python, const struct gt_look *look, enum
 	if (depth >= GT_DEPTH_RUNTIME)
 		gt_python_decode_users(&python->interpreter, python->threads, look->process->pid);
 }
+
+const struct gt_python_heap *gt_python_heap(const struct gt_python *python)
+{
+	return &python->interpreter.heap;
+}
+
+const GPtrArray *gt_python_threads(const struct gt_python *python)
+{
+	return python->threads;
+}

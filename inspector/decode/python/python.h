@@ -18,4 +18,9 @@ void gt_python_decode_frames(struct gt_python *python, const struct gt_look *loo
 /** Then, once their system calls have been decoded, find what they wait for. */
 void gt_python_decode(struct gt_python *python, const struct gt_look *look, enum gt_depth depth);
 
+/* A framework's decoder reads Python's objects through these. */
+const struct gt_python_heap *gt_python_heap(const struct gt_python *python);
+/** The threads (struct gt_python_thread) that have a thread state. */
+const GPtrArray *gt_python_threads(const struct gt_python *python);
+
 #endif

@@ -18,7 +18,7 @@ static bool claim_thread(const struct gt_tf_decoder *decoder, struct gt_step *st
 	if (!sample || pointer < sample->stack_start || thread->wait == GT_WAIT_WORK)
 		return false;
 	step->caller = sample->tid;
-	step->caller_depth = gt_tf_depth(sample, pointer);
+	step->caller_depth = gt_stack_depth(sample, pointer);
 	// A callback may point to where the application wants the results, outside its call.
 	if (thread->role == GT_ROLE_APPLICATION && thread->entry)
 		step->caller_depth = MAX(step->caller_depth, thread->entry_depth + 1);
@@ -71,9 +71,9 @@ static uint64_t closure_size(const struct gt_tf_decoder *decoder, uint64_t closu
 static bool wraps_a_callback(struct gt_tf_decoder *decoder, uint64_t object)
 {
 	const struct gt_mapping *mapping = gt_target_mapping(decoder->target, object);
-	enum gt_tf_kind kind = gt_tf_kind_of(decoder, object);
+	int kind = gt_tf_kind_of(decoder, object);
 	if (!mapping || !mapping->anonymous ||
-	    (kind != GT_TF_NO_CLASS && kind != GT_TF_CALLBACK_HOLDER) ||
+	    (kind != GT_CLASS_NONE && kind != GT_TF_CALLBACK_HOLDER) ||
 	    gt_tf_stack_owner(decoder, object))
 		return false;
 	uint64_t size = closure_size(decoder, object);

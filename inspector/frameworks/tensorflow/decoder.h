@@ -7,12 +7,11 @@
 #define GT_TF_DECODER_H
 #include "common/freestanding/tensorflow/graph.h"
 #include "common/process/arenas.h"
-#include "inspector/decode/look.h"
+#include "inspector/decode/cxx/classes.h"
+#include "inspector/frameworks/framework.h"
 
 enum gt_tf_kind {
-	GT_TF_NO_CLASS,
-	GT_TF_OTHER_CLASS,
-	GT_TF_KERNEL,
+	GT_TF_KERNEL = GT_CLASS_FIRST_KNOWN,
 	GT_TF_LOCAL_DEVICE,
 	GT_TF_DEVICE,
 	GT_TF_EXECUTOR,
@@ -29,14 +28,8 @@ enum gt_tf_kind {
 	GT_TF_CALLBACK_HOLDER,
 	GT_TF_KERNEL_DEF,
 	GT_TF_KERNEL_FACTORY,
+	GT_TF_COLLECTIVE_PARAMS,
 	GT_TF_KINDS,
-};
-
-struct gt_tf_class {
-	uint64_t vptr;
-	enum gt_tf_kind kind;
-	char *name;		/**< Mangled. */
-	uint64_t element_bytes; /**< Of a tensor's buffer of numbers; otherwise 0. */
 };
 
 /** A graph being executed, and the step record made for it. */
@@ -70,7 +63,7 @@ struct gt_tf_decoder {
 	const struct gt_peek *peek;
 	GPtrArray *images;
 	bool is_stripped;
-	GHashTable *classes;
+	struct gt_classes *classes;
 	struct gt_arenas *arenas;
 	struct gt_tf_kernel_layout kernel_layout;
 
@@ -88,15 +81,24 @@ enum {
 	GT_TF_LARGEST_ASYNC_STATE = 2048,
 };
 
+/* advice.c */
+extern const struct gt_advice gt_tf_advice[];
+
+/* decoder.c */
+void gt_tf_decode(const struct gt_look *look, GPtrArray *images, enum gt_depth depth);
+
+/* tasks.c */
+bool gt_tf_parse_task(const char *task, struct gt_task_id *ret);
+
+/* groups.c */
+void gt_tf_decode_groups(const struct gt_tf_decoder *decoder);
+
 /* classes.c */
-const struct gt_tf_class *gt_tf_class_of_vptr(struct gt_tf_decoder *decoder, uint64_t vptr);
-const struct gt_tf_class *gt_tf_class_of(struct gt_tf_decoder *decoder, uint64_t object);
-enum gt_tf_kind gt_tf_kind_of(struct gt_tf_decoder *decoder, uint64_t object);
-char *gt_tf_class_name(struct gt_tf_decoder *decoder, uint64_t object);
-void gt_tf_class_free(void *class);
+/** The `detail` of a tensor's buffer of numbers is the size of one element. */
+extern const struct gt_class_row gt_tf_classes[];
 bool gt_tf_is_function(const struct gt_tf_decoder *decoder, uint64_t address);
 
-/* census.c */
+/* heap_scan.c */
 bool gt_tf_scan_heap(struct gt_tf_decoder *decoder, GError **error);
 /** Before 1.14 Params hold no function, and can be found only once the runs are known. */
 void gt_tf_find_params_by_runner(struct gt_tf_decoder *decoder);
@@ -105,11 +107,8 @@ void gt_tf_find_params_by_runner(struct gt_tf_decoder *decoder);
 void gt_tf_decode_threads(struct gt_tf_decoder *decoder);
 bool gt_tf_is_lambda(const char *function);
 char *gt_tf_pool_name(struct gt_tf_decoder *decoder, uint64_t pool);
-int64_t gt_tf_depth(const struct gt_sample *sample, uint64_t stack_address);
 /** The thread whose stack holds @p address, in a live frame or in the dead part below. */
 const struct gt_sample *gt_tf_stack_owner(const struct gt_tf_decoder *decoder, uint64_t address);
-/** The end of the frame at @p index; it starts at its sp. */
-uint64_t gt_tf_frame_end(const struct gt_sample *sample, int index);
 
 /* runs.c */
 void gt_tf_find_runs(struct gt_tf_decoder *decoder);
@@ -128,7 +127,7 @@ bool gt_tf_read_graph(struct gt_tf_decoder *decoder, struct gt_tf_run *run,
 void gt_tf_detail_node(struct gt_tf_decoder *decoder, struct gt_tf_run *run, unsigned index);
 void gt_tf_explain_flight(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight);
 
-/* flights.c */
+/* running_kernels.c */
 void gt_tf_find_flights(struct gt_tf_decoder *decoder);
 bool gt_tf_is_context_of(const struct gt_tf_flight *flight, uint64_t address);
 
@@ -169,6 +168,11 @@ void gt_tf_decode_cluster(struct gt_tf_decoder *decoder);
 static inline uint64_t gt_tf_word(const struct gt_tf_decoder *decoder, uint64_t address)
 {
 	return gt_peek_word(decoder->peek, address);
+}
+
+static inline int gt_tf_kind_of(const struct gt_tf_decoder *decoder, uint64_t object)
+{
+	return gt_class_of(decoder->classes, object)->kind;
 }
 
 static inline uint64_t gt_tf_address_at(const GArray *addresses, unsigned index)

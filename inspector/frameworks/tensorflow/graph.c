@@ -40,7 +40,7 @@ void gt_tf_detail_node(struct gt_tf_decoder *decoder, struct gt_tf_run *run, uns
 	struct gt_tf_node *from = &run->graph.nodes[index];
 	struct gt_node *node = run->step->nodes->pdata[index];
 	if (!node->kernel)
-		node->kernel = gt_tf_class_name(decoder, from->kernel);
+		node->kernel = gt_class_name_of(decoder->classes, from->kernel);
 	gt_tf_node_read_attributes(&run->graph, from);
 	for (uint32_t i = node->attributes->len; i < from->attribute_count; i++) {
 		struct gt_attribute *attribute = gt_node_add_attribute(node);

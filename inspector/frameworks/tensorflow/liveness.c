@@ -107,7 +107,7 @@ static void mark_nodes(const struct gt_tf_run *run)
 		node->state = GT_NODE_RUNNING;
 		if (flight->sample) {
 			node->tid = flight->sample->tid;
-			node->depth = gt_tf_depth(flight->sample, flight->stack_address);
+			node->depth = gt_stack_depth(flight->sample, flight->stack_address);
 		}
 	}
 }

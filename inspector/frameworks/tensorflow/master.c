@@ -46,7 +46,7 @@ static uint64_t step_id_in(struct gt_tf_decoder *decoder, const struct gt_sample
 static uint64_t find_step_id(struct gt_tf_decoder *decoder, const struct gt_sample *master,
 			     int frame)
 {
-	uint64_t start = gt_sample_frame(master, frame)->sp, end = gt_tf_frame_end(master, frame);
+	uint64_t start = gt_sample_frame(master, frame)->sp, end = gt_frame_end(master, frame);
 	uint64_t word, id = 0;
 	for (uint64_t at = start; !id && at < end && gt_sample_word(master, at, &word);
 	     at += GT_WORD)
@@ -71,7 +71,7 @@ static void note_worker(const struct gt_tf_decoder *decoder, uint64_t name)
 static void find_workers(const struct gt_tf_decoder *decoder, const struct gt_sample *master,
 			 int frame)
 {
-	uint64_t word, end = gt_tf_frame_end(master, frame);
+	uint64_t word, end = gt_frame_end(master, frame);
 	for (uint64_t at = gt_sample_frame(master, frame)->sp;
 	     at < end && gt_sample_word(master, at, &word); at += GT_WORD) {
 		note_worker(decoder, word);

@@ -99,7 +99,7 @@ static int64_t count_of(uint64_t bytes, uint64_t element_size)
 static int64_t queue_length(struct gt_tf_decoder *decoder, uint64_t queue, uint64_t waiters)
 {
 	uint64_t first = gt_tf_word(decoder, waiters + 2 * GT_DEQUE_SIZE);
-	const char *class = gt_tf_class_of(decoder, queue)->name;
+	const char *class = gt_class_of(decoder->classes, queue)->name;
 	struct gt_deque deque;
 	if (gt_deque_read(decoder->peek, first, &deque))
 		return count_of(gt_deque_bytes(&deque), TENSOR_SIZE);
@@ -165,7 +165,7 @@ static void read_staging_area(struct gt_tf_decoder *decoder, const struct gt_tf_
 		return;
 	uint64_t futex = flight->sample->syscall.argument[0] & ~(GT_WORD - 1);
 	for (uint64_t object = futex; futex - object < OBJECT_REACH; object -= GT_WORD) {
-		const struct gt_tf_class *class = gt_tf_class_of(decoder, object);
+		const struct gt_class *class = gt_class_of(decoder->classes, object);
 		struct gt_deque deque;
 		if (class->kind != GT_TF_RESOURCE)
 			continue;

@@ -160,7 +160,7 @@ static bool add_lone_run(struct gt_tf_decoder *decoder, struct gt_tf_flight *fli
 		gt_tf_name_device(decoder, gt_tf_word(decoder, flight->kernel_field + GT_WORD));
 	run->step->outstanding = 1;
 	run->step->caller = flight->sample->tid;
-	run->step->caller_depth = gt_tf_depth(flight->sample, flight->stack_address) - 1;
+	run->step->caller_depth = gt_stack_depth(flight->sample, flight->stack_address) - 1;
 	run->step->uncertain = !gt_tf_read_graph(decoder, run, gt_tf_graph_of_kernel,
 						 gt_tf_word(decoder, flight->kernel_field));
 	return !run->step->uncertain;
@@ -203,7 +203,7 @@ static bool find_params_by(struct gt_tf_decoder *decoder, int frame, enum sign s
 	bool want_context = sign != ANY_PARAMS;
 	const struct gt_sample *sample = flight->sample;
 	bool is_running = gt_look_thread(decoder->look, sample)->wait == GT_WAIT_NONE;
-	uint64_t word, before = UINT64_MAX, end = gt_tf_frame_end(sample, frame);
+	uint64_t word, before = UINT64_MAX, end = gt_frame_end(sample, frame);
 	for (uint64_t at = gt_sample_frame(sample, frame)->sp;
 	     at < end && gt_sample_word(sample, at, &word); at += GT_WORD, before = word) {
 		if (want_context && before > 1)
@@ -285,7 +285,7 @@ static void find_helper(const struct gt_tf_decoder *decoder, struct gt_tf_flight
 			continue;
 		for (int frame = (int)sample->frames->len - 1;
 		     frame >= 0 && runner_of(sample, frame) == NO_RUNNER; frame--) {
-			uint64_t end = gt_tf_frame_end(sample, frame);
+			uint64_t end = gt_frame_end(sample, frame);
 			for (uint64_t at =
 				     MAX(gt_sample_frame(sample, frame)->sp, sample->stack_start);
 			     at < end; at += GT_WORD)

@@ -1,180 +1,77 @@
-#include "inspector/frameworks/tensorflow/tensorflow.h"
-
+/* TensorFlow's descriptor: what the names of its functions, ops and tasks mean. */
 #include <string.h>
 
-#include "common/base/text.h"
 #include "inspector/frameworks/tensorflow/decoder.h"
-#include "inspector/model/schema.h"
 
-enum {
-	MOST_FREED_EXECUTORS = 8
+static const struct gt_frame_row frames[] = {
+	{ GT_FRAME_ENTRY,
+	  GT_GLOBS("tensorflow::LocalMaster::*", "tensorflow::GrpcRemoteMaster::*",
+		   "tensorflow::DirectSession::*Run", "tensorflow::DirectSession::RunCallable",
+		   "tensorflow::DirectSession::*Run*", "TFE_Execute", "TFE_[A-OQ-Z]*",
+		   "TF_Session*", "TF_CloseSession", "TF_*Run", "TFE_Py_*Execute*",
+		   "tensorflow::EagerExecute", "tensorflow::Eager*Execute",
+		   "tensorflow::EagerExecutor::WaitForAllPendingNodes*",
+		   "tensorflow::TensorHandle::Resolve",
+		   "tensorflow::LocalTensorHandleData::*WaitReady") },
+	{ GT_FRAME_DISTRIBUTES, GT_GLOBS("*Master::*") },
+	{ GT_FRAME_REMOTE_CLIENT, GT_GLOBS("*RemoteMaster::*") },
+	{ GT_FRAME_KERNEL, GT_GLOBS("*::Compute*", "*::GetNext*") },
+	{ GT_FRAME_POOL_LOOP, GT_GLOBS("Eigen::*ThreadPool*::WorkerLoop") },
+	{ GT_FRAME_POOL_IDLE, GT_GLOBS("Eigen::*::WaitForWork", "Eigen::EventCount::CommitWait",
+				       "Eigen::EventCount::Park") },
+	{ GT_FRAME_SERVER, GT_GLOBS("tensorflow::GrpcServer::Join", "TF_ServerJoin") },
+	{ GT_FRAME_SPIN, GT_GLOBS("*::EventMgr::PollLoop"), .awaited = "the GPU" },
+	{ GT_FRAME_INTERNAL, GT_GLOBS("tensorflow::*", "tsl::*") },
+	{ GT_FRAME_INTERNAL | GT_FRAME_NO_PYTHON, .modules = GT_GLOBS("*tensorflow*") },
+
+	{ GT_FRAME_AWAITS_INPUT, GT_GLOBS("*IteratorGetNext*", "*IteratorResource::GetNext") },
+	{ GT_FRAME_RUNS_PYTHON_OP, GT_GLOBS("*PyFuncOp::Compute", "*DoCallPyFunc") },
+	{ GT_FRAME_AWAITS_CLUSTER,
+	  GT_GLOBS("*Master::CreateSession", "*Master::ListDevices", "*DeviceFinder::*",
+		   "TFE_ContextSetServerDef*", "TFE_EnableCollectiveOps") },
+	{ GT_FRAME_AWAITS_DISTRIBUTED_STEP,
+	  GT_GLOBS("*Master::RunStep", "*Master::RunCallable", "*GrpcSession::Run*") },
+	{ GT_FRAME_AWAITS_STEP,
+	  GT_GLOBS("*DirectSession::WaitForNotification", "*KernelAndDevice*::Run") },
+
+	{ GT_FRAME_INTERNAL, .files = GT_GLOBS("*-packages/tensorflow*", "*-packages/*keras/*") },
+	{ GT_FRAME_FEEDER, GT_GLOBS("_run"), .files = GT_GLOBS("*/training/queue_runner*.py") },
+	{ GT_FRAME_MONITOR, GT_GLOBS("_check_health"),
+	  .files = GT_GLOBS("*/distribute/collective_all_reduce_strategy.py") },
+	{ 0 },
 };
 
-static bool has_executor_class(struct gt_target *target, struct gt_image *image)
+static void annotate_steps(const GPtrArray *steps)
 {
-	static const char name[] = "N10tensorflow8ExecutorE";
-	GElf_Shdr header;
-	Elf_Scn *section =
-		gt_image_elf(target, image) ? gt_elf_section(image->elf, ".rodata", &header) : NULL;
-	const Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
-	return data && data->d_buf && memmem(data->d_buf, data->d_size, name, sizeof name);
-}
-
-/* Besides the usual libraries, any program or library can have TensorFlow linked in. */
-static GPtrArray *find_images(const struct gt_look *look)
-{
-	GPtrArray *images = g_ptr_array_new();
-	gt_each(struct gt_image, image, look->target->images)
-		if (image->has_code && gt_tf_is_library(image->path))
-			g_ptr_array_add(images, image);
-	if (images->len)
-		return images;
-	gt_each(struct gt_image, image, look->target->images)
-		if (image->opened && has_executor_class(look->target, image))
-			g_ptr_array_add(images, image);
-	return images;
-}
-
-static bool names_a_frame(const struct gt_tf_decoder *decoder)
-{
-	gt_each(struct gt_sample, sample, decoder->look->samples)
-		if (GT_SAMPLE_FIND(sample, "tensorflow::*", "tsl::*", "Eigen::*") != GT_ABSENT)
-			return true;
-	return false;
-}
-
-/* A library exports enough to tell calls and pools. A program that is stripped exports nothing. */
-static void check_symbols(struct gt_tf_decoder *decoder)
-{
-	static const char remedy[] = "give --root a build with symbols, or use --debuginfod";
-	struct gt_process *process = decoder->look->process;
-	g_autofree char *why = NULL;
-	gt_each(struct gt_image, image, decoder->images)
-		if (!why && image->elf &&
-		    !gt_elf_has_all_symbols(gt_image_symbols(decoder->target, image)))
-			why = g_strdup_printf("%s has only its exported symbols", image->path);
-	decoder->is_stripped = why != NULL;
-	if (why && names_a_frame(decoder))
-		gt_gap_add(process->gaps, "the names of TensorFlow's private functions", why,
-			   remedy);
-	else if (why)
-		gt_process_add_decisive_gap(process, "calls into TensorFlow", why, remedy);
-}
-
-static bool may_hide_a_step(const struct gt_process *process)
-{
-	gt_each(struct gt_thread, thread, process->threads)
-		if (thread->entry || thread->wait == GT_WAIT_SERVER)
-			return true;
-	return false;
-}
-
-/* Finding no step must not pass for "idle" in a build whose objects mean nothing to us. */
-static bool is_understood(struct gt_tf_decoder *decoder)
-{
-	const GArray *executors = decoder->objects[GT_TF_EXECUTOR];
-	unsigned unread = 0;
-	for (unsigned i = 0; i < executors->len; i++) {
-		uint64_t executor = gt_tf_address_at(executors, i);
-		// This kind runs its nodes on the caller's stack, where they are found anyway.
-		if (GT_MATCHES(gt_tf_class_of(decoder, executor)->name, "*SingleThreadedExecutor*"))
-			continue;
-		unread++;
-		struct gt_step *graph = gt_tf_read_idle_graph(decoder, executor);
-		gt_step_record.free(graph);
-		if (graph)
-			return true;
+	gt_each(struct gt_step, step, steps) {
+		const char *device = step->device ? strstr(step->device, "/device:") : NULL;
+		step->device_offset =
+			device ? (unsigned)(device - step->device + strlen("/device:")) : 0;
+		gt_each(struct gt_node, node, step->nodes) {
+			node->only_forwards = g_str_equal(node->op, "Identity");
+			node->runs_without_values = g_str_equal(node->op, "ControlTrigger");
+			node->uses_accumulator = strstr(node->op, "Accumulator") != NULL;
+		}
 	}
-	gt_each(struct gt_thread, thread, decoder->look->process->threads)
-		if (thread->wait == GT_WAIT_WORK && !thread->pool_id) // built without RTTI
-			return false;
-	// A few may be freed ones, left over from optimising a graph.
-	return unread <= MOST_FREED_EXECUTORS || !may_hide_a_step(decoder->look->process);
 }
 
-static void decode_heap(struct gt_tf_decoder *decoder)
+/* Instrumented runtimes often borrow TensorFlow's names for these ops, so this is for any. */
+static void annotate(struct gt_process *process)
 {
-	g_autoptr(GError) error = NULL;
-	if (!gt_tf_scan_heap(decoder, &error)) {
-		gt_process_add_decisive_gap(decoder->look->process, "TensorFlow's steps",
-					    error->message, "look again, as root if possible");
-		return;
-	}
-	gt_target_forget(decoder->target);
-	gt_tf_find_runs(decoder);
-	if (!decoder->runs->len && !is_understood(decoder))
-		gt_process_add_decisive_gap(
-			decoder->look->process, "TensorFlow's steps",
-			"this build lays out its executor in an unknown way",
-			"`graphtop stacks` still works; please report the TensorFlow version");
-	gt_tf_find_flights(decoder);
-	gt_each(struct gt_tf_run, run, decoder->runs) {
-		gt_tf_settle_flights(decoder, run);
-		gt_each(struct gt_tf_flight, flight, run->flights)
-			gt_tf_explain_flight(decoder, flight);
-	}
-	gt_tf_find_callers(decoder);
-	gt_tf_decode_cluster(decoder);
-	gt_tf_find_master_steps(decoder);
-	gt_tf_decode_resources(decoder);
+	annotate_steps(process->steps);
+	annotate_steps(process->failed_steps);
+	annotate_steps(process->graphs);
 }
 
-static void add_details(struct gt_tf_decoder *decoder)
-{
-	gt_each(struct gt_tf_run, run, decoder->runs)
-		for (unsigned i = 0; i < run->step->nodes->len; i++)
-			gt_tf_detail_node(decoder, run, i);
-	gt_tf_decode_registry(decoder);
-}
-
-/* A forked loader has a copy of its parent's heap, whose steps are none of its own. */
-static bool may_run_steps(const struct gt_process *process)
-{
-	gt_each(struct gt_thread, thread, process->threads)
-		if (thread->entry || thread->role == GT_ROLE_POOL || thread->wait == GT_WAIT_SERVER)
-			return true;
-	return !process->forked;
-}
-
-void gt_tensorflow_decode(const struct gt_look *look, enum gt_depth depth)
-{
-	g_autoptr(GPtrArray) images = find_images(look);
-	if (!images->len)
-		return;
-	look->process->runtime = g_strdup("tensorflow");
-	if (look->target->processor->word != GT_WORD) {
-		gt_process_add_decisive_gap(look->process, "TensorFlow's steps",
-					    "the objects of a 32-bit build cannot be read",
-					    "`graphtop stacks` shows what each thread waits for");
-		return;
-	}
-	g_autoptr(GHashTable) classes =
-		g_hash_table_new_full(g_int64_hash, g_int64_equal, gt_tf_class_free, NULL);
-	g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(gt_tf_run_free);
-	g_autoptr(GArray) done_callbacks = g_array_new(FALSE, FALSE, GT_WORD);
-	g_autoptr(GArray) params_tails = g_array_new(FALSE, FALSE, GT_WORD);
-	struct gt_tf_decoder decoder = {
-		.look = look,
-		.target = look->target,
-		.peek = &look->target->peek,
-		.images = images,
-		.classes = classes,
-		.arenas = gt_arenas_new(look->target),
-		.done_callbacks = done_callbacks,
-		.params_tails = params_tails,
-		.runs = runs,
-	};
-	for (int kind = 0; kind < GT_TF_KINDS; kind++)
-		decoder.objects[kind] = g_array_new(FALSE, FALSE, GT_WORD);
-
-	gt_tf_decode_threads(&decoder);
-	if (depth >= GT_DEPTH_RUNTIME && may_run_steps(look->process)) {
-		check_symbols(&decoder);
-		decode_heap(&decoder);
-	}
-	if (depth >= GT_DEPTH_DETAILS)
-		add_details(&decoder);
-	for (int kind = 0; kind < GT_TF_KINDS; kind++)
-		g_array_unref(decoder.objects[kind]);
-	gt_arenas_free(decoder.arenas);
-}
+const struct gt_framework gt_framework_tensorflow = {
+	.id = "tensorflow",
+	.vocabulary = { "TensorFlow", "server.join", gt_tf_advice },
+	.files = &gt_tensorflow_files,
+	.marker_class = "N10tensorflow8ExecutorE",
+	.frames = frames,
+	.namespace = "tensorflow::",
+	.starts_pools = true,
+	.decode = gt_tf_decode,
+	.annotate = annotate,
+	.parse_task = gt_tf_parse_task,
+};

@@ -23,7 +23,7 @@ void gt_lines_put(GPtrArray *lines, enum gt_style style, const char *format, ...
 /** Start a line with @p text, and take ownership of it. NULL makes an empty line. */
 void gt_lines_take(GPtrArray *lines, enum gt_style style, char *text);
 
-/** Add a line such as "Device    /device:CPU:0", unless @p value is NULL or empty. */
+/** Add a line such as "Device    CPU:0", unless @p value is NULL or empty. */
 void gt_lines_fact(GPtrArray *lines, const char *name, const char *value);
 
 /** Add a heading, after an empty line unless it is the first line. */

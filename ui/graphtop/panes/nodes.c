@@ -33,13 +33,13 @@ static GPtrArray *rows(const struct gt_draw_context *context,
 static void cells(const struct gt_draw_context *context, const struct gt_pane_item *item,
 		  GPtrArray *out)
 {
-	const char *device = item->step->device ? strstr(item->step->device, "/device:") : NULL;
+	const char *device = item->step->device;
 	gt_lines_add(out, gt_node_state_style(item), "%s", gt_node_state_word(item));
 	gt_lines_add(out, item->node->state == GT_NODE_RUNNING ? GT_BOLD : GT_PLAIN, "%s",
 		     item->node->name);
 	gt_lines_add(out, GT_PLAIN, "%s", item->node->op);
 	gt_lines_take(out, GT_DIM, gt_words_process(item->process));
-	gt_lines_add(out, GT_DIM, "%s", device ? device + strlen("/device:") : "-");
+	gt_lines_add(out, GT_DIM, "%s", device ? device + item->step->device_offset : "-");
 	gt_lines_take(out, GT_PLAIN, gt_cell_age(context, item->age_ns));
 	gt_lines_take(out, GT_DIM, gt_cell_age(NULL, item->node->usual_ns));
 }

@@ -235,7 +235,7 @@ static void cells(const struct gt_draw_context *context, const struct gt_pane_it
 		return;
 	}
 	struct gt_group_task task = { process, process ? process->task : item->more };
-	g_autofree char *name = task.task ? gt_words_task(task.task) : g_strdup("-");
+	g_autofree char *name = task.task ? gt_words_task(task.task, &task.task_id) : g_strdup("-");
 	gt_lines_add(out, GT_BOLD, "%*s%s", 2 * (int)item->depth, "", name);
 	if (!process) {
 		add_bare_cells(context, item, &task,
@@ -300,7 +300,7 @@ static void add_stall(const struct gt_draw_context *context, unsigned index, GPt
 	const struct gt_step *timed = gt_stall_timed_step(stall);
 	gt_lines_heading(lines, "%s", caller);
 	if (thread && thread->entry)
-		gt_lines_put(lines, GT_PLAIN, " > %s", gt_words_function(thread->entry));
+		gt_lines_put(lines, GT_PLAIN, " > %s", gt_thread_entry_name(thread));
 	if (gt_stall_step(stall) && context->detail_width >= 100)
 		gt_lines_put(lines, GT_DIM, ", %s", step);
 	if (timed) {

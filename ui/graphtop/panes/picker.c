@@ -30,7 +30,9 @@ static void cells(const struct gt_draw_context *context, const struct gt_pane_it
 	(void)context;
 	const struct gt_process *process = item->process;
 	gt_lines_add(out, GT_PLAIN, "%" PRId64, process->pid);
-	gt_lines_take(out, GT_BOLD, process->task ? gt_words_task(process->task) : g_strdup("-"));
+	gt_lines_take(out, GT_BOLD,
+		      process->task ? gt_words_task(process->task, &process->task_id)
+				    : g_strdup("-"));
 	gt_lines_take(out, GT_PLAIN, gt_process_activity(process));
 	gt_lines_add(out, GT_DIM, "%s", process->command ? process->command : "");
 }
@@ -43,8 +45,8 @@ static void detail(const struct gt_draw_context *context, const struct gt_pane_i
 	gt_lines_fact(lines, "Runtime", item->process->runtime);
 	gt_lines_fact(lines, "Read by", item->process->source);
 	gt_each(struct gt_member, member, item->process->members) {
-		g_autofree char *name =
-			member->task ? gt_words_task(member->task) : g_strdup("server");
+		g_autofree char *name = member->task ? gt_words_task(member->task, &member->task_id)
+						     : g_strdup("server");
 		gt_lines_fact(lines, name, member->address);
 	}
 	gt_each(struct gt_gap, gap, item->process->gaps)
@@ -54,7 +56,8 @@ static void detail(const struct gt_draw_context *context, const struct gt_pane_i
 const struct gt_pane gt_pane_picker = {
 	"Choose a process",
 	"Enter:open",
-	"No process that this user can see has TensorFlow or an instrumented runtime loaded.",
+	"No process that this user can see has a known framework or an instrumented runtime "
+	"loaded.",
 	columns,
 	.rows = rows,
 	.cells = cells,

@@ -65,7 +65,7 @@ static char *whereabouts(const struct gt_pane_item *item)
 	const struct gt_thread *thread = item->thread;
 	if (thread->entry) {
 		g_autofree char *caller = gt_caller_name(item->process, thread);
-		return g_strdup_printf("%s > %s", caller, gt_words_function(thread->entry));
+		return g_strdup_printf("%s > %s", caller, gt_thread_entry_name(thread));
 	}
 	if (thread->wait == GT_WAIT_WORK)
 		return g_strdup("has nothing to do");
@@ -111,8 +111,9 @@ static void add_frame(const struct gt_merged_frame *frame, GPtrArray *lines)
 		gt_lines_put(lines, GT_DIM, "  %s:%" PRId64, gt_text_basename(frame->python->file),
 			     frame->python->line);
 	} else if (frame->native->function) {
-		gt_lines_add(lines, gt_is_system_frame(frame->native) ? GT_DIM : GT_PLAIN, "    %s",
-			     frame->native->function);
+		gt_lines_add(lines,
+			     frame->native->facts.kinds & GT_FRAME_SYSTEM ? GT_DIM : GT_PLAIN,
+			     "    %s", frame->native->function);
 	} else {
 		gt_lines_add(lines, GT_DIM, "    %s+0x%" PRIx64,
 			     frame->native->module ? frame->native->module : "?",

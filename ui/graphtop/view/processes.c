@@ -50,14 +50,15 @@ char *gt_process_activity(const struct gt_process *process)
 	if (!call)
 		return g_strdup(process->steps->len ? "serving a step" : "no step");
 	g_autofree char *age = gt_text_duration(MAX(MAX(call->blocked_ns, call->call_ns), 0));
-	return g_strdup_printf("in %s for %s", gt_words_function(call->entry), age);
+	return g_strdup_printf("in %s for %s", gt_thread_entry_name(call), age);
 }
 
 void gt_view_list(struct gt_page *page, const struct gt_snapshot *snapshot)
 {
 	if (!snapshot->processes->len) {
 		gt_page_line(page, GT_PLAIN,
-			     "No process that this user can see has TensorFlow or an instrumented "
+			     "No process that this user can see has a known framework or an "
+			     "instrumented "
 			     "runtime loaded.");
 		return;
 	}
@@ -65,10 +66,11 @@ void gt_view_list(struct gt_page *page, const struct gt_snapshot *snapshot)
 	g_ptr_array_add(rows, GT_ROW(g_strdup("PID"), g_strdup("TASK"), g_strdup("DOING"),
 				     g_strdup("COMMAND")));
 	gt_each(struct gt_process, process, snapshot->processes)
-		g_ptr_array_add(rows,
-				GT_ROW(g_strdup_printf("%" PRId64, process->pid),
-				       process->task ? gt_words_task(process->task) : g_strdup("-"),
-				       gt_process_activity(process), g_strdup(process->command)));
+		g_ptr_array_add(
+			rows, GT_ROW(g_strdup_printf("%" PRId64, process->pid),
+				     process->task ? gt_words_task(process->task, &process->task_id)
+						   : g_strdup("-"),
+				     gt_process_activity(process), g_strdup(process->command)));
 	gt_page_table(page, "", rows);
 	g_autoptr(GPtrArray) gaps = gt_snapshot_gaps(snapshot);
 	gt_report_gaps(page, gaps, gaps->len);

@@ -13,7 +13,7 @@ json_t *gt_view_process_json(const struct gt_process *process);
 void gt_view_list(struct gt_page *page, const struct gt_snapshot *snapshot);
 json_t *gt_view_list_json(const struct gt_snapshot *snapshot);
 
-/** "in LocalMaster::RunStep for 41 min". The caller frees it. */
+/** "in RunStep for 41 min". The caller frees it. */
 char *gt_process_activity(const struct gt_process *process);
 
 #endif

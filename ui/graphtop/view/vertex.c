@@ -61,7 +61,7 @@ char *gt_vertex_remark(const struct gt_vertex *vertex)
 	const struct gt_vertex *next = vertex->next ? gt_at(vertex->next, 0) : NULL;
 	switch (vertex->kind) {
 	case GT_VERTEX_CALL:
-		return g_strconcat("in ", gt_words_function(vertex->thread->entry), NULL);
+		return g_strconcat("in ", gt_thread_entry_name(vertex->thread), NULL);
 	case GT_VERTEX_NODE:
 		return next && (next->resource || next->kind == GT_VERTEX_THREAD)
 			       ? g_strdup(vertex->node->op)

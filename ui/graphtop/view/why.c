@@ -66,7 +66,7 @@ static void put_caller(struct gt_page *page, const struct gt_stall *stall, bool 
 				     : "a caller elsewhere");
 	}
 	if (thread && thread->entry)
-		gt_page_put(page, GT_PLAIN, "  >  %s", gt_words_function(thread->entry));
+		gt_page_put(page, GT_PLAIN, "  >  %s", gt_thread_entry_name(thread));
 	uint64_t id = gt_stall_step(stall);
 	g_autofree char *step = gt_words_step(id);
 	g_autofree char *overrun = gt_words_overrun(gt_stall_timed_step(stall));

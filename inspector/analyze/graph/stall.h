@@ -1,9 +1,9 @@
 /* One wait that has lasted, judged on its own. */
 #ifndef GT_STALL_H
 #define GT_STALL_H
+#include "inspector/analyze/graph/dependencies.h"
 #include "inspector/analyze/graph/motion.h"
 #include "inspector/analyze/graph/roles.h"
-#include "inspector/analyze/rules/rules.h"
 
 /** Something that keeps a wait from being proved endless. */
 struct gt_doubt {
@@ -31,13 +31,6 @@ struct gt_stall {
 	bool has_deadline;	       /**< It counts as hung once it outlasts the patience. */
 	bool is_overdue;	       /**< It has. */
 };
-
-/**
- * The waits in the snapshot that may matter, those in the runtime first, but for @p left_out of
- * them that came past a bound of limits.h. The array owns them.
- */
-GPtrArray *gt_stalls_find(struct gt_graph *graph, const struct gt_process_roles *roles,
-			  int64_t patience_ns, unsigned *left_out);
 
 /** The id of the step that @p stall waits for, or 0. */
 uint64_t gt_stall_step(const struct gt_stall *stall);

@@ -1,11 +1,11 @@
-#include "inspector/analyze/rules/stall.h"
+#include "inspector/analyze/rules/search.h"
 
-#include "inspector/analyze/explain/backtrace_notes.h"
 #include "inspector/analyze/graph/edges.h"
 #include "inspector/analyze/graph/limits.h"
 #include "inspector/analyze/rules/age.h"
 #include "inspector/analyze/rules/expected_waits.h"
 #include "inspector/analyze/rules/judge.h"
+#include "inspector/analyze/rules/rules.h"
 
 enum {
 	VAST_TRAIL = 512 /**< Vertices. */
@@ -182,8 +182,7 @@ GPtrArray *gt_stalls_find(struct gt_graph *graph, const struct gt_process_roles 
 	// A server runs steps for callers that may not be in the snapshot.
 	gt_each(struct gt_process, process, graph->snapshot->processes) {
 		g_autoptr(GPtrArray) served = g_ptr_array_new();
-		if (process->task && !process->outside_job &&
-		    (!process->forked || gt_process_pool_size(process, 0)))
+		if (process->task && !process->outside_job && !process->lost_threads)
 			gt_link_unclaimed_steps(graph, served, process);
 		gt_each(struct gt_vertex, step, served)
 			if (!step->step->moved && !is_on_a_trail(stalls, step))
@@ -193,22 +192,4 @@ GPtrArray *gt_stalls_find(struct gt_graph *graph, const struct gt_process_roles 
 	*left_out = search.left_out;
 	gt_judge_clear(&search.judge);
 	return stalls;
-}
-
-uint64_t gt_stall_step(const struct gt_stall *stall)
-{
-	if (stall->thread && (stall->thread->step || !stall->thread->entry))
-		return stall->thread->step;
-	gt_each(struct gt_vertex, vertex, stall->dependencies->vertices)
-		if (vertex->step)
-			return vertex->step->id;
-	return 0;
-}
-
-const struct gt_step *gt_stall_timed_step(const struct gt_stall *stall)
-{
-	gt_each(struct gt_vertex, vertex, stall->dependencies->vertices)
-		if (vertex->step && stall->needs_runtime)
-			return vertex->step->usual_ns > 0 ? vertex->step : NULL;
-	return NULL;
 }

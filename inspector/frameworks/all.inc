@@ -1,0 +1,3 @@
+GT_FRAMEWORK(tensorflow)
+GT_FRAMEWORK(pytorch)
+GT_FRAMEWORK(jax)
