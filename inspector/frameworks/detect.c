@@ -13,6 +13,14 @@ const struct gt_framework *gt_framework_of_library(const char *path)
 	return *each;
 }
 
+bool gt_frameworks_know_launcher(const char *name_or_command)
+{
+	for (const struct gt_framework *const *each = gt_frameworks; *each; each++)
+		if ((*each)->launchers && gt_glob_matches(name_or_command, (*each)->launchers))
+			return true;
+	return false;
+}
+
 char *gt_frameworks_list_names(void)
 {
 	GString *names = g_string_new(NULL);

@@ -5,6 +5,8 @@
 
 /** The framework that the library at @p path belongs to, or NULL. */
 const struct gt_framework *gt_framework_of_library(const char *path);
+/** Whether a process with this name or command line, which may be NULL, launches jobs. */
+bool gt_frameworks_know_launcher(const char *name_or_command);
 /** The names of all known frameworks, as a list that ends in "or". The caller frees it. */
 char *gt_frameworks_list_names(void);
 

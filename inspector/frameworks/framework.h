@@ -30,6 +30,8 @@ struct gt_framework {
 	const struct gt_framework_files *files;
 	/** The name of a class, which gives away a program that has the framework linked in. */
 	const char *marker_class;
+	/** Globs for the names or command lines of the programs that start its jobs. */
+	const char *const *launchers;
 
 	/** Live stacks and pasted backtraces share it. Earlier entries and spins tell more. */
 	const struct gt_frame_row *frames;

@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "common/process/procfs.h"
+#include "inspector/frameworks/detect.h"
 
 enum {
 	MOST_GENERATIONS = 256
@@ -27,10 +28,8 @@ bool gt_is_own_ancestor(int64_t pid)
 static bool is_known_launcher(const char *name, const char *command)
 {
 	return GT_MATCHES(name, "mpiexec*", "mpirun*", "hydra_pmi_proxy", "orte*", "prte*", "srun",
-			  "slurmstepd", "torchrun", "pt_elastic", "accelerate", "deepspeed",
-			  "horovodrun", "timeout") ||
-	       GT_MATCHES(command, "* -m torch.distributed.*", "* -m deepspeed.launcher.*",
-			  "* -m accelerate.commands.*", "*/bin/torchrun *", "*/bin/accelerate *");
+			  "slurmstepd", "horovodrun", "timeout") ||
+	       gt_frameworks_know_launcher(name) || gt_frameworks_know_launcher(command);
 }
 
 /* A script that starts itself again, once for each worker. */

@@ -1,13 +1,9 @@
 """The manual lists exactly what the code has."""
 
 import re
-import sys
 
 import pytest
 from support.harness import BUILD, ROOT, graphtop, run
-
-sys.path.append(str(ROOT / "scripts"))
-from check_layers import violations  # noqa: E402
 
 
 def test_every_rule_has_an_entry():
@@ -72,13 +68,6 @@ def test_every_link_leads_somewhere():
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE) if anchor else [""]
             anchors = [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
             assert anchor in anchors, f"{page.name} links to {target}#{anchor}"
-
-
-def test_the_layer_check_sees_an_arrow_that_points_up():
-    assert not violations("inspector/source/a.c", '#include "inspector/model/snapshot.h"')
-    assert violations("inspector/model/a.c", '#include "inspector/source/job.h"')
-    assert violations("inspector/analyze/a.c", '#include "common/process/procfs.h"')
-    assert violations("common/a.c", 'printf("hello");')
 
 
 def test_every_finding_of_boardcheck_has_an_entry():

@@ -31,6 +31,11 @@
 #define OF_THREE(index) RECORD("process", "'host':'w" #index "','pid':1,'watched_ns':2000000000," TASK("worker", index)) MEMBER("worker", 0, "") MEMBER("worker", 1, "") MEMBER("worker", 2, "")
 #define IN_THREE(instance) CALLER(1, "") STEP(0, BY(1)) NODE("running", "collective", ",'group':1,'group_size':3,'instance':" #instance)
 
+#define OF_FOUR(index) RECORD("process", "'host':'w" #index "','pid':1,'watched_ns':2000000000," TASK("worker", index)) MEMBER("worker", 0, "") MEMBER("worker", 1, "") MEMBER("worker", 2, "") MEMBER("worker", 3, "")
+#define IN_PAIR(group) CALLER(1, "") STEP(0, BY(1)) NODE("running", "collective", ",'group_size':2,'instance':1,'group':" #group)
+#define PAIR(key, first, stride) RECORD("collective_group", "'key':" #key ",'members':[{'job':'worker','first':" #first ",'count':2,'stride':" #stride "}]")
+#define PAIRS(second, fourth) OF_FOUR(0) IN_PAIR(1) OF_FOUR(1) second OF_FOUR(2) IN_PAIR(2) OF_FOUR(3) fourth
+#define KNOWN_PAIRS(second, fourth) OF_FOUR(0) IN_PAIR(1) PAIR(1, 0, 1) OF_FOUR(1) second OF_FOUR(2) IN_PAIR(2) PAIR(2, 2, 1) OF_FOUR(3) fourth
 #define RECEIVING CALLER(1, "") STEP(a, BY(1)) FROM_SECOND("x")
 #define FROM_SECOND(channel) NODE("running", "receive", ",'channel':'" channel "','peer':'/job:worker/replica:0/task:1'")
 #define TWICE_RECEIVING CALLER(1, "") STEP(a, BY(1) ",'uncertain':true") FROM_SECOND("y") FROM_SECOND("x")
@@ -86,6 +91,16 @@ static const struct {
 	{ "hung collective-member-missing", ALONE REDUCING(1, 7) },
 	{ "busy", FIRST(HERE(2)) REDUCING(1, 7) SECOND("") THREAD(2, "none", "") },
 	{ "unknown, then hung kernel-blocked", FIRST(HERE(2)) REDUCING(1, 7) SECOND("") REDUCING(2, 7) },
+
+	{ "unknown, then hung collective-member-missing", PAIRS(NAPPING(1), NAPPING(1)) },
+	{ "unknown, then hung collective-member-missing", PAIRS(PARKED(1), COMPUTING(1)) },
+	{ "busy", PAIRS(COMPUTING(1), COMPUTING(1)) },
+	{ "hung collective-member-missing", PAIRS(PARKED(1), PARKED(1)) },
+	{ "hung collective-mismatch", OF_FOUR(0) IN_PAIR(1) OF_FOUR(1) IN_PAIR(2) OF_FOUR(2) IN_PAIR(3) OF_FOUR(3) IN_PAIR(4) },
+	{ "unknown, then hung collective-member-missing", KNOWN_PAIRS(NAPPING(1), NAPPING(1)) },
+	{ "hung collective-member-missing", KNOWN_PAIRS(PARKED(1), COMPUTING(1)) },
+	{ "busy", KNOWN_PAIRS(COMPUTING(1), COMPUTING(1)) },
+	{ "hung collective-mismatch", OF_FOUR(0) IN_PAIR(1) PAIR(1, 0, 2) OF_FOUR(1) NAPPING(1) OF_FOUR(2) IN_PAIR(2) PAIR(2, 0, 2) OF_FOUR(3) COMPUTING(1) },
 
 	{ "unknown, then hung replica-missing", FIRST(ABSENT) AGGREGATING },
 	{ "unknown, then hung replica-missing", FIRST(HERE(2)) AGGREGATING SECOND("") THREAD(2, "sleep", ",'timeout_ns':100000000,'wakeups':20") },
@@ -283,6 +298,22 @@ TEST(a_server_is_not_blamed_whatever_its_job_is_called)
 	}
 }
 
+TEST(advice_is_in_the_words_of_the_runtime)
+{
+	static const char *const jobs[] = {
+		FIRST(HERE(2)) AGGREGATING SECOND(""),
+		PROCESS(1, ",'runtime':'tensorflow'," TASK("worker", 0)) CLUSTER(HERE(2))
+			AGGREGATING SECOND(""),
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
+		g_autoptr(gt_snapshot) snapshot = make_snapshot(jobs[i]);
+		g_autoptr(gt_diagnosis) diagnosis = gt_diagnose(snapshot, GT_DEFAULT_PATIENCE_NS);
+		const struct gt_finding *finding = gt_at(diagnosis->findings, 0);
+		assert_non_null(finding);
+		assert_int_equal(strstr(finding->advice, "StopAtStepHook") != NULL, i);
+	}
+}
+
 TEST(a_stall_is_as_old_as_the_wait_that_ended_the_work)
 {
 	g_autoptr(gt_snapshot) snapshot = make_snapshot(
@@ -334,6 +365,7 @@ int main(void)
 		cmocka_unit_test(every_rule_has_a_case),
 		cmocka_unit_test(across_hosts_the_minority_is_blamed_once),
 		cmocka_unit_test(a_server_is_not_blamed_whatever_its_job_is_called),
+		cmocka_unit_test(advice_is_in_the_words_of_the_runtime),
 		cmocka_unit_test(a_stall_is_as_old_as_the_wait_that_ended_the_work),
 		cmocka_unit_test(workers_that_all_do_the_same_have_no_odd_one),
 		cmocka_unit_test(of_the_far_ends_of_a_pipe_the_unread_one_is_named),

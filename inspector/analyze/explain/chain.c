@@ -167,7 +167,10 @@ static void describe_node(struct gt_link *link, const struct gt_vertex *vertex)
 		g_autofree char *name = gt_words_collective(node);
 		g_autofree char *peers = name_peers(vertex);
 		set(link, "collective", name, "%s%s%s", name,
-		    *peers ? " lacks " : " has not completed", peers);
+		    !*peers					 ? " has not completed"
+		    : vertex->uncertain && vertex->next->len > 1 ? " lacks some of "
+								 : " lacks ",
+		    peers);
 		link->needs = node->group_size;
 	} else if (next && next->kind == GT_VERTEX_THREAD) {
 		link->thread = next->thread;

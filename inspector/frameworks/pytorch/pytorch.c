@@ -11,5 +11,9 @@ const struct gt_framework gt_framework_pytorch = {
 	.id = "pytorch",
 	.vocabulary = { "PyTorch" },
 	.files = &gt_pytorch_files,
+	.launchers =
+		GT_GLOBS("torchrun", "pt_elastic", "accelerate", "deepspeed",
+			 "* -m torch.distributed.*", "* -m deepspeed.launcher.*",
+			 "* -m accelerate.commands.*", "*/bin/torchrun *", "*/bin/accelerate *"),
 	.frames = frames,
 };

@@ -2,7 +2,7 @@
  * The members of the groups that collectives wait in. TensorFlow learns them when every member has
  * joined the group's first collective, and copies them into the parameters of each later one.
  */
-#include "common/freestanding/tensorflow/cluster.h"
+#include "inspector/decode/cxx/stl.h"
 #include "inspector/frameworks/tensorflow/decoder.h"
 
 /* CollectiveParams are {vptr, references, group key, group size, device type, members}. */
@@ -32,16 +32,19 @@ static bool read_group(const struct gt_tf_decoder *decoder, uint64_t params,
 	    gt_peek_int(decoder->peek, params + GROUP_SIZE) != node->group_size ||
 	    !gt_string_read(decoder->peek, params + DEVICE_TYPE, &type))
 		return false;
-	uint64_t first = gt_tf_word(decoder, params + DEVICE_TYPE + type.footprint);
-	uint64_t bytes =
-		gt_tf_word(decoder, params + DEVICE_TYPE + type.footprint + GT_WORD) - first;
-	uint64_t count = (uint64_t)node->group_size, size = bytes / count;
-	if (!size || size > LARGEST_MEMBER || size % GT_WORD || bytes % count)
+	// Later versions have the rank that the user gave in front of the members.
+	uint64_t at = params + DEVICE_TYPE + type.footprint, count = (uint64_t)node->group_size;
+	struct gt_vector members;
+	if (!gt_vector_read(decoder->peek, at, &members) &&
+	    !gt_vector_read(decoder->peek, at + GT_WORD, &members))
+		return false;
+	uint64_t size = members.bytes / count;
+	if (size > LARGEST_MEMBER || size % GT_WORD || members.bytes % count)
 		return false;
 
 	g_autofree struct gt_task_id *tasks = g_new(struct gt_task_id, count);
 	for (uint64_t i = 0; i < count; i++)
-		if (!read_member(decoder, first + i * size, size, &tasks[i]))
+		if (!read_member(decoder, members.first + i * size, size, &tasks[i]))
 			return false;
 	struct gt_collective_group *group = gt_process_add_collective_group(decoder->look->process);
 	group->key = node->group;

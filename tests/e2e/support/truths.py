@@ -365,6 +365,14 @@ TRUTHS = {
     "slow_chief_polls": Truth(
         "unknown", stuck=[Stuck("worker0", "train_loop")], says="poll", needs_tf2=True
     ),
+    "slow_subgroups": Truth("unknown", stuck=[Stuck("worker0", "train_loop")], needs_tf2=True),
+    "subgroup_member_missing": Truth(
+        "hung",
+        "collective-member-missing",
+        [Stuck("worker0", "train_loop", [collective("worker0", "CollectiveReduceV2", {})])],
+        {"worker1"},
+        needs_tf2=True,
+    ),
     "idle_with_queue_runner": Truth("idle"),
     "slow_feeder": Truth("unknown", stuck=[Stuck("trainer", "train_step")], says="thread feeder"),
 }

@@ -32,12 +32,29 @@ static const struct gt_column columns[] = {
 	{ 0 },
 };
 
+/* The row of a task that has no process carries the task in `more`. */
+static struct gt_group_task task_of(const struct gt_pane_item *item)
+{
+	const struct gt_process *process = item->process;
+	return process ? (struct gt_group_task){ process, process->task,
+						 .task_id = process->task_id }
+		       : *(const struct gt_group_task *)item->more;
+}
+
+static const struct gt_group_task *find_task(const struct gt_diagnosis *diagnosis, const char *name)
+{
+	gt_each(struct gt_group, group, diagnosis->groups)
+		gt_each(struct gt_group_task, task, group->tasks)
+			if (name && g_strcmp0(task->task, name) == 0)
+				return task;
+	return NULL;
+}
+
 static int compare_processes(const void *a, const void *b)
 {
 	const struct gt_pane_item *left = *(struct gt_pane_item *const *)a,
 				  *right = *(struct gt_pane_item *const *)b;
-	const char *left_task = left->process ? left->process->task : left->more;
-	const char *right_task = right->process ? right->process->task : right->more;
+	const char *left_task = task_of(left).task, *right_task = task_of(right).task;
 	return strverscmp(left_task ? left_task : "", right_task ? right_task : "");
 }
 
@@ -54,10 +71,9 @@ static void add_task_row(GPtrArray *items, const struct gt_group *group,
 			 const struct gt_group_task *task, unsigned depth)
 {
 	uint64_t key = task->process ? gt_key_of_process(task->process) : g_str_hash(task->task);
-	gt_rows_add(items,
-		    (struct gt_pane_item){ key, task->process, .more = task->task, .depth = depth,
-					   .flags = (group->is_odd ? IS_ODD : 0) |
-						    (group->is_unread ? IS_UNREAD : 0) });
+	gt_rows_add(items, (struct gt_pane_item){ key, task->process, .more = task, .depth = depth,
+						  .flags = (group->is_odd ? IS_ODD : 0) |
+							   (group->is_unread ? IS_UNREAD : 0) });
 }
 
 /* Processes that behave alike share a row, which opens to list them. */
@@ -106,9 +122,12 @@ static GPtrArray *rows(const struct gt_draw_context *context,
 	const struct gt_finding *cause = gt_at(context->model->diagnosis->findings, 0);
 	for (unsigned i = 0; cause && i < cause->suspects->len; i++) {
 		const struct gt_suspect *suspect = cause->suspects->pdata[i];
-		if (suspect->pid == GT_ABSENT && suspect->task)
-			gt_rows_add(items, (struct gt_pane_item){ g_str_hash(suspect->task),
-								  .more = suspect->task });
+		if (find_task(context->model->diagnosis, suspect->task) &&
+		    suspect->pid == GT_ABSENT && suspect->task)
+			gt_rows_add(items, (struct gt_pane_item){
+						   g_str_hash(suspect->task),
+						   .more = find_task(context->model->diagnosis,
+								     suspect->task) });
 	}
 	g_ptr_array_sort(items, compare_processes);
 	return items;
@@ -234,7 +253,7 @@ static void cells(const struct gt_draw_context *context, const struct gt_pane_it
 			       group->is_unread ? "not read" : "absent", out);
 		return;
 	}
-	struct gt_group_task task = { process, process ? process->task : item->more };
+	struct gt_group_task task = task_of(item);
 	g_autofree char *name = task.task ? gt_words_task(task.task, &task.task_id) : g_strdup("-");
 	gt_lines_add(out, GT_BOLD, "%*s%s", 2 * (int)item->depth, "", name);
 	if (!process) {
