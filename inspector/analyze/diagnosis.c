@@ -12,7 +12,7 @@
 
 enum {
 	MOST_NAMED = 3,
-	CROWD_FROM = 4
+	GROUPS_FROM = 4
 };
 
 const char *gt_verdict_name(enum gt_verdict verdict)
@@ -46,7 +46,7 @@ static bool are_one_peer(const struct gt_vertex *a, const struct gt_vertex *b)
 	       (a->member && b->member && g_str_equal(a->member->address, b->member->address));
 }
 
-/* Like workers each wait in a node of their own, for the same peers. */
+/* Each worker waits in a node of its own, so two waits are compared by the peers they wait for. */
 static bool wait_for_the_same(const struct gt_vertex *a, const struct gt_vertex *b)
 {
 	if (!a->next->len || a->next->len != b->next->len)
@@ -78,7 +78,7 @@ static void report_cause(struct gt_diagnosis *diagnosis, const struct gt_stall *
 		is_known = is_known || shares_a_cause(earlier, stall);
 	if (!is_known)
 		g_ptr_array_add(diagnosis->findings,
-				gt_explain_cause(stall, stall->rule, stall->cause, severity));
+				gt_stall_explain_cause(stall, stall->rule, stall->cause, severity));
 	if (!is_known || gt_process_is_running(stall->process))
 		g_ptr_array_add(diagnosis->stalls, (void *)stall);
 }
@@ -91,7 +91,7 @@ static void conclude(struct gt_diagnosis *diagnosis, enum gt_verdict verdict, ch
 	diagnosis->summary = summary;
 	bool has_age = first && first->age_ns > 0 &&
 		       (verdict == GT_VERDICT_HUNG || verdict == GT_VERDICT_BUSY);
-	// That a busy job was busy through the watch goes without saying.
+	// For a busy job, an age that is only the length of the watch is not worth reporting.
 	has_age = has_age && (first->is_age_known || verdict == GT_VERDICT_HUNG);
 	diagnosis->age_ns = has_age ? first->age_ns : GT_ABSENT;
 	diagnosis->is_age_known = has_age && first->is_age_known;
@@ -105,10 +105,10 @@ static bool is_advancing(const struct gt_diagnosis *diagnosis)
 	return gt_index_stepping(diagnosis->graph->index)->len > 0;
 }
 
-/* A process that its busy parent does not wait for is an aid, such as a logger. */
+/* A child whose parent keeps working without it only assists the job, as a logger does. */
 static bool has_busy_parent(const struct gt_diagnosis *diagnosis, const struct gt_stall *stall)
 {
-	const struct gt_process *parent = gt_parent_of(diagnosis->roles, stall->process);
+	const struct gt_process *parent = gt_process_parent(diagnosis->roles, stall->process);
 	for (unsigned i = 0; parent && i < diagnosis->all_stalls->len; i++) {
 		const struct gt_stall *other = diagnosis->all_stalls->pdata[i];
 		if (other->process == parent && is_busy(other))
@@ -122,7 +122,7 @@ static bool is_hung(const struct gt_diagnosis *diagnosis, const struct gt_stall 
 {
 	if (!stall->rule || gt_stall_is_expected(stall, diagnosis->all_stalls))
 		return false;
-	// Outside the runtime, a long wait may be a process's way to follow a job that goes on.
+	// A long wait outside the runtime is no hang while the job advances: it may be a monitor.
 	return !stall->is_overdue || stall->needs_runtime ||
 	       !(advances || has_busy_parent(diagnosis, stall));
 }
@@ -130,7 +130,7 @@ static bool is_hung(const struct gt_diagnosis *diagnosis, const struct gt_stall 
 static bool conclude_hung(struct gt_diagnosis *diagnosis)
 {
 	bool advances = is_advancing(diagnosis);
-	// A proof explains more than an overdue wait, which is often only its consequence.
+	// Proven hangs come first, because an overdue wait is often only their consequence.
 	for (int is_overdue = 0; is_overdue <= 1; is_overdue++)
 		gt_each(struct gt_stall, stall, diagnosis->all_stalls)
 			if (stall->is_overdue == is_overdue && is_hung(diagnosis, stall, advances))
@@ -155,7 +155,7 @@ static bool is_undecided(const struct gt_diagnosis *diagnosis, const struct gt_s
 	       stall->motion != GT_STILL && !gt_stall_is_expected(stall, diagnosis->all_stalls);
 }
 
-/* The kinds of undecided wait, from those that overrule any good news to those that do not. */
+/* Kinds of undecided wait, most serious first. gt_diagnose() ranks them against signs of health. */
 enum weight {
 	IN_THE_RUNTIME,
 	IN_THE_MAIN_WORK,
@@ -196,8 +196,9 @@ static bool warn(struct gt_diagnosis *diagnosis, const struct gt_stall *stall,
 	for (unsigned i = 0; i < stall->dependencies->needed; i++) {
 		const struct gt_vertex *vertex = stall->dependencies->vertices->pdata[i];
 		if (stall->process->watched_ns > 0 && rule->check(stall->dependencies, vertex)) {
-			g_ptr_array_add(diagnosis->findings,
-					gt_explain_cause(stall, rule, vertex, GT_SEVERITY_WARNING));
+			g_ptr_array_add(
+				diagnosis->findings,
+				gt_stall_explain_cause(stall, rule, vertex, GT_SEVERITY_WARNING));
 			return true;
 		}
 	}
@@ -215,7 +216,7 @@ static bool conclude_busy(struct gt_diagnosis *diagnosis)
 		}
 	if (diagnosis->stalls->len)
 		conclude(diagnosis, GT_VERDICT_BUSY,
-			 gt_explain_activity(diagnosis->stalls->pdata[0]));
+			 gt_stall_explain_activity(diagnosis->stalls->pdata[0]));
 	return diagnosis->stalls->len > 0;
 }
 
@@ -278,7 +279,7 @@ static bool is_idle_main_thread(const struct gt_stall *stall)
 	       stall->thread->tid == stall->process->pid;
 }
 
-/* Idle needs evidence from every process that does main work. This is one without, or NULL. */
+/* Returns a process that does main work and is not known to be idle, or NULL. */
 static const struct gt_process *find_unaccounted(const struct gt_diagnosis *diagnosis)
 {
 	g_autoptr(GHashTable) accounted = g_hash_table_new(NULL, NULL);
@@ -314,13 +315,16 @@ static void conclude_idle_or_unknown(struct gt_diagnosis *diagnosis)
 			g_ptr_array_add(diagnosis->stalls, stall);
 	const struct gt_stall *first = gt_at(diagnosis->stalls, 0);
 	g_autofree char *activity =
-		first ? gt_explain_activity(first) : g_strdup("every process has exited.");
+		first ? gt_stall_explain_activity(first) : g_strdup("every process has exited.");
 	conclude(diagnosis, GT_VERDICT_IDLE,
 		 g_strconcat(first && first->process->runtime ? "no step is pending; " : "",
 			     activity, NULL));
 }
 
-/* In one instant a poller looks like a worker or a sleeper, and damage may have hidden a thread. */
+/*
+ * A core cannot show that a job is busy or idle: it holds one instant, in which a polling thread
+ * seems to work or to sleep, and damage may have hidden a thread.
+ */
 static void doubt_core(struct gt_diagnosis *diagnosis)
 {
 	const struct gt_stall *first = gt_at(diagnosis->stalls, 0);
@@ -344,7 +348,7 @@ static bool conclude_alive(struct gt_diagnosis *diagnosis)
 }
 
 /* A backtrace can neither prove a hang nor rule one out. */
-static void add_sketches(struct gt_diagnosis *diagnosis)
+static void add_backtrace_notes(struct gt_diagnosis *diagnosis)
 {
 	unsigned count = 0;
 	gt_each(struct gt_process, process, diagnosis->snapshot->processes)
@@ -383,9 +387,9 @@ struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot, int64_t pat
 	diagnosis->groups =
 		gt_groups_fold(diagnosis->graph, diagnosis->roles, diagnosis->all_stalls);
 
-	// An error in one task is often why the others hang, so it is told in either case.
+	// An error in one task often makes the others hang, so errors are reported with hangs too.
 	bool has_hang = conclude_hung(diagnosis);
-	gt_explain_errors(snapshot, diagnosis->findings);
+	gt_incidents_add_findings(snapshot, diagnosis->findings);
 	if (!has_hang && !conclude_error(diagnosis) && !conclude_alive(diagnosis) &&
 	    !conclude_empty(diagnosis))
 		conclude_idle_or_unknown(diagnosis);
@@ -396,7 +400,7 @@ struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot, int64_t pat
 			diagnosis, GT_VERDICT_UNKNOWN,
 			g_strdup_printf("not everything could be read. As far as could be seen, %s",
 					diagnosis->summary));
-	add_sketches(diagnosis);
+	add_backtrace_notes(diagnosis);
 	return diagnosis;
 }
 
@@ -404,12 +408,12 @@ bool gt_diagnosis_shows_groups(const struct gt_diagnosis *diagnosis)
 {
 	const struct gt_process *first = gt_at(diagnosis->snapshot->processes, 0);
 	const struct gt_group *largest = gt_at(diagnosis->groups, 0);
-	unsigned fellows = 0;
-	for (unsigned i = 0; i < diagnosis->groups->len && fellows < CROWD_FROM; i++)
-		fellows += ((struct gt_group *)diagnosis->groups->pdata[i])->tasks->len;
+	unsigned tasks = 0;
+	for (unsigned i = 0; i < diagnosis->groups->len && tasks < GROUPS_FROM; i++)
+		tasks += ((struct gt_group *)diagnosis->groups->pdata[i])->tasks->len;
 	return first && largest && !diagnosis->is_from_backtraces &&
-	       (first->among_hosts || (largest->tasks->len > 1 && fellows >= CROWD_FROM &&
-				       (largest->job || diagnosis->stalls->len >= CROWD_FROM)));
+	       (first->among_hosts || (largest->tasks->len > 1 && tasks >= GROUPS_FROM &&
+				       (largest->job || diagnosis->stalls->len >= GROUPS_FROM)));
 }
 
 void gt_diagnosis_free(struct gt_diagnosis *diagnosis)

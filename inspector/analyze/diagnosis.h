@@ -17,16 +17,16 @@ struct gt_diagnosis {
 	const struct gt_snapshot *snapshot;
 	enum gt_verdict verdict;
 	char *summary;
-	int64_t age_ns;	   /**< How long it has been so, or GT_ABSENT. */
-	bool is_age_known; /**< Otherwise it has been so for at least that long. */
+	int64_t age_ns;	   /**< How long the verdict has held, or GT_ABSENT. */
+	bool is_age_known; /**< If false, `age_ns` is only a lower bound. */
 	char *deadline; /**< When an undecided wait will count as hung, as a sentence; or NULL. */
 	int64_t patience_ns;
-	GPtrArray *stalls;	 /**< Those that the verdict rests on, the most telling first. */
-	GPtrArray *findings;	 /**< The root cause first. */
-	bool is_from_backtraces; /**< It rests on backtraces alone, and its findings are notes on
-				    those. */
+	GPtrArray *stalls;   /**< The stalls behind the verdict, the most important first. */
+	GPtrArray *findings; /**< The root cause first. */
+	/** The only input was backtraces, so the findings are notes on them. */
+	bool is_from_backtraces;
 	GPtrArray *gaps;
-	GPtrArray *groups; /**< Of like processes. */
+	GPtrArray *groups; /**< Groups of processes that do the same thing. */
 
 	struct gt_graph *graph;
 	struct gt_process_roles *roles;
@@ -41,7 +41,7 @@ void gt_diagnosis_free(struct gt_diagnosis *diagnosis);
 typedef struct gt_diagnosis gt_diagnosis;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_diagnosis, gt_diagnosis_free)
 
-/** Whether its groups tell a reader more than its stalls do. */
+/** Whether the job is large enough that a report should list groups of tasks. */
 bool gt_diagnosis_shows_groups(const struct gt_diagnosis *diagnosis);
 
 const char *gt_verdict_name(enum gt_verdict verdict);

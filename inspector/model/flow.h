@@ -12,17 +12,17 @@ enum gt_direction {
 typedef bool (*gt_node_filter)(const struct gt_node *node);
 
 /**
- * The nodes reached from those in @p from by one edge or more, nearest first. The array borrows
- * them. With a NULL @p passes the walk stops nowhere.
+ * Return the nodes that are one edge or more from those in @p from, nearest first. The array
+ * borrows them. If @p passes is NULL, the walk goes past every node.
  */
 GPtrArray *gt_step_reach(const struct gt_step *step, const GPtrArray *from,
 			 enum gt_direction direction, gt_node_filter passes);
 
-/** The same from a single node. */
+/** Call gt_step_reach() with a single starting node. */
 GPtrArray *gt_step_reach_from(const struct gt_step *step, const struct gt_node *from,
 			      enum gt_direction direction, gt_node_filter passes);
 
-/** A table from a node to the GPtrArray of those that it feeds, if there are any. */
+/** Return a table that maps each node that has consumers to a GPtrArray of them. */
 GHashTable *gt_step_consumers(const struct gt_step *step);
 
 /** The step's nodes that are in @p state. The array borrows them. */

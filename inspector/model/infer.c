@@ -10,7 +10,7 @@ static bool is_control(const struct gt_node *node, unsigned slot)
 	return gt_number_at(node->ports, slot) < 0;
 }
 
-bool gt_input_is_dead(const struct gt_step *step, const struct gt_node *node, unsigned slot)
+bool gt_step_input_is_dead(const struct gt_step *step, const struct gt_node *node, unsigned slot)
 {
 	const struct gt_node *input = gt_step_input(step, node, slot);
 	if (!input || input->state != GT_NODE_DONE)
@@ -26,7 +26,7 @@ static bool is_dead(const struct gt_step *step, const struct gt_node *node)
 {
 	bool needs_one = node->action == GT_ACTION_MERGE, any = false, all = true;
 	for (unsigned slot = 0; slot < node->inputs->len; slot++) {
-		bool lacks = gt_input_is_dead(step, node, slot);
+		bool lacks = gt_step_input_is_dead(step, node, slot);
 		any |= lacks;
 		all &= lacks || is_control(node, slot);
 	}
@@ -47,7 +47,7 @@ static bool settle(const struct gt_step *step, struct gt_node *node)
 {
 	if (node->state != GT_NODE_WAITING)
 		return false;
-	// A send passes on the lack of a value, too.
+	// A send runs even on a dead input, to tell its peer that there is no value.
 	if (node->action != GT_ACTION_SEND && !node->runs_without_values && is_dead(step, node))
 		node->state = GT_NODE_DEAD;
 	else if (node->silent && is_ready(step, node))
@@ -55,7 +55,10 @@ static bool settle(const struct gt_step *step, struct gt_node *node)
 	return node->state != GT_NODE_WAITING;
 }
 
-/* The end of an asynchronous node may be reported late. Some nodes begin without a value. */
+/*
+ * Marks the inputs of a started node as done, because the end of an asynchronous node may be
+ * reported late. Some kinds of node can start before their inputs have values.
+ */
 static void finish_inputs(const struct gt_step *step, const struct gt_node *node)
 {
 	bool needs_values = node->action != GT_ACTION_SEND && node->action != GT_ACTION_RECEIVE &&
@@ -71,7 +74,7 @@ static void finish_inputs(const struct gt_step *step, const struct gt_node *node
 	}
 }
 
-/* A node is in the queue at most once at a time, or a wide one would be read for each input. */
+/* A node is queued at most once at a time, or one with many inputs would be checked for each. */
 static void settle_all(const struct gt_step *step)
 {
 	g_autoptr(GHashTable) consumers = gt_step_consumers(step);

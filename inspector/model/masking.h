@@ -2,7 +2,7 @@
 #define GT_MASKING_H
 #include "inspector/model/snapshot.h"
 
-/** Mask the secrets in its command, and in the URLs that it quotes. True if there were any. */
+/** Mask secrets in the command line and in quoted URLs. Returns whether there were any. */
 bool gt_process_mask_secrets(struct gt_process *process);
 
 #endif

@@ -37,7 +37,7 @@ bool gt_thread_has_python_kind(const struct gt_thread *thread, unsigned kinds)
 	return false;
 }
 
-/* With no kind, the function only passes on the wait of the one that it calls. */
+/* GT_OBJECT_NONE marks a wrapper, which keeps the kind of the function that it calls. */
 static const struct blocking_function {
 	const char *file, *functions[9];
 	enum gt_object_kind kind;
@@ -102,7 +102,7 @@ enum gt_object_kind gt_thread_find_object(const struct gt_thread *thread, unsign
 	enum gt_object_kind kind = GT_OBJECT_NONE;
 	bool is_blocked = thread->wait != GT_WAIT_NONE && thread->wait != GT_WAIT_GIL &&
 			  thread->wait != GT_WAIT_UNKNOWN && thread->wait != GT_WAIT_MUTEX;
-	// Under any other file's frames, a bare futex is some native library's.
+	// Unless threading.py is innermost, a plain futex wait belongs to a native library.
 	const struct gt_python_frame *top = gt_at(thread->python, 0);
 	if (!top || (thread->wait == GT_WAIT_CONDITION && !GT_MATCHES(top->file, "*threading.py")))
 		is_blocked = false;

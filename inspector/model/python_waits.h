@@ -6,15 +6,15 @@
 bool gt_python_file_is_library(const char *file);
 
 /**
- * How many of the thread's frames, from the innermost, are its own. A process that multiprocessing
- * has forked still has its parent's frames outside those.
+ * Count the thread's own frames, from the innermost. A process that multiprocessing has forked
+ * still has its parent's frames outside those.
  */
 unsigned gt_thread_own_frames(const struct gt_thread *thread);
 
-/** Whether one of its own frames is in a file and function that match these globs. */
+/** Whether one of the thread's own frames matches the globs @p file and @p function. */
 bool gt_thread_is_inside(const struct gt_thread *thread, const char *file, const char *function);
 
-/** Whether one of its own frames is of one of the @p kinds of enum gt_frame_kind. */
+/** Whether one of the thread's own frames has one of the @p kinds of enum gt_frame_kind. */
 bool gt_thread_has_python_kind(const struct gt_thread *thread, unsigned kinds);
 /**
  * The kind of Python object that a blocked thread waits for. Sets @p depth, if given, to the number
@@ -22,7 +22,9 @@ bool gt_thread_has_python_kind(const struct gt_thread *thread, unsigned kinds);
  */
 enum gt_object_kind gt_thread_find_object(const struct gt_thread *thread, unsigned *depth);
 
-/** Whether any of its own Python frames is neither the standard library's nor a package's. */
+/**
+ * Whether one of the thread's own frames is outside the standard library and installed packages.
+ */
 bool gt_thread_runs_user_code(const struct gt_thread *thread);
 
 #endif

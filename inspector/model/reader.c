@@ -12,7 +12,7 @@
 #include "inspector/model/masking.h"
 #include "inspector/model/schema.h"
 
-/* A stack, module or member that was read before, and the list of a process that holds its kind. */
+/* A stack, module or member that was read before, and the process's list that it belongs in. */
 struct shared {
 	const struct gt_field *list;
 	void *object;
@@ -324,7 +324,7 @@ static bool read_text(struct reader *reader, GString *line, bool is_last, GError
 			       GT_MAX_LINE_BYTES >> 20);
 	if (adopt_if_seen(reader, line))
 		return true;
-	// Any line may have a mark, since files that each start with one may have been joined.
+	// Any line may start with a byte order mark, because files may have been concatenated.
 	struct gt_bom bom = gt_text_bom(line->str, line->len);
 	if (bom.encoding != GT_UTF8)
 		return gt_fail(error, GT_ERROR_FORMAT, "the file is UTF-16; convert it to UTF-8");

@@ -85,7 +85,7 @@ static const char *const process_state_names[] = { "running", "stopped",    "tra
 		g_free(object);                                                                    \
 	}
 
-/* Every task of a cluster lists every other, and like workers have the same stacks. */
+/* These records are shared: every task lists every other, and workers often have equal stacks. */
 #define SHARED_RECORD(name)                                                                        \
 	static void name##_clear(void *object)                                                     \
 	{                                                                                          \

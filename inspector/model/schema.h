@@ -29,7 +29,7 @@ struct gt_field {
 	bool required;
 	size_t offset;
 	const char *const *choices;
-	bool is_rare; /**< The first choice stands for none, and is left out. */
+	bool is_rare; /**< The first choice means "none", and is not written. */
 	const struct gt_record *record;
 };
 
@@ -38,7 +38,7 @@ struct gt_record {
 	size_t size;
 	const struct gt_field *fields; /**< Ends with a NULL name. */
 	GDestroyNotify free;
-	bool is_shared; /**< It is a reference-counted box, and `free` drops one reference. */
+	bool is_shared; /**< The record is reference-counted, and `free` drops one reference. */
 };
 
 extern const struct gt_record gt_snapshot_record, gt_host_record, gt_process_record,

@@ -121,7 +121,7 @@ unsigned gt_process_pool_size(const struct gt_process *process, uint64_t pool)
 	return count;
 }
 
-/* Every member stores its groups, so a thousand members must not take a thousand entries each. */
+/* Tasks are stored as ranges, because each of a thousand members stores the whole group. */
 void gt_collective_group_add(struct gt_collective_group *group, const struct gt_task_id *task)
 {
 	struct gt_task_range *last = gt_at(group->members, (int64_t)group->members->len - 1);

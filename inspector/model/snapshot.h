@@ -17,7 +17,7 @@ struct gt_module {
 };
 
 enum gt_presence {
-	GT_PRESENCE_UNKNOWN, /**< On another host. */
+	GT_PRESENCE_UNKNOWN, /**< Its address is on another host. */
 	GT_PRESENCE_LISTENING,
 	GT_PRESENCE_ABSENT, /**< Its address is on this host and nothing listens there. */
 };
@@ -72,16 +72,17 @@ struct gt_process {
 	enum gt_process_state state;
 	bool forked;
 	bool outside_job;   /**< It was read only because the job waits for it. */
-	bool unknown_words; /**< A newer graphtop has said of it what this one cannot read. */
+	bool unknown_words; /**< A newer graphtop saved an enum word that this one does not know. */
 	bool incomplete;    /**< A gap hides something that a verdict depends on. */
 	int64_t watched_ns;
-	int64_t stopped_ns; /**< The longest that we held any thread. */
+	int64_t stopped_ns; /**< The longest time for which we stopped any thread. */
 
 	int64_t progress; /**< Calls and served steps that have succeeded so far. */
 	char *no_socket;  /**< Why its runtime, though instrumented, serves no socket. */
-	int64_t clock_ns; /**< When the ages that it reported were true, by its host's clock. */
-	bool spared;  /**< Some stacks are missing because their threads were not to be stopped. */
-	bool aborted; /**< It has exited, and its job's command failed. */
+	int64_t clock_ns; /**< The time on its host's clock to which the reported ages refer. */
+	/** Some stacks are missing because running threads were not to be stopped. */
+	bool spared;
+	bool aborted;	    /**< It has exited, and its job's command failed. */
 	char *fatal_signal; /**< What it died of, if a backtrace or the kernel tells. */
 
 	GPtrArray *modules, *stacks, *threads, *steps, *resources, *members, *gaps;
@@ -90,25 +91,26 @@ struct gt_process {
 
 	// Facts, which are not stored.
 	struct gt_task_id task_id;
-	const struct gt_vocabulary *vocabulary; /**< That of its runtime, or NULL. */
+	const struct gt_vocabulary *vocabulary; /**< The vocabulary of its runtime, or NULL. */
 	bool lost_threads; /**< It was forked, and lacks the runtime's thread pools. */
 
-	bool among_hosts; /**< Its snapshot tells of other hosts, so a pid needs a host. Not saved.
-			   */
+	/** The snapshot covers several hosts, so reports name the host with the pid. */
+	bool among_hosts;
 };
 
-/** A host all of whose processes were looked at, or one that was asked in vain. */
+/** A host whose processes were all examined, or one that could not be read. */
 struct gt_host {
 	char *name;
-	char *addresses; /**< With spaces between them. */
+	char *addresses; /**< Separated by spaces. */
 	GArray *ports;	 /**< The TCP ports (int64_t) on which anything listens. */
 	char *error, *remedy;
 };
 
 struct gt_snapshot {
 	GPtrArray *hosts, *processes;
-	bool had_secrets;   /**< The reader has masked some. */
-	GHashTable *shared; /**< The reader's: the stacks, modules and members so far, by line. */
+	bool had_secrets; /**< The reader has masked secrets. */
+	/** The stacks, modules and members read so far, keyed by their line. */
+	GHashTable *shared;
 };
 
 struct gt_snapshot *gt_snapshot_new(void);
@@ -116,7 +118,7 @@ void gt_snapshot_free(struct gt_snapshot *snapshot);
 typedef struct gt_snapshot gt_snapshot;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_snapshot, gt_snapshot_free)
 
-/** Hand over the hosts and processes of @p from. One that @p to already has is replaced. */
+/** Move the hosts and processes of @p from into @p to, replacing those that it already has. */
 void gt_snapshot_move(struct gt_snapshot *to, struct gt_snapshot *from);
 
 /* Each of these appends a blank record to its parent and returns it. */
@@ -138,7 +140,7 @@ struct gt_stage *gt_thread_add_stage(struct gt_thread *thread);
 struct gt_node *gt_step_add_node(struct gt_step *step);
 struct gt_attribute *gt_node_add_attribute(struct gt_node *node);
 
-/** Record a gap that makes "nothing is wrong" unprovable for this process. */
+/** Record a gap that rules out a verdict of busy, healthy or idle. */
 void gt_process_add_decisive_gap(struct gt_process *process, const char *what, const char *why,
 				 const char *remedy);
 

@@ -12,7 +12,7 @@ struct gt_attribute {
 
 enum gt_node_state {
 	GT_NODE_UNKNOWN,
-	GT_NODE_DONE, /**< Ran. Memory alone does not tell this from DEAD. */
+	GT_NODE_DONE, /**< Has run. An attach cannot tell this from DEAD. */
 	GT_NODE_RUNNING,
 	GT_NODE_WAITING, /**< Has not begun. */
 	GT_NODE_DEAD,	 /**< On an untaken branch. */
@@ -44,10 +44,11 @@ struct gt_node {
 	bool silent;   /**< The runtime does not report running it. */
 	bool fetched;  /**< A send whose input is a result for the caller. */
 	int64_t age_ns, usual_ns;
-	int64_t runs;	 /**< Within this step, if more than one. */
-	int64_t branch;	 /**< The output of a switch or receive that got a value. */
-	bool valueless;	 /**< None did. */
-	bool ran_before; /**< In a failed step: these tell of the graph's last good one. */
+	int64_t runs;	/**< Within this step, if more than one. */
+	int64_t branch; /**< The output of a switch or receive that got a value. */
+	bool valueless; /**< No output got a value. */
+	/** In a failed step, the three "before" fields describe the last good run. */
+	bool ran_before;
 	int64_t branch_before;
 	bool valueless_before;
 
@@ -67,7 +68,7 @@ struct gt_step {
 	int64_t outstanding;	/**< Nodes that are running or ready to. */
 	int64_t caller;		/**< The thread that waits for it. */
 	int64_t caller_depth;
-	int64_t parent_step, parent_node; /**< Indices of the node that called it. */
+	int64_t parent_step, parent_node; /**< The indices of the step and node that called it. */
 	uint64_t stage;			  /**< The pipeline stage that started it. */
 	char *pool;			  /**< Where its nodes are sent to run. */
 	uint64_t pool_id;
@@ -76,7 +77,7 @@ struct gt_step {
 	GPtrArray *nodes;
 
 	// Known from an instrumented runtime only.
-	int64_t graph; /**< A number that its other runs share. */
+	int64_t graph; /**< A number that all runs of one graph share. */
 	char *label;
 	int64_t ordinal; /**< Which run of the graph it is, from 1. */
 	int64_t good_runs;
@@ -88,14 +89,15 @@ struct gt_step {
 /** The value of a constraint that could not be read. */
 #define GT_ANY_VALUE "?"
 
-/** One that is registered, whether or not any node runs it. */
+/** A registered kernel, whether or not any node runs it. */
 struct gt_kernel {
 	char *op;
 	char *name;
 	char *device; /**< A type, such as CPU. */
 	char *label;
-	GPtrArray *attributes; /**< What it requires of a node's: values with | between them. */
-	int64_t priority;      /**< Known from a dumped registry only, which has no names. */
+	/** The values that it accepts for each attribute, separated by |. */
+	GPtrArray *attributes;
+	int64_t priority; /**< Known from a dumped registry only, which has no names. */
 };
 
 enum gt_failure_kind {
@@ -104,20 +106,20 @@ enum gt_failure_kind {
 	GT_FAILURE_NO_KERNEL,
 };
 
-/** An error, and its repetitions. Of a call if it has an entry, of a step if it has one. */
+/** An error and its repetitions. A call's error has an `entry`, and a step's has a `step`. */
 struct gt_failure {
 	enum gt_failure_kind kind;
 	char *message;
 	char *node;
 	char *entry;
 	struct gt_frame_facts entry_facts;
-	uint64_t step; /**< The address of the first step that failed so, among `failed_steps`. */
+	uint64_t step; /**< The address of the first of `failed_steps` that had this error. */
 	int64_t count;
-	int64_t first_ns, last_ns; /**< Ages. */
+	int64_t first_ns, last_ns; /**< How long ago it first and last occurred. */
 	uint64_t first_origin,
 		last_origin; /**< Equal in a call and in all steps that ran for it. */
-	bool calls_since;    /**< The thread that it befell has had a call succeed since. */
-	bool recovered;	     /**< So has the step's graph. */
+	bool calls_since;    /**< The same thread has had a call succeed since. */
+	bool recovered;	     /**< The step's graph has had a good run since. */
 };
 
 /** One of the most recent steps to have ended. */
@@ -133,11 +135,11 @@ struct gt_resource {
 	char *name;
 	int64_t holds, capacity;
 	char *giver, *taker; /**< Nodes that use it in some graph, running or not. */
-	int64_t changes;     /**< Of its level, so far. */
+	int64_t changes;     /**< How often its level has changed so far. */
 	bool moved;
 };
 
-/** Whether the node has had its turn in its step. */
+/** Whether the node has run, failed or been skipped in its step. */
 static inline bool gt_node_is_over(const struct gt_node *node)
 {
 	return node->state == GT_NODE_DONE || node->state == GT_NODE_DEAD ||

@@ -17,16 +17,17 @@ struct gt_stack {
 	GPtrArray *frames;
 	bool cut;
 	bool is_annotated;
-	unsigned kinds; /**< Those of all its frames together. Not stored. */
+	unsigned kinds; /**< The union of its frames' kinds. Not stored. */
 };
 
 struct gt_python_frame {
 	char *function;
 	char *file;
 	int64_t line;
-	bool entry;	 /**< The outermost of those that one native evaluation frame runs. */
-	uint64_t digest; /**< Of its position and variables, to compare two looks. Not stored. */
-	unsigned kinds;	 /**< Of enum gt_frame_kind. Not stored. */
+	bool entry; /**< The outermost of those that one native evaluation frame runs. */
+	/** A hash of its position and variables, to compare two looks. Not stored. */
+	uint64_t digest;
+	unsigned kinds; /**< Bits of enum gt_frame_kind. Not stored. */
 };
 
 /** A stage of an input pipeline that a thread is inside. */
@@ -60,11 +61,11 @@ enum gt_wait_kind {
 	GT_WAIT_EVENTS,
 	GT_WAIT_WORK,	  /**< A pool worker with nothing to do. */
 	GT_WAIT_SERVER,	  /**< Parked until the runtime's server shuts down. */
-	GT_WAIT_LISTEN,	  /**< For a client to connect. */
-	GT_WAIT_TERMINAL, /**< For someone to type. */
+	GT_WAIT_LISTEN,	  /**< Waits for a client to connect. */
+	GT_WAIT_TERMINAL, /**< Waits for someone to type. */
 	GT_WAIT_SPIN,	  /**< Running, but in a loop that only waits. */
 	GT_WAIT_FILE_LOCK,
-	GT_WAIT_SEMAPHORE, /**< One that several processes share. */
+	GT_WAIT_SEMAPHORE, /**< A semaphore that several processes share. */
 };
 
 /** The Python object that a thread waits for. */
@@ -91,23 +92,23 @@ struct gt_thread {
 	int64_t tid;
 	char *name;
 	char *python_name;
-	char *state; /**< The kernel's letter. */
+	char *state; /**< The state letter from /proc, such as S or D. */
 	char *syscall;
 	enum gt_thread_role role;
 	bool daemon;
 	bool holds_gil;
-	bool was_stopped;  /**< By the look that saw it. This is not stored. */
+	bool was_stopped;  /**< It was stopped to take its stack. Not stored. */
 	int64_t stack;	   /**< Index into the process's stacks. */
 	GPtrArray *python; /**< Innermost first. */
 
 	enum gt_wait_kind wait;
 	char *wait_name;
-	int64_t owner;	  /**< The thread that it waits for. */
-	bool owner_gone;  /**< The lock's recorded owner no longer exists. */
-	GArray *peers;	  /**< The pids (int64_t) that could end the wait. */
-	bool peers_known; /**< Only they could end its wait on a socket or on several descriptors.
-			   */
-	char *mount;	  /**< The remote mount that holds the file that it waits for. */
+	int64_t owner;	 /**< The thread that it waits for. */
+	bool owner_gone; /**< The lock's recorded owner no longer exists. */
+	GArray *peers;	 /**< The pids (int64_t) that could end the wait. */
+	/** Only `peers` could end its wait on a socket or on several descriptors. */
+	bool peers_known;
+	char *mount; /**< The remote mount that holds the file that it waits for. */
 	int64_t blocked_ns;
 	int64_t timeout_ns; /**< The whole length of a timed wait. */
 	bool polls;	    /**< It has more to do when it wakes, as in a loop or a timer. */
@@ -117,34 +118,37 @@ struct gt_thread {
 	GArray *users;		 /**< The other threads (int64_t) that refer to it. */
 	bool only_users;	 /**< No other thread could end the wait. */
 	int64_t semaphore;	 /**< The inode of the shared semaphore that it waits for. */
-	GArray *held_semaphores; /**< Likewise those that it holds as locks. */
+	GArray *held_semaphores; /**< The inodes of the shared semaphores that it holds as locks. */
 	GPtrArray *coroutines;	 /**< The Python frames at which its event loop's tasks wait. */
 
 	// These are not stored.
-	bool object_is_inferred; /**< From its frames, when an older snapshot was read. */
+	bool object_is_inferred; /**< `object` was derived from its frames when the snapshot was
+				    read. */
 	bool reads_input;	 /**< The descriptor that it waits on is its standard input. */
-	uint64_t wait_digest;	 /**< Of its system call and its place on the stack. */
+	uint64_t wait_digest;	 /**< A hash of its system call and its stack position. */
 	uint64_t socket;	 /**< The inode of the TCP socket that it waits on. */
-	uint64_t socket_bytes;	 /**< What that has carried so far. */
+	uint64_t socket_bytes;	 /**< The bytes that this socket has carried so far. */
 
 	char *entry;	     /**< The runtime function through which it waits for a step. */
 	int64_t entry_depth; /**< Depths count bytes from the thread's first frame. */
 	uint64_t step;	     /**< The id of a distributed step that it waits for. */
 	struct gt_frame_facts entry_facts;
-	const struct gt_vocabulary *vocabulary; /**< That of the framework it is in, or NULL. */
+	/** The vocabulary of the framework that it is in, or NULL. */
+	const struct gt_vocabulary *vocabulary;
 	char *pool;
 	uint64_t pool_id;
 	GPtrArray *stages; /**< Outermost first. */
 
-	int64_t calls;	 /**< Finished so far, as an instrumented runtime counts them. */
-	int64_t call_ns; /**< The age of the present one. */
+	int64_t calls;	 /**< Calls finished so far, as an instrumented runtime counts them. */
+	int64_t call_ns; /**< The age of the current call. */
 
-	int64_t cpu_ns;	     /**< During the watch. */
-	int64_t wakeups;     /**< During the watch. */
-	int64_t moved_bytes; /**< During the watch, in the direction of its wait. */
-	bool woke_in_vain;   /**< It was woken, but by a signal or a tracer, and waits as before. */
-	bool finished_wait;  /**< It got what it waited for during the watch. */
-	bool finished_call;  /**< A call into the runtime began or ended during the watch. */
+	int64_t cpu_ns;	 /**< CPU time used during the watch. */
+	int64_t wakeups; /**< Wakeups during the watch. */
+	/** Bytes read or written during the watch, in the direction of its wait. */
+	int64_t moved_bytes;
+	bool woke_in_vain;  /**< It was woken, but by a signal or a tracer, and waits as before. */
+	bool finished_wait; /**< It got what it waited for during the watch. */
+	bool finished_call; /**< A call into the runtime began or ended during the watch. */
 };
 
 static inline struct gt_frame *gt_stack_frame(const struct gt_stack *stack, unsigned index)
@@ -172,7 +176,7 @@ static inline bool gt_thread_has_short_timeout(const struct gt_thread *thread)
 	return thread->timeout_ns != GT_ABSENT && thread->timeout_ns < GT_PARKED_FROM_NS;
 }
 
-/** Whether it woke often during the watch, each time for no longer than a check of a flag takes. */
+/** Whether the thread woke often during the watch, each time only long enough to check a flag. */
 static inline bool gt_thread_wakes_briefly(const struct gt_thread *thread)
 {
 	return thread->wakeups >= 100 && thread->cpu_ns / thread->wakeups < GT_MILLISECOND / 5;

@@ -13,15 +13,15 @@ enum {
 #define PARKED (WAITS(CONDITION) | WAITS(UNKNOWN) | WAITS(EVENTS) | WAITS(SLEEP))
 #define ANY_WAIT UINT_MAX
 
-struct sign {
+struct note {
 	const char *id; /**< Scripts match on this: never rename one. */
 	unsigned waits;
-	unsigned kinds; /**< Unless this is 0, a frame of one of these has to be on the stack. */
+	unsigned kinds; /**< If not 0, the stack must have a frame of one of these kinds. */
 	const char *meaning, *advice;
 };
 
-/* The first that fits a thread is its sign, and earlier ones lead the report. */
-static const struct sign signs[] = {
+/* A thread gets the first note that fits it. The report lists the notes in this order. */
+static const struct note notes[] = {
 	{ "backtrace-crash", ANY_WAIT, GT_FRAME_CRASH, "a crash, not a wait",
 	  "Read the last lines that the program printed. Start it with `graphtop run` to record "
 	  "the step that fails." },
@@ -69,37 +69,37 @@ static const struct sign signs[] = {
 	  "`graphtop collect`. Otherwise run `graphtop why PID`." },
 };
 
-/* The outermost frame that shows @p sign, or NULL. */
+/* Returns the outermost frame of a kind that @p note requires, or NULL. */
 static const struct gt_frame *frame_of(const struct gt_process *process,
-				       const struct gt_thread *thread, const struct sign *sign)
+				       const struct gt_thread *thread, const struct note *note)
 {
 	const struct gt_stack *stack = gt_at(process->stacks, thread->stack);
-	for (unsigned i = stack && stack->kinds & sign->kinds ? stack->frames->len : 0; i-- > 0;)
-		if (gt_stack_frame(stack, i)->facts.kinds & sign->kinds)
+	for (unsigned i = stack && stack->kinds & note->kinds ? stack->frames->len : 0; i-- > 0;)
+		if (gt_stack_frame(stack, i)->facts.kinds & note->kinds)
 			return gt_stack_frame(stack, i);
 	return NULL;
 }
 
-static const struct sign *sign_of(const struct gt_process *process, const struct gt_thread *thread)
+static const struct note *note_of(const struct gt_process *process, const struct gt_thread *thread)
 {
-	const struct sign *idle = &signs[G_N_ELEMENTS(signs) - 1];
+	const struct note *idle = &notes[G_N_ELEMENTS(notes) - 1];
 	if (process->fatal_signal && process->threads->len == 1)
-		return signs;
+		return notes;
 	bool waits_by_design =
 		thread->wait == GT_WAIT_WORK || thread->wait == GT_WAIT_SERVER ||
 		(thread->role == GT_ROLE_HELPER && (WAITS(JOIN) | PARKED) & 1U << thread->wait);
-	for (const struct sign *sign = signs; sign != idle; sign++)
-		if (sign->waits & 1U << thread->wait &&
-		    (sign->kinds ? frame_of(process, thread, sign) != NULL : !waits_by_design))
-			return sign;
+	for (const struct note *note = notes; note != idle; note++)
+		if (note->waits & 1U << thread->wait &&
+		    (note->kinds ? frame_of(process, thread, note) != NULL : !waits_by_design))
+			return note;
 	return idle;
 }
 
 static char *place_of(const struct gt_process *process, const struct gt_thread *thread,
-		      const struct sign *sign)
+		      const struct note *note)
 {
-	const struct gt_frame *shown = frame_of(process, thread, sign);
-	if (shown && thread->entry && GT_MATCHES(sign->id, "*-step", "*-start"))
+	const struct gt_frame *shown = frame_of(process, thread, note);
+	if (shown && thread->entry && GT_MATCHES(note->id, "*-step", "*-start"))
 		return g_strconcat("in ", gt_thread_entry_name(thread), NULL);
 	if (shown && shown->function)
 		return g_strconcat("in ", gt_frame_name(shown), NULL);
@@ -107,7 +107,7 @@ static char *place_of(const struct gt_process *process, const struct gt_thread *
 		return g_strdup("idle in a thread pool");
 	if (thread->wait == GT_WAIT_SERVER)
 		return g_strdup_printf("in %s()", gt_words_call(process, thread));
-	if (thread->role == GT_ROLE_HELPER && sign == &signs[G_N_ELEMENTS(signs) - 1])
+	if (thread->role == GT_ROLE_HELPER && note == &notes[G_N_ELEMENTS(notes) - 1])
 		return g_strdup("in the background of the runtime");
 	const struct gt_stack *stack = gt_at(process->stacks, thread->stack);
 	for (unsigned i = 0; stack && i < stack->frames->len; i++) {
@@ -122,13 +122,13 @@ static char *place_of(const struct gt_process *process, const struct gt_thread *
 }
 
 static void add_places(struct gt_finding *finding, const struct gt_process *process,
-		       const GPtrArray *threads, const struct sign *sign)
+		       const GPtrArray *threads, const struct note *note)
 {
 	g_autoptr(GPtrArray) places = g_ptr_array_new();
 	g_autoptr(GHashTable) tids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 							   (GDestroyNotify)g_ptr_array_unref);
 	gt_each(struct gt_thread, thread, threads) {
-		g_autofree char *place = place_of(process, thread, sign);
+		g_autofree char *place = place_of(process, thread, note);
 		GPtrArray *there = g_hash_table_lookup(tids, place);
 		if (!there) {
 			there = g_ptr_array_new_with_free_func(g_free);
@@ -155,24 +155,24 @@ static void add_places(struct gt_finding *finding, const struct gt_process *proc
 
 void gt_backtrace_notes_add(const struct gt_process *process, GPtrArray *findings)
 {
-	GPtrArray *threads[G_N_ELEMENTS(signs)];
-	for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+	GPtrArray *threads[G_N_ELEMENTS(notes)];
+	for (size_t i = 0; i < G_N_ELEMENTS(notes); i++)
 		threads[i] = g_ptr_array_new();
 	gt_each(struct gt_thread, thread, process->threads)
-		g_ptr_array_add(threads[sign_of(process, thread) - signs], thread);
-	for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
+		g_ptr_array_add(threads[note_of(process, thread) - notes], thread);
+	for (size_t i = 0; i < G_N_ELEMENTS(notes); i++) {
 		g_autoptr(GPtrArray) these = threads[i];
 		bool is_signalled = i == 0 && process->fatal_signal;
 		if (!these->len && !is_signalled)
 			continue;
 		struct gt_finding *finding =
-			gt_finding_printf(signs[i].id, GT_SEVERITY_NOTE, g_strdup(signs[i].advice),
-					  "the backtrace shows %s.", signs[i].meaning);
+			gt_finding_printf(notes[i].id, GT_SEVERITY_NOTE, g_strdup(notes[i].advice),
+					  "the backtrace shows %s.", notes[i].meaning);
 		finding->path = g_strdup(process->host);
 		if (is_signalled)
 			gt_finding_add_evidence(finding, "The process got %s.",
 						process->fatal_signal);
-		add_places(finding, process, these, &signs[i]);
+		add_places(finding, process, these, &notes[i]);
 		g_ptr_array_add(findings, finding);
 	}
 }

@@ -77,7 +77,7 @@ static void describe_pipe(struct gt_link *link, const struct gt_vertex *wait)
 		    place ? ", in " : "", place ? place : "");
 }
 
-/* Who holds the lock, runs the task, or is at the other end. NULL if that is not known. */
+/* Names who holds the lock, runs the task or is at the other end. NULL if that is not known. */
 static char *describe_counterpart(const struct gt_vertex *wait)
 {
 	const struct gt_thread *thread = wait->thread;
@@ -116,9 +116,10 @@ static void describe_followed_wait(struct gt_link *link, const struct gt_vertex 
 static void describe_wait(struct gt_link *link, const struct gt_vertex *wait)
 {
 	const struct gt_thread *thread = wait->thread;
-	const struct gt_python_frame *frame = gt_thread_is_in_python(wait->process, thread)
-						      ? gt_at(thread->python, gt_user_frame(thread))
-						      : NULL;
+	const struct gt_python_frame *frame =
+		gt_thread_is_in_python(wait->process, thread)
+			? gt_at(thread->python, gt_thread_user_frame(thread))
+			: NULL;
 	const char *kind = gt_wait_kind_name(thread->wait);
 	g_autofree char *where = gt_words_whereabouts(wait->process, thread);
 	g_autofree char *peers = name_peers(wait);
@@ -177,7 +178,7 @@ static void describe_node(struct gt_link *link, const struct gt_vertex *vertex)
 		describe_wait(link, next);
 	} else if (next && next->kind == GT_VERTEX_CALL) {
 		const struct gt_python_frame *frame =
-			gt_at(next->thread->python, gt_user_frame(next->thread));
+			gt_at(next->thread->python, gt_thread_user_frame(next->thread));
 		const char *caller = frame ? frame->function : "it";
 		set(link, "step", caller, "%s runs a step of its own", caller);
 	} else if (next) {
@@ -189,7 +190,7 @@ static void describe_node(struct gt_link *link, const struct gt_vertex *vertex)
 	}
 }
 
-/* Which of a loop's nodes a look happens to catch means nothing; its test stands for all. */
+/* A sample catches a running loop at a random node, so the link shows the loop's test instead. */
 static void describe_loop(struct gt_link *link, const struct gt_vertex *vertex)
 {
 	gt_each(struct gt_node, node, vertex->step->nodes)
@@ -264,7 +265,7 @@ char *gt_chain_describe(const struct gt_vertex *vertex)
 	return text;
 }
 
-/* Goes round the cycle until it meets the path, and returns where. */
+/* Extends @p path along the cycle until it meets itself, and returns the vertex where it does. */
 static const struct gt_vertex *close_cycle(const struct gt_stall *stall, GPtrArray *path)
 {
 	g_autoptr(GHashTable) passed = g_hash_table_new(NULL, NULL);
@@ -309,8 +310,7 @@ struct gt_chain *gt_chain_new(const struct gt_stall *stall)
 	gt_each(struct gt_vertex, vertex, path) {
 		bool is_loop = stall->motion == GT_MOVING && vertex->kind == GT_VERTEX_NODE &&
 			       vertex->node->loop;
-		// The threads with which a pool or a queue passes things on only lengthen the
-		// chain.
+		// The internal threads of a pool or a queue would only lengthen the chain.
 		bool is_go_between = vertex->kind == GT_VERTEX_THREAD && previous && !rejoins &&
 				     vertex != path->pdata[path->len - 1] &&
 				     vertex->thread->python->len &&

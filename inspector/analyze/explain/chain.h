@@ -1,19 +1,19 @@
-/* A stall's way to its cause, as the few links that a reader needs. */
+/* The path from a stall to its cause, reduced to the few links that a report shows. */
 #ifndef GT_CHAIN_H
 #define GT_CHAIN_H
 #include "inspector/analyze/graph/stall.h"
 
-/** A node, or else a thread or step, and what it waits for. */
+/** One waiter (a node, a thread or a step) and what it waits for. */
 struct gt_link {
 	const struct gt_process *process;
 	const struct gt_step *step;
 	const struct gt_node *node;
 	const struct gt_thread *thread;
 
-	const char *kind; /**< NULL if it computes. */
+	const char *kind; /**< What is waited for, such as "mutex". NULL if the waiter computes. */
 	char *name;
 	int64_t holds, needs, capacity;
-	char *text; /**< The same in words. */
+	char *text; /**< The wait as a phrase. */
 };
 
 struct gt_chain {
@@ -21,13 +21,16 @@ struct gt_chain {
 	int64_t cycle_start; /**< The link that the last one leads back to, or GT_ABSENT. */
 };
 
-/** The node, thread or step that waits. The caller frees it. */
+/** Name the node, thread or step that waits. The caller frees the name. */
 char *gt_link_subject(const struct gt_link *link);
 
-/** The vertices behind the chain. @p rejoins is the one that the last leads back to, or NULL. */
+/**
+ * Return the vertices that the chain is made from. If they end in a cycle, @p rejoins is set to the
+ * vertex that the last one leads back to, and otherwise to NULL.
+ */
 GPtrArray *gt_stall_path(const struct gt_stall *stall, const struct gt_vertex **rejoins);
 
-/** What an expanded node, thread or pool waits for, as in a link. The caller frees it. */
+/** Describe what an expanded node, thread or pool waits for. The caller frees the text. */
 char *gt_chain_describe(const struct gt_vertex *vertex);
 
 struct gt_chain *gt_chain_new(const struct gt_stall *stall);

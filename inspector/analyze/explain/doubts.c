@@ -117,7 +117,7 @@ static char *describe_step_wait(const struct gt_stall *stall)
 			   : g_strdup("waits for a step");
 }
 
-/* Where the chain ends, as a predicate of the waiting process. */
+/* Describes the end of the chain, as a phrase that follows the name of the waiting process. */
 static char *describe_chain_end(const struct gt_stall *stall)
 {
 	const struct gt_vertex *cause = stall->cause;
@@ -138,7 +138,7 @@ static char *describe_chain_end(const struct gt_stall *stall)
 	return g_strdup_printf("waits for %s, which %s", who, wait);
 }
 
-static char *describe_hope(const struct gt_stall *stall)
+static char *describe_outlook(const struct gt_stall *stall)
 {
 	const struct gt_vertex *doubt = stall->doubt;
 	if (stall->motion == GT_TOO_EARLY)
@@ -163,12 +163,12 @@ static char *describe_hope(const struct gt_stall *stall)
 char *gt_doubt_summary(const struct gt_stall *stall)
 {
 	g_autofree char *subject = gt_words_process_and_pid(stall->process);
-	g_autofree char *end = describe_chain_end(stall), *hope = describe_hope(stall);
+	g_autofree char *end = describe_chain_end(stall), *outlook = describe_outlook(stall);
 	const struct gt_host *host = stall->doubt->host;
 	if (host && host->error)
 		return g_strdup_printf("%s %s, whose host %s could not be read.", subject, end,
 				       host->name);
-	return g_strdup_printf("%s %s. %s.", subject, end, hope);
+	return g_strdup_printf("%s %s. %s.", subject, end, outlook);
 }
 
 char *gt_doubt_deadline(const struct gt_stall *stall, int64_t patience_ns)

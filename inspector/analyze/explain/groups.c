@@ -9,12 +9,12 @@
 enum {
 	MOST_RANGES = 4,
 	MOST_CONTRASTED = 2,
-	ODD_BELOW_ONE_IN = 4, /**< Of the majority's number. */
+	ODD_BELOW_ONE_IN = 4, /**< An odd group is at most this fraction of the majority. */
 };
 
-struct crowd {
+struct grouping {
 	GPtrArray *groups;
-	GHashTable *by_likeness;
+	GHashTable *by_key;
 };
 
 static void group_free(void *data)
@@ -35,25 +35,25 @@ static struct gt_group *group_new(const char *verb, char *rest)
 	return group;
 }
 
-/* Takes over @p like, which says what @p fellow does. */
-static void join(struct crowd *crowd, struct gt_group_task fellow, struct gt_group *like)
+/* Adds @p task to the group that matches @p like, and takes ownership of @p like. */
+static void join(struct grouping *grouping, struct gt_group_task task, struct gt_group *like)
 {
-	like->job = g_strdup(fellow.task_id.job);
-	char *likeness = g_strjoin("\n", like->job ? like->job : "/", like->verb, like->rest,
-				   like->place, NULL);
-	struct gt_group *group = g_hash_table_lookup(crowd->by_likeness, likeness);
+	like->job = g_strdup(task.task_id.job);
+	char *key = g_strjoin("\n", like->job ? like->job : "/", like->verb, like->rest,
+			      like->place, NULL);
+	struct gt_group *group = g_hash_table_lookup(grouping->by_key, key);
 	if (group) {
 		group_free(like);
 	} else {
 		group = like;
 		group->tasks = g_ptr_array_new_with_free_func(g_free);
-		g_ptr_array_add(crowd->groups, group);
+		g_ptr_array_add(grouping->groups, group);
 	}
-	g_hash_table_insert(crowd->by_likeness, likeness, group);
-	g_ptr_array_add(group->tasks, g_memdup2(&fellow, sizeof fellow));
+	g_hash_table_insert(grouping->by_key, key, group);
+	g_ptr_array_add(group->tasks, g_memdup2(&task, sizeof task));
 }
 
-/* Leaves out all that differs among like workers: ids, ages, and the names of receives. */
+/* Omits ids, ages and the names of receives, which differ even among workers that do the same. */
 static struct gt_group *describe_call(const struct gt_stall *stall)
 {
 	if (stall->motion == GT_MOVING)
@@ -89,8 +89,7 @@ static struct gt_group *describe_stepless(const struct gt_process *process,
 	if (thread && gt_thread_is_computing(process, thread))
 		return group_new("compute", g_strdup("outside any step"));
 	const char *call = thread ? gt_words_call(process, thread) : NULL;
-	// A task is idle in that it runs no step. Of any other process that word would be a
-	// verdict.
+	// "Idle" means that a task runs no step. For other processes it would read as a verdict.
 	if (!process->task)
 		return group_new("are",
 				 call ? g_strdup_printf("in %s()", call) : g_strdup("waiting"));
@@ -113,16 +112,17 @@ static struct gt_group *describe(const struct gt_process *process, const struct 
 	const struct gt_thread *thread =
 		stall ? stall->thread : gt_process_thread(process, process->pid);
 	struct gt_group *like = stall ? describe_call(stall) : describe_stepless(process, thread);
-	const struct gt_python_frame *frame = thread && thread->wait != GT_WAIT_NONE
-						      ? gt_at(thread->python, gt_user_frame(thread))
-						      : NULL;
+	const struct gt_python_frame *frame =
+		thread && thread->wait != GT_WAIT_NONE
+			? gt_at(thread->python, gt_thread_user_frame(thread))
+			: NULL;
 	if (frame)
 		like->place = g_strdup_printf("%s, %s:%d", frame->function,
 					      gt_text_basename(frame->file), (int)frame->line);
 	return like;
 }
 
-static void add_processes(struct crowd *crowd, const struct gt_snapshot *snapshot,
+static void add_processes(struct grouping *grouping, const struct gt_snapshot *snapshot,
 			  const struct gt_process_roles *roles, const GPtrArray *stalls)
 {
 	g_autoptr(GHashTable) calls = g_hash_table_new(NULL, NULL);
@@ -132,7 +132,7 @@ static void add_processes(struct crowd *crowd, const struct gt_snapshot *snapsho
 		    !g_hash_table_contains(calls, stall->process))
 			g_hash_table_insert(calls, (void *)stall->process, stall);
 	gt_each(struct gt_process, process, snapshot->processes) {
-		if (gt_only_launches(roles, process))
+		if (gt_process_is_only_launcher(roles, process))
 			continue;
 		const struct gt_stall *stall = g_hash_table_lookup(calls, process);
 		// A forked helper inherits its parent's task, but is no second worker.
@@ -141,11 +141,11 @@ static void add_processes(struct crowd *crowd, const struct gt_snapshot *snapsho
 			task.task = process->task;
 			task.task_id = process->task_id;
 		}
-		join(crowd, task, describe(process, stall));
+		join(grouping, task, describe(process, stall));
 	}
 }
 
-static void add_missing_tasks(struct crowd *crowd, struct gt_graph *graph)
+static void add_missing_tasks(struct grouping *grouping, struct gt_graph *graph)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) added = g_hash_table_new(g_str_hash, g_str_equal);
@@ -163,7 +163,7 @@ static void add_missing_tasks(struct crowd *crowd, struct gt_graph *graph)
 				"are",
 				g_strdup(peer->host && peer->host->error ? "out of reach" : state));
 			like->is_unread = !peer->is_absent;
-			join(crowd,
+			join(grouping,
 			     (struct gt_group_task){ .task = member->task,
 						     .task_id = member->task_id,
 						     .host = peer->host ? peer->host->name : NULL },
@@ -171,7 +171,7 @@ static void add_missing_tasks(struct crowd *crowd, struct gt_graph *graph)
 		}
 }
 
-static int compare_fellows(const void *a, const void *b)
+static int compare_tasks(const void *a, const void *b)
 {
 	const char *left = (*(struct gt_group_task *const *)a)->task,
 		   *right = (*(struct gt_group_task *const *)b)->task;
@@ -191,7 +191,7 @@ static int compare_oddness(const void *a, const void *b, void *largest)
 	return (2 * (right == largest) + right->is_odd) - (2 * (left == largest) + left->is_odd);
 }
 
-/* The largest group of the same job, if it is more than half of it. The groups are sorted. */
+/* Returns another group that holds more than half of the tasks of the same job, or NULL. */
 static const struct gt_group *majority_beside(const GPtrArray *groups, const struct gt_group *group)
 {
 	const struct gt_group *largest = NULL;
@@ -208,28 +208,27 @@ static const struct gt_group *majority_beside(const GPtrArray *groups, const str
 GPtrArray *gt_groups_fold(struct gt_graph *graph, const struct gt_process_roles *roles,
 			  const GPtrArray *stalls)
 {
-	g_autoptr(GHashTable) by_likeness =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct crowd crowd = { g_ptr_array_new_with_free_func(group_free), by_likeness };
-	add_processes(&crowd, graph->snapshot, roles, stalls);
-	add_missing_tasks(&crowd, graph);
-	g_ptr_array_sort(crowd.groups, compare_sizes);
-	gt_each(struct gt_group, group, crowd.groups) {
-		const struct gt_group *majority = majority_beside(crowd.groups, group);
+	g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct grouping grouping = { g_ptr_array_new_with_free_func(group_free), by_key };
+	add_processes(&grouping, graph->snapshot, roles, stalls);
+	add_missing_tasks(&grouping, graph);
+	g_ptr_array_sort(grouping.groups, compare_sizes);
+	gt_each(struct gt_group, group, grouping.groups) {
+		const struct gt_group *majority = majority_beside(grouping.groups, group);
 		unsigned count = group->tasks->len;
-		// Processes with no task need not be meant to do the same.
+		// Processes outside a cluster are not expected to do the same thing.
 		group->is_odd = group->job && majority &&
 				(count == 1 || count * ODD_BELOW_ONE_IN <= majority->tasks->len);
-		g_ptr_array_sort(group->tasks, compare_fellows);
+		g_ptr_array_sort(group->tasks, compare_tasks);
 	}
-	g_ptr_array_sort_with_data(crowd.groups, compare_oddness, gt_at(crowd.groups, 0));
-	return crowd.groups;
+	g_ptr_array_sort_with_data(grouping.groups, compare_oddness, gt_at(grouping.groups, 0));
+	return grouping.groups;
 }
 
-static int64_t number_at(const GPtrArray *fellows, unsigned at)
+static int64_t number_at(const GPtrArray *tasks, unsigned at)
 {
-	const struct gt_group_task *fellow = gt_at(fellows, at);
-	return fellow ? fellow->task_id.index : GT_ABSENT;
+	const struct gt_group_task *task = gt_at(tasks, at);
+	return task ? task->task_id.index : GT_ABSENT;
 }
 
 static char *name_ranges(const struct gt_group *group)

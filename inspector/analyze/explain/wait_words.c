@@ -58,7 +58,7 @@ static char *describe_file(const struct gt_thread *thread)
 
 static char *describe_native(const struct gt_process *process, const struct gt_thread *thread)
 {
-	const char *function = gt_user_function(process, thread, false);
+	const char *function = gt_thread_user_function(process, thread, false);
 	if (!function || GT_MATCHES(function, "Py*", "_Py*"))
 		return g_strdup("waits in native code");
 	return g_strdup_printf("waits in %s", function);
@@ -145,9 +145,9 @@ char *gt_words_other_thread(const struct gt_process *process, const struct gt_ve
 
 char *gt_words_place(const struct gt_process *process, const struct gt_thread *thread)
 {
-	const struct gt_python_frame *frame = gt_at(thread->python, gt_user_frame(thread));
+	const struct gt_python_frame *frame = gt_at(thread->python, gt_thread_user_frame(thread));
 	if (!frame)
-		return g_strdup(gt_user_function(process, thread, false));
+		return g_strdup(gt_thread_user_function(process, thread, false));
 	return g_strdup_printf("%s, %s:%" PRId64, frame->function, gt_text_basename(frame->file),
 			       frame->line);
 }

@@ -9,7 +9,7 @@ char *gt_words_wait(const struct gt_process *process, const struct gt_thread *th
 /** "lock LOG", or the path of a locked file. NULL if the thread waits for no lock. */
 char *gt_words_lock(const struct gt_thread *thread);
 
-/** The thread of @p vertex as seen from @p process: "thread loader", or "pid 4122". */
+/** Name the thread of @p vertex in a report about @p process: "thread loader", or "pid 4122". */
 char *gt_words_other_thread(const struct gt_process *process, const struct gt_vertex *vertex);
 
 /** "train_loop, train.py:12", or NULL if no frame is known. */

@@ -77,10 +77,11 @@ bool gt_thread_is_in_python(const struct gt_process *process, const struct gt_th
 	return thread->python->len > 0;
 }
 
-int64_t gt_user_frame(const struct gt_thread *thread)
+int64_t gt_thread_user_frame(const struct gt_thread *thread)
 {
 	unsigned count = gt_thread_own_frames(thread);
-	// Libraries generate code too, which has no file.
+	// Libraries also generate code, which has no file, so frames with a real file are
+	// preferred.
 	for (int with_generated = 0; with_generated <= 1; with_generated++)
 		for (unsigned i = 0; i < count; i++) {
 			const struct gt_python_frame *frame = thread->python->pdata[i];
@@ -88,7 +89,7 @@ int64_t gt_user_frame(const struct gt_thread *thread)
 			    (with_generated || !GT_MATCHES(frame->file, "<string>")))
 				return i;
 		}
-	// An installed application: all but the framework and the standard library is its own.
+	// The application may itself be an installed package, so take any that is no framework.
 	for (unsigned i = 0; i < count; i++) {
 		const struct gt_python_frame *frame = thread->python->pdata[i];
 		if (GT_MATCHES(frame->file, "*-packages/*") && !(frame->kinds & GT_FRAME_INTERNAL))
@@ -97,8 +98,8 @@ int64_t gt_user_frame(const struct gt_thread *thread)
 	return thread->python->len ? 0 : GT_ABSENT;
 }
 
-const char *gt_user_function(const struct gt_process *process, const struct gt_thread *thread,
-			     bool outside_runtime)
+const char *gt_thread_user_function(const struct gt_process *process,
+				    const struct gt_thread *thread, bool outside_runtime)
 {
 	const struct gt_stack *stack = gt_at(process->stacks, thread->stack);
 	if (!stack)
@@ -118,7 +119,7 @@ const char *gt_user_function(const struct gt_process *process, const struct gt_t
 static int64_t innermost_user_frame(const struct gt_process *process,
 				    const struct gt_thread *thread)
 {
-	return gt_thread_is_in_python(process, thread) ? gt_user_frame(thread) : GT_ABSENT;
+	return gt_thread_is_in_python(process, thread) ? gt_thread_user_frame(thread) : GT_ABSENT;
 }
 
 const char *gt_words_call(const struct gt_process *process, const struct gt_thread *thread)
@@ -143,7 +144,8 @@ char *gt_words_whereabouts(const struct gt_process *process, const struct gt_thr
 {
 	const struct gt_python_frame *user =
 		gt_at(thread->python, innermost_user_frame(process, thread));
-	const char *function = user ? user->function : gt_user_function(process, thread, false);
+	const char *function =
+		user ? user->function : gt_thread_user_function(process, thread, false);
 	const char *call = gt_words_call(process, thread);
 	GString *text = g_string_new(thread->wait == GT_WAIT_NONE ? "computes" : "is");
 	if (call)

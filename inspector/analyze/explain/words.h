@@ -18,10 +18,10 @@ char *gt_words_process_and_pid(const struct gt_process *process);
 /** "group 1, instance 7". */
 char *gt_words_collective(const struct gt_node *node);
 
-/** What the application called and @p thread is in, or NULL. Not to be freed. */
+/** Name the call that the application made and @p thread is in, or NULL. Do not free it. */
 const char *gt_words_call(const struct gt_process *process, const struct gt_thread *thread);
 
-/** Of a PROCESS or UNREAD vertex. */
+/** Name the process or task of a PROCESS or UNREAD vertex. */
 char *gt_words_peer(const struct gt_vertex *peer);
 
 /** "the main thread", "thread loader" or "thread 4130". */
@@ -30,7 +30,7 @@ char *gt_words_thread(const struct gt_process *process, const struct gt_thread *
 /** "is in get(), called from read_records, train.py:31", or "is in read()". */
 char *gt_words_whereabouts(const struct gt_process *process, const struct gt_thread *thread);
 
-/** "thread loader of worker 0", followed by that. */
+/** "thread loader of worker 0", followed by gt_words_whereabouts(). */
 char *gt_words_thread_at(const struct gt_process *process, const struct gt_thread *thread);
 
 /** "queue inputs is empty", "accumulator weights:0/grad_accum holds 1 of 2". */
@@ -42,14 +42,14 @@ char *gt_words_resource_name(const struct gt_resource *resource);
 /** "has run for 41 s, 3400 times its usual 12 ms", or NULL if its usual time is not known. */
 char *gt_words_overrun(const struct gt_step *step);
 
-/** Whether the thread's innermost work is Python's, rather than a kernel's that Python called. */
+/** Whether the thread is running Python code, rather than a kernel that Python called. */
 bool gt_thread_is_in_python(const struct gt_process *process, const struct gt_thread *thread);
 
 /** The index of the innermost Python frame that is not a library's, or GT_ABSENT. */
-int64_t gt_user_frame(const struct gt_thread *thread);
+int64_t gt_thread_user_frame(const struct gt_thread *thread);
 
 /** The innermost native function that is not the C or C++ library's, or NULL. */
-const char *gt_user_function(const struct gt_process *process, const struct gt_thread *thread,
-			     bool outside_runtime);
+const char *gt_thread_user_function(const struct gt_process *process,
+				    const struct gt_thread *thread, bool outside_runtime);
 
 #endif

@@ -28,7 +28,10 @@ const struct gt_member *gt_cluster_member(const struct gt_process *process, cons
 	return NULL;
 }
 
-/* A task may know its own address by another name than its peers do, but not both tasks. */
+/*
+ * Whether both processes list @p task at the same address. A task may know itself by another name
+ * than its peers use, so agreement on either of the two tasks is enough.
+ */
 static bool agree_on(const struct gt_process *a, const struct gt_process *b, const char *task)
 {
 	const struct gt_member *in_a = gt_cluster_member(a, task),

@@ -5,10 +5,10 @@
 
 const struct gt_member *gt_cluster_member(const struct gt_process *process, const char *task);
 
-/** Whether two processes are one, or tasks of one cluster. Only then do their ids compare. */
+/** Whether @p a and @p b are one process or in one cluster, so that their step ids compare. */
 bool gt_cluster_shared(const struct gt_process *a, const struct gt_process *b);
 
-/** Whether a step is a partition of what a caller asked for, rather than a function within. */
+/** Whether @p step is a partition of what a caller asked for, rather than a nested function. */
 bool gt_step_is_root(const struct gt_process *process, const struct gt_step *step);
 
 /** Whether a thread of @p process is waiting for @p step, which may run in another process. */

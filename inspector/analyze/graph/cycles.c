@@ -5,7 +5,7 @@
 
 struct visit {
 	struct gt_vertex *vertex;
-	unsigned place; /**< Among the unsettled vertices, from 1. */
+	unsigned place; /**< Its position among the unsettled vertices, counted from 1. */
 	unsigned edge;
 };
 

@@ -9,7 +9,7 @@ static void reach(struct gt_dependencies *dependencies, struct gt_vertex *from, 
 		  GHashTable *walked)
 {
 	if (edges->len > 1 && !g_hash_table_add(walked, edges))
-		return; // they are shared with a vertex that came earlier
+		return; // an earlier vertex shares this array of edges
 	gt_each(struct gt_vertex, to, edges) {
 		if (g_hash_table_contains(dependencies->previous, to))
 			continue;
@@ -43,7 +43,7 @@ static bool add_possible(struct gt_dependencies *dependencies)
 	return true;
 }
 
-/* Past the last of the user's threads lie only the idle helpers of pools and queues. */
+/* Ends at the last thread that runs user code. Beyond it are only idle pool and queue threads. */
 static const struct gt_vertex *find_end(const struct gt_dependencies *dependencies)
 {
 	const struct gt_vertex *last = dependencies->vertices->pdata[dependencies->needed - 1],

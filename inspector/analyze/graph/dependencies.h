@@ -1,4 +1,4 @@
-/* Everything that one wait depends on, and the shortest way to each part of it. */
+/* Everything that one wait depends on, and the shortest path to each of those vertices. */
 #ifndef GT_GRAPH_DEPENDENCIES_H
 #define GT_GRAPH_DEPENDENCIES_H
 #include "inspector/analyze/graph/graph.h"
@@ -7,15 +7,16 @@ struct gt_dependencies {
 	struct gt_graph *graph;
 	struct gt_vertex *root;
 	GPtrArray *vertices; /**< Nearest first, starting with the root. */
-	unsigned needed; /**< How many of those it reaches without an edge that is only possible. */
-	const struct gt_vertex *end; /**< Where those edges run out, as far as the user cares. */
-	GHashTable *previous;	     /**< Has the root too if that is on a cycle. */
+	unsigned needed; /**< The first `needed` vertices are reached without a `possible` edge. */
+	const struct gt_vertex *end; /**< The last needed vertex that matters to the user. */
+	/** Maps each vertex to its predecessor. The root has one only if it is on a cycle. */
+	GHashTable *previous;
 };
 
-/** NULL if it would take the graph past GT_MAX_WAIT_EDGES. */
+/** Returns NULL if the graph would grow past GT_MAX_WAIT_EDGES. */
 struct gt_dependencies *gt_dependencies_new(struct gt_graph *graph, struct gt_vertex *root);
 
-/** From a vertex of another trail, only as far as an edge to @p goal. */
+/** Follow only the needed edges from @p root, and stop on reaching @p goal, which may be NULL. */
 struct gt_dependencies *gt_dependencies_until(struct gt_graph *graph, struct gt_vertex *root,
 					      const struct gt_vertex *goal);
 void gt_dependencies_free(struct gt_dependencies *dependencies);
@@ -33,7 +34,7 @@ const struct gt_vertex *gt_dependencies_previous(const struct gt_dependencies *d
 const struct gt_vertex *gt_dependencies_last_node(const struct gt_dependencies *dependencies,
 						  const struct gt_vertex *vertex);
 
-/** From the root to @p end, both included. The array borrows the vertices. */
+/** The path from the root to @p end, both included. The array borrows the vertices. */
 GPtrArray *gt_dependencies_path(const struct gt_dependencies *dependencies,
 				const struct gt_vertex *end);
 

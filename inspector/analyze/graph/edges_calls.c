@@ -14,7 +14,7 @@ static void link_partitions(struct gt_graph *graph, struct gt_vertex *call,
 				       gt_graph_step(graph, part->process, part->step));
 }
 
-/* A client of a remote master waits for a step that no thread over there asked for. */
+/* On a remote master, a client's step has a thread that waits for it but is in no API call. */
 static void link_remote_master(struct gt_graph *graph, struct gt_vertex *call)
 {
 	gt_each(struct gt_member, member, call->process->members) {
@@ -42,7 +42,7 @@ static void link_silent_members(struct gt_graph *graph, struct gt_vertex *call,
 	}
 }
 
-/* An eager client runs functions on its servers, where no thread has asked for them. */
+/* An eager client runs functions on its servers, where they appear as steps without a caller. */
 static void link_remote_functions(struct gt_graph *graph, struct gt_vertex *call)
 {
 	gt_each(struct gt_member, member, call->process->members) {
@@ -51,7 +51,7 @@ static void link_remote_functions(struct gt_graph *graph, struct gt_vertex *call
 					  : NULL;
 		if (server && server != call->process && !gt_process_has_call(server) &&
 		    !(call->thread->entry_facts.kinds & GT_FRAME_DISTRIBUTES))
-			gt_link_unclaimed_steps(graph, call->next, server);
+			gt_graph_link_unclaimed_steps(graph, call->next, server);
 	}
 }
 
@@ -72,7 +72,7 @@ void gt_expand_call(struct gt_graph *graph, struct gt_vertex *call)
 	else if (thread->entry_facts.kinds & GT_FRAME_REMOTE_CLIENT)
 		link_remote_master(graph, call);
 	else if (is_parked && !(thread->entry_facts.kinds & GT_FRAME_DISTRIBUTES))
-		gt_link_unclaimed_steps(graph, call->next, call->process);
+		gt_graph_link_unclaimed_steps(graph, call->next, call->process);
 
 	bool may_await_peers =
 		inner->kind == GT_VERTEX_THREAD &&

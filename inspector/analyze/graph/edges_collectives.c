@@ -37,7 +37,7 @@ static bool link_other_collectives(struct gt_graph *graph, const struct gt_verte
 	return edges->len > before;
 }
 
-/* All who are in one collective wait for the same members, so that is worked out once. */
+/* All members of one collective wait for the same peers, so they share one set of edges. */
 static bool share_edges(const struct gt_graph *graph, struct gt_vertex *vertex)
 {
 	gt_each(struct gt_vertex, first, graph->collectives)
@@ -106,8 +106,9 @@ static bool is_computing(const struct gt_vertex *peer)
 }
 
 /*
- * Only @p missing of the @p candidates belong to the group, and nothing tells which. One that is
- * in another group's collective, or computes while others do not, may have no part in this wait.
+ * Only @p missing of the @p candidates belong to the group, and nothing tells which. A candidate
+ * that is in another group's collective, or computes while others do not, may have no part in this
+ * wait, so it gets only a `possible` edge.
  */
 static void link_candidates(struct gt_graph *graph, struct gt_vertex *vertex,
 			    const GPtrArray *candidates, int64_t missing)
@@ -127,7 +128,9 @@ static void link_candidates(struct gt_graph *graph, struct gt_vertex *vertex,
 	}
 }
 
-/* A group's members are not listed before all have joined its first collective. */
+/*
+ * Guesses the members, because a group lists them only once all have joined its first collective.
+ */
 static void link_likely_members(struct gt_graph *graph, struct gt_vertex *vertex)
 {
 	// Each task is taken to have as many devices in the group as this one.

@@ -74,7 +74,8 @@ void gt_expand_resource(struct gt_graph *graph, struct gt_vertex *vertex)
 			continue;
 		gt_each(struct gt_node, node, step->nodes)
 			if (!gt_node_is_over(node) && acts_on(node, relief, resource))
-				gt_link_blockers(graph, vertex->next, vertex->process, step, node);
+				gt_graph_link_blockers(graph, vertex->next, vertex->process, step,
+						       node);
 	}
 	if (!vertex->next->len || resource->kind == GT_RESOURCE_ACCUMULATOR)
 		link_replicas(graph, vertex);

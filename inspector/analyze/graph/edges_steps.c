@@ -13,7 +13,7 @@ static bool pool_has_idle_thread(const struct gt_process *process, uint64_t pool
 	return false;
 }
 
-/* A look at a loop of tiny kernels often falls between two of them. */
+/* A sample of a loop of tiny kernels often shows none running, so link to the loop's switches. */
 static void link_open_loops(struct gt_graph *graph, struct gt_vertex *vertex)
 {
 	gt_each(struct gt_node, node, vertex->step->nodes)
@@ -67,7 +67,7 @@ static void link_sender(struct gt_graph *graph, struct gt_vertex *receive,
 		gt_each(struct gt_node, node, step->nodes)
 			if (node->action == GT_ACTION_SEND && !gt_node_is_over(node) &&
 			    g_strcmp0(node->channel, receive->node->channel) == 0)
-				gt_link_blockers(graph, receive->next, process, step, node);
+				gt_graph_link_blockers(graph, receive->next, process, step, node);
 	}
 }
 
@@ -103,7 +103,7 @@ static void expand_kernel(struct gt_graph *graph, struct gt_vertex *vertex)
 		g_ptr_array_add(vertex->next,
 				gt_graph_thread(graph, process, thread, vertex->node->depth));
 	else if (vertex->node->action == GT_ACTION_CALL)
-		gt_link_unclaimed_steps(graph, vertex->next, process);
+		gt_graph_link_unclaimed_steps(graph, vertex->next, process);
 }
 
 void gt_expand_node(struct gt_graph *graph, struct gt_vertex *vertex)

@@ -13,7 +13,7 @@ static bool is_inside(const struct gt_thread *thread, uint64_t stage_address)
 	return false;
 }
 
-/* A stage that works ahead has threads of its own, or starts functions on a pool. */
+/* A stage that prefetches does so on threads of its own, or by starting functions on a pool. */
 static void link_producers(struct gt_graph *graph, struct gt_vertex *wait)
 {
 	const struct gt_stage *own = wait->thread->stages->pdata[0];
@@ -46,7 +46,7 @@ static bool is_monitor(const struct gt_thread *thread)
 static void link_users(struct gt_graph *graph, struct gt_vertex *wait)
 {
 	const struct gt_thread *waiter = wait->thread;
-	// That a thread has a lock in a variable does not make it the holder.
+	// A thread that refers to a lock does not necessarily hold it.
 	GPtrArray *edges = waiter->object == GT_OBJECT_LOCK ? wait->possible : wait->next;
 	for (unsigned i = 0; i < waiter->users->len; i++) {
 		const struct gt_thread *user =
@@ -83,7 +83,9 @@ static bool link_semaphore_holder(struct gt_graph *graph, struct gt_vertex *wait
 	return false;
 }
 
-/* What a server for many clients does, or a process that merely knows a lock, proves no progress.
+/*
+ * Whether activity in @p peer is no proof of progress for @p waiter. That is so if the peer serves
+ * many clients, or merely shares a lock.
  */
 static bool is_only_possible(const struct gt_thread *waiter, const struct gt_process *peer)
 {

@@ -5,7 +5,7 @@
 
 enum gt_vertex_kind {
 	GT_VERTEX_CALL,	  /**< A thread inside the runtime's API. */
-	GT_VERTEX_THREAD, /**< What a thread does innermost: a system call, or computing. */
+	GT_VERTEX_THREAD, /**< A thread's innermost activity: a system call, or computing. */
 	GT_VERTEX_STEP,
 	GT_VERTEX_NODE,
 	GT_VERTEX_SUPPLY, /**< A resource that has too little in it, or a lock that is taken. */
@@ -20,25 +20,27 @@ enum gt_vertex_kind {
 /** Members that make no sense for a kind are NULL. */
 struct gt_vertex {
 	enum gt_vertex_kind kind;
-	const struct gt_process *process; /**< For UNREAD, the one that refers to it. */
+	const struct gt_process *process; /**< For UNREAD, the process that refers to it. */
 	const struct gt_thread *thread;
 	const struct gt_step *step;
 	const struct gt_node *node; /**< For a resource, one of the nodes that wait for it. */
 	const struct gt_resource *resource;
 	const struct gt_member *member;
-	const struct gt_host *host; /**< Where an UNREAD member belongs, if that is known. */
+	const struct gt_host *host; /**< The host of an UNREAD member, if it is known. */
 	bool is_absent;		    /**< Nothing listens at the address of an UNREAD member. */
-	int64_t pid; /**< Of an UNREAD process that is no member: the first that `thread` awaits. */
+	/** For an UNREAD process that is no member, the first pid that `thread` waits for. */
+	int64_t pid;
 	int64_t joined; /**< For a collective, how many members are in it. */
-	bool uncertain; /**< Some of a step's nodes may have ended, or a group's members are
-			   unknown. */
+	/** Some of a step's nodes may have ended, or a group's members are unknown. */
+	bool uncertain;
 
-	GPtrArray *next; /**< Members of one collective share the array. */
-	GPtrArray *also; /**< Edges that explain a wait less directly than a way through `next`. */
-	GPtrArray *possible; /**< Edges to what could end the wait, though nothing shows that it
-				will. */
+	GPtrArray *next; /**< What it waits for. Members of one collective share the array. */
+	/** Indirect edges, which are followed only when `next` leads no further. */
+	GPtrArray *also;
+	/** Edges to what could end the wait, although nothing shows that it will. */
+	GPtrArray *possible;
 
-	bool is_on_cycle;  /**< Known once it is on a trail. */
+	bool is_on_cycle;  /**< Set by gt_cycles_mark(). */
 	unsigned low_link; /**< For cycles.c. */
 };
 
@@ -46,18 +48,21 @@ struct gt_vertex {
 struct gt_graph {
 	const struct gt_snapshot *snapshot;
 	struct gt_index *index;
-	GPtrArray *collectives; /**< For each that has been expanded, its first node's vertex. */
+	GPtrArray *collectives; /**< The first vertex that was expanded for each collective. */
 	GHashTable *vertices[GT_VERTEX_KINDS];
-	size_t edge_count; /**< Shared ones count once. */
+	size_t edge_count; /**< Shared edges count once. */
 };
 
 struct gt_graph *gt_graph_new(const struct gt_snapshot *snapshot);
 void gt_graph_free(struct gt_graph *graph);
 
-/** The one vertex for what @p wanted describes. Its edges are NULL until it is expanded. */
+/** Find or create the vertex that @p wanted describes. Its edges are NULL until it is expanded. */
 struct gt_vertex *gt_graph_vertex(struct gt_graph *graph, struct gt_vertex wanted);
 
-/** What @p thread does next, deeper in its stack than @p depth. */
+/**
+ * Return the outermost call, step or node of @p thread that is deeper in its stack than @p depth,
+ * or else the vertex of the thread itself.
+ */
 struct gt_vertex *gt_graph_thread(struct gt_graph *graph, const struct gt_process *process,
 				  const struct gt_thread *thread, int64_t depth);
 

@@ -8,10 +8,10 @@
 
 struct holder {
 	const struct gt_process *process;
-	const struct gt_member *itself; /**< NULL if its cluster does not list it. */
+	const struct gt_member *itself; /**< The process's own entry in its cluster, or NULL. */
 };
 
-/* The tables hold arrays. */
+/* Each table maps a key to a GPtrArray. */
 struct gt_index {
 	const struct gt_snapshot *snapshot;
 	GHashTable *holders;		  /**< By task. */
@@ -113,7 +113,7 @@ const struct gt_process *gt_index_process(const struct gt_index *index,
 	if (member->pid != GT_ABSENT)
 		return gt_snapshot_process(index->snapshot, process, member->pid);
 	const GPtrArray *holders = filed_under(index, index->holders, member->task);
-	// Two jobs may share some hosts and ports, so the one at that very address comes first.
+	// Two jobs may share some hosts and ports, so prefer the process at exactly that address.
 	gt_each(struct holder, holder, holders)
 		if (member->presence == GT_PRESENCE_UNKNOWN && holder->itself &&
 		    g_str_equal(holder->itself->address, member->address))

@@ -8,7 +8,7 @@ struct gt_partition {
 	const struct gt_step *step;
 };
 
-/** Borrows the snapshot, as do all results. */
+/** The index and all that it returns borrow the snapshot. */
 struct gt_index *gt_index_new(const struct gt_snapshot *snapshot);
 void gt_index_free(struct gt_index *index);
 
@@ -20,10 +20,10 @@ const struct gt_process *gt_index_process(const struct gt_index *index,
 /** The steps (struct gt_partition) that have @p id, in any cluster. None for 0. */
 const GPtrArray *gt_index_partitions(const struct gt_index *index, uint64_t id);
 
-/** Likewise the processes in which a thread waits for that step. */
+/** The processes in which a thread waits for the step with @p id. */
 const GPtrArray *gt_index_callers(const struct gt_index *index, uint64_t id);
 
-/** The processes that finish steps in the foreground. */
+/** The processes in which a non-daemon thread finished steps during the watch. */
 const GPtrArray *gt_index_stepping(const struct gt_index *index);
 
 /** The one host that the address of @p member names, or NULL. No name server is asked. */

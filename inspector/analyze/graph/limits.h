@@ -1,5 +1,5 @@
 /*
- * Each wait is followed on its own, so n waits can cost n times n. These bounds are on the sums
+ * Each wait is followed separately, so n waits can cost n squared. These limits apply to the totals
  * over one snapshot. docs/limits.md lists them.
  */
 #ifndef GT_ANALYZE_LIMITS_H

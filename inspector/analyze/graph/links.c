@@ -4,8 +4,9 @@
 #include "inspector/analyze/graph/finished_receives.h"
 #include "inspector/model/flow.h"
 
-void gt_link_blockers(struct gt_graph *graph, GPtrArray *edges, const struct gt_process *process,
-		      const struct gt_step *step, const struct gt_node *node)
+void gt_graph_link_blockers(struct gt_graph *graph, GPtrArray *edges,
+			    const struct gt_process *process, const struct gt_step *step,
+			    const struct gt_node *node)
 {
 	if (node->state == GT_NODE_RUNNING) {
 		gt_vertex_link(edges, gt_graph_node(graph, process, step, node));
@@ -37,8 +38,8 @@ static bool is_claimed(const struct gt_graph *graph, const struct gt_process *pr
 	return false;
 }
 
-void gt_link_unclaimed_steps(struct gt_graph *graph, GPtrArray *edges,
-			     const struct gt_process *process)
+void gt_graph_link_unclaimed_steps(struct gt_graph *graph, GPtrArray *edges,
+				   const struct gt_process *process)
 {
 	gt_each(struct gt_step, step, process->steps)
 		if (!is_claimed(graph, process, step))

@@ -3,13 +3,13 @@
 #include "common/base/text.h"
 #include "inspector/model/python_waits.h"
 
-// Of one CPU. A thread that shares a crowded CPU still gets the lesser figure.
+// Percentages of one CPU. The lower one allows for a runnable thread on an overloaded CPU.
 enum {
 	COMPUTING_FROM_PERCENT = 10,
 	RUNNING_FROM_PERCENT = 2,
 };
 
-/* Less than this may be a poller that reads a status file, unless the thread waits for bytes. */
+/* A lower rate may be a poller that reads a status file, unless the thread is blocked on I/O. */
 #define MOVING_FROM_BYTES_PER_MS 1000
 
 bool gt_process_is_running(const struct gt_process *process)
@@ -22,7 +22,7 @@ bool gt_process_is_stopped(const struct gt_process *process)
 	return process->state == GT_PROCESS_STOPPED || process->state == GT_PROCESS_TRACED;
 }
 
-/* A core holds no clock, so its waits are judged by their shape alone. Its source adds a gap. */
+/* A core has no timing, so its waits are judged by their structure alone. */
 bool gt_process_is_core(const struct gt_process *process)
 {
 	return process->stacks->len && gt_process_has_source(process, "core");
@@ -78,7 +78,7 @@ bool gt_thread_is_housekeeping(const struct gt_thread *thread)
 	return thread->daemon && !thread->entry;
 }
 
-/* With no stack, a sleep that is about to end looks like any other wait, unless it is long. */
+/* Without a stack, a short sleep looks like any other wait, so only a long wait counts as still. */
 static enum gt_motion unseen_motion(const struct gt_process *process,
 				    const struct gt_thread *thread)
 {
@@ -89,7 +89,7 @@ static enum gt_motion unseen_motion(const struct gt_process *process,
 	return thread->blocked_ns >= GT_PARKED_FROM_NS ? GT_STILL : GT_UNSEEN;
 }
 
-/* Still means that all who could end the wait are in the wait graph. */
+/* Returns GT_STILL only if everything that could end the wait is in the wait graph. */
 static enum gt_motion blocked_motion(const struct gt_thread *thread)
 {
 	bool has_owner = thread->owner != GT_ABSENT || thread->owner_gone;
@@ -173,7 +173,7 @@ bool gt_process_pool_is_computing(const struct gt_process *process)
 	return false;
 }
 
-static bool a_helper_computes(const struct gt_process *process)
+static bool helper_is_computing(const struct gt_process *process)
 {
 	gt_each(struct gt_thread, thread, process->threads)
 		if (thread->role == GT_ROLE_HELPER && !thread->python->len &&
@@ -188,7 +188,10 @@ bool gt_vertex_is_computing(const struct gt_vertex *vertex)
 	       gt_thread_is_computing(vertex->process, vertex->thread);
 }
 
-/* A kernel that has shared out its work, or a caller whose graph is being compiled, just waits. */
+/*
+ * A kernel that has handed out its work, or a caller whose graph is being compiled, blocks while
+ * other native threads work for it.
+ */
 static bool waits_for_native_threads(const struct gt_vertex *vertex)
 {
 	const struct gt_thread *thread = vertex->thread;
@@ -206,14 +209,14 @@ static enum gt_motion wait_motion(const struct gt_vertex *vertex)
 	const struct gt_thread *thread = vertex->thread;
 	enum gt_motion motion = gt_thread_motion(vertex->process, thread);
 	if (motion != GT_MOVING && waits_for_native_threads(vertex) &&
-	    (gt_process_pool_is_computing(vertex->process) || a_helper_computes(vertex->process)))
+	    (gt_process_pool_is_computing(vertex->process) || helper_is_computing(vertex->process)))
 		return GT_MOVING;
 	// A stage of a pipeline gets its data from its producers, however often it times out.
 	bool is_stage = thread->object == GT_OBJECT_NONE && thread->wait == GT_WAIT_CONDITION;
 	return motion == GT_SLEEPING && is_stage && vertex->next->len ? GT_STILL : motion;
 }
 
-/* With neither an id nor a count of calls, a caller that woke may be in a later call. */
+/* Without a step id or a count of calls, a caller that woke may be in a later call by now. */
 static bool may_have_returned(const struct gt_vertex *call)
 {
 	const struct gt_thread *thread = call->thread;
@@ -255,13 +258,13 @@ static enum gt_motion node_motion(const struct gt_vertex *vertex)
 		return GT_STILL;
 	if (gt_process_pool_is_computing(vertex->process))
 		return GT_MOVING;
-	// Any other node waits for a callback, and who would make that is not known.
+	// A node without edges waits for a callback, and we do not know who would make it.
 	bool lacks_members = vertex->node->action == GT_ACTION_COLLECTIVE &&
 			     vertex->joined < vertex->node->group_size;
 	return lacks_members ? GT_STILL : GT_UNEXPLAINED;
 }
 
-/* An unread task or child may be at work. Nothing says so of the far end of a descriptor. */
+/* An unread task, child or producer may be working. Any other unread peer counts as external. */
 static enum gt_motion unread_motion(const struct gt_vertex *vertex)
 {
 	if (vertex->is_absent)
@@ -278,7 +281,7 @@ static enum gt_motion process_motion(const struct gt_vertex *vertex)
 	const struct gt_process *process = vertex->process;
 	if (process->state == GT_PROCESS_UNREADABLE)
 		return GT_UNREAD;
-	// None of its steps has ended the wait so far.
+	// The process finishes steps, but none of them has ended the wait so far.
 	return vertex->kind == GT_VERTEX_PROCESS && gt_process_is_finishing_steps(process, true)
 		       ? GT_BYSTANDER
 		       : GT_STILL;
@@ -318,7 +321,7 @@ bool gt_process_has_call(const struct gt_process *process)
 
 bool gt_process_is_finishing_steps(const struct gt_process *process, bool in_foreground)
 {
-	// Short steps slip between two looks, but pool workers wake only to run something.
+	// Short steps fall between two samples, but pool workers wake only to run something.
 	bool pool_worked = false, caller_seen = false, free_thread_ran = false;
 	gt_each(struct gt_thread, thread, process->threads) {
 		bool counts =

@@ -1,4 +1,4 @@
-/* Whether things move, from what the watch counted or else from how long they have been blocked. */
+/* Whether threads and steps make progress, judged by the watch or by how long they have blocked. */
 #ifndef GT_MOTION_H
 #define GT_MOTION_H
 #include "inspector/analyze/graph/graph.h"
@@ -9,14 +9,15 @@
 enum gt_motion {
 	GT_STILL, /**< It stays as it is until something in the wait graph acts. */
 	GT_MOVING,
-	// The rest are doubts. Of several, the first is reported.
+	// The rest are doubts: reasons why a wait may still end. The earliest that applies is
+	// reported.
 	GT_TOO_EARLY,
-	GT_UNREAD,	/**< It is up to a process that was not read, and may be at work. */
-	GT_UNSEEN,	/**< It is up to a thread whose stack was not read. */
-	GT_OUTSIDE,	/**< It is up to a file system, a device or another host. */
-	GT_STARTING,	/**< It is up to a task that is not running, and may never have been. */
-	GT_SLEEPING,	/**< In a timed wait that may be followed by what is needed. */
-	GT_BYSTANDER,	/**< Something is at work, perhaps on what is needed. */
+	GT_UNREAD,	/**< It depends on a process that was not read, and may be working. */
+	GT_UNSEEN,	/**< It depends on a thread whose stack was not read. */
+	GT_OUTSIDE,	/**< It depends on a file system, a device or another host. */
+	GT_STARTING,	/**< It depends on a task that may not have started yet. */
+	GT_SLEEPING,	/**< A thread in a timed wait may end the wait when it wakes. */
+	GT_BYSTANDER,	/**< A thread or process is working, perhaps to end the wait. */
 	GT_BY_DESIGN,	/**< It waits for a person or a client. */
 	GT_WAKING,	/**< It keeps waking, and was not seen to finish anything. */
 	GT_UNEXPLAINED, /**< It waits for something that graphtop does not follow. */
@@ -24,16 +25,16 @@ enum gt_motion {
 
 enum gt_motion gt_thread_motion(const struct gt_process *process, const struct gt_thread *thread);
 
-/** Of the vertex itself, which must have been expanded; not of what it leads to. */
+/** Judge an expanded @p vertex alone, without the vertices that it leads to. */
 enum gt_motion gt_vertex_motion(const struct gt_vertex *vertex);
 
 bool gt_vertex_is_computing(const struct gt_vertex *vertex);
 bool gt_thread_is_computing(const struct gt_process *process, const struct gt_thread *thread);
 
-/** Whether it waits for a lock, a queue or the like that only its process's threads can act on. */
+/** Whether @p thread waits for a lock, queue or the like that only its own process can act on. */
 bool gt_thread_waits_within(const struct gt_thread *thread);
 
-/** A daemon thread that runs only a library's code, such as a health check. */
+/** Whether @p thread is a daemon that runs only library code, such as a health check. */
 bool gt_thread_is_housekeeping(const struct gt_thread *thread);
 
 bool gt_process_pool_is_computing(const struct gt_process *process);
@@ -47,7 +48,7 @@ bool gt_process_is_stopped(const struct gt_process *process);
 /** Whether one of the application's own threads stayed in one call into the runtime. */
 bool gt_process_has_call(const struct gt_process *process);
 
-/** Whether steps ran during the watch; with @p in_foreground, for a thread that is no daemon. */
+/** Whether steps finished during the watch. With @p in_foreground, daemon threads do not count. */
 bool gt_process_is_finishing_steps(const struct gt_process *process, bool in_foreground);
 
 #endif

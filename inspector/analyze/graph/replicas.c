@@ -14,7 +14,7 @@ struct job {
 enum likelihood {
 	TAKES_PART,
 	MAY_TAKE_PART,
-	ONLY_JOINS, /**< As a server does, and a worker that has finished. */
+	ONLY_JOINS, /**< Every task is in join(), like a server or a finished worker. */
 	SERVES,
 };
 
@@ -64,7 +64,7 @@ static void add_member(struct gt_graph *graph, const struct gt_vertex *wait,
 	job->serves = job->serves || (process && serves_another_job(graph, process));
 }
 
-/* Where the servers were not read, a caller's own step still shows whom it gets tensors from. */
+/* If the servers were not read, the caller's own step still shows which jobs send it tensors. */
 static void note_senders(const struct gt_vertex *wait, const GPtrArray *jobs)
 {
 	if (!gt_step_is_called_from(wait->step, wait->process))

@@ -1,5 +1,4 @@
-/* Which tasks of a cluster a wait is for. That follows from what they do, never from their names.
- */
+/* Which tasks of a cluster a wait depends on, judged by what they do and never by their names. */
 #ifndef GT_REPLICAS_H
 #define GT_REPLICAS_H
 #include "inspector/analyze/graph/graph.h"
@@ -9,10 +8,9 @@ typedef bool (*gt_participation)(const struct gt_graph *graph, const struct gt_v
 				 const struct gt_process *process);
 
 /**
- * The vertices of the tasks that should take part. Tasks of one job are taken to do the same, so
- * those are the jobs in which some task does. Others are added while there are fewer than
- * @p wanted tasks or that number is GT_ABSENT, but never a job that is seen to serve the steps of
- * others.
+ * Return the vertices of the tasks that should take part in @p wait. If one task of a job takes
+ * part, all its tasks should. Other jobs are added while there are fewer than @p wanted tasks, or
+ * if that is GT_ABSENT. A job that only serves the steps of others is never added.
  */
 GPtrArray *gt_replicas_find(struct gt_graph *graph, const struct gt_vertex *wait,
 			    gt_participation takes_part, int64_t wanted);

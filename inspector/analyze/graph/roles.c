@@ -32,7 +32,10 @@ static struct member *member_of(const struct gt_process_roles *roles,
 	return g_hash_table_lookup(roles->members, process);
 }
 
-/* What a script reads from a process that it forked is data. From a program, it is the log. */
+/*
+ * Whether the process only waits for its children. Reading a pipe counts if the child is another
+ * program, whose log it relays, but not if the child is a fork, which sends it data.
+ */
 static bool supervises(const struct member *member)
 {
 	const struct gt_thread *thread = member->main_thread;
@@ -59,7 +62,7 @@ static const struct member *awaited_ancestor(const struct member *member)
 	return NULL;
 }
 
-/* It waits for its next piece of work, or has run ahead of its consumer. */
+/* Whether the process is a helper that waits for more work, or has run ahead of its consumer. */
 static bool serves(const struct member *member)
 {
 	const struct gt_thread *thread = member->main_thread;
@@ -126,7 +129,7 @@ static bool is_below_main_work(const struct member *member)
 	return false;
 }
 
-/* Beside or below a script, a program such as `tail -f` is only a tool. */
+/* A program such as `tail -f` is only a tool if it is a sibling or descendant of the main work. */
 static bool is_tool(const struct member *member)
 {
 	return !is_script(member) && member->parent &&
@@ -145,7 +148,7 @@ static void assign(GPtrArray *members)
 			g_ptr_array_add(programs, member);
 	gt_each(struct member, member, programs)
 		make_main(member);
-	// Where no main work lies below a launcher, the innermost one's own wait is all there is.
+	// If no descendant does main work, the innermost launcher counts as the main process.
 	for (unsigned i = members->len; i-- > 0;) {
 		struct member *member = members->pdata[i];
 		if (member->role == GT_PROCESS_ROLE_MAIN || !may_be_main(member) ||
@@ -187,14 +190,15 @@ enum gt_process_role gt_process_role(const struct gt_process_roles *roles,
 	return member_of(roles, process)->role;
 }
 
-bool gt_only_launches(const struct gt_process_roles *roles, const struct gt_process *process)
+bool gt_process_is_only_launcher(const struct gt_process_roles *roles,
+				 const struct gt_process *process)
 {
 	return gt_process_role(roles, process) == GT_PROCESS_ROLE_LAUNCHER && !process->runtime &&
 	       gt_process_is_running(process);
 }
 
-const struct gt_process *gt_parent_of(const struct gt_process_roles *roles,
-				      const struct gt_process *process)
+const struct gt_process *gt_process_parent(const struct gt_process_roles *roles,
+					   const struct gt_process *process)
 {
 	const struct member *parent = member_of(roles, process)->parent;
 	return parent ? parent->process : NULL;

@@ -6,8 +6,8 @@
 enum gt_process_role {
 	GT_PROCESS_ROLE_MAIN,
 	GT_PROCESS_ROLE_LAUNCHER, /**< It waits for children, and their state is the job's. */
-	GT_PROCESS_ROLE_HELPER,	  /**< It matters only where a wait leads to it, as a pool's worker
-				     does. */
+	/** It matters only if a wait leads to it, like a pool's worker. */
+	GT_PROCESS_ROLE_HELPER,
 };
 
 /** Borrows the snapshot. */
@@ -17,12 +17,13 @@ void gt_process_roles_free(struct gt_process_roles *roles);
 enum gt_process_role gt_process_role(const struct gt_process_roles *roles,
 				     const struct gt_process *process);
 
-/** Whether it only launches the job, and so needs no row beside the job's own processes. */
-bool gt_only_launches(const struct gt_process_roles *roles, const struct gt_process *process);
+/** Whether @p process only launches the job, so that lists of the job's tasks can omit it. */
+bool gt_process_is_only_launcher(const struct gt_process_roles *roles,
+				 const struct gt_process *process);
 
-/** Its parent, if that is in the snapshot. */
-const struct gt_process *gt_parent_of(const struct gt_process_roles *roles,
-				      const struct gt_process *process);
+/** Return the parent of @p process, or NULL if that is not in the snapshot. */
+const struct gt_process *gt_process_parent(const struct gt_process_roles *roles,
+					   const struct gt_process *process);
 
 /** Whether the main thread has returned, and the interpreter waits for threads or children. */
 bool gt_thread_is_exiting(const struct gt_thread *thread);

@@ -1,6 +1,6 @@
 /*
- * How long a stall has lasted. A wait for a thread, a child or a task lasts as long as that has
- * work to do, so its age is only an upper bound: the stall began when the work stopped.
+ * How long a stall has lasted. A wait for a thread, a child or a task is normal while that still
+ * works, so the wait's own age is only an upper bound: the stall began when the work stopped.
  */
 #include "inspector/analyze/rules/age.h"
 
@@ -13,7 +13,7 @@ static bool awaits_completion(const struct gt_vertex *vertex)
 		thread->object == GT_OBJECT_POOL_RESULT || thread->object == GT_OBJECT_QUEUE_TASKS);
 }
 
-/* The kernel's record starts anew whenever a thread runs. GT_ABSENT if nothing else tells. */
+/* Returns GT_ABSENT if the thread has run, since the kernel then resets its time blocked. */
 static int64_t recorded_age(const struct gt_vertex *vertex)
 {
 	const struct gt_thread *thread = vertex->thread;
@@ -24,7 +24,7 @@ static int64_t recorded_age(const struct gt_vertex *vertex)
 	return has_run ? GT_ABSENT : thread->blocked_ns;
 }
 
-/* Such a thread has got no further than what it waits for, so the age of that serves for both. */
+/* A thread that wakes without making progress is as old a waiter as what it waits for. */
 static bool only_wakes(const struct gt_vertex *vertex)
 {
 	return vertex->thread->woke_in_vain || vertex->thread->wait == GT_WAIT_GIL ||

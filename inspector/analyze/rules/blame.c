@@ -8,21 +8,21 @@ enum {
 	MOST_NAMED = 3
 };
 
-bool gt_peer_is_absent(const struct gt_vertex *vertex)
+bool gt_vertex_is_absent(const struct gt_vertex *vertex)
 {
 	if (vertex->kind == GT_VERTEX_PROCESS)
 		return vertex->process->state == GT_PROCESS_EXITED;
 	return vertex->is_absent;
 }
 
-bool gt_peer_is_absent_or_idle(const struct gt_vertex *vertex)
+bool gt_vertex_is_absent_or_idle(const struct gt_vertex *vertex)
 {
-	return gt_peer_is_absent(vertex) ||
+	return gt_vertex_is_absent(vertex) ||
 	       (vertex->kind == GT_VERTEX_PROCESS && gt_process_is_running(vertex->process) &&
 		!gt_process_has_call(vertex->process));
 }
 
-bool gt_waits_for_any(const struct gt_vertex *vertex, gt_vertex_test test)
+bool gt_vertex_waits_for_any(const struct gt_vertex *vertex, gt_vertex_test test)
 {
 	gt_each(struct gt_vertex, next, vertex->next)
 		if (test(next))
@@ -30,7 +30,7 @@ bool gt_waits_for_any(const struct gt_vertex *vertex, gt_vertex_test test)
 	return false;
 }
 
-bool gt_waits_only_for(const struct gt_vertex *vertex, gt_vertex_test test)
+bool gt_vertex_waits_only_for(const struct gt_vertex *vertex, gt_vertex_test test)
 {
 	gt_each(struct gt_vertex, next, vertex->next)
 		if (!test(next))
@@ -50,7 +50,7 @@ static void blame(struct gt_finding *finding, const struct gt_vertex *peer)
 	const struct gt_process *process = peer->process;
 	const struct gt_thread *main_thread = gt_process_thread(process, process->pid);
 	g_autofree char *name = gt_words_process_and_pid(process);
-	g_autofree char *where = gt_peer_is_absent(peer) ? g_strdup("has exited")
+	g_autofree char *where = gt_vertex_is_absent(peer) ? g_strdup("has exited")
 				 : main_thread ? gt_words_whereabouts(process, main_thread)
 					       : g_strdup("has no main thread that was read");
 	gt_finding_add_suspect(finding, process->pid, process->task);

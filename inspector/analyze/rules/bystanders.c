@@ -4,10 +4,11 @@
 
 struct bystander {
 	const struct gt_process *process;
-	const struct gt_thread *thread; /**< NULL stands for all whose stacks were not read. */
+	/** NULL stands for all threads whose stacks were not read. */
+	const struct gt_thread *thread;
 };
 
-/* A thread that is parked, or waits for another of its process, brings nothing new. */
+/* A thread that is parked, or waits for another thread of its process, raises no doubt. */
 static enum gt_motion own_doubt(const struct gt_process *process, const struct gt_thread *thread)
 {
 	enum gt_motion motion = gt_thread_motion(process, thread);
@@ -33,11 +34,11 @@ static enum gt_motion bystander_motion(const struct gt_stall *stall,
 		return is_in_long_step && thread != stall->thread && resource ? GT_BYSTANDER
 									      : GT_STILL;
 	}
-	// Its graphs are known, since it has been running them, and none touches the resource.
+	// The thread's graphs are known because it runs them, and none uses the resource.
 	if (thread->finished_call && resource &&
 	    !(stall->cause->kind == GT_VERTEX_SPACE ? resource->taker : resource->giver))
 		return GT_STILL;
-	// What a thread on the trail waits for has been followed already.
+	// If the thread is among the dependencies, its wait has been followed already.
 	if (gt_dependencies_has(
 		    stall->dependencies,
 		    gt_graph_thread(stall->dependencies->graph, process, thread, INT64_MAX - 1)))
@@ -45,8 +46,8 @@ static enum gt_motion bystander_motion(const struct gt_stall *stall,
 	return thread->finished_call ? GT_BYSTANDER : own_doubt(process, thread);
 }
 
-/* Whether bystander_motion() could be anything but still, for any stall. */
-static bool is_restless(const struct gt_process *process, const struct gt_thread *thread)
+/* Whether bystander_motion() could return anything but GT_STILL, for any stall. */
+static bool may_be_bystander(const struct gt_process *process, const struct gt_thread *thread)
 {
 	if (thread->role == GT_ROLE_POOL || thread->role == GT_ROLE_HELPER)
 		return false;
@@ -62,7 +63,7 @@ GPtrArray *gt_bystanders_find(const struct gt_snapshot *snapshot)
 	gt_each(struct gt_process, process, snapshot->processes)
 		for (unsigned i = 0; i <= process->threads->len; i++) {
 			struct bystander bystander = { process, gt_at(process->threads, i) };
-			if (bystander.thread ? is_restless(process, bystander.thread)
+			if (bystander.thread ? may_be_bystander(process, bystander.thread)
 					     : gt_process_lacks_stacks(process))
 				g_ptr_array_add(bystanders,
 						g_memdup2(&bystander, sizeof bystander));

@@ -5,7 +5,10 @@
 
 GPtrArray *gt_bystanders_find(const struct gt_snapshot *snapshot);
 
-/** The doubt that the first of @p bystanders raises about the stall's cause, and its @p vertex. */
+/**
+ * Return the doubt raised by the first of @p bystanders that might end the stall, and set @p vertex
+ * to that thread. Returns GT_STILL if none might.
+ */
 enum gt_motion gt_bystanders_ask(const GPtrArray *bystanders, const struct gt_stall *stall,
 				 const struct gt_vertex **vertex);
 

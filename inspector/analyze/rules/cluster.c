@@ -43,14 +43,15 @@ static bool calls_absent_peer(const struct gt_dependencies *dependencies,
 			      const struct gt_vertex *vertex)
 {
 	(void)dependencies;
-	return vertex->kind == GT_VERTEX_CALL && gt_waits_for_any(vertex, gt_peer_is_absent);
+	return vertex->kind == GT_VERTEX_CALL &&
+	       gt_vertex_waits_for_any(vertex, gt_vertex_is_absent);
 }
 
 static char *describe_not_started(const struct gt_dependencies *dependencies,
 				  const struct gt_vertex *cause, struct gt_finding *finding)
 {
 	(void)dependencies;
-	g_autofree char *names = gt_blame_peers(finding, cause, gt_peer_is_absent);
+	g_autofree char *names = gt_blame_peers(finding, cause, gt_vertex_is_absent);
 	return g_strdup_printf("cannot begin until %s, which the cluster names, has been started",
 			       names);
 }
@@ -68,14 +69,14 @@ static bool receives_from_absent_peer(const struct gt_dependencies *dependencies
 {
 	(void)dependencies;
 	return vertex->kind == GT_VERTEX_NODE && vertex->node->action == GT_ACTION_RECEIVE &&
-	       gt_waits_for_any(vertex, gt_peer_is_absent);
+	       gt_vertex_waits_for_any(vertex, gt_vertex_is_absent);
 }
 
 static char *describe_gone(const struct gt_dependencies *dependencies,
 			   const struct gt_vertex *cause, struct gt_finding *finding)
 {
 	(void)dependencies;
-	g_autofree char *names = gt_blame_peers(finding, cause, gt_peer_is_absent);
+	g_autofree char *names = gt_blame_peers(finding, cause, gt_vertex_is_absent);
 	return g_strdup_printf("waits for a tensor from %s, which is gone", names);
 }
 
@@ -98,7 +99,7 @@ static bool awaits_other_collective(const struct gt_dependencies *dependencies,
 				    const struct gt_vertex *vertex)
 {
 	(void)dependencies;
-	return is_collective(vertex) && gt_waits_for_any(vertex, is_collective);
+	return is_collective(vertex) && gt_vertex_waits_for_any(vertex, is_collective);
 }
 
 /* A cycle through a task that may be no member of the group proves nothing by itself. */
@@ -128,11 +129,11 @@ static char *blame_minority(const struct gt_dependencies *dependencies, struct g
 	if (!most || most->joined < 2 || 2 * most->joined <= most->node->group_size)
 		return NULL;
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-	gt_each(struct gt_vertex, rival, most->next) {
-		if (!is_collective(rival) || rival->process == most->process)
+	gt_each(struct gt_vertex, other, most->next) {
+		if (!is_collective(other) || other->process == most->process)
 			continue;
-		g_autofree char *name = gt_words_process(rival->process);
-		gt_finding_add_suspect(finding, rival->process->pid, rival->process->task);
+		g_autofree char *name = gt_words_process(other->process);
+		gt_finding_add_suspect(finding, other->process->pid, other->process->task);
 		gt_text_add_once(names, name);
 	}
 	if (!names->len)
@@ -191,7 +192,7 @@ static bool lacks_member(const struct gt_dependencies *dependencies, const struc
 {
 	(void)dependencies;
 	return is_collective(vertex) &&
-	       (vertex->next->len ? gt_waits_for_any(vertex, gt_peer_is_absent_or_idle)
+	       (vertex->next->len ? gt_vertex_waits_for_any(vertex, gt_vertex_is_absent_or_idle)
 				  : vertex->joined < vertex->node->group_size);
 }
 
@@ -199,7 +200,7 @@ static char *describe_lacking_member(const struct gt_dependencies *dependencies,
 				     const struct gt_vertex *cause, struct gt_finding *finding)
 {
 	(void)dependencies;
-	g_autofree char *names = gt_blame_peers(finding, cause, gt_peer_is_absent_or_idle);
+	g_autofree char *names = gt_blame_peers(finding, cause, gt_vertex_is_absent_or_idle);
 	if (!*names)
 		return g_strdup_printf(
 			"waits in a collective that only %d of %d members have joined",
@@ -227,14 +228,14 @@ static bool lacks_replica(const struct gt_dependencies *dependencies,
 			  const struct gt_vertex *vertex)
 {
 	return is_shared_accumulator(dependencies, vertex) &&
-	       gt_waits_for_any(vertex, gt_peer_is_absent_or_idle);
+	       gt_vertex_waits_for_any(vertex, gt_vertex_is_absent_or_idle);
 }
 
 static char *describe_lacking_replica(const struct gt_dependencies *dependencies,
 				      const struct gt_vertex *cause, struct gt_finding *finding)
 {
 	(void)dependencies;
-	g_autofree char *names = gt_blame_peers(finding, cause, gt_peer_is_absent_or_idle);
+	g_autofree char *names = gt_blame_peers(finding, cause, gt_vertex_is_absent_or_idle);
 	return g_strdup_printf("waits for a gradient that %s will not send", names);
 }
 
@@ -268,7 +269,10 @@ const struct gt_rule gt_rule_replicas_too_few = {
 		  "dropped for being late.",
 };
 
-/* The accumulator that lacks the fewest replicas, if another lacks more: those few have strayed. */
+/*
+ * Returns the accumulator that lacks the fewest replicas, since those are the ones out of step.
+ * Returns NULL if all accumulators lack equally many.
+ */
 static const struct gt_vertex *fullest_accumulator(const struct gt_dependencies *dependencies)
 {
 	const struct gt_vertex *fullest = NULL;

@@ -19,7 +19,7 @@ static bool is_dead_end(const struct gt_vertex *vertex)
 
 static bool has_no_helper(const struct gt_vertex *resource)
 {
-	return gt_waits_only_for(resource, gt_peer_is_absent_or_idle);
+	return gt_vertex_waits_only_for(resource, gt_vertex_is_absent_or_idle);
 }
 
 static void add_free_threads(struct gt_finding *finding, const struct gt_process *process)
@@ -30,7 +30,7 @@ static void add_free_threads(struct gt_finding *finding, const struct gt_process
 			gt_finding_add_thread(finding, process, thread);
 }
 
-/* Memory yields a record only for a resource that is waited on; otherwise the op tells. */
+/* An attach finds only the resources that are waited on. For the others, the node's op decides. */
 static bool uses_accumulator(const struct gt_process *process, const struct gt_node *node)
 {
 	const struct gt_resource *resource = gt_process_resource(process, node->resource);
@@ -69,7 +69,7 @@ static char *describe_not_taken(const struct gt_dependencies *dependencies,
 		finding,
 		"Node %s has handed in its gradient, but no step takes gradients or feeds %s.",
 		gradient_given_by(cause)->name, cause->resource->name);
-	g_free(gt_blame_peers(finding, cause, gt_peer_is_absent_or_idle));
+	g_free(gt_blame_peers(finding, cause, gt_vertex_is_absent_or_idle));
 	return g_strdup("waits for gradients to be applied, but nothing aggregates them");
 }
 
@@ -166,7 +166,7 @@ static char *describe_unserved(const struct gt_dependencies *dependencies,
 		gt_finding_add_evidence(
 			finding,
 			"No running step would %s it, and no earlier one is known to have.", verb);
-	g_free(gt_blame_peers(finding, cause, gt_peer_is_absent_or_idle));
+	g_free(gt_blame_peers(finding, cause, gt_vertex_is_absent_or_idle));
 	add_free_threads(finding, cause->process);
 	g_autofree char *name = gt_words_resource_name(resource);
 	return g_strdup_printf("waits on %s, which nothing %ss", name, verb);

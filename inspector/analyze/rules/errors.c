@@ -25,7 +25,7 @@ static const struct gt_rule call_failed = {
 	.advice = "No node could be blamed; the message is all that is known.",
 };
 
-/* Optimisers try out kernels and shrug off failures, so only one that a call repeats counts. */
+/* Optimisers try out kernels and ignore failures, so a failure counts only if a call quotes it. */
 static const struct gt_failure *reported_cause(const struct gt_snapshot *snapshot,
 					       const struct gt_incident *incident)
 {
@@ -55,11 +55,11 @@ static struct gt_finding *explain_no_kernel(const struct gt_snapshot *snapshot,
 					   node ? "node " : "a node", node ? node : "");
 	if (node)
 		gt_text_add_once(finding->nodes, node);
-	gt_incident_add_story(finding, incident, NULL);
+	gt_incident_add_details(finding, incident, NULL);
 	return finding;
 }
 
-/* A call or a receive fails with whatever it was waiting for. */
+/* A call, send or receive fails with the error of whatever it was waiting for. */
 static bool only_passes_it_on(const struct gt_node *node)
 {
 	return node->action == GT_ACTION_CALL || node->action == GT_ACTION_RECEIVE ||
@@ -87,7 +87,7 @@ static struct gt_finding *explain_kernel(const struct gt_incident *incident, con
 		g_strdup_printf("%s fails in node %s (%s)%s%s.", subject, culprit->name,
 				culprit->op, is_remote ? " on " : "", is_remote ? host : "");
 	gt_text_add_once(finding->nodes, culprit->name);
-	gt_incident_add_story(finding, incident, where);
+	gt_incident_add_details(finding, incident, where);
 	return finding;
 }
 
@@ -102,12 +102,13 @@ static struct gt_finding *explain_call(const struct gt_incident *incident, const
 		subject, failure->entry + failure->entry_facts.name_offset);
 	if (failure->node)
 		gt_text_add_once(finding->nodes, failure->node);
-	gt_incident_add_story(finding, incident, NULL);
+	gt_incident_add_details(finding, incident, NULL);
 	return finding;
 }
 
 /* Replicas run the same graph, so they tend to fail alike. */
-static struct gt_finding *find_twin(const GPtrArray *findings, const struct gt_finding *finding)
+static struct gt_finding *find_duplicate(const GPtrArray *findings,
+					 const struct gt_finding *finding)
 {
 	gt_each(struct gt_finding, earlier, findings)
 		if (earlier->id == finding->id &&
@@ -120,35 +121,35 @@ static struct gt_finding *find_twin(const GPtrArray *findings, const struct gt_f
 
 static void add_once(GPtrArray *findings, struct gt_finding *finding, const char *subject)
 {
-	struct gt_finding *twin = find_twin(findings, finding);
-	if (!twin) {
+	struct gt_finding *duplicate = find_duplicate(findings, finding);
+	if (!duplicate) {
 		g_ptr_array_add(findings, finding);
 		return;
 	}
-	if (!g_str_has_prefix(twin->summary, subject))
-		gt_finding_add_evidence(twin, "The same happens in %s.", subject);
+	if (!g_str_has_prefix(duplicate->summary, subject))
+		gt_finding_add_evidence(duplicate, "The same happens in %s.", subject);
 	gt_each(struct gt_suspect, suspect, finding->suspects)
-		gt_finding_add_suspect(twin, suspect->pid, suspect->task);
+		gt_finding_add_suspect(duplicate, suspect->pid, suspect->task);
 	gt_finding_free(finding);
 }
 
-struct gt_finding *gt_explain_incident(const struct gt_snapshot *snapshot,
+struct gt_finding *gt_incident_explain(const struct gt_snapshot *snapshot,
 				       const struct gt_incident *incident)
 {
 	g_autofree char *subject = gt_words_process_and_pid(incident->process);
 	struct gt_finding *finding = incident->failure->kind == GT_FAILURE_VALUE_MISSING
-					     ? gt_explain_lost_value(incident)
+					     ? gt_incident_explain_lost_value(incident)
 					     : explain_no_kernel(snapshot, incident, subject);
 	finding = finding ? finding : explain_kernel(incident, subject);
 	return finding ? finding : explain_call(incident, subject);
 }
 
-void gt_explain_errors(const struct gt_snapshot *snapshot, GPtrArray *findings)
+void gt_incidents_add_findings(const struct gt_snapshot *snapshot, GPtrArray *findings)
 {
 	g_autoptr(GPtrArray) incidents = gt_incidents_find(snapshot);
 	gt_each(struct gt_incident, incident, incidents) {
 		g_autofree char *subject = gt_words_process_and_pid(incident->process);
 		if (gt_incident_is_current(incident))
-			add_once(findings, gt_explain_incident(snapshot, incident), subject);
+			add_once(findings, gt_incident_explain(snapshot, incident), subject);
 	}
 }

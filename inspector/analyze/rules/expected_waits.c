@@ -14,7 +14,7 @@ bool gt_stall_is_background(const struct gt_stall *stall)
 	       (stall->cause->kind == GT_VERTEX_SPACE && stall->rule != &gt_rule_wait_cycle);
 }
 
-static bool cluster_steps(const struct gt_index *index, const struct gt_process *member)
+static bool cluster_is_stepping(const struct gt_index *index, const struct gt_process *member)
 {
 	gt_each(struct gt_process, process, gt_index_stepping(index))
 		if (gt_cluster_shared(process, member))
@@ -31,7 +31,10 @@ static bool has_busy_call(const GPtrArray *stalls, const struct gt_process *proc
 	return false;
 }
 
-/* A queue also serves as a signal: "tell me when training is over". An accumulator never does. */
+/*
+ * Returns the resource that may carry a signal such as "training is over", or NULL. A queue can be
+ * used that way, but an accumulator never is.
+ */
 static const struct gt_vertex *awaited_signal(const struct gt_stall *stall)
 {
 	const struct gt_vertex *first = NULL;
@@ -45,7 +48,7 @@ static const struct gt_vertex *awaited_signal(const struct gt_stall *stall)
 	return stall->rule == &gt_rule_gradients_not_taken ? NULL : first;
 }
 
-/* What a training step takes from a queue goes on to be computed with. */
+/* A training step computes with what it takes from a queue. A wait for a signal does not. */
 bool gt_stall_awaits_signal(const struct gt_stall *stall)
 {
 	const struct gt_vertex *signal = awaited_signal(stall);
@@ -56,10 +59,10 @@ bool gt_stall_awaits_signal(const struct gt_stall *stall)
 	unsigned computing = 0;
 	gt_each(struct gt_node, node, behind)
 		computing += node->action == GT_ACTION_COMPUTE;
-	return computing <= 1; // One may only group the others.
+	return computing <= 1; // A single node may be there only to group the others.
 }
 
-static bool job_steps(const struct gt_index *index, const struct gt_process *member)
+static bool job_is_stepping(const struct gt_index *index, const struct gt_process *member)
 {
 	gt_each(struct gt_process, process, gt_index_stepping(index))
 		if (gt_task_ids_share_job(&process->task_id, &member->task_id) &&
@@ -83,8 +86,9 @@ bool gt_stall_is_expected(const struct gt_stall *stall, const GPtrArray *stalls)
 {
 	const struct gt_index *index = stall->dependencies->graph->index;
 	const struct gt_process *process = stall->process;
-	if (!gt_process_is_running(process)) // Nobody misses it.
-		return stall->role == GT_PROCESS_ROLE_HELPER || cluster_steps(index, process);
+	// This is harmless if the job does not need the process.
+	if (!gt_process_is_running(process))
+		return stall->role == GT_PROCESS_ROLE_HELPER || cluster_is_stepping(index, process);
 	if (is_proof_of_deadlock(stall))
 		return stall->role == GT_PROCESS_ROLE_HELPER &&
 		       stall->rule == &gt_rule_peer_stopped;
@@ -95,7 +99,7 @@ bool gt_stall_is_expected(const struct gt_stall *stall, const GPtrArray *stalls)
 		return true;
 	if (!stall->thread)
 		return gt_process_is_finishing_steps(process, false);
-	// Steps of daemons, such as a heartbeat's, excuse nothing.
+	// Steps of daemon threads, such as a heartbeat, do not show that the job advances.
 	bool advances = gt_process_is_finishing_steps(process, true);
 	if (stall->thread->tid != process->pid)
 		return advances || has_busy_call(stalls, process);
@@ -103,8 +107,8 @@ bool gt_stall_is_expected(const struct gt_stall *stall, const GPtrArray *stalls)
 	const struct gt_vertex *signal = awaited_signal(stall);
 	if (!signal || advances)
 		return signal != NULL;
-	// The queue's host is a server: neither it nor any task of its job trains.
-	return signal->process->task && cluster_steps(index, signal->process) &&
-	       !job_steps(index, signal->process) &&
+	// The wait is expected if the queue is on a server: the cluster trains, but not that job.
+	return signal->process->task && cluster_is_stepping(index, signal->process) &&
+	       !job_is_stepping(index, signal->process) &&
 	       (signal->process != process || gt_stall_awaits_signal(stall));
 }

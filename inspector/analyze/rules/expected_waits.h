@@ -3,10 +3,10 @@
 #define GT_RULES_EXPECTED_WAITS_H
 #include "inspector/analyze/graph/stall.h"
 
-/** A producer that has run ahead, or a thread that the framework started to block. */
+/** Whether the waiter is a producer that has run ahead, or a thread that is meant to block. */
 bool gt_stall_is_background(const struct gt_stall *stall);
 
-/** Whether it waits on a queue of its own process only to be told something, such as to stop. */
+/** Whether @p stall waits on a queue of its own process only for a signal, such as to stop. */
 bool gt_stall_awaits_signal(const struct gt_stall *stall);
 
 /** Whether @p stall, one of @p stalls, says nothing about the job's health. */

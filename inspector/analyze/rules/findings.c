@@ -8,7 +8,7 @@
 #include "inspector/analyze/rules/advice.h"
 #include "inspector/analyze/rules/rules.h"
 
-static void add_overdue_story(struct gt_finding *finding, const struct gt_stall *stall)
+static void add_overdue_reason(struct gt_finding *finding, const struct gt_stall *stall)
 {
 	g_autofree char *reason =
 		gt_doubt_reason(&(struct gt_doubt){ stall->motion, stall->doubt });
@@ -18,8 +18,8 @@ static void add_overdue_story(struct gt_finding *finding, const struct gt_stall 
 				reason));
 }
 
-struct gt_finding *gt_explain_cause(const struct gt_stall *stall, const struct gt_rule *rule,
-				    const struct gt_vertex *cause, enum gt_severity severity)
+struct gt_finding *gt_stall_explain_cause(const struct gt_stall *stall, const struct gt_rule *rule,
+					  const struct gt_vertex *cause, enum gt_severity severity)
 {
 	struct gt_finding *finding = gt_finding_new(
 		rule->id, severity, gt_rule_advice(rule, stall->process, stall->thread));
@@ -27,7 +27,7 @@ struct gt_finding *gt_explain_cause(const struct gt_stall *stall, const struct g
 	g_autofree char *predicate = rule->describe(stall->dependencies, cause, finding);
 	finding->summary = g_strdup_printf("%s %s.", subject, predicate);
 	if (stall->is_overdue)
-		add_overdue_story(finding, stall);
+		add_overdue_reason(finding, stall);
 	g_autoptr(gt_chain) chain = gt_chain_new(stall);
 	for (unsigned i = chain->links->len; i-- > 0;) {
 		const struct gt_link *link = chain->links->pdata[i];
@@ -60,7 +60,7 @@ static char *explain_own_activity(const struct gt_stall *stall, const char *subj
 	return g_strdup_printf("%s %s.", subject, end);
 }
 
-char *gt_explain_activity(const struct gt_stall *stall)
+char *gt_stall_explain_activity(const struct gt_stall *stall)
 {
 	g_autofree char *subject = gt_words_process_and_pid(stall->process);
 	g_autoptr(gt_chain) chain = gt_chain_new(stall);

@@ -10,14 +10,14 @@
 #include "inspector/analyze/graph/motion.h"
 #include "inspector/analyze/rules/advice.h"
 
-/* A failure that has come this often, and this lately, is still going on. */
+/* A failure that has occurred REPEATED_FROM times, and this recently, is still going on. */
 #define RECENT_NS (10 * GT_SECOND)
 enum {
 	REPEATED_FROM = 3,
 	LONGEST_QUOTE = 300,
 };
 
-/* From an uncaught error to the exit. */
+/* The longest time from an uncaught error to the exit that it causes. */
 #define FATAL_WITHIN_NS (60 * GT_SECOND)
 
 static void incident_free(void *data)
@@ -57,15 +57,18 @@ static bool has_later_call(const struct gt_incident *incident)
 	return false;
 }
 
-/* If calls ended during the watch and this failure is older, those were good ones. */
+/* If calls ended during the watch and the failure is older than the watch, they succeeded. */
 static bool has_good_call(const struct gt_incident *incident)
 {
 	return incident->failure->last_ns > incident->process->watched_ns &&
 	       gt_process_is_finishing_steps(incident->process, true);
 }
 
-/* Cleaning up after an uncaught error runs ops too, but no whole graphs and no failing ones. */
-static bool was_last_act(const struct gt_process *process, const struct gt_failure *failure)
+/*
+ * Whether @p failure ended the process. Cleaning up after an uncaught error runs ops too, but no
+ * whole graphs and no ops that fail.
+ */
+static bool was_fatal(const struct gt_process *process, const struct gt_failure *failure)
 {
 	gt_each(struct gt_failure, other, process->failures)
 		if (other->entry && other->last_ns < failure->last_ns)
@@ -76,14 +79,13 @@ static bool was_last_act(const struct gt_process *process, const struct gt_failu
 	return failure->last_ns < FATAL_WITHIN_NS;
 }
 
-/* An error that was caught, after which the job went on, is the job's own business. */
+/* An error is not reported if the job caught it and went on. */
 bool gt_incident_is_current(const struct gt_incident *incident)
 {
 	const struct gt_process *process = incident->process;
 	const struct gt_failure *failure = incident->failure;
 	if (process->state == GT_PROCESS_EXITED)
-		return !failure->calls_since ||
-		       (process->aborted && was_last_act(process, failure));
+		return !failure->calls_since || (process->aborted && was_fatal(process, failure));
 	if (!failure->calls_since && !has_later_call(incident) && !has_good_call(incident))
 		return true;
 	bool has_recovered = false;
@@ -135,12 +137,13 @@ static void add_message(struct gt_finding *finding, const struct gt_failure *fai
 	const char *message = failure->message ? failure->message : "no message";
 	size_t length = MIN(strcspn(message, "\n"), LONGEST_QUOTE);
 	g_autofree char *quote = gt_text_repair(message, (gssize)length);
-	gt_finding_add_evidence(finding, "%s failed with: %s%s", failure->entry + failure->entry_facts.name_offset,
-				quote, length == LONGEST_QUOTE ? "..." : "");
+	gt_finding_add_evidence(finding, "%s failed with: %s%s",
+				failure->entry + failure->entry_facts.name_offset, quote,
+				length == LONGEST_QUOTE ? "..." : "");
 }
 
-void gt_incident_add_story(struct gt_finding *finding, const struct gt_incident *incident,
-			   const struct gt_evidence *evidence)
+void gt_incident_add_details(struct gt_finding *finding, const struct gt_incident *incident,
+			     const struct gt_evidence *evidence)
 {
 	const struct gt_failure *failure = incident->failure;
 	g_autofree char *first = gt_text_duration(MAX(failure->first_ns, 0));

@@ -19,18 +19,21 @@ struct gt_incident {
 	GPtrArray *evidence;
 };
 
-/** The earliest first, but last those that their thread has got over. Borrows the snapshot. */
+/**
+ * Return the incidents, earliest first. Those whose thread has had a successful call since come
+ * last. They borrow the snapshot.
+ */
 GPtrArray *gt_incidents_find(const struct gt_snapshot *snapshot);
 
-/** Whether the job has not got over it. */
+/** Whether the job has not recovered from @p incident. */
 bool gt_incident_is_current(const struct gt_incident *incident);
 
 struct gt_rule;
 struct gt_finding *gt_incident_finding(const struct gt_incident *incident,
 				       const struct gt_rule *rule);
 
-/** Add the message, when it first came, and how often. @p evidence may be NULL. */
-void gt_incident_add_story(struct gt_finding *finding, const struct gt_incident *incident,
-			   const struct gt_evidence *evidence);
+/** Add the error's message, first occurrence and count. @p evidence may be NULL. */
+void gt_incident_add_details(struct gt_finding *finding, const struct gt_incident *incident,
+			     const struct gt_evidence *evidence);
 
 #endif

@@ -23,7 +23,7 @@ void gt_judge_clear(struct gt_judge *judge)
 static void add_doubt(struct gt_stall *stall, enum gt_motion motion, const struct gt_vertex *vertex)
 {
 	struct gt_doubt doubt = { motion, vertex };
-	// That the waiter itself keeps waking says least about who could end its wait.
+	// A doubt that the waiter itself keeps waking says little, so any other replaces it.
 	bool is_foremost =
 		stall->motion == GT_STILL || motion < stall->motion ||
 		(stall->doubt == stall->dependencies->root && stall->motion != GT_TOO_EARLY &&
@@ -39,7 +39,7 @@ static void add_doubt(struct gt_stall *stall, enum gt_motion motion, const struc
 	stall->has_deadline &= motion != GT_UNREAD && motion != GT_UNSEEN && motion != GT_TOO_EARLY;
 }
 
-/* The farthest thing that moves is what the others wait for. */
+/* If several vertices move, the farthest is the cause, because the others wait for it. */
 static void survey_needed(struct gt_stall *stall)
 {
 	const struct gt_dependencies *dependencies = stall->dependencies;
@@ -66,7 +66,7 @@ static void survey_needed(struct gt_stall *stall)
 	}
 }
 
-/* What only might end the wait is no sign of progress, but keeps a hang from being proved. */
+/* Activity behind a `possible` edge is no sign of progress, but keeps a hang from being proved. */
 static void survey_possible(struct gt_stall *stall)
 {
 	const struct gt_dependencies *dependencies = stall->dependencies;
@@ -110,7 +110,7 @@ static bool only_sleeps(const struct gt_thread *thread)
 		return true;
 	if (thread->wait != GT_WAIT_SLEEP || thread->object != GT_OBJECT_NONE)
 		return false;
-	// Without Python's code to read, only waking again tells a loop from a single sleep.
+	// Without Python bytecode to read, only a wakeup tells a loop from a single sleep.
 	return !gt_thread_has_short_timeout(thread) ||
 	       (!thread->polls && (thread->python->len || thread->wakeups <= 0));
 }
@@ -123,7 +123,7 @@ static bool waits_by_design(const struct gt_stall *stall, const struct gt_vertex
 	if (thread->wait == GT_WAIT_SERVER ||
 	    gt_thread_motion(vertex->process, thread) == GT_BY_DESIGN)
 		return true;
-	// A main thread may hand its other threads work whenever its own sleep ends.
+	// A sleeping main thread may hand its other threads work when it wakes.
 	return only_sleeps(thread) &&
 	       (vertex == stall->dependencies->root ||
 		(vertex->process == stall->process && thread->tid == stall->process->pid));
@@ -166,8 +166,8 @@ static const struct gt_vertex *find_starting_task(const struct gt_stall *stall)
 		return NULL;
 	const struct gt_vertex *absent = NULL;
 	gt_each(struct gt_vertex, peer, stall->cause->next) {
-		// One member that is known to have left is enough to hold an accumulator up.
-		if (peer->kind == GT_VERTEX_PROCESS && gt_peer_is_absent_or_idle(peer) &&
+		// One member that is known to have left is enough to block an accumulator.
+		if (peer->kind == GT_VERTEX_PROCESS && gt_vertex_is_absent_or_idle(peer) &&
 		    stall->cause->resource &&
 		    stall->cause->resource->kind == GT_RESOURCE_ACCUMULATOR)
 			return NULL;
@@ -219,7 +219,7 @@ static bool has_thread(const struct gt_process *process, enum gt_wait_kind wait)
 	return false;
 }
 
-/* A wait that we cannot follow may well be for a peer that computes, or a server's way to idle. */
+/* A wait that we cannot follow may be for a peer that computes, or may be how a server idles. */
 static bool may_last_for_good_reason(const struct gt_judge *judge, const struct gt_stall *stall)
 {
 	const struct gt_thread *thread = stall->cause->thread;
@@ -256,7 +256,10 @@ static void apply_patience(const struct gt_judge *judge, struct gt_stall *stall)
 	stall->is_overdue = true;
 }
 
-/* A launcher is judged by its children. It stays only for a cycle, or a child that just sleeps. */
+/*
+ * A launcher is judged by its children. Its own wait counts only if it is stopped, is on a cycle,
+ * or wants a result from a child that only sleeps.
+ */
 static void judge_launcher(const struct gt_judge *judge, struct gt_stall *stall)
 {
 	const struct gt_thread *thread = stall->thread;

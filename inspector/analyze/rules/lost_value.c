@@ -24,7 +24,7 @@ static const struct gt_rule node_never_ran = {
 		  "runtime's version and the processor. A pool of one thread may avoid the race.",
 };
 
-/** From the output that was asked for, back to the node that the trace has reached. */
+/** The path from the requested output back to the node that the search has reached. */
 struct trace {
 	const struct gt_incident *incident;
 	const struct gt_evidence *where;
@@ -40,13 +40,14 @@ static const struct gt_node *last_of(const struct trace *trace)
 static const struct gt_node *missing_output(const struct gt_step *step)
 {
 	gt_each(struct gt_node, node, step->nodes)
-		if (node->fetched ? gt_input_is_dead(step, node, 0) || node->state != GT_NODE_DONE
-				  : node->action == GT_ACTION_OUTPUT && node->state != GT_NODE_DONE)
+		if (node->fetched
+			    ? gt_step_input_is_dead(step, node, 0) || node->state != GT_NODE_DONE
+			    : node->action == GT_ACTION_OUTPUT && node->state != GT_NODE_DONE)
 			return node;
 	return NULL;
 }
 
-/* Any input that is dead explains a dead node; a node that never ran needs one that did not. */
+/* A dead node is explained by a dead input, and a node that never ran by an input that did not. */
 static bool follow_input(struct trace *trace, GHashTable *seen)
 {
 	const struct gt_step *step = trace->where->step;
@@ -54,7 +55,7 @@ static bool follow_input(struct trace *trace, GHashTable *seen)
 	for (int wants_dead = node->state != GT_NODE_WAITING; wants_dead >= 0; wants_dead--)
 		for (unsigned slot = 0; slot < node->inputs->len; slot++) {
 			struct gt_node *input = gt_step_input(step, node, slot);
-			bool explains = wants_dead ? gt_input_is_dead(step, node, slot)
+			bool explains = wants_dead ? gt_step_input_is_dead(step, node, slot)
 						   : input && !gt_node_is_over(input);
 			if (explains && g_hash_table_add(seen, input)) {
 				g_ptr_array_add(trace->path, input);
@@ -113,7 +114,7 @@ static void add_path(struct gt_finding *finding, const struct trace *trace, cons
 static const struct gt_node *predicate_of(const struct gt_step *step, const struct gt_node *node)
 {
 	const struct gt_node *predicate = gt_step_input(step, node, 1);
-	// Frameworks pass it through a node of their own, which means nothing to the reader.
+	// Skip the forwarding nodes that frameworks insert, which mean nothing to the user.
 	for (unsigned hops = 0; predicate && hops < step->nodes->len; hops++) {
 		const struct gt_node *source = gt_step_input(step, predicate, 0);
 		if (!source || !predicate->only_forwards)
@@ -203,7 +204,7 @@ static struct gt_finding *explain(struct trace *trace)
 							       : NULL;
 }
 
-struct gt_finding *gt_explain_lost_value(const struct gt_incident *incident)
+struct gt_finding *gt_incident_explain_lost_value(const struct gt_incident *incident)
 {
 	gt_each(struct gt_evidence, evidence, incident->evidence) {
 		const struct gt_node *output = missing_output(evidence->step);
@@ -214,7 +215,7 @@ struct gt_finding *gt_explain_lost_value(const struct gt_incident *incident)
 		struct trace trace = { incident, evidence, path, GT_ABSENT };
 		struct gt_finding *finding = explain(&trace);
 		if (finding) {
-			gt_incident_add_story(finding, incident, evidence);
+			gt_incident_add_details(finding, incident, evidence);
 			return finding;
 		}
 	}

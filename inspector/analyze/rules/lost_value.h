@@ -4,6 +4,6 @@
 #include "inspector/analyze/rules/incident.h"
 
 /** NULL if no step of @p incident shows a missing output. */
-struct gt_finding *gt_explain_lost_value(const struct gt_incident *incident);
+struct gt_finding *gt_incident_explain_lost_value(const struct gt_incident *incident);
 
 #endif

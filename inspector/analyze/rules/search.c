@@ -8,15 +8,17 @@
 #include "inspector/analyze/rules/rules.h"
 
 enum {
-	VAST_TRAIL = 512 /**< Vertices. */
+	MANY_DEPENDENCIES =
+		512 /**< The number of dependencies from which a stall's result is reused. */
 };
 
 struct search {
 	struct gt_judge judge;
 	const struct gt_process_roles *roles;
 	GPtrArray *stalls;
-	const struct gt_stall *vast; /**< The last with a vast trail and a known cause. */
-	size_t trail_vertices, path_vertices;
+	/** The last stall with many dependencies and a known cause. */
+	const struct gt_stall *reusable;
+	size_t dependency_vertices, path_vertices;
 	unsigned left_out;
 };
 
@@ -30,8 +32,8 @@ static void stall_free(void *data)
 }
 
 /*
- * In a cycle through a thousand workers, each one's trail would hold all the others. But a wait
- * that lies on a judged dependencies, and leads to its cause, has that cause too.
+ * In a cycle through a thousand workers, each would depend on all the others. To avoid that cost, a
+ * wait that is a dependency of @p judged, and leads to its cause, takes over that cause.
  */
 static bool inherit(struct gt_stall *stall, const struct gt_stall *judged, struct gt_vertex *root)
 {
@@ -59,7 +61,7 @@ static struct gt_stall *follow(struct search *search, struct gt_vertex *root,
 	stall->thread = root->thread;
 	stall->role = role;
 	stall->doubts = g_array_new(FALSE, FALSE, sizeof(struct gt_doubt));
-	if (inherit(stall, search->vast, root))
+	if (inherit(stall, search->reusable, root))
 		return stall;
 	stall->dependencies = gt_dependencies_new(search->judge.graph, root);
 	if (!stall->dependencies) {
@@ -67,15 +69,16 @@ static struct gt_stall *follow(struct search *search, struct gt_vertex *root,
 		return NULL;
 	}
 	gt_judge_stall(&search->judge, stall);
-	if (stall->rule && !stall->is_overdue && stall->dependencies->vertices->len >= VAST_TRAIL)
-		search->vast = stall;
+	if (stall->rule && !stall->is_overdue &&
+	    stall->dependencies->vertices->len >= MANY_DEPENDENCIES)
+		search->reusable = stall;
 	return stall;
 }
 
 static const struct gt_stall *add_stall(struct search *search, struct gt_vertex *root,
 					enum gt_process_role role)
 {
-	bool has_room = !search->left_out && search->trail_vertices < GT_MAX_DEPENDENCIES &&
+	bool has_room = !search->left_out && search->dependency_vertices < GT_MAX_DEPENDENCIES &&
 			search->path_vertices < GT_MAX_PATH_VERTICES;
 	struct gt_stall *stall = has_room ? follow(search, root, role) : NULL;
 	if (!stall) {
@@ -85,7 +88,7 @@ static const struct gt_stall *add_stall(struct search *search, struct gt_vertex 
 	g_ptr_array_add(search->stalls, stall);
 	g_autoptr(GPtrArray) path = gt_dependencies_path(stall->dependencies, stall->cause);
 	search->path_vertices += path->len + (stall->cycle ? stall->cycle->len : 0);
-	search->trail_vertices += stall->dependencies->vertices->len;
+	search->dependency_vertices += stall->dependencies->vertices->len;
 	return stall;
 }
 
@@ -98,7 +101,7 @@ static const struct gt_stall *add_thread(struct search *search, const struct gt_
 	return add_stall(search, gt_graph_vertex(search->judge.graph, root), role);
 }
 
-/* Such a wait is followed in any thread, since a cycle of them is never by design. */
+/* Waits for locks are followed in any thread, because a cycle of them is never intended. */
 static bool may_be_deadlocked(const struct gt_process *process, const struct gt_thread *thread)
 {
 	if (thread->wait == GT_WAIT_MUTEX || thread->wait == GT_WAIT_GIL)
@@ -162,7 +165,7 @@ static int compare_stalls(const void *a, const void *b)
 	return rank(*(struct gt_stall *const *)a) - rank(*(struct gt_stall *const *)b);
 }
 
-static bool is_on_a_trail(const GPtrArray *stalls, const struct gt_vertex *vertex)
+static bool is_a_dependency(const GPtrArray *stalls, const struct gt_vertex *vertex)
 {
 	gt_each(struct gt_stall, stall, stalls)
 		if (gt_dependencies_has(stall->dependencies, vertex))
@@ -183,9 +186,9 @@ GPtrArray *gt_stalls_find(struct gt_graph *graph, const struct gt_process_roles 
 	gt_each(struct gt_process, process, graph->snapshot->processes) {
 		g_autoptr(GPtrArray) served = g_ptr_array_new();
 		if (process->task && !process->outside_job && !process->lost_threads)
-			gt_link_unclaimed_steps(graph, served, process);
+			gt_graph_link_unclaimed_steps(graph, served, process);
 		gt_each(struct gt_vertex, step, served)
-			if (!step->step->moved && !is_on_a_trail(stalls, step))
+			if (!step->step->moved && !is_a_dependency(stalls, step))
 				add_stall(&search, step, GT_PROCESS_ROLE_MAIN);
 	}
 	g_ptr_array_sort(stalls, compare_stalls);

@@ -4,8 +4,8 @@
 #include "inspector/analyze/graph/stall.h"
 
 /**
- * The waits in the snapshot that may matter, those in the runtime first, but for @p left_out of
- * them that came past a bound of limits.h. The array owns them.
+ * Return the judged waits that may matter, those in the runtime first. The array owns them.
+ * @p left_out is set to the number that were skipped because a limit of limits.h was reached.
  */
 GPtrArray *gt_stalls_find(struct gt_graph *graph, const struct gt_process_roles *roles,
 			  int64_t patience_ns, unsigned *left_out);

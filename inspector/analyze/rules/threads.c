@@ -26,7 +26,7 @@ static bool lost_its_threads(const struct gt_dependencies *dependencies,
 		return true;
 	bool is_in_runtime = vertex->kind == GT_VERTEX_STEP || vertex->kind == GT_VERTEX_NODE ||
 			     (is_wait(vertex, GT_WAIT_CONDITION) && vertex->thread->entry);
-	// Without stacks, a pool's thread is known as such only once it has run a node.
+	// Without stacks, a pool's thread is recognised only once it has run a node.
 	bool knows_threads = !gt_process_lacks_stacks(process) || process->threads->len == 1;
 	return is_in_runtime && knows_threads && process->lost_threads;
 }
@@ -104,8 +104,7 @@ static bool is_python_lock(const struct gt_vertex *vertex)
 	return vertex->kind == GT_VERTEX_THREAD && vertex->thread->object == GT_OBJECT_LOCK;
 }
 
-/* A cycle through a queue, a process or a timeout has other ways out; one through owners has none.
- */
+/* A cycle of lock owners is a deadlock. One through a queue, a process or a timeout may end. */
 static bool has_only_owners(const struct gt_dependencies *dependencies,
 			    const struct gt_vertex *vertex)
 {
@@ -179,7 +178,7 @@ const struct gt_rule gt_rule_python_lock_cycle = {
 	.advice = PYTHON_LOCK_ADVICE,
 };
 
-/* A file lock is a process's, so its holder's daemon threads are bystanders. */
+/* A file lock belongs to a whole process, so the holder's daemon threads are only bystanders. */
 static bool is_file_lock(const struct gt_dependencies *dependencies, const struct gt_vertex *vertex)
 {
 	(void)dependencies;
@@ -329,7 +328,7 @@ const struct gt_rule gt_rule_python_lock_deadlock = {
 	.advice = PYTHON_LOCK_ADVICE,
 };
 
-/* With a choice of who could end a wait, a cycle is a deadlock only if no choice leads out. */
+/* If several parties could end a wait, a cycle is a deadlock only if none of them can act. */
 static bool has_no_way_out(const struct gt_dependencies *dependencies,
 			   const struct gt_vertex *vertex)
 {

@@ -24,7 +24,7 @@ static bool ends_on(const struct gt_dependencies *dependencies, const struct gt_
 	return is_final_wait(dependencies, vertex) && vertex->thread->object == object;
 }
 
-/* The threads that might have ended the wait, and where they are instead. */
+/* Adds as evidence where the threads are that might have ended the wait. */
 static void add_other_threads(const struct gt_dependencies *dependencies,
 			      const struct gt_vertex *cause, struct gt_finding *finding)
 {

@@ -104,7 +104,7 @@ static void cells(const struct gt_draw_context *context, const struct gt_pane_it
 		return;
 	}
 	const struct gt_history *step = item->more;
-	g_autofree char *graph = gt_graph_name(item->process, step->graph),
+	g_autofree char *graph = gt_view_graph_name(item->process, step->graph),
 			*name = gt_words_step(step->id);
 	g_autofree char *bar =
 		gt_cell_bar(context, step->lasted_ns,
@@ -140,7 +140,7 @@ static void detail(const struct gt_draw_context *context, const struct gt_pane_i
 	}
 	const struct gt_history *step = item->more;
 	struct durations all = durations_of(item->process, step->graph);
-	g_autofree char *graph = gt_graph_name(item->process, step->graph),
+	g_autofree char *graph = gt_view_graph_name(item->process, step->graph),
 			*name = gt_words_step(step->id);
 	g_autofree char *took = gt_cell_age(NULL, step->lasted_ns),
 			*mean = gt_cell_age(NULL, all.total / MAX(all.count, 1));

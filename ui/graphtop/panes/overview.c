@@ -108,12 +108,13 @@ static GPtrArray *rows(const struct gt_draw_context *context,
 	const struct gt_stall *stall = gt_at(context->model->diagnosis->stalls, 0);
 	const struct gt_process *first = stall ? stall->process : NULL;
 	gt_each(struct gt_process, process, context->model->snapshot->processes)
-		if (!first && !gt_only_launches(context->model->diagnosis->roles, process))
+		if (!first &&
+		    !gt_process_is_only_launcher(context->model->diagnosis->roles, process))
 			first = process;
 	gt_each(struct gt_process, process, context->model->snapshot->processes)
 		if (process == first ||
-		    !gt_only_launches(context->model->diagnosis->roles, process) ||
-		    gt_is_blamed(context->model->diagnosis, process->pid, process->task))
+		    !gt_process_is_only_launcher(context->model->diagnosis->roles, process) ||
+		    gt_view_is_blamed(context->model->diagnosis, process->pid, process->task))
 			gt_rows_add(items,
 				    (struct gt_pane_item){
 					    gt_key_of_process(process), process,
@@ -218,8 +219,8 @@ static int64_t oldest_step_ns(const struct gt_view_model *model, const struct gt
 static const char *fault_of(const struct gt_draw_context *context, const struct gt_pane_item *item,
 			    const struct gt_group_task *task)
 {
-	if (gt_is_blamed(context->model->diagnosis, task->process ? task->process->pid : GT_ABSENT,
-			 task->task))
+	if (gt_view_is_blamed(context->model->diagnosis,
+			      task->process ? task->process->pid : GT_ABSENT, task->task))
 		return "TO BLAME";
 	return item->flags & IS_ODD ? "odd" : "";
 }

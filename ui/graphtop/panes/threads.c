@@ -69,7 +69,7 @@ static char *whereabouts(const struct gt_pane_item *item)
 	}
 	if (thread->wait == GT_WAIT_WORK)
 		return g_strdup("has nothing to do");
-	const char *function = gt_user_function(item->process, thread, false);
+	const char *function = gt_thread_user_function(item->process, thread, false);
 	if (gt_thread_is_in_python(item->process, thread))
 		return gt_caller_name(item->process, thread);
 	return g_strdup(function ? function : "");
@@ -128,7 +128,7 @@ void gt_detail_stack(const struct gt_draw_context *context, const struct gt_pane
 	const struct gt_stack *stack = gt_at(item->process->stacks, thread->stack);
 	struct gt_pane_item node = gt_pane_item_node(context->model, item);
 	g_autofree char *process = gt_words_process(item->process);
-	g_autoptr(GArray) frames = gt_merge_frames(item->process, thread);
+	g_autoptr(GArray) frames = gt_view_merge_frames(item->process, thread);
 	gt_lines_heading(lines, "Thread %" PRId64 " (%s) of %s", thread->tid,
 			 gt_thread_name(item->process, thread), process);
 	if (item->more)

@@ -216,7 +216,7 @@ static void explain(struct gt_view_model *model)
 		g_ptr_array_add(model->chains, gt_chain_new(stall));
 	gt_each(struct gt_incident, incident, model->incidents) {
 		struct gt_explained_incident error = {
-			incident, gt_explain_incident(model->snapshot, incident),
+			incident, gt_incident_explain(model->snapshot, incident),
 			gt_incident_is_current(incident)
 		};
 		g_ptr_array_add(model->errors, g_memdup2(&error, sizeof error));

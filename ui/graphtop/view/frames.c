@@ -21,7 +21,7 @@ static void add_python(GArray *merged, const struct gt_thread *thread, unsigned 
 	}
 }
 
-GArray *gt_merge_frames(const struct gt_process *process, const struct gt_thread *thread)
+GArray *gt_view_merge_frames(const struct gt_process *process, const struct gt_thread *thread)
 {
 	GArray *merged = g_array_new(FALSE, FALSE, sizeof(struct gt_merged_frame));
 	const struct gt_stack *stack = gt_at(process->stacks, thread->stack);

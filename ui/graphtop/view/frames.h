@@ -14,7 +14,7 @@ struct gt_merged_frame {
 const char *gt_thread_name(const struct gt_process *process, const struct gt_thread *thread);
 
 /** Innermost first. Python frames take the place of the interpreter's own. */
-GArray *gt_merge_frames(const struct gt_process *process, const struct gt_thread *thread);
+GArray *gt_view_merge_frames(const struct gt_process *process, const struct gt_thread *thread);
 
 /** 0 for the application's own, 1 at work for it, 2 in the background, 3 an idle pool thread. */
 int gt_thread_dullness(const struct gt_thread *thread);

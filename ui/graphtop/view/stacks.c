@@ -89,7 +89,7 @@ void gt_view_process_stacks(struct gt_page *page, const struct gt_process *proce
 		    groups->len);
 	gt_page_line(page, GT_PLAIN, "  %s", process->command ? process->command : "");
 	gt_each(GPtrArray, group, groups) {
-		g_autoptr(GArray) frames = gt_merge_frames(process, group->pdata[0]);
+		g_autoptr(GArray) frames = gt_view_merge_frames(process, group->pdata[0]);
 		gt_page_end_line(page);
 		put_heading(page, process, group);
 		for (unsigned i = 0; i < frames->len; i++)
@@ -137,7 +137,7 @@ static json_t *group_json(const struct gt_process *process, const GPtrArray *gro
 					  ? NULL
 					  : json_integer(thread->blocked_ns / GT_MILLISECOND),
 				  "holds_gil", thread->holds_gil));
-	g_autoptr(GArray) merged = gt_merge_frames(process, group->pdata[0]);
+	g_autoptr(GArray) merged = gt_view_merge_frames(process, group->pdata[0]);
 	for (unsigned i = 0; i < merged->len; i++)
 		json_array_append_new(
 			frames, frame_json(&g_array_index(merged, struct gt_merged_frame, i)));

@@ -12,7 +12,7 @@ struct tracer {
 	GArray *lanes; /**< When each is free again. Slices on one lane must not overlap. */
 };
 
-char *gt_graph_name(const struct gt_process *process, int64_t number)
+char *gt_view_graph_name(const struct gt_process *process, int64_t number)
 {
 	const GPtrArray *lists[] = { process->graphs, process->steps, process->failed_steps };
 	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
@@ -60,7 +60,7 @@ static json_t *step_arguments(uint64_t id, const char *result)
 
 static void add_running(const struct tracer *tracer, const struct gt_step *step)
 {
-	g_autofree char *name = gt_graph_name(tracer->process, step->graph);
+	g_autofree char *name = gt_view_graph_name(tracer->process, step->graph);
 	if (step->age_ns < 0)
 		return;
 	add_slice(tracer, name, tracer->now_ns - step->age_ns, tracer->now_ns,
@@ -78,7 +78,7 @@ static void add_process(const struct tracer *tracer)
 	g_autofree char *name = gt_words_process_and_pid(process);
 	add_event(tracer, "M", "process_name", 0, 0, json_pack("{so}", "name", gt_json_text(name)));
 	gt_each(struct gt_history, step, process->history) {
-		g_autofree char *graph = gt_graph_name(process, step->graph);
+		g_autofree char *graph = gt_view_graph_name(process, step->graph);
 		int64_t end_ns = tracer->now_ns - MAX(step->age_ns, 0);
 		add_slice(tracer, graph, end_ns - MAX(step->lasted_ns, 0), end_ns,
 			  step_arguments(step->id, step->failed ? "failed" : "good"));

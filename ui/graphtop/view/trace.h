@@ -8,6 +8,6 @@
 json_t *gt_view_trace(const struct gt_snapshot *snapshot);
 
 /** The label of the graph with @p number, or "graph 7". The caller frees it. */
-char *gt_graph_name(const struct gt_process *process, int64_t number);
+char *gt_view_graph_name(const struct gt_process *process, int64_t number);
 
 #endif

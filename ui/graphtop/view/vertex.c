@@ -8,8 +8,8 @@
 
 char *gt_caller_name(const struct gt_process *process, const struct gt_thread *thread)
 {
-	const struct gt_python_frame *frame = gt_at(thread->python, gt_user_frame(thread));
-	const char *function = gt_user_function(process, thread, true);
+	const struct gt_python_frame *frame = gt_at(thread->python, gt_thread_user_frame(thread));
+	const char *function = gt_thread_user_function(process, thread, true);
 	if (frame)
 		return g_strdup_printf("%s %s:%" PRId64, frame->function,
 				       gt_text_basename(frame->file), frame->line);
@@ -78,7 +78,7 @@ char *gt_vertex_remark(const struct gt_vertex *vertex)
 	}
 }
 
-bool gt_is_blamed(const struct gt_diagnosis *diagnosis, int64_t pid, const char *task)
+bool gt_view_is_blamed(const struct gt_diagnosis *diagnosis, int64_t pid, const char *task)
 {
 	gt_each(struct gt_finding, finding, diagnosis->findings)
 		gt_each(struct gt_suspect, suspect, finding->suspects)
@@ -91,6 +91,6 @@ bool gt_is_blamed(const struct gt_diagnosis *diagnosis, int64_t pid, const char 
 bool gt_vertex_is_blamed(const struct gt_diagnosis *diagnosis, const struct gt_vertex *vertex)
 {
 	if (vertex->kind == GT_VERTEX_PROCESS)
-		return gt_is_blamed(diagnosis, vertex->process->pid, vertex->process->task);
-	return vertex->member && gt_is_blamed(diagnosis, GT_ABSENT, vertex->member->task);
+		return gt_view_is_blamed(diagnosis, vertex->process->pid, vertex->process->task);
+	return vertex->member && gt_view_is_blamed(diagnosis, GT_ABSENT, vertex->member->task);
 }

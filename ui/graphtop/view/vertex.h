@@ -11,7 +11,7 @@ char *gt_vertex_remark(const struct gt_vertex *vertex);
 
 /** Whether it is a process or task that an error blames. */
 bool gt_vertex_is_blamed(const struct gt_diagnosis *diagnosis, const struct gt_vertex *vertex);
-bool gt_is_blamed(const struct gt_diagnosis *diagnosis, int64_t pid, const char *task);
+bool gt_view_is_blamed(const struct gt_diagnosis *diagnosis, int64_t pid, const char *task);
 
 /** "train_loop train.py:10", or the thread's name if it has no stack. */
 char *gt_caller_name(const struct gt_process *process, const struct gt_thread *thread);

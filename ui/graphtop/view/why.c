@@ -48,9 +48,9 @@ static void put_caller(struct gt_page *page, const struct gt_stall *stall, bool 
 {
 	const struct gt_thread *thread = stall->thread;
 	const struct gt_python_frame *frame =
-		thread ? gt_at(thread->python, gt_user_frame(thread)) : NULL;
+		thread ? gt_at(thread->python, gt_thread_user_frame(thread)) : NULL;
 	const char *function =
-		thread && !frame ? gt_user_function(stall->process, thread, true) : NULL;
+		thread && !frame ? gt_thread_user_function(stall->process, thread, true) : NULL;
 	g_autofree char *process = gt_words_process(stall->process);
 	g_autofree char *unnamed = thread ? gt_words_thread(stall->process, thread) : NULL;
 	if (name_process)
