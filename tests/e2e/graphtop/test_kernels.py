@@ -361,7 +361,7 @@ def test_a_process_with_no_runtime_is_unknown():
 
 
 def test_every_finding_and_field_is_in_the_manual(check):
-    sources = [*(ROOT / "inspector/kernels").glob("*.c"), ROOT / "ui/graphtop/view/registry.c"]
+    sources = [*(ROOT / "inspector/kernels").rglob("*.c"), ROOT / "ui/graphtop/view/registry.c"]
     code = "".join(path.read_text() for path in sources)
     found = set(re.findall(r'"([a-z]+(?:-[a-z]+)+)",\s*(?:GT_SEVERITY|severity|\w+->|is_)', code))
     manual = (ROOT / "docs/kernels.md").read_text()
