@@ -12,7 +12,7 @@
 struct far_end {
 	enum gt_wait_kind wait;
 	char *name;
-	GArray *pids; /**< Those (int) that hold the other end, or NULL if that is not known. */
+	GArray *pids; /**< The pids (int) that hold the other end, or NULL if they are unknown. */
 	uint64_t tcp_inode;
 };
 
@@ -109,7 +109,7 @@ static void add_traffic(const struct gt_look *look, uint64_t inode, struct gt_th
 		GPOINTER_TO_SIZE(g_hash_table_lookup(tables->traffic, GSIZE_TO_POINTER(inode)));
 }
 
-/* Among several descriptors, the most telling one names the wait. */
+/* Among several descriptors, the one of the highest rank names the wait. */
 static int rank(enum gt_wait_kind wait)
 {
 	static const int ranks[] = {
@@ -119,8 +119,8 @@ static int rank(enum gt_wait_kind wait)
 	return wait < G_N_ELEMENTS(ranks) ? ranks[wait] : 0;
 }
 
-void gt_descriptors_decode(const struct gt_look *look, const struct gt_polled *polled, size_t count,
-			   struct gt_thread *thread)
+void gt_waits_decode_descriptors(const struct gt_look *look, const struct gt_polled *polled,
+				 size_t count, struct gt_thread *thread)
 {
 	if (!look->target->live_tid) // A core holds no descriptors.
 		return;
@@ -148,10 +148,10 @@ void gt_descriptors_decode(const struct gt_look *look, const struct gt_polled *p
 	if (best != GT_WAIT_UNKNOWN && stands_for_all)
 		thread->wait = best;
 	else if (thread->wait == GT_WAIT_FILE && thread->wait_name)
-		gt_file_decode(look, thread->wait_name, thread);
+		gt_waits_decode_file(look, thread->wait_name, thread);
 }
 
-void gt_file_decode(const struct gt_look *look, const char *path, struct gt_thread *thread)
+void gt_waits_decode_file(const struct gt_look *look, const char *path, struct gt_thread *thread)
 {
 	int tid = look->target->live_tid;
 	g_autofree char *directory = *path == '/' || !tid ? NULL : gt_proc_link("%d/cwd", tid);
@@ -161,16 +161,16 @@ void gt_file_decode(const struct gt_look *look, const char *path, struct gt_thre
 				? g_canonicalize_filename(path, *directory == '/' ? directory : "/")
 				: g_strdup(path));
 	const struct gt_mount *mount = gt_target_remote_mount(look->target, thread->wait_name);
-	// Nearly every file of a container is on an overlay, so to name that would tell nothing.
+	// Nearly every file of a container is on an overlay, so naming that mount would not help.
 	if (mount && !g_str_equal(mount->type, "overlay"))
 		gt_text_replace(&thread->mount, g_strdup(mount->name));
 }
 
-void gt_file_lock_decode(const struct gt_look *look, const char *path, uint64_t inode,
-			 struct gt_thread *thread)
+void gt_waits_decode_file_lock(const struct gt_look *look, const char *path, uint64_t inode,
+			       struct gt_thread *thread)
 {
 	thread->wait = GT_WAIT_FILE_LOCK;
-	gt_file_decode(look, path, thread);
+	gt_waits_decode_file(look, path, thread);
 	if (!look->target->live_tid)
 		return;
 	g_autoptr(GArray) pids =

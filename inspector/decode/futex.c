@@ -1,4 +1,4 @@
-/* Who owns the glibc lock, or is the thread, behind a futex wait. */
+/* Find the owner of the glibc lock, or the joined thread, behind a futex wait. */
 #include <inttypes.h>
 #include <linux/futex.h>
 
@@ -42,7 +42,7 @@ static void set_lock(const struct gt_look *look, uint64_t address, int32_t local
 		thread->wait_name = g_strdup_printf("0x%" PRIx64, address);
 }
 
-/* On a 32-bit machine a lock need not be aligned to 8, so the writer has to tell. */
+/* A 32-bit rwlock need not be aligned to 8, so its writer field tells which futex word this is. */
 static uint64_t rwlock_around(const struct gt_look *look, uint64_t futex)
 {
 	if (look->target->processor->word == 8)
@@ -52,8 +52,9 @@ static uint64_t rwlock_around(const struct gt_look *look, uint64_t futex)
 }
 
 /*
- * The kernel clears a word of a thread's descriptor, atop its stack, at exit. That held its id
- * until glibc 2.43, and is since known only by its place, and by not being private.
+ * pthread_join() waits on a word in the other thread's descriptor, at the top of its stack. Before
+ * glibc 2.43 that word held the tid. Since then it is recognised by its position, and by the futex
+ * not being private.
  */
 static const struct gt_sample *joined_thread(const struct gt_look *look,
 					     const struct gt_sample *waiter)
@@ -71,7 +72,7 @@ static const struct gt_sample *joined_thread(const struct gt_look *look,
 	return NULL;
 }
 
-/* multiprocessing removes the name of each semaphore, or tells it only to its own children. */
+/* multiprocessing keeps its semaphores' names private, so all who can post one are found. */
 static void decode_shared(const struct gt_look *look, const struct gt_mapping *mapping,
 			  struct gt_thread *thread)
 {
@@ -86,8 +87,8 @@ static void decode_shared(const struct gt_look *look, const struct gt_mapping *m
 	thread->peers_known = true;
 }
 
-void gt_futex_decode(const struct gt_look *look, const struct gt_sample *sample,
-		     struct gt_thread *thread)
+void gt_waits_decode_futex(const struct gt_look *look, const struct gt_sample *sample,
+			   struct gt_thread *thread)
 {
 	const struct gt_peek *peek = &look->target->peek;
 	uint64_t address = sample->syscall.argument[0];

@@ -4,7 +4,7 @@
 #include "common/process/sample.h"
 #include "inspector/model/snapshot.h"
 
-/** What is known of the sockets in the target's network namespace. Blank until one is met. */
+/** The sockets in the target's network namespace. They are read when first needed. */
 struct gt_socket_tables {
 	GArray *tcp, *listeners;
 	int diag;

@@ -18,10 +18,11 @@ static void add(GArray *polled, int fd, bool is_writing)
 static void decode(const struct gt_look *look, const GArray *polled, struct gt_thread *thread)
 {
 	if (polled->len <= MOST_POLLED)
-		gt_descriptors_decode(look, (const void *)polled->data, polled->len, thread);
+		gt_waits_decode_descriptors(look, (const void *)polled->data, polled->len, thread);
 }
 
-void gt_poll_decode(const struct gt_look *look, const uint64_t *argument, struct gt_thread *thread)
+void gt_waits_decode_poll(const struct gt_look *look, const uint64_t *argument,
+			  struct gt_thread *thread)
 {
 	struct pollfd given[MOST_POLLED];
 	if (argument[1] > MOST_POLLED ||
@@ -33,8 +34,8 @@ void gt_poll_decode(const struct gt_look *look, const uint64_t *argument, struct
 	decode(look, polled, thread);
 }
 
-void gt_select_decode(const struct gt_look *look, const uint64_t *argument,
-		      struct gt_thread *thread)
+void gt_waits_decode_select(const struct gt_look *look, const uint64_t *argument,
+			    struct gt_thread *thread)
 {
 	enum {
 		READ_SET = 1,
@@ -55,8 +56,9 @@ void gt_select_decode(const struct gt_look *look, const uint64_t *argument,
 	decode(look, polled, thread);
 }
 
-/* Its fdinfo has a line "tfd: FD events: MASK ..." for each. */
-void gt_epoll_decode(const struct gt_look *look, const uint64_t *argument, struct gt_thread *thread)
+/* An epoll instance's fdinfo has a line "tfd: FD events: MASK ..." for each descriptor. */
+void gt_waits_decode_epoll(const struct gt_look *look, const uint64_t *argument,
+			   struct gt_thread *thread)
 {
 	int tid = look->target->live_tid;
 	g_autofree char *info = tid ? gt_proc_read("%d/fdinfo/%d", tid, (int)argument[0]) : NULL;

@@ -161,9 +161,9 @@ static uint64_t time_field(const struct gt_look *look, const struct gt_sample *s
 }
 
 /*
- * A core holds no clock, but the callers' frames often still hold the reading that the deadline
- * was computed from, as nanoseconds or a timespec. It is known by lying a whole number of
- * milliseconds earlier. Otherwise the length is 0: the wait may end at any moment.
+ * A core has no clock, but the callers' frames often still hold the time that the deadline was
+ * computed from, as nanoseconds or a timespec. It is recognised by being a whole number of
+ * milliseconds before the deadline. Returns 0 if there is none: the wait may end at any moment.
  */
 static int64_t length_until(const struct gt_sample *sample, uint64_t deadline_ns)
 {
@@ -214,7 +214,7 @@ static int64_t timeout_of(const struct gt_look *look, const struct gt_sample *sa
 	return MAX(left, 0) + (absolute ? MAX(sample->blocked_ns, 0) : 0);
 }
 
-void gt_children_decode(const struct gt_look *look, int local_pid, struct gt_thread *thread)
+void gt_waits_decode_children(const struct gt_look *look, int local_pid, struct gt_thread *thread)
 {
 	if (look->target->core) {
 		if (local_pid > 0)
@@ -237,7 +237,7 @@ static void decode_lock(const struct gt_look *look, int fd, struct gt_thread *th
 	g_autofree char *path = tid ? gt_proc_link("%d/fd/%d", tid, fd) : NULL;
 	struct statx file;
 	if (path && gt_proc_stat_descriptor(tid, fd, &file))
-		gt_file_lock_decode(look, path, file.stx_ino, thread);
+		gt_waits_decode_file_lock(look, path, file.stx_ino, thread);
 }
 
 static void decode_path(const struct gt_look *look, int directory, uint64_t address,
@@ -251,7 +251,7 @@ static void decode_path(const struct gt_look *look, int directory, uint64_t addr
 					: gt_proc_link("%d/fd/%d", tid, directory);
 	g_autofree char *path = g_build_filename(base ? base : "", name, NULL);
 	if (*path)
-		gt_file_decode(look, path, thread);
+		gt_waits_decode_file(look, path, thread);
 }
 
 /* The pollers of native libraries hold many connections, and say nothing about the user's work. */
@@ -263,11 +263,11 @@ static void decode_polled(const struct gt_look *look, const uint64_t *argument,
 	else if (thread->role == GT_ROLE_HELPER && (call->subject != POLLS_FDS || argument[1] > 1))
 		return;
 	else if (call->subject == POLLS_FDS)
-		gt_poll_decode(look, argument, thread);
+		gt_waits_decode_poll(look, argument, thread);
 	else if (call->subject == SELECTS_FDS)
-		gt_select_decode(look, argument, thread);
+		gt_waits_decode_select(look, argument, thread);
 	else
-		gt_epoll_decode(look, argument, thread);
+		gt_waits_decode_epoll(look, argument, thread);
 }
 
 static void decode_call(const struct gt_look *look, const struct gt_sample *sample,
@@ -281,11 +281,11 @@ static void decode_call(const struct gt_look *look, const struct gt_sample *samp
 		thread->wait = GT_WAIT_NETWORK;
 	switch (call->subject) {
 	case FUTEX:
-		gt_futex_decode(look, sample, thread);
+		gt_waits_decode_futex(look, sample, thread);
 		break;
 	case READS_FD:
 	case WRITES_FD:
-		gt_descriptors_decode(
+		gt_waits_decode_descriptors(
 			look, &(struct gt_polled){ (int)argument[0], call->subject == WRITES_FD },
 			1, thread);
 		break;
@@ -304,10 +304,10 @@ static void decode_call(const struct gt_look *look, const struct gt_sample *samp
 		decode_path(look, (int)argument[0], argument[1], thread);
 		break;
 	case CHILD_BY_PID:
-		gt_children_decode(look, (int)argument[0], thread);
+		gt_waits_decode_children(look, (int)argument[0], thread);
 		break;
 	case CHILD_BY_ID:
-		gt_children_decode(look, argument[0] == P_PID ? (int)argument[1] : 0, thread);
+		gt_waits_decode_children(look, argument[0] == P_PID ? (int)argument[1] : 0, thread);
 		break;
 	case NOTHING:
 		break;
@@ -324,7 +324,7 @@ static void decode_outside_call(const struct gt_look *look, const struct gt_samp
 	const struct gt_image *image =
 		gt_target_image(look->target, sample->registers.value[GT_NATIVE->pc]);
 	if (thread->wait == GT_WAIT_FILE && image && image->stalled_mount)
-		gt_file_decode(look, image->path, thread);
+		gt_waits_decode_file(look, image->path, thread);
 }
 
 static void decode_thread(const struct gt_look *look, const struct gt_sample *sample,

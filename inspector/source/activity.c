@@ -26,7 +26,7 @@ struct gt_activity gt_activity_take(int pid, int64_t start_ticks)
 	activity.is_stopped = strchr("Tt", stat.state);
 	activity.cpu_ns = stat.cpu_ns;
 	g_autoptr(GString) answer =
-		activity.is_stopped ? NULL : gt_socket_request(pid, "pulse 1\n", NULL);
+		activity.is_stopped ? NULL : gt_client_request(pid, "pulse 1\n", NULL);
 	g_autoptr(json_t) json = answer ? json_loadb(answer->str, answer->len, 0, NULL) : NULL;
 	activity.steps = number_in(json, number_in(json, "steps") > 0 ? "steps" : "progress");
 	activity.trouble = number_in(json, "trouble");

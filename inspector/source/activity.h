@@ -1,6 +1,4 @@
-/*
- * A sample of a live process's activity, cheap enough for both sides to take many times a second.
- */
+/* A sample of a live process's activity, cheap enough to take many times a second. */
 #ifndef GT_SOURCE_ACTIVITY_H
 #define GT_SOURCE_ACTIVITY_H
 #include "common/base/base.h"

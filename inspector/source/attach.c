@@ -33,8 +33,8 @@ static bool check_is_process(int pid, GError **error)
 	return pid != getpid() || gt_fail(error, GT_ERROR_FORMAT, "%d is graphtop itself", pid);
 }
 
-/* strace, a profiler or another graphtop holds a thread for a moment only. */
-static bool stays_put(int pid)
+/* Whether a tracer keeps the process stopped. strace or a profiler stops it only for a moment. */
+static bool stays_traced(int pid)
 {
 	int local_tid;
 	int64_t before, after;
@@ -68,7 +68,7 @@ struct gt_process *gt_attach_identity(struct gt_snapshot *snapshot, int pid, GEr
 	process->forked = stat.forked;
 	if (stat.state == 'T')
 		process->state = GT_PROCESS_STOPPED;
-	else if (stat.state == 't' && stays_put(pid))
+	else if (stat.state == 't' && stays_traced(pid))
 		process->state = GT_PROCESS_TRACED;
 	return process;
 }
@@ -96,7 +96,8 @@ void gt_attach_decode(struct gt_target *target, struct gt_process *process, enum
 	gt_frameworks_refine_waits(frameworks, &look);
 	if (python)
 		gt_python_decode(python, &look, depth);
-	// The search of the heap follows many stale pointers, so what it misses counts for less.
+	// The heap scan follows stale pointers, so only swap met before it makes the look
+	// incomplete.
 	process->incomplete |= target->met_swap;
 	gt_frameworks_decode(frameworks, &look, depth);
 	gt_socket_tables_clear(&sockets);

@@ -24,7 +24,7 @@ static const char *skip_address(const char *text)
 	return text + strspn(text, " ");
 }
 
-/* Past the bracket that closes the one at @p text, or at the end. */
+/* Returns the position after the bracket that closes the one at @p text, or the end. */
 static const char *skip_brackets(const char *text)
 {
 	int depth = 0;
@@ -47,8 +47,7 @@ static const char *skip_operator(const char *text)
 	return text + (strchr("([", *text) && text[1] ? 2 : strspn(text, "<>=-(["));
 }
 
-/* Adds what is wanted of the next piece to @p name. Returns its end, or NULL if the name is whole.
- */
+/* Appends the next piece of the name to @p name. Returns its end, or NULL if the name is done. */
 static const char *take_piece(const char *text, GString *name)
 {
 	const char *end = text + 1;
@@ -64,7 +63,7 @@ static const char *take_piece(const char *text, GString *name)
 		g_string_append(name, "{lambda}");
 	} else if (*text == '<' || *text == '[') {
 		end = skip_brackets(text);
-		was_return_type = g_ascii_isalpha(*end); // and its space was lost
+		was_return_type = g_ascii_isalpha(*end); // the space after the return type was lost
 	} else if (*text == '(') {
 		// A function's parameters end its name, unless something is defined within it.
 		end = skip_qualifiers(skip_brackets(text));

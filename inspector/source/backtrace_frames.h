@@ -3,7 +3,7 @@
 #define GT_BACKTRACE_FRAMES_H
 #include "inspector/model/snapshot.h"
 
-/** The function in what follows a frame's number, as gt_demangle_short() has it. NULL for "??". */
+/** Parse the text after a frame's number into a gt_demangle_short() name. NULL for "??". */
 char *gt_backtrace_function(const char *text);
 
 /** Fill in the wait, the role and the entry of each thread. */

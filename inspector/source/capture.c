@@ -10,7 +10,7 @@ enum {
 	SETTLE_US = 20000
 };
 enum {
-	MOST_GLANCES = 12
+	MOST_EXTRA_LOOKS = 12
 };
 #define FIRST_INTERVAL_NS (2 * GT_SECOND)
 
@@ -63,18 +63,18 @@ static void compare(const struct gt_snapshot *first, const GPtrArray *watches,
 			discount_own_stops(earlier, same_process_in(last, earlier));
 }
 
-static bool glance_at(const struct gt_process *earlier, struct gt_process *later,
-		      const struct gt_capture_options *options, struct gt_proc_index *index)
+static bool look_again(const struct gt_process *earlier, struct gt_process *later,
+		       const struct gt_capture_options *options, struct gt_proc_index *index)
 {
-	g_autoptr(gt_snapshot) glance = gt_snapshot_new();
-	gt_attach(glance, (int)later->pid, GT_DEPTH_THREADS, options->spare_threads, index, NULL);
-	const struct gt_process *seen = same_process_in(glance, later);
+	g_autoptr(gt_snapshot) extra = gt_snapshot_new();
+	gt_attach(extra, (int)later->pid, GT_DEPTH_THREADS, options->spare_threads, index, NULL);
+	const struct gt_process *seen = same_process_in(extra, later);
 	if (seen)
-		gt_progress_add_glance(earlier, later, seen);
+		gt_progress_add_look(earlier, later, seen);
 	return seen != NULL;
 }
 
-/* Two looks can catch a loop of short calls at the same place. More catch it between two calls. */
+/* Two looks can catch a loop of short calls at the same place, so take more to see it move. */
 static void settle_doubts(const struct gt_snapshot *first, struct gt_snapshot *last,
 			  const struct gt_capture_options *options)
 {
@@ -83,8 +83,8 @@ static void settle_doubts(const struct gt_snapshot *first, struct gt_snapshot *l
 		struct gt_process *later = same_process_in(last, earlier);
 		if (!later || !gt_process_has_source(later, "attach"))
 			continue;
-		for (int i = 0; i < MOST_GLANCES && gt_progress_has_doubt(earlier, later); i++)
-			if (!glance_at(earlier, later, options, index))
+		for (int i = 0; i < MOST_EXTRA_LOOKS && gt_progress_has_doubt(earlier, later); i++)
+			if (!look_again(earlier, later, options, index))
 				break;
 	}
 }

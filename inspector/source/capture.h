@@ -4,15 +4,15 @@
 #include "inspector/source/attach.h"
 
 struct gt_capture_options {
-	int64_t watch_ns; /**< The longest time between the first and the last look; 0 for one look.
-			   */
+	/** The longest time between the first and the last look; 0 for one look. */
+	int64_t watch_ns;
 	enum gt_depth depth;
 	bool socket_only;
-	bool spare_threads; /**< Stop none, and do without the stacks of those that run. */
-	bool follow; /**< Also read the rest of their job, and the processes that it waits for. */
-	bool skip_unreadable; /**< The pids were found, not named, so failing to read one is a gap.
-			       */
-	/** If given, does the waiting between two looks. False calls the capture off. */
+	bool spare_threads; /**< Stop no thread, and do without the stacks of those that run. */
+	bool follow; /**< Also read the rest of the job, and the processes that it waits for. */
+	/** Record an unreadable pid as a gap, because the user did not name it. */
+	bool skip_unreadable;
+	/** If set, this waits between two looks. It returns false to cancel the capture. */
 	bool (*pause)(int64_t until_ns, void *data);
 	void *pause_data;
 };

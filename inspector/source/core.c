@@ -14,11 +14,11 @@
 static bool starts_with(int fd, uint64_t offset, const char *magic)
 {
 	char head[sizeof GT_SLOTS_MAGIC];
-	return gt_peek_file(GINT_TO_POINTER(fd), offset, head, strlen(magic)) &&
+	return gt_fd_read_at(GINT_TO_POINTER(fd), offset, head, strlen(magic)) &&
 	       memcmp(head, magic, strlen(magic)) == 0;
 }
 
-bool gt_core_is_elf(const char *path)
+bool gt_path_is_elf(const char *path)
 {
 	// Opening a FIFO twice would lose its writer.
 	gt_autofd int fd =
@@ -26,17 +26,17 @@ bool gt_core_is_elf(const char *path)
 	return starts_with(fd, 0, ELFMAG);
 }
 
-/* NULL, with no error, if the process was not instrumented. */
+/* Returns NULL, with no error, if the process was not instrumented. */
 static struct gt_snapshot *read_slots(const struct gt_core *core, GError **error)
 {
-	struct gt_peek peek = { gt_peek_file, GINT_TO_POINTER(core->fd) };
+	struct gt_peek peek = { gt_fd_read_at, GINT_TO_POINTER(core->fd) };
 	for (unsigned i = 0; i < core->segments->len; i++) {
 		const struct gt_core_segment *segment =
 			&g_array_index(core->segments, struct gt_core_segment, i);
 		if (segment->bytes >= sizeof(struct gt_slots) &&
 		    starts_with(core->fd, segment->offset, GT_SLOTS_MAGIC))
-			return gt_slots_load(&peek, segment->offset, GT_ABSENT, GT_DEPTH_DETAILS,
-					     "core", error);
+			return gt_snapshot_from_slots(&peek, segment->offset, GT_ABSENT,
+						      GT_DEPTH_DETAILS, "core", error);
 	}
 	return NULL;
 }
@@ -136,7 +136,7 @@ static bool is_whole(const struct gt_process *process, const struct gt_thread *t
 	return !stack->cut && evaluations <= thread->python->len;
 }
 
-/* A thread that damage has hidden may be the one that hangs. */
+/* Records a gap if a stack is damaged, because that thread may be the one that hangs. */
 static void check_threads(const char *path, struct gt_process *process)
 {
 	bool are_whole = true;
@@ -173,7 +173,7 @@ static struct gt_snapshot *read_native(const struct gt_core *core, const char *p
 	return snapshot;
 }
 
-bool gt_core_read(struct gt_snapshot *snapshot, const char *path, GError **error)
+bool gt_snapshot_read_core(struct gt_snapshot *snapshot, const char *path, GError **error)
 {
 	GError *failure = NULL;
 	g_autoptr(gt_core) core = gt_core_open(path, &failure);

@@ -4,9 +4,9 @@
 #include "common/base/error.h"
 #include "inspector/model/snapshot.h"
 
-bool gt_core_is_elf(const char *path);
+bool gt_path_is_elf(const char *path);
 
 /** Append the process in the core file @p path to @p snapshot. */
-bool gt_core_read(struct gt_snapshot *snapshot, const char *path, GError **error);
+bool gt_snapshot_read_core(struct gt_snapshot *snapshot, const char *path, GError **error);
 
 #endif

@@ -15,7 +15,7 @@ static bool read_stat(int64_t pid, struct gt_proc_stat *ret)
 	return pid > 0 && gt_proc_stat((int)pid, (int)pid, ret);
 }
 
-bool gt_is_own_ancestor(int64_t pid)
+bool gt_pid_is_own_ancestor(int64_t pid)
 {
 	struct gt_proc_stat stat = { .parent = getpid() };
 	for (int i = 0; i < MOST_GENERATIONS && stat.parent != pid; i++)
@@ -24,7 +24,7 @@ bool gt_is_own_ancestor(int64_t pid)
 	return stat.parent == pid;
 }
 
-/* These give each process that they start a group or session of its own. */
+/* These launchers give each process that they start a group or session of its own. */
 static bool is_known_launcher(const char *name, const char *command)
 {
 	return GT_MATCHES(name, "mpiexec*", "mpirun*", "hydra_pmi_proxy", "orte*", "prte*", "srun",
@@ -32,7 +32,7 @@ static bool is_known_launcher(const char *name, const char *command)
 	       gt_frameworks_know_launcher(name) || gt_frameworks_know_launcher(command);
 }
 
-/* A script that starts itself again, once for each worker. */
+/* Recognises a script that starts itself again, once for each worker. */
 static bool runs_the_same_script(const char *a, const char *b)
 {
 	g_autofree char *script = gt_text_capture(a, "^\\S*python\\S* (?:-\\w )*(\\S+\\.py)\\b");
@@ -55,7 +55,7 @@ int64_t gt_family_head(int64_t pid)
 	struct gt_proc_stat child, parent;
 	for (int i = 0;
 	     i < MOST_GENERATIONS && read_stat(pid, &child) && read_stat(child.parent, &parent) &&
-	     !gt_is_own_ancestor(child.parent) && is_launched_by(pid, &child, &parent);
+	     !gt_pid_is_own_ancestor(child.parent) && is_launched_by(pid, &child, &parent);
 	     i++)
 		pid = child.parent;
 	return pid;

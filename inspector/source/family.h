@@ -3,8 +3,8 @@
 #define GT_FAMILY_H
 #include "common/process/process_tree.h"
 
-/** Whether @p pid is graphtop or started it, as the user's shell did. Those are no job's. */
-bool gt_is_own_ancestor(int64_t pid);
+/** Whether @p pid is graphtop or an ancestor, such as the user's shell. These are in no job. */
+bool gt_pid_is_own_ancestor(int64_t pid);
 
 /** The outermost launcher of @p pid, or @p pid itself. */
 int64_t gt_family_head(int64_t pid);

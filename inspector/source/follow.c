@@ -49,8 +49,8 @@ static struct gt_process *look_at(struct search *search, int64_t pid, GError **e
 	if (process)
 		return process;
 	g_autoptr(GError) failure = NULL;
-	process =
-		gt_live_look(search->snapshot, (int)pid, search->options, search->index, &failure);
+	process = gt_snapshot_add_live_process(search->snapshot, (int)pid, search->options,
+					       search->index, &failure);
 	if (process)
 		gt_job_locate_members(process, search->index->holders);
 	else if (error)
@@ -80,7 +80,7 @@ static struct gt_process *add_found(struct search *search, int64_t pid)
 /* A relative that we may not read, such as sudo, matters only if something waits for it. */
 static void add_relative(struct search *search, int64_t pid)
 {
-	bool was_known = is_known(search, pid), has_runtime = gt_job_has_runtime((int)pid);
+	bool was_known = is_known(search, pid), has_runtime = gt_pid_has_runtime((int)pid);
 	struct gt_process *process =
 		has_runtime || !search->options->socket_only ? add_found(search, pid) : NULL;
 	if (process && (!was_known || process->outside_job))
@@ -109,7 +109,7 @@ static bool awaits_input(const struct gt_thread *thread)
 static void add_peer(struct search *search, const struct gt_process *waiter,
 		     const struct gt_thread *thread, int64_t pid)
 {
-	if (is_known(search, pid) || gt_is_own_ancestor(pid) || search->options->socket_only)
+	if (is_known(search, pid) || gt_pid_is_own_ancestor(pid) || search->options->socket_only)
 		return;
 	if (!waiter->outside_job && gt_family_shares_group(waiter->pid, pid)) {
 		add_relative(search, pid);
@@ -123,7 +123,7 @@ static void add_peer(struct search *search, const struct gt_process *waiter,
 		peer->outside_job = true;
 }
 
-/* Standard input that comes from outside the job is like a prompt. */
+/* Reading standard input from outside the job counts as waiting for a request. */
 static void note_outside_input(const struct search *search, struct gt_thread *thread)
 {
 	for (unsigned i = 0; i < thread->peers->len; i++) {

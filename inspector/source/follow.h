@@ -3,7 +3,7 @@
 #define GT_FOLLOW_H
 #include "inspector/source/capture.h"
 
-/** NULL if one of @p pids (int64_t) cannot be read, unless the options allow for that. */
+/** Returns NULL if one of @p pids (int64_t) cannot be read, unless `skip_unreadable` is set. */
 struct gt_snapshot *gt_follow(const GArray *pids, const struct gt_capture_options *options,
 			      GError **error);
 

@@ -32,7 +32,7 @@ static char *own_addresses(void)
 void gt_host_describe(struct gt_host *host)
 {
 	host->name = g_strdup(g_get_host_name());
-	// No addresses stands for no knowledge of the ports, which is not the same as no ports.
+	// Leaving `addresses` NULL says that the ports are unknown, rather than that none is open.
 	if (access("/proc/self/net/tcp", R_OK) != 0)
 		return;
 	host->addresses = own_addresses();

@@ -1,4 +1,4 @@
-/* What another host needs to tell whether a task that belongs on this one is there. */
+/* Describe this host, so that a diagnosis elsewhere can tell whether a task listens here. */
 #ifndef GT_SOURCE_HOST_H
 #define GT_SOURCE_HOST_H
 #include "inspector/model/snapshot.h"

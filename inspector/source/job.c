@@ -14,22 +14,21 @@
 
 static bool is_runtime_mapping(const char *name)
 {
-	return strstr(name, GT_SLOTS_MAPPING) ||
-	       gt_framework_of_library(name);
+	return strstr(name, GT_SLOTS_MAPPING) || gt_framework_of_library(name);
 }
 
-bool gt_job_has_runtime(int pid)
+bool gt_pid_has_runtime(int pid)
 {
 	return gt_maps_find(pid, is_runtime_mapping);
 }
 
-GArray *gt_job_candidates(void)
+GArray *gt_pids_with_runtime(void)
 {
 	GArray *candidates = g_array_new(FALSE, FALSE, sizeof(int64_t));
 	g_autoptr(GArray) pids = gt_proc_numbers(".");
 	for (unsigned i = 0; i < pids->len; i++)
 		if (g_array_index(pids, int, i) != getpid() &&
-		    gt_job_has_runtime(g_array_index(pids, int, i)))
+		    gt_pid_has_runtime(g_array_index(pids, int, i)))
 			gt_number_add(candidates, g_array_index(pids, int, i));
 	return candidates;
 }
@@ -125,7 +124,7 @@ static void add_servers(struct gt_process *process, const GArray *sockets,
 		struct gt_member *server = gt_process_add_member(process);
 		server->address = g_strdup_printf("localhost:%d", socket->remote_port);
 		locate((int)process->pid, server, sockets, holders);
-		if (server->pid == GT_ABSENT || !gt_job_has_runtime((int)server->pid))
+		if (server->pid == GT_ABSENT || !gt_pid_has_runtime((int)server->pid))
 			g_ptr_array_remove(process->members, server);
 	}
 }

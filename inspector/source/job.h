@@ -4,14 +4,13 @@
 #include "common/process/descriptors.h"
 #include "inspector/model/snapshot.h"
 
-/** Say for each member of the process's cluster whether it listens on this host, and as which pid.
- */
+/** Find out which members of the process's cluster listen on this host, and their pids. */
 void gt_job_locate_members(struct gt_process *process, struct gt_holders *holders);
 
 /** Whether the process visibly has a graph runtime loaded. */
-bool gt_job_has_runtime(int pid);
+bool gt_pid_has_runtime(int pid);
 
-/** The pids (int64_t) of all that do. */
-GArray *gt_job_candidates(void);
+/** Return the pids (int64_t) of all processes that have a graph runtime loaded. */
+GArray *gt_pids_with_runtime(void);
 
 #endif

@@ -10,13 +10,14 @@ static void add_report(struct gt_process *process, enum gt_depth depth, GError *
 {
 	int pid = (int)process->pid;
 	// A stopped process accepts a connection, and then says nothing.
-	g_autoptr(gt_snapshot) report =
-		process->state == GT_PROCESS_RUNNING ? gt_socket_ask(pid, depth, NULL) : NULL;
+	g_autoptr(gt_snapshot) report = process->state == GT_PROCESS_RUNNING
+						? gt_snapshot_from_socket(pid, depth, NULL)
+						: NULL;
 	if (report) {
 		g_free(process->source);
 		process->source = g_strdup("attach socket");
 	} else {
-		report = gt_slots_of_process(pid, depth, error);
+		report = gt_snapshot_from_live_slots(pid, depth, error);
 	}
 	if (report)
 		gt_merge_report(process, report->processes->pdata[0]);
@@ -32,7 +33,7 @@ static void complete_attach(struct gt_process *process, enum gt_depth depth)
 					    "look again, with a current graphtop");
 }
 
-/* A thread that the runtime has never met is taken for a helper, unless it is the main one. */
+/* Lists threads from /proc. All but the main one are helpers until the runtime says otherwise. */
 static void add_threads_unseen(struct gt_process *process)
 {
 	int pid = (int)process->pid;
@@ -67,7 +68,7 @@ static struct gt_process *look_by_socket(struct gt_snapshot *snapshot, int pid, 
 					    "resume it, or read it with permission to trace");
 		return process;
 	}
-	g_autoptr(gt_snapshot) report = gt_socket_ask(pid, depth, error);
+	g_autoptr(gt_snapshot) report = gt_snapshot_from_socket(pid, depth, error);
 	if (!report) {
 		g_ptr_array_remove(snapshot->processes, process);
 		return NULL;
@@ -98,15 +99,15 @@ static void drop_unused_kernels(struct gt_process *process)
 			g_ptr_array_remove_index(process->kernels, i);
 }
 
-struct gt_process *gt_live_look(struct gt_snapshot *snapshot, int pid,
-				const struct gt_capture_options *options,
-				struct gt_proc_index *index, GError **error)
+struct gt_process *gt_snapshot_add_live_process(struct gt_snapshot *snapshot, int pid,
+						const struct gt_capture_options *options,
+						struct gt_proc_index *index, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
 	struct gt_process *process;
 	if (options->socket_only) {
 		process = look_by_socket(snapshot, pid, options->depth, &failure);
-		// Having no socket is not being gone.
+		// A process without a socket still exists, so do not report it as gone.
 		if (failure && gt_proc_stat(pid, 0, &(struct gt_proc_stat){ 0 }))
 			failure->code = GT_ERROR_IO;
 	} else if ((process = gt_attach(snapshot, pid, options->depth, options->spare_threads,

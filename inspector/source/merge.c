@@ -30,7 +30,7 @@ static void translate_tids(struct gt_process *reported, GHashTable *tids)
 	}
 }
 
-/* It wakes and works for us, which must not pass for the job's doing. */
+/* The runtime's server thread wakes to answer us, which must not count as the job's progress. */
 static void drop_server_thread(struct gt_process *seen)
 {
 	for (unsigned i = seen->threads->len; i-- > 0;) {
@@ -144,7 +144,7 @@ static void adopt_thread(const struct gt_process *seen, struct gt_thread *thread
 		thread->owner = thread->timeout_ns = GT_ABSENT;
 		g_array_set_size(thread->peers, 0);
 	} else if (thread->wait == GT_WAIT_UNKNOWN && !runs_a_node(seen, thread)) {
-		// Asleep, and in no kernel: then it is the runtime that keeps it waiting.
+		// A thread that is blocked outside any kernel is waiting in the runtime itself.
 		if (thread->entry)
 			thread->wait = GT_WAIT_CONDITION;
 		else if (thread->role == GT_ROLE_POOL)

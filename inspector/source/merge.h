@@ -3,10 +3,10 @@
 #define GT_MERGE_H
 #include "inspector/model/snapshot.h"
 
-/** @p seen is a live process on this host. Takes what it needs out of @p reported. */
+/** Move what is needed from @p reported into @p seen, which is a live process on this host. */
 void gt_merge_report(struct gt_process *seen, struct gt_process *reported);
 
-/** For a process that is not live. @p tids maps the runtime's thread ids to those of @p seen. */
+/** Merge into a process that is not live. @p tids maps the runtime's tids to those of @p seen. */
 void gt_merge_report_by(struct gt_process *seen, struct gt_process *reported, GHashTable *tids);
 
 #endif

@@ -15,8 +15,8 @@ static bool load_file(struct gt_snapshot *snapshot, const char *path, GError **e
 {
 	if (g_str_equal(path, "-"))
 		return gt_snapshot_or_backtrace_read(snapshot, stdin, "standard input", error);
-	if (gt_core_is_elf(path))
-		return gt_core_read(snapshot, path, error);
+	if (gt_path_is_elf(path))
+		return gt_snapshot_read_core(snapshot, path, error);
 	g_autoptr(FILE) stream = fopen(path, "re");
 	if (!stream)
 		return gt_fail(error, GT_ERROR_IO, "cannot open %s: %s", path, g_strerror(errno));

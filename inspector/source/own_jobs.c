@@ -14,7 +14,7 @@ static bool is_own(int pid)
 	g_autofree char *path = g_strdup_printf("/proc/%d", pid);
 	struct stat status;
 	return stat(path, &status) == 0 && (geteuid() == 0 || status.st_uid == geteuid()) &&
-	       !gt_is_own_ancestor(pid);
+	       !gt_pid_is_own_ancestor(pid);
 }
 
 static bool is_python(int pid)
@@ -39,7 +39,7 @@ static GArray *one_of_each_family(bool (*is_wanted)(int pid))
 }
 
 /* The tasks of a cluster are one job, though each was started on its own. */
-static void drop_fellows(GArray *jobs, int64_t pid, bool socket_only)
+static void drop_other_tasks(GArray *jobs, int64_t pid, bool socket_only)
 {
 	struct gt_capture_options options = { .depth = GT_DEPTH_RUNTIME,
 					      .socket_only = socket_only,
@@ -50,21 +50,21 @@ static void drop_fellows(GArray *jobs, int64_t pid, bool socket_only)
 	gt_number_add(start, pid);
 	g_autoptr(gt_snapshot) job = gt_follow(start, &options, NULL);
 	for (unsigned i = jobs->len; i-- > 0;) {
-		const struct gt_process *fellow =
+		const struct gt_process *task =
 			gt_snapshot_process(job, NULL, gt_number_at(jobs, i));
-		if (fellow && fellow->pid != pid && !fellow->outside_job)
+		if (task && task->pid != pid && !task->outside_job)
 			g_array_remove_index(jobs, i);
 	}
 }
 
 GArray *gt_own_jobs(bool socket_only)
 {
-	g_autoptr(GArray) families = one_of_each_family(gt_job_has_runtime);
+	g_autoptr(GArray) families = one_of_each_family(gt_pid_has_runtime);
 	if (!families->len)
 		return one_of_each_family(is_python);
 	GArray *jobs = g_array_copy(families);
 	for (unsigned i = 0; jobs->len > 1 && i < families->len; i++)
 		if (gt_numbers_have(jobs, gt_number_at(families, i)))
-			drop_fellows(jobs, gt_number_at(families, i), socket_only);
+			drop_other_tasks(jobs, gt_number_at(families, i), socket_only);
 	return jobs;
 }

@@ -105,7 +105,7 @@ static bool has_finished_call(const struct gt_process *earlier, const struct gt_
 	       compare_calls(earlier, later, thread) == ANOTHER_CALL;
 }
 
-/* Polling for a lock, a file or a server also ends waits, and finishes nothing. */
+/* Whether the end of this wait means that work was done. Polling for a lock or file does not. */
 static bool waits_for_work(const struct gt_thread *thread)
 {
 	switch (thread->object) {
@@ -129,7 +129,7 @@ static bool has_finished_wait(const struct gt_thread *then, const struct gt_proc
 {
 	if (!then || !now->python->len || !waits_for_work(then))
 		return false;
-	// The first look was a moment before the watch began.
+	// The first look came just before the watch began, so allow one more second.
 	bool may_have_timed_out =
 		then->timeout_ns != GT_ABSENT &&
 		then->timeout_ns - MAX(then->blocked_ns, 0) < later->watched_ns + GT_SECOND;
@@ -167,7 +167,7 @@ static bool is_in_doubt(const struct gt_process *earlier, const struct gt_proces
 	       compare_calls(earlier, later, thread) == LIKE_CALL;
 }
 
-/* It has got further since the first look, which did not catch it waiting. */
+/* Whether the thread has advanced since the first look, and now waits for work. */
 static bool has_begun_to_wait(const struct gt_process *earlier, const struct gt_thread *thread)
 {
 	const struct gt_thread *then = gt_process_thread(earlier, thread->tid);
@@ -184,13 +184,13 @@ bool gt_progress_has_doubt(const struct gt_process *earlier, const struct gt_pro
 	return false;
 }
 
-void gt_progress_add_glance(const struct gt_process *earlier, struct gt_process *later,
-			    const struct gt_process *glance)
+void gt_progress_add_look(const struct gt_process *earlier, struct gt_process *later,
+			  const struct gt_process *extra)
 {
-	later->stopped_ns = MAX(later->stopped_ns, glance->stopped_ns);
+	later->stopped_ns = MAX(later->stopped_ns, extra->stopped_ns);
 	gt_each(struct gt_thread, thread, later->threads) {
-		const struct gt_thread *seen = gt_process_thread(glance, thread->tid);
-		if (is_in_doubt(earlier, later, thread) && is_whole(glance, seen))
+		const struct gt_thread *seen = gt_process_thread(extra, thread->tid);
+		if (is_in_doubt(earlier, later, thread) && is_whole(extra, seen))
 			thread->finished_call =
 				!seen->entry ||
 				has_returned(thread, frames_outside_call(later, thread), seen);

@@ -15,7 +15,8 @@ enum {
 	GROWTH = 4,
 };
 
-struct gt_snapshot *gt_slots_parse(char *text, size_t length, const char *name, GError **error)
+struct gt_snapshot *gt_snapshot_from_answer(char *text, size_t length, const char *name,
+					    GError **error)
 {
 	g_autoptr(gt_snapshot) snapshot = gt_snapshot_new();
 	g_autoptr(FILE) stream = length ? fmemopen(text, length, "r") : NULL;
@@ -28,8 +29,9 @@ struct gt_snapshot *gt_slots_parse(char *text, size_t length, const char *name, 
 	return NULL;
 }
 
-struct gt_snapshot *gt_slots_load(const struct gt_peek *peek, uint64_t base, int64_t now_ns,
-				  enum gt_depth depth, const char *source, GError **error)
+struct gt_snapshot *gt_snapshot_from_slots(const struct gt_peek *peek, uint64_t base,
+					   int64_t now_ns, enum gt_depth depth, const char *source,
+					   GError **error)
 {
 	struct gt_slots_copy copy = { .size = gt_slots_measure(peek, base) };
 	g_autofree void *memory = g_malloc0(copy.size);
@@ -48,7 +50,8 @@ struct gt_snapshot *gt_slots_load(const struct gt_peek *peek, uint64_t base, int
 			      depth == GT_DEPTH_DETAILS ? GT_SLOTS_ALL_GRAPHS : GT_SLOTS_ACTIVITY,
 			      source, &out);
 		if (out.length <= capacity)
-			return gt_slots_parse(text, out.length, "the runtime's slots", error);
+			return gt_snapshot_from_answer(text, out.length, "the runtime's slots",
+						       error);
 	}
 	gt_fail(error, GT_ERROR_FORMAT, "the runtime's slots tell more than %d MiB",
 		GT_MAX_ANSWER_BYTES >> 20);
@@ -60,7 +63,7 @@ static bool is_slots_mapping(const char *name)
 	return strstr(name, GT_SLOTS_MAPPING);
 }
 
-struct gt_snapshot *gt_slots_of_process(int pid, enum gt_depth depth, GError **error)
+struct gt_snapshot *gt_snapshot_from_live_slots(int pid, enum gt_depth depth, GError **error)
 {
 	uint64_t start = gt_maps_find(pid, is_slots_mapping);
 	if (!start) {
@@ -69,11 +72,12 @@ struct gt_snapshot *gt_slots_of_process(int pid, enum gt_depth depth, GError **e
 	}
 	g_autoptr(gt_target) target = gt_target_open(pid, error);
 	// A block is checked by reading its header twice, which a cache would defeat.
-	return target ? gt_slots_load(&target->uncached, start, gt_now_ns(), depth, "attach", error)
+	return target ? gt_snapshot_from_slots(&target->uncached, start, gt_now_ns(), depth,
+					       "attach", error)
 		      : NULL;
 }
 
-bool gt_peek_file(void *context, uint64_t offset, void *out, size_t size)
+bool gt_fd_read_at(void *context, uint64_t offset, void *out, size_t size)
 {
 	return pread(GPOINTER_TO_INT(context), out, size, (off_t)offset) == (ssize_t)size;
 }

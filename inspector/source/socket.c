@@ -18,12 +18,12 @@ enum {
 	LONGEST_ANSWER_S = 10,
 };
 
-/* Through a descriptor, so that the path fits an address however deep the target's root is. */
+/* Connects through a descriptor, so that the path fits an address however long it is. */
 static int connect_to(int pid, const char *path)
 {
 	g_autofree char *in_its_root = g_strdup_printf("/proc/%d/root%s", pid, path);
 	gt_autofd int file = open(in_its_root, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	// The root of a process that is not dumpable is closed to us, though it is likely ours.
+	// We cannot open the root of a process that is not dumpable, but it is likely our root.
 	if (file < 0 && errno == EACCES)
 		file = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	if (file < 0)
@@ -74,7 +74,7 @@ static GString *converse(int fd, int pid, const char *request, GError **error)
 	return receive_all(fd, answer, name, error) ? g_steal_pointer(&answer) : NULL;
 }
 
-GString *gt_socket_request(int pid, const char *request, GError **error)
+GString *gt_client_request(int pid, const char *request, GError **error)
 {
 	int local_pid = pid, failure = 0;
 	int64_t switches;
@@ -103,10 +103,10 @@ GString *gt_socket_request(int pid, const char *request, GError **error)
 	return NULL;
 }
 
-struct gt_snapshot *gt_socket_ask(int pid, enum gt_depth depth, GError **error)
+struct gt_snapshot *gt_snapshot_from_socket(int pid, enum gt_depth depth, GError **error)
 {
 	g_autofree char *name = g_strdup_printf("the socket of process %d", pid);
-	g_autoptr(GString) answer = gt_socket_request(
+	g_autoptr(GString) answer = gt_client_request(
 		pid, depth == GT_DEPTH_DETAILS ? "graphs 1\n" : "snapshot 1\n", error);
-	return answer ? gt_slots_parse(answer->str, answer->len, name, error) : NULL;
+	return answer ? gt_snapshot_from_answer(answer->str, answer->len, name, error) : NULL;
 }

@@ -5,10 +5,10 @@
 #include "inspector/decode/depth.h"
 #include "inspector/model/snapshot.h"
 
-/** The answer to a line. Fails with GT_ERROR_GONE if @p pid serves no socket. */
-GString *gt_socket_request(int pid, const char *request, GError **error);
+/** Send one line and return the answer. Fails with GT_ERROR_GONE if @p pid serves no socket. */
+GString *gt_client_request(int pid, const char *request, GError **error);
 
-/** A snapshot of exactly one process, which has the pid that it knows itself by. */
-struct gt_snapshot *gt_socket_ask(int pid, enum gt_depth depth, GError **error);
+/** Return a snapshot of exactly one process, with the pid it has in its own namespace. */
+struct gt_snapshot *gt_snapshot_from_socket(int pid, enum gt_depth depth, GError **error);
 
 #endif

@@ -42,7 +42,7 @@ void gt_wakeups_find_pollers(struct gt_process *process)
 	}
 }
 
-/* The others end the process, or are the C library's own. */
+/* Only these signals can recur. The others end the process, or belong to the C library. */
 static bool catches_recurring_signals(const struct gt_process *process)
 {
 	static const int recurring[] = { SIGALRM, SIGVTALRM, SIGPROF, SIGCHLD, SIGUSR1,
@@ -98,7 +98,7 @@ static int64_t switches_if_waiting(const struct candidate *candidate)
 	return waits ? switches : GT_ABSENT;
 }
 
-/* Those that two passes find unchanged were all in their waits at one moment, between the two. */
+/* Threads that two passes find unchanged were all waiting at one moment between the passes. */
 static unsigned count_waiting_together(GArray *candidates)
 {
 	struct candidate *all = (void *)candidates->data;

@@ -23,7 +23,7 @@ static bool read_counters(int pid, int tid, struct counters *ret)
 		return false;
 	g_autofree char *io = gt_proc_read("%d/task/%d/io", pid, tid);
 	ret->cpu_ns = stat.cpu_ns;
-	// The second count has the pages of mapped files.
+	// read_bytes adds the pages of mapped files, which rchar omits.
 	ret->read_bytes = strtoll(gt_proc_field(io, "rchar"), NULL, 10) +
 			  strtoll(gt_proc_field(io, "read_bytes"), NULL, 10);
 	ret->written_bytes = strtoll(gt_proc_field(io, "wchar"), NULL, 10);
@@ -53,7 +53,10 @@ void gt_watch_free(struct gt_watch *watch)
 	g_free(watch);
 }
 
-/* A reader that prints "still waiting" has moved nothing. The kernel's counts leave out recv(). */
+/*
+ * Counts only bytes in the direction of the wait, so that printing "still waiting" is no progress.
+ * Sockets have their own count, because the kernel's I/O counters omit recv().
+ */
 static int64_t moved_bytes(const struct gt_thread *earlier, const struct gt_thread *thread,
 			   int64_t read, int64_t written)
 {

@@ -8,8 +8,8 @@ struct gt_watch *gt_watch_begin(int pid);
 void gt_watch_free(struct gt_watch *watch);
 
 /**
- * Write the counts so far into @p later. Call it after the look that made that, so that a thread
- * with no wake-ups is known to have been blocked through all of the look.
+ * Write the counts so far into @p later. Call this after the look that produced @p later, so that a
+ * thread with no wakeups is known to have been blocked throughout that look.
  */
 void gt_watch_count(const struct gt_watch *watch, const struct gt_process *earlier,
 		    struct gt_process *later);

@@ -112,8 +112,8 @@ uint64_t gt_supervised_update(struct gt_supervised *supervised)
 		const struct member *member = &g_array_index(supervised->members, struct member, i);
 		bool has_exited = !is_alive(member);
 		struct gt_slots head = { 0 };
-		gt_peek_file(GINT_TO_POINTER(member->fd), 0, &head,
-			     offsetof(struct gt_slots, free_lists));
+		gt_fd_read_at(GINT_TO_POINTER(member->fd), 0, &head,
+			      offsetof(struct gt_slots, free_lists));
 		// Short-lived workers keep coming, so keep an exited one only for its errors or
 		// gaps.
 		if (has_exited &&
@@ -142,12 +142,12 @@ void gt_supervised_add_exited(const struct gt_supervised *supervised, struct gt_
 {
 	for (unsigned i = 0; i < supervised->members->len; i++) {
 		const struct member *member = &g_array_index(supervised->members, struct member, i);
-		struct gt_peek peek = { gt_peek_file, GINT_TO_POINTER(member->fd) };
+		struct gt_peek peek = { gt_fd_read_at, GINT_TO_POINTER(member->fd) };
 		g_autoptr(GError) error = NULL;
 		if (gt_snapshot_process(snapshot, NULL, member->pid))
 			continue;
-		g_autoptr(gt_snapshot) exited =
-			gt_slots_load(&peek, 0, gt_now_ns(), GT_DEPTH_RUNTIME, "exit", &error);
+		g_autoptr(gt_snapshot) exited = gt_snapshot_from_slots(
+			&peek, 0, gt_now_ns(), GT_DEPTH_RUNTIME, "exit", &error);
 		struct gt_process *process =
 			exited ? exited->processes->pdata[0] : gt_snapshot_add_process(snapshot);
 		process->pid = member->pid;

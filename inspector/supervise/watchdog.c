@@ -22,7 +22,7 @@ static GArray *pids_to_read(const struct gt_supervisor *supervisor, bool *has_un
 	for (unsigned i = 0; i < descendants->len; i++) {
 		int pid = (int)gt_number_at(descendants, i);
 		struct gt_proc_stat stat;
-		if (gt_numbers_have(pids, pid) || !gt_job_has_runtime(pid))
+		if (gt_numbers_have(pids, pid) || !gt_pid_has_runtime(pid))
 			continue;
 		gt_number_add(pids, pid);
 		*has_uninstrumented |= gt_proc_stat(pid, pid, &stat) && !stat.forked;

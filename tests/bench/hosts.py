@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
-from support import crowds  # noqa: E402
+from support import large_jobs  # noqa: E402
 from support.harness import GRAPHTOP, graphtop, run, scenario, why  # noqa: E402
 
 WORKERS = 1024
@@ -33,7 +33,7 @@ def measure(runs, *command):
 def large_job(python, name, work):
     with contextlib.redirect_stdout(None), scenario(python, name, work) as pids:
         graphtop("snapshot", "-o", work / "small", *pids.values(), check=True)
-    return crowds.multiply(work / "small", work / "large", WORKERS)
+    return large_jobs.multiply(work / "small", work / "large", WORKERS)
 
 
 def main(python):
@@ -43,7 +43,9 @@ def main(python):
             directory = large_job(python, name, Path(work))
             finding = why(directory)["findings"][0]
             assert finding["id"] == cause, finding
-            assert [s["task"] for s in finding["suspects"]] == [crowds.TASK.format("worker", 17)]
+            assert [s["task"] for s in finding["suspects"]] == [
+                large_jobs.TASK.format("worker", 17)
+            ]
             files = list(directory.iterdir())
             size = sum(path.stat().st_size for path in files) / 2**20
             seconds, mib = measure(RUNS, GRAPHTOP, "why", directory)

@@ -7,8 +7,8 @@ bool fuzz(struct input input)
 {
 	GError *error = NULL;
 	g_autoptr(gt_snapshot) snapshot =
-		gt_slots_load(&(struct gt_peek){ input_as_memory, &input }, INPUT_ADDRESS,
-			      GT_ABSENT, GT_DEPTH_DETAILS, "core", &error);
+		gt_snapshot_from_slots(&(struct gt_peek){ input_as_memory, &input }, INPUT_ADDRESS,
+				       GT_ABSENT, GT_DEPTH_DETAILS, "core", &error);
 	if (snapshot)
 		make_reports(snapshot);
 	return accepted(snapshot, &error);

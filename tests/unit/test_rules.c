@@ -1,4 +1,7 @@
-/* Each rule on the smallest snapshot that triggers it, beside twins that differ in one fact. */
+/*
+ * Tests each rule on the smallest snapshot that triggers it, and on variants that differ in one
+ * fact.
+ */
 #include <string.h>
 
 #include "inspector/analyze/diagnosis.h"
@@ -66,7 +69,7 @@
 // NOLINTEND(bugprone-macro-parentheses)
 
 static const struct {
-	/** The verdict and the first finding; then the same past the patience, if they change. */
+	/** The verdict and the first finding, then both again after the patience if they change. */
 	const char *expected;
 	const char *records;
 } cases[] = {

@@ -71,7 +71,7 @@ static void run_call(struct gt_rt_graph *graph, uint64_t id, uint32_t stop, uint
 static struct gt_snapshot *ask(void)
 {
 	g_autoptr(GError) error = NULL;
-	struct gt_snapshot *snapshot = gt_socket_ask(getpid(), GT_DEPTH_RUNTIME, &error);
+	struct gt_snapshot *snapshot = gt_snapshot_from_socket(getpid(), GT_DEPTH_RUNTIME, &error);
 	if (!snapshot)
 		fail_msg("%s", error->message);
 	return snapshot;

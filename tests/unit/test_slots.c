@@ -28,8 +28,8 @@ static GByteArray *golden_slots(void)
 
 static struct gt_snapshot *load(GByteArray *bytes, GError **error)
 {
-	return gt_slots_load(&(struct gt_peek){ read_bytes, bytes }, 0, GT_ABSENT, GT_DEPTH_DETAILS,
-			     "core", error);
+	return gt_snapshot_from_slots(&(struct gt_peek){ read_bytes, bytes }, 0, GT_ABSENT,
+				      GT_DEPTH_DETAILS, "core", error);
 }
 
 TEST(the_golden_slots_are_read_whole)

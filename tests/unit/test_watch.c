@@ -49,7 +49,7 @@ static struct outcome watch_and_glance(struct sight both, struct sight third)
 	gt_watch_free(watch);
 
 	bool was_in_doubt = gt_progress_has_doubt(earlier, later);
-	gt_progress_add_glance(earlier, later, glance->processes->pdata[0]);
+	gt_progress_add_look(earlier, later, glance->processes->pdata[0]);
 	const struct gt_thread *thread = later->threads->pdata[0];
 	assert_int_equal(gt_progress_has_doubt(earlier, later),
 			 was_in_doubt && !thread->finished_call);

@@ -22,7 +22,7 @@ typedef struct gt_arguments gt_arguments;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_arguments, gt_arguments_clear)
 
 enum gt_common_options {
-	GT_WITH_WATCH = 1 << 0, /**< And --socket-only. */
+	GT_WITH_WATCH = 1 << 0, /**< --watch and --socket-only. */
 	GT_NEEDS_OPERANDS = 1 << 1,
 	GT_WITH_STRICT = 1 << 2,
 	GT_WRAPS_A_COMMAND = 1 << 3, /**< Options after the first operand are not ours. */
@@ -30,7 +30,7 @@ enum gt_common_options {
 	GT_WITH_PATIENCE = 1 << 5,
 };
 
-/** Parse @p words with the command's @p own options, if any. False if it is not to run. */
+/** Parse @p words with the command's @p own options, if any. False if the command is not to run. */
 bool gt_command_parse(const struct gt_command *command, char **words, unsigned common,
 		      const GOptionEntry *own, struct gt_arguments *ret);
 
@@ -46,7 +46,7 @@ enum gt_exit gt_print_why(const struct gt_arguments *arguments, enum gt_why_form
 /** Print one line for each of the processes @p pids (int64_t). */
 enum gt_exit gt_print_list(const GArray *pids, bool as_json);
 
-/** Print one of the two forms of a view, and return whether the snapshot was complete. */
+/** Print a view as text or JSON. The status says whether the snapshot was complete. */
 enum gt_exit gt_print_snapshot(const struct gt_snapshot *snapshot, bool as_json,
 			       void (*text_view)(struct gt_page *, const struct gt_snapshot *),
 			       json_t *(*json_view)(const struct gt_snapshot *));

@@ -47,7 +47,7 @@ static enum gt_exit print(const struct request *request, const struct gt_view_ke
 static bool is_process(const char *word)
 {
 	if (gt_operand_parse_pid(word, &(int64_t){ 0 }) || g_str_equal(word, "-") ||
-	    gt_core_is_elf(word))
+	    gt_path_is_elf(word))
 		return true;
 	g_autoptr(GBytes) bytes = gt_bytes_map_file(word, NULL);
 	if (!bytes || g_bytes_get_size(bytes) < SNAPSHOT_START_BYTES)

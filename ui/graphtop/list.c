@@ -21,7 +21,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		return arguments.status;
 	if (arguments.operands[0])
 		return gt_usage_error(command, "list takes no target");
-	g_autoptr(GArray) pids = gt_job_candidates();
+	g_autoptr(GArray) pids = gt_pids_with_runtime();
 	return gt_print_list(pids, arguments.json);
 }
 

@@ -55,7 +55,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		return gt_usage_error(command, "--allow-empty goes with --all");
 
 	g_autoptr(GArray) pids =
-		all ? gt_job_candidates() : g_array_new(FALSE, FALSE, sizeof(int64_t));
+		all ? gt_pids_with_runtime() : g_array_new(FALSE, FALSE, sizeof(int64_t));
 	for (char **word = arguments.operands; *word; word++) {
 		int64_t pid;
 		if (!gt_operand_parse_pid(*word, &pid))

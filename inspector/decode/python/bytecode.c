@@ -33,7 +33,7 @@ static int64_t jump_target(const struct gt_python_layout *layout, const uint8_t 
 	return at + UNIT * ((layout->minor >= 13 ? 2 : 1) - argument);
 }
 
-/* The inline cache of another instruction can pass for a jump, which then errs towards polling. */
+/* Another instruction's inline cache can look like a jump. The answer then errs towards true. */
 bool gt_python_is_in_polling_loop(const struct gt_python_heap *heap, uint64_t code, int64_t offset)
 {
 	size_t size = 0;

@@ -3,10 +3,10 @@
 #define GT_PYTHON_CODE_H
 #include "inspector/decode/python/objects.h"
 
-/** Its source line, or GT_ABSENT. */
+/** Return the instruction's source line, or GT_ABSENT. */
 int64_t gt_python_line(const struct gt_python_heap *heap, uint64_t code, int64_t offset);
 
-/** Whether it is in a loop that holds more than its own line, and so may be testing something. */
+/** Whether the instruction is in a loop of more than one line, which may be polling. */
 bool gt_python_is_in_polling_loop(const struct gt_python_heap *heap, uint64_t code, int64_t offset);
 
 /** From 3.11: how many values of the stack the innermost `with` or `try` around it keeps. */

@@ -4,7 +4,7 @@
 #include "inspector/decode/python/code.h"
 
 enum {
-	FIRST_NATIVE_OWNER = 3, /**< Of a frame that only marks a call from C. */
+	FIRST_NATIVE_OWNER = 3, /**< Owner values from here mark a call from C. */
 	REFERENCE_TAGS = 3,	/**< In a frame's references, since 3.14. */
 	MOST_VARIABLES = 1024,
 	MOST_VALUES = 256,
@@ -70,7 +70,7 @@ static uint64_t variable_names(const struct gt_python_heap *heap, const struct g
 	return gt_peek_word(heap->peek, raw->code + heap->layout->code_variables);
 }
 
-/* A freed int's address is soon given to the next, so a counter is compared by its value. */
+/* A freed int's address is soon reused, so a counter is compared by its value. */
 static uint64_t digest_of(const struct gt_python_heap *heap, const struct gt_raw_frame *raw)
 {
 	uint64_t digest = raw->code + (uint64_t)raw->offset;

@@ -8,7 +8,7 @@ enum {
 	GT_COPIED_VARIABLES = 24
 };
 
-/** What is copied while its thread does not move. The rest is read later. */
+/** The part of a frame that is copied while its thread is still. The rest is read later. */
 struct gt_raw_frame {
 	uint64_t address, code, globals;
 	int64_t offset;
@@ -25,17 +25,17 @@ void gt_raw_frames_read(const struct gt_python_heap *heap, uint64_t state, GArra
 void gt_raw_frame_describe(const struct gt_python_heap *heap, const struct gt_raw_frame *raw,
 			   struct gt_python_frame *frame);
 
-/** Append its variables to @p items, as struct gt_python_item. */
+/** Append the frame's variables to @p items, as struct gt_python_item. */
 void gt_raw_frame_variables(const struct gt_python_heap *heap, const struct gt_raw_frame *raw,
 			    GArray *items);
 uint64_t gt_raw_frame_variable(const struct gt_python_heap *heap, const struct gt_raw_frame *raw,
 			       const char *name);
 
-/** A slot of its value stack. Those from gt_raw_frame_kept_values() on may be stale. */
+/** Read a slot of the value stack. Slots from gt_raw_frame_kept_values() on may be stale. */
 uint64_t gt_raw_frame_value(const struct gt_python_heap *heap, const struct gt_raw_frame *raw,
 			    uint64_t index);
 
-/** How many values its `with` and `try` blocks keep. A running frame records no more than that. */
+/** Count the values that `with` and `try` blocks keep. A running frame records no other count. */
 uint64_t gt_raw_frame_kept_values(const struct gt_python_heap *heap,
 				  const struct gt_raw_frame *raw);
 

@@ -68,7 +68,7 @@ static int find_minor_version(struct gt_target *target, struct gt_image *image)
 	return GT_ABSENT;
 }
 
-/* The head of the list has moved between patch releases, so it is recognised instead. */
+/* The list's head has moved between patch releases, so it is found by searching. */
 static uint64_t first_thread_state(const struct gt_peek *peek, uint64_t interpreter)
 {
 	for (uint64_t at = interpreter; at < interpreter + INTERPRETER_REACH; at += GT_WORD) {
@@ -150,7 +150,7 @@ static bool is_thread_state(const struct gt_interpreter *interpreter, uint64_t a
 	return false;
 }
 
-/* Always somewhere in _PyRuntime: {switch interval, last holder, locked, switch count, ...}. */
+/* The GIL is somewhere in _PyRuntime: {switch interval, last holder, locked, switch count, ...}. */
 bool gt_interpreter_gil(const struct gt_interpreter *interpreter, struct gt_gil *ret)
 {
 	const struct gt_peek *peek = interpreter->heap.peek;

@@ -16,12 +16,12 @@ struct gt_gil {
 	uint64_t holder; /**< A thread state, or 0 if the GIL is free. */
 };
 
-/** False with no error if the target has no Python; with one if it has and cannot be read. */
+/** Returns false if there is no Python. Also sets @p error if there is one but it is unreadable. */
 bool gt_interpreter_init(struct gt_interpreter *interpreter, struct gt_target *target,
 			 GError **error);
 void gt_interpreter_clear(struct gt_interpreter *interpreter);
 
-/** False if there is none yet: up to 3.8 it may be created with the second thread. */
+/** Returns false if there is no GIL yet: up to 3.8 it may be created with the second thread. */
 bool gt_interpreter_gil(const struct gt_interpreter *interpreter, struct gt_gil *ret);
 
 /** The addresses (uint64_t) of the Python functions that handle signals. */

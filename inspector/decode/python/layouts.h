@@ -17,7 +17,7 @@ struct gt_python_layout {
 	uint16_t type_dict_offset, type_cached_keys, dict_keys;
 };
 
-/** For CPython 3.@p minor, or NULL. */
+/** Return the layout of CPython 3.@p minor, or NULL. */
 const struct gt_python_layout *gt_python_layout(int minor);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "common/freestanding/glob.h"
 
-// The same in every supported version.
+// These offsets are the same in every supported version.
 enum {
 	FIRST_MEMBER = 16,
 	RLOCK_OWNER = 24,
@@ -36,7 +36,7 @@ static bool points_to(const struct gt_python_heap *heap, uint64_t object, uint64
 	return false;
 }
 
-/* Later, a waiter parks on the lock's first member, and marks it. */
+/* From 3.13, a waiter parks on the lock's first member, and marks it. */
 static bool is_parked_on(const struct gt_python_heap *heap, uint64_t member)
 {
 	const struct gt_python_type *type =
@@ -57,7 +57,7 @@ static uint64_t find_awaited_lock(const struct gt_python_heap *heap,
 		if (points_to(heap, value, futex))
 			return value;
 	}
-	// The frames below the one that parks hold leftovers, which may point to other locks.
+	// Frames below the one that parks hold stale values, which may point to other locks.
 	int parking = GT_SAMPLE_FIND(sample, "_PyParkingLot_Park");
 	uint64_t start =
 		parking == GT_ABSENT ? sample->stack_start : gt_sample_frame(sample, parking)->sp;
@@ -99,7 +99,7 @@ static uint64_t manager_at(const struct gt_python_heap *heap, const struct gt_ra
 	return is_exit ? gt_peek_word(heap->peek, value + BOUND_SELF) : 0;
 }
 
-/* A Condition and the locks of multiprocessing each wrap another. */
+/* A Condition and the locks of multiprocessing each wrap another lock. */
 static uint64_t lock_within(const struct gt_python_heap *heap, uint64_t manager)
 {
 	for (int i = 0; i < MOST_WRAPPERS; i++)
@@ -137,7 +137,7 @@ static void note_held(const struct gt_target *target, const struct gt_python_hea
 			gt_number_add(thread->record->held_semaphores, (int64_t)semaphore->inode);
 		return;
 	}
-	// A thread that runs may have let go since it was seen, so two claims cancel each other.
+	// A running thread may have released the lock since, so two claims cancel each other.
 	void *key = GSIZE_TO_POINTER(lock);
 	bool is_disputed =
 		g_hash_table_contains(holders, key) && g_hash_table_lookup(holders, key) != thread;

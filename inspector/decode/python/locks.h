@@ -3,7 +3,7 @@
 #define GT_PYTHON_LOCKS_H
 #include "inspector/decode/python/threads.h"
 
-/** The kinds of object that @p threads wait for must be known. */
+/** Call this after gt_python_decode_waits(). */
 void gt_python_decode_locks(const struct gt_target *target, const struct gt_python_heap *heap,
 			    const GPtrArray *threads);
 

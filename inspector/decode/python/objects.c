@@ -4,7 +4,7 @@
 
 #include "common/freestanding/limits.h"
 
-// The same in every supported version.
+// These offsets are the same in every supported version.
 enum {
 	OBJECT_TYPE = 8,
 	OBJECT_SIZE = 16,

@@ -8,7 +8,7 @@
 struct gt_python_heap {
 	const struct gt_peek *peek;
 	const struct gt_python_layout *layout;
-	GHashTable *types; /**< Those that have been read, by address. */
+	GHashTable *types; /**< The types read so far, by address. */
 };
 
 void gt_python_heap_init(struct gt_python_heap *heap, const struct gt_peek *peek,
@@ -44,7 +44,7 @@ bool gt_python_is(const struct gt_python_heap *heap, uint64_t object, const char
 char *gt_python_text(const struct gt_python_heap *heap, uint64_t object);
 bool gt_python_text_is(const struct gt_python_heap *heap, uint64_t object, const char *text);
 
-/** The same of a C string. */
+/** Whether the C string at @p address equals @p text. */
 bool gt_python_c_text_is(const struct gt_python_heap *heap, uint64_t address, const char *text);
 
 /** The contents of a bytes object, or NULL. The caller frees them. */

@@ -21,7 +21,7 @@ static void python_thread_free(void *data)
 {
 	struct gt_python_thread *thread = data;
 	g_array_unref(thread->frames);
-	gt_reach_free(thread->reach);
+	gt_reachable_free(thread->reachable);
 	g_free(thread);
 }
 
@@ -76,7 +76,7 @@ static bool describes(const struct gt_python *python, uint64_t descriptor,
 
 static uint64_t descriptor_of(const struct gt_python *python, const struct gt_sample *sample)
 {
-	// Oldest first, which is the main thread's: in a container its tid may be a common number.
+	// Try the main thread's state first: in a container its small tid may match by chance.
 	for (unsigned i = python->descriptors->len; i-- > 0;)
 		if (describes(python, g_array_index(python->descriptors, uint64_t, i), sample))
 			return g_array_index(python->descriptors, uint64_t, i);
@@ -93,7 +93,7 @@ void gt_python_copy_frames(const struct gt_sample *sample, void *data)
 	thread->descriptor = descriptor;
 	thread->frames = g_array_new(FALSE, FALSE, sizeof(struct gt_raw_frame));
 	gt_target_forget(python->target);
-	// It has a state in each interpreter, newest first, and may inherit an ended thread's.
+	// A thread has a state in each interpreter, newest first, and may inherit an ended one's.
 	for (unsigned i = 0; i < python->descriptors->len; i++) {
 		if (g_array_index(python->descriptors, uint64_t, i) != descriptor)
 			continue;

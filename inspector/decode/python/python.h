@@ -4,7 +4,7 @@
 #include "inspector/decode/depth.h"
 #include "inspector/decode/look.h"
 
-/** NULL if the target has no Python that can be read; if it has one, that is recorded as a gap. */
+/** Returns NULL if the target has no readable Python. An unreadable one is recorded as a gap. */
 struct gt_python *gt_python_new(struct gt_target *target, struct gt_process *process);
 void gt_python_free(struct gt_python *python);
 
@@ -15,7 +15,7 @@ void gt_python_copy_frames(const struct gt_sample *sample, void *data);
 /** Give the threads of @p look their frames and names. */
 void gt_python_decode_frames(struct gt_python *python, const struct gt_look *look);
 
-/** Then, once their system calls have been decoded, find what they wait for. */
+/** Find what the threads wait for. Their frames and system calls must have been decoded. */
 void gt_python_decode(struct gt_python *python, const struct gt_look *look, enum gt_depth depth);
 
 /* A framework's decoder reads Python's objects through these. */

@@ -6,13 +6,13 @@
 enum {
 	MOST_REACHED = 2048,	 /**< In one search. */
 	MOST_EXPANDED = 1 << 15, /**< In one process. */
-	MOST_ELEMENTS = 64,	 /**< Of a list or tuple. Longer ones hold data. */
+	MOST_ELEMENTS = 64,	 /**< Per list or tuple. Longer ones hold data. */
 	MOST_ENTRIES = 256,
 	MOST_GLOBALS = 1 << 14,
 	LARGEST_SEARCHED_OBJECT = 512,
 	AWAITED_VALUES = 8,
 	NEAR_REFERENCES = 3,
-	// The same in every supported version.
+	// These offsets are the same in every supported version.
 	LIST_ELEMENTS = 24,
 	METHOD_FUNCTION = 16,
 	METHOD_SELF = 24,
@@ -97,7 +97,7 @@ static void expand_function(const struct gt_python_heap *heap, uint64_t function
 			    items);
 }
 
-/* A server is given a class, and calls its methods later. */
+/* A class refers to its methods, because a server that is given the class calls them later. */
 static void expand_class(const struct gt_python_heap *heap, uint64_t class, GArray *items)
 {
 	g_autoptr(GArray) members = gt_python_items_new();
@@ -126,7 +126,9 @@ static void expand_coroutine(const struct gt_python_heap *heap, uint64_t frame, 
 	}
 }
 
-/* Whatever in it looks like an object is one, which serves for slots, cells and types in C. */
+/*
+ * Any word of the instance that looks like an object counts. That covers slots, cells and C types.
+ */
 static void expand_instance(const struct gt_python_heap *heap, const struct gt_python_type *type,
 			    uint64_t object, GArray *items)
 {
@@ -196,23 +198,23 @@ static const GArray *referents_of(struct gt_references *references, uint64_t obj
 	return items;
 }
 
-/* What a cell holds goes by the cell's name. */
-static void add_found(struct gt_reach *reach, const GArray *items, uint64_t default_name)
+/* Items without a name get @p default_name, so that a cell's content is named after the cell. */
+static void add_found(struct gt_reachable *reachable, const GArray *items, uint64_t default_name)
 {
-	for (unsigned i = 0; i < items->len && reach->items->len < MOST_REACHED; i++) {
+	for (unsigned i = 0; i < items->len && reachable->items->len < MOST_REACHED; i++) {
 		struct gt_python_item item = *gt_python_item_at(items, i);
 		item.key = item.key ? item.key : default_name;
-		if (gt_reach_has(reach, item.value))
+		if (gt_reachable_has(reachable, item.value))
 			continue;
-		g_hash_table_insert(reach->names, GSIZE_TO_POINTER(item.value),
+		g_hash_table_insert(reachable->names, GSIZE_TO_POINTER(item.value),
 				    GSIZE_TO_POINTER(item.key));
-		g_array_append_val(reach->items, item);
+		g_array_append_val(reachable->items, item);
 	}
 }
 
 /*
- * Every method of a trainer has all of it in `self`. So of @p selves only the attributes are
- * followed that the user's code at hand names.
+ * Where a search starts. `self` leads to nearly everything in a large object such as a trainer, so
+ * only those attributes of `selves` are followed that the running user code names.
  */
 struct start {
 	GArray *items;
@@ -226,29 +228,30 @@ static struct start start_new(void)
 }
 
 /* Frees @p start. */
-static struct gt_reach *search(struct gt_references *references, struct start start)
+static struct gt_reachable *search(struct gt_references *references, struct start start)
 {
-	struct gt_reach *reach = g_new(struct gt_reach, 1);
-	*reach = (struct gt_reach){ gt_python_items_new(), g_hash_table_new(NULL, NULL), 0 };
+	struct gt_reachable *reachable = g_new(struct gt_reachable, 1);
+	*reachable =
+		(struct gt_reachable){ gt_python_items_new(), g_hash_table_new(NULL, NULL), 0 };
 	keep_those_worth_finding(references->heap, start.items);
-	add_found(reach, start.items, 0);
+	add_found(reachable, start.items, 0);
 	for (unsigned i = 0, distance = 0;
-	     i < reach->items->len && reach->items->len < MOST_REACHED; i++) {
-		if (i == reach->near && distance++ <= NEAR_REFERENCES)
-			reach->near = reach->items->len;
-		struct gt_python_item item = *gt_python_item_at(reach->items, i);
+	     i < reachable->items->len && reachable->items->len < MOST_REACHED; i++) {
+		if (i == reachable->near && distance++ <= NEAR_REFERENCES)
+			reachable->near = reachable->items->len;
+		struct gt_python_item item = *gt_python_item_at(reachable->items, i);
 		const GArray *referents = referents_of(references, item.value);
 		if (g_hash_table_contains(start.selves, GSIZE_TO_POINTER(item.value))) {
 			add_those_named(referents, start.names, g_array_set_size(start.items, 0));
 			referents = start.items;
 		}
-		add_found(reach, referents,
+		add_found(reachable, referents,
 			  gt_python_is(references->heap, item.value, "cell") ? item.key : 0);
 	}
 	g_array_unref(start.items);
 	g_hash_table_unref(start.selves);
 	g_hash_table_unref(start.names);
-	return reach;
+	return reachable;
 }
 
 static void add_user_frame(const struct gt_python_heap *heap, const struct gt_raw_frame *raw,
@@ -260,9 +263,9 @@ static void add_user_frame(const struct gt_python_heap *heap, const struct gt_ra
 	g_hash_table_add(start->selves, GSIZE_TO_POINTER(gt_raw_frame_variable(heap, raw, "self")));
 }
 
-struct gt_reach *gt_reach_from_frames(struct gt_references *references,
-				      const struct gt_thread *thread, const GArray *frames,
-				      unsigned skipped)
+struct gt_reachable *gt_reachable_from_frames(struct gt_references *references,
+					      const struct gt_thread *thread, const GArray *frames,
+					      unsigned skipped)
 {
 	struct start start = start_new();
 	unsigned count = gt_thread_own_frames(thread);
@@ -282,7 +285,7 @@ struct gt_reach *gt_reach_from_frames(struct gt_references *references,
 	return search(references, start);
 }
 
-struct gt_reach *gt_reach_from_callable(struct gt_references *references, uint64_t callable)
+struct gt_reachable *gt_reachable_from_callable(struct gt_references *references, uint64_t callable)
 {
 	const struct gt_python_heap *heap = references->heap;
 	struct start start = start_new();
@@ -296,19 +299,19 @@ struct gt_reach *gt_reach_from_callable(struct gt_references *references, uint64
 	return search(references, start);
 }
 
-bool gt_reach_is_near(const struct gt_reach *reach, uint64_t object)
+bool gt_reachable_is_near(const struct gt_reachable *reachable, uint64_t object)
 {
-	for (unsigned i = 0; i < reach->near; i++)
-		if (gt_python_item_at(reach->items, i)->value == object)
+	for (unsigned i = 0; i < reachable->near; i++)
+		if (gt_python_item_at(reachable->items, i)->value == object)
 			return true;
 	return false;
 }
 
-void gt_reach_free(struct gt_reach *reach)
+void gt_reachable_free(struct gt_reachable *reachable)
 {
-	if (!reach)
+	if (!reachable)
 		return;
-	g_array_unref(reach->items);
-	g_hash_table_unref(reach->names);
-	g_free(reach);
+	g_array_unref(reachable->items);
+	g_hash_table_unref(reachable->names);
+	g_free(reachable);
 }

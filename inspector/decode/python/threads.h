@@ -14,7 +14,7 @@ struct gt_python_thread {
 
 	unsigned wait_depth; /**< How many of its innermost frames belong to its wait. */
 	uint64_t lock;	     /**< The lock or SimpleQueue that it is blocked on. */
-	struct gt_reach *reach;
+	struct gt_reachable *reachable;
 };
 
 /** The first argument of a frame, which is `self` in a method. */

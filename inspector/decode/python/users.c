@@ -5,8 +5,7 @@
 
 enum {
 	MOST_COROUTINES = 32,
-	/* The call itself holds this many: on its caller's stack, as `self`, and in a bound method.
-	 */
+	/* A call itself holds three: on its caller's stack, as `self`, and in a bound method. */
 	MOST_OWN_REFERENCES = 3,
 };
 
@@ -15,43 +14,44 @@ struct decoder {
 	const struct gt_python_heap *heap;
 	const GPtrArray *threads;
 	struct gt_references *references;
-	GArray *workers;     /**< Of executors, as struct worker. */
+	GArray *workers;     /**< The executors' threads, as struct worker. */
 	GHashTable *queued;  /**< What each executor's queue leads to. */
-	GHashTable *waiters; /**< The first one found for each awaited object. */
+	GHashTable *waiters; /**< The first waiter found for each awaited object. */
 };
 
 struct worker {
 	int64_t tid;
-	uint64_t future; /**< Of the task that it runs. */
-	const struct gt_reach *queued;
+	uint64_t future; /**< The future of the task that it runs. */
+	const struct gt_reachable *queued;
 };
 
-static const struct gt_reach *reach_of(const struct decoder *decoder,
-				       struct gt_python_thread *thread)
+static const struct gt_reachable *reachable_from(const struct decoder *decoder,
+						 struct gt_python_thread *thread)
 {
-	if (!thread->reach)
-		thread->reach = gt_reach_from_frames(decoder->references, thread->record,
-						     thread->frames, thread->wait_depth);
-	return thread->reach;
+	if (!thread->reachable)
+		thread->reachable = gt_reachable_from_frames(decoder->references, thread->record,
+							     thread->frames, thread->wait_depth);
+	return thread->reachable;
 }
 
-/* A queue wraps a condition, which wraps a lock. This is the outermost that @p reach has, or 0. */
-static uint64_t find_awaited(const struct gt_python_thread *waiter, const struct gt_reach *reach)
+/* A queue wraps a condition, which wraps a lock. Returns the outermost in @p reachable, or 0. */
+static uint64_t find_awaited(const struct gt_python_thread *waiter,
+			     const struct gt_reachable *reachable)
 {
 	for (unsigned i = waiter->wait_depth; i-- > 0;)
-		if (gt_reach_has(reach, gt_python_self(waiter, i)))
+		if (gt_reachable_has(reachable, gt_python_self(waiter, i)))
 			return gt_python_self(waiter, i);
-	return gt_reach_has(reach, waiter->lock) ? waiter->lock : 0;
+	return gt_reachable_has(reachable, waiter->lock) ? waiter->lock : 0;
 }
 
 static void name_object(const struct decoder *decoder, struct gt_python_thread *waiter)
 {
-	const struct gt_reach *reach = reach_of(decoder, waiter);
+	const struct gt_reachable *reachable = reachable_from(decoder, waiter);
 	struct gt_thread *record = waiter->record;
-	uint64_t object = find_awaited(waiter, reach);
+	uint64_t object = find_awaited(waiter, reachable);
 	record->object_name = gt_python_text(
 		decoder->heap,
-		GPOINTER_TO_SIZE(g_hash_table_lookup(reach->names, GSIZE_TO_POINTER(object))));
+		GPOINTER_TO_SIZE(g_hash_table_lookup(reachable->names, GSIZE_TO_POINTER(object))));
 	if (GT_MATCHES(record->object_name, "self"))
 		g_clear_pointer(&record->object_name, g_free);
 	if (record->object == GT_OBJECT_EVENT && !object && !record->users->len &&
@@ -83,7 +83,7 @@ static void find_workers(const struct decoder *decoder)
 		uint64_t queue = gt_raw_frame_variable(heap, frame, "work_queue");
 		if (!g_hash_table_contains(decoder->queued, GSIZE_TO_POINTER(queue)))
 			g_hash_table_insert(decoder->queued, GSIZE_TO_POINTER(queue),
-					    gt_reach_from_callable(decoder->references, queue));
+					    gt_reachable_from_callable(decoder->references, queue));
 		struct worker worker = {
 			thread->record->tid, gt_python_attribute(heap, task, "future"),
 			g_hash_table_lookup(decoder->queued, GSIZE_TO_POINTER(queue))
@@ -92,7 +92,7 @@ static void find_workers(const struct decoder *decoder)
 	}
 }
 
-/* Only a worker of its executor completes such a future: the one that runs it, or any if none. */
+/* Only an executor's worker completes its future: the one that runs it, or any if it is queued. */
 static void find_executor(const struct decoder *decoder, const struct gt_python_thread *waiter)
 {
 	const struct gt_python_heap *heap = decoder->heap;
@@ -105,7 +105,7 @@ static void find_executor(const struct decoder *decoder, const struct gt_python_
 		const struct worker *worker = &g_array_index(decoder->workers, struct worker, i);
 		if (worker->future == future)
 			record->owner = worker->tid;
-		if (gt_reach_has(worker->queued, future))
+		if (gt_reachable_has(worker->queued, future))
 			gt_number_add(workers, worker->tid);
 	}
 	bool is_queued =
@@ -116,14 +116,16 @@ static void find_executor(const struct decoder *decoder, const struct gt_python_
 	record->only_users = is_queued;
 }
 
-/* A framework's thread, such as a notebook's, has nearly every object within reach. */
+/*
+ * A library's thread, such as a notebook's, reaches nearly everything, so only near objects count.
+ */
 static bool uses(const struct decoder *decoder, struct gt_python_thread *thread,
 		 const struct gt_python_thread *waiter)
 {
-	const struct gt_reach *reach = reach_of(decoder, thread);
-	uint64_t object = find_awaited(waiter, reach);
-	return object &&
-	       (gt_thread_runs_user_code(thread->record) || gt_reach_is_near(reach, object));
+	const struct gt_reachable *reachable = reachable_from(decoder, thread);
+	uint64_t object = find_awaited(waiter, reachable);
+	return object && (gt_thread_runs_user_code(thread->record) ||
+			  gt_reachable_is_near(reachable, object));
 }
 
 static uint64_t awaited_object(const struct gt_python_thread *thread)
@@ -156,7 +158,7 @@ static void find_users(const struct decoder *decoder, struct gt_python_thread *w
 	gt_each(struct gt_python_thread, thread, decoder->threads)
 		if (!wait_alike(thread, waiter) && uses(decoder, thread, waiter)) {
 			gt_number_add(record->users, thread->record->tid);
-			// A timer is there to act, however long it sleeps first.
+			// A timer will act when it wakes, however long it sleeps first.
 			thread->record->polls |=
 				gt_python_is(decoder->heap, thread->object, "Timer");
 		}
@@ -166,9 +168,9 @@ static bool is_set_by_a_signal(const struct decoder *decoder, const struct gt_py
 {
 	g_autoptr(GArray) handlers = gt_interpreter_signal_handlers(decoder->interpreter);
 	for (unsigned i = 0; i < handlers->len; i++) {
-		g_autoptr(gt_reach) reach = gt_reach_from_callable(
+		g_autoptr(gt_reachable) reachable = gt_reachable_from_callable(
 			decoder->references, g_array_index(handlers, uint64_t, i));
-		if (find_awaited(waiter, reach))
+		if (find_awaited(waiter, reachable))
 			return true;
 	}
 	return false;
@@ -178,12 +180,12 @@ static void decode_event_loop(const struct decoder *decoder, const struct gt_pyt
 {
 	const struct gt_python_heap *heap = decoder->heap;
 	struct gt_thread *record = waiter->record;
-	g_autoptr(gt_reach) reach =
-		gt_reach_from_frames(decoder->references, record, waiter->frames, 0);
-	for (unsigned i = 0; i < reach->items->len && record->coroutines->len < MOST_COROUTINES;
+	g_autoptr(gt_reachable) reachable =
+		gt_reachable_from_frames(decoder->references, record, waiter->frames, 0);
+	for (unsigned i = 0; i < reachable->items->len && record->coroutines->len < MOST_COROUTINES;
 	     i++) {
-		uint64_t frame =
-			gt_python_coroutine_frame(heap, gt_python_item_at(reach->items, i)->value);
+		uint64_t frame = gt_python_coroutine_frame(
+			heap, gt_python_item_at(reachable->items, i)->value);
 		if (!frame)
 			continue;
 		struct gt_raw_frame raw = gt_raw_frame_read(heap, frame);
@@ -206,7 +208,7 @@ static void decode_event_loop(const struct decoder *decoder, const struct gt_pyt
 /* A launcher that polls holds the objects of the processes that it has started. */
 static bool holds_a_process(const struct decoder *decoder, struct gt_python_thread *thread)
 {
-	const GArray *items = reach_of(decoder, thread)->items;
+	const GArray *items = reachable_from(decoder, thread)->items;
 	for (unsigned i = 0; i < items->len; i++)
 		if (gt_python_is(decoder->heap, gt_python_item_at(items, i)->value, "Popen"))
 			return true;
@@ -225,7 +227,7 @@ void gt_python_decode_users(const struct gt_interpreter *interpreter, const GPtr
 	g_autoptr(gt_references) references = gt_references_new(&interpreter->heap);
 	g_autoptr(GArray) workers = g_array_new(FALSE, FALSE, sizeof(struct worker));
 	g_autoptr(GHashTable) queued =
-		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)gt_reach_free);
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)gt_reachable_free);
 	g_autoptr(GHashTable) waiters = g_hash_table_new(NULL, NULL);
 	const struct decoder decoder = {
 		interpreter, &interpreter->heap, threads, references, workers, queued, waiters

@@ -4,7 +4,7 @@
 #include "inspector/decode/python/interpreter.h"
 #include "inspector/decode/python/threads.h"
 
-/** The locks of @p threads must have been decoded. */
+/** Call this after gt_python_decode_locks(). */
 void gt_python_decode_users(const struct gt_interpreter *interpreter, const GPtrArray *threads,
 			    int64_t pid);
 

@@ -34,7 +34,7 @@ static void decode_gil_wait(const GPtrArray *threads, const struct gt_gil *gil,
 	if (is_futex && record->wait != GT_WAIT_NONE && futex >= gil->start && futex < gil->end) {
 		record->wait = GT_WAIT_GIL;
 		record->owner = find_thread(threads, gil->holder);
-		record->timeout_ns = GT_ABSENT; // It only asks again.
+		record->timeout_ns = GT_ABSENT; // After the timeout it only asks again.
 	}
 }
 
@@ -71,7 +71,7 @@ static bool is_in_native_library(const struct gt_target *target, const struct gt
 	return false;
 }
 
-/* A library sleeps only between two tries of something. */
+/* Whether the sleep is part of a polling loop. A sleep in a library is always taken to be. */
 static bool sleeps_to_poll(const struct gt_look *look, const struct gt_python_heap *heap,
 			   const struct gt_python_thread *thread)
 {
@@ -100,7 +100,7 @@ static void decode_polled_file_lock(const struct gt_look *look, const struct gt_
 		g_autofree char *path = gt_python_text(
 			heap, name ? name : gt_python_attribute(heap, context, "lock_file"));
 		if (path) {
-			gt_file_lock_decode(look, path, 0, thread->record);
+			gt_waits_decode_file_lock(look, path, 0, thread->record);
 			return;
 		}
 	}
@@ -113,7 +113,7 @@ static void decode_polled_child(const struct gt_look *look, const struct gt_pyth
 	int64_t pid = gt_python_small_int(
 		heap, gt_python_attribute(heap, gt_python_self(thread, 0), "pid"));
 	if (pid > 0)
-		gt_children_decode(look, (int)pid, thread->record);
+		gt_waits_decode_children(look, (int)pid, thread->record);
 }
 
 /* These counts move whenever an element or a result passes, also if the waiter's frames do not. */

@@ -25,11 +25,11 @@ static bool claim_thread(const struct gt_tf_decoder *decoder, struct gt_step *st
 	return true;
 }
 
-/* Where closures have no header to bound them, a neighbour's pointer must not pass for a call. */
-static bool may_run_a_graph(const struct gt_tf_flight *flight)
+/* Without a header, a closure's end is unknown, so only kernels that can run a graph may match. */
+static bool may_run_a_graph(const struct gt_tf_running_kernel *kernel)
 {
-	enum gt_action action = gt_tf_flight_node(flight)->action;
-	return flight->is_async && !gt_action_uses_resource(action) &&
+	enum gt_action action = gt_tf_running_node(kernel)->action;
+	return kernel->is_async && !gt_action_uses_resource(action) &&
 	       action != GT_ACTION_RECEIVE && action != GT_ACTION_COLLECTIVE;
 }
 
@@ -38,12 +38,12 @@ static bool claim_kernel(const struct gt_tf_decoder *decoder, struct gt_step *st
 {
 	for (unsigned index = 0; index < decoder->runs->len; index++) {
 		const struct gt_tf_run *run = decoder->runs->pdata[index];
-		gt_each(struct gt_tf_flight, flight, run->flights)
-			if (run->step != step && pointer && may_run_a_graph(flight) &&
-			    (pointer == flight->async_state ||
-			     gt_tf_is_context_of(flight, pointer))) {
+		gt_each(struct gt_tf_running_kernel, kernel, run->kernels)
+			if (run->step != step && pointer && may_run_a_graph(kernel) &&
+			    (pointer == kernel->async_state ||
+			     gt_tf_is_context_of(kernel, pointer))) {
 				step->parent_step = index;
-				step->parent_node = flight->node;
+				step->parent_node = kernel->node;
 				return true;
 			}
 	}
@@ -52,7 +52,7 @@ static bool claim_kernel(const struct gt_tf_decoder *decoder, struct gt_step *st
 
 static bool claim_stage(struct gt_tf_decoder *decoder, struct gt_step *step, uint64_t pointer)
 {
-	// A pipeline draws negative ids for its functions; in another step this is a leftover.
+	// A pipeline gives its functions negative ids. In any other step the pointer is stale.
 	if ((int64_t)step->id > 0 || gt_tf_kind_of(decoder, pointer) != GT_TF_ITERATOR)
 		return false;
 	step->stage = pointer;

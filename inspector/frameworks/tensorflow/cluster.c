@@ -28,26 +28,27 @@ static int compare_members(const void *a, const void *b)
 			  (*(struct gt_member *const *)b)->task);
 }
 
-/* {vector of tasks, vector<bool> of those that have answered}, which has as many bits. */
-static bool read_roll_call(const struct gt_tf_decoder *decoder, uint64_t at)
+/* Reads {vector of tasks, vector<bool> of those that have answered}, and marks the rest absent. */
+static bool read_answered_tasks(const struct gt_tf_decoder *decoder, uint64_t at)
 {
 	struct {
 		uint64_t first, end, capacity, bits;
 		uint32_t first_bit, padding;
 		uint64_t last_word;
 		uint32_t last_bit;
-	} roll;
+	} lists;
 	struct gt_string task;
-	if (!gt_peek_bytes(decoder->peek, at, &roll, sizeof roll) || roll.first_bit != 0 ||
-	    !gt_string_read(decoder->peek, roll.first, &task) ||
+	if (!gt_peek_bytes(decoder->peek, at, &lists, sizeof lists) || lists.first_bit != 0 ||
+	    !gt_string_read(decoder->peek, lists.first, &task) ||
 	    !g_str_has_prefix(task.text, "/job:"))
 		return false;
-	uint64_t count = (roll.last_word - roll.bits) * 8 + roll.last_bit, stride = task.footprint;
-	if (!count || count > GT_MAX_MAP_ENTRIES || count * stride != roll.end - roll.first)
+	uint64_t count = (lists.last_word - lists.bits) * 8 + lists.last_bit,
+		 stride = task.footprint;
+	if (!count || count > GT_MAX_MAP_ENTRIES || count * stride != lists.end - lists.first)
 		return false;
 	for (uint64_t i = 0; i < count; i++) {
-		if (gt_peek_number(decoder->peek, roll.bits + i / 8, 1) >> i % 8 & 1 ||
-		    !gt_string_read(decoder->peek, roll.first + i * stride, &task))
+		if (gt_peek_number(decoder->peek, lists.bits + i / 8, 1) >> i % 8 & 1 ||
+		    !gt_string_read(decoder->peek, lists.first + i * stride, &task))
 			continue;
 		gt_each(struct gt_member, member, decoder->look->process->members)
 			if (g_str_equal(member->task, task.text))
@@ -65,7 +66,7 @@ static void find_silent_members(const struct gt_tf_decoder *decoder)
 		    GT_ABSENT)
 			continue;
 		uint64_t at = sample->stack_start;
-		while (at < gt_sample_frames_end(sample) && !read_roll_call(decoder, at))
+		while (at < gt_sample_frames_end(sample) && !read_answered_tasks(decoder, at))
 			at += GT_WORD;
 	}
 }

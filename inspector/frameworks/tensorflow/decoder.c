@@ -1,4 +1,4 @@
-/* The order in which the parts of the decoder run, and what it admits to not having read. */
+/* Runs the parts of the decoder in order, and records a gap for what it cannot read. */
 #include "inspector/frameworks/tensorflow/decoder.h"
 
 #include "inspector/model/schema.h"
@@ -15,7 +15,7 @@ static bool names_a_frame(const struct gt_tf_decoder *decoder)
 	return false;
 }
 
-/* A library exports enough to tell calls and pools. A program that is stripped exports nothing. */
+/* A stripped library still exports enough to recognise calls and pools. A program does not. */
 static void check_symbols(struct gt_tf_decoder *decoder)
 {
 	static const char remedy[] = "give --root a build with symbols, or use --debuginfod";
@@ -80,11 +80,11 @@ static void decode_heap(struct gt_tf_decoder *decoder)
 			decoder->look->process, "TensorFlow's steps",
 			"this build lays out its executor in an unknown way",
 			"`graphtop stacks` still works; please report the TensorFlow version");
-	gt_tf_find_flights(decoder);
+	gt_tf_find_running_kernels(decoder);
 	gt_each(struct gt_tf_run, run, decoder->runs) {
-		gt_tf_settle_flights(decoder, run);
-		gt_each(struct gt_tf_flight, flight, run->flights)
-			gt_tf_explain_flight(decoder, flight);
+		gt_tf_drop_finished_kernels(decoder, run);
+		gt_each(struct gt_tf_running_kernel, kernel, run->kernels)
+			gt_tf_detail_running_kernel(decoder, kernel);
 	}
 	gt_tf_find_callers(decoder);
 	gt_tf_decode_cluster(decoder);

@@ -36,23 +36,26 @@ enum gt_tf_kind {
 struct gt_tf_run {
 	struct gt_step *step;
 	uint64_t executor;
-	uint64_t callback; /**< Of the ExecutorState: its done callback, which ends it. */
-	uint64_t runner;   /**< Of the ExecutorState: the function that schedules its nodes. */
-	uint64_t executor_field;  /**< Of the ExecutorState: its first pointer to the executor. */
-	uint64_t propagator;	  /**< Of the ExecutorState; 0 in 1.x. */
+	uint64_t callback; /**< The address of the ExecutorState's done callback. */
+	uint64_t runner;   /**< The address of the ExecutorState's function that schedules nodes. */
+	/** The address of the ExecutorState's first pointer to the executor. */
+	uint64_t executor_field;
+	uint64_t propagator;	  /**< The address of the ExecutorState's propagator; 0 in 1.x. */
 	struct gt_tf_graph graph; /**< Its nodes are in the order of the step's. */
-	GPtrArray *flights;
+	GPtrArray *kernels;
 };
 
 /** One invocation of a kernel that has begun and not ended. */
-struct gt_tf_flight {
+struct gt_tf_running_kernel {
 	struct gt_tf_run *run;
 	unsigned node;
-	uint64_t kernel_field; /**< Of its OpKernelContext::Params. */
-	uint64_t params_field; /**< Of its OpKernelContext; 0 if that was not found. */
-	uint64_t async_state;  /**< 0 if it is on a stack, or the start is not known. */
+	/** The address of the kernel pointer in its OpKernelContext::Params. */
+	uint64_t kernel_field;
+	/** The address of the Params pointer in its OpKernelContext, or 0 if not found. */
+	uint64_t params_field;
+	uint64_t async_state; /**< 0 if it is on a stack, or the start is not known. */
 	bool is_async;
-	bool is_proved;			/**< An executor's frame is at work on it. */
+	bool is_proved;			/**< An executor's frame is running it. */
 	const struct gt_sample *sample; /**< The thread that works on it, if any. */
 	uint64_t stack_address;
 };
@@ -125,18 +128,19 @@ bool gt_tf_read_graph(struct gt_tf_decoder *decoder, struct gt_tf_run *run,
 		      bool (*read)(struct gt_tf_graph *, uint64_t), uint64_t object);
 /** Add the attributes and the kernel's class. */
 void gt_tf_detail_node(struct gt_tf_decoder *decoder, struct gt_tf_run *run, unsigned index);
-void gt_tf_explain_flight(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight);
+void gt_tf_detail_running_kernel(struct gt_tf_decoder *decoder,
+				 const struct gt_tf_running_kernel *kernel);
 
 /* running_kernels.c */
-void gt_tf_find_flights(struct gt_tf_decoder *decoder);
-bool gt_tf_is_context_of(const struct gt_tf_flight *flight, uint64_t address);
+void gt_tf_find_running_kernels(struct gt_tf_decoder *decoder);
+bool gt_tf_is_context_of(const struct gt_tf_running_kernel *kernel, uint64_t address);
 
 /* propagator.c */
-/** For each node, whether an output of its has arrived. NULL if unknown. The caller frees it. */
+/** Return for each node whether it has delivered an output, or NULL. The caller frees the array. */
 bool *gt_tf_find_delivered(const struct gt_tf_decoder *decoder, const struct gt_tf_run *run);
 
 /* liveness.c */
-void gt_tf_settle_flights(struct gt_tf_decoder *decoder, struct gt_tf_run *run);
+void gt_tf_drop_finished_kernels(struct gt_tf_decoder *decoder, struct gt_tf_run *run);
 
 /* callers.c */
 void gt_tf_find_callers(struct gt_tf_decoder *decoder);
@@ -147,17 +151,18 @@ void gt_tf_find_master_steps(struct gt_tf_decoder *decoder);
 /* tensors.c: only handles and collective keys are ever read */
 /** A resource that is not shared is stored as "_NUMBER_NODE"; it goes by the node's name. */
 char *gt_tf_resource_name(const char *stored);
-char *gt_tf_input_resource(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight);
+char *gt_tf_input_resource(struct gt_tf_decoder *decoder,
+			   const struct gt_tf_running_kernel *kernel);
 char *gt_tf_argument_resource(struct gt_tf_decoder *decoder, const struct gt_tf_run *run,
 			      uint64_t index);
-int64_t gt_tf_input_integer(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
-			    uint64_t slot);
+int64_t gt_tf_input_integer(struct gt_tf_decoder *decoder,
+			    const struct gt_tf_running_kernel *kernel, uint64_t slot);
 
 /* resources.c */
 void gt_tf_decode_resources(struct gt_tf_decoder *decoder);
-/** Whether the kernel is one that waits in a queue or accumulator, and none lists it. */
+/** Whether @p kernel is of a kind that waits in a queue or accumulator, but none lists it. */
 bool gt_tf_has_left_its_resource(const struct gt_tf_decoder *decoder,
-				 const struct gt_tf_flight *flight);
+				 const struct gt_tf_running_kernel *kernel);
 
 /* registry.c */
 void gt_tf_decode_registry(struct gt_tf_decoder *decoder);
@@ -180,9 +185,9 @@ static inline uint64_t gt_tf_address_at(const GArray *addresses, unsigned index)
 	return g_array_index(addresses, uint64_t, index);
 }
 
-static inline struct gt_node *gt_tf_flight_node(const struct gt_tf_flight *flight)
+static inline struct gt_node *gt_tf_running_node(const struct gt_tf_running_kernel *kernel)
 {
-	return flight->run->step->nodes->pdata[flight->node];
+	return kernel->run->step->nodes->pdata[kernel->node];
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* A graph as the nodes of a step, and what more there is to know about those in flight. */
+/* Turn a graph into the nodes of a step, and add details to those that are running. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -68,17 +68,17 @@ static char *rendezvous_key(const struct gt_node *node)
 }
 
 /* The first collectives have their keys as attributes, the V2 ones as inputs. V3 hides them. */
-static void explain_collective(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
-			       struct gt_node *node)
+static void explain_collective(struct gt_tf_decoder *decoder,
+			       const struct gt_tf_running_kernel *kernel, struct gt_node *node)
 {
 	if (g_str_has_suffix(node->op, "V2")) {
 		uint64_t first = g_str_has_suffix(node->op, "RecvV2") ? 0 : 1;
-		node->group_size = gt_tf_input_integer(decoder, flight, first);
-		node->group = gt_tf_input_integer(decoder, flight, first + 1);
-		node->instance = gt_tf_input_integer(decoder, flight, first + 2);
+		node->group_size = gt_tf_input_integer(decoder, kernel, first);
+		node->group = gt_tf_input_integer(decoder, kernel, first + 1);
+		node->instance = gt_tf_input_integer(decoder, kernel, first + 2);
 	} else if (g_str_equal(node->op, "CollectiveInitializeCommunicator")) {
-		node->group = gt_tf_input_integer(decoder, flight, 0);
-		node->group_size = gt_tf_input_integer(decoder, flight, 2);
+		node->group = gt_tf_input_integer(decoder, kernel, 0);
+		node->group_size = gt_tf_input_integer(decoder, kernel, 2);
 	} else {
 		node->group_size = integer_attribute(node, "group_size");
 		node->group = integer_attribute(node, "group_key");
@@ -86,16 +86,17 @@ static void explain_collective(struct gt_tf_decoder *decoder, const struct gt_tf
 	}
 }
 
-void gt_tf_explain_flight(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight)
+void gt_tf_detail_running_kernel(struct gt_tf_decoder *decoder,
+				 const struct gt_tf_running_kernel *kernel)
 {
-	struct gt_node *node = gt_tf_flight_node(flight);
-	gt_tf_detail_node(decoder, flight->run, flight->node);
+	struct gt_node *node = gt_tf_running_node(kernel);
+	gt_tf_detail_node(decoder, kernel->run, kernel->node);
 	if (!node->key)
 		node->key = rendezvous_key(node);
 	if (node->action == GT_ACTION_COLLECTIVE)
-		explain_collective(decoder, flight, node);
+		explain_collective(decoder, kernel, node);
 	if (gt_action_uses_resource(node->action) && !node->resource)
-		node->resource = gt_tf_input_resource(decoder, flight);
+		node->resource = gt_tf_input_resource(decoder, kernel);
 	if (g_str_has_suffix(node->op, "While") && !node->loop)
 		node->loop = g_strdup(node->name);
 }

@@ -1,8 +1,8 @@
 /*
- * What the executor itself has recorded of each node's outputs, which needs no allocator: the
- * inputs that have arrived, and how many edges each node still awaits. In 2.x its propagator starts
- * with {executor, step id, flag}. A simple graph's then has both lists; any other's has a mutex and
- * the root frame, whose one iteration has them.
+ * Reads the executor's own record of the inputs that have arrived, and of how many edges each node
+ * still awaits. This does not depend on the allocator. In 2.x the propagator starts with {executor,
+ * step id, flag}. For a simple graph both lists follow. For any other graph a mutex and the root
+ * frame follow, and the lists are in that frame's one iteration.
  */
 #include "inspector/frameworks/tensorflow/decoder.h"
 
@@ -36,7 +36,7 @@ static bool find_simple_record(const struct gt_peek *peek, const struct gt_tf_ru
 	       (lists.end - lists.inputs) % ENTRY_SIZE == 0;
 }
 
-/* The executor's only vector with four bytes for each item. */
+/* Finds the executor's only vector that has four bytes for each item. */
 static uint64_t find_handles(const struct gt_peek *peek, const struct gt_tf_run *run)
 {
 	uint64_t executor = gt_peek_word(peek, run->propagator);

@@ -36,7 +36,7 @@ static uint64_t find_deque(const struct gt_tf_decoder *decoder, uint64_t object,
 }
 
 static uint64_t find_attempt(const struct gt_tf_decoder *decoder, uint64_t waiters,
-			     const struct gt_tf_flight *flight)
+			     const struct gt_tf_running_kernel *kernel)
 {
 	struct gt_deque deque;
 	if (!gt_deque_read(decoder->peek, waiters, &deque))
@@ -44,7 +44,7 @@ static uint64_t find_attempt(const struct gt_tf_decoder *decoder, uint64_t waite
 	uint64_t size = MIN(gt_deque_bytes(&deque), MOST_ATTEMPT_BYTES);
 	for (uint64_t offset = ATTEMPT_CONTEXT; offset < size; offset += GT_WORD) {
 		uint64_t at = gt_deque_address(decoder->peek, &deque, offset);
-		if (gt_tf_is_context_of(flight, gt_tf_word(decoder, at)) &&
+		if (gt_tf_is_context_of(kernel, gt_tf_word(decoder, at)) &&
 		    gt_tf_is_function(decoder, at - GT_TF_FUNCTION_SIZE))
 			return at - ATTEMPT_CONTEXT;
 	}
@@ -59,20 +59,20 @@ struct place {
 };
 
 /* A barrier hands its waiters to a queue. */
-static bool find_place(const struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
-		       struct place *ret)
+static bool find_place(const struct gt_tf_decoder *decoder,
+		       const struct gt_tf_running_kernel *kernel, struct place *ret)
 {
 	bool is_queue =
-		gt_tf_op_of(gt_tf_flight_node(flight)->op)->resource != GT_RESOURCE_ACCUMULATOR;
+		gt_tf_op_of(gt_tf_running_node(kernel)->op)->resource != GT_RESOURCE_ACCUMULATOR;
 	const GArray *objects = decoder->objects[is_queue ? GT_TF_QUEUE : GT_TF_ACCUMULATOR];
 	for (unsigned i = 0; i < objects->len; i++) {
 		struct gt_deque deque;
 		ret->object = gt_tf_address_at(objects, i);
 		ret->waiters = find_deque(decoder, ret->object, &deque);
-		ret->attempt = find_attempt(decoder, ret->waiters, flight);
+		ret->attempt = find_attempt(decoder, ret->waiters, kernel);
 		ret->is_enqueue = is_queue && ret->attempt;
 		if (!ret->attempt && is_queue)
-			ret->attempt = find_attempt(decoder, ret->waiters + GT_DEQUE_SIZE, flight);
+			ret->attempt = find_attempt(decoder, ret->waiters + GT_DEQUE_SIZE, kernel);
 		if (ret->attempt)
 			return true;
 	}
@@ -80,12 +80,12 @@ static bool find_place(const struct gt_tf_decoder *decoder, const struct gt_tf_f
 }
 
 bool gt_tf_has_left_its_resource(const struct gt_tf_decoder *decoder,
-				 const struct gt_tf_flight *flight)
+				 const struct gt_tf_running_kernel *kernel)
 {
-	const struct gt_tf_op *op = gt_tf_op_of(gt_tf_flight_node(flight)->op);
+	const struct gt_tf_op *op = gt_tf_op_of(gt_tf_running_node(kernel)->op);
 	struct place place;
 	return (op->action == GT_ACTION_TAKE || op->action == GT_ACTION_GIVE) &&
-	       op->resource != GT_RESOURCE_STAGING_AREA && !find_place(decoder, flight, &place);
+	       op->resource != GT_RESOURCE_STAGING_AREA && !find_place(decoder, kernel, &place);
 }
 
 static int64_t count_of(uint64_t bytes, uint64_t element_size)
@@ -122,7 +122,7 @@ static void read_accumulator(const struct gt_tf_decoder *decoder, const struct p
 			found->name = gt_tf_resource_name(name.text);
 }
 
-/* Leftovers in unused members can pass for a string, but not with a capacity before it. */
+/* Stale bytes in unused members can look like a string, but not with a capacity before it. */
 static void read_queue(struct gt_tf_decoder *decoder, const struct place *place,
 		       struct gt_resource *found)
 {
@@ -141,13 +141,13 @@ static void read_queue(struct gt_tf_decoder *decoder, const struct place *place,
 	}
 }
 
-static void read_waited_object(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
-			       struct gt_resource *found)
+static void read_waited_object(struct gt_tf_decoder *decoder,
+			       const struct gt_tf_running_kernel *kernel, struct gt_resource *found)
 {
 	struct place place;
-	if (!find_place(decoder, flight, &place))
+	if (!find_place(decoder, kernel, &place))
 		return;
-	int64_t needs = gt_tf_flight_node(flight)->needs =
+	int64_t needs = gt_tf_running_node(kernel)->needs =
 		gt_peek_int(decoder->peek, place.attempt);
 	if (found->kind == GT_RESOURCE_ACCUMULATOR)
 		read_accumulator(decoder, &place, needs, found);
@@ -155,15 +155,15 @@ static void read_waited_object(struct gt_tf_decoder *decoder, const struct gt_tf
 		read_queue(decoder, &place, found);
 }
 
-static void read_staging_area(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
-			      struct gt_resource *found)
+static void read_staging_area(struct gt_tf_decoder *decoder,
+			      const struct gt_tf_running_kernel *kernel, struct gt_resource *found)
 {
-	const char *capacity = gt_node_attribute(gt_tf_flight_node(flight), "capacity");
+	const char *capacity = gt_node_attribute(gt_tf_running_node(kernel), "capacity");
 	if (capacity && strtoll(capacity, NULL, 10) > 0)
 		found->capacity = strtoll(capacity, NULL, 10);
-	if (!flight->sample)
+	if (!kernel->sample)
 		return;
-	uint64_t futex = flight->sample->syscall.argument[0] & ~(GT_WORD - 1);
+	uint64_t futex = kernel->sample->syscall.argument[0] & ~(GT_WORD - 1);
 	for (uint64_t object = futex; futex - object < OBJECT_REACH; object -= GT_WORD) {
 		const struct gt_class *class = gt_class_of(decoder->classes, object);
 		struct gt_deque deque;
@@ -176,16 +176,16 @@ static void read_staging_area(struct gt_tf_decoder *decoder, const struct gt_tf_
 	}
 }
 
-static void add_resource(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight)
+static void add_resource(struct gt_tf_decoder *decoder, const struct gt_tf_running_kernel *kernel)
 {
-	struct gt_node *node = gt_tf_flight_node(flight);
+	struct gt_node *node = gt_tf_running_node(kernel);
 	struct gt_resource found = { .kind = gt_tf_op_of(node->op)->resource,
 				     .holds = GT_ABSENT,
 				     .capacity = GT_ABSENT };
 	if (found.kind == GT_RESOURCE_STAGING_AREA)
-		read_staging_area(decoder, flight, &found);
+		read_staging_area(decoder, kernel, &found);
 	else if (found.kind != GT_RESOURCE_MUTEX)
-		read_waited_object(decoder, flight, &found);
+		read_waited_object(decoder, kernel, &found);
 
 	g_autofree char *own_name = found.name;
 	if (!node->resource)
@@ -240,16 +240,16 @@ static void find_users(struct gt_tf_decoder *decoder)
 void gt_tf_decode_resources(struct gt_tf_decoder *decoder)
 {
 	gt_each(struct gt_tf_run, run, decoder->runs)
-		gt_each(struct gt_tf_flight, flight, run->flights) {
-			struct gt_node *node = gt_tf_flight_node(flight);
+		gt_each(struct gt_tf_running_kernel, kernel, run->kernels) {
+			struct gt_node *node = gt_tf_running_node(kernel);
 			struct place place;
 			// Readers and custom ops wait in queues too.
 			if (node->action == GT_ACTION_COMPUTE &&
-			    find_place(decoder, flight, &place))
+			    find_place(decoder, kernel, &place))
 				node->action = place.is_enqueue ? GT_ACTION_GIVE : GT_ACTION_TAKE;
 			if (node->action == GT_ACTION_TAKE || node->action == GT_ACTION_GIVE ||
 			    node->action == GT_ACTION_LOCK)
-				add_resource(decoder, flight);
+				add_resource(decoder, kernel);
 		}
 	if (decoder->look->process->resources->len)
 		find_users(decoder);

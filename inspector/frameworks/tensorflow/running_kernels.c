@@ -1,7 +1,8 @@
 /*
- * Kernels in flight. Each has an OpKernelContext::Params, which holds {OpKernel *, DeviceBase *}
- * side by side, and an OpKernelContext, which holds {Status, Params *}. A synchronous kernel has
- * them in reach of a stack. An asynchronous one is on no stack: both are in an AsyncState.
+ * Finds the running kernels. Each has an OpKernelContext::Params, which holds {OpKernel *,
+ * DeviceBase *} side by side, and an OpKernelContext, which holds {Status, Params *}. For a
+ * synchronous kernel a stack holds or points to them. For an asynchronous one both are in an
+ * AsyncState.
  */
 #include "common/base/text.h"
 #include "inspector/frameworks/tensorflow/decoder.h"
@@ -31,15 +32,16 @@ static uint64_t find_word(const struct gt_tf_decoder *decoder, uint64_t start, u
 	return 0;
 }
 
-bool gt_tf_is_context_of(const struct gt_tf_flight *flight, uint64_t address)
+bool gt_tf_is_context_of(const struct gt_tf_running_kernel *kernel, uint64_t address)
 {
-	return flight->params_field && flight->params_field - address <= CONTEXT_HEAD;
+	return kernel->params_field && kernel->params_field - address <= CONTEXT_HEAD;
 }
 
 /* Params point to the runner inside their ExecutorState. Freed ones may name its successor. */
-static bool find_node(struct gt_tf_decoder *decoder, struct gt_tf_flight *flight, bool check_id)
+static bool find_node(struct gt_tf_decoder *decoder, struct gt_tf_running_kernel *kernel,
+		      bool check_id)
 {
-	uint64_t field = flight->kernel_field, kernel = gt_tf_word(decoder, field);
+	uint64_t field = kernel->kernel_field, op_kernel = gt_tf_word(decoder, field);
 	gt_each(struct gt_tf_run, run, decoder->runs) {
 		if (!run->callback ||
 		    (check_id && run->step->id &&
@@ -48,18 +50,18 @@ static bool find_node(struct gt_tf_decoder *decoder, struct gt_tf_flight *flight
 			       run->callback - run->executor_field))
 			continue;
 		for (unsigned node = 0; node < run->graph.node_count; node++)
-			if (run->graph.nodes[node].kernel == kernel) {
-				flight->run = run;
-				flight->node = node;
+			if (run->graph.nodes[node].kernel == op_kernel) {
+				kernel->run = run;
+				kernel->node = node;
 				return true;
 			}
 	}
 	return false;
 }
 
-static void add_flight(const struct gt_tf_flight *flight)
+static void add_kernel(const struct gt_tf_running_kernel *kernel)
 {
-	g_ptr_array_add(flight->run->flights, g_memdup2(flight, sizeof *flight));
+	g_ptr_array_add(kernel->run->kernels, g_memdup2(kernel, sizeof *kernel));
 }
 
 static bool starts_a_chunk(const struct gt_tf_decoder *decoder, uint64_t address)
@@ -94,8 +96,7 @@ static uint64_t kernel_field_before(struct gt_tf_decoder *decoder, uint64_t tail
 	return 0;
 }
 
-/* Unused members at the end of Params can hold an old pointer to them, with no OK status before it.
- */
+/* Unused members of Params can hold a stale pointer to them, but no OK status precedes that. */
 static uint64_t find_context(const struct gt_tf_decoder *decoder, uint64_t kernel_field,
 			     uint64_t tail)
 {
@@ -106,18 +107,18 @@ static uint64_t find_context(const struct gt_tf_decoder *decoder, uint64_t kerne
 	return 0;
 }
 
-static bool find_async_flight(struct gt_tf_decoder *decoder, uint64_t kernel_field, uint64_t tail)
+static bool find_async_kernel(struct gt_tf_decoder *decoder, uint64_t kernel_field, uint64_t tail)
 {
-	struct gt_tf_flight flight = {
+	struct gt_tf_running_kernel kernel = {
 		.is_async = true,
 		.kernel_field = kernel_field,
 		.params_field = find_context(decoder, kernel_field, tail),
 	};
-	if (!flight.params_field || !find_node(decoder, &flight, true))
+	if (!kernel.params_field || !find_node(decoder, &kernel, true))
 		return false;
-	flight.async_state =
-		find_async_state(decoder, gt_tf_word(decoder, flight.params_field), tail);
-	add_flight(&flight);
+	kernel.async_state =
+		find_async_state(decoder, gt_tf_word(decoder, kernel.params_field), tail);
+	add_kernel(&kernel);
 	return true;
 }
 
@@ -152,29 +153,29 @@ static enum runner runner_of(const struct gt_sample *sample, int frame)
 }
 
 /* An eager op has no graph, so it becomes a step of one node. */
-static bool add_lone_run(struct gt_tf_decoder *decoder, struct gt_tf_flight *flight)
+static bool add_lone_run(struct gt_tf_decoder *decoder, struct gt_tf_running_kernel *kernel)
 {
-	struct gt_tf_run *run = flight->run = gt_tf_add_run(decoder);
-	run->step->address = flight->kernel_field;
+	struct gt_tf_run *run = kernel->run = gt_tf_add_run(decoder);
+	run->step->address = kernel->kernel_field;
 	run->step->device =
-		gt_tf_name_device(decoder, gt_tf_word(decoder, flight->kernel_field + GT_WORD));
+		gt_tf_name_device(decoder, gt_tf_word(decoder, kernel->kernel_field + GT_WORD));
 	run->step->outstanding = 1;
-	run->step->caller = flight->sample->tid;
-	run->step->caller_depth = gt_stack_depth(flight->sample, flight->stack_address) - 1;
+	run->step->caller = kernel->sample->tid;
+	run->step->caller_depth = gt_stack_depth(kernel->sample, kernel->stack_address) - 1;
 	run->step->uncertain = !gt_tf_read_graph(decoder, run, gt_tf_graph_of_kernel,
-						 gt_tf_word(decoder, flight->kernel_field));
+						 gt_tf_word(decoder, kernel->kernel_field));
 	return !run->step->uncertain;
 }
 
-static bool is_on_thread(const struct gt_tf_flight *flight)
+static bool is_on_thread(const struct gt_tf_running_kernel *kernel)
 {
-	gt_each(struct gt_tf_flight, known, flight->run->flights)
-		if (known->node == flight->node &&
-		    (known->sample == flight->sample || (known->is_async && !known->sample))) {
+	gt_each(struct gt_tf_running_kernel, known, kernel->run->kernels)
+		if (known->node == kernel->node &&
+		    (known->sample == kernel->sample || (known->is_async && !known->sample))) {
 			// An asynchronous kernel that has not returned from its launch, or Params
 			// on the heap that only look like one.
-			known->sample = flight->sample;
-			known->stack_address = MAX(known->stack_address, flight->stack_address);
+			known->sample = kernel->sample;
+			known->stack_address = MAX(known->stack_address, kernel->stack_address);
 			known->is_proved = true;
 			return true;
 		}
@@ -184,70 +185,71 @@ static bool is_on_thread(const struct gt_tf_flight *flight)
 static bool is_in_async_state(const struct gt_tf_decoder *decoder, uint64_t kernel_field)
 {
 	gt_each(struct gt_tf_run, run, decoder->runs)
-		gt_each(struct gt_tf_flight, known, run->flights)
+		gt_each(struct gt_tf_running_kernel, known, run->kernels)
 			if (known->async_state && known->kernel_field == kernel_field)
 				return true;
 	return false;
 }
 
-/* A frame's slots can hold leftovers, so these are looked for in turn. */
-enum sign {
-	OWN_CONTEXT, /**< Not of an asynchronous kernel, which the thread may be long past. */
+/* A frame's slots can hold stale values, so these patterns are tried in turn, the safest first. */
+enum pattern {
+	OWN_CONTEXT, /**< Not an asynchronous kernel's, which may be stale. */
 	ANY_CONTEXT, /**< A pointer to Params, after an OK status. */
 	ANY_PARAMS,
 };
 
-static bool find_params_by(struct gt_tf_decoder *decoder, int frame, enum sign sign,
-			   struct gt_tf_flight *flight)
+static bool find_params_by(struct gt_tf_decoder *decoder, int frame, enum pattern pattern,
+			   struct gt_tf_running_kernel *kernel)
 {
-	bool want_context = sign != ANY_PARAMS;
-	const struct gt_sample *sample = flight->sample;
+	bool want_context = pattern != ANY_PARAMS;
+	const struct gt_sample *sample = kernel->sample;
 	bool is_running = gt_look_thread(decoder->look, sample)->wait == GT_WAIT_NONE;
 	uint64_t word, before = UINT64_MAX, end = gt_frame_end(sample, frame);
 	for (uint64_t at = gt_sample_frame(sample, frame)->sp;
 	     at < end && gt_sample_word(sample, at, &word); at += GT_WORD, before = word) {
 		if (want_context && before > 1)
 			continue;
-		flight->params_field = want_context ? at : 0;
-		flight->kernel_field = !want_context && is_kernel_field(decoder, at)
+		kernel->params_field = want_context ? at : 0;
+		kernel->kernel_field = !want_context && is_kernel_field(decoder, at)
 					       ? at
 					       : kernel_field_of(decoder, word);
-		if (!flight->kernel_field ||
-		    (sign == OWN_CONTEXT && is_in_async_state(decoder, flight->kernel_field)))
+		if (!kernel->kernel_field ||
+		    (pattern == OWN_CONTEXT && is_in_async_state(decoder, kernel->kernel_field)))
 			continue;
 		if (runner_of(sample, frame) == LONE_RUNNER)
-			return add_lone_run(decoder, flight);
-		if (find_node(decoder, flight, !is_running))
+			return add_lone_run(decoder, kernel);
+		if (find_node(decoder, kernel, !is_running))
 			return true;
 	}
 	return false;
 }
 
-static bool find_params(struct gt_tf_decoder *decoder, int frame, enum sign weakest,
-			struct gt_tf_flight *flight)
+static bool find_params(struct gt_tf_decoder *decoder, int frame, enum pattern weakest,
+			struct gt_tf_running_kernel *kernel)
 {
-	for (enum sign sign = OWN_CONTEXT; sign <= weakest; sign++)
-		if (find_params_by(decoder, frame, sign, flight))
+	for (enum pattern pattern = OWN_CONTEXT; pattern <= weakest; pattern++)
+		if (find_params_by(decoder, frame, pattern, kernel))
 			return true;
 	return false;
 }
 
 /* The executor's functions are private, so stripping takes their names, but not their frames. */
-static void find_unnamed_flights(struct gt_tf_decoder *decoder, const struct gt_sample *sample)
+static void find_unnamed_kernels(struct gt_tf_decoder *decoder, const struct gt_sample *sample)
 {
 	if (gt_look_thread(decoder->look, sample)->wait == GT_WAIT_WORK)
 		return;
 	for (int frame = 0; frame < (int)sample->frames->len; frame++) {
 		const struct gt_sample_frame *each = gt_sample_frame(sample, frame);
-		struct gt_tf_flight flight = { .sample = sample, .stack_address = each->sp };
+		struct gt_tf_running_kernel kernel = { .sample = sample,
+						       .stack_address = each->sp };
 		if (!each->function &&
 		    gt_contains(decoder->images, gt_target_image(decoder->target, each->pc)) &&
-		    find_params(decoder, frame, ANY_CONTEXT, &flight) && !is_on_thread(&flight))
-			add_flight(&flight);
+		    find_params(decoder, frame, ANY_CONTEXT, &kernel) && !is_on_thread(&kernel))
+			add_kernel(&kernel);
 	}
 }
 
-static void find_sync_flights(struct gt_tf_decoder *decoder, const struct gt_sample *sample)
+static void find_sync_kernels(struct gt_tf_decoder *decoder, const struct gt_sample *sample)
 {
 	bool inner_found = false;
 	for (int frame = 0; frame < (int)sample->frames->len; frame++) {
@@ -255,28 +257,29 @@ static void find_sync_flights(struct gt_tf_decoder *decoder, const struct gt_sam
 		if (runner_of(sample, frame) == NO_RUNNER)
 			inner_found = false;
 		else if (!inner_found) {
-			struct gt_tf_flight flight = { .sample = sample,
-						       .stack_address =
-							       gt_sample_frame(sample, frame)->sp };
-			inner_found = find_params(decoder, frame, ANY_PARAMS, &flight);
-			if (inner_found && !is_on_thread(&flight))
-				add_flight(&flight);
+			struct gt_tf_running_kernel kernel = {
+				.sample = sample,
+				.stack_address = gt_sample_frame(sample, frame)->sp
+			};
+			inner_found = find_params(decoder, frame, ANY_PARAMS, &kernel);
+			if (inner_found && !is_on_thread(&kernel))
+				add_kernel(&kernel);
 		}
 	}
 }
 
 static bool refers_to_context(const struct gt_tf_decoder *decoder, uint64_t slot,
-			      const struct gt_tf_flight *flight)
+			      const struct gt_tf_running_kernel *kernel)
 {
 	uint64_t word = gt_tf_word(decoder, slot);
-	return gt_tf_is_context_of(flight, word) ||
+	return gt_tf_is_context_of(kernel, word) ||
 	       (gt_tf_is_function(decoder, slot) &&
-		find_word(decoder, word, CLOSURE_REACH, flight->params_field - CONTEXT_HEAD,
+		find_word(decoder, word, CLOSURE_REACH, kernel->params_field - CONTEXT_HEAD,
 			  CONTEXT_HEAD + 1));
 }
 
 /* Some asynchronous kernels hand their context, in a closure, to a thread that then blocks. */
-static void find_helper(const struct gt_tf_decoder *decoder, struct gt_tf_flight *flight)
+static void find_helper(const struct gt_tf_decoder *decoder, struct gt_tf_running_kernel *kernel)
 {
 	gt_each(struct gt_sample, sample, decoder->look->samples) {
 		const struct gt_thread *thread = gt_look_thread(decoder->look, sample);
@@ -289,17 +292,17 @@ static void find_helper(const struct gt_tf_decoder *decoder, struct gt_tf_flight
 			for (uint64_t at =
 				     MAX(gt_sample_frame(sample, frame)->sp, sample->stack_start);
 			     at < end; at += GT_WORD)
-				if (refers_to_context(decoder, at, flight)) {
-					flight->sample = sample;
-					flight->stack_address = end;
+				if (refers_to_context(decoder, at, kernel)) {
+					kernel->sample = sample;
+					kernel->stack_address = end;
 					return;
 				}
 		}
 	}
 }
 
-/* Leftovers just past Params can look like a second tail of the same ones. */
-static void find_async_flights(struct gt_tf_decoder *decoder)
+/* Stale bytes just past Params can look like a second tail, so each Params is added only once. */
+static void find_async_kernels(struct gt_tf_decoder *decoder)
 {
 	uint64_t last_found = 0;
 	for (unsigned i = 0; i < decoder->params_tails->len; i++) {
@@ -307,13 +310,13 @@ static void find_async_flights(struct gt_tf_decoder *decoder)
 		uint64_t kernel_field =
 			gt_tf_stack_owner(decoder, tail) ? 0 : kernel_field_before(decoder, tail);
 		if (kernel_field && kernel_field != last_found &&
-		    find_async_flight(decoder, kernel_field, tail))
+		    find_async_kernel(decoder, kernel_field, tail))
 			last_found = kernel_field;
 	}
 }
 
 /* In real Params, live or not, the functions are bound to the state that holds their runner. */
-static bool census_saw_params(struct gt_tf_decoder *decoder)
+static bool heap_scan_found_params(struct gt_tf_decoder *decoder)
 {
 	for (unsigned i = 0; i < decoder->params_tails->len; i++) {
 		uint64_t tail = gt_tf_address_at(decoder->params_tails, i);
@@ -327,24 +330,24 @@ static bool census_saw_params(struct gt_tf_decoder *decoder)
 	return false;
 }
 
-void gt_tf_find_flights(struct gt_tf_decoder *decoder)
+void gt_tf_find_running_kernels(struct gt_tf_decoder *decoder)
 {
-	if (decoder->runs->len && !census_saw_params(decoder)) {
+	if (decoder->runs->len && !heap_scan_found_params(decoder)) {
 		g_array_set_size(decoder->params_tails, 0);
 		gt_tf_find_params_by_runner(decoder);
 	}
 	if (decoder->runs->len)
-		find_async_flights(decoder);
+		find_async_kernels(decoder);
 	gt_each(struct gt_sample, sample, decoder->look->samples) {
-		find_sync_flights(decoder, sample);
+		find_sync_kernels(decoder, sample);
 		if (decoder->is_stripped)
-			find_unnamed_flights(decoder, sample);
+			find_unnamed_kernels(decoder, sample);
 	}
 	gt_each(struct gt_tf_run, run, decoder->runs)
-		gt_each(struct gt_tf_flight, flight, run->flights) {
-			enum gt_action action = gt_tf_op_of(gt_tf_flight_node(flight)->op)->action;
-			if (!flight->sample &&
+		gt_each(struct gt_tf_running_kernel, kernel, run->kernels) {
+			enum gt_action action = gt_tf_op_of(gt_tf_running_node(kernel)->op)->action;
+			if (!kernel->sample &&
 			    (action == GT_ACTION_ITERATE || action == GT_ACTION_COMPUTE))
-				find_helper(decoder, flight);
+				find_helper(decoder, kernel);
 		}
 }

@@ -16,7 +16,7 @@ struct gt_tf_run *gt_tf_add_run(struct gt_tf_decoder *decoder)
 {
 	struct gt_tf_run *run = g_new0(struct gt_tf_run, 1);
 	run->step = gt_process_add_step(decoder->look->process);
-	run->flights = g_ptr_array_new_with_free_func(g_free);
+	run->kernels = g_ptr_array_new_with_free_func(g_free);
 	g_ptr_array_add(decoder->runs, run);
 	return run;
 }
@@ -25,7 +25,7 @@ void gt_tf_run_free(void *data)
 {
 	struct gt_tf_run *run = data;
 	gt_tf_graph_clear(&run->graph);
-	g_ptr_array_unref(run->flights);
+	g_ptr_array_unref(run->kernels);
 	g_free(run);
 }
 
@@ -40,7 +40,7 @@ static bool is_executor(struct gt_tf_decoder *decoder, uint64_t address)
 	return gt_tf_kind_of(decoder, address) == GT_TF_EXECUTOR;
 }
 
-/* Flags follow the runner, and with their leftover padding they can pass for a code pointer. */
+/* Flags follow the runner, and with their stale padding they can look like a code pointer. */
 static bool is_runner(struct gt_tf_decoder *decoder, uint64_t address)
 {
 	if (!gt_tf_is_function(decoder, address))
@@ -184,7 +184,7 @@ void gt_tf_find_runs(struct gt_tf_decoder *decoder)
 		run->step->device =
 			gt_tf_name_device(decoder, gt_tf_word(decoder, state.executor + GT_WORD));
 		find_pool(decoder, state.runner, run->step);
-		// Which matters only if the step stalls; one that has just ended is no loss.
+		// An unreadable graph matters only if the step stalls. It may just have ended.
 		run->step->uncertain =
 			!gt_tf_read_graph(decoder, run, gt_tf_graph_of_executor, state.executor);
 	}

@@ -55,7 +55,7 @@ static void annotate_steps(const GPtrArray *steps)
 	}
 }
 
-/* Instrumented runtimes often borrow TensorFlow's names for these ops, so this is for any. */
+/* This runs for every process, because instrumented runtimes often borrow TensorFlow's op names. */
 static void annotate(struct gt_process *process)
 {
 	annotate_steps(process->steps);

@@ -26,7 +26,7 @@ enum {
 #define PARAMS_REACH (32 * GT_WORD)
 #define CALL_FRAME_REACH (16 * GT_WORD)
 
-/* An empty tensor has no buffer, so only the one that is wanted can vouch for its list. */
+/* An empty tensor has no buffer, so only the wanted tensor of a list can be checked. */
 static bool is_tensor(struct gt_tf_decoder *decoder, uint64_t tensor)
 {
 	return gt_tf_kind_of(decoder, gt_tf_word(decoder, tensor + TENSOR_BUFFER)) == GT_TF_BUFFER;
@@ -67,14 +67,14 @@ static uint64_t tensor_among(struct gt_tf_decoder *decoder, uint64_t values, uin
 
 /*
  * Params hold their inputs as a span, or before 2.10 as a pointer to a vector. A flag follows that
- * pointer, and with its leftover padding it can pass for a span's count.
+ * pointer, and with its stale padding it can pass for a span's count.
  */
-static uint64_t input_tensor(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
-			     uint64_t slot)
+static uint64_t input_tensor(struct gt_tf_decoder *decoder,
+			     const struct gt_tf_running_kernel *kernel, uint64_t slot)
 {
 	uint64_t tensor = 0;
-	for (uint64_t at = flight->kernel_field;
-	     !tensor && at < flight->kernel_field + PARAMS_REACH; at += GT_WORD) {
+	for (uint64_t at = kernel->kernel_field;
+	     !tensor && at < kernel->kernel_field + PARAMS_REACH; at += GT_WORD) {
 		uint64_t pointer = gt_tf_word(decoder, at), values;
 		uint64_t count = gt_inlined_vector_read(decoder->peek, pointer, &values);
 		tensor = tensor_among(decoder, pointer, gt_tf_word(decoder, at + GT_WORD), slot);
@@ -84,15 +84,15 @@ static uint64_t input_tensor(struct gt_tf_decoder *decoder, const struct gt_tf_f
 	return tensor;
 }
 
-char *gt_tf_input_resource(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight)
+char *gt_tf_input_resource(struct gt_tf_decoder *decoder, const struct gt_tf_running_kernel *kernel)
 {
-	return handle_name(decoder, input_tensor(decoder, flight, 0));
+	return handle_name(decoder, input_tensor(decoder, kernel, 0));
 }
 
-int64_t gt_tf_input_integer(struct gt_tf_decoder *decoder, const struct gt_tf_flight *flight,
-			    uint64_t slot)
+int64_t gt_tf_input_integer(struct gt_tf_decoder *decoder,
+			    const struct gt_tf_running_kernel *kernel, uint64_t slot)
 {
-	uint64_t data = scalar_data(decoder, input_tensor(decoder, flight, slot), DT_INT32);
+	uint64_t data = scalar_data(decoder, input_tensor(decoder, kernel, slot), DT_INT32);
 	return data ? gt_peek_int(decoder->peek, data) : GT_ABSENT;
 }
 

@@ -83,7 +83,7 @@ void gt_tf_decode_threads(struct gt_tf_decoder *decoder)
 	gt_each(struct gt_sample, sample, decoder->look->samples) {
 		struct gt_thread *thread = gt_look_thread(decoder->look, sample);
 		const struct gt_stack *stack = decoder->look->process->stacks->pdata[thread->stack];
-		// Of the threads whose stacks were not taken, only a pool's run for long.
+		// A running thread whose stack was not taken is assumed to belong to a pool.
 		if (stack->kinds & GT_FRAME_POOL_LOOP)
 			find_pool(decoder, sample, thread);
 		else if (sample->stop_was_forbidden && !sample->stack_bytes &&

@@ -3,17 +3,17 @@
 import json
 
 import pytest
-from support import crowds
+from support import large_jobs
 from support.harness import FIXTURES, graphtop, why
 from support.terminal import tui
 
 GOLDEN = FIXTURES / "snapshots/format-1.jsonl"
-ODD = crowds.TASK.format("worker", 17)
+ODD = large_jobs.TASK.format("worker", 17)
 
 
 @pytest.fixture
 def job(tmp_path):
-    return crowds.multiply(GOLDEN, tmp_path / "job", 64)
+    return large_jobs.multiply(GOLDEN, tmp_path / "job", 64)
 
 
 def odd_groups(report):
@@ -39,7 +39,7 @@ def test_like_workers_are_folded_and_the_odd_one_is_named(job):
 
 
 def test_json_that_another_program_wrote_reads_the_same(tmp_path):
-    job = crowds.multiply(GOLDEN, tmp_path / "job", 4, odd=2)
+    job = large_jobs.multiply(GOLDEN, tmp_path / "job", 4, odd=2)
     lines = [line for path in job.iterdir() for line in path.read_text().splitlines()]
     (tmp_path / "compact").write_text("\n".join(lines))
     (tmp_path / "spaced").write_text("\n".join(json.dumps(json.loads(line)) for line in lines))
@@ -61,7 +61,7 @@ def test_json_that_another_program_wrote_reads_the_same(tmp_path):
 )
 def test_a_task_is_blamed_only_if_its_host_says_it_is_not_there(name, fields, verdict, doing, job):
     (job / "worker17.jsonl").unlink()
-    crowds.save_host(job, name, **fields)
+    large_jobs.save_host(job, name, **fields)
     report = why("--patience", 1, job)
     assert (why(job)["verdict"], report["verdict"]) == ("unknown", verdict)
     assert odd_groups(report)[0][1].startswith(doing)
@@ -70,6 +70,6 @@ def test_a_task_is_blamed_only_if_its_host_says_it_is_not_there(name, fields, ve
 
 def test_a_report_on_many_failures_fits_a_screen(job):
     for index in range(2, 60, 2):
-        crowds.save_host(job, f"worker{index}", error="no route")
+        large_jobs.save_host(job, f"worker{index}", error="no route")
     assert len(why(job)["gaps"]) >= 29
     assert len(graphtop("why", job).stdout.splitlines()) < 40

@@ -314,8 +314,8 @@ static void add_stall(const struct gt_draw_context *context, unsigned index, GPt
 {
 	const struct gt_stall *stall = context->model->diagnosis->stalls->pdata[index];
 	const struct gt_thread *thread = stall->thread;
-	g_autofree char *caller =
-		thread ? gt_caller_name(stall->process, thread) : g_strdup("a caller elsewhere");
+	g_autofree char *caller = thread ? gt_view_caller_name(stall->process, thread)
+					 : g_strdup("a caller elsewhere");
 	g_autofree char *step = gt_words_step(gt_stall_step(stall));
 	const struct gt_step *timed = gt_stall_timed_step(stall);
 	gt_lines_heading(lines, "%s", caller);

@@ -48,12 +48,12 @@ static GPtrArray *rows(const struct gt_draw_context *context,
 	GPtrArray *items = gt_rows_new();
 	const struct gt_stall *first = gt_at(context->model->diagnosis->stalls, 0);
 	// List the interesting threads of all processes before any background threads.
-	for (int dullness = 0; dullness <= GT_DULLEST; dullness++)
+	for (int rank = 0; rank <= GT_RANK_IDLE; rank++)
 		gt_each(struct gt_process, process, context->model->snapshot->processes)
 			gt_each(GPtrArray, group,
 				(GPtrArray *)g_hash_table_lookup(context->model->thread_groups,
 								 process))
-				if (gt_thread_dullness(group->pdata[0]) == dullness)
+				if (gt_thread_rank(group->pdata[0]) == rank)
 					add_group(items, settings, process, group);
 	gt_each(struct gt_pane_item, item, items)
 		item->flags |= first && item->thread == first->thread ? GT_ROW_COMES_FIRST : 0;
@@ -64,14 +64,14 @@ static char *whereabouts(const struct gt_pane_item *item)
 {
 	const struct gt_thread *thread = item->thread;
 	if (thread->entry) {
-		g_autofree char *caller = gt_caller_name(item->process, thread);
+		g_autofree char *caller = gt_view_caller_name(item->process, thread);
 		return g_strdup_printf("%s > %s", caller, gt_thread_entry_name(thread));
 	}
 	if (thread->wait == GT_WAIT_WORK)
 		return g_strdup("has nothing to do");
 	const char *function = gt_thread_user_function(item->process, thread, false);
 	if (gt_thread_is_in_python(item->process, thread))
-		return gt_caller_name(item->process, thread);
+		return gt_view_caller_name(item->process, thread);
 	return g_strdup(function ? function : "");
 }
 
@@ -79,27 +79,27 @@ static void cells(const struct gt_draw_context *context, const struct gt_pane_it
 		  GPtrArray *out)
 {
 	const struct gt_thread *thread = item->thread;
-	bool is_dull = gt_thread_dullness(thread) > 1;
+	bool is_background = gt_thread_rank(thread) > 1;
 	const char *fold =
 		item->flags & GT_ROW_IS_OPEN ? context->glyphs->open : context->glyphs->closed;
 	gt_lines_take(out, GT_DIM, gt_words_process(item->process));
 	if (item->flags & GT_ROW_FOLDS)
-		gt_lines_add(out, is_dull ? GT_DIM : GT_PLAIN, "%s %u x %s", fold, item->index,
-			     gt_thread_name(item->process, thread));
+		gt_lines_add(out, is_background ? GT_DIM : GT_PLAIN, "%s %u x %s", fold,
+			     item->index, gt_thread_name(item->process, thread));
 	else
-		gt_lines_add(out, is_dull ? GT_DIM : GT_BOLD, "%*s%" PRId64 " %s",
+		gt_lines_add(out, is_background ? GT_DIM : GT_BOLD, "%*s%" PRId64 " %s",
 			     2 + 2 * (int)item->depth, "", thread->tid,
 			     gt_thread_name(item->process, thread));
 	gt_lines_add(out,
 		     thread->wait == GT_WAIT_NONE ? GT_GREEN
-		     : is_dull			  ? GT_DIM
+		     : is_background		  ? GT_DIM
 						  : GT_PLAIN,
 		     "%s",
 		     thread->wait == GT_WAIT_NONE ? "running" : gt_wait_kind_name(thread->wait));
 	// A thread that keeps waking has not stayed blocked, so its age does not keep counting.
-	gt_lines_take(out, is_dull ? GT_DIM : GT_PLAIN,
+	gt_lines_take(out, is_background ? GT_DIM : GT_PLAIN,
 		      gt_cell_age(thread->wakeups > 0 ? NULL : context, item->age_ns));
-	gt_lines_take(out, is_dull ? GT_DIM : GT_PLAIN, whereabouts(item));
+	gt_lines_take(out, is_background ? GT_DIM : GT_PLAIN, whereabouts(item));
 }
 
 static void add_frame(const struct gt_merged_frame *frame, GPtrArray *lines)

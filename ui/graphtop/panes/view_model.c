@@ -242,7 +242,7 @@ struct gt_view_model *gt_view_model_new(struct gt_snapshot *snapshot, int64_t pa
 	g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
 	gt_each(struct gt_process, process, snapshot->processes) {
 		g_autoptr(GPtrArray) failed = steps_that_failed_a_call(model, process);
-		g_hash_table_insert(model->thread_groups, process, gt_fold_threads(process));
+		g_hash_table_insert(model->thread_groups, process, gt_view_fold_threads(process));
 		add_steps(model, process, process->steps, 0, taken);
 		add_steps(model, process, failed, GT_NODE_IS_PAST, taken);
 		add_steps(model, process, process->graphs, GT_NODE_IS_IDLE, taken);

@@ -99,7 +99,7 @@ static struct gt_snapshot *fetch(const struct capture_request *request, GError *
 {
 	if (*request->targets)
 		return gt_operands_load(request->targets, &request->options, error);
-	g_autoptr(GArray) pids = gt_job_candidates();
+	g_autoptr(GArray) pids = gt_pids_with_runtime();
 	struct gt_capture_options options = { .depth = GT_DEPTH_RUNTIME,
 					      .socket_only = request->options.socket_only,
 					      .spare_threads = true,

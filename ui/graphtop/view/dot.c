@@ -7,14 +7,15 @@
 
 #define EMPHASIS "color=\"#c62828\", penwidth=2.5"
 enum {
-	MOST_VERTICES = 500 /**< Beyond those on a path to a cause. More cannot be read anyway. */
+	/** Vertices on a path to a cause are always drawn, and others up to this total. */
+	MOST_VERTICES = 500
 };
 
 struct drawing {
 	const struct gt_diagnosis *diagnosis;
 	GString *text;
 	GPtrArray *vertices;
-	GHashTable *numbers;   /**< From 1. */
+	GHashTable *numbers;   /**< Each vertex's number, from 1. */
 	GHashTable *next_link; /**< For each vertex on a path to a cause, the next, or NULL. */
 };
 

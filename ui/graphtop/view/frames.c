@@ -34,8 +34,8 @@ GArray *gt_view_merge_frames(const struct gt_process *process, const struct gt_t
 			interpreter = frame->module;
 			add_python(merged, thread, &next, false);
 		} else if (!interpreter || g_strcmp0(frame->module, interpreter) != 0) {
-			// Inward of all Python code, the interpreter's frames tell what it blocks
-			// in.
+			// Interpreter frames are kept only inside all Python code, where they show
+			// the blocking call.
 			g_array_append_val(merged, entry);
 		}
 	}
@@ -52,7 +52,7 @@ const char *gt_thread_name(const struct gt_process *process, const struct gt_thr
 	return thread->pool ? thread->pool : thread->name ? thread->name : "?";
 }
 
-static char *likeness_of(const struct gt_thread *thread)
+static char *group_key_of(const struct gt_thread *thread)
 {
 	GString *key = g_string_new(NULL);
 	g_string_printf(key, "%" PRId64 " %d %d %" PRId64, thread->stack, thread->wait,
@@ -66,12 +66,12 @@ static char *likeness_of(const struct gt_thread *thread)
 	return g_string_free(key, FALSE);
 }
 
-int gt_thread_dullness(const struct gt_thread *thread)
+int gt_thread_rank(const struct gt_thread *thread)
 {
 	if (thread->role == GT_ROLE_APPLICATION || thread->python->len)
 		return 0;
 	if (thread->wait == GT_WAIT_WORK)
-		return GT_DULLEST;
+		return GT_RANK_IDLE;
 	return thread->role == GT_ROLE_POOL || thread->wait == GT_WAIT_NONE || thread->stages->len
 		       ? 1
 		       : 2;
@@ -79,22 +79,21 @@ int gt_thread_dullness(const struct gt_thread *thread)
 
 static int compare_groups(const void *a, const void *b)
 {
-	return gt_thread_dullness((*(GPtrArray *const *)a)->pdata[0]) -
-	       gt_thread_dullness((*(GPtrArray *const *)b)->pdata[0]);
+	return gt_thread_rank((*(GPtrArray *const *)a)->pdata[0]) -
+	       gt_thread_rank((*(GPtrArray *const *)b)->pdata[0]);
 }
 
-GPtrArray *gt_fold_threads(const struct gt_process *process)
+GPtrArray *gt_view_fold_threads(const struct gt_process *process)
 {
 	GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-	g_autoptr(GHashTable) by_likeness =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	gt_each(struct gt_thread, thread, process->threads) {
-		g_autofree char *likeness = likeness_of(thread);
-		GPtrArray *group = g_hash_table_lookup(by_likeness, likeness);
+		g_autofree char *key = group_key_of(thread);
+		GPtrArray *group = g_hash_table_lookup(by_key, key);
 		if (!group) {
 			group = g_ptr_array_new();
 			g_ptr_array_add(groups, group);
-			g_hash_table_insert(by_likeness, g_steal_pointer(&likeness), group);
+			g_hash_table_insert(by_key, g_steal_pointer(&key), group);
 		}
 		g_ptr_array_add(group, thread);
 	}

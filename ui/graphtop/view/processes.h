@@ -3,10 +3,10 @@
 #include "inspector/model/snapshot.h"
 #include "ui/report/report.h"
 
-/** NULL if it is not known. */
+/** Returns NULL if the pid is not known. */
 json_t *gt_view_pid_json(const struct gt_process *process);
 
-/** Who a process is, as every JSON report says it. */
+/** Identify a process, in the form that every JSON report uses. */
 json_t *gt_view_process_json(const struct gt_process *process);
 
 /** One line per process, with what it is doing. */

@@ -83,7 +83,7 @@ static void put_frame(struct gt_page *page, const struct gt_merged_frame *frame)
 
 void gt_view_process_stacks(struct gt_page *page, const struct gt_process *process)
 {
-	g_autoptr(GPtrArray) groups = gt_fold_threads(process);
+	g_autoptr(GPtrArray) groups = gt_view_fold_threads(process);
 	g_autofree char *name = gt_words_process_and_pid(process);
 	gt_page_put(page, GT_BOLD, "%s: %u threads, %u different", name, process->threads->len,
 		    groups->len);
@@ -148,7 +148,7 @@ static json_t *group_json(const struct gt_process *process, const GPtrArray *gro
 json_t *gt_view_process_stacks_json(const struct gt_process *process)
 {
 	json_t *stacks = json_array();
-	g_autoptr(GPtrArray) groups = gt_fold_threads(process);
+	g_autoptr(GPtrArray) groups = gt_view_fold_threads(process);
 	gt_each(GPtrArray, group, groups)
 		json_array_append_new(stacks, group_json(process, group));
 	return stacks;

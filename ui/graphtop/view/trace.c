@@ -9,7 +9,8 @@ struct tracer {
 	const struct gt_process *process;
 	json_int_t number; /**< Pids on different hosts may be equal, so processes are counted. */
 	int64_t now_ns;
-	GArray *lanes; /**< When each is free again. Slices on one lane must not overlap. */
+	/** The time at which each lane is free. Slices on a lane must not overlap. */
+	GArray *lanes;
 };
 
 char *gt_view_graph_name(const struct gt_process *process, int64_t number)

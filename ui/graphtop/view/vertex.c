@@ -6,7 +6,7 @@
 #include "inspector/analyze/explain/chain.h"
 #include "inspector/analyze/explain/words.h"
 
-char *gt_caller_name(const struct gt_process *process, const struct gt_thread *thread)
+char *gt_view_caller_name(const struct gt_process *process, const struct gt_thread *thread)
 {
 	const struct gt_python_frame *frame = gt_at(thread->python, gt_thread_user_frame(thread));
 	const char *function = gt_thread_user_function(process, thread, true);
@@ -26,7 +26,7 @@ char *gt_vertex_title(const struct gt_vertex *vertex)
 {
 	switch (vertex->kind) {
 	case GT_VERTEX_CALL:
-		return gt_caller_name(vertex->process, vertex->thread);
+		return gt_view_caller_name(vertex->process, vertex->thread);
 	case GT_VERTEX_THREAD:
 		return gt_words_thread(vertex->process, vertex->thread);
 	case GT_VERTEX_STEP:

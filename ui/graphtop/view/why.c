@@ -8,20 +8,20 @@
 
 struct room {
 	unsigned stall_lines, links, findings, gaps, groups;
-	unsigned evidence, error_evidence; /**< An error has no stalls to make room for. */
+	unsigned evidence, error_evidence; /**< An error shows no stalls, so it has more room. */
 };
 
 // With blank lines and "more" lines these add up to less than 40.
 static const struct room one_screen = {
 	.stall_lines = 17, .links = 10, .findings = 2, .gaps = 2, .evidence = 3, .error_evidence = 8
 };
-static const struct room beside_a_crowd = { .stall_lines = 9,
-					    .links = 6,
-					    .findings = 2,
-					    .gaps = 2,
-					    .groups = 5,
-					    .evidence = 3,
-					    .error_evidence = 6 };
+static const struct room with_groups = { .stall_lines = 9,
+					 .links = 6,
+					 .findings = 2,
+					 .gaps = 2,
+					 .groups = 5,
+					 .evidence = 3,
+					 .error_evidence = 6 };
 static const struct room no_limit = {
 	INT_MAX, INT_MAX, INT_MAX, INT_MAX, INT_MAX, INT_MAX, INT_MAX
 };
@@ -162,13 +162,13 @@ static GHashTable *repeated_stalls(const struct gt_diagnosis *diagnosis)
 	     i++) {
 		const struct gt_group *group = diagnosis->groups->pdata[i];
 		const struct gt_stall *first = NULL;
-		gt_each(struct gt_group_task, fellow, group->tasks) {
-			if (!g_hash_table_contains(reported, fellow->stall))
+		gt_each(struct gt_group_task, task, group->tasks) {
+			if (!g_hash_table_contains(reported, task->stall))
 				continue;
-			if (first && first->rule == fellow->stall->rule &&
-			    fellow->stall != diagnosis->stalls->pdata[0])
-				g_hash_table_add(repeated, (void *)fellow->stall);
-			first = first ? first : fellow->stall;
+			if (first && first->rule == task->stall->rule &&
+			    task->stall != diagnosis->stalls->pdata[0])
+				g_hash_table_add(repeated, (void *)task->stall);
+			first = first ? first : task->stall;
 		}
 	}
 	return repeated;
@@ -235,9 +235,9 @@ static void put_finding(struct gt_page *page, const struct gt_finding *finding, 
 	gt_page_end_line(page);
 }
 
-/* One line for each place that threads are in, and the advice on the most telling. */
-static void put_sketch(struct gt_page *page, const struct gt_diagnosis *diagnosis,
-		       unsigned most_lines)
+/* Prints one line for each place that threads are in, then the first note's advice. */
+static void put_backtrace_notes(struct gt_page *page, const struct gt_diagnosis *diagnosis,
+				unsigned most_lines)
 {
 	const struct gt_finding *first = diagnosis->findings->pdata[0];
 	unsigned lines = 0;
@@ -263,7 +263,7 @@ static void put_report(struct gt_page *page, const struct gt_diagnosis *diagnosi
 	const GPtrArray *findings = diagnosis->findings;
 	put_headline(page, diagnosis);
 	if (diagnosis->is_from_backtraces) {
-		put_sketch(page, diagnosis, room->stall_lines);
+		put_backtrace_notes(page, diagnosis, room->stall_lines);
 		return;
 	}
 	if (gt_diagnosis_shows_groups(diagnosis))
@@ -289,7 +289,7 @@ static void put_report(struct gt_page *page, const struct gt_diagnosis *diagnosi
 void gt_view_why(struct gt_page *page, const struct gt_diagnosis *diagnosis)
 {
 	put_report(page, diagnosis,
-		   gt_diagnosis_shows_groups(diagnosis) ? &beside_a_crowd : &one_screen);
+		   gt_diagnosis_shows_groups(diagnosis) ? &with_groups : &one_screen);
 }
 
 void gt_view_why_whole(struct gt_page *page, const struct gt_diagnosis *diagnosis)

@@ -6,7 +6,7 @@
 /** The answer, the evidence, then what to do, in under 40 lines however large the job. */
 void gt_view_why(struct gt_page *page, const struct gt_diagnosis *diagnosis);
 
-/** The same with nothing left out. */
+/** Like gt_view_why(), but with nothing left out. */
 void gt_view_why_whole(struct gt_page *page, const struct gt_diagnosis *diagnosis);
 
 /** The words between the verdict and its age. */

@@ -125,12 +125,11 @@ static json_t *stall_json(const struct gt_stall *stall, int64_t patience_ns)
 static json_t *group_json(const struct gt_group *group)
 {
 	json_t *members = json_array();
-	gt_each(struct gt_group_task, fellow, group->tasks)
+	gt_each(struct gt_group_task, task, group->tasks)
 		json_array_append_new(
-			members,
-			json_pack("{so* so* so*}", "task", gt_json_text(fellow->task), "host",
-				  gt_json_text(fellow->host), "pid",
-				  fellow->process ? gt_view_pid_json(fellow->process) : NULL));
+			members, json_pack("{so* so* so*}", "task", gt_json_text(task->task),
+					   "host", gt_json_text(task->host), "pid",
+					   task->process ? gt_view_pid_json(task->process) : NULL));
 	g_autofree char *who = gt_group_who(group), *doing = gt_group_doing(group);
 	return json_pack("{so so so* sb so}", "who", gt_json_text(who), "doing",
 			 gt_json_text(doing), "place", gt_json_text(group->place), "odd",
