@@ -88,7 +88,7 @@ FRAMEWORK_NAME = re.compile(
 
 TOKEN = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL)
 DEFINITION = re.compile(
-    r"^(?!static|extern|typedef)(?:\w[\w *]*[ *])?(gt_\w+)(?:\([^;{]*\)\n\{|(?:\[\w*\])* =)",
+    r"^(?!static|extern|typedef)(?:\w[\w *]*[ *])?((?:gt|ex)_\w+)(?:\([^;{]*\)\n\{|(?:\[\w*\])* =)",
     re.MULTILINE,
 )
 
@@ -120,7 +120,7 @@ def circle(sources: dict[str, str]) -> list[str]:
     owners = {name: path for path, text in code.items() for name in DEFINITION.findall(text)}
     needs = {path: set(INCLUDE.findall(text)) for path, text in sources.items()}
     for path, text in code.items():
-        names = re.findall(r"(?<!struct )(?<!enum )\bgt_\w+", text)
+        names = re.findall(r"(?<!struct )(?<!enum )\b(?:gt|ex)_\w+", text)
         needs[path] |= {owners[name] for name in names if name in owners} - {path}
     try:
         TopologicalSorter(needs).prepare()

@@ -10,7 +10,7 @@ enum {
 
 void gt_status_line_show(const char *text)
 {
-	if (!gt_is_screen(STDERR_FILENO))
+	if (!gt_output_is_terminal(STDERR_FILENO))
 		return;
 	g_autofree char *printable = gt_text_printable(text);
 	g_autofree char *cut =

@@ -179,7 +179,7 @@ static enum gt_exit collect(struct gt_transport_options options, const struct ch
 			    const struct gt_arguments *arguments)
 {
 	g_auto(GStrv) remote = remote_command(chosen, arguments);
-	struct progress progress = { gt_is_screen(STDERR_FILENO), 0, options.deadline_ns };
+	struct progress progress = { gt_output_is_terminal(STDERR_FILENO), 0, options.deadline_ns };
 	struct gt_collection collection = { options, remote, chosen->directory, show_progress,
 					    &progress };
 	// The first Ctrl-C keeps what has come so far; a second ends us.

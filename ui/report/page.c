@@ -7,7 +7,7 @@ enum {
 	WIDEST_COLUMN = 48
 };
 
-bool gt_is_screen(int fd)
+bool gt_output_is_terminal(int fd)
 {
 	return isatty(fd) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
@@ -15,7 +15,7 @@ bool gt_is_screen(int fd)
 bool gt_wants_colour(int fd)
 {
 	const char *no_colour = g_getenv("NO_COLOR");
-	return gt_is_screen(fd) && !(no_colour && *no_colour);
+	return gt_output_is_terminal(fd) && !(no_colour && *no_colour);
 }
 
 void gt_page_init(struct gt_page *page)

@@ -20,7 +20,7 @@ struct gt_page {
 /**
  * Whether @p fd is a terminal that understands escape sequences. Colour also needs NO_COLOR unset.
  */
-bool gt_is_screen(int fd);
+bool gt_output_is_terminal(int fd);
 bool gt_wants_colour(int fd);
 
 /** Start an empty page, in colour if standard output wants that. */
