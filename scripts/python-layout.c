@@ -45,6 +45,14 @@ static void print_threads(void)
 #endif
 }
 
+static void print_exceptions(void)
+{
+	OFFSET(thread_handled, PyThreadState, exc_info);
+	OFFSET(handled_value, _PyErr_StackItem, exc_value);
+	OFFSET(handled_previous, _PyErr_StackItem, previous_item);
+	OFFSET(exception_traceback, PyBaseExceptionObject, traceback);
+}
+
 static void print_frames(void)
 {
 #if PY_MINOR_VERSION >= 13
@@ -145,6 +153,7 @@ int main(void)
 	puts("{");
 	PRINT(minor, PY_MINOR_VERSION);
 	print_threads();
+	print_exceptions();
 	print_frames();
 	print_variables();
 	print_jumps();

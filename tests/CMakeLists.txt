@@ -37,6 +37,9 @@ target_compile_options(waits_fp PRIVATE -O2 -fno-omit-frame-pointer -fno-optimiz
 add_library(model_fixtures OBJECT fixtures/models/plugin.c fixtures/models/reduce.c
 	fixtures/models/stand_in.c)
 
+add_library(driver_stand_in MODULE fixtures/driver_stand_in.c)
+set_target_properties(driver_stand_in PROPERTIES OUTPUT_NAME cuda C_VISIBILITY_PRESET default
+	LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_executable(no_tracing fixtures/no_tracing.c)
 add_executable(opener fixtures/plugins/opener.c)
 
@@ -60,9 +63,10 @@ function(gt_e2e name markers)
 	set_tests_properties(e2e-${name} PROPERTIES
 		ENVIRONMENT "GT_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
 endfunction()
-gt_e2e(processes "not wheel and not tf1 and not plain and not arm")
+gt_e2e(processes "not wheel and not tf1 and not torch and not plain and not arm")
 gt_e2e(plain "plain")
 gt_e2e(wheel "wheel")
 gt_e2e(tf1 "tf1")
+gt_e2e(torch "torch")
 gt_e2e(sample "sample")
 gt_e2e(arm "arm" --dist loadgroup)

@@ -99,3 +99,20 @@ bool gt_symbols_find(struct gt_elf *file, const char *name, GElf_Sym *ret)
 			return true;
 	return false;
 }
+
+void gt_symbols_visit_variables(struct gt_elf *file, uint64_t largest, gt_symbol_visitor visit,
+				void *data)
+{
+	struct table table;
+	if (!file || (!open_table(file, ".symtab", &table) && !open_table(file, ".dynsym", &table)))
+		return;
+	GElf_Sym symbol;
+	for (int index = 0; gelf_getsym(table.symbols, index, &symbol); index++) {
+		if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || symbol.st_size > largest ||
+		    symbol.st_shndx == SHN_UNDEF)
+			continue;
+		const char *name = elf_strptr(table.elf, table.strings, symbol.st_name);
+		if (name)
+			visit(name, symbol.st_value, data);
+	}
+}

@@ -17,4 +17,10 @@ void gt_symbols_name(struct gt_elf *file, struct gt_symbol_query *queries, size_
 /** Look for a definition of @p name. Exported symbols only, if the file has any. */
 bool gt_symbols_find(struct gt_elf *file, const char *name, GElf_Sym *ret);
 
+typedef void (*gt_symbol_visitor)(const char *name, uint64_t value, void *data);
+
+/** Visit every variable of at most @p largest bytes, private ones too. @p file may be NULL. */
+void gt_symbols_visit_variables(struct gt_elf *file, uint64_t largest, gt_symbol_visitor visit,
+				void *data);
+
 #endif

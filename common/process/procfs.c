@@ -80,6 +80,7 @@ bool gt_proc_stat(int pid, int tid, struct gt_proc_stat *ret)
 		START = 22,
 		CPU = 39,
 		ARGUMENTS = 48,
+		ENVIRONMENT = 50,
 		EXIT_STATUS = 52
 	};
 	g_autofree char *text =
@@ -102,6 +103,8 @@ bool gt_proc_stat(int pid, int tid, struct gt_proc_stat *ret)
 	ret->cpu = (int)field[CPU];
 	ret->wait_status = (int)field[EXIT_STATUS];
 	ret->command_start = (uint64_t)field[ARGUMENTS];
+	ret->environment_start = (uint64_t)field[ENVIRONMENT];
+	ret->environment_end = (uint64_t)field[ENVIRONMENT + 1];
 	return true;
 }
 

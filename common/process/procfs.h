@@ -32,6 +32,7 @@ struct gt_proc_stat {
 	int64_t start_ticks;
 	int wait_status;	/**< Set only for a zombie. */
 	uint64_t command_start; /**< The address of its command line. */
+	uint64_t environment_start, environment_end;
 };
 
 /** Read the stat file of one thread or, if @p tid is 0, of the whole process. */

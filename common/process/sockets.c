@@ -1,6 +1,7 @@
 #include "common/process/sockets.h"
 
 #include <arpa/inet.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <netinet/tcp.h>
 #include <stdlib.h>
@@ -112,9 +113,15 @@ GArray *gt_unix_listeners(int pid)
 	return listeners;
 }
 
+bool gt_address_is_loopback(const char *host)
+{
+	return GT_MATCHES(host, "localhost", "127.*[0-9]", "::1", "\\[::1\\]", "0.0.0.0",
+			  "\\[::\\]");
+}
+
 bool gt_address_is_local(int pid, const char *host)
 {
-	if (GT_MATCHES(host, "localhost", "127.*[0-9]", "\\[::1\\]", "0.0.0.0", "\\[::\\]"))
+	if (gt_address_is_loopback(host))
 		return true;
 	if (g_str_equal(host, g_get_host_name())) {
 		g_autofree char *ours = gt_proc_link("self/ns/net");
@@ -132,7 +139,32 @@ bool gt_address_is_local(int pid, const char *host)
 	return false;
 }
 
-char *gt_socket_link(uint64_t inode)
+GArray *gt_socket_holders(struct gt_holders *holders, uint64_t inode)
 {
-	return g_strdup_printf("socket:[%" PRIu64 "]", inode);
+	g_autofree char *link = g_strdup_printf("socket:[%" PRIu64 "]", inode);
+	return gt_holders_find(holders, link, O_RDWR);
+}
+
+bool gt_socket_is_held_by(struct gt_holders *holders, uint64_t inode, int pid)
+{
+	g_autoptr(GArray) pids = gt_socket_holders(holders, inode);
+	for (unsigned i = 0; i < pids->len; i++)
+		if (g_array_index(pids, int, i) == pid)
+			return true;
+	return false;
+}
+
+int64_t gt_socket_owner(struct gt_holders *holders, uint64_t inode)
+{
+	g_autoptr(GArray) pids = gt_socket_holders(holders, inode);
+	int64_t oldest = GT_ABSENT, start = INT64_MAX;
+	for (unsigned i = 0; i < pids->len; i++) {
+		struct gt_proc_stat stat;
+		if (gt_proc_stat(g_array_index(pids, int, i), 0, &stat) &&
+		    stat.start_ticks < start) {
+			oldest = g_array_index(pids, int, i);
+			start = stat.start_ticks;
+		}
+	}
+	return oldest;
 }

@@ -1,7 +1,7 @@
 /* The sockets of the network namespace that a process is in. */
 #ifndef GT_SOCKETS_H
 #define GT_SOCKETS_H
-#include "common/base/base.h"
+#include "common/process/descriptors.h"
 
 struct gt_tcp_socket {
 	uint64_t inode; /**< 0 for a connection that has not been accepted yet. */
@@ -24,10 +24,17 @@ struct gt_unix_listener {
 
 GArray *gt_unix_listeners(int pid);
 
+bool gt_address_is_loopback(const char *host);
+
 /** Whether @p host names the network namespace of @p pid. Asks no name server. */
 bool gt_address_is_local(int pid, const char *host);
 
-/** The text "socket:[INODE]" that /proc/PID/fd shows for a socket. The caller frees it. */
-char *gt_socket_link(uint64_t inode);
+/** The pids (int) that have a descriptor of the socket @p inode. */
+GArray *gt_socket_holders(struct gt_holders *holders, uint64_t inode);
+bool gt_socket_is_held_by(struct gt_holders *holders, uint64_t inode, int pid);
+
+/** Forked children inherit a socket, so its owner is the holder that started first, or GT_ABSENT.
+ */
+int64_t gt_socket_owner(struct gt_holders *holders, uint64_t inode);
 
 #endif

@@ -317,7 +317,9 @@ static void conclude_idle_or_unknown(struct gt_diagnosis *diagnosis)
 	g_autofree char *activity =
 		first ? gt_stall_explain_activity(first) : g_strdup("every process has exited.");
 	conclude(diagnosis, GT_VERDICT_IDLE,
-		 g_strconcat(first && first->process->runtime ? "no step is pending; " : "",
+		 g_strconcat(first && gt_process_runs_graphs(first->process)
+				     ? "no step is pending; "
+				     : "",
 			     activity, NULL));
 }
 
@@ -339,9 +341,20 @@ static void doubt_core(struct gt_diagnosis *diagnosis)
 		 g_strconcat("the core shows no hang. In it, ", diagnosis->summary, NULL));
 }
 
+/* One rank that finishes work does not make a job healthy while the others wait for it. */
+static bool conclude_straggler(struct gt_diagnosis *diagnosis)
+{
+	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
+		if (is_busy(stall) && stall->thread && stall->thread->tid == stall->process->pid &&
+		    gt_dependencies_late_rank(stall->dependencies, stall->cause).exchange)
+			return conclude_busy(diagnosis);
+	return false;
+}
+
 static bool conclude_alive(struct gt_diagnosis *diagnosis)
 {
-	return conclude_undecided(diagnosis, IN_THE_RUNTIME) || conclude_healthy(diagnosis, true) ||
+	return conclude_undecided(diagnosis, IN_THE_RUNTIME) || conclude_straggler(diagnosis) ||
+	       conclude_healthy(diagnosis, true) ||
 	       conclude_undecided(diagnosis, IN_THE_MAIN_WORK) || conclude_spared(diagnosis) ||
 	       conclude_busy(diagnosis) || conclude_healthy(diagnosis, false) ||
 	       conclude_undecided(diagnosis, POLLING);

@@ -16,31 +16,9 @@ struct far_end {
 	uint64_t tcp_inode;
 };
 
-static struct gt_socket_tables *tables_of(const struct gt_look *look)
-{
-	struct gt_socket_tables *tables = look->sockets;
-	if (!tables->tcp) {
-		tables->tcp = gt_tcp_sockets(look->target->live_tid);
-		tables->listeners = gt_unix_listeners(look->target->live_tid);
-		tables->diag = gt_socket_diag_open(look->target->live_tid);
-	}
-	return tables;
-}
-
-void gt_socket_tables_clear(struct gt_socket_tables *tables)
-{
-	if (!tables->tcp)
-		return;
-	g_array_unref(tables->tcp);
-	g_array_unref(tables->listeners);
-	g_clear_pointer(&tables->traffic, g_hash_table_unref);
-	gt_close_guard(&tables->diag);
-}
-
 static GArray *holders_of_socket(const struct gt_look *look, uint64_t inode)
 {
-	g_autofree char *link = gt_socket_link(inode);
-	return inode ? gt_holders_find(look->index->holders, link, O_RDWR) : NULL;
+	return inode ? gt_socket_holders(look->index->holders, inode) : NULL;
 }
 
 static void follow_tcp(const struct gt_look *look, const struct gt_tcp_socket *socket,
@@ -52,13 +30,13 @@ static void follow_tcp(const struct gt_look *look, const struct gt_tcp_socket *s
 		return;
 	}
 	end->wait = socket->remote_is_local ? GT_WAIT_SOCKET : GT_WAIT_NETWORK;
-	end->pids = holders_of_socket(look, gt_tcp_peer(tables_of(look)->tcp, socket));
+	end->pids = holders_of_socket(look, gt_tcp_peer(gt_look_sockets(look)->tcp, socket));
 	end->tcp_inode = socket->inode;
 }
 
 static void follow_socket(const struct gt_look *look, uint64_t inode, struct far_end *end)
 {
-	const struct gt_socket_tables *tables = tables_of(look);
+	const struct gt_socket_tables *tables = gt_look_sockets(look);
 	for (unsigned i = 0; i < tables->tcp->len; i++)
 		if (g_array_index(tables->tcp, struct gt_tcp_socket, i).inode == inode) {
 			follow_tcp(look, &g_array_index(tables->tcp, struct gt_tcp_socket, i), end);
@@ -102,7 +80,7 @@ static void add_peers(struct gt_thread *thread, const GArray *pids)
 
 static void add_traffic(const struct gt_look *look, uint64_t inode, struct gt_thread *thread)
 {
-	struct gt_socket_tables *tables = tables_of(look);
+	struct gt_socket_tables *tables = gt_look_sockets(look);
 	tables->traffic = tables->traffic ? tables->traffic : gt_socket_diag_traffic(tables->diag);
 	thread->socket += inode;
 	thread->socket_bytes +=

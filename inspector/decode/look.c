@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "common/base/text.h"
+#include "common/process/socket_diag.h"
+#include "common/process/sockets.h"
 
 static void add_stack(const struct gt_look *look, const struct gt_sample *sample)
 {
@@ -109,4 +111,25 @@ void gt_look_add_threads(struct gt_look *look)
 						    sample->error->message,
 						    "remove that cause and look again");
 	}
+}
+
+struct gt_socket_tables *gt_look_sockets(const struct gt_look *look)
+{
+	struct gt_socket_tables *tables = look->sockets;
+	if (!tables->tcp) {
+		tables->tcp = gt_tcp_sockets(look->target->live_tid);
+		tables->listeners = gt_unix_listeners(look->target->live_tid);
+		tables->diag = gt_socket_diag_open(look->target->live_tid);
+	}
+	return tables;
+}
+
+void gt_socket_tables_clear(struct gt_socket_tables *tables)
+{
+	if (!tables->tcp)
+		return;
+	g_array_unref(tables->tcp);
+	g_array_unref(tables->listeners);
+	g_clear_pointer(&tables->traffic, g_hash_table_unref);
+	gt_close_guard(&tables->diag);
 }

@@ -30,6 +30,9 @@ static inline struct gt_thread *gt_look_thread(const struct gt_look *look,
 	return g_hash_table_lookup(look->thread_of_sample, sample);
 }
 
+/** The sockets of a live target. */
+struct gt_socket_tables *gt_look_sockets(const struct gt_look *look);
+
 /** How many bytes @p address lies below the first frame of the thread of @p sample. */
 static inline int64_t gt_stack_depth(const struct gt_sample *sample, uint64_t address)
 {

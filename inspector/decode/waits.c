@@ -214,21 +214,38 @@ static int64_t timeout_of(const struct gt_look *look, const struct gt_sample *sa
 	return MAX(left, 0) + (absolute ? MAX(sample->blocked_ns, 0) : 0);
 }
 
-void gt_waits_decode_children(const struct gt_look *look, int local_pid, struct gt_thread *thread)
+static void add_relatives(const GArray *relatives, int local_pid, struct gt_thread *thread)
 {
-	if (look->target->core) {
-		if (local_pid > 0)
-			gt_number_add(thread->peers, local_pid);
-		return;
-	}
-	const GArray *children = gt_process_tree_children(look->index->tree, look->target->pid);
-	for (unsigned i = 0; i < children->len; i++) {
-		int pid = (int)gt_number_at(children, i), as_seen_inside;
+	for (unsigned i = 0; i < relatives->len; i++) {
+		int pid = (int)gt_number_at(relatives, i), as_seen_inside;
 		int64_t switches;
-		if (gt_proc_thread_status(pid, pid, &as_seen_inside, &switches) &&
+		if (!gt_numbers_have(thread->peers, pid) &&
+		    gt_proc_thread_status(pid, pid, &as_seen_inside, &switches) &&
 		    (local_pid <= 0 || as_seen_inside == local_pid))
 			gt_number_add(thread->peers, pid);
 	}
+}
+
+void gt_waits_decode_children(const struct gt_look *look, int local_pid, struct gt_thread *thread)
+{
+	if (!look->target->core)
+		add_relatives(gt_process_tree_children(look->index->tree, look->target->pid),
+			      local_pid, thread);
+	else if (local_pid > 0 && !gt_numbers_have(thread->peers, local_pid))
+		gt_number_add(thread->peers, local_pid);
+}
+
+void gt_waits_decode_descendant(const struct gt_look *look, int local_pid, struct gt_thread *thread)
+{
+	if (local_pid <= 0)
+		return;
+	if (look->target->core) {
+		gt_waits_decode_children(look, local_pid, thread);
+		return;
+	}
+	g_autoptr(GArray) descendants =
+		gt_process_tree_descendants(look->index->tree, look->target->pid);
+	add_relatives(descendants, local_pid, thread);
 }
 
 static void decode_lock(const struct gt_look *look, int fd, struct gt_thread *thread)

@@ -33,4 +33,8 @@ void gt_waits_decode_file_lock(const struct gt_look *look, const char *path, uin
 /** Add as a peer the child that the target knows as @p local_pid, or every child if that is 0. */
 void gt_waits_decode_children(const struct gt_look *look, int local_pid, struct gt_thread *thread);
 
+/** Likewise for one process that may be a grandchild, as those of a fork server are. */
+void gt_waits_decode_descendant(const struct gt_look *look, int local_pid,
+				struct gt_thread *thread);
+
 #endif

@@ -20,14 +20,20 @@ const struct gt_frame_row gt_library_frames[] = {
 			      "libuc[spt].so*", "libpmix*", "libopen-pal*") },
 	{ GT_FRAME_CONNECTING, GT_GLOBS("gloo::*", "nccl*", "bootstrap*", "*MPI_*", "PMI*") },
 	{ GT_FRAME_PARALLEL_WORK, GT_GLOBS("*._omp_fn*", "*omp_outlined*", "__kmp_invoke_*") },
+	// The GPU's driver calls these to compile a kernel, which is work and no wait.
+	{ GT_FRAME_PARALLEL_WORK,
+	  .modules = GT_GLOBS("libnvidia-ptxjit*", "libnvidia-nvvm*", "libamd_comgr*") },
+	{ GT_FRAME_OPENMP, .modules = GT_GLOBS("libgomp*") },
 
 	// GNU OpenMP is stripped in most wheels, but does little itself except wait.
 	{ GT_FRAME_SPIN, .modules = GT_GLOBS("libgomp*"), .awaited = "OpenMP",
 	  .is_only_innermost = true },
-	{ GT_FRAME_SPIN,
+	// Any call into the driver spins once the device's queue is full, and the driver is
+	// stripped.
+	{ GT_FRAME_SPIN | GT_FRAME_DEVICE,
 	  GT_GLOBS("cu*Synchronize*", "cuMemcpyDtoH_v2*", "cudaMemcpy", "hip*Synchronize",
 		   "hipMemcpy"),
-	  .awaited = "the GPU" },
+	  GT_GLOBS("libcuda.so*", "libamdhip64*", "libhsa-runtime*"), .awaited = "the GPU" },
 	{ GT_FRAME_SPIN,
 	  GT_GLOBS("MPI_Wait*", "PMPI_Wait*", "PMPI_Barrier", "PMPI_Recv", "PMPI_*robe",
 		   "PMPI_Ssend", "PMPI_Send", "PMPI_Sendrecv", "PMPI_All*", "PMPI_Bcast",
@@ -46,7 +52,7 @@ const struct gt_frame_row gt_library_frames[] = {
 	{ GT_FRAME_MONITOR, GT_GLOBS("run"),
 	  .files = GT_GLOBS("*/tqdm/_monitor.py", "*/rich/live.py", "*/ipykernel/parentpoller.py",
 			    "*/event_file_writer.py") },
-	{ GT_FRAME_MONITOR, GT_GLOBS("_handle_workers"),
-	  .files = GT_GLOBS("*multiprocess*/pool.py") },
+	{ GT_FRAME_MONITOR, GT_GLOBS("_handle_workers", "_serve"),
+	  .files = GT_GLOBS("*multiprocess*/pool.py", "*multiprocess*/resource_sharer.py") },
 	{ 0 },
 };

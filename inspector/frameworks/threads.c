@@ -113,6 +113,6 @@ int gt_thread_classify(const struct gt_process *process, struct gt_thread *threa
 		return GT_ABSENT;
 	}
 	bool makes_calls = thread->role == GT_ROLE_APPLICATION || thread->python->len ||
-			   stack->kinds & GT_FRAME_INTERPRETER;
+			   stack->kinds & (GT_FRAME_INTERPRETER | GT_FRAME_CALLERS_WORK);
 	return makes_calls ? find_entry(stack, thread) : GT_ABSENT;
 }

@@ -38,15 +38,24 @@ enum gt_frame_kind {
 	GT_FRAME_AWAITS_CLUSTER = 1 << 19,
 	GT_FRAME_AWAITS_DISTRIBUTED_STEP = 1 << 20,
 	GT_FRAME_AWAITS_STEP = 1 << 21,
+	GT_FRAME_AWAITS_COLLECTIVE = 1 << 22,
+	GT_FRAME_DEVICE = 1 << 23, /**< A GPU's driver, in which a thread that stays is waiting. */
+	GT_FRAME_OPENMP = 1 << 24,
+
+	// What a framework without graphs has in place of steps.
+	GT_FRAME_CALLERS_WORK = 1 << 25, /**< A part of a call that another thread has made. */
+	GT_FRAME_MODEL_CALL = 1 << 26,	 /**< A forward pass. */
+	GT_FRAME_WRAPPER = 1 << 27,	 /**< A decorator, whose name tells a user nothing. */
+	GT_FRAME_LAUNCHER = 1 << 28,	 /**< A loop that polls the job's processes. */
 };
 
 /** A framework's own advice on a finding, in place of the rule's neutral advice. */
 struct gt_advice {
 	const char *id;
 	const char *text;
-	/** A glob for a Python file that the thread must be in, which tells the API. May be NULL.
-	 */
-	const char *inside;
+	/** Globs for a Python frame that tells which API is in use. Without `inside`, `function` is
+	 * for the native entry. */
+	const char *inside, *function;
 };
 
 /** The words in which a framework's users think. */
@@ -55,6 +64,7 @@ struct gt_vocabulary {
 	const char *server_call; /**< What its users call to wait in a server. May be NULL. */
 	/** The first row that fits is used. Ends with a NULL id, and may be NULL. */
 	const struct gt_advice *advice;
+	bool is_eager; /**< It has no steps: Python calls each op. */
 };
 
 /** The meaning of one function's name. */

@@ -35,6 +35,8 @@ bool gt_process_mask_secrets(struct gt_process *process)
 	has_changed |= mask_attributes(process->steps);
 	has_changed |= mask_attributes(process->failed_steps);
 	has_changed |= mask_attributes(process->graphs);
+	gt_each(struct gt_thread, thread, process->threads)
+		has_changed |= thread->exception && mask(&thread->exception);
 	gt_each(struct gt_failure, failure, process->failures)
 		has_changed |= mask_if_url(&failure->message);
 	return has_changed;

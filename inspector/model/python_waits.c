@@ -1,6 +1,8 @@
 #include "inspector/model/python_waits.h"
 
-#include "common/freestanding/glob.h"
+#include <inttypes.h>
+
+#include "common/base/text.h"
 
 bool gt_python_file_is_library(const char *file)
 {
@@ -21,12 +23,12 @@ unsigned gt_thread_own_frames(const struct gt_thread *thread)
 	return thread->python->len;
 }
 
-bool gt_thread_is_inside(const struct gt_thread *thread, const char *file, const char *function)
+int64_t gt_thread_find_frame(const struct gt_thread *thread, const char *file, const char *function)
 {
-	for (unsigned i = gt_thread_own_frames(thread); i-- > 0;)
+	for (unsigned i = 0, count = gt_thread_own_frames(thread); i < count; i++)
 		if (is_frame(thread->python->pdata[i], file, function))
-			return true;
-	return false;
+			return i;
+	return GT_ABSENT;
 }
 
 bool gt_thread_has_python_kind(const struct gt_thread *thread, unsigned kinds)
@@ -132,4 +134,41 @@ bool gt_thread_runs_user_code(const struct gt_thread *thread)
 			return true;
 	}
 	return false;
+}
+
+int64_t gt_thread_user_frame(const struct gt_thread *thread)
+{
+	unsigned count = gt_thread_own_frames(thread);
+	// Libraries also generate code, which has no file, so frames with a real file are
+	// preferred.
+	for (int with_generated = 0; with_generated <= 1; with_generated++)
+		for (unsigned i = 0; i < count; i++) {
+			const struct gt_python_frame *frame = thread->python->pdata[i];
+			if (!gt_python_file_is_library(frame->file) &&
+			    (with_generated || !GT_MATCHES(frame->file, "<string>")))
+				return i;
+		}
+	// The application may itself be an installed package, so take any that is no framework.
+	for (unsigned i = 0; i < count; i++) {
+		const struct gt_python_frame *frame = thread->python->pdata[i];
+		if (GT_MATCHES(frame->file, "*-packages/*") && !(frame->kinds & GT_FRAME_INTERNAL))
+			return i;
+	}
+	return thread->python->len ? 0 : GT_ABSENT;
+}
+
+const struct gt_python_frame *gt_thread_user_callee(const struct gt_thread *thread)
+{
+	for (int64_t i = gt_thread_user_frame(thread) - 1; i >= 0; i--) {
+		const struct gt_python_frame *frame = thread->python->pdata[i];
+		if (!(frame->kinds & GT_FRAME_WRAPPER))
+			return frame;
+	}
+	return NULL;
+}
+
+char *gt_python_frame_place(const struct gt_python_frame *frame)
+{
+	return g_strdup_printf("%s, %s:%" PRId64, frame->function, gt_text_basename(frame->file),
+			       frame->line);
 }

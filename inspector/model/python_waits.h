@@ -11,8 +11,15 @@ bool gt_python_file_is_library(const char *file);
  */
 unsigned gt_thread_own_frames(const struct gt_thread *thread);
 
-/** Whether one of the thread's own frames matches the globs @p file and @p function. */
-bool gt_thread_is_inside(const struct gt_thread *thread, const char *file, const char *function);
+/** The index of the innermost of the thread's own frames that matches both globs, or GT_ABSENT. */
+int64_t gt_thread_find_frame(const struct gt_thread *thread, const char *file,
+			     const char *function);
+
+static inline bool gt_thread_is_inside(const struct gt_thread *thread, const char *file,
+				       const char *function)
+{
+	return gt_thread_find_frame(thread, file, function) != GT_ABSENT;
+}
 
 /** Whether one of the thread's own frames has one of the @p kinds of enum gt_frame_kind. */
 bool gt_thread_has_python_kind(const struct gt_thread *thread, unsigned kinds);
@@ -26,5 +33,14 @@ enum gt_object_kind gt_thread_find_object(const struct gt_thread *thread, unsign
  * Whether one of the thread's own frames is outside the standard library and installed packages.
  */
 bool gt_thread_runs_user_code(const struct gt_thread *thread);
+
+/** The index of the innermost Python frame that is not a library's, or GT_ABSENT. */
+int64_t gt_thread_user_frame(const struct gt_thread *thread);
+
+/** The library function that the user's innermost frame has called, or NULL. */
+const struct gt_python_frame *gt_thread_user_callee(const struct gt_thread *thread);
+
+/** "train_loop, train.py:12". The caller frees it. */
+char *gt_python_frame_place(const struct gt_python_frame *frame);
 
 #endif

@@ -45,10 +45,9 @@ const char *const gt_wait_kind_names[] = { "unknown",	"none",	       "sleep",	  
 					   "server",	"listen",      "terminal",   "spin",
 					   "file_lock", "semaphore",   NULL };
 const char *const gt_object_kind_names[] = {
-	"none",	     "lock",	    "condition",   "event",	 "unshared_event",
-	"semaphore", "barrier",	    "empty_queue", "full_queue", "queue_tasks",
-	"future",    "pool_result", "process",	   "event_loop", "request",
-	"signal",    NULL
+	"none",	   "lock",	  "condition",	"event",       "unshared_event", "semaphore",
+	"barrier", "empty_queue", "full_queue", "queue_tasks", "future",	 "pool_result",
+	"process", "event_loop",  "request",	"signal",      "batch",		 NULL
 };
 static const char *const node_state_names[] = { "unknown", "done",   "running", "waiting",
 						"dead",	   "failed", NULL };
@@ -181,6 +180,10 @@ static const struct gt_field thread_fields[] = {
 	OPTIONAL(thread, moved_bytes, NUMBER),
 	OPTIONAL(thread, woke_in_vain, FLAG),
 	OPTIONAL(thread, finished_wait, FLAG),
+	OPTIONAL(thread, batch, NUMBER),
+	OPTIONAL(thread, batch_worker, NUMBER),
+	OPTIONAL(thread, exception, TEXT),
+	OPTIONAL(thread, raised_at, TEXT),
 	{ 0 },
 };
 RECORD(thread)
@@ -222,6 +225,8 @@ static const struct gt_field node_fields[] = {
 	OPTIONAL(node, ran_before, FLAG),
 	OPTIONAL(node, branch_before, NUMBER),
 	OPTIONAL(node, valueless_before, FLAG),
+	OPTIONAL(node, shape, TEXT),
+	OPTIONAL(node, module, TEXT),
 	{ 0 },
 };
 RECORD(node)
@@ -328,9 +333,20 @@ static const struct gt_field collective_group_fields[] = {
 	REQUIRED(collective_group, key, NUMBER),
 	OPTIONAL(collective_group, size, NUMBER),
 	RECORDS(collective_group, members, LIST, task_range),
+	OPTIONAL(collective_group, name, TEXT),
+	OPTIONAL(collective_group, backend, TEXT),
+	OPTIONAL(collective_group, issued, NUMBER),
 	{ 0 },
 };
 RECORD(collective_group)
+
+static const struct gt_field parameter_fields[] = {
+	REQUIRED(parameter, name, TEXT),
+	OPTIONAL(parameter, shape, TEXT),
+	OPTIONAL(parameter, bucket, NUMBER),
+	{ 0 },
+};
+RECORD(parameter)
 
 static const struct gt_field gap_fields[] = {
 	REQUIRED(gap, what, TEXT),
@@ -366,6 +382,13 @@ static const struct gt_field process_fields[] = {
 	OPTIONAL(process, fatal_signal, TEXT),
 	OPTIONAL(process, outside_job, FLAG),
 	OPTIONAL(process, unknown_words, FLAG),
+	OPTIONAL(process, cluster, TEXT),
+	OPTIONAL(process, knows_clients, FLAG),
+	OPTIONAL(process, clients, NUMBERS),
+	OPTIONAL(process, client_hosts, TEXT),
+	OPTIONAL(process, finished_work, NUMBER),
+	OPTIONAL(process, loader_worker, NUMBER),
+	RECORDS(process, without_gradient, LIST, parameter),
 	RECORDS(process, modules, CHILDREN, module),
 	RECORDS(process, stacks, CHILDREN, stack),
 	RECORDS(process, threads, CHILDREN, thread),

@@ -6,7 +6,7 @@
 #define GT_SNAPSHOT_FORMAT "graphtop"
 enum {
 	GT_SNAPSHOT_MAJOR = 1,
-	GT_SNAPSHOT_MINOR = 3
+	GT_SNAPSHOT_MINOR = 4
 };
 
 /** Sums and doublings of numbers from a file must not overflow. */
@@ -45,7 +45,7 @@ extern const struct gt_record gt_snapshot_record, gt_host_record, gt_process_rec
 	gt_module_record, gt_stack_record, gt_frame_record, gt_thread_record,
 	gt_python_frame_record, gt_stage_record, gt_step_record, gt_node_record,
 	gt_attribute_record, gt_resource_record, gt_member_record, gt_kernel_record,
-	gt_task_range_record, gt_collective_group_record;
+	gt_task_range_record, gt_collective_group_record, gt_parameter_record;
 
 extern const char *const gt_resource_kind_names[];
 extern const char *const gt_wait_kind_names[];

@@ -28,6 +28,7 @@ DEFINE_ADD(process, step, steps)
 DEFINE_ADD(process, resource, resources)
 DEFINE_ADD(process, member, members)
 DEFINE_ADD(process, collective_group, collective_groups)
+DEFINE_ADD(process, parameter, without_gradient)
 DEFINE_ADD(process, kernel, kernels)
 DEFINE_ADD(kernel, attribute, attributes)
 DEFINE_ADD(stack, frame, frames)
@@ -84,6 +85,27 @@ bool gt_process_has_source(const struct gt_process *process, const char *source)
 {
 	g_auto(GStrv) words = g_strsplit(process->source ? process->source : "", " ", -1);
 	return g_strv_contains((const char *const *)words, source);
+}
+
+const struct gt_step *gt_process_step_of(const struct gt_process *process,
+					 const struct gt_thread *thread)
+{
+	gt_each(struct gt_step, step, process->steps)
+		if (thread && step->caller == thread->tid)
+			return step;
+	return NULL;
+}
+
+bool gt_thread_is_blocked_in(const struct gt_process *process, const struct gt_thread *thread,
+			     unsigned kinds)
+{
+	const struct gt_stack *stack = gt_at(process->stacks, thread->stack);
+	for (unsigned i = 0; stack && stack->kinds & kinds && i < stack->frames->len; i++) {
+		unsigned found = gt_stack_frame(stack, i)->facts.kinds;
+		if (found & (kinds | GT_FRAME_INTERPRETER | GT_FRAME_PARALLEL_WORK))
+			return found & kinds;
+	}
+	return false;
 }
 
 struct gt_thread *gt_process_thread(const struct gt_process *process, int64_t tid)

@@ -43,6 +43,14 @@ struct gt_collective_group {
 	int64_t key; /**< What the `group` of a node refers to. */
 	int64_t size;
 	GPtrArray *members; /**< Task ranges. A task with several devices may be in several. */
+	char *name, *backend;
+	int64_t issued; /**< How many of its collectives this process has begun. */
+};
+
+/** A parameter of a model that is replicated over the ranks. */
+struct gt_parameter {
+	char *name, *shape;
+	int64_t bucket; /**< The parameters of one bucket are reduced together. */
 };
 
 enum gt_process_state {
@@ -84,6 +92,17 @@ struct gt_process {
 	bool spared;
 	bool aborted;	    /**< It has exited, and its job's command failed. */
 	char *fatal_signal; /**< What it died of, if a backtrace or the kernel tells. */
+
+	// Ranks do not list each other's addresses. They are one cluster because they meet at a
+	// store.
+	char *cluster;	    /**< The names of that store, separated by spaces. */
+	bool knows_clients; /**< The store is on this host, so the next two list all who use it. */
+	GArray *clients;    /**< Pids (int64_t). */
+	char *client_hosts; /**< IP addresses, separated by spaces. */
+	int64_t finished_work; /**< Backward passes, collectives and transfers so far. */
+	int64_t loader_worker; /**< Its number among the workers of a data loader. */
+	GPtrArray
+		*without_gradient; /**< The parameters that the last backward pass did not reach. */
 
 	GPtrArray *modules, *stacks, *threads, *steps, *resources, *members, *gaps;
 	GPtrArray *graphs, *failed_steps; /**< Both hold struct gt_step. */
@@ -131,6 +150,7 @@ struct gt_step *gt_process_add_step(struct gt_process *process);
 struct gt_resource *gt_process_add_resource(struct gt_process *process);
 struct gt_member *gt_process_add_member(struct gt_process *process);
 struct gt_collective_group *gt_process_add_collective_group(struct gt_process *process);
+struct gt_parameter *gt_process_add_parameter(struct gt_process *process);
 struct gt_kernel *gt_process_add_kernel(struct gt_process *process);
 struct gt_attribute *gt_kernel_add_attribute(struct gt_kernel *kernel);
 struct gt_frame *gt_stack_add_frame(struct gt_stack *stack);
@@ -150,6 +170,20 @@ bool gt_snapshot_is_incomplete(const struct gt_snapshot *snapshot);
 GPtrArray *gt_snapshot_gaps(const struct gt_snapshot *snapshot);
 
 bool gt_process_has_source(const struct gt_process *process, const char *source);
+
+/** Whether @p process has a runtime whose work comes in steps. */
+static inline bool gt_process_runs_graphs(const struct gt_process *process)
+{
+	return process->runtime && !(process->vocabulary && process->vocabulary->is_eager);
+}
+
+/** The first step that @p thread waits for, or NULL. */
+const struct gt_step *gt_process_step_of(const struct gt_process *process,
+					 const struct gt_thread *thread);
+
+/** Whether a frame of one of these @p kinds lies between the thread's wait and any Python code. */
+bool gt_thread_is_blocked_in(const struct gt_process *process, const struct gt_thread *thread,
+			     unsigned kinds);
 
 struct gt_thread *gt_process_thread(const struct gt_process *process, int64_t tid);
 struct gt_resource *gt_process_resource(const struct gt_process *process, const char *name);

@@ -38,6 +38,9 @@ struct gt_node {
 	int64_t depth;
 	int64_t needs; /**< Elements still wanted from, or waiting to enter, the resource. */
 	int64_t group, group_size, instance;
+	char *shape;  /**< The type and shape of the tensor that it exchanges, such as "f32[16, 8]".
+		       */
+	char *module; /**< The part of the model whose parameters it exchanges. */
 
 	// Known from an instrumented runtime only.
 	GArray *ports; /**< Which output each input comes from; -1 for a control input. */
@@ -57,6 +60,8 @@ struct gt_node {
 	bool only_forwards;	  /**< Its output is its input. */
 	bool runs_without_values; /**< It runs after its inputs even if they are dead. */
 	bool uses_accumulator;
+	bool makes_group;	/**< The collective is the first meeting of its group. */
+	bool has_uniform_shape; /**< Every member must give the collective the same shape. */
 };
 
 /** One graph being executed: a partition of a step, a function body, or a lone eager op. */

@@ -86,6 +86,7 @@ enum gt_object_kind {
 	GT_OBJECT_EVENT_LOOP,
 	GT_OBJECT_REQUEST, /**< A server's next request, or a notebook's next cell. */
 	GT_OBJECT_SIGNAL,  /**< An event or loop that a signal's handler is there to end. */
+	GT_OBJECT_BATCH,   /**< The next batch from a data loader's worker process. */
 };
 
 struct gt_thread {
@@ -120,8 +121,13 @@ struct gt_thread {
 	int64_t semaphore;	 /**< The inode of the shared semaphore that it waits for. */
 	GArray *held_semaphores; /**< The inodes of the shared semaphores that it holds as locks. */
 	GPtrArray *coroutines;	 /**< The Python frames at which its event loop's tasks wait. */
+	int64_t batch,
+		batch_worker; /**< The batch that its loader is fetching, and who makes it. */
+	char *exception;      /**< What it is handling, such as "ValueError: bad label". */
+	char *raised_at;
 
 	// These are not stored.
+	const char *api; /**< The name by which users know its call, if that is not the entry's. */
 	bool object_is_inferred; /**< `object` was derived from its frames when the snapshot was
 				    read. */
 	bool reads_input;	 /**< The descriptor that it waits on is its standard input. */
@@ -162,10 +168,10 @@ static inline const char *gt_frame_name(const struct gt_frame *frame)
 	return frame->function ? frame->function + frame->facts.name_offset : NULL;
 }
 
-/** The thread's entry, which it must have, without the framework's namespace. */
+/** The name of the thread's entry, which it must have, as users know it. */
 static inline const char *gt_thread_entry_name(const struct gt_thread *thread)
 {
-	return thread->entry + thread->entry_facts.name_offset;
+	return thread->api ? thread->api : thread->entry + thread->entry_facts.name_offset;
 }
 
 /** A sleep this long is a way of parking a thread, not a pause between pieces of work. */
@@ -174,6 +180,13 @@ static inline const char *gt_thread_entry_name(const struct gt_thread *thread)
 static inline bool gt_thread_has_short_timeout(const struct gt_thread *thread)
 {
 	return thread->timeout_ns != GT_ABSENT && thread->timeout_ns < GT_PARKED_FROM_NS;
+}
+
+/** Whether the thread has handed its call to its `owner`, and waits for that to finish it. */
+static inline bool gt_thread_has_delegated(const struct gt_thread *thread)
+{
+	return thread->wait == GT_WAIT_CONDITION && thread->object == GT_OBJECT_NONE &&
+	       thread->owner != GT_ABSENT;
 }
 
 /** Whether the thread woke often during the watch, each time only long enough to check a flag. */

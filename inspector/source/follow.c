@@ -147,6 +147,9 @@ static void follow_from(struct search *search, const struct gt_process *process)
 		if (task)
 			task->outside_job &= process->outside_job;
 	}
+	for (unsigned i = 0; !process->outside_job && i < process->clients->len; i++)
+		if (gt_pid_has_runtime((int)gt_number_at(process->clients, i)))
+			add_relative(search, gt_number_at(process->clients, i));
 	gt_each(struct gt_thread, thread, process->threads) {
 		for (unsigned i = 0; i < thread->peers->len; i++)
 			add_peer(search, process, thread, gt_number_at(thread->peers, i));

@@ -1,6 +1,5 @@
 #include "inspector/source/job.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,36 +32,10 @@ GArray *gt_pids_with_runtime(void)
 	return candidates;
 }
 
-static GArray *holders_of(uint64_t inode, struct gt_holders *holders)
-{
-	g_autofree char *link = gt_socket_link(inode);
-	return gt_holders_find(holders, link, O_RDWR);
-}
-
-/* Forked children inherit a server's socket; the process that started first is the server. */
-static int64_t find_listener(uint64_t inode, struct gt_holders *holders)
-{
-	g_autoptr(GArray) pids = holders_of(inode, holders);
-	int64_t oldest = GT_ABSENT, start = INT64_MAX;
-	for (unsigned i = 0; i < pids->len; i++) {
-		struct gt_proc_stat stat;
-		if (gt_proc_stat(g_array_index(pids, int, i), 0, &stat) &&
-		    stat.start_ticks < start) {
-			oldest = g_array_index(pids, int, i);
-			start = stat.start_ticks;
-		}
-	}
-	return oldest;
-}
-
 static bool is_connection_of(int pid, const struct gt_tcp_socket *socket,
 			     struct gt_holders *holders)
 {
-	g_autoptr(GArray) pids = holders_of(socket->inode, holders);
-	for (unsigned i = 0; i < pids->len; i++)
-		if (g_array_index(pids, int, i) == pid)
-			return !socket->listening;
-	return false;
+	return !socket->listening && gt_socket_is_held_by(holders, socket->inode, pid);
 }
 
 static void locate_by_path(int pid, struct gt_member *member, struct gt_holders *holders)
@@ -74,7 +47,7 @@ static void locate_by_path(int pid, struct gt_member *member, struct gt_holders 
 			&g_array_index(listeners, struct gt_unix_listener, i);
 		if (g_str_equal(listener->path, member->address + strlen("unix:"))) {
 			member->presence = GT_PRESENCE_LISTENING;
-			member->pid = find_listener(listener->inode, holders);
+			member->pid = gt_socket_owner(holders, listener->inode);
 		}
 	}
 }
@@ -95,7 +68,7 @@ static void locate(int pid, struct gt_member *member, const GArray *sockets,
 			&g_array_index(sockets, struct gt_tcp_socket, i);
 		if (socket->listening && socket->local_port == port) {
 			member->presence = GT_PRESENCE_LISTENING;
-			member->pid = find_listener(socket->inode, holders);
+			member->pid = gt_socket_owner(holders, socket->inode);
 		} else if (socket->remote_port == port && socket->remote_is_local) {
 			member->connected |=
 				!socket->connecting && is_connection_of(pid, socket, holders);

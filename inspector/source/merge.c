@@ -185,7 +185,7 @@ void gt_merge_report_by(struct gt_process *seen, struct gt_process *reported, GH
 	drop_server_thread(seen);
 	translate_tids(reported, tids);
 	// Memory shows more of a runtime that a decoder understands: levels, pipelines, pools.
-	if (seen->runtime && !seen->incomplete && !seen->spared)
+	if (seen->runtime && seen->finished_work == GT_ABSENT && !seen->incomplete && !seen->spared)
 		enrich_steps(seen, reported);
 	else
 		adopt_steps(seen, reported);

@@ -1,6 +1,7 @@
 #include "inspector/source/progress.h"
 
 #include "common/freestanding/glob.h"
+#include "inspector/model/python_waits.h"
 
 enum sameness {
 	ANOTHER_CALL,
@@ -127,6 +128,8 @@ static bool waits_for_work(const struct gt_thread *thread)
 static bool has_finished_wait(const struct gt_thread *then, const struct gt_process *later,
 			      const struct gt_thread *now)
 {
+	if (then && then->object == GT_OBJECT_BATCH)
+		return now->batch != then->batch;
 	if (!then || !now->python->len || !waits_for_work(then))
 		return false;
 	// The first look came just before the watch began, so allow one more second.
@@ -141,10 +144,74 @@ static bool have_grown(int64_t count_then, int64_t count_now)
 	return count_then != GT_ABSENT && count_now != GT_ABSENT && count_now != count_then;
 }
 
+static bool is_only_user_thread(const struct gt_process *process, const struct gt_thread *thread)
+{
+	gt_each(struct gt_thread, other, process->threads)
+		if (other != thread && other->role == GT_ROLE_APPLICATION &&
+		    gt_thread_runs_user_code(other))
+			return false;
+	return thread->tid == process->pid || gt_thread_runs_user_code(thread);
+}
+
+/* The frames outside the outermost forward pass, or 0 if the thread is in none. */
+static unsigned frames_outside_model(const struct gt_thread *thread)
+{
+	for (unsigned i = gt_thread_own_frames(thread); i-- > 0;)
+		if (((struct gt_python_frame *)thread->python->pdata[i])->kinds &
+		    GT_FRAME_MODEL_CALL)
+			return thread->python->len - 1 - i;
+	return 0;
+}
+
+static bool has_finished_forward_pass(const struct gt_thread *then, const struct gt_thread *now)
+{
+	if (!then->python->len || !now->python->len)
+		return false;
+	return has_returned(then, frames_outside_model(then), now) ||
+	       (now->wait == GT_WAIT_NONE && has_returned(now, frames_outside_model(now), then));
+}
+
+/*
+ * A framework without steps counts the work of the whole process, so the thread that did it is told
+ * by its having moved.
+ */
+static bool has_finished_work(const struct gt_process *earlier, const struct gt_process *later,
+			      const struct gt_thread *thread)
+{
+	const struct gt_thread *then = gt_process_thread(earlier, thread->tid);
+	if (!then || thread->role != GT_ROLE_APPLICATION ||
+	    (thread->wakeups <= 0 && thread->cpu_ns <= 0) ||
+	    (thread->batch != GT_ABSENT && thread->batch == then->batch &&
+	     thread->object == GT_OBJECT_BATCH &&
+	     !have_grown(earlier->finished_work, later->finished_work)))
+		return false;
+	const struct gt_step *before = gt_process_step_of(earlier, then),
+			     *after = gt_process_step_of(later, thread);
+	bool has_moved = thread->python->len && has_returned(then, then->python->len, thread);
+	const struct gt_node *awaited = before ? gt_at(before->nodes, 0) : NULL;
+	bool is_same_wait = before && after && run_the_same_nodes(before, after);
+	if (is_same_wait && awaited && awaited->action == GT_ACTION_COLLECTIVE)
+		return false;
+	if ((before && has_moved) || has_finished_forward_pass(then, thread))
+		return true;
+	bool only_polls = then->wait == GT_WAIT_SLEEP && thread->wait == GT_WAIT_SLEEP;
+	return have_grown(earlier->finished_work, later->finished_work) &&
+	       (is_only_user_thread(later, thread) ||
+		(has_moved && !only_polls && gt_thread_runs_user_code(thread)));
+}
+
+static bool counts_work(const struct gt_process *earlier, const struct gt_process *later)
+{
+	return earlier->finished_work != GT_ABSENT && later->finished_work != GT_ABSENT &&
+	       !gt_process_runs_graphs(later);
+}
+
 void gt_progress_compare(const struct gt_process *earlier, struct gt_process *later)
 {
 	gt_each(struct gt_thread, thread, later->threads) {
-		thread->finished_call = has_finished_call(earlier, later, thread);
+		thread->finished_call = counts_work(earlier, later)
+						? has_finished_work(earlier, later, thread)
+						: has_finished_call(earlier, later, thread);
 		thread->finished_wait =
 			has_finished_wait(gt_process_thread(earlier, thread->tid), later, thread);
 	}
@@ -163,7 +230,7 @@ void gt_progress_compare(const struct gt_process *earlier, struct gt_process *la
 static bool is_in_doubt(const struct gt_process *earlier, const struct gt_process *later,
 			const struct gt_thread *thread)
 {
-	return thread->entry && !thread->finished_call &&
+	return thread->entry && !thread->finished_call && !counts_work(earlier, later) &&
 	       compare_calls(earlier, later, thread) == LIKE_CALL;
 }
 

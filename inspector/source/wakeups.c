@@ -11,13 +11,19 @@ enum {
 	MOST_ROUNDS = 16,
 	ROUND_PAUSE_US = 1500,
 	FUTEX_TIMEOUT = 3,
+	EPOLL_TIMEOUT = 3,
 };
 
 /* A wait for the GIL has a timeout too, but is no pause of the thread's own choosing. */
 static bool is_pause(const struct gt_thread *thread, const struct gt_syscall *call)
 {
 	int64_t number = gt_arch_plain_syscall(call->number);
-	return number == SYS_nanosleep || number == SYS_clock_nanosleep ||
+	bool is_epoll = number == SYS_epoll_pwait;
+#ifdef SYS_epoll_wait
+	is_epoll |= number == SYS_epoll_wait;
+#endif
+	return (is_epoll && (int)call->argument[EPOLL_TIMEOUT] >= 0 && !thread->python->len) ||
+	       number == SYS_nanosleep || number == SYS_clock_nanosleep ||
 	       (number == SYS_pselect6 && !call->argument[0]) ||
 	       (number == SYS_futex && call->argument[FUTEX_TIMEOUT] && !thread->python->len);
 }

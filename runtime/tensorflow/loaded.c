@@ -20,7 +20,8 @@ static int note_library(struct dl_phdr_info *loaded, size_t size, void *loads)
 	for (unsigned i = 0; i < known_count; i++)
 		if (known[i].dlpi_phdr == loaded->dlpi_phdr)
 			return 0;
-	if (known_count == MOST_LIBRARIES || !gt_framework_files_include(&gt_tensorflow_files, loaded->dlpi_name))
+	if (known_count == MOST_LIBRARIES ||
+	    !gt_framework_files_include(&gt_tensorflow_files, loaded->dlpi_name))
 		return 0;
 	for (int i = 0; i < loaded->dlpi_phnum; i++)
 		if (loaded->dlpi_phdr[i].p_type == PT_LOAD && loaded->dlpi_phdr[i].p_flags & PF_X)

@@ -8,15 +8,16 @@ from support import boards
 
 def python_from(variable):
     if not os.environ.get(variable):
-        pytest.fail(f"{variable} does not name a Python with TensorFlow; scripts/test sets it")
+        pytest.fail(f"{variable} does not name a Python with its framework; scripts/test sets it")
     return os.environ[variable]
 
 
 @pytest.fixture
 def python(request):
-    """The interpreter that has the TensorFlow which the test is marked for."""
-    is_old = request.node.get_closest_marker("tf1")
-    return python_from("GT_TF1_PYTHON" if is_old else "GT_WHEEL_PYTHON")
+    """The interpreter that has the framework which the test is marked for."""
+    marks = {mark.name for mark in request.node.iter_markers()}
+    name = next((name for name in ("tf1", "torch") if name in marks), "wheel")
+    return python_from(f"GT_{name.upper()}_PYTHON")
 
 
 @pytest.fixture

@@ -40,6 +40,10 @@ static const struct note notes[] = {
 	  "a wait for the other tasks of the cluster to answer, before any step",
 	  "See that every task in the cluster's definition has been started. `graphtop collect`, "
 	  "then `graphtop why`, names the one that is missing." },
+	{ "backtrace-collective", PARKED | WAITS(SOCKET) | WAITS(SPIN), GT_FRAME_AWAITS_COLLECTIVE,
+	  "a wait for other ranks, whose cause is usually in one that has not joined",
+	  "Capture all ranks while it hangs: `graphtop why PID` on one host, or `graphtop collect "
+	  "--ssh HOSTS -o DIR` and `graphtop why DIR` on several." },
 	{ "backtrace-distributed-step", PARKED, GT_FRAME_AWAITS_DISTRIBUTED_STEP,
 	  "a wait for a distributed step, whose cause is usually in another process",
 	  "Capture all tasks while it hangs: `graphtop why PID` on one host, or `graphtop collect "

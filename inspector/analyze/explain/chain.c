@@ -1,6 +1,7 @@
 #include "inspector/analyze/explain/chain.h"
 
 #include "common/base/text.h"
+#include "inspector/analyze/explain/rank_words.h"
 #include "inspector/analyze/explain/wait_words.h"
 #include "inspector/analyze/explain/words.h"
 
@@ -89,6 +90,8 @@ static char *describe_counterpart(const struct gt_vertex *wait)
 	g_autofree char *who = next->thread && next->kind != GT_VERTEX_UNREAD
 				       ? gt_words_other_thread(wait->process, next)
 				       : name_peers(wait);
+	if (thread->object == GT_OBJECT_BATCH)
+		return g_strconcat(" from ", who, NULL);
 	if (is_lock)
 		return g_strconcat(", held by ", who, NULL);
 	return thread->object == GT_OBJECT_FUTURE ? g_strconcat(", which ", who, " runs", NULL)
@@ -103,7 +106,10 @@ static void describe_followed_wait(struct gt_link *link, const struct gt_vertex 
 			*who = describe_counterpart(wait);
 	g_autofree char *place = gt_words_place(wait->process, thread);
 	const char *kind = gt_wait_kind_name(thread->wait), *name = thread->wait_name;
-	if (thread->wait == GT_WAIT_PIPE_READ || thread->wait == GT_WAIT_PIPE_WRITE)
+	if (thread->object == GT_OBJECT_BATCH) {
+		kind = "loader";
+		name = NULL;
+	} else if (thread->wait == GT_WAIT_PIPE_READ || thread->wait == GT_WAIT_PIPE_WRITE)
 		kind = "pipe";
 	else if (frame && !name)
 		kind = "python";
@@ -154,11 +160,24 @@ static void describe_resource(struct gt_link *link, struct gt_vertex resource)
 	link->needs = link->node->needs;
 }
 
+static void describe_exchange(struct gt_link *link, const struct gt_vertex *vertex)
+{
+	const struct gt_node *node = vertex->node;
+	bool is_collective = node->action == GT_ACTION_COLLECTIVE;
+	g_autofree char *missing = gt_words_missing(vertex);
+	set(link, is_collective ? "collective" : "peer", is_collective ? node->name : node->peer,
+	    "%s", missing);
+	link->exchange = vertex;
+	link->needs = node->group_size;
+}
+
 static void describe_node(struct gt_link *link, const struct gt_vertex *vertex)
 {
 	const struct gt_node *node = vertex->node;
 	const struct gt_vertex *next = gt_at(vertex->next, 0);
-	if (next && next->resource) {
+	if (gt_vertex_is_exchange(vertex)) {
+		describe_exchange(link, vertex);
+	} else if (next && next->resource) {
 		describe_resource(link, *next);
 	} else if (node->action == GT_ACTION_RECEIVE && node->peer) {
 		g_autofree char *task = gt_words_task(node->peer, &node->peer_id);
@@ -223,8 +242,10 @@ static void describe_peers(struct gt_link *link, const struct gt_vertex *call)
 
 static bool makes_a_link(const struct gt_vertex *vertex, const struct gt_vertex *previous)
 {
-	if (vertex->kind == GT_VERTEX_THREAD) // a node's link tells what its thread does
-		return !previous || previous->kind != GT_VERTEX_NODE;
+	// A node's link tells what its own thread does.
+	if (vertex->kind == GT_VERTEX_THREAD)
+		return !previous || previous->kind != GT_VERTEX_NODE ||
+		       gt_vertex_is_exchange(previous);
 	if (vertex->kind == GT_VERTEX_CALL)
 		return is_peer(gt_at(vertex->next, 0));
 	return vertex->kind == GT_VERTEX_NODE || vertex->kind == GT_VERTEX_POOL;
@@ -249,8 +270,16 @@ static struct gt_link *link_new(const struct gt_vertex *vertex, bool is_loop)
 	return link;
 }
 
+char *gt_link_owner(const struct gt_link *link)
+{
+	return link->exchange ? gt_words_ranks(link->exchange->waiters, ", ")
+			      : gt_words_process(link->process);
+}
+
 char *gt_link_subject(const struct gt_link *link)
 {
+	if (link->exchange)
+		return gt_words_exchange(link->process, link->node);
 	if (link->node)
 		return g_strdup(link->node->action == GT_ACTION_RECEIVE ? link->node->op
 									: link->node->name);

@@ -9,6 +9,7 @@ struct gt_link {
 	const struct gt_step *step;
 	const struct gt_node *node;
 	const struct gt_thread *thread;
+	const struct gt_vertex *exchange; /**< Set if the node is a rank's. */
 
 	const char *kind; /**< What is waited for, such as "mutex". NULL if the waiter computes. */
 	char *name;
@@ -20,6 +21,9 @@ struct gt_chain {
 	GPtrArray *links;
 	int64_t cycle_start; /**< The link that the last one leads back to, or GT_ABSENT. */
 };
+
+/** Name the process that waits, or all the ranks that wait with it. The caller frees the name. */
+char *gt_link_owner(const struct gt_link *link);
 
 /** Name the node, thread or step that waits. The caller frees the name. */
 char *gt_link_subject(const struct gt_link *link);

@@ -1,6 +1,7 @@
 #include "inspector/analyze/explain/doubts.h"
 
 #include "common/base/text.h"
+#include "inspector/analyze/explain/rank_words.h"
 #include "inspector/analyze/explain/wait_words.h"
 #include "inspector/analyze/explain/words.h"
 
@@ -25,13 +26,16 @@ static char *peer_reason(const struct gt_doubt *doubt)
 	g_autofree char *peer = gt_words_peer(vertex);
 	if (doubt->motion == GT_BYSTANDER)
 		return g_strdup_printf("it depends on %s, which is running other steps", peer);
+	if (doubt->motion == GT_STARTING && vertex->process->cluster)
+		return g_strdup_printf(
+			"%s is not connected to the job's store, but may still be starting", peer);
 	if (doubt->motion == GT_STARTING)
 		return g_strdup_printf("nothing listens at %s, but %s may still be starting",
 				       vertex->member->address, peer);
 	if (vertex->host && vertex->host->error)
 		return g_strdup_printf("it depends on %s, whose host %s was not read", peer,
 				       vertex->host->name);
-	if (vertex->member)
+	if (vertex->member && !vertex->process->cluster)
 		return g_strdup_printf("it depends on %s at %s, which was not read", peer,
 				       vertex->member->address);
 	return g_strdup_printf("it depends on %s, which was not read", peer);
@@ -75,6 +79,9 @@ char *gt_doubt_reason(const struct gt_doubt *doubt)
 		return peer_reason(doubt);
 	if (is_thread(vertex))
 		return thread_reason(doubt);
+	if (gt_vertex_is_exchange(vertex))
+		return g_strdup_printf("no rank is known to be missing from %s",
+				       vertex->node->name);
 	if (vertex->node)
 		return g_strdup_printf("what node %s waits for was not found", vertex->node->name);
 	return g_strdup("not all of the step's running nodes could be identified");
@@ -86,6 +93,9 @@ static const char *remedy_for(const struct gt_stall *stall)
 	if (vertex->host && vertex->host->error)
 		return "see whether that host is up, since one that is down hangs the job; then "
 		       "collect again";
+	if (vertex->member && vertex->process->cluster && stall->motion != GT_STARTING)
+		return "run `graphtop collect` on the job's hosts, and give its directory to "
+		       "`graphtop why`";
 	if (is_peer(vertex) && stall->motion != GT_STARTING && stall->motion != GT_BYSTANDER)
 		return "run `graphtop snapshot` on that process, and give all the files to "
 		       "`graphtop why`";
@@ -138,6 +148,32 @@ static char *describe_chain_end(const struct gt_stall *stall)
 	return g_strdup_printf("waits for %s, which %s", who, wait);
 }
 
+static char *describe_wait(const struct gt_stall *stall)
+{
+	const struct gt_vertex *cause = stall->motion == GT_STARTING ? stall->doubt : stall->cause;
+	struct gt_late_rank way = gt_dependencies_late_rank(stall->dependencies, cause);
+	if (gt_vertex_is_exchange(cause)) {
+		g_autofree char *waiters = gt_words_waiters(cause),
+				*missing = gt_words_missing(cause);
+		return cause->node->action == GT_ACTION_COLLECTIVE
+			       ? g_strconcat(waiters, "; ", missing, NULL)
+			       : g_steal_pointer(&waiters);
+	}
+	if (!way.exchange) {
+		g_autofree char *subject = gt_words_process_and_pid(stall->process),
+				*end = describe_chain_end(stall);
+		return g_strconcat(subject, " ", end, NULL);
+	}
+	g_autofree char *lead = gt_words_wait_for_rank(way);
+	if (cause->kind != GT_VERTEX_THREAD)
+		return g_steal_pointer(&lead);
+	g_autofree char *wait = gt_words_wait(cause->process, cause->thread);
+	g_autofree char *who = gt_words_other_thread(way.late->process, cause);
+	return cause == way.late
+		       ? g_strdup_printf("%s, which %s", lead, wait)
+		       : g_strdup_printf("%s, and that for %s, which %s", lead, who, wait);
+}
+
 static char *describe_outlook(const struct gt_stall *stall)
 {
 	const struct gt_vertex *doubt = stall->doubt;
@@ -162,13 +198,11 @@ static char *describe_outlook(const struct gt_stall *stall)
 
 char *gt_doubt_summary(const struct gt_stall *stall)
 {
-	g_autofree char *subject = gt_words_process_and_pid(stall->process);
-	g_autofree char *end = describe_chain_end(stall), *outlook = describe_outlook(stall);
+	g_autofree char *wait = describe_wait(stall), *outlook = describe_outlook(stall);
 	const struct gt_host *host = stall->doubt->host;
 	if (host && host->error)
-		return g_strdup_printf("%s %s, whose host %s could not be read.", subject, end,
-				       host->name);
-	return g_strdup_printf("%s %s. %s.", subject, end, outlook);
+		return g_strdup_printf("%s, whose host %s could not be read.", wait, host->name);
+	return g_strdup_printf("%s. %s.", wait, outlook);
 }
 
 char *gt_doubt_deadline(const struct gt_stall *stall, int64_t patience_ns)

@@ -4,10 +4,10 @@
 
 #include "common/base/text.h"
 #include "inspector/analyze/explain/chain.h"
+#include "inspector/analyze/explain/rank_words.h"
 #include "inspector/analyze/explain/words.h"
 
 enum {
-	MOST_RANGES = 4,
 	MOST_CONTRASTED = 2,
 	ODD_BELOW_ONE_IN = 4, /**< An odd group is at most this fraction of the majority. */
 };
@@ -53,15 +53,25 @@ static void join(struct grouping *grouping, struct gt_group_task task, struct gt
 	g_ptr_array_add(group->tasks, g_memdup2(&task, sizeof task));
 }
 
+static struct gt_group *describe_exchange(const struct gt_vertex *vertex)
+{
+	bool is_collective = vertex->node->action == GT_ACTION_COLLECTIVE;
+	g_autofree char *name = is_collective ? gt_words_exchange(vertex->process, vertex->node)
+					      : g_strdup(vertex->node->op);
+	return group_new("wait", g_strconcat("in ", name, NULL));
+}
+
 /* Omits ids, ages and the names of receives, which differ even among workers that do the same. */
 static struct gt_group *describe_call(const struct gt_stall *stall)
 {
-	if (stall->motion == GT_MOVING)
+	if (stall->motion == GT_MOVING && !stall->process->cluster)
 		return group_new("are", g_strdup("busy in one step"));
 	gt_each(struct gt_vertex, vertex, stall->dependencies->vertices) {
 		const struct gt_node *node = vertex->node;
 		if (vertex->kind != GT_VERTEX_NODE)
 			continue;
+		if (gt_vertex_is_exchange(vertex))
+			return describe_exchange(vertex);
 		if (vertex->process != stall->process) {
 			g_autofree char *peer = gt_words_process(vertex->process);
 			return group_new("wait", g_strconcat("on ", peer, NULL));
@@ -78,19 +88,24 @@ static struct gt_group *describe_call(const struct gt_stall *stall)
 		if (!next || next->kind != GT_VERTEX_STEP)
 			return group_new("wait", g_strconcat("in node ", node->name, NULL));
 	}
-	return group_new("wait", g_strconcat("in ", gt_thread_entry_name(stall->thread), NULL));
+	const char *call =
+		stall->thread->entry ? gt_thread_entry_name(stall->thread) : stall->thread->api;
+	return group_new("wait", g_strconcat("in ", call ? call : "a call", NULL));
 }
 
 static struct gt_group *describe_stepless(const struct gt_process *process,
 					  const struct gt_thread *thread)
 {
-	if (process->steps->len)
+	if (thread && thread->object == GT_OBJECT_BATCH)
+		return group_new("wait", g_strdup("for a batch"));
+	if (process->steps->len && !process->cluster)
 		return group_new("serve", g_strdup("steps"));
 	if (thread && gt_thread_is_computing(process, thread))
-		return group_new("compute", g_strdup("outside any step"));
+		return group_new("compute", g_strdup(process->cluster ? "outside any collective"
+								      : "outside any step"));
 	const char *call = thread ? gt_words_call(process, thread) : NULL;
 	// "Idle" means that a task runs no step. For other processes it would read as a verdict.
-	if (!process->task)
+	if (!process->task || process->cluster)
 		return group_new("are",
 				 call ? g_strdup_printf("in %s()", call) : g_strdup("waiting"));
 	return group_new("are", call ? g_strdup_printf("idle in %s()", call) : g_strdup("idle"));
@@ -117,9 +132,15 @@ static struct gt_group *describe(const struct gt_process *process, const struct 
 			? gt_at(thread->python, gt_thread_user_frame(thread))
 			: NULL;
 	if (frame)
-		like->place = g_strdup_printf("%s, %s:%d", frame->function,
-					      gt_text_basename(frame->file), (int)frame->line);
+		like->place = gt_python_frame_place(frame);
 	return like;
+}
+
+static bool serves_a_rank(const struct gt_process_roles *roles, const struct gt_process *process)
+{
+	const struct gt_process *parent = gt_process_parent(roles, process);
+	return !process->task &&
+	       (process->loader_worker != GT_ABSENT || (parent && parent->cluster));
 }
 
 static void add_processes(struct grouping *grouping, const struct gt_snapshot *snapshot,
@@ -127,12 +148,14 @@ static void add_processes(struct grouping *grouping, const struct gt_snapshot *s
 {
 	g_autoptr(GHashTable) calls = g_hash_table_new(NULL, NULL);
 	gt_each(struct gt_stall, stall, stalls)
-		if (stall->thread && stall->thread->entry &&
+		if (stall->thread &&
+		    (stall->thread->entry ||
+		     (gt_thread_has_delegated(stall->thread) && stall->needs_runtime)) &&
 		    stall->thread->role == GT_ROLE_APPLICATION &&
 		    !g_hash_table_contains(calls, stall->process))
 			g_hash_table_insert(calls, (void *)stall->process, stall);
 	gt_each(struct gt_process, process, snapshot->processes) {
-		if (gt_process_is_only_launcher(roles, process))
+		if (gt_process_is_only_launcher(roles, process) || serves_a_rank(roles, process))
 			continue;
 		const struct gt_stall *stall = g_hash_table_lookup(calls, process);
 		// A forked helper inherits its parent's task, but is no second worker.
@@ -145,6 +168,20 @@ static void add_processes(struct grouping *grouping, const struct gt_snapshot *s
 	}
 }
 
+static void add_missing_task(struct grouping *grouping, const struct gt_member *member,
+			     const struct gt_host *host, bool is_absent)
+{
+	const char *state = is_absent ? "not running" : "not in the snapshot";
+	struct gt_group *like =
+		group_new("are", g_strdup(host && host->error ? "out of reach" : state));
+	like->is_unread = !is_absent;
+	join(grouping,
+	     (struct gt_group_task){ .task = member->task,
+				     .task_id = member->task_id,
+				     .host = host ? host->name : NULL },
+	     like);
+}
+
 static void add_missing_tasks(struct grouping *grouping, struct gt_graph *graph)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -155,20 +192,12 @@ static void add_missing_tasks(struct grouping *grouping, struct gt_graph *graph)
 				continue;
 			g_hash_table_add(seen, member);
 			const struct gt_vertex *peer = gt_graph_member(graph, process, member);
-			if (peer->kind != GT_VERTEX_UNREAD ||
-			    !g_hash_table_add(added, member->task))
-				continue;
-			const char *state = peer->is_absent ? "not running" : "not in the snapshot";
-			struct gt_group *like = group_new(
-				"are",
-				g_strdup(peer->host && peer->host->error ? "out of reach" : state));
-			like->is_unread = !peer->is_absent;
-			join(grouping,
-			     (struct gt_group_task){ .task = member->task,
-						     .task_id = member->task_id,
-						     .host = peer->host ? peer->host->name : NULL },
-			     like);
+			if (peer->kind == GT_VERTEX_UNREAD && g_hash_table_add(added, member->task))
+				add_missing_task(grouping, member, peer->host, peer->is_absent);
 		}
+	gt_each(struct gt_rank, rank, gt_ranks_unread(graph->ranks))
+		add_missing_task(grouping, &rank->member, NULL,
+				 rank->member.presence == GT_PRESENCE_ABSENT);
 }
 
 static int compare_tasks(const void *a, const void *b)
@@ -225,28 +254,12 @@ GPtrArray *gt_groups_fold(struct gt_graph *graph, const struct gt_process_roles 
 	return grouping.groups;
 }
 
-static int64_t number_at(const GPtrArray *tasks, unsigned at)
-{
-	const struct gt_group_task *task = gt_at(tasks, at);
-	return task ? task->task_id.index : GT_ABSENT;
-}
-
 static char *name_ranges(const struct gt_group *group)
 {
-	GString *text = g_string_new(group->job);
-	g_string_append(text, g_str_has_suffix(group->job, "s") ? " " : "s ");
-	unsigned at = 0;
-	for (unsigned ranges = 0; ranges < MOST_RANGES && at < group->tasks->len; ranges++, at++) {
-		int64_t first = number_at(group->tasks, at);
-		while (number_at(group->tasks, at + 1) == number_at(group->tasks, at) + 1)
-			at++;
-		g_string_append_printf(text, "%s%d", ranges ? ", " : "", (int)first);
-		if (number_at(group->tasks, at) != first)
-			g_string_append_printf(text, "-%d", (int)number_at(group->tasks, at));
-	}
-	if (at < group->tasks->len)
-		g_string_append_printf(text, " and %u more", group->tasks->len - at);
-	return g_string_free(text, FALSE);
+	g_autoptr(GArray) indices = g_array_new(FALSE, FALSE, sizeof(int64_t));
+	gt_each(struct gt_group_task, task, group->tasks)
+		gt_number_add(indices, task->task_id.index);
+	return gt_words_tasks(group->job, indices, ", ");
 }
 
 char *gt_group_who(const struct gt_group *group)

@@ -24,11 +24,14 @@ static const struct object_words {
 	[GT_OBJECT_EVENT_LOOP] = { "waits in", NULL, "its event loop", "" },
 	[GT_OBJECT_REQUEST] = { "waits for", NULL, "its next request", "" },
 	[GT_OBJECT_SIGNAL] = { "waits for", NULL, "a signal", " that tells it to stop" },
+	[GT_OBJECT_BATCH] = { "waits for", NULL, "a batch", "" },
 };
 
 static char *name_object(const struct gt_thread *thread)
 {
 	const struct object_words *words = &object_words[thread->object];
+	if (thread->object == GT_OBJECT_BATCH && thread->batch != GT_ABSENT)
+		return g_strdup_printf("batch %" PRId64, thread->batch);
 	return words->noun && thread->object_name && !g_str_equal(words->noun, thread->object_name)
 		       ? g_strconcat(words->noun, " ", thread->object_name, NULL)
 		       : g_strdup(words->unnamed);
@@ -146,8 +149,6 @@ char *gt_words_other_thread(const struct gt_process *process, const struct gt_ve
 char *gt_words_place(const struct gt_process *process, const struct gt_thread *thread)
 {
 	const struct gt_python_frame *frame = gt_at(thread->python, gt_thread_user_frame(thread));
-	if (!frame)
-		return g_strdup(gt_thread_user_function(process, thread, false));
-	return g_strdup_printf("%s, %s:%" PRId64, frame->function, gt_text_basename(frame->file),
-			       frame->line);
+	return frame ? gt_python_frame_place(frame)
+		     : g_strdup(gt_thread_user_function(process, thread, false));
 }

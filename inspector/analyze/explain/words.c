@@ -4,11 +4,42 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "inspector/model/python_waits.h"
+
+enum {
+	MOST_RANGES = 4
+};
 
 char *gt_words_task(const char *task, const struct gt_task_id *id)
 {
 	return id->job ? g_strdup_printf("%s %" PRId64, id->job, id->index) : g_strdup(task);
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+	return (*(const int64_t *)a > *(const int64_t *)b) -
+	       (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+char *gt_words_tasks(const char *job, GArray *indices, const char *last_separator)
+{
+	GString *text = g_string_new(job);
+	g_string_append(text, indices->len == 1 || g_str_has_suffix(job, "s") ? " " : "s ");
+	g_array_sort(indices, compare_numbers);
+	bool spells_pair = indices->len == 2 && !g_str_equal(last_separator, ", ");
+	unsigned at = 0;
+	for (unsigned ranges = 0; ranges < MOST_RANGES && at < indices->len; ranges++, at++) {
+		int64_t first = gt_number_at(indices, at);
+		while (!spells_pair &&
+		       gt_number_at(indices, at + 1) == gt_number_at(indices, at) + 1)
+			at++;
+		const char *separator = at + 1 >= indices->len ? last_separator : ", ";
+		g_string_append_printf(text, "%s%" PRId64, ranges ? separator : "", first);
+		if (gt_number_at(indices, at) != first)
+			g_string_append_printf(text, "-%" PRId64, gt_number_at(indices, at));
+	}
+	if (at < indices->len)
+		g_string_append_printf(text, " and %u more", indices->len - at);
+	return g_string_free(text, FALSE);
 }
 
 char *gt_words_step(uint64_t id)
@@ -27,13 +58,16 @@ static char *name_pid(const struct gt_process *process)
 
 char *gt_words_process(const struct gt_process *process)
 {
+	if (process->loader_worker != GT_ABSENT)
+		return g_strdup_printf("loader worker %" PRId64, process->loader_worker);
 	return process->task ? gt_words_task(process->task, &process->task_id) : name_pid(process);
 }
 
 char *gt_words_process_and_pid(const struct gt_process *process)
 {
 	g_autofree char *name = gt_words_process(process), *pid = name_pid(process);
-	return process->task ? g_strdup_printf("%s (%s)", name, pid) : g_steal_pointer(&name);
+	return g_str_equal(name, pid) ? g_steal_pointer(&name)
+				      : g_strdup_printf("%s (%s)", name, pid);
 }
 
 char *gt_words_collective(const struct gt_node *node)
@@ -77,27 +111,6 @@ bool gt_thread_is_in_python(const struct gt_process *process, const struct gt_th
 	return thread->python->len > 0;
 }
 
-int64_t gt_thread_user_frame(const struct gt_thread *thread)
-{
-	unsigned count = gt_thread_own_frames(thread);
-	// Libraries also generate code, which has no file, so frames with a real file are
-	// preferred.
-	for (int with_generated = 0; with_generated <= 1; with_generated++)
-		for (unsigned i = 0; i < count; i++) {
-			const struct gt_python_frame *frame = thread->python->pdata[i];
-			if (!gt_python_file_is_library(frame->file) &&
-			    (with_generated || !GT_MATCHES(frame->file, "<string>")))
-				return i;
-		}
-	// The application may itself be an installed package, so take any that is no framework.
-	for (unsigned i = 0; i < count; i++) {
-		const struct gt_python_frame *frame = thread->python->pdata[i];
-		if (GT_MATCHES(frame->file, "*-packages/*") && !(frame->kinds & GT_FRAME_INTERNAL))
-			return i;
-	}
-	return thread->python->len ? 0 : GT_ABSENT;
-}
-
 const char *gt_thread_user_function(const struct gt_process *process,
 				    const struct gt_thread *thread, bool outside_runtime)
 {
@@ -125,13 +138,15 @@ static int64_t innermost_user_frame(const struct gt_process *process,
 const char *gt_words_call(const struct gt_process *process, const struct gt_thread *thread)
 {
 	const struct gt_python_frame *callee =
-		gt_at(thread->python, innermost_user_frame(process, thread) - 1);
+		gt_thread_is_in_python(process, thread) ? gt_thread_user_callee(thread) : NULL;
 	if (thread->wait == GT_WAIT_SERVER)
 		return thread->vocabulary && thread->vocabulary->server_call
 			       ? thread->vocabulary->server_call
 			       : "serve";
 	if (callee)
 		return callee->function;
+	if (thread->entry && process->cluster)
+		return gt_thread_entry_name(thread);
 	if (thread->wait == GT_WAIT_SLEEP)
 		return "sleep";
 	if (thread->wait == GT_WAIT_PYTHON_LOCK)

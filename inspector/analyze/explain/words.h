@@ -2,9 +2,13 @@
 #ifndef GT_WORDS_H
 #define GT_WORDS_H
 #include "inspector/analyze/graph/graph.h"
+#include "inspector/model/python_waits.h"
 
 /** "worker 0", or the whole name of a @p task that has no known form. */
 char *gt_words_task(const char *task, const struct gt_task_id *id);
+
+/** "workers 0-16, 18-63", with @p last_separator before the last range. Sorts @p indices. */
+char *gt_words_tasks(const char *job, GArray *indices, const char *last_separator);
 
 /** "step 20", or in hex if it is random bits rather than a count. */
 char *gt_words_step(uint64_t id);
@@ -44,9 +48,6 @@ char *gt_words_overrun(const struct gt_step *step);
 
 /** Whether the thread is running Python code, rather than a kernel that Python called. */
 bool gt_thread_is_in_python(const struct gt_process *process, const struct gt_thread *thread);
-
-/** The index of the innermost Python frame that is not a library's, or GT_ABSENT. */
-int64_t gt_thread_user_frame(const struct gt_thread *thread);
 
 /** The innermost native function that is not the C or C++ library's, or NULL. */
 const char *gt_thread_user_function(const struct gt_process *process,

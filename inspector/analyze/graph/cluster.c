@@ -43,8 +43,22 @@ static bool agree_on(const struct gt_process *a, const struct gt_process *b, con
 	       (in_a->pid == in_b->pid && g_strcmp0(a->host, b->host) == 0);
 }
 
+static bool have_one_store(const struct gt_process *a, const struct gt_process *b)
+{
+	if (g_str_equal(a->cluster, b->cluster))
+		return true;
+	g_auto(GStrv) ours = g_strsplit(a->cluster, " ", -1),
+		      theirs = g_strsplit(b->cluster, " ", -1);
+	for (char **name = ours; *name; name++)
+		if (g_strv_contains((const char *const *)theirs, *name))
+			return true;
+	return false;
+}
+
 bool gt_cluster_shared(const struct gt_process *a, const struct gt_process *b)
 {
+	if (a->cluster && b->cluster)
+		return have_one_store(a, b);
 	return a == b || agree_on(a, b, a->task) || agree_on(a, b, b->task);
 }
 

@@ -152,3 +152,13 @@ GPtrArray *gt_dependencies_cycle(const struct gt_dependencies *dependencies,
 		gt_dependencies_until(dependencies->graph, (struct gt_vertex *)vertex, vertex);
 	return gt_dependencies_path(onward, g_hash_table_lookup(onward->previous, vertex));
 }
+
+struct gt_late_rank gt_dependencies_late_rank(const struct gt_dependencies *dependencies,
+					      const struct gt_vertex *cause)
+{
+	const struct gt_vertex *late = NULL, *at = cause;
+	for (; at && !gt_vertex_is_exchange(at); at = gt_dependencies_previous(dependencies, at))
+		late = late && at->kind == GT_VERTEX_PROCESS && late->process == at->process ? late
+											     : at;
+	return (struct gt_late_rank){ late ? at : NULL, at ? late : NULL };
+}

@@ -42,4 +42,14 @@ GPtrArray *gt_dependencies_path(const struct gt_dependencies *dependencies,
 GPtrArray *gt_dependencies_cycle(const struct gt_dependencies *dependencies,
 				 const struct gt_vertex *vertex);
 
+/** How the way to a cause leaves the last collective or transfer on it. */
+struct gt_late_rank {
+	const struct gt_vertex *exchange; /**< NULL if the way passes through none. */
+	/** The thread or call in the rank that it waits for, or else that rank. */
+	const struct gt_vertex *late;
+};
+
+struct gt_late_rank gt_dependencies_late_rank(const struct gt_dependencies *dependencies,
+					      const struct gt_vertex *cause);
+
 #endif

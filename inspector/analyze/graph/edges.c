@@ -17,9 +17,9 @@ void gt_graph_expand(struct gt_graph *graph, struct gt_vertex *vertex)
 		return;
 	const GPtrArray *own = vertex->next = g_ptr_array_new();
 	vertex->also = g_ptr_array_new();
-	vertex->possible = g_ptr_array_new();
+	const GPtrArray *possible = vertex->possible = g_ptr_array_new();
 	if (expanders[vertex->kind])
 		expanders[vertex->kind](graph, vertex);
-	graph->edge_count +=
-		(vertex->next == own ? own->len : 0) + vertex->also->len + vertex->possible->len;
+	graph->edge_count += (vertex->next == own ? own->len : 0) + vertex->also->len +
+			     (vertex->possible == possible ? possible->len : 0);
 }

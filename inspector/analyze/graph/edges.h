@@ -16,6 +16,7 @@ void gt_expand_node(struct gt_graph *graph, struct gt_vertex *vertex);
 void gt_expand_pool(struct gt_graph *graph, struct gt_vertex *vertex);
 void gt_expand_resource(struct gt_graph *graph, struct gt_vertex *vertex);
 void gt_expand_collective(struct gt_graph *graph, struct gt_vertex *vertex);
+void gt_expand_exchange(struct gt_graph *graph, struct gt_vertex *vertex);
 
 /** Link to the running nodes that keep @p node, which has not run yet, from running. */
 void gt_graph_link_blockers(struct gt_graph *graph, GPtrArray *edges,

@@ -41,15 +41,10 @@ static bool link_other_collectives(struct gt_graph *graph, const struct gt_verte
 static bool share_edges(const struct gt_graph *graph, struct gt_vertex *vertex)
 {
 	gt_each(struct gt_vertex, first, graph->collectives)
-		if (is_same_collective(first->node, vertex->node) &&
+		if (!first->waiters && is_same_collective(first->node, vertex->node) &&
 		    first->process->members->len == vertex->process->members->len &&
 		    gt_cluster_shared(first->process, vertex->process)) {
-			g_ptr_array_unref(vertex->next);
-			g_ptr_array_unref(vertex->possible);
-			vertex->next = g_ptr_array_ref(first->next);
-			vertex->possible = g_ptr_array_ref(first->possible);
-			vertex->joined = first->joined;
-			vertex->uncertain = first->uncertain;
+			gt_vertex_share_edges(vertex, first);
 			return true;
 		}
 	return false;

@@ -116,7 +116,9 @@ void gt_expand_node(struct gt_graph *graph, struct gt_vertex *vertex)
 		.node = node,
 		.resource = gt_process_resource(vertex->process, node->resource)
 	};
-	if (resource.resource && node->action != GT_ACTION_UNLOCK)
+	if (gt_vertex_is_exchange(vertex))
+		gt_expand_exchange(graph, vertex);
+	else if (resource.resource && node->action != GT_ACTION_UNLOCK)
 		g_ptr_array_add(vertex->next, gt_graph_vertex(graph, resource));
 	else if (node->action == GT_ACTION_RECEIVE)
 		expand_receive(graph, vertex);

@@ -6,6 +6,7 @@ static void vertex_free(void *data)
 	g_clear_pointer(&vertex->next, g_ptr_array_unref);
 	g_clear_pointer(&vertex->also, g_ptr_array_unref);
 	g_clear_pointer(&vertex->possible, g_ptr_array_unref);
+	g_clear_pointer(&vertex->waiters, g_ptr_array_unref);
 	g_free(vertex);
 }
 
@@ -14,6 +15,7 @@ struct gt_graph *gt_graph_new(const struct gt_snapshot *snapshot)
 	struct gt_graph *graph = g_new0(struct gt_graph, 1);
 	graph->snapshot = snapshot;
 	graph->index = gt_index_new(snapshot);
+	graph->ranks = gt_ranks_new(snapshot);
 	graph->collectives = g_ptr_array_new();
 	for (int kind = 0; kind < GT_VERTEX_KINDS; kind++)
 		graph->vertices[kind] = g_hash_table_new_full(NULL, NULL, NULL, vertex_free);
@@ -25,6 +27,7 @@ void gt_graph_free(struct gt_graph *graph)
 	if (!graph)
 		return;
 	gt_index_free(graph->index);
+	gt_ranks_free(graph->ranks);
 	g_ptr_array_unref(graph->collectives);
 	for (int kind = 0; kind < GT_VERTEX_KINDS; kind++)
 		g_hash_table_unref(graph->vertices[kind]);
@@ -122,4 +125,16 @@ void gt_vertex_link(GPtrArray *edges, struct gt_vertex *to)
 {
 	if (!gt_contains(edges, to))
 		g_ptr_array_add(edges, to);
+}
+
+void gt_vertex_share_edges(struct gt_vertex *vertex, const struct gt_vertex *first)
+{
+	g_ptr_array_unref(vertex->next);
+	g_ptr_array_unref(vertex->possible);
+	vertex->next = g_ptr_array_ref(first->next);
+	vertex->possible = g_ptr_array_ref(first->possible);
+	vertex->waiters = first->waiters ? g_ptr_array_ref(first->waiters) : NULL;
+	vertex->joined = first->joined;
+	vertex->uncertain = first->uncertain;
+	vertex->has_conflict = first->has_conflict;
 }

@@ -2,6 +2,7 @@
 #ifndef GT_GRAPH_H
 #define GT_GRAPH_H
 #include "inspector/analyze/graph/index.h"
+#include "inspector/analyze/graph/ranks.h"
 
 enum gt_vertex_kind {
 	GT_VERTEX_CALL,	  /**< A thread inside the runtime's API. */
@@ -33,6 +34,10 @@ struct gt_vertex {
 	int64_t joined; /**< For a collective, how many members are in it. */
 	/** Some of a step's nodes may have ended, or a group's members are unknown. */
 	bool uncertain;
+	/** For a rank's collective or transfer, the processes that are in it. They share the array.
+	 */
+	GPtrArray *waiters;
+	bool has_conflict; /**< Another rank has begun another op in its place in the sequence. */
 
 	GPtrArray *next; /**< What it waits for. Members of one collective share the array. */
 	/** Indirect edges, which are followed only when `next` leads no further. */
@@ -48,6 +53,7 @@ struct gt_vertex {
 struct gt_graph {
 	const struct gt_snapshot *snapshot;
 	struct gt_index *index;
+	struct gt_ranks *ranks;
 	GPtrArray *collectives; /**< The first vertex that was expanded for each collective. */
 	GHashTable *vertices[GT_VERTEX_KINDS];
 	size_t edge_count; /**< Shared edges count once. */
@@ -71,5 +77,14 @@ struct gt_vertex *gt_graph_member(struct gt_graph *graph, const struct gt_proces
 				  const struct gt_member *member);
 
 void gt_vertex_link(GPtrArray *edges, struct gt_vertex *to);
+
+/** Give @p vertex the edges of @p first, which is another member's node in the same collective. */
+void gt_vertex_share_edges(struct gt_vertex *vertex, const struct gt_vertex *first);
+
+/** Whether @p vertex is a collective, a send or a receive of a rank. */
+static inline bool gt_vertex_is_exchange(const struct gt_vertex *vertex)
+{
+	return vertex->kind == GT_VERTEX_NODE && vertex->process->cluster;
+}
 
 #endif

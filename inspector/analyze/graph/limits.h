@@ -7,6 +7,7 @@
 
 enum {
 	GT_MAX_WAIT_EDGES = 1 << 23,
+	GT_MAX_RANKS = 1 << 16, /**< In one group. */
 	GT_MAX_DEPENDENCIES = 1 << 22,
 	GT_MAX_PATH_VERTICES = 1 << 17, /**< Each may become a link of a report's chain. */
 	GT_MAX_EVIDENCE =

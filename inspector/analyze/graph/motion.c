@@ -66,7 +66,7 @@ static bool moves_bytes(const struct gt_process *process, const struct gt_thread
 
 bool gt_thread_waits_within(const struct gt_thread *thread)
 {
-	return thread->object != GT_OBJECT_NONE &&
+	return thread->object != GT_OBJECT_NONE && thread->object != GT_OBJECT_BATCH &&
 	       (thread->wait == GT_WAIT_CONDITION || thread->wait == GT_WAIT_PYTHON_LOCK);
 }
 
@@ -100,8 +100,9 @@ static enum gt_motion blocked_motion(const struct gt_thread *thread)
 	case GT_WAIT_PYTHON_LOCK:
 		return GT_STILL;
 	case GT_WAIT_CONDITION:
-		return thread->object != GT_OBJECT_NONE || thread->stages->len ? GT_STILL
-									       : GT_UNEXPLAINED;
+		return thread->object != GT_OBJECT_NONE || thread->stages->len || has_owner
+			       ? GT_STILL
+			       : GT_UNEXPLAINED;
 	case GT_WAIT_MUTEX:
 	case GT_WAIT_JOIN:
 		return has_owner ? GT_STILL : GT_UNEXPLAINED;
@@ -151,6 +152,8 @@ enum gt_motion gt_thread_motion(const struct gt_process *process, const struct g
 		return GT_MOVING;
 	if (thread->wait == GT_WAIT_GIL) // It wakes every few milliseconds, only to ask again.
 		return thread->owner == GT_ABSENT ? GT_WAKING : GT_STILL;
+	if (thread->object == GT_OBJECT_BATCH) // It wakes only to see that its workers are alive.
+		return GT_STILL;
 	if (thread->wait == GT_WAIT_LISTEN || thread->wait == GT_WAIT_TERMINAL ||
 	    thread->object == GT_OBJECT_REQUEST || thread->object == GT_OBJECT_SIGNAL)
 		return GT_BY_DESIGN;
@@ -249,6 +252,14 @@ static enum gt_motion step_motion(const struct gt_vertex *step)
 	return step->uncertain || !step->next->len ? GT_UNEXPLAINED : GT_STILL;
 }
 
+static bool is_being_exchanged(const struct gt_vertex *vertex)
+{
+	gt_each(struct gt_process, process, vertex->waiters)
+		if (helper_is_computing(process))
+			return true;
+	return false;
+}
+
 static enum gt_motion node_motion(const struct gt_vertex *vertex)
 {
 	int64_t age_ns = vertex->node->age_ns;
@@ -256,6 +267,8 @@ static enum gt_motion node_motion(const struct gt_vertex *vertex)
 		return GT_TOO_EARLY;
 	if (vertex->next->len)
 		return GT_STILL;
+	if (gt_vertex_is_exchange(vertex))
+		return is_being_exchanged(vertex) ? GT_MOVING : GT_UNEXPLAINED;
 	if (gt_process_pool_is_computing(vertex->process))
 		return GT_MOVING;
 	// A node without edges waits for a callback, and we do not know who would make it.
@@ -281,10 +294,11 @@ static enum gt_motion process_motion(const struct gt_vertex *vertex)
 	const struct gt_process *process = vertex->process;
 	if (process->state == GT_PROCESS_UNREADABLE)
 		return GT_UNREAD;
-	// The process finishes steps, but none of them has ended the wait so far.
-	return vertex->kind == GT_VERTEX_PROCESS && gt_process_is_finishing_steps(process, true)
-		       ? GT_BYSTANDER
-		       : GT_STILL;
+	if (vertex->kind != GT_VERTEX_PROCESS || !gt_process_is_finishing_steps(process, true))
+		return GT_STILL;
+	// A rank goes through its program in order, so its other work comes before what is awaited.
+	// The steps of any other task may have nothing to do with the wait.
+	return process->cluster ? GT_MOVING : GT_BYSTANDER;
 }
 
 enum gt_motion gt_vertex_motion(const struct gt_vertex *vertex)

@@ -43,7 +43,8 @@ static bool supervises(const struct member *member)
 		return false;
 	if (!member->process->python)
 		return !gt_thread_is_computing(member->process, thread);
-	if (thread->wait == GT_WAIT_CHILD || thread->object == GT_OBJECT_PROCESS)
+	if (thread->wait == GT_WAIT_CHILD || thread->object == GT_OBJECT_PROCESS ||
+	    gt_thread_has_python_kind(thread, GT_FRAME_LAUNCHER))
 		return true;
 	if (thread->object != GT_OBJECT_NONE && thread->object != GT_OBJECT_EVENT_LOOP)
 		return false;
@@ -68,6 +69,8 @@ static bool serves(const struct member *member)
 	const struct gt_thread *thread = member->main_thread;
 	if (!thread || thread->entry || !member->parent)
 		return false;
+	if (member->process->loader_worker != GT_ABSENT)
+		return true;
 	if (!member->process->python && !member->process->runtime)
 		return thread->wait == GT_WAIT_PIPE_READ;
 	const struct member *ancestor = awaited_ancestor(member);
@@ -193,7 +196,8 @@ enum gt_process_role gt_process_role(const struct gt_process_roles *roles,
 bool gt_process_is_only_launcher(const struct gt_process_roles *roles,
 				 const struct gt_process *process)
 {
-	return gt_process_role(roles, process) == GT_PROCESS_ROLE_LAUNCHER && !process->runtime &&
+	return gt_process_role(roles, process) == GT_PROCESS_ROLE_LAUNCHER &&
+	       !gt_process_runs_graphs(process) && !process->cluster &&
 	       gt_process_is_running(process);
 }
 

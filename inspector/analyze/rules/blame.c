@@ -81,6 +81,21 @@ void gt_blame_process_of(struct gt_finding *finding, const struct gt_vertex *ver
 		gt_finding_add_suspect(finding, process->pid, process->task);
 }
 
+void gt_blame_rank(struct gt_finding *finding, const struct gt_process *rank)
+{
+	const struct gt_thread *thread = gt_process_thread(rank, rank->pid);
+	gt_finding_add_suspect(finding, rank->pid, rank->task);
+	if (!thread || finding->suspects->len > MOST_NAMED)
+		return;
+	g_autofree char *name = gt_words_process_and_pid(rank),
+			*where = gt_words_whereabouts(rank, thread);
+	gt_finding_add_evidence(finding, "%s %s.", name, where);
+	if (thread->exception)
+		gt_finding_add_evidence(finding, "It is handling %s%s%s.", thread->exception,
+					thread->raised_at ? ", raised in " : "",
+					thread->raised_at ? thread->raised_at : "");
+}
+
 void gt_blame_ended_children(struct gt_finding *finding, const struct gt_dependencies *dependencies)
 {
 	const struct gt_snapshot *snapshot = dependencies->graph->snapshot;

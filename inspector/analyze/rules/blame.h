@@ -23,6 +23,9 @@ char *gt_blame_peers(struct gt_finding *finding, const struct gt_vertex *vertex,
 /** Make a suspect of the process that @p vertex is in, unless it is one already. */
 void gt_blame_process_of(struct gt_finding *finding, const struct gt_vertex *vertex);
 
+/** Make a suspect of a rank, and say where it is unless several have been described already. */
+void gt_blame_rank(struct gt_finding *finding, const struct gt_process *rank);
+
 /** Add as evidence the children of the waiting process that have exited unnoticed. */
 void gt_blame_ended_children(struct gt_finding *finding,
 			     const struct gt_dependencies *dependencies);

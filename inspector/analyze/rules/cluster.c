@@ -69,6 +69,7 @@ static bool receives_from_absent_peer(const struct gt_dependencies *dependencies
 {
 	(void)dependencies;
 	return vertex->kind == GT_VERTEX_NODE && vertex->node->action == GT_ACTION_RECEIVE &&
+	       !gt_vertex_is_exchange(vertex) &&
 	       gt_vertex_waits_for_any(vertex, gt_vertex_is_absent);
 }
 
@@ -92,7 +93,8 @@ const struct gt_rule gt_rule_peer_gone = {
 
 static bool is_collective(const struct gt_vertex *vertex)
 {
-	return vertex->kind == GT_VERTEX_NODE && vertex->node->action == GT_ACTION_COLLECTIVE;
+	return vertex->kind == GT_VERTEX_NODE && vertex->node->action == GT_ACTION_COLLECTIVE &&
+	       !gt_vertex_is_exchange(vertex);
 }
 
 static bool awaits_other_collective(const struct gt_dependencies *dependencies,

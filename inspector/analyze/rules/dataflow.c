@@ -201,7 +201,7 @@ static bool blocks_in_kernel(const struct gt_dependencies *dependencies,
 			     const struct gt_vertex *vertex)
 {
 	if (vertex->kind == GT_VERTEX_NODE)
-		return is_dead_end(vertex);
+		return is_dead_end(vertex) && !gt_vertex_is_exchange(vertex);
 	const struct gt_vertex *kernel = gt_dependencies_last_node(dependencies, vertex);
 	return is_source_of_data(vertex) && kernel && kernel->process == vertex->process &&
 	       !kernel->node->resource && kernel->node->action != GT_ACTION_COLLECTIVE;

@@ -3,9 +3,11 @@
 #include "common/base/text.h"
 #include "inspector/analyze/explain/chain.h"
 #include "inspector/analyze/explain/doubts.h"
+#include "inspector/analyze/explain/rank_words.h"
 #include "inspector/analyze/explain/wait_words.h"
 #include "inspector/analyze/explain/words.h"
 #include "inspector/analyze/rules/advice.h"
+#include "inspector/analyze/rules/blame.h"
 #include "inspector/analyze/rules/rules.h"
 
 static void add_overdue_reason(struct gt_finding *finding, const struct gt_stall *stall)
@@ -18,14 +20,46 @@ static void add_overdue_reason(struct gt_finding *finding, const struct gt_stall
 				reason));
 }
 
+/* The waiter comes first. The API in use may show only in another thread on the way. */
+static GPtrArray *threads_involved(const struct gt_stall *stall)
+{
+	GPtrArray *threads = g_ptr_array_new();
+	const struct gt_vertex *rejoins;
+	g_autoptr(GPtrArray) path = gt_stall_path(stall, &rejoins);
+	gt_each(struct gt_vertex, vertex, path)
+		if (stall->thread && vertex->thread && vertex->kind != GT_VERTEX_UNREAD)
+			g_ptr_array_add(threads, (void *)vertex->thread);
+	return threads;
+}
+
+/* If ranks wait for a late one, the rule describes that rank as if it were the only waiter. */
+static char *summarise(const struct gt_stall *stall, const struct gt_rule *rule,
+		       const struct gt_vertex *cause, struct gt_finding *finding)
+{
+	struct gt_late_rank way = gt_dependencies_late_rank(stall->dependencies, cause);
+	bool has_subject = rule->traits & GT_RULE_NAMES_WAITERS;
+	g_autoptr(gt_dependencies) late =
+		way.exchange && !has_subject ? gt_dependencies_new(stall->dependencies->graph,
+								   (struct gt_vertex *)way.late)
+					     : NULL;
+	g_autofree char *predicate =
+		rule->describe(late ? late : stall->dependencies, cause, finding);
+	if (has_subject)
+		return g_strconcat(predicate, ".", NULL);
+	if (late && !finding->suspects->len)
+		gt_blame_process_of(finding, way.late);
+	g_autofree char *subject =
+		late ? gt_words_wait_for_rank(way) : gt_words_process_and_pid(stall->process);
+	return g_strdup_printf("%s%s %s.", subject, late ? ", which" : "", predicate);
+}
+
 struct gt_finding *gt_stall_explain_cause(const struct gt_stall *stall, const struct gt_rule *rule,
 					  const struct gt_vertex *cause, enum gt_severity severity)
 {
-	struct gt_finding *finding = gt_finding_new(
-		rule->id, severity, gt_rule_advice(rule, stall->process, stall->thread));
-	g_autofree char *subject = gt_words_process_and_pid(stall->process);
-	g_autofree char *predicate = rule->describe(stall->dependencies, cause, finding);
-	finding->summary = g_strdup_printf("%s %s.", subject, predicate);
+	g_autoptr(GPtrArray) threads = threads_involved(stall);
+	struct gt_finding *finding =
+		gt_finding_new(rule->id, severity, gt_rule_advice(rule, stall->process, threads));
+	finding->summary = summarise(stall, rule, cause, finding);
 	if (stall->is_overdue)
 		add_overdue_reason(finding, stall);
 	g_autoptr(gt_chain) chain = gt_chain_new(stall);
@@ -37,10 +71,9 @@ struct gt_finding *gt_stall_explain_cause(const struct gt_stall *stall, const st
 	return finding;
 }
 
-static char *explain_own_activity(const struct gt_stall *stall, const char *subject)
+/* Returns "computes in augment, data.py:9" for the thread of @p cause. */
+static char *describe_activity(const struct gt_stall *stall, const struct gt_vertex *cause)
 {
-	const struct gt_vertex *cause =
-		stall->cause->kind == GT_VERTEX_THREAD ? stall->cause : stall->dependencies->root;
 	const struct gt_thread *thread = cause->thread;
 	bool is_at_work = stall->motion == GT_MOVING && thread->wait != GT_WAIT_NONE;
 	g_autofree char *doing = gt_words_wait(cause->process, thread);
@@ -51,8 +84,34 @@ static char *explain_own_activity(const struct gt_stall *stall, const char *subj
 	else if (is_at_work && !thread->finished_wait)
 		gt_text_replace(&doing, g_strdup("waits for native threads that compute"));
 	g_autofree char *place = gt_words_place(cause->process, thread);
+	return g_strconcat(doing, place ? " in " : NULL, place, NULL);
+}
+
+static char *explain_straggler(const struct gt_stall *stall, struct gt_late_rank way)
+{
+	const struct gt_vertex *cause = stall->cause;
+	const struct gt_process *late = way.late->process;
+	g_autofree char *lead = gt_words_wait_for_rank(way);
+	if (cause->kind != GT_VERTEX_THREAD) {
+		const struct gt_thread *main_thread = gt_process_thread(late, late->pid);
+		g_autofree char *place = main_thread ? gt_words_place(late, main_thread) : NULL;
+		return g_strdup_printf("%s, which is finishing other work%s%s.", lead,
+				       place ? " in " : "", place ? place : "");
+	}
+	g_autofree char *activity = describe_activity(stall, cause),
+			*who = gt_words_other_thread(late, cause);
+	return cause == way.late
+		       ? g_strdup_printf("%s, which %s.", lead, activity)
+		       : g_strdup_printf("%s, and that for %s, which %s.", lead, who, activity);
+}
+
+static char *explain_own_activity(const struct gt_stall *stall, const char *subject)
+{
+	const struct gt_vertex *cause =
+		stall->cause->kind == GT_VERTEX_THREAD ? stall->cause : stall->dependencies->root;
+	const struct gt_thread *thread = cause->thread;
 	g_autofree char *who = gt_words_other_thread(stall->process, cause);
-	g_autofree char *end = g_strconcat(doing, place ? " in " : NULL, place, NULL);
+	g_autofree char *end = describe_activity(stall, cause);
 	if (thread != stall->thread)
 		return g_strdup_printf("%s waits for %s, which %s.", subject, who, end);
 	if (thread->tid != stall->process->pid)
@@ -62,6 +121,9 @@ static char *explain_own_activity(const struct gt_stall *stall, const char *subj
 
 char *gt_stall_explain_activity(const struct gt_stall *stall)
 {
+	struct gt_late_rank way = gt_dependencies_late_rank(stall->dependencies, stall->cause);
+	if (way.exchange)
+		return explain_straggler(stall, way);
 	g_autofree char *subject = gt_words_process_and_pid(stall->process);
 	g_autoptr(gt_chain) chain = gt_chain_new(stall);
 	const struct gt_link *first = gt_at(chain->links, 0),
@@ -71,6 +133,11 @@ char *gt_stall_explain_activity(const struct gt_stall *stall)
 	if (g_strcmp0(last->kind, "loop") == 0)
 		return g_strdup_printf("%s is in one step, which keeps going round loop %s.",
 				       subject, last->name);
+	if (last->exchange)
+		return g_strdup_printf("%s is in %s, which %s.", subject, last->node->name,
+				       stall->cause->kind == GT_VERTEX_NODE
+					       ? "is moving data"
+					       : "has only just begun");
 	if (!stall->needs_runtime || (stall->thread && !stall->thread->entry && !last->node))
 		return explain_own_activity(stall, subject);
 	if (last->node)

@@ -160,7 +160,7 @@ static const struct gt_vertex *find_starting_task(const struct gt_stall *stall)
 	const struct gt_step *step = gt_stall_timed_step(stall);
 	bool is_collective = stall->cause->node &&
 			     stall->cause->node->action == GT_ACTION_COLLECTIVE &&
-			     !stall->cause->resource;
+			     !stall->cause->resource && !stall->cause->node->makes_group;
 	if (stall->rule->traits & GT_RULE_CONCLUSIVE || is_collective ||
 	    (step && step->good_runs > 0 && stall->cause->resource))
 		return NULL;
@@ -266,7 +266,7 @@ static void judge_launcher(const struct gt_judge *judge, struct gt_stall *stall)
 	if (stall->rule && stall->rule->traits & GT_RULE_CYCLE &&
 	    stall->dependencies->root->is_on_cycle)
 		return;
-	bool wants_a_result = stall->process->runtime ||
+	bool wants_a_result = gt_process_runs_graphs(stall->process) ||
 			      (stall->process->python && thread->wait != GT_WAIT_CHILD &&
 			       thread->timeout_ns == GT_ABSENT);
 	bool children_sleep = stall->rule == &gt_rule_wait_cannot_end && stall->cause->thread &&
@@ -301,6 +301,7 @@ void gt_judge_stall(const struct gt_judge *judge, struct gt_stall *stall)
 		judge_launcher(judge, stall);
 	else if (!stall->rule && !stall->is_idle && stall->motion != GT_MOVING)
 		apply_patience(judge, stall);
-	if (stall->rule && stall->rule->traits & GT_RULE_CYCLE)
+	if (stall->rule &&
+	    (stall->rule->traits & GT_RULE_CYCLE || gt_vertex_is_exchange(stall->cause)))
 		stall->cycle = gt_dependencies_cycle(stall->dependencies, stall->cause);
 }

@@ -20,6 +20,8 @@ enum gt_rule_traits {
 	 * The rule shares its id with another, so a framework's advice for that id does not fit.
 	 */
 	GT_RULE_KEEPS_ADVICE = 1 << 6,
+	/** Its description is a whole sentence, which names all the ranks that wait. */
+	GT_RULE_NAMES_WAITERS = 1 << 7,
 };
 
 struct gt_rule {
@@ -44,15 +46,24 @@ extern const struct gt_rule gt_rule_peer_stopped, gt_rule_peer_not_started, gt_r
 	gt_rule_collective_mismatch, gt_rule_subgroup_cycle, gt_rule_collective_member_missing,
 	gt_rule_replica_missing, gt_rule_replicas_too_few, gt_rule_replicas_out_of_step;
 
+/* ranks.c */
+extern const struct gt_rule gt_rule_rank_gone, gt_rule_rank_not_started, gt_rule_error_not_raised,
+	gt_rule_gradient_missing, gt_rule_rank_missing, gt_rule_collective_stalled,
+	gt_rule_transfer_unmatched;
+
+/* rank_cycles.c */
+extern const struct gt_rule gt_rule_ops_conflict, gt_rule_collective_cycle, gt_rule_transfer_cycle;
+
 /* threads.c */
 extern const struct gt_rule gt_rule_fork_after_start, gt_rule_lock_owner_gone, gt_rule_lock_cycle,
 	gt_rule_gil_held, gt_rule_thread_pool_exhausted, gt_rule_python_lock_deadlock,
 	gt_rule_wait_cycle, gt_rule_python_lock_cycle, gt_rule_file_lock_cycle,
-	gt_rule_executor_exhausted;
+	gt_rule_executor_exhausted, gt_rule_openmp_after_fork;
 
 /* waits.c */
 extern const struct gt_rule gt_rule_exit_blocked, gt_rule_pool_task_lost, gt_rule_event_loop_stuck,
-	gt_rule_queue_not_fed, gt_rule_queue_not_drained, gt_rule_wait_cannot_end;
+	gt_rule_queue_not_fed, gt_rule_queue_not_drained, gt_rule_loader_stuck,
+	gt_rule_wait_cannot_end;
 
 /** For a wait that has outlasted the patience, where no other rule fits. */
 extern const struct gt_rule gt_rule_wait_overdue;

@@ -105,7 +105,7 @@ static const struct gt_stall *add_thread(struct search *search, const struct gt_
 static bool may_be_deadlocked(const struct gt_process *process, const struct gt_thread *thread)
 {
 	if (thread->wait == GT_WAIT_MUTEX || thread->wait == GT_WAIT_GIL)
-		return thread->role == GT_ROLE_APPLICATION || !process->runtime;
+		return thread->role == GT_ROLE_APPLICATION || !gt_process_runs_graphs(process);
 	return thread->object == GT_OBJECT_LOCK &&
 	       (thread->owner != GT_ABSENT || thread->owner_gone);
 }
@@ -134,7 +134,9 @@ static void add_threads(struct search *search, const struct gt_process *process)
 		main = add_thread(search, process, main_thread,
 				  main_thread->entry ? GT_PROCESS_ROLE_MAIN : role);
 	gt_each(struct gt_thread, thread, process->threads) {
-		if (thread == main_thread || thread->finished_call)
+		bool is_delegate = main && gt_thread_has_delegated(main_thread) &&
+				   main_thread->owner == thread->tid;
+		if (thread == main_thread || thread->finished_call || is_delegate)
 			continue;
 		if (thread->entry || (main && works_for(main, thread)))
 			add_thread(search, process, thread, GT_PROCESS_ROLE_MAIN);
@@ -151,7 +153,7 @@ static int rank(const struct gt_stall *stall)
 		return 7;
 	if (!gt_process_is_running(stall->process))
 		return 8;
-	if (!thread->entry)
+	if (!thread->entry && !gt_thread_has_delegated(thread))
 		return stall->role == GT_PROCESS_ROLE_HELPER && thread->tid != stall->process->pid
 			       ? 6
 			       : 4;
@@ -185,7 +187,8 @@ GPtrArray *gt_stalls_find(struct gt_graph *graph, const struct gt_process_roles 
 	// A server runs steps for callers that may not be in the snapshot.
 	gt_each(struct gt_process, process, graph->snapshot->processes) {
 		g_autoptr(GPtrArray) served = g_ptr_array_new();
-		if (process->task && !process->outside_job && !process->lost_threads)
+		if (process->task && !process->cluster && !process->outside_job &&
+		    !process->lost_threads)
 			gt_graph_link_unclaimed_steps(graph, served, process);
 		gt_each(struct gt_vertex, step, served)
 			if (!step->step->moved && !is_a_dependency(stalls, step))

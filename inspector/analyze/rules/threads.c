@@ -20,7 +20,7 @@ static bool lost_its_threads(const struct gt_dependencies *dependencies,
 {
 	(void)dependencies;
 	const struct gt_process *process = vertex->process;
-	if (!process->forked || !process->runtime || vertex->next->len)
+	if (!process->forked || !gt_process_runs_graphs(process) || vertex->next->len)
 		return false;
 	if (vertex->kind == GT_VERTEX_POOL)
 		return true;
@@ -57,6 +57,53 @@ const struct gt_rule gt_rule_fork_after_start = {
 	.describe = describe_fork,
 	.advice = "Fork before the framework runs anything, or start children afresh with "
 		  "multiprocessing.set_start_method(\"spawn\").",
+};
+
+/* GNU OpenMP keeps its team in a forked child, and waits for threads that only the parent has. */
+static bool awaits_inherited_team(const struct gt_dependencies *dependencies,
+				  const struct gt_vertex *vertex)
+{
+	(void)dependencies;
+	const struct gt_process *process = vertex->process;
+	if (!process->forked || !is_wait(vertex, GT_WAIT_CONDITION) ||
+	    !gt_at(process->stacks, vertex->thread->stack))
+		return false;
+	gt_each(struct gt_thread, other, process->threads) {
+		const struct gt_stack *stack = gt_at(process->stacks, other->stack);
+		if (other != vertex->thread &&
+		    (!stack || stack->cut || stack->kinds & GT_FRAME_OPENMP))
+			return false;
+	}
+	// A kernel that blocks is called by OpenMP too, but there the wait is the kernel's own.
+	const struct gt_stack *stack = process->stacks->pdata[vertex->thread->stack];
+	gt_each(struct gt_frame, frame, stack->frames)
+		if (!(frame->facts.kinds & GT_FRAME_SYSTEM))
+			return frame->facts.kinds & GT_FRAME_OPENMP;
+	return false;
+}
+
+static char *describe_team(const struct gt_dependencies *dependencies,
+			   const struct gt_vertex *cause, struct gt_finding *finding)
+{
+	g_autofree char *name = gt_words_process(cause->process);
+	gt_blame_process_of(finding, cause);
+	gt_finding_add_evidence(
+		finding, "%s was forked from pid %d, and no other thread of it belongs to OpenMP.",
+		name, (int)cause->process->parent);
+	bool is_own = cause->process == dependencies->root->process;
+	return g_strdup_printf("%s%s%swas forked after OpenMP had started, and waits for threads "
+			       "that it did not inherit",
+			       is_own ? "" : "waits for ", is_own ? "" : name,
+			       is_own ? "" : ", which ");
+}
+
+const struct gt_rule gt_rule_openmp_after_fork = {
+	.id = "fork-after-start",
+	.traits = GT_RULE_CONCLUSIVE | GT_RULE_ANY_THREAD,
+	.check = awaits_inherited_team,
+	.describe = describe_team,
+	.advice = "Start children afresh with multiprocessing.set_start_method(\"spawn\"), or set "
+		  "OMP_NUM_THREADS=1.",
 };
 
 static bool owner_is_gone(const struct gt_dependencies *dependencies,

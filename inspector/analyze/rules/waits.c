@@ -80,6 +80,39 @@ const struct gt_rule gt_rule_exit_blocked = {
 		  "it with daemon=True, so that the interpreter does not wait for it.",
 };
 
+static bool holds_up_a_batch(const struct gt_dependencies *dependencies,
+			     const struct gt_vertex *vertex)
+{
+	if (!is_final_wait(dependencies, vertex))
+		return false;
+	while ((vertex = gt_dependencies_previous(dependencies, vertex)))
+		if (vertex->kind == GT_VERTEX_THREAD && vertex->thread->object == GT_OBJECT_BATCH)
+			return true;
+	return false;
+}
+
+static char *describe_loader(const struct gt_dependencies *dependencies,
+			     const struct gt_vertex *cause, struct gt_finding *finding)
+{
+	gt_blame_process_of(finding, cause);
+	g_autofree char *who = gt_words_other_thread(dependencies->root->process, cause);
+	g_autofree char *wait = gt_words_wait(cause->process, cause->thread),
+			*place = gt_words_place(cause->process, cause->thread);
+	g_autofree char *name = gt_words_process_and_pid(cause->process),
+			*where = gt_words_whereabouts(cause->process, cause->thread);
+	gt_finding_add_evidence(finding, "The stuck thread of %s %s.", name, where);
+	return g_strdup_printf("has a stuck loader: %s %s%s%s", who, wait, place ? ", in " : "",
+			       place ? place : "");
+}
+
+const struct gt_rule gt_rule_loader_stuck = {
+	.id = "loader-stuck",
+	.traits = GT_RULE_ANY_THREAD,
+	.check = holds_up_a_batch,
+	.describe = describe_loader,
+	.advice = "Find out why that wait does not end, and give it a timeout.",
+};
+
 static bool has_lost_a_task(const struct gt_dependencies *dependencies,
 			    const struct gt_vertex *vertex)
 {

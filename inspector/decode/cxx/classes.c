@@ -81,3 +81,11 @@ char *gt_class_name_of(struct gt_classes *classes, uint64_t object)
 	g_autofree char *symbol = type ? g_strconcat("_Z", type, NULL) : NULL;
 	return symbol ? gt_demangle_short(symbol) : NULL;
 }
+
+uint64_t gt_class_find_member(struct gt_classes *classes, uint64_t object, uint64_t bytes, int kind)
+{
+	for (uint64_t at = object; object && at < object + bytes; at += GT_WORD)
+		if (gt_class_of(classes, gt_peek_word(&classes->target->peek, at))->kind == kind)
+			return at;
+	return 0;
+}

@@ -37,4 +37,8 @@ const struct gt_class *gt_class_of(struct gt_classes *classes, uint64_t object);
 /** The demangled name of the class of @p object, or NULL. The caller frees it. */
 char *gt_class_name_of(struct gt_classes *classes, uint64_t object);
 
+/** Where the first pointer to an object of @p kind lies in @p bytes from @p object on, or 0. */
+uint64_t gt_class_find_member(struct gt_classes *classes, uint64_t object, uint64_t bytes,
+			      int kind);
+
 #endif

@@ -122,7 +122,11 @@ uint64_t gt_raw_frame_variable(const struct gt_python_heap *heap, const struct g
 {
 	g_autoptr(GArray) items = gt_python_items_new();
 	gt_raw_frame_variables(heap, raw, items);
-	return gt_python_find_item(heap, items, name);
+	uint64_t value = gt_python_find_item(heap, items, name);
+	// A variable that an inner function uses is kept in a cell.
+	return gt_python_is(heap, value, "cell")
+		       ? gt_peek_word(heap->peek, value + GT_PYTHON_HEADER)
+		       : value;
 }
 
 uint64_t gt_raw_frame_value(const struct gt_python_heap *heap, const struct gt_raw_frame *raw,

@@ -18,6 +18,7 @@ enum {
 	INTERPRETER_REACH = 16 << 10,
 	LARGEST_RUNTIME = 4 << 20,
 	LARGEST_DATA = 16 << 20,
+	FIRST_MODULES = 4,
 	GIL_SIZE = 208,
 	LONGEST_SWITCH_INTERVAL_US = 1000000000,
 };
@@ -209,4 +210,20 @@ GArray *gt_interpreter_signal_handlers(const struct gt_interpreter *interpreter)
 		break;
 	}
 	return handlers;
+}
+
+/* Its place has moved between patch releases, but sys is always among its first entries. */
+uint64_t gt_interpreter_modules(const struct gt_interpreter *interpreter)
+{
+	const struct gt_python_heap *heap = &interpreter->heap;
+	const GArray *states = interpreter->thread_states;
+	uint64_t oldest = states->len ? g_array_index(states, uint64_t, states->len - 1) : 0;
+	uint64_t start = gt_peek_word(heap->peek, oldest + STATE_INTERPRETER);
+	for (uint64_t at = start; start && at < start + INTERPRETER_REACH; at += GT_WORD) {
+		g_autoptr(GArray) items = gt_python_items_new();
+		gt_python_dict_items(heap, gt_peek_word(heap->peek, at), FIRST_MODULES, items);
+		if (gt_python_is(heap, gt_python_find_item(heap, items, "sys"), "module"))
+			return gt_peek_word(heap->peek, at);
+	}
+	return 0;
 }

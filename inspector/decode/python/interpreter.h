@@ -27,4 +27,7 @@ bool gt_interpreter_gil(const struct gt_interpreter *interpreter, struct gt_gil 
 /** The addresses (uint64_t) of the Python functions that handle signals. */
 GArray *gt_interpreter_signal_handlers(const struct gt_interpreter *interpreter);
 
+/** The main interpreter's sys.modules, or 0. */
+uint64_t gt_interpreter_modules(const struct gt_interpreter *interpreter);
+
 #endif

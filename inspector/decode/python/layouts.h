@@ -7,6 +7,7 @@ struct gt_python_layout {
 	int minor;
 	uint16_t runtime_interpreters, interpreter_next;
 	uint16_t thread_id, thread_cframe, thread_frame;
+	uint16_t thread_handled, handled_value, handled_previous, exception_traceback;
 	uint16_t frame_code, frame_position, frame_back, frame_locals, frame_owner, frame_is_entry;
 	uint16_t code_file, code_name, code_first_line, code_lines, code_instructions;
 	uint16_t frame_globals, frame_stack, frame_block_count, frame_blocks, coroutine_frame;

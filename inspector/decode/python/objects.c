@@ -135,6 +135,12 @@ uint64_t gt_python_tuple_item(const struct gt_python_heap *heap, uint64_t tuple,
 			    tuple + FIRST_ITEM + (index + (heap->layout->minor >= 14)) * GT_WORD);
 }
 
+uint64_t gt_python_list_item(const struct gt_python_heap *heap, uint64_t list, uint64_t index)
+{
+	return gt_peek_word(heap->peek,
+			    gt_peek_word(heap->peek, list + FIRST_ITEM) + index * GT_WORD);
+}
+
 int64_t gt_python_small_int(const struct gt_python_heap *heap, uint64_t object)
 {
 	const struct gt_python_type *type = gt_python_type_of(heap, object);
@@ -228,6 +234,14 @@ uint64_t gt_python_find_item(const struct gt_python_heap *heap, const GArray *it
 {
 	for (unsigned i = 0; i < items->len; i++)
 		if (gt_python_text_is(heap, gt_python_item_at(items, i)->key, name))
+			return gt_python_item_at(items, i)->value;
+	return 0;
+}
+
+uint64_t gt_python_find_key(const GArray *items, uint64_t key)
+{
+	for (unsigned i = 0; i < items->len; i++)
+		if (gt_python_item_at(items, i)->key == key)
 			return gt_python_item_at(items, i)->value;
 	return 0;
 }

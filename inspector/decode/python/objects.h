@@ -53,6 +53,7 @@ uint8_t *gt_python_bytes(const struct gt_python_heap *heap, uint64_t object, siz
 /** The length of a tuple or list, but at most @p most. */
 uint64_t gt_python_length(const struct gt_python_heap *heap, uint64_t sequence, uint64_t most);
 uint64_t gt_python_tuple_item(const struct gt_python_heap *heap, uint64_t tuple, uint64_t index);
+uint64_t gt_python_list_item(const struct gt_python_heap *heap, uint64_t list, uint64_t index);
 
 /** The lowest 30 bits of the magnitude of an int or bool, or GT_ABSENT for another object. */
 int64_t gt_python_small_int(const struct gt_python_heap *heap, uint64_t object);
@@ -74,6 +75,9 @@ static inline struct gt_python_item *gt_python_item_at(const GArray *items, unsi
 /** The value whose key is the str @p name, or 0. */
 uint64_t gt_python_find_item(const struct gt_python_heap *heap, const GArray *items,
 			     const char *name);
+
+/** The value whose key is the very object @p key, or 0. */
+uint64_t gt_python_find_key(const GArray *items, uint64_t key);
 
 /* Each of these appends struct gt_python_item to @p items. */
 void gt_python_dict_items(const struct gt_python_heap *heap, uint64_t dict, uint64_t most,

@@ -1,6 +1,7 @@
 #include "inspector/decode/python/python.h"
 
 #include "common/freestanding/glob.h"
+#include "common/freestanding/limits.h"
 #include "inspector/decode/python/locks.h"
 #include "inspector/decode/python/users.h"
 #include "inspector/decode/python/waits.h"
@@ -160,4 +161,13 @@ const struct gt_python_heap *gt_python_heap(const struct gt_python *python)
 const GPtrArray *gt_python_threads(const struct gt_python *python)
 {
 	return python->threads;
+}
+
+void gt_python_module_items(const struct gt_python *python, const char *name, GArray *items)
+{
+	const struct gt_python_heap *heap = gt_python_heap(python);
+	g_autoptr(GArray) modules = gt_python_items_new();
+	gt_python_dict_items(heap, gt_interpreter_modules(&python->interpreter), GT_MAX_MAP_ENTRIES,
+			     modules);
+	gt_python_attributes(heap, gt_python_find_item(heap, modules, name), items);
 }

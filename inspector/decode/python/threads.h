@@ -24,4 +24,8 @@ static inline uint64_t gt_python_self(const struct gt_python_thread *thread, uns
 					   : 0;
 }
 
+/** The innermost of the thread's own frames that matches both globs, or NULL. */
+const struct gt_raw_frame *gt_python_find_frame(const struct gt_python_thread *thread,
+						const char *file, const char *function);
+
 #endif

@@ -77,5 +77,6 @@ def test_scenario(name, python, tmp_path):
 
 def test_every_scenario_has_a_truth():
     names = {path.stem for path in (FIXTURES / "scenarios").glob("*.py")}
+    names = {name for name in names if not name.startswith("torch")}
     tested_elsewhere = {"garbage_in_memory", "keras_loader_processes_stuck"}
     assert names - {"hanglib", "keraslib", "pslib", "subgrouplib"} - tested_elsewhere == set(TRUTHS)

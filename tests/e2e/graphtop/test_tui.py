@@ -26,6 +26,7 @@ HEALTHY = ("--steps", 10**9, "--pause-ms", 5)
 
 
 def line_with(screen, text):
+    assert text in screen, screen
     return next(line for line in screen.splitlines() if text in line)
 
 

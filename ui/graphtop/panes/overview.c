@@ -366,7 +366,7 @@ static void detail(const struct gt_draw_context *context, const struct gt_pane_i
 	gt_lines_fact(lines, "Python", item->process->python);
 	gt_lines_fact(lines, "Read by", item->process->source);
 	gt_lines_fact(lines, "No socket", item->process->no_socket);
-	if (item->process->runtime && item->process->progress == GT_ABSENT)
+	if (gt_process_runs_graphs(item->process) && item->process->progress == GT_ABSENT)
 		gt_lines_fact(lines, "Rates", "need a job that `graphtop run` has started");
 }
 

@@ -43,14 +43,20 @@ char *gt_process_activity(const struct gt_process *process)
 	if (!gt_process_is_running(process))
 		return g_strdup("cannot be read");
 	const struct gt_thread *main_thread = gt_process_thread(process, process->pid);
-	if (!process->runtime && main_thread)
-		return gt_words_wait(process, main_thread);
+	const struct gt_step *step = process->cluster ? gt_at(process->steps, 0) : NULL;
+	const struct gt_node *exchange = step ? gt_at(step->nodes, 0) : NULL;
+	if (!gt_process_runs_graphs(process) && main_thread && !call && !exchange)
+		return process->spared && process->runtime ? g_strdup("running")
+							   : gt_words_wait(process, main_thread);
+	if (exchange && !call)
+		return g_strconcat("in ", exchange->name, NULL);
 	if (!call && process->spared)
 		return g_strdup("running");
 	if (!call)
 		return g_strdup(process->steps->len ? "serving a step" : "no step");
 	g_autofree char *age = gt_text_duration(MAX(MAX(call->blocked_ns, call->call_ns), 0));
-	return g_strdup_printf("in %s for %s", gt_thread_entry_name(call), age);
+	return g_strdup_printf("in %s for %s",
+			       exchange ? exchange->name : gt_thread_entry_name(call), age);
 }
 
 void gt_view_list(struct gt_page *page, const struct gt_snapshot *snapshot)
@@ -66,11 +72,12 @@ void gt_view_list(struct gt_page *page, const struct gt_snapshot *snapshot)
 	g_ptr_array_add(rows, GT_ROW(g_strdup("PID"), g_strdup("TASK"), g_strdup("DOING"),
 				     g_strdup("COMMAND")));
 	gt_each(struct gt_process, process, snapshot->processes)
-		g_ptr_array_add(
-			rows, GT_ROW(g_strdup_printf("%" PRId64, process->pid),
-				     process->task ? gt_words_task(process->task, &process->task_id)
-						   : g_strdup("-"),
-				     gt_process_activity(process), g_strdup(process->command)));
+		g_ptr_array_add(rows,
+				GT_ROW(g_strdup_printf("%" PRId64, process->pid),
+				       process->task || process->loader_worker != GT_ABSENT
+					       ? gt_words_process(process)
+					       : g_strdup("-"),
+				       gt_process_activity(process), g_strdup(process->command)));
 	gt_page_table(page, "", rows);
 	g_autoptr(GPtrArray) gaps = gt_snapshot_gaps(snapshot);
 	gt_report_gaps(page, gaps, gaps->len);

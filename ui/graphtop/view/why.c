@@ -65,7 +65,7 @@ static void put_caller(struct gt_page *page, const struct gt_stall *stall, bool 
 			    : thread ? unnamed
 				     : "a caller elsewhere");
 	}
-	if (thread && thread->entry)
+	if (thread && (thread->entry || (thread->api && gt_thread_has_delegated(thread))))
 		gt_page_put(page, GT_PLAIN, "  >  %s", gt_thread_entry_name(thread));
 	uint64_t id = gt_stall_step(stall);
 	g_autofree char *step = gt_words_step(id);
@@ -88,10 +88,10 @@ static GPtrArray *chain_rows(const struct gt_chain *chain, bool name_process, un
 			bracket = i == chain->cycle_start ? ".->" : "|";
 		if (links->len <= most_links || i < most_links / 2 ||
 		    i > links->len - most_links / 2)
-			g_ptr_array_add(rows, GT_ROW(g_strdup(bracket),
-						     name_process ? gt_words_process(link->process)
-								  : g_strdup(""),
-						     gt_link_subject(link), g_strdup(link->text)));
+			g_ptr_array_add(rows,
+					GT_ROW(g_strdup(bracket),
+					       name_process ? gt_link_owner(link) : g_strdup(""),
+					       gt_link_subject(link), g_strdup(link->text)));
 		else if (i == most_links / 2)
 			g_ptr_array_add(rows, GT_ROW(g_strdup(bracket),
 						     g_strdup_printf("(%u more links)",
@@ -148,6 +148,28 @@ static bool repeats_a_cycle(const struct gt_stall *stall, const struct gt_stall 
 	       gt_contains(first->cycle, stall->dependencies->root);
 }
 
+/* The first chain names every rank that waits with its own, and goes on through the late rank. */
+static void add_repeating_ranks(const struct gt_diagnosis *diagnosis, GHashTable *repeated)
+{
+	g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
+	gt_each(struct gt_stall, stall, diagnosis->stalls) {
+		if (!stall->process->cluster || !stall->thread ||
+		    stall->thread->tid != stall->process->pid)
+			continue;
+		if (g_hash_table_contains(shown, stall->process)) {
+			g_hash_table_add(repeated, stall);
+			continue;
+		}
+		g_autoptr(gt_chain) chain = gt_chain_new(stall);
+		gt_each(struct gt_link, link, chain->links) {
+			g_hash_table_add(shown, (void *)link->process);
+			for (unsigned i = 0; link->exchange && i < link->exchange->waiters->len;
+			     i++)
+				g_hash_table_add(shown, link->exchange->waiters->pdata[i]);
+		}
+	}
+}
+
 /* The stalls of a group's later members only repeat its first one's. */
 static GHashTable *repeated_stalls(const struct gt_diagnosis *diagnosis)
 {
@@ -158,6 +180,7 @@ static GHashTable *repeated_stalls(const struct gt_diagnosis *diagnosis)
 	gt_each(struct gt_stall, stall, diagnosis->stalls)
 		if (repeats_a_cycle(stall, diagnosis->stalls->pdata[0]))
 			g_hash_table_add(repeated, stall);
+	add_repeating_ranks(diagnosis, repeated);
 	for (unsigned i = 0; gt_diagnosis_shows_groups(diagnosis) && i < diagnosis->groups->len;
 	     i++) {
 		const struct gt_group *group = diagnosis->groups->pdata[i];

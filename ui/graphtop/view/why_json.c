@@ -1,6 +1,7 @@
 #include "common/base/text.h"
 #include "inspector/analyze/explain/chain.h"
 #include "inspector/analyze/explain/doubts.h"
+#include "inspector/analyze/explain/rank_words.h"
 #include "inspector/model/flow.h"
 #include "ui/graphtop/view/processes.h"
 #include "ui/graphtop/view/why.h"
@@ -52,6 +53,25 @@ static void add_node_facts(json_t *json, const struct gt_link *link)
 	gt_json_put(json, "waiting_behind", waiting);
 }
 
+static void add_exchange(json_t *json, const struct gt_vertex *exchange)
+{
+	const struct gt_node *node = exchange->node;
+	const struct gt_collective_group *group =
+		gt_process_collective_group(exchange->process, node->group);
+	json_t *missing = json_array();
+	gt_each(struct gt_vertex, peer, exchange->next)
+		if (gt_vertex_is_missing(peer))
+			json_array_append_new(missing,
+					      gt_json_text(peer->member ? peer->member->task
+									: peer->process->task));
+	gt_json_put(json, "op", gt_json_text(node->op));
+	gt_json_put(json, "sequence", gt_json_number(node->instance));
+	gt_json_put(json, "group", group ? gt_json_text(group->name) : NULL);
+	gt_json_put(json, "shape", gt_json_text(node->shape));
+	gt_json_put(json, "module", gt_json_text(node->module));
+	gt_json_put(json, "missing", missing);
+}
+
 static json_t *wait_json(const struct gt_link *link)
 {
 	json_t *json =
@@ -59,10 +79,14 @@ static json_t *wait_json(const struct gt_link *link)
 			  gt_json_text(link->name), "holds", gt_json_number(link->holds), "needs",
 			  gt_json_number(link->needs), "capacity", gt_json_number(link->capacity));
 	const struct gt_thread *thread = link->thread;
+	if (link->exchange)
+		add_exchange(json, link->exchange);
 	if (!thread || thread->object == GT_OBJECT_NONE)
 		return json;
 	gt_json_put(json, "object", json_string(gt_object_kind_name(thread->object)));
 	gt_json_put(json, "variable", gt_json_text(thread->object_name));
+	gt_json_put(json, "batch", gt_json_number(thread->batch));
+	gt_json_put(json, "worker", gt_json_number(thread->batch_worker));
 	if (thread->coroutines->len)
 		gt_json_put(json, "coroutines", python_json(thread->coroutines));
 	return json;

@@ -1,0 +1,139 @@
+/* The Flight Recorder: a ring of the latest collectives. Only new versions turn it on by default.
+ */
+#include <string.h>
+
+#include "common/freestanding/layout/containers.h"
+#include "inspector/decode/cxx/stl.h"
+#include "inspector/frameworks/pytorch/decoder.h"
+
+enum {
+	HEAD_BYTES = 128,
+	SMALLEST_ENTRY = 256,
+	LARGEST_ENTRY = 1024,
+	MOST_ENTRIES = 4096, /**< Only the newest are read. */
+};
+
+struct ring {
+	uint64_t first, capacity, count, stride;
+};
+
+struct entry {
+	struct gt_string group, op;
+	int64_t sequence, created_ns;
+	bool is_retired;
+};
+
+/* A recorder has {entries, their capacity, the next one's index, how many were ever made}. */
+static bool read_ring(const struct gt_peek *peek, uint64_t recorder, struct ring *ret)
+{
+	struct gt_vector entries;
+	for (uint64_t at = recorder; at < recorder + HEAD_BYTES; at += GT_WORD) {
+		uint64_t capacity = gt_peek_word(peek, at + 3 * GT_WORD);
+		uint64_t count = gt_peek_word(peek, at + 5 * GT_WORD), held = MIN(count, capacity);
+		if (!gt_vector_read(peek, at, &entries) || !held || entries.bytes % held ||
+		    gt_peek_word(peek, at + 4 * GT_WORD) != count % capacity)
+			continue;
+		*ret = (struct ring){ entries.first, capacity, count, entries.bytes / held };
+		return ret->stride >= SMALLEST_ENTRY && ret->stride <= LARGEST_ENTRY;
+	}
+	return false;
+}
+
+/*
+ * An entry has {two or three ids, the group's description and name, three numbers, the op, a
+ * traceback, two events, its time}, and ends with whether it has been retired.
+ */
+static bool read_entry(const struct gt_peek *peek, uint64_t address, uint64_t size,
+		       struct entry *ret)
+{
+	for (uint64_t at = address + 2 * GT_WORD; at <= address + 3 * GT_WORD; at += GT_WORD) {
+		if (!gt_string_read(peek, at, &ret->group))
+			continue;
+		uint64_t string = ret->group.footprint, numbers = at + 2 * string,
+			 op = numbers + 3 * GT_WORD;
+		if (!gt_string_read(peek, at + string, &ret->group) ||
+		    !gt_string_read(peek, op, &ret->op) || !strchr(ret->op.text, ':'))
+			continue;
+		ret->sequence = (int64_t)gt_peek_word(peek, numbers);
+		ret->created_ns = (int64_t)gt_peek_word(peek, op + string + 4 * GT_WORD);
+		ret->is_retired = gt_peek_number(peek, address + size - GT_WORD, 1);
+		return ret->sequence >= 0 && ret->sequence <= UINT32_MAX;
+	}
+	return false;
+}
+
+/* Names such as "nccl:_all_gather_base" tell more of the backend's variants than Python does. */
+static const char *op_of(const char *name)
+{
+	static const char *const ops[] = {
+		"all_reduce_barrier", "all_reduce", "all_gather", "all_to_all", "reduce_scatter",
+		"broadcast",	      "barrier",    "reduce",	  "gather",	"scatter"
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(ops); i++)
+		if (strstr(name, ops[i]))
+			return i ? ops[i] : "barrier";
+	return NULL;
+}
+
+static int64_t age_of(const struct gt_torch_decoder *decoder, const struct entry *entry)
+{
+	int64_t age_ns = g_get_real_time() * 1000 - MAX(entry->created_ns, 0);
+	return decoder->look->target->core || entry->created_ns <= 0 || age_ns < 0 ? GT_ABSENT
+										   : age_ns;
+}
+
+static bool is_of(const struct entry *entry, const struct gt_torch_backend *backend)
+{
+	return g_str_equal(entry->group.text, backend->name) &&
+	       g_str_has_prefix(entry->op.text, "gloo:") == (backend->contexts != 0) &&
+	       !GT_MATCHES(entry->op.text, "*:send*", "*:recv*", "*:coalesced");
+}
+
+/* Works finish in order, so the newest that has been retired ends the search. */
+static GArray *read_unfinished(const struct gt_torch_decoder *decoder, const struct ring *ring,
+			       const struct gt_torch_backend *backend, int64_t *issued)
+{
+	GArray *unfinished = g_array_new(FALSE, FALSE, sizeof(struct entry));
+	struct entry entry;
+	for (uint64_t back = 1; back <= MIN(MIN(ring->count, ring->capacity), MOST_ENTRIES);
+	     back++) {
+		uint64_t address =
+			ring->first + (ring->count - back) % ring->capacity * ring->stride;
+		if (!read_entry(decoder->peek, address, ring->stride, &entry))
+			break;
+		if (!is_of(&entry, backend))
+			continue;
+		*issued = MAX(*issued, entry.sequence);
+		if (entry.is_retired)
+			break;
+		g_array_prepend_val(unfinished, entry);
+	}
+	return unfinished;
+}
+
+static void apply(const struct gt_torch_decoder *decoder, const struct ring *ring,
+		  struct gt_torch_backend *backend)
+{
+	int64_t issued = GT_ABSENT;
+	g_autoptr(GArray) unfinished = read_unfinished(decoder, ring, backend, &issued);
+	bool is_only_source = backend->issued == GT_ABSENT;
+	backend->issued = is_only_source ? issued : backend->issued;
+	for (unsigned i = 0; i < unfinished->len; i++) {
+		const struct entry *entry = &g_array_index(unfinished, struct entry, i);
+		if (is_only_source)
+			gt_torch_add_work(backend, entry->sequence, op_of(entry->op.text));
+		gt_each(struct gt_torch_work, work, backend->pending)
+			if (backend->issued - work->sequence == issued - entry->sequence)
+				work->age_ns = age_of(decoder, entry);
+	}
+}
+
+void gt_torch_read_recorders(const struct gt_torch_decoder *decoder,
+			     struct gt_torch_backend *backend)
+{
+	struct ring ring;
+	for (unsigned i = 0; i < decoder->recorders->len; i++)
+		if ((backend->issued == GT_ABSENT || backend->pending->len) &&
+		    read_ring(decoder->peek, gt_address_at(decoder->recorders, i), &ring))
+			apply(decoder, &ring, backend);
+}
