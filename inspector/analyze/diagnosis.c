@@ -57,12 +57,21 @@ static bool wait_for_the_same(const struct gt_vertex *a, const struct gt_vertex 
 	return true;
 }
 
+/* Ranks in one collective, or at the two ends of a transfer, need have no edge to compare. */
+static bool are_one_exchange(const struct gt_vertex *a, const struct gt_vertex *b)
+{
+	return gt_vertex_is_exchange(a) && gt_vertex_is_exchange(b) &&
+	       (a->waiters == b->waiters ||
+		(a->node->peer && g_strcmp0(a->node->peer, b->process->task) == 0));
+}
+
 static bool shares_a_cause(const struct gt_stall *earlier, const struct gt_stall *stall)
 {
 	if (earlier->rule != stall->rule)
 		return earlier->cycle && !stall->needs_runtime &&
 		       gt_contains(earlier->cycle, stall->dependencies->root);
 	return gt_dependencies_has(earlier->dependencies, stall->cause) ||
+	       are_one_exchange(earlier->cause, stall->cause) ||
 	       (stall->is_overdue && stall->rule == &gt_rule_wait_overdue) ||
 	       (earlier->process != stall->process &&
 		wait_for_the_same(earlier->cause, stall->cause)) ||

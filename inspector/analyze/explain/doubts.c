@@ -63,6 +63,8 @@ static char *thread_reason(const struct gt_doubt *doubt)
 	case GT_BY_DESIGN:
 		return g_strdup_printf("%s, and %s", where, wait);
 	default:
+		if (thread->wait == GT_WAIT_SPIN)
+			return g_strdup_printf("%s, and %s", where, wait);
 		return g_strdup_printf("%s, and what would wake it is not known", where);
 	}
 }

@@ -117,13 +117,16 @@ static bool owner_is_gone(const struct gt_dependencies *dependencies,
 static char *describe_owner_gone(const struct gt_dependencies *dependencies,
 				 const struct gt_vertex *cause, struct gt_finding *finding)
 {
-	(void)dependencies;
 	if (cause->process->forked)
 		gt_finding_add_evidence(
 			finding,
 			"The process was forked, perhaps while another thread held the lock.");
 	gt_blame_process_of(finding, cause);
 	g_autofree char *wait = gt_words_wait(cause->process, cause->thread);
+	g_autofree char *who = gt_words_other_thread(dependencies->root->process, cause);
+	if (cause->process != dependencies->root->process)
+		return g_strdup_printf("waits for %s, which %s, whose owner no longer exists", who,
+				       wait);
 	return g_strdup_printf("%s, whose owner no longer exists", wait);
 }
 

@@ -232,7 +232,7 @@ static bool is_any(const struct gt_dependencies *dependencies, const struct gt_v
 	return true;
 }
 
-static const char *advice_for(const struct gt_thread *thread)
+static const char *advice_for(const struct gt_process *process, const struct gt_thread *thread)
 {
 	if (thread->mount)
 		return "Check that the server of that mount is up and can be reached.";
@@ -241,6 +241,10 @@ static const char *advice_for(const struct gt_thread *thread)
 		       "does.";
 	if (thread->wait == GT_WAIT_SOCKET || thread->wait == GT_WAIT_NETWORK)
 		return "Check the server at the other end, and give the request a timeout.";
+	if (gt_thread_is_blocked_in(process, thread, GT_FRAME_DEVICE))
+		return "The GPU has not finished what was queued before this line. Look for Xid "
+		       "errors in dmesg, and run again with CUDA_LAUNCH_BLOCKING=1, which stops at "
+		       "the line that starts the kernel.";
 	if (thread->wait == GT_WAIT_SPIN || (thread->wait == GT_WAIT_CONDITION && !thread->object))
 		return "graphtop cannot follow this library's wait. If it is a collective, compare "
 		       "the "
@@ -256,8 +260,9 @@ static char *describe_overdue(const struct gt_dependencies *dependencies,
 	gt_blame_ended_children(finding, dependencies);
 	if (cause->process != dependencies->root->process)
 		gt_blame_process_of(finding, cause);
-	if (advice_for(cause->thread))
-		gt_text_replace(&finding->advice, g_strdup(advice_for(cause->thread)));
+	if (advice_for(cause->process, cause->thread))
+		gt_text_replace(&finding->advice,
+				g_strdup(advice_for(cause->process, cause->thread)));
 	g_autofree char *wait = gt_words_wait(cause->process, cause->thread);
 	g_autofree char *who = gt_words_other_thread(dependencies->root->process, cause);
 	return cause == dependencies->root || cause->thread == dependencies->root->thread

@@ -1,6 +1,7 @@
 #include "inspector/decode/python/locks.h"
 
 #include "common/freestanding/glob.h"
+#include "inspector/model/python_waits.h"
 
 // These offsets are the same in every supported version.
 enum {
@@ -159,21 +160,35 @@ static GHashTable *find_holders(const struct gt_target *target, const struct gt_
 	return holders;
 }
 
+/*
+ * A thread that starts after a fork gets the id of one that was left behind. A library's idle
+ * thread does not hold a lock that the user's own code takes.
+ */
+static bool has_inherited_id(const struct gt_python_thread *thread,
+			     const struct gt_python_thread *waiter, bool is_forked)
+{
+	const struct gt_python_frame *taker = gt_at(waiter->record->python, 0);
+	return is_forked && taker && !gt_python_file_is_library(taker->file) &&
+	       thread->record->wait != GT_WAIT_NONE && thread->record->wait != GT_WAIT_GIL &&
+	       !gt_thread_runs_user_code(thread->record);
+}
+
 static void find_recorded_owner(const struct gt_python_heap *heap, const GPtrArray *threads,
-				struct gt_python_thread *waiter)
+				struct gt_python_thread *waiter, bool is_forked)
 {
 	uint64_t ident = gt_peek_word(heap->peek, waiter->lock + RLOCK_OWNER);
 	gt_each(struct gt_python_thread, thread, threads)
-		if (thread->descriptor == ident && thread != waiter)
+		if (thread->descriptor == ident && thread != waiter &&
+		    !has_inherited_id(thread, waiter, is_forked))
 			waiter->record->owner = thread->record->tid;
 	waiter->record->owner_gone =
 		ident && ident != waiter->descriptor && waiter->record->owner == GT_ABSENT;
 }
 
-void gt_python_decode_locks(const struct gt_target *target, const struct gt_python_heap *heap,
+void gt_python_decode_locks(const struct gt_look *look, const struct gt_python_heap *heap,
 			    const GPtrArray *threads)
 {
-	g_autoptr(GHashTable) holders = find_holders(target, heap, threads);
+	g_autoptr(GHashTable) holders = find_holders(look->target, heap, threads);
 	gt_each(struct gt_python_thread, thread, threads) {
 		struct gt_thread *record = thread->record;
 		if (record->object != GT_OBJECT_LOCK || record->wait == GT_WAIT_SEMAPHORE)
@@ -184,7 +199,7 @@ void gt_python_decode_locks(const struct gt_target *target, const struct gt_pyth
 		if (gt_python_is(heap, thread->lock, "_queue.SimpleQueue"))
 			record->object = GT_OBJECT_EMPTY_QUEUE;
 		else if (gt_python_is(heap, thread->lock, "_thread.RLock"))
-			find_recorded_owner(heap, threads, thread);
+			find_recorded_owner(heap, threads, thread, look->process->forked);
 		else if (holder)
 			record->owner = holder->record->tid;
 	}

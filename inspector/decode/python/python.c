@@ -148,7 +148,7 @@ void gt_python_decode_frames(struct gt_python *python, const struct gt_look *loo
 void gt_python_decode(struct gt_python *python, const struct gt_look *look, enum gt_depth depth)
 {
 	gt_python_decode_waits(look, &python->interpreter, python->threads);
-	gt_python_decode_locks(python->target, &python->interpreter.heap, python->threads);
+	gt_python_decode_locks(look, &python->interpreter.heap, python->threads);
 	if (depth >= GT_DEPTH_RUNTIME)
 		gt_python_decode_users(&python->interpreter, python->threads, look->process->pid);
 }
