@@ -101,11 +101,21 @@ char *gt_python_env_of_site(const struct gt_rootfs *root, const char *site)
 {
 	g_autofree char *versioned = g_path_get_dirname(site);
 	g_autofree char *prefix = g_canonicalize_filename("../..", versioned);
-	if (!GT_MATCHES(site, "*/python[23]*/*-packages"))
+	if (!GT_MATCHES(site, "*/python[23]*/*-packages", "*/python[23]*/lib-dynload"))
 		return NULL;
 	return program_in(
 		root, g_str_equal(prefix, "/usr/local") && strstr(site, "dist-") ? "/usr" : prefix,
 		gt_text_basename(versioned));
+}
+
+char *gt_python_env_of_file(const struct gt_rootfs *root, const char *path)
+{
+	g_autofree char *site =
+		strstr(path, "/python")
+			? gt_text_capture(path,
+					  "^(.*/python[23][^/]*/(?:\\w+-packages|lib-dynload))/")
+			: NULL;
+	return site ? gt_python_env_of_site(root, site) : NULL;
 }
 
 char *gt_python_env_behind_script(const char *script, char **environment, GError **error)

@@ -11,6 +11,9 @@ GPtrArray *gt_python_env_sites(const struct gt_rootfs *root, const char *python,
 char *gt_python_env_in_prefix(const struct gt_rootfs *root, const char *prefix);
 char *gt_python_env_of_site(const struct gt_rootfs *root, const char *site);
 
+/** The interpreter that would import the file at @p path; NULL if it lies in no Python's tree. */
+char *gt_python_env_of_file(const struct gt_rootfs *root, const char *path);
+
 /** Run a wrapper script on this machine, to learn which interpreter it starts. */
 char *gt_python_env_behind_script(const char *script, char **environment, GError **error);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/installed/python.h"
 #include "symbolcheck/board/rules.h"
 #include "symbolcheck/causes/libraries.h"
 #include "symbolcheck/causes/refusals.h"
@@ -30,6 +31,7 @@ struct gt_linking {
 	GHashTable *at_start;	   /**< Names of the libraries that some program starts with. */
 	GHashTable *diagnoses;	   /**< A missing symbol to the id of its cause. */
 	GPtrArray *pending_findings;
+	GHashTable *pythons; /**< The path of each interpreter to its process, just started. */
 };
 
 static void pending_free(void *data)
@@ -75,6 +77,8 @@ struct gt_linking *gt_linking_new(struct gt_board_report *report, struct gt_syst
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		g_ptr_array_new_with_free_func(pending_free),
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+				      (GDestroyNotify)gt_simulated_process_free),
 	};
 	find_libcs(linking);
 	return linking;
@@ -89,6 +93,7 @@ void gt_linking_free(struct gt_linking *linking)
 	g_hash_table_unref(linking->at_start);
 	g_hash_table_unref(linking->diagnoses);
 	g_ptr_array_unref(linking->pending_findings);
+	g_hash_table_unref(linking->pythons);
 	g_free(linking);
 }
 
@@ -113,7 +118,7 @@ static void check_libraries(struct gt_linking *linking, struct gt_load *load, bo
 			if (g_hash_table_add(linking->found, g_strdup(loaded->name)) &&
 			    !linking->is_whole)
 				gt_board_check_code(linking->report, loaded);
-			if (load->process->program)
+			if (load->process->program && !is_opened_later)
 				g_hash_table_add(linking->at_start, g_strdup(loaded->name));
 		}
 	gt_each(struct gt_obstacle, missing, load->missing_libraries) {
@@ -290,6 +295,29 @@ static void explain_no_libc(struct gt_linking *linking, const struct gt_loaded_d
 			    file->place.path, finding);
 }
 
+/* An extension is opened by its Python, whose RPATH and libraries it may rely on. */
+static struct gt_simulated_process *host_of(struct gt_linking *linking,
+					    const struct gt_loaded_dso *file,
+					    struct gt_simulated_process *libc_process)
+{
+	const struct gt_rootfs *root = linking->system->root;
+	g_autofree char *python =
+		file->place.root == root ? gt_python_env_of_file(root, file->place.path) : NULL;
+	g_autoptr(gt_dso) program =
+		python ? gt_system_open(linking->system, root, python, true, NULL) : NULL;
+	if (!program || !gt_machine_matches(&program->machine, &file->object->machine))
+		return libc_process;
+	struct gt_simulated_process *process = g_hash_table_lookup(linking->pythons, python);
+	if (!process) {
+		process = gt_simulated_process_new(linking->system, program->machine,
+						   linking->environment);
+		gt_simulated_process_start(process,
+					   gt_loaded_dso_new(gt_dso_ref(program), root, python));
+		g_hash_table_insert(linking->pythons, g_steal_pointer(&python), process);
+	}
+	return process;
+}
+
 void gt_linking_check(struct gt_linking *linking, const struct gt_loaded_dso *file)
 {
 	// The C library can be run, so it has an interpreter too.
@@ -301,8 +329,8 @@ void gt_linking_check(struct gt_linking *linking, const struct gt_loaded_dso *fi
 		return;
 	gt_each(struct gt_simulated_process, libc_process, linking->libc_processes)
 		if (gt_machine_matches(&libc_process->machine, &file->object->machine)) {
-			g_autoptr(gt_load) load =
-				gt_simulated_process_dlopen(libc_process, copy_of(file));
+			g_autoptr(gt_load) load = gt_simulated_process_dlopen(
+				host_of(linking, file, libc_process), copy_of(file));
 			check_load(linking, load, true, linking->is_whole);
 			check_tls(linking, load);
 			check_refusal(linking, load);

@@ -150,7 +150,7 @@ static bool add_all(struct gt_batch *batch, const char *shown, const struct gt_r
 	return true;
 }
 
-bool gt_batch_add(struct gt_batch *batch, const char *operand, GError **error)
+static bool add_operand(struct gt_batch *batch, const char *operand, GError **error)
 {
 	bool is_inside =
 		batch->stays_in_root ||
@@ -170,6 +170,27 @@ bool gt_batch_add(struct gt_batch *batch, const char *operand, GError **error)
 	if (wheel)
 		g_ptr_array_add(batch->wheels, wheel);
 	return wheel && add_all(batch, operand, wheel, "/", error);
+}
+
+bool gt_batch_settle(struct gt_batch *batch, GError **error)
+{
+	gt_each(struct gt_gap, gap, batch->system->gaps)
+		gt_gap_add(batch->gaps, gap->what, gap->why, gap->remedy);
+	if (!batch->system->starved)
+		return true;
+	g_clear_error(error);
+	g_propagate_error(error, g_error_copy(batch->system->starved));
+	return false;
+}
+
+bool gt_batch_add(struct gt_batch *batch, const char *operand, GError **error)
+{
+	unsigned before = batch->results->len;
+	bool is_added = add_operand(batch, operand, error);
+	if (gt_batch_settle(batch, error))
+		return is_added;
+	g_ptr_array_set_size(batch->results, (int)before);
+	return false;
 }
 
 GPtrArray *gt_batch_findings(const struct gt_batch *batch)

@@ -28,6 +28,9 @@ gt_batch_runtime(struct gt_batch *batch, const struct gt_framework_files *wanted
  */
 bool gt_batch_add(struct gt_batch *batch, const char *operand, GError **error);
 
+/** Take over the loader's gaps. Fails, replacing any @p error, if a file did not fit in memory. */
+bool gt_batch_settle(struct gt_batch *batch, GError **error);
+
 /** The findings of all plugins, sorted. The caller frees the array, but not its members. */
 GPtrArray *gt_batch_findings(const struct gt_batch *batch);
 

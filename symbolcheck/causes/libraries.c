@@ -1,20 +1,11 @@
 #include "symbolcheck/causes/libraries.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/base/text.h"
 #include "common/installed/framework_files.h"
 #include "symbolcheck/loader/bind.h"
 #include "symbolcheck/loader/search.h"
-
-/* glibc's spare static TLS for dlopen(). The optional part goes to the first library that asks. */
-enum {
-	RESERVED_TLS_BYTES = 1152,
-	OPTIONAL_TLS_BYTES = 512,
-	TLS_PADDING_BYTES = 128,
-};
 
 enum {
 	LONGEST_PATH_SHOWN = 200 /**< Bazel writes search paths that fill pages. */
@@ -233,55 +224,6 @@ struct gt_finding *gt_load_explain_missing_version(const struct gt_load *load,
 	gt_finding_add_evidence(
 		finding, "The copy that is used is %s%s.", missing->provider->place.path,
 		gt_contains(load->added, missing->provider) ? "" : ", which is loaded already");
-	return finding;
-}
-
-static uint64_t tls_budget(const struct gt_simulated_process *process)
-{
-	g_autofree char *tuned =
-		gt_text_capture(g_environ_getenv(process->environment, "GLIBC_TUNABLES"),
-				"glibc\\.rtld\\.optional_static_tls=(\\w+)");
-	return RESERVED_TLS_BYTES + (tuned ? strtoull(tuned, NULL, 0) : OPTIONAL_TLS_BYTES);
-}
-
-struct gt_finding *gt_load_explain_static_tls(struct gt_load *load)
-{
-	g_autoptr(GPtrArray) holders = gt_load_static_tls(load);
-	if (!holders->len)
-		return NULL;
-	struct gt_loaded_dso *largest = holders->pdata[0];
-	gt_each(struct gt_loaded_dso, holder, holders)
-		largest = holder->object->tls_bytes > largest->object->tls_bytes ? holder : largest;
-	gt_each(struct gt_load, earlier, load->process->loads) {
-		g_autoptr(GPtrArray) theirs = gt_load_static_tls(earlier);
-		gt_each(struct gt_loaded_dso, holder, theirs)
-			if (!gt_contains(holders, holder))
-				g_ptr_array_add(holders, holder);
-	}
-	uint64_t bytes = 0, budget = tls_budget(load->process);
-	gt_each(struct gt_loaded_dso, holder, holders)
-		bytes += holder->object->tls_bytes;
-	if (bytes + OPTIONAL_TLS_BYTES <= budget)
-		return NULL;
-
-	bool is_certain = bytes > budget + TLS_PADDING_BYTES;
-	struct gt_finding *finding = gt_finding_printf(
-		"static-tls", is_certain ? GT_SEVERITY_ERROR : GT_SEVERITY_WARNING,
-		g_strdup_printf(
-			"Compile %s with `-ftls-model=global-dynamic`, or load it at the start "
-			"with LD_PRELOAD, or (glibc 2.32 and later) set "
-			"`GLIBC_TUNABLES=glibc.rtld.optional_static_tls=%" PRIu64 "`.",
-			largest->name, bytes + OPTIONAL_TLS_BYTES),
-		"%s: libraries loaded after the start need %" PRIu64
-		" bytes of it, and glibc keeps "
-		"about %" PRIu64 ".",
-		is_certain ? "Static thread-local storage runs out"
-			   : "Static thread-local storage may run out, depending on what else is "
-			     "loaded",
-		bytes, budget);
-	gt_each(struct gt_loaded_dso, holder, holders)
-		gt_finding_add_evidence(finding, "%s takes %" PRIu64 " bytes.", holder->name,
-					holder->object->tls_bytes);
 	return finding;
 }
 

@@ -39,6 +39,29 @@ static struct gt_finding *explain_stack(const struct gt_load *load,
 		"%s asks for an executable stack, which glibc refuses since 2.41.", loaded->name);
 }
 
+static struct gt_finding *explain_x86_level(const struct gt_load *load,
+					    const struct gt_loaded_dso *loaded)
+{
+	const struct gt_interpreter *interpreter = load->process->interpreter;
+	int wanted = loaded->object->x86_level, level = interpreter->x86_level;
+	if (!interpreter->checks_x86_level || wanted <= MAX(level, 1))
+		return NULL;
+	if (!level) {
+		g_autofree char *why = g_strdup_printf(
+			"it needs an x86-64-v%d processor, and the processor is not known", wanted);
+		gt_gap_add(load->process->system->gaps, loaded->place.path, why,
+			   "Run opcheck on that machine, without --root.");
+		return NULL;
+	}
+	return gt_finding_printf(
+		"cpu-too-old", GT_SEVERITY_ERROR,
+		g_strdup_printf("Get a build of %s for older processors, or compile it with "
+				"`-march=native`.",
+				loaded->name),
+		"%s is marked as needing an x86-64-v%d processor, and this one is x86-64-v%d.",
+		loaded->name, wanted, level);
+}
+
 /* glibc before 2.36 has no such check, but skips those relocations, and the library crashes. */
 static bool has_unmarked_relocations(const struct gt_dso *object)
 {
@@ -83,6 +106,7 @@ struct gt_finding *gt_load_explain_refusal(const struct gt_load *load)
 	gt_each(struct gt_loaded_dso, loaded, load->added) {
 		finding = finding ? finding : explain_file(loaded);
 		finding = finding ? finding : explain_stack(load, loaded);
+		finding = finding ? finding : explain_x86_level(load, loaded);
 	}
 	return finding;
 }

@@ -134,3 +134,23 @@ GPtrArray *gt_load_static_tls(struct gt_load *load)
 	}
 	return holders;
 }
+
+static void add_after_dependencies(GPtrArray *order, GHashTable *left, struct gt_loaded_dso *loaded)
+{
+	if (!g_hash_table_remove(left, loaded))
+		return;
+	for (unsigned i = loaded->dependencies->len; i-- > 0;)
+		add_after_dependencies(order, left, loaded->dependencies->pdata[i]);
+	g_ptr_array_add(order, loaded);
+}
+
+GPtrArray *gt_load_relocation_order(const struct gt_load *load)
+{
+	GPtrArray *order = g_ptr_array_new();
+	g_autoptr(GHashTable) left = g_hash_table_new(NULL, NULL);
+	gt_each(struct gt_loaded_dso, loaded, load->added)
+		g_hash_table_add(left, loaded);
+	for (unsigned i = load->added->len; i-- > 0;)
+		add_after_dependencies(order, left, load->added->pdata[i]);
+	return order;
+}

@@ -23,4 +23,7 @@ const char *gt_loaded_dso_import(const struct gt_loaded_dso *loaded, const char 
 /** The objects that need glibc's spare static TLS, because they are loaded after the start. */
 GPtrArray *gt_load_static_tls(struct gt_load *load);
 
+/** The objects that @p load adds, each after those that it needs, as the loader relocates them. */
+GPtrArray *gt_load_relocation_order(const struct gt_load *load);
+
 #endif

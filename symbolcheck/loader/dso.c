@@ -197,6 +197,34 @@ static bool wants_executable_stack(const struct gt_dso *object)
 		       : processor == EM_X86_64 || processor == EM_386 || processor == EM_ARM;
 }
 
+/* Each property is a type, a size and a value, padded to 8 bytes. The value has a bit per level. */
+static int x86_level_in(const char *properties, size_t size)
+{
+	uint32_t words[3];
+	for (uint64_t at = 0; at + sizeof words <= size;
+	     at += 8 + (words[1] + UINT64_C(7)) / 8 * 8) {
+		memcpy(words, properties + at, sizeof words);
+		if (words[0] == GNU_PROPERTY_X86_ISA_1_NEEDED && words[2] & 0xf)
+			return (int)g_bit_storage(words[2] & 0xf);
+	}
+	return 0;
+}
+
+static int x86_level(struct gt_dso *object)
+{
+	GElf_Phdr segment;
+	GElf_Nhdr note;
+	size_t name, body;
+	Elf_Data *notes = object->machine.processor == EM_X86_64 &&
+					  gt_elf_segment(object->file, PT_GNU_PROPERTY, &segment)
+				  ? table_at(object, segment.p_vaddr, segment.p_filesz, ELF_T_NHDR8)
+				  : NULL;
+	return notes && gelf_getnote(notes, 0, &note, &name, &body) &&
+			       note.n_type == NT_GNU_PROPERTY_TYPE_0
+		       ? x86_level_in((const char *)notes->d_buf + body, note.n_descsz)
+		       : 0;
+}
+
 static bool read_object(struct gt_dso *object, const char *name, GError **error)
 {
 	GElf_Ehdr header;
@@ -216,6 +244,7 @@ static bool read_object(struct gt_dso *object, const char *name, GError **error)
 
 	object->machine = gt_elf_machine(object->file);
 	object->wants_executable_stack = wants_executable_stack(object);
+	object->x86_level = x86_level(object);
 	if (gt_elf_segment(object->file, PT_TLS, &segment))
 		object->tls_bytes = MIN(segment.p_memsz, UINT32_MAX);
 	Elf_Data *interpreter =

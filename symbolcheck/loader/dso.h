@@ -16,6 +16,7 @@ struct gt_imports {
 	GArray *references;  /**< The symbols that relocations use, in binding order. */
 	GArray *static_tls;  /**< References to others' variables that must be in static TLS. */
 	bool has_static_tls; /**< Its own variables must be in static TLS. */
+	bool has_tls_descriptors; /**< Its own variables go into static TLS if there is room. */
 };
 
 /** Strings point into the file. Any member that the file lacks is zero. */
@@ -30,6 +31,7 @@ struct gt_dso {
 	GPtrArray *needed;
 	uint64_t flags_1;
 	uint64_t tls_bytes;
+	int x86_level;	  /**< The x86-64 level that its note asks for, from 1 to 4. */
 	GArray *versions; /**< Of gt_symbol_version, by index. Unused indices have no name. */
 
 	const char *strings;

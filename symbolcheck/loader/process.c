@@ -98,6 +98,7 @@ static struct gt_loaded_dso *need(struct gt_load *load, struct gt_loaded_dso *ne
 	if (found) {
 		gt_loaded_dso_free(obstacle.foreign);
 		found->loader = needed_by;
+		found->route = needed_by ? found->route : GT_ROUTE_PRELOAD;
 		found = add(load, found);
 		add_name(load, name, found);
 		return found;
@@ -147,11 +148,23 @@ struct gt_load *gt_simulated_process_dlopen(struct gt_simulated_process *process
 void gt_simulated_process_keep(struct gt_load *owned, bool is_global)
 {
 	struct gt_simulated_process *process = owned->process;
+	owned->globals_before = process->global->len;
 	g_ptr_array_add(process->loads, owned);
 	g_ptr_array_extend(process->objects, owned->added, NULL, NULL);
 	if (is_global)
 		gt_each(struct gt_loaded_dso, loaded, owned->scope)
 			append_once(process->global, loaded);
+}
+
+void gt_simulated_process_rewind(struct gt_simulated_process *process, unsigned loads)
+{
+	while (process->loads->len > loads) {
+		const struct gt_load *last = process->loads->pdata[process->loads->len - 1];
+		g_ptr_array_set_size(process->objects,
+				     (int)(process->objects->len - last->added->len));
+		g_ptr_array_set_size(process->global, (int)last->globals_before);
+		g_ptr_array_remove_index(process->loads, process->loads->len - 1);
+	}
 }
 
 /* The loader goes on without a preload that it cannot find. */
@@ -170,8 +183,11 @@ struct gt_load *gt_simulated_process_start(struct gt_simulated_process *process,
 	g_autoptr(GPtrArray) queue = g_ptr_array_new();
 	if (owned)
 		g_ptr_array_add(queue, process->program = load->top = add(load, owned));
-	if (owned && owned->object->interpreter)
+	if (owned && owned->object->interpreter) {
+		process->interpreter = gt_interpreter_of(process->system, &process->machine,
+							 owned->object->interpreter);
 		need(load, NULL, owned->object->interpreter);
+	}
 	g_autofree char *system_wide =
 		gt_rootfs_read(process->system->root, "/etc/ld.so.preload", NULL);
 	preload(load, queue, g_environ_getenv(process->environment, "LD_PRELOAD"));
@@ -191,6 +207,7 @@ struct gt_simulated_process *gt_simulated_process_new(struct gt_system *system,
 	struct gt_simulated_process *process = g_new0(struct gt_simulated_process, 1);
 	process->system = system;
 	process->machine = machine;
+	process->interpreter = gt_interpreter_of(system, &machine, NULL);
 	process->environment = environment;
 	process->loads = g_ptr_array_new_with_free_func((GDestroyNotify)gt_load_free);
 	process->objects = g_ptr_array_new();

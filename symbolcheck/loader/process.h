@@ -1,6 +1,7 @@
 /* What glibc's loader would do: starting a program, and dlopen() with RTLD_NOW. Nothing is run. */
 #ifndef GT_LOADER_PROCESS_H
 #define GT_LOADER_PROCESS_H
+#include "symbolcheck/loader/interpreter.h"
 #include "symbolcheck/loader/loaded.h"
 #include "symbolcheck/loader/symbols.h"
 #include "symbolcheck/loader/system.h"
@@ -23,12 +24,14 @@ struct gt_load {
 	GPtrArray *scope; /**< The global scope, then `top` and all it needs, breadth first. */
 	GHashTable *names;
 	GPtrArray *missing_libraries, *missing_versions, *missing_symbols; /**< Of gt_obstacle. */
-	GPtrArray *assumed; /**< System libraries that are absent but assumed to exist. */
+	unsigned globals_before; /**< Private: the length of the global scope before it was kept. */
+	GPtrArray *assumed;	 /**< System libraries that are absent but assumed to exist. */
 };
 
 struct gt_simulated_process {
 	struct gt_system *system;
 	struct gt_machine machine;
+	const struct gt_interpreter *interpreter;
 	char **environment;	       /**< Borrowed. */
 	struct gt_loaded_dso *program; /**< NULL if it is not known. */
 	GPtrArray *loads;	       /**< The start, and each dlopen() that was kept. */
@@ -53,6 +56,9 @@ struct gt_load *gt_simulated_process_start(struct gt_simulated_process *process,
 /** Map @p owned and all it needs, without changing the process. */
 struct gt_load *gt_simulated_process_dlopen(struct gt_simulated_process *process,
 					    struct gt_loaded_dso *owned);
+
+/** Undo every gt_simulated_process_keep() but the first @p loads, which count the start. */
+void gt_simulated_process_rewind(struct gt_simulated_process *process, unsigned loads);
 
 /** Keep what the load @p owned has mapped. With @p is_global, this is RTLD_GLOBAL. */
 void gt_simulated_process_keep(struct gt_load *owned, bool is_global);

@@ -10,6 +10,10 @@
 struct gt_loaded_dso *gt_search_library(struct gt_simulated_process *process,
 					struct gt_obstacle *wanted);
 
+/** Every copy of the library @p name that the search can reach, in its order, as gt_loaded_dso. */
+GPtrArray *gt_search_all_copies(struct gt_simulated_process *process,
+				struct gt_loaded_dso *needed_by, const char *name);
+
 /** The directories of the RPATH or RUNPATH of @p loaded that exist, as gt_rootfs_path. */
 const GArray *gt_search_path(struct gt_simulated_process *process, struct gt_loaded_dso *loaded);
 

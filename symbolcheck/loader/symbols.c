@@ -171,6 +171,14 @@ static bool needs_static_tls(uint16_t processor, uint64_t type)
 	       (processor == EM_RISCV && type == R_RISCV_TLS_TPREL64);
 }
 
+static bool is_tls_descriptor(uint16_t processor, uint64_t type)
+{
+	return (processor == EM_AARCH64 && type == R_AARCH64_TLSDESC) ||
+	       (processor == EM_ARM && type == R_ARM_TLS_DESC) ||
+	       (processor == EM_X86_64 && type == R_X86_64_TLSDESC) ||
+	       (processor == EM_386 && type == R_386_TLS_DESC);
+}
+
 static bool relocation_at(Elf_Data *table, size_t index, uint64_t *info)
 {
 	GElf_Rela with_addend = { 0 };
@@ -219,7 +227,8 @@ static GByteArray *mark_own(const struct gt_dso *object)
 static void read_imports(const struct gt_dso *object, struct gt_imports *ret)
 {
 	*ret = (struct gt_imports){ g_array_new(FALSE, FALSE, sizeof(struct gt_reference)),
-				    g_array_new(FALSE, FALSE, sizeof(struct gt_reference)), false };
+				    g_array_new(FALSE, FALSE, sizeof(struct gt_reference)), false,
+				    false };
 	g_autoptr(GByteArray) seen = mark_own(object);
 	for (size_t table = 0; table < G_N_ELEMENTS(object->relocations); table++) {
 		uint64_t info;
@@ -240,6 +249,8 @@ static void read_imports(const struct gt_dso *object, struct gt_imports *ret)
 			if (is_import && is_tls)
 				g_array_append_val(ret->static_tls, reference);
 			ret->has_static_tls |= is_tls && !is_import;
+			ret->has_tls_descriptors |=
+				is_tls_descriptor(object->machine.processor, GELF_R_TYPE(info));
 			seen->data[index] = true;
 		}
 	}

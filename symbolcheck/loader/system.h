@@ -6,9 +6,14 @@
 
 struct gt_system {
 	const struct gt_rootfs *root;
-	GHashTable *objects; /**< By device and inode. */
-	GHashTable *cache;   /**< ld.so.cache: a name to its paths. Read on first use. */
+	GHashTable *objects;	 /**< By device and inode. */
+	GHashTable *cache;	 /**< ld.so.cache: a name to its paths. Read on first use. */
+	GHashTable *tuned_cache; /**< The same, for copies that suit only some processors. */
 	char *cache_bytes;
+	GHashTable *interpreters; /**< The gt_interpreter for each loader and machine; or NULL. */
+	GHashTable *tuned_directories; /**< A directory to its subdirectories for processors. */
+	GPtrArray *gaps; /**< Where a result depends on a processor that is not known. */
+	GError *starved; /**< Set once a file did not fit in memory. No result holds after that. */
 	GHashTable *listings; /**< The libraries of each directory that has been searched whole. */
 };
 
@@ -27,6 +32,6 @@ struct gt_dso *gt_system_open(struct gt_system *system, const struct gt_rootfs *
 void gt_system_release_pages(struct gt_system *system);
 
 /** The paths that ld.so.cache gives for @p name, for any machine; NULL if none. */
-const GPtrArray *gt_system_cached(struct gt_system *system, const char *name);
+const GPtrArray *gt_system_cached(struct gt_system *system, const char *name, bool is_tuned);
 
 #endif

@@ -204,6 +204,19 @@ def test_a_library_that_only_the_program_that_opens_it_finds(pi):
     assert causes(pi.check()) == []
 
 
+def test_an_extension_finds_a_library_through_the_rpath_of_its_python(pi):
+    pi.library(defines("count"), name="lib/libown.so")
+    module = "lib/python3.11/site-packages/m.so"
+    pi.library(calls("count", "PyInit_m"), f"-L{pi.root}/opt/lib", "-lown", name=module)
+    (pi.root / "opt/bin").mkdir()
+    pi.program(OPENER, name="bin/python3.11")
+    assert causes(pi.check()) == [("library-not-found", WARNING)]
+    python = pi.program(
+        OPENER, "-Wl,--disable-new-dtags,-rpath,$ORIGIN/../lib", name="bin/python3.11"
+    )
+    pi.assert_healthy(f"{python} /opt/{module}")
+
+
 def test_python_tags(pi):
     def module(tag):
         pi.library(defines("PyInit_m"), name=f"lib/python3.11/m.cpython-{tag}-linux-gnu.so")

@@ -190,10 +190,10 @@ def cached(root, tmp_path):
     (tmp_path / "root/etc/ld.so.conf").write_text("/opt/lib\n")
     build("root/opt/lib/libleaf.so", defines("leaf"), "-Wl,-soname,libleaf.so")
 
-    def loads(*flags):
+    def loads(*flags, status=0):
         build("root/p.so", calls("leaf"), "-Lroot/opt/lib", "-lleaf", *flags)
         run("/sbin/ldconfig", "-r", "root", check=True)
-        return check("--root", "root", "/p.so").returncode == 0
+        return check("--root", "root", "/p.so").returncode == status
 
     return loads
 
@@ -205,10 +205,10 @@ def test_nodefaultlib_skips_only_the_default_directories_in_the_cache(cached):
     assert not cached("-Lroot/lib/x86_64-linux-gnu", "-Wl,-z,nodefaultlib")
 
 
-def test_of_the_copies_in_the_cache_the_one_for_any_processor_is_judged(cached):
+def test_of_the_copies_in_the_cache_the_one_for_any_processor_is_judged_with_a_gap(cached):
     tuned = "root/opt/lib/glibc-hwcaps/x86-64-v4/libleaf.so"
     build(tuned, defines("other"), "-Wl,-soname,libleaf.so")
-    assert cached()
+    assert cached(status=4)
 
 
 def test_a_root_is_all_that_is_searched(root):

@@ -1,11 +1,14 @@
 """One test for each rule of the loader. glibc's own verdict is checked beside opcheck's."""
 
+import json
 import os
+import re
 import shutil
+from pathlib import Path
 
 import pytest
-from support.harness import ids, run
-from support.plugins import OPENER, advised, build, calls, defines, verdict
+from support.harness import FIXTURES, ids, must, run
+from support.plugins import OPCHECK, OPENER, advised, build, calls, defines, opcheck, verdict
 
 
 @pytest.fixture(autouse=True)
@@ -193,6 +196,81 @@ def test_static_tls_fails_when_large_and_warns_when_close():
     assert not result["loads"]
     judged("p.so", GLIBC_TUNABLES="glibc.rtld.optional_static_tls=9512")
     judged(plugin(9000, *advised(result)))
+
+
+@pytest.mark.tf1
+def test_before_glibc_2_32_users_of_tls_descriptors_take_the_static_tls():
+    root = Path(os.environ["GT_OLD_GLIBC"])
+    old = [f"--sysroot={root}", f"-B{root}/usr/lib64", f"-L{root}/usr/lib64"]
+    loader = f"--dynamic-linker={root}/lib64/ld-linux-x86-64.so.2"
+    linking = f"-Wl,{loader},--disable-new-dtags,-rpath,{root}/lib64"
+    must("cc", *old, linking, FIXTURES / "plugins/opener.c", "-ldl", "-o", "old")
+    program = Path("old").resolve()
+
+    def plugin(size, dialect):
+        source = f"__thread char big[{size}]; char *leaf(void) {{ return big; }}"
+        build("libleaf.so", source, *old, f"-mtls-dialect={dialect}")
+        source = "__thread char own[600]; char *f(void) { leaf(); return own; }"
+        return build("p.so", source, *old, "-ftls-model=initial-exec", *HERE, "-lleaf")
+
+    result = judged(plugin(1400, "gnu2"), "static-tls", program=program)
+    assert not result["loads"]
+    assert "libleaf.so takes 1400" in " ".join(result["findings"][0]["evidence"])
+    judged("p.so", program=program, **dict([advised(result)[0].split("=")]))
+    judged("p.so")
+    judged(plugin(1400, "gnu"), program=program)
+    judged(plugin(4000, "gnu2"), program=program)
+
+
+def loader_says(pattern):
+    return re.findall(pattern, run("/lib64/ld-linux-x86-64.so.2", "--help").stdout, re.MULTILINE)
+
+
+@pytest.mark.parametrize("folder", ["glibc-hwcaps/x86-64-v2", "glibc-hwcaps/x86-64-v4", "tls"])
+def test_a_copy_for_this_processor_wins(folder):
+    build("deps/libleaf.so", defines("leaf"))
+    build("p.so", calls("leaf"), *DEPS, "-lleaf")
+    build(f"deps/{folder}/libleaf.so", defines("other"))
+    is_searched = Path(folder).name in loader_says(r"^  (\S+) \(.*searched")
+    result = verdict("p.so")
+    assert result["loads"] == (run(OPENER, "./p.so").returncode == 0) == (not is_searched)
+
+
+@pytest.mark.parametrize("level", ["x86-64-v2", "x86-64-v4"])
+def test_a_note_that_asks_for_a_newer_processor(level):
+    is_supported = level in loader_says(r"^  (\S+) \(.*searched")
+    judged(build("p.so", defines("f"), f"-Wl,-z,{level}"), *["cpu-too-old"] * (not is_supported))
+
+
+def test_the_default_directories_are_those_of_the_loader(tmp_path):
+    root = tmp_path / "root"
+    first = loader_says(r"^  (/\S+) \(system search path")
+    for path in "/lib64/ld-linux-x86-64.so.2", f"{first[0]}/libc.so.6":
+        (root / path[1:]).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, root / path[1:])
+    (root / "bin").mkdir()
+    must("cc", FIXTURES / "plugins/opener.c", "-o", root / "bin/opener")
+    for folder in "/usr/lib64", first[-1]:
+        build(root / folder[1:] / "libleaf.so", defines("leaf"))
+        build("p.so", calls("leaf"), f"-L{root}{folder}", "-lleaf")
+        assert verdict("p.so", "--root", root, against="/bin/opener")["loads"] == (folder in first)
+
+    # The processor of another machine is not known.
+    build(root / first[-1][1:] / "glibc-hwcaps/x86-64-v3/libleaf.so", defines("other"))
+    done = opcheck("--json", "--root", root, "--against", "/bin/opener", "p.so")
+    assert done.returncode == 4 and "x86-64-v3" in json.loads(done.stdout)["gaps"][0]["what"]
+
+
+@pytest.mark.plain
+def test_a_library_that_does_not_fit_the_address_space_is_a_refusal_and_no_verdict():
+    build("libleaf.so", defines("leaf"))
+    build("p.so", calls("leaf"), *HERE, "-lleaf")
+    limited = ("prlimit", f"--as={400 << 20}", OPCHECK, "--against", OPENER, "p.so")
+    assert run(*limited).returncode == 0
+    os.truncate("libleaf.so", 500 << 20)
+    done = run(*limited)
+    assert (done.returncode, done.stdout) == (3, "")
+    assert "libleaf.so" in done.stderr and "ulimit -v" in done.stderr
 
 
 def test_a_class_without_type_information():
