@@ -1,13 +1,21 @@
 # Everything here runs inside other people's processes, and links libc only.
 file(GLOB runtime_sources CONFIGURE_DEPENDS *.c)
 
+# Forwarding a call depends on the calling convention, so the probe has a folder for each.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+	set(convention x86_64)
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+	set(convention arm64)
+	enable_language(ASM)
+endif()
+
 # gt_resident(TARGET MAP): a library that exports only MAP and stays, as its thread does.
 function(gt_resident target map)
 	target_link_options(${target} PRIVATE
 		LINKER:-z,nodelete,-z,now,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${map})
 	set_target_properties(${target} PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${map})
 	target_compile_options(${target} PRIVATE -fno-plt -fno-semantic-interposition)
-	if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND (NOT GT_SANITIZE OR target STREQUAL graphtop-probe))
+	if(convention AND (NOT GT_SANITIZE OR target STREQUAL graphtop-probe))
 		target_compile_options(${target} PRIVATE -include ${CMAKE_CURRENT_SOURCE_DIR}/old_glibc.h)
 		target_link_libraries(${target} PRIVATE -Wl,--no-as-needed -l:libpthread.so.0)
 	endif()
@@ -36,11 +44,10 @@ else()
 endif()
 
 # The probe has its own copy of the library, and no sanitizer, since it is preloaded into anything.
-# Forwarding a call depends on the calling convention.
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+if(convention)
 	set(freestanding ${PROJECT_SOURCE_DIR}/common/freestanding)
 	file(GLOB probe_sources CONFIGURE_DEPENDS
-		tensorflow/*.c ${freestanding}/*.c
+		tensorflow/*.c tensorflow/${convention}/*.[cS] ${freestanding}/*.c
 		${freestanding}/layout/*.c ${freestanding}/slots/*.c ${freestanding}/tensorflow/*.c)
 	add_library(graphtop-probe MODULE ${probe_sources} ${runtime_sources})
 	gt_resident(graphtop-probe tensorflow/probe.map)

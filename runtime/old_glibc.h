@@ -1,23 +1,32 @@
 /*
- * Included before every file of the shared libraries on x86-64, so that what is built on a new
+ * Included before every file of the shared libraries on 64-bit machines, so that what is built on a new
  * system loads on glibc 2.28. Since 2.32 these functions have newer versions that do the same,
  * and since 2.38 the headers rename strtoul() to one that differs only in bases 0 and 2.
  */
-#ifndef GT_OLD_GLIBC_H
+#if !defined(GT_OLD_GLIBC_H) && !defined(__ASSEMBLER__)
 #define GT_OLD_GLIBC_H
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-__asm__(".symver pthread_create, pthread_create@GLIBC_2.2.5\n"
-	".symver pthread_detach, pthread_detach@GLIBC_2.2.5\n"
-	".symver pthread_key_create, pthread_key_create@GLIBC_2.2.5\n"
-	".symver pthread_setspecific, pthread_setspecific@GLIBC_2.2.5\n"
-	".symver pthread_sigmask, pthread_sigmask@GLIBC_2.2.5\n"
-	".symver __isoc23_strtoul, strtoul@GLIBC_2.2.5\n");
+#ifdef __aarch64__
+#define GT_KEEP_OLD(name, old) ".symver " #name ", " #old "@GLIBC_2.17\n"
+#else
+#define GT_KEEP_OLD(name, old) ".symver " #name ", " #old "@GLIBC_2.2.5\n"
+#endif
 
-/* These were not exported before 2.33. On x86-64 the kernel's struct stat is glibc's. */
+// clang-format off
+__asm__(GT_KEEP_OLD(pthread_create, pthread_create)
+	GT_KEEP_OLD(pthread_detach, pthread_detach)
+	GT_KEEP_OLD(pthread_key_create, pthread_key_create)
+	GT_KEEP_OLD(pthread_setspecific, pthread_setspecific)
+	GT_KEEP_OLD(pthread_sigmask, pthread_sigmask)
+	GT_KEEP_OLD(__isoc23_strtoul, strtoul));
+// clang-format on
+
+/* These were not exported before 2.33. On both machines the kernel's struct stat is glibc's. */
 #define fstat(fd, status) ((int)syscall(SYS_fstat, (fd), (status)))
-#define lstat(path, status) ((int)syscall(SYS_lstat, (path), (status)))
+#define lstat(path, status) ((int)syscall(SYS_newfstatat, AT_FDCWD, (path), (status), AT_SYMLINK_NOFOLLOW))
 
 #endif

@@ -161,7 +161,8 @@ static void add_history(const struct gt_slot_step *step, uint64_t now_ns, bool f
 	struct gt_slots *slots = GET(gt_slots_self);
 	uint32_t serial = ADD(slots->history_count, 1);
 	struct gt_slot_history *entry = &slots->history[serial % GT_SLOTS_HISTORY];
-	SWAP(entry->serial, 0);
+	SET(entry->serial, 0);
+	GT_SLOTS_FENCE(__ATOMIC_RELEASE);
 	SET(entry->graph, GET(step->graph_number));
 	SET(entry->failed, failed);
 	SET(entry->id, GET(step->id));

@@ -63,7 +63,7 @@ void gt_rt_thread_wait(enum gt_rt_wait wait)
 	if (!thread)
 		return;
 	SET(thread->wait_began_ns, gt_clock_ns(CLOCK_MONOTONIC_COARSE));
-	SET(thread->wait, wait);
+	__atomic_store_n(&thread->wait, wait, __ATOMIC_RELEASE);
 }
 
 struct gt_rt_call *gt_rt_call_begin(const char *entry)
@@ -79,7 +79,7 @@ struct gt_rt_call *gt_rt_call_begin(const char *entry)
 	SET(call->origin, 0);
 	SET(call->graph, 0);
 	__atomic_store_n(&call->depth, gt_slot_thread_enter(thread, call), __ATOMIC_RELEASE);
-	SET(thread->open_calls, index + 1);
+	__atomic_store_n(&thread->open_calls, index + 1, __ATOMIC_RELEASE);
 	return (void *)call;
 }
 

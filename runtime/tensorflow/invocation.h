@@ -13,21 +13,17 @@ struct gt_tfprobe_stack_arguments {
 	uint64_t words[24];
 };
 
-#define GT_TFPROBE_ALL_PARAMETERS                                                                  \
-	uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f, double s,          \
-		double t, double u, double v, double w, double x, double y, double z,              \
-		struct gt_tfprobe_stack_arguments stack
-
 struct gt_tfprobe_return_registers {
 	uint64_t first, second;
 };
 
 struct gt_tfprobe_invocation {
 	const struct gt_tfprobe_binding *binding;
-	uint64_t words[6];
+	uint64_t words[8]; /**< x86-64 uses six. */
 	double reals[8];
 	const struct gt_tfprobe_stack_arguments *stack;
 	struct gt_tfprobe_return_registers result;
+	uint64_t *result_place; /**< On arm64 only: register x8. */
 };
 
 /** Call the real function, and return the word that is its Status. */

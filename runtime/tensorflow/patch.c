@@ -10,6 +10,12 @@
 
 #define NAMESPACE "10tensorflow"
 
+#ifdef __aarch64__
+#define JUMP_SLOT R_AARCH64_JUMP_SLOT
+#else
+#define JUMP_SLOT R_X86_64_JUMP_SLOT
+#endif
+
 static const struct gt_tfprobe_hook *hook_for(const char *symbol)
 {
 	if (strncmp(symbol, "_ZN", strlen("_ZN")) != 0)
@@ -93,7 +99,7 @@ static void redirect(const struct gt_tfprobe_library *library, struct gt_tfprobe
 static bool will_resolve_to(const struct gt_tfprobe_library *library, const ElfW(Rela) * relocation,
 			    const struct gt_tfprobe_binding *binding, gt_tfprobe_function now)
 {
-	bool is_lazy = ELF64_R_TYPE(relocation->r_info) == R_X86_64_JUMP_SLOT &&
+	bool is_lazy = ELF64_R_TYPE(relocation->r_info) == JUMP_SLOT &&
 		       gt_tfprobe_library_contains(library, (uintptr_t)now, PF_X);
 	return now == binding->real || (is_lazy && !binding->is_ambiguous);
 }

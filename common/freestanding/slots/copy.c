@@ -7,10 +7,18 @@ enum {
 	FIRST_BLOCK = sizeof(struct gt_slots),
 };
 
+/* The bytes of one read may be fetched in any order, but all before those of the next. */
+static bool read_in_order(const struct gt_peek *peek, uint64_t address, void *out, size_t size)
+{
+	bool is_read = gt_peek_bytes(peek, address, out, size);
+	GT_SLOTS_FENCE(__ATOMIC_ACQUIRE);
+	return is_read;
+}
+
 uint32_t gt_slots_measure(const struct gt_peek *peek, uint64_t base)
 {
 	struct gt_slots head;
-	if (!gt_peek_bytes(peek, base, &head, offsetof(struct gt_slots, free_lists)) ||
+	if (!read_in_order(peek, base, &head, offsetof(struct gt_slots, free_lists)) ||
 	    memcmp(head.magic, GT_SLOTS_MAGIC, sizeof head.magic) != 0 ||
 	    head.layout != GT_SLOTS_LAYOUT)
 		return 0;
@@ -24,15 +32,15 @@ static bool copy_block(const struct gt_peek *peek, uint64_t address, uint32_t ro
 {
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		struct gt_slot after;
-		if (room < sizeof *block || !gt_peek_bytes(peek, address, block, sizeof *block) ||
+		if (room < sizeof *block || !read_in_order(peek, address, block, sizeof *block) ||
 		    block->size < sizeof *block || block->size > room || block->size % 8)
 			return false;
 		if (block->kind == GT_SLOT_FREE)
 			return true;
 		if (block->used < sizeof *block || block->used > block->size || block->used % 8 ||
-		    !gt_peek_bytes(peek, address + sizeof *block, block + 1,
+		    !read_in_order(peek, address + sizeof *block, block + 1,
 				   block->used - sizeof *block) ||
-		    !gt_peek_bytes(peek, address, &after, sizeof after))
+		    !read_in_order(peek, address, &after, sizeof after))
 			return false;
 		if (after.sequence == block->sequence && after.kind == block->kind &&
 		    after.used == block->used)
@@ -44,21 +52,23 @@ static bool copy_block(const struct gt_peek *peek, uint64_t address, uint32_t ro
 }
 
 /* An entry whose serial number has changed was overwritten during the copy, and is dropped. */
-static bool check_history(const struct gt_peek *peek, uint64_t base, struct gt_slots *slots)
+static bool copy_head(const struct gt_peek *peek, uint64_t base, struct gt_slots *slots)
 {
-	struct gt_slot_history after[GT_SLOTS_HISTORY];
-	if (!gt_peek_bytes(peek, base + offsetof(struct gt_slots, history), after, sizeof after))
+	struct gt_slot_history before[GT_SLOTS_HISTORY], after[GT_SLOTS_HISTORY];
+	uint64_t history = base + offsetof(struct gt_slots, history);
+	if (!read_in_order(peek, history, before, sizeof before) ||
+	    !read_in_order(peek, base, slots, FIRST_BLOCK) ||
+	    !read_in_order(peek, history, after, sizeof after))
 		return false;
 	for (int i = 0; i < GT_SLOTS_HISTORY; i++)
-		if (after[i].serial != slots->history[i].serial)
+		if (after[i].serial != before[i].serial)
 			slots->history[i].serial = 0;
 	return true;
 }
 
 bool gt_slots_copy(const struct gt_peek *peek, uint64_t base, struct gt_slots_copy *copy)
 {
-	if (copy->size < FIRST_BLOCK || !gt_peek_bytes(peek, base, copy->slots, FIRST_BLOCK) ||
-	    !check_history(peek, base, copy->slots))
+	if (copy->size < FIRST_BLOCK || !copy_head(peek, base, copy->slots))
 		return false;
 	copy->now_ns = copy->slots->heartbeat_ns;
 	for (uint32_t offset = FIRST_BLOCK; offset < copy->size;) {

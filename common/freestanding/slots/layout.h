@@ -28,6 +28,16 @@ enum {
 	GT_SLOTS_NAME_SIZE = 64,
 };
 
+/*
+ * ARM may reorder plain loads and stores, even across a system call. ThreadSanitizer has no model
+ * of a fence and needs none here, since every access is atomic.
+ */
+#ifdef __SANITIZE_THREAD__
+#define GT_SLOTS_FENCE(order) __atomic_signal_fence(order)
+#else
+#define GT_SLOTS_FENCE(order) __atomic_thread_fence(order)
+#endif
+
 typedef uint64_t gt_slot_u64 __attribute__((aligned(8)));
 
 /** A step that has ended. */
