@@ -1,11 +1,21 @@
 /* Running a program of the image on an emulation of the board's processor. */
 #include "alignment/run/run.h"
+#include "common/rootfs/emulator.h"
 #include "preflight/steps.h"
 
-unsigned gt_preflight_page_size(const struct gt_preflight *preflight)
+unsigned gt_preflight_page_size(const struct gt_preflight *preflight,
+				const struct gt_machine *machine)
 {
-	int size = preflight->report->board->page_size;
-	return size > 4096 ? (unsigned)size : 0;
+	struct gt_board_report *report = preflight->report;
+	if (report->page_size <= 4096 || !report->root->image)
+		return 0;
+	if (gt_guest_can_set_page_size(machine))
+		return (unsigned)report->page_size;
+	g_autofree char *pages = gt_board_report_pages(report),
+			*what = g_strconcat("how programs run with ", pages, NULL);
+	gt_gap_add(report->gaps, what, "since version 9.0, QEMU has only this machine's page size",
+		   "Put an older qemu-user on PATH, or use --this-board.");
+	return 0;
 }
 
 struct gt_survey *gt_preflight_run_in_image(struct gt_preflight *preflight, char **words,
@@ -21,7 +31,7 @@ struct gt_survey *gt_preflight_run_in_image(struct gt_preflight *preflight, char
 		return NULL;
 	const struct gt_guest guest = { root,
 					gt_board_cpu(preflight->report->board, &object->machine),
-					gt_preflight_page_size(preflight), NULL };
+					gt_preflight_page_size(preflight, &object->machine), NULL };
 	if (!guest.cpu) {
 		gt_fail(error, GT_ERROR_FORMAT, "%s is for %s", program,
 			gt_machine_name(&object->machine));

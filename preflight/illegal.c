@@ -22,13 +22,7 @@ struct gt_finding *gt_preflight_explain_illegal(const struct gt_preflight *prefl
 					 : g_strdup_printf("%s at %#" PRIx64, module,
 							   place ? place->offset : site->pc);
 	const struct gt_feature *feature = look_up[site->instruction.isa](site->instruction.opcode);
-	g_autofree char *model =
-		gt_text_capture(json_string_value(json_object_get(
-					board->processors,
-					site->instruction.isa == GT_ISA_A64 ? "aarch64" : "arm")),
-				"^(cortex-\\w+)");
-	g_autofree char *flag = model ? g_strconcat("-mcpu=", model, NULL)
-				      : g_strdup_printf("-march=armv%d", board->architecture);
+	g_autofree char *flag = gt_board_compiler_flag(board, site->instruction.isa == GT_ISA_A64);
 	struct gt_finding *finding =
 		feature ? gt_finding_printf(
 				  "cpu-too-old", GT_SEVERITY_ERROR,

@@ -27,14 +27,13 @@ static void add_plugins_to_paths(struct gt_preflight *preflight)
 		}
 }
 
-static bool open_image(struct gt_preflight *preflight, GError **error)
+static bool open_image(struct gt_preflight *preflight, const struct gt_board *board, GError **error)
 {
 	const struct gt_preflight_options *options = preflight->options;
 	options->on_step("Reading the image");
-	struct gt_rootfs *root =
-		options->partition
-			? gt_rootfs_open_partition(options->image, options->partition, error)
-			: gt_rootfs_open(options->image, error);
+	g_autofree char *platforms = gt_board_platforms(board);
+	const struct gt_rootfs_choice choice = { options->partition, options->platform, platforms };
+	struct gt_rootfs *root = gt_rootfs_open_choice(options->image, &choice, error);
 	if (!root)
 		return false;
 	preflight->root = root;
@@ -53,7 +52,7 @@ struct gt_preflight *gt_preflight_run(const struct gt_board *board,
 	g_autoptr(gt_preflight) preflight = g_new0(struct gt_preflight, 1);
 	preflight->options = options;
 	// Unpacking an image is slow, so a bad model or registry is refused first.
-	if (!gt_preflight_read_models(preflight, error) || !open_image(preflight, error))
+	if (!gt_preflight_read_models(preflight, error) || !open_image(preflight, board, error))
 		return NULL;
 	preflight->report = gt_board_report_new(board, preflight->root);
 

@@ -7,6 +7,7 @@
 struct gt_preflight_options {
 	char *image;		/**< NULL to check the running system. */
 	unsigned partition;	/**< Counts from 1; 0 for the only root partition. */
+	char *platform;		/**< Of a container image; NULL for the best one for the board. */
 	char **paths;		/**< Check only these files and directories of the image. */
 	char *against;		/**< The runtime, as gt_installation_find() takes it. */
 	char **settings;	/**< NAME=VALUE for the environment of whatever runs. */

@@ -52,6 +52,9 @@ static struct gt_finding *explain_no_start(struct gt_preflight *preflight,
 {
 	struct gt_finding *finding =
 		start->signal == SIGILL ? gt_preflight_find_illegal(preflight, NULL) : NULL;
+	if (!finding)
+		finding = gt_preflight_explain_page_size(preflight, preflight->runtime->name,
+							 start->output);
 	if (finding)
 		return finding;
 	finding = gt_finding_printf(
@@ -96,7 +99,7 @@ static struct gt_registry *start_runtime(struct gt_preflight *preflight)
 		.describe = preflight->options->models && !preflight->options->registry,
 		.limit_ns = preflight->options->limit_ns,
 		.cpu = gt_board_cpu(report->board, &runtime->process->machine),
-		.page_size = gt_preflight_page_size(preflight),
+		.page_size = gt_preflight_page_size(preflight, &runtime->process->machine),
 	};
 	preflight->options->on_step("Starting the runtime");
 	g_autoptr(GError) error = NULL;

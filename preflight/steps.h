@@ -21,6 +21,14 @@ bool gt_preflight_check_runtime(struct gt_preflight *preflight, GError **error);
 
 void gt_preflight_run_smoke_commands(struct gt_preflight *preflight);
 
+/** Run @p words, and report on them as @p command of the file @p path. False if that was not
+ * possible. */
+bool gt_preflight_try(struct gt_preflight *preflight, char **words, const char *command,
+		      const char *path);
+
+/** Import each package that has extensions, and add a few words about that to @p ran. */
+void gt_preflight_import_extensions(struct gt_preflight *preflight, GPtrArray *ran);
+
 /** Run the checks that only the board itself can answer. */
 void gt_preflight_check_device(struct gt_preflight *preflight);
 
@@ -28,8 +36,13 @@ void gt_preflight_check_device(struct gt_preflight *preflight);
 struct gt_survey *gt_preflight_run_in_image(struct gt_preflight *preflight, char **words,
 					    char **environment, GError **error);
 
-/** The page size to give qemu-user. It is 0 for 4 KiB, which QEMU emulates best by default. */
-unsigned gt_preflight_page_size(const struct gt_preflight *preflight);
+/** The page size to give qemu-user. It is 0 for 4 KiB, and with a gap if QEMU cannot take it. */
+unsigned gt_preflight_page_size(const struct gt_preflight *preflight,
+				const struct gt_machine *machine);
+
+/** A finding if the @p output of what is called @p name blames the page size; else NULL. */
+struct gt_finding *gt_preflight_explain_page_size(const struct gt_preflight *preflight,
+						  const char *name, const char *output);
 
 /** A finding that names the illegal instruction at @p site, and the feature that it needs. */
 struct gt_finding *gt_preflight_explain_illegal(const struct gt_preflight *preflight,

@@ -16,6 +16,11 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 	return 0;
 }
 
+void gt_remove_recursively(const char *path)
+{
+	(void)nftw(path, remove_entry, 64, FTW_DEPTH | FTW_PHYS);
+}
+
 /* Runs in a child. The pipe closes when the parent exits, even if the parent is killed. */
 static _Noreturn void remove_when_pipe_closes(int pipe_fd, const char *path)
 {
@@ -28,7 +33,8 @@ static _Noreturn void remove_when_pipe_closes(int pipe_fd, const char *path)
 	char byte;
 	while (read(STDIN_FILENO, &byte, 1) > 0)
 		;
-	_exit(nftw(path, remove_entry, 64, FTW_DEPTH | FTW_PHYS));
+	gt_remove_recursively(path);
+	_exit(0);
 }
 
 struct gt_scratch *gt_scratch_new(GError **error)

@@ -16,4 +16,7 @@ void gt_scratch_free(struct gt_scratch *scratch);
 typedef struct gt_scratch gt_scratch;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_scratch, gt_scratch_free)
 
+/** Remove a file, or a directory with all that is in it. Links are not followed. */
+void gt_remove_recursively(const char *path);
+
 #endif

@@ -1,5 +1,6 @@
 #include "common/rootfs/emulator.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/base/preload.h"
@@ -22,21 +23,25 @@ bool gt_launch_run(const struct gt_launch *launch, int64_t limit_ns, struct gt_c
 	return gt_child_run(ret, error);
 }
 
-char **gt_guest_environment(const struct gt_rootfs *root)
+static char **with_settings(char **environment, char **settings)
 {
-	static char *bare[] = { "PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin", "LANG=C.UTF-8",
-				"HOME=/nonexistent", "PYTHONDONTWRITEBYTECODE=1", NULL };
-	return root->image ? g_strdupv(bare) : g_get_environ();
-}
-
-char **gt_guest_environment_with(const struct gt_rootfs *root, char **settings)
-{
-	char **environment = gt_guest_environment(root);
 	for (; settings && *settings; settings++) {
 		g_auto(GStrv) parts = g_strsplit(*settings, "=", 2);
 		environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
 	}
 	return environment;
+}
+
+char **gt_guest_environment(const struct gt_rootfs *root)
+{
+	static char *bare[] = { "PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin", "LANG=C.UTF-8",
+				"HOME=/nonexistent", "PYTHONDONTWRITEBYTECODE=1", NULL };
+	return root->image ? with_settings(g_strdupv(bare), root->settings) : g_get_environ();
+}
+
+char **gt_guest_environment_with(const struct gt_rootfs *root, char **settings)
+{
+	return with_settings(gt_guest_environment(root), settings);
 }
 
 char *gt_guest_find_program(const struct gt_rootfs *root, const char *name, char **environment)
@@ -65,6 +70,18 @@ static char *find_emulator(const struct gt_machine *machine)
 	g_autofree char *static_name = g_strconcat(name, "-static", NULL);
 	char *path = g_find_program_in_path(name);
 	return path ? path : g_find_program_in_path(static_name);
+}
+
+/* QEMU ignores -p from 9.0, and refuses it from 10.2. */
+bool gt_guest_can_set_page_size(const struct gt_machine *machine)
+{
+	g_autofree char *emulator = find_emulator(machine);
+	g_auto(gt_child) child = { .command = (char *[]){ emulator, "--version", NULL },
+				   .limit_ns = 60 * GT_SECOND };
+	g_autofree char *major = emulator && gt_child_run(&child, NULL)
+					 ? gt_text_capture(child.output, " version (\\d+)\\.")
+					 : NULL;
+	return !emulator || (major && strtol(major, NULL, 10) < 9);
 }
 
 static bool machine_of(const char *place, struct gt_machine *ret, GError **error)

@@ -40,6 +40,9 @@ char **gt_guest_environment(const struct gt_rootfs *root);
 /** The default environment plus @p settings, which are NAME=VALUE and may be NULL. */
 char **gt_guest_environment_with(const struct gt_rootfs *root, char **settings);
 
+/** False if the qemu-user for @p machine is one that cannot be given a `page_size`. */
+bool gt_guest_can_set_page_size(const struct gt_machine *machine);
+
 /** The path in @p root of a program that is named by a path or found on PATH; NULL if none. */
 char *gt_guest_find_program(const struct gt_rootfs *root, const char *name, char **environment);
 

@@ -11,6 +11,8 @@ struct gt_rootfs {
 	char *image;		    /**< As the user named it; NULL for this machine. */
 	char *directory;	    /**< Where "/" is; empty for this machine. */
 	struct gt_scratch *scratch; /**< Set if `directory` is our own temporary copy. */
+	GPtrArray *gaps; /**< The parts of an image that were not read. NULL for this machine. */
+	char **settings; /**< NAME=VALUE that a container image gives its programs; or NULL. */
 };
 
 struct gt_rootfs_path {
@@ -21,9 +23,24 @@ struct gt_rootfs_path {
 /** The root file system of this machine. It is never freed. */
 struct gt_rootfs *gt_rootfs_local(void);
 
-/** Open a directory, archive, file system or disk, compressed or not. NULL is this machine. */
+/** Open a directory, archive, file system, disk or container image, packed or not. NULL is this
+ * machine. */
 struct gt_rootfs *gt_rootfs_open(const char *image, GError **error);
-struct gt_rootfs *gt_rootfs_open_partition(const char *disk, unsigned number, GError **error);
+
+/** Which of the systems in an image to read. Any member may be zero. */
+struct gt_rootfs_choice {
+	unsigned partition;   /**< Of a disk, from 1. */
+	const char *platform; /**< Of a container image, such as "linux/arm64"; or its tag. */
+	/** Otherwise the first of these that it has, separated by spaces; or else this machine's.
+	 */
+	const char *usual_platforms;
+};
+
+struct gt_rootfs *gt_rootfs_open_choice(const char *image, const struct gt_rootfs_choice *choice,
+					GError **error);
+
+/** Whether it has /usr, /lib or /bin. */
+bool gt_rootfs_has_system(const struct gt_rootfs *root);
 
 /** Unpack only the files whose paths match one of the NULL-terminated @p globs. */
 struct gt_rootfs *gt_rootfs_open_part(const char *archive, const char *const *globs,

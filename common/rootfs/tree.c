@@ -30,6 +30,27 @@ static bool is_within_limits(const struct gt_tree *tree, int64_t more_bytes, GEr
 	return true;
 }
 
+static char *canonical(const struct gt_tree *tree, const char *path)
+{
+	g_autofree char *tidy = g_canonicalize_filename(path, "/");
+	return g_build_filename(tree->mount_point ? tree->mount_point : "/",
+				tidy + strspn(tidy, "/"), NULL);
+}
+
+char *gt_tree_locate_entry(const struct gt_tree *tree, const char *path)
+{
+	g_autofree char *tidy = canonical(tree, path), *parent = g_path_get_dirname(tidy);
+	g_autofree char *parent_place = gt_rootfs_locate(&tree->root, parent);
+	return parent_place ? g_build_filename(parent_place, gt_text_basename(tidy), NULL) : NULL;
+}
+
+void gt_tree_remove(struct gt_tree *tree, const char *path)
+{
+	g_autofree char *place = gt_tree_locate_entry(tree, path);
+	if (place && !g_str_equal(place, tree->root.directory))
+		gt_remove_recursively(place);
+}
+
 /* Returns the real location of the canonical @p path, creating it and its parents if need be. */
 static char *make_directory(struct gt_tree *tree, const char *path)
 {
@@ -50,8 +71,8 @@ static char *make_directory(struct gt_tree *tree, const char *path)
 /* Returns the real location for a new entry, after removing any old one. It contains no links. */
 static char *make_room(struct gt_tree *tree, const char *path, GError **error)
 {
-	g_autofree char *tidy = g_canonicalize_filename(path, "/");
-	g_autofree char *parent = g_path_get_dirname(tidy + (tidy[1] == '/'));
+	g_autofree char *tidy = canonical(tree, path);
+	g_autofree char *parent = g_path_get_dirname(tidy);
 	tree->entries++;
 	if (!is_within_limits(tree, 0, error))
 		return NULL;
@@ -70,7 +91,7 @@ static char *make_room(struct gt_tree *tree, const char *path, GError **error)
 bool gt_tree_add_directory(struct gt_tree *tree, const char *path, GError **error)
 {
 	g_autofree char *inside = g_strconcat(path, "/-", NULL);
-	g_autofree char *tidy = g_canonicalize_filename(path, "/");
+	g_autofree char *tidy = canonical(tree, path);
 	g_autofree char *existing = gt_rootfs_locate(&tree->root, tidy);
 	g_autofree char *place = existing ? NULL : make_room(tree, inside, error);
 	return existing || place;
@@ -107,7 +128,8 @@ bool gt_tree_add_hard_link(struct gt_tree *tree, const char *path, const char *o
 			   GError **error)
 {
 	g_autofree char *place = make_room(tree, path, error);
-	g_autofree char *original_place = gt_rootfs_locate(&tree->root, original);
+	g_autofree char *tidy = canonical(tree, original);
+	g_autofree char *original_place = gt_rootfs_locate(&tree->root, tidy);
 	// The original may be a device, which is left out.
 	return place && (!original_place || link(original_place, place) == 0 ||
 			 cannot_make(tree, path, error));
@@ -138,7 +160,7 @@ int gt_tree_reopen_file(struct gt_tree *tree, const char *path, int64_t size, GE
 {
 	if (!is_within_limits(tree, size, error))
 		return -1;
-	g_autofree char *place = gt_rootfs_locate(&tree->root, path);
+	g_autofree char *tidy = canonical(tree, path), *place = gt_rootfs_locate(&tree->root, tidy);
 	return set_size(tree, path, place ? open(place, O_WRONLY | O_TRUNC | O_CLOEXEC) : -1, size,
 			error);
 }

@@ -6,6 +6,7 @@
 struct gt_tree {
 	struct gt_rootfs root; /**< Its `image` names the source in errors. */
 	int64_t bytes, entries;
+	const char *mount_point; /**< If set, the paths of new entries count from here. */
 };
 
 /* These make the directories above @p path, and replace a file or link that is there. */
@@ -14,6 +15,13 @@ bool gt_tree_add_symlink(struct gt_tree *tree, const char *path, const char *tar
 			 GError **error);
 bool gt_tree_add_hard_link(struct gt_tree *tree, const char *path, const char *original,
 			   GError **error);
+
+/** Delete what is at @p path, with all that is in it. A link is deleted, and not followed. */
+void gt_tree_remove(struct gt_tree *tree, const char *path);
+
+/** The location of the entry @p path itself, even if it is a link; NULL if its directory is
+ * missing. */
+char *gt_tree_locate_entry(const struct gt_tree *tree, const char *path);
 
 /** Create a file of @p size zeros for gt_tree_write() to fill. Returns a descriptor, or -1. */
 int gt_tree_add_file(struct gt_tree *tree, const char *path, unsigned mode, int64_t size,

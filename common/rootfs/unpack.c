@@ -8,8 +8,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "common/freestanding/glob.h"
+#include "common/base/text.h"
 #include "common/rootfs/disk.h"
+
+#define WHITEOUT ".wh."
 
 typedef struct archive archive;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(archive, archive_read_free)
@@ -71,10 +73,11 @@ static bool copy_entry(struct gt_tree *tree, struct archive *reader, struct arch
 	       copy_file(tree, reader, entry, path, error);
 }
 
-static bool open_file(struct gt_tree *tree, struct archive *reader, GError **error)
+static bool open_file(const char *source, struct gt_tree *tree, struct archive *reader,
+		      GError **error)
 {
 	archive_read_support_filter_all(reader);
-	return archive_read_open_filename(reader, tree->root.image, 1 << 20) == ARCHIVE_OK ||
+	return archive_read_open_filename(reader, source, 1 << 20) == ARCHIVE_OK ||
 	       cannot_read(tree, reader, error);
 }
 
@@ -87,10 +90,40 @@ static struct archive *archive_reader_new(void)
 	return reader;
 }
 
-static bool copy_archive(struct gt_tree *tree, const char *const *globs, GError **error)
+/* The part of @p path that is inside the directory @p top, or NULL. The caller frees it. */
+static char *inside(const char *top, const char *path)
+{
+	g_autofree char *tidy = g_canonicalize_filename(path, "/");
+	size_t length = strlen(top);
+	return strncmp(tidy, top, length) == 0 && tidy[length] == '/' ? g_strdup(tidy + length)
+								      : NULL;
+}
+
+static bool copy_wanted(struct gt_tree *tree, struct archive *reader, struct archive_entry *entry,
+			const char *path, void *context, GError **error)
+{
+	const struct gt_unpacking *how = context;
+	if (!how->top)
+		return (how->globs && !gt_glob_matches(path, how->globs)) ||
+		       copy_entry(tree, reader, entry, path, error);
+	g_autofree char *rest = inside(how->top, path);
+	g_autofree char *original = archive_entry_hardlink(entry)
+					    ? inside(how->top, archive_entry_hardlink(entry))
+					    : NULL;
+	if (original)
+		archive_entry_copy_hardlink(entry, original);
+	return !rest || copy_entry(tree, reader, entry, rest, error);
+}
+
+typedef bool (*entry_copier)(struct gt_tree *tree, struct archive *reader,
+			     struct archive_entry *entry, const char *path, void *context,
+			     GError **error);
+
+static bool copy_entries(const char *source, struct gt_tree *tree, entry_copier copy, void *context,
+			 GError **error)
 {
 	g_autoptr(archive) reader = archive_reader_new();
-	if (!open_file(tree, reader, error))
+	if (!open_file(source, tree, reader, error))
 		return false;
 	for (struct archive_entry *entry;;) {
 		int result = archive_read_next_header(reader, &entry);
@@ -99,10 +132,65 @@ static bool copy_archive(struct gt_tree *tree, const char *const *globs, GError 
 		const char *path = archive_entry_pathname(entry);
 		if (!path)
 			return cannot_read(tree, reader, error);
-		if ((!globs || gt_glob_matches(path, globs)) &&
-		    !copy_entry(tree, reader, entry, path, error))
+		if (!copy(tree, reader, entry, path, context, error))
 			return false;
 	}
+}
+
+/* libarchive converts names to the locale's encoding, and loses those that do not fit. */
+static bool copy_archive(const char *source, struct gt_tree *tree, entry_copier copy, void *context,
+			 GError **error)
+{
+	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
+	bool is_copied = copy_entries(source, tree, copy, context, error);
+	uselocale(before);
+	if (utf8)
+		freelocale(utf8);
+	return is_copied;
+}
+
+/* A whiteout deletes a name of the lower layers, or if it is opaque all that a directory has. */
+static bool apply_whiteout(struct gt_tree *tree, struct archive *reader,
+			   struct archive_entry *entry, const char *path, void *context,
+			   GError **error)
+{
+	(void)reader, (void)context, (void)error;
+	g_autofree char *tidy = g_canonicalize_filename(path, "/"),
+			*directory = g_path_get_dirname(tidy);
+	const char *name = gt_text_basename(tidy);
+	if (g_str_equal(name, WHITEOUT WHITEOUT ".opq")) {
+		g_autoptr(GPtrArray) children = gt_rootfs_list(&tree->root, directory, "*");
+		gt_each(char, child, children)
+			gt_tree_remove(tree, child);
+	} else if (GT_MATCHES(name, WHITEOUT "?*")) {
+		g_autofree char *hidden =
+			g_build_filename(directory, name + strlen(WHITEOUT), NULL);
+		gt_tree_remove(tree, hidden);
+	} else {
+		// Only two directories merge. Anything else replaces what was there.
+		g_autofree char *place = gt_tree_locate_entry(tree, tidy);
+		struct stat status;
+		if (place && lstat(place, &status) == 0 &&
+		    S_ISDIR(status.st_mode) != (archive_entry_filetype(entry) == AE_IFDIR))
+			gt_tree_remove(tree, tidy);
+	}
+	return true;
+}
+
+static bool copy_unless_whiteout(struct gt_tree *tree, struct archive *reader,
+				 struct archive_entry *entry, const char *path, void *context,
+				 GError **error)
+{
+	(void)context;
+	return g_str_has_prefix(gt_text_basename(path), WHITEOUT) ||
+	       copy_entry(tree, reader, entry, path, error);
+}
+
+/* Whiteouts may come after the files that must survive them, so they get a pass of their own. */
+bool gt_unpack_layer(const char *source, struct gt_tree *tree, GError **error)
+{
+	return (!tree->entries || copy_archive(source, tree, apply_whiteout, NULL, error)) &&
+	       copy_archive(source, tree, copy_unless_whiteout, NULL, error);
 }
 
 static bool refuse_unknown(const struct gt_tree *tree, const char *path, GError **error)
@@ -125,7 +213,7 @@ static bool refuse_unknown(const struct gt_tree *tree, const char *path, GError 
 }
 
 /* Reading a disk needs seeking, so a compressed one is first expanded into a sparse file. */
-static bool copy_packed_disk(struct gt_tree *tree, struct archive *reader, unsigned partition,
+static bool copy_packed_disk(struct gt_tree *tree, struct archive *reader, struct gt_unpacking *how,
 			     GError **error)
 {
 	g_autoptr(gt_scratch) scratch = gt_scratch_new(error);
@@ -139,47 +227,41 @@ static bool copy_packed_disk(struct gt_tree *tree, struct archive *reader, unsig
 	if (ftruncate(fd, holder.bytes) != 0)
 		return gt_fail(error, GT_ERROR_IO, "cannot expand %s: %s", tree->root.image,
 			       g_strerror(errno));
-	return gt_disk_is_recognized(path) ? gt_disk_unpack(path, partition, tree, error)
+	return gt_disk_is_recognized(path) ? gt_disk_unpack(path, how, tree, error)
 					   : refuse_unknown(tree, path, error);
 }
 
-static bool copy_image(struct gt_tree *tree, unsigned partition, GError **error)
+static bool copy_image(const char *source, struct gt_unpacking *how, struct gt_tree *tree,
+		       GError **error)
 {
-	const char *source = tree->root.image;
 	if (gt_disk_is_recognized(source))
-		return gt_disk_unpack(source, partition, tree, error);
+		return gt_disk_unpack(source, how, tree, error);
 	// A disk that starts with zeros passes for an archive with no entries.
 	g_autoptr(archive) reader = archive_reader_new();
 	struct archive_entry *entry;
-	if (open_file(tree, reader, NULL) &&
-	    archive_read_next_header(reader, &entry) >= ARCHIVE_WARN &&
-	    archive_file_count(reader)) {
-		if (GT_MATCHES(archive_entry_pathname(entry), "*.img", "*.wic", "*.raw") &&
-		    archive_format(reader) == ARCHIVE_FORMAT_ZIP)
-			return copy_packed_disk(tree, reader, partition, error);
-		return partition ? gt_fail(error, GT_ERROR_FORMAT, "%s has no partitions", source)
-				 : copy_archive(tree, NULL, error);
-	}
+	if (open_file(source, tree, reader, NULL) &&
+	    archive_read_next_header(reader, &entry) >= ARCHIVE_WARN && archive_file_count(reader))
+		return copy_archive(source, tree, copy_wanted, how, error);
 	g_autoptr(archive) raw = archive_read_new();
 	archive_read_support_format_raw(raw);
 	archive_read_support_format_empty(raw);
-	if (!open_file(tree, raw, error))
+	if (!open_file(source, tree, raw, error))
 		return false;
 	if (archive_filter_count(raw) < 2)
 		return refuse_unknown(tree, source, error);
 	return archive_read_next_header(raw, &entry) == ARCHIVE_OK
-		       ? copy_packed_disk(tree, raw, partition, error)
+		       ? copy_packed_disk(tree, raw, how, error)
 		       : cannot_read(tree, raw, error);
 }
 
 /* What this user may not read is left out: a root file system has a few such files. */
-static bool copy_directory(struct gt_tree *tree, GError **error)
+static bool copy_directory(const char *source, struct gt_tree *tree, GError **error)
 {
 	g_autoptr(archive) reader = archive_read_disk_new();
 	archive_read_disk_set_behavior(
 		reader, ARCHIVE_READDISK_NO_TRAVERSE_MOUNTS | ARCHIVE_READDISK_NO_XATTR |
 				ARCHIVE_READDISK_NO_ACL | ARCHIVE_READDISK_NO_FFLAGS);
-	if (archive_read_disk_open(reader, tree->root.image) != ARCHIVE_OK)
+	if (archive_read_disk_open(reader, source) != ARCHIVE_OK)
 		return cannot_read(tree, reader, error);
 	for (struct archive_entry *entry;;) {
 		int result = archive_read_next_header(reader, &entry);
@@ -191,28 +273,31 @@ static bool copy_directory(struct gt_tree *tree, GError **error)
 		if (!archive_entry_symlink(entry) && access(path, R_OK) != 0)
 			continue;
 		archive_read_disk_descend(reader);
-		if (!copy_entry(tree, reader, entry, path + strlen(tree->root.image), error))
+		if (!copy_entry(tree, reader, entry, path + strlen(source), error))
 			return false;
 	}
 }
 
-bool gt_unpack(const char *source, const char *const *globs, unsigned partition,
-	       const char *destination, GError **error)
+bool gt_unpack(const char *source, struct gt_unpacking *how, struct gt_tree *tree, GError **error)
 {
-	struct gt_tree tree = { .root = { (char *)source, (char *)destination, NULL } };
 	struct stat status;
 	if (stat(source, &status) != 0)
 		return gt_fail(error, GT_ERROR_IO, "cannot open %s: %s", source, g_strerror(errno));
 	if (S_ISDIR(status.st_mode))
-		return copy_directory(&tree, error);
+		return copy_directory(source, tree, error);
 	if (!S_ISREG(status.st_mode))
 		return gt_fail(error, GT_ERROR_FORMAT, "%s is not a regular file", source);
-	// libarchive converts names to the locale's encoding, and loses those that do not fit.
-	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
-	bool is_copied =
-		globs ? copy_archive(&tree, globs, error) : copy_image(&tree, partition, error);
-	uselocale(before);
-	if (utf8)
-		freelocale(utf8);
-	return is_copied;
+	return how->globs ? copy_archive(source, tree, copy_wanted, how, error)
+			  : copy_image(source, how, tree, error);
+}
+
+bool gt_unpack_head(const char *source, void *out, size_t size)
+{
+	g_autoptr(archive) reader = archive_read_new();
+	archive_read_support_format_raw(reader);
+	archive_read_support_filter_all(reader);
+	struct archive_entry *entry;
+	return archive_read_open_filename(reader, source, 1 << 16) == ARCHIVE_OK &&
+	       archive_read_next_header(reader, &entry) == ARCHIVE_OK &&
+	       archive_read_data(reader, out, size) == (la_ssize_t)size;
 }

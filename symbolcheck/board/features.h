@@ -9,6 +9,13 @@ struct gt_feature {
 	const char *words; /**< For people. */
 };
 
+enum {
+	GT_MOST_A64_FEATURES = 64
+};
+
+/** Ends with a mask of 0. The first match counts, and a row without a name is in the base set. */
+extern const struct gt_feature gt_a64_features[];
+
 /** These return NULL for an instruction of the base set, or one that is not known. */
 const struct gt_feature *gt_feature_of_a64(uint32_t opcode);
 const struct gt_feature *gt_feature_of_arm(uint32_t opcode);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "symbolcheck/board/kernel.h"
 #include "symbolcheck/board/linking.h"
 #include "symbolcheck/board/rules.h"
 
@@ -82,9 +83,7 @@ static void add_own_files(struct gt_board_report *report, GPtrArray *files)
 
 static bool is_root_file_system(const struct gt_rootfs *root, GError **error)
 {
-	if (gt_rootfs_test(root, "/usr", G_FILE_TEST_IS_DIR) ||
-	    gt_rootfs_test(root, "/lib", G_FILE_TEST_IS_DIR) ||
-	    gt_rootfs_test(root, "/bin", G_FILE_TEST_IS_DIR))
+	if (gt_rootfs_has_system(root))
 		return true;
 	g_autoptr(GPtrArray) top = gt_rootfs_list(root, "/", "*");
 	g_autofree char *list = gt_text_list(top, 3);
@@ -138,6 +137,10 @@ static void check_file(struct gt_board_report *report, struct gt_linking *linkin
 	gt_board_check_code(report, file);
 	gt_board_check_python_tag(report, file, pythons);
 	gt_linking_check(linking, file);
+	g_autofree char *entry =
+		g_strdup_printf("PyInit_%.*s", (int)strcspn(file->name, "."), file->name);
+	if (gt_dso_exports(file->object, entry))
+		g_ptr_array_add(report->extensions, g_strdup(file->place.path));
 }
 
 static void check_all(struct gt_board_report *report, struct gt_system *system,
@@ -183,6 +186,11 @@ bool gt_board_check_files(struct gt_board_report *report, struct gt_system *syst
 	else if (!checks->paths && !add_files(report, "/", files, error))
 		return false;
 
+	if (report->root->image) {
+		gt_board_read_kernel(report);
+		gt_each(struct gt_gap, gap, report->root->gaps)
+			gt_gap_add(report->gaps, gap->what, gap->why, gap->remedy);
+	}
 	g_autoptr(gt_linking) linking =
 		gt_linking_new(report, system, checks->environment, !checks->paths);
 	if (checks->runtime)
@@ -193,5 +201,10 @@ bool gt_board_check_files(struct gt_board_report *report, struct gt_system *syst
 	for (enum gt_check check = 0; check < GT_CHECK_RUNTIME; check++)
 		gt_board_report_set_coverage(report, check, "%u file%s", files->len,
 					     files->len == 1 ? "" : "s");
+	if (report->kernel) {
+		g_autofree char *pages = gt_board_report_pages(report);
+		gt_board_report_set_coverage(report, GT_CHECK_PAGES, "%s, for %s",
+					     report->covered[GT_CHECK_PAGES], pages);
+	}
 	return true;
 }

@@ -21,15 +21,15 @@ static bool fits_page_size(const struct gt_dso *object, uint64_t page)
 
 void gt_board_check_pages(struct gt_board_report *report, const struct gt_loaded_dso *file)
 {
-	const struct gt_board *board = report->board;
-	if (fits_page_size(file->object, (uint64_t)board->page_size))
+	if (fits_page_size(file->object, (uint64_t)report->page_size))
 		return;
+	g_autofree char *pages = gt_board_report_pages(report);
 	gt_board_report_add(
 		report, GT_CHECK_PAGES, "", file->place.path,
 		gt_finding_printf("page-size", GT_SEVERITY_ERROR,
 				  g_strdup("Link it with `-Wl,-z,max-page-size=65536`, or "
 					   "boot a kernel with 4 KiB pages."),
-				  "%s is laid out for smaller pages than the %d KiB of %s, "
+				  "%s is laid out for less than %s, "
 				  "so it cannot be mapped.",
-				  file->name, board->page_size >> 10, board->name));
+				  file->name, pages));
 }

@@ -4,6 +4,7 @@
 
 #include "common/base/paste.h"
 #include "common/base/text.h"
+#include "symbolcheck/board/features.h"
 
 static const struct {
 	const char *name, *text;
@@ -63,6 +64,9 @@ struct gt_board *gt_board_new(json_t *document, const char *source, GError **err
 	if (problem)
 		gt_fail(error, GT_ERROR_FORMAT, "%s is not a good board profile: %s", source,
 			problem);
+	for (const struct gt_feature *row = gt_a64_features; !problem && row->mask; row++)
+		if (row->name && !gt_board_has(board, row->name))
+			board->lacking_a64 |= UINT64_C(1) << (row - gt_a64_features);
 	return problem ? NULL : g_steal_pointer(&board);
 }
 
@@ -104,4 +108,32 @@ bool gt_board_has(const struct gt_board *board, const char *feature)
 	    GT_MATCHES(feature, "vfp", "vfpv[34]", "vfpd32", "neon", "idiv[at]"))
 		return true;
 	return g_strv_contains((const char *const *)features, feature);
+}
+
+char *gt_board_compiler_flag(const struct gt_board *board, bool is_64_bit)
+{
+	const json_t *cpu = json_object_get(board->processors, is_64_bit ? "aarch64" : "arm");
+	g_autofree char *model = gt_text_capture(json_string_value(cpu), "^(cortex-\\w+)");
+	if (model)
+		return g_strconcat("-mcpu=", model,
+				   is_64_bit && !gt_board_has(board, "aes") ? "+nocrypto" : "",
+				   NULL);
+	return g_strdup_printf("-march=armv%d%s", board->architecture,
+			       board->architecture >= 7 ? "-a" : "");
+}
+
+char *gt_board_platforms(const struct gt_board *board)
+{
+	static const char *const names[][2] = {
+		{ "aarch64", "arm64" },	  { "x86_64", "amd64" },    { "i386", "386" },
+		{ "riscv64", "riscv64" }, { "ppc64le", "ppc64le" }, { "s390x", "s390x" },
+	};
+	GString *platforms = g_string_new(NULL);
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		if (json_object_get(board->processors, names[i][0]))
+			g_string_append_printf(platforms, "linux/%s ", names[i][1]);
+	for (int version = MIN(board->architecture, 8);
+	     version >= 5 && json_object_get(board->processors, "arm"); version--)
+		g_string_append_printf(platforms, "linux/arm/v%d ", version);
+	return g_strchomp(g_string_free(platforms, FALSE));
 }

@@ -12,6 +12,7 @@ struct gt_board {
 	int architecture;   /**< ARM's version; 0 for another processor. */
 	const char *features;
 	int page_size;
+	uint64_t lacking_a64; /**< A bit for each row of gt_a64_features that it cannot run. */
 };
 
 /** Read the profile of the built-in board called @p name, or else the file of that name. */
@@ -34,6 +35,12 @@ const char *gt_board_cpu(const struct gt_board *board, const struct gt_machine *
 
 /** @p feature is as in /proc/cpuinfo, of a 32-bit or a 64-bit kernel. */
 bool gt_board_has(const struct gt_board *board, const char *feature);
+
+/** The compiler's option for the board, such as "-mcpu=cortex-a72". The caller frees it. */
+char *gt_board_compiler_flag(const struct gt_board *board, bool is_64_bit);
+
+/** The container platforms that the board runs, best first and separated by spaces. */
+char *gt_board_platforms(const struct gt_board *board);
 
 #define GT_BOARD_FORMAT "graphtop-board"
 enum {

@@ -36,7 +36,10 @@ struct gt_defect {
 struct gt_board_report {
 	const struct gt_board *board;
 	struct gt_rootfs *root;
+	int page_size; /**< The board's, unless the image has a kernel with another. */
+	char *kernel;  /**< What says so in that case; else NULL. */
 	GPtrArray *defects, *gaps;
+	GPtrArray *extensions;	  /**< The paths of the Python extensions that were checked. */
 	char *covered[GT_CHECKS]; /**< What each check looked at; NULL if it did not run. */
 	GHashTable *by_key;
 };
@@ -45,6 +48,9 @@ struct gt_board_report *gt_board_report_new(const struct gt_board *board, struct
 void gt_board_report_free(struct gt_board_report *report);
 typedef struct gt_board_report gt_board_report;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_board_report, gt_board_report_free)
+
+/** Such as "the 16 KiB pages of rpi5". The caller frees it. */
+char *gt_board_report_pages(const struct gt_board_report *report);
 
 /** Takes ownership of @p finding, which may be NULL. Each cause keeps its most severe finding. */
 void gt_board_report_add(struct gt_board_report *report, enum gt_check check, const char *subject,

@@ -12,12 +12,19 @@ static inline bool gt_loaded_dso_is_system_library(const struct gt_loaded_dso *f
 	       !GT_MATCHES(file->place.path, "*-packages/*");
 }
 
-/** Run those of the next three checks that apply to the file's processor. */
+/** Run those of the next four checks that apply to the file's processor. */
 void gt_board_check_code(struct gt_board_report *report, const struct gt_loaded_dso *file);
 void gt_board_check_arm_attributes(struct gt_board_report *report,
 				   const struct gt_loaded_dso *file);
-void gt_board_check_atomics(struct gt_board_report *report, const struct gt_loaded_dso *file);
+void gt_board_check_extensions(struct gt_board_report *report, const struct gt_loaded_dso *file);
+void gt_board_check_allocator(struct gt_board_report *report, const struct gt_loaded_dso *file);
 void gt_board_check_pages(struct gt_board_report *report, const struct gt_loaded_dso *file);
+
+#define GT_JEMALLOC_COMPLAINT "<jemalloc>: Unsupported system page size"
+
+/** The finding that the jemalloc in @p name is, or may be, built for smaller pages. */
+struct gt_finding *gt_board_explain_allocator(const struct gt_board_report *report,
+					      const char *name, enum gt_severity severity);
 
 /** @p pythons holds the versions in the image, such as "311". */
 void gt_board_check_python_tag(struct gt_board_report *report, const struct gt_loaded_dso *file,

@@ -17,6 +17,7 @@ static void arguments_clear(struct arguments *given)
 {
 	g_free(given->board);
 	g_free(given->baseline);
+	g_free(given->options.platform);
 	g_free(given->options.registry);
 	g_strfreev(given->options.paths);
 	g_strfreev(given->options.plugins);
@@ -26,8 +27,9 @@ static void arguments_clear(struct arguments *given)
 
 static const char *bad_usage(const struct arguments *given, char **operands)
 {
-	if (given->this_board ? given->board || *operands || given->partition
-			      : !given->board || g_strv_length(operands) != 1)
+	if (given->this_board
+		    ? given->board || *operands || given->partition || given->options.platform
+		    : !given->board || g_strv_length(operands) != 1)
 		return "give --board and one image, or --this-board and none";
 	if (given->partition < 0)
 		return "--partition counts from 1";
@@ -118,6 +120,8 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		  "Check the system that this runs on", NULL },
 		{ "partition", 0, 0, G_OPTION_ARG_INT, &given.partition,
 		  "Which one, if a disk has several roots", "N" },
+		{ "platform", 0, 0, G_OPTION_ARG_FILENAME, &given.options.platform,
+		  "Which one, or which tag, if a container image has several", "PLATFORM" },
 		{ "check", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.options.paths,
 		  "Only this file or directory of the image", "PATH" },
 		{ "plugin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.options.plugins,
@@ -127,7 +131,8 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 		{ "registry", 0, 0, G_OPTION_ARG_FILENAME, &given.options.registry,
 		  "Check models against what `graphtop registry` saved", "FILE" },
 		{ "run", 0, 0, G_OPTION_ARG_NONE, &given.run,
-		  "Also start the runtime and load the plugins, under qemu-user", NULL },
+		  "Also start the runtime, the plugins and Python's extensions, under qemu-user",
+		  NULL },
 		{ "smoke", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.options.smoke_commands,
 		  "Also run this under aligntrap; implies --run", "COMMAND" },
 		{ "baseline", 0, 0, G_OPTION_ARG_FILENAME, &given.baseline,
@@ -152,7 +157,7 @@ const struct gt_command gt_command_check_image = {
 	NULL, "IMAGE",
 	"Tell whether the programs, libraries, plugins and models of an image will run on a "
 	"board.\n"
-	"IMAGE is a directory, an archive, a file system or a disk, compressed or not.\n\n"
+	"IMAGE is a directory, an archive, a file system, a disk or a container image.\n\n"
 	"`boardcheck profile` describes the board that it runs on.\n\n" GT_EXIT_HELP,
 	run
 };

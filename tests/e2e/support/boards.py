@@ -38,7 +38,7 @@ PROGRAMS = {
 
 def cross_build(arch):
     build = ROOT / f"build-{arch}"
-    assert (build / "bin/aligntrap").exists(), f"run scripts/cross {arch} first"
+    assert (build / "bin/graphtop").exists(), f"run scripts/cross {arch} first"
     return build
 
 
@@ -128,18 +128,26 @@ class Guest:
         return Done(int(status), *(base64.b64decode(it).decode() for it in streams.split(b",")))
 
 
-@contextlib.contextmanager
+def add_build(arch, root):
+    for part in "bin", "lib":
+        skipped = shutil.ignore_patterns("*.a")
+        shutil.copytree(cross_build(arch) / part, root / arch / part, ignore=skipped)
+
+
 def booted(arch, image, root, processors=1):
-    shutil.copytree(image, root)
+    shutil.copytree(image, root, symlinks=True)
     for each in {arch, "armhf"}:
-        for part in "bin", "lib":
-            skipped = shutil.ignore_patterns("*.a")
-            shutil.copytree(cross_build(each) / part, root / each / part, ignore=skipped)
+        add_build(each, root)
+    return started(arch, root, CPUS=str(processors))
+
+
+@contextlib.contextmanager
+def started(arch, root, **settings):
     with subprocess.Popen(
         [ROOT / "scripts/arm-vm", arch, root],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=dict(os.environ, CPUS=str(processors)),
+        env=os.environ | settings,
     ) as process:
         try:
             yield Guest(arch, process)
