@@ -60,6 +60,7 @@ struct gt_preflight *gt_preflight_run(const struct gt_board *board,
 	const struct gt_file_checks checks = { preflight->paths, preflight->environment,
 					       preflight->runtime, options->on_file };
 	if (!gt_board_check_files(preflight->report, preflight->batch->system, &checks, error) ||
+	    (options->run && !gt_preflight_plant_traps(preflight, error)) ||
 	    !gt_preflight_check_runtime(preflight, error))
 		return NULL;
 	if (options->run)

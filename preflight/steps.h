@@ -44,9 +44,16 @@ unsigned gt_preflight_page_size(const struct gt_preflight *preflight,
 struct gt_finding *gt_preflight_explain_page_size(const struct gt_preflight *preflight,
 						  const char *name, const char *output);
 
-/** A finding that names the illegal instruction at @p site, and the feature that it needs. */
+/** A finding that names the illegal instruction at @p site, and the feature that it needs. If only
+ * the emulator lacks that, it is a note, with a gap. */
 struct gt_finding *gt_preflight_explain_illegal(const struct gt_preflight *preflight,
 						const struct gt_site *site);
+
+/**
+ * QEMU's models of ARMv8.0 all have the cryptographic instructions. Where the board lacks them,
+ * make them trap in our copy of the files that use them unchecked.
+ */
+bool gt_preflight_plant_traps(struct gt_preflight *preflight, GError **error);
 
 /** Start the runtime and open @p plugin, which may be NULL, to see which instruction is illegal. */
 struct gt_finding *gt_preflight_find_illegal(struct gt_preflight *preflight, const char *plugin);

@@ -170,9 +170,9 @@ static void warn(const struct subject *subject, uint64_t site, const char *doubt
 		    doubt));
 }
 
-static void judge_if_uncertain(const struct subject *subject)
+static void judge_if_uncertain(const struct subject *subject, bool asks)
 {
-	if (!asks_about_processor(subject)) {
+	if (!asks) {
 		warn(subject, subject->first_site, "and never asks about the processor");
 		return;
 	}
@@ -210,6 +210,11 @@ void gt_board_check_extensions(struct gt_board_report *report, const struct gt_l
 	struct subject subject = { report, file, &scan, names, 0 };
 	if (gt_a64_scan_run(&scan, file->object, report->board))
 		list_features(&subject);
-	if (names->len && !refuse_if_certain(&subject))
-		judge_if_uncertain(&subject);
+	if (!names->len)
+		return;
+	bool asks = asks_about_processor(&subject), is_refused = refuse_if_certain(&subject);
+	if (!asks || is_refused)
+		g_ptr_array_add(report->unchecked, g_strdup(file->place.path));
+	if (!is_refused)
+		judge_if_uncertain(&subject, asks);
 }

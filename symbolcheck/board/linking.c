@@ -5,10 +5,12 @@
 #include "common/base/text.h"
 #include "common/installed/python.h"
 #include "symbolcheck/board/rules.h"
+#include "symbolcheck/causes/libc.h"
 #include "symbolcheck/causes/libraries.h"
 #include "symbolcheck/causes/refusals.h"
 #include "symbolcheck/causes/undefined.h"
 #include "symbolcheck/loader/bind.h"
+#include "symbolcheck/loader/musl.h"
 
 enum {
 	MOST_DIAGNOSES = 32 /**< Each diagnosis reads all the libraries of the image. */
@@ -26,10 +28,11 @@ struct gt_linking {
 	struct gt_system *system;
 	char **environment;
 	bool is_whole;
-	GPtrArray *libc_processes; /**< For each glibc in the image, a process with only that. */
-	GHashTable *found;	   /**< Names of the libraries that some file can find. */
-	GHashTable *at_start;	   /**< Names of the libraries that some program starts with. */
-	GHashTable *diagnoses;	   /**< A missing symbol to the id of its cause. */
+	GPtrArray
+		*libc_processes; /**< For each C library in the image, a process with only that. */
+	GHashTable *found;	 /**< Names of the libraries that some file can find. */
+	GHashTable *at_start;	 /**< Names of the libraries that some program starts with. */
+	GHashTable *diagnoses;	 /**< A missing symbol to the id of its cause. */
 	GPtrArray *pending_findings;
 	GHashTable *pythons; /**< The path of each interpreter to its process, just started. */
 };
@@ -43,6 +46,19 @@ static void pending_free(void *data)
 	g_free(pending);
 }
 
+static void add_libc(struct gt_linking *linking, struct gt_machine machine, const char *loader)
+{
+	g_autoptr(gt_simulated_process) process =
+		gt_simulated_process_new(linking->system, machine, linking->environment);
+	const struct gt_interpreter *usual = process->interpreter;
+	process->interpreter = gt_interpreter_of(linking->system, &machine, loader);
+	if (loader && process->interpreter == usual)
+		return;
+	gt_simulated_process_start(process, NULL);
+	if (!process->assumes_system && gt_board_cpu(linking->report->board, &machine))
+		g_ptr_array_add(linking->libc_processes, g_steal_pointer(&process));
+}
+
 static void find_libcs(struct gt_linking *linking)
 {
 	static const struct gt_machine machines[] = {
@@ -54,12 +70,8 @@ static void find_libcs(struct gt_linking *linking)
 		{ EM_RISCV, ELFCLASS64, ELFDATA2LSB, 0 },
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(machines); i++) {
-		g_autoptr(gt_simulated_process) libc_process = gt_simulated_process_new(
-			linking->system, machines[i], linking->environment);
-		gt_simulated_process_start(libc_process, NULL);
-		if (!libc_process->assumes_system &&
-		    gt_board_cpu(linking->report->board, &machines[i]))
-			g_ptr_array_add(linking->libc_processes, g_steal_pointer(&libc_process));
+		add_libc(linking, machines[i], NULL);
+		add_libc(linking, machines[i], gt_musl_loader(&machines[i]));
 	}
 }
 
@@ -97,11 +109,24 @@ void gt_linking_free(struct gt_linking *linking)
 	g_free(linking);
 }
 
-/* The machine of the image's C library; NULL if it has no glibc that the board can run. */
+/* The machine of the image's C library; NULL if it has none that the board can run. */
 static const struct gt_machine *usual_machine(const struct gt_linking *linking)
 {
 	const struct gt_simulated_process *libc_process = gt_at(linking->libc_processes, 0);
 	return libc_process ? &libc_process->machine : NULL;
+}
+
+/* The process with the C library that @p object was built for, or else with one for its machine. */
+static struct gt_simulated_process *libc_for(const struct gt_linking *linking,
+					     const struct gt_dso *object)
+{
+	struct gt_simulated_process *found = NULL;
+	gt_each(struct gt_simulated_process, process, linking->libc_processes)
+		if (gt_machine_matches(&process->machine, &object->machine) &&
+		    (!found ||
+		     (process->interpreter->musl_path && gt_dso_libc(object) == GT_LIBC_MUSL)))
+			found = process;
+	return found;
 }
 
 static void defer(struct gt_linking *linking, enum gt_check check, const char *name,
@@ -130,7 +155,9 @@ static void check_libraries(struct gt_linking *linking, struct gt_load *load, bo
 		if (is_opened_later && g_str_equal(finding->id, "library-not-found"))
 			defer(linking, GT_CHECK_LIBRARIES, missing->name, path, finding);
 		else
-			gt_board_report_add(linking->report, GT_CHECK_LIBRARIES, missing->name,
+			gt_board_report_add(linking->report, GT_CHECK_LIBRARIES,
+					    g_str_equal(finding->id, "wrong-libc") ? "libc"
+										   : missing->name,
 					    path, finding);
 	}
 }
@@ -190,6 +217,13 @@ static void check_symbols(struct gt_linking *linking, struct gt_load *load, bool
 		return;
 	g_autofree char *path =
 		gt_rootfs_resolve(first->needed_by->place.root, first->needed_by->place.path);
+	struct gt_finding *other_libc = gt_loaded_dso_explain_libc(first->needed_by, load->process);
+	if (other_libc) {
+		gt_finding_add_evidence(other_libc, "The loader will not find the symbol %s.",
+					first->name);
+		gt_board_report_add(linking->report, GT_CHECK_LIBRARIES, "libc", path, other_libc);
+		return;
+	}
 	gt_board_report_add(linking->report, GT_CHECK_SYMBOLS,
 			    g_str_has_prefix(first->name, "__atomic_") ? "libatomic" : first->name,
 			    path, diagnose(linking, load, first));
@@ -237,11 +271,19 @@ static void check_program(struct gt_linking *linking, const struct gt_loaded_dso
 			gt_finding_add_evidence(finding, "It is for %s, and the image for %s.",
 						gt_machine_name(&object->machine),
 						gt_machine_name(usual));
+		const struct gt_simulated_process *libc_process = libc_for(linking, object);
+		struct gt_finding *other_libc =
+			libc_process ? gt_loaded_dso_explain_libc(file, libc_process) : NULL;
+		if (other_libc) {
+			gt_finding_add_evidence(finding, "%s", other_libc->summary);
+			gt_text_replace(&finding->advice, g_steal_pointer(&other_libc->advice));
+		}
+		gt_finding_free(other_libc);
 		gt_board_report_add(linking->report, GT_CHECK_LIBRARIES, object->interpreter,
 				    file->place.path, finding);
-	} else if (GT_MATCHES(object->interpreter, "*/ld-musl*", "*/ld-uClibc*", "/system/*")) {
+	} else if (GT_MATCHES(object->interpreter, "*/ld-uClibc*", "/system/*")) {
 		gt_gap_add(linking->report->gaps, "the libraries and symbols of some programs",
-			   "they do not use glibc, whose loader is the one that is modelled",
+			   "they use neither glibc nor musl, whose loaders are modelled",
 			   "Try them with --run and --smoke.");
 	} else {
 		g_autoptr(gt_simulated_process) process = gt_simulated_process_new(
@@ -284,7 +326,7 @@ static void explain_no_libc(struct gt_linking *linking, const struct gt_loaded_d
 	const struct gt_machine *usual = usual_machine(linking), *own = &file->object->machine;
 	if (!usual) {
 		gt_gap_add(linking->report->gaps, "what the libraries need",
-			   "the image has no glibc for this board",
+			   "the image has neither glibc nor musl for this board",
 			   "Give the whole root file system.");
 		return;
 	}
@@ -318,6 +360,21 @@ static struct gt_simulated_process *host_of(struct gt_linking *linking,
 	return process;
 }
 
+/* musl has most of glibc's functions, so such a library may load, and fail only later. */
+static void check_libc(struct gt_linking *linking, const struct gt_load *load)
+{
+	struct gt_finding *finding = gt_load_succeeds(load)
+					     ? gt_loaded_dso_explain_libc(load->top, load->process)
+					     : NULL;
+	if (!finding)
+		return;
+	finding->severity = GT_SEVERITY_WARNING;
+	gt_finding_add_evidence(finding,
+				"It loads, but the two differ in the layout of some structures.");
+	gt_board_report_add(linking->report, GT_CHECK_LIBRARIES, "libc", load->top->place.path,
+			    finding);
+}
+
 void gt_linking_check(struct gt_linking *linking, const struct gt_loaded_dso *file)
 {
 	// The C library can be run, so it has an interpreter too.
@@ -327,16 +384,17 @@ void gt_linking_check(struct gt_linking *linking, const struct gt_loaded_dso *fi
 	}
 	if (file->object->is_program || !file->object->is_dynamic)
 		return;
-	gt_each(struct gt_simulated_process, libc_process, linking->libc_processes)
-		if (gt_machine_matches(&libc_process->machine, &file->object->machine)) {
-			g_autoptr(gt_load) load = gt_simulated_process_dlopen(
-				host_of(linking, file, libc_process), copy_of(file));
-			check_load(linking, load, true, linking->is_whole);
-			check_tls(linking, load);
-			check_refusal(linking, load);
-			return;
-		}
-	explain_no_libc(linking, file);
+	struct gt_simulated_process *libc_process = libc_for(linking, file->object);
+	if (!libc_process) {
+		explain_no_libc(linking, file);
+		return;
+	}
+	g_autoptr(gt_load) load =
+		gt_simulated_process_dlopen(host_of(linking, file, libc_process), copy_of(file));
+	check_load(linking, load, true, linking->is_whole);
+	check_libc(linking, load);
+	check_tls(linking, load);
+	check_refusal(linking, load);
 }
 
 void gt_linking_finish(struct gt_linking *linking, const GPtrArray *paths)

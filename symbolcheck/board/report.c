@@ -32,6 +32,7 @@ struct gt_board_report *gt_board_report_new(const struct gt_board *board, struct
 		g_ptr_array_new_with_free_func(defect_free),
 		g_ptr_array_new_with_free_func((GDestroyNotify)gt_gap_free),
 		g_ptr_array_new_with_free_func(g_free),
+		g_ptr_array_new_with_free_func(g_free),
 		.by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	};
 	return g_memdup2(&report, sizeof report);
@@ -46,6 +47,7 @@ void gt_board_report_free(struct gt_board_report *report)
 	for (enum gt_check check = 0; check < GT_CHECKS; check++)
 		g_free(report->covered[check]);
 	g_hash_table_unref(report->by_key);
+	g_ptr_array_unref(report->unchecked);
 	g_ptr_array_unref(report->extensions);
 	g_free(report->kernel);
 	g_free(report);

@@ -39,6 +39,8 @@ struct gt_board_report {
 	int page_size; /**< The board's, unless the image has a kernel with another. */
 	char *kernel;  /**< What says so in that case; else NULL. */
 	GPtrArray *defects, *gaps;
+	GPtrArray *unchecked;	  /**< Files with code that the board lacks, and no check of the
+				     processor. */
 	GPtrArray *extensions;	  /**< The paths of the Python extensions that were checked. */
 	char *covered[GT_CHECKS]; /**< What each check looked at; NULL if it did not run. */
 	GHashTable *by_key;

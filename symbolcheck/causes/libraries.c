@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "common/installed/framework_files.h"
+#include "symbolcheck/causes/libc.h"
 #include "symbolcheck/loader/bind.h"
 #include "symbolcheck/loader/search.h"
 
@@ -125,6 +126,14 @@ static struct gt_finding *explain_absent(struct gt_load *load, const struct gt_o
 struct gt_finding *gt_load_explain_missing_library(struct gt_load *load,
 						   const struct gt_obstacle *missing)
 {
+	struct gt_finding *other_libc =
+		GT_MATCHES(missing->name, "libc.*", "ld-linux*", "libresolv.so.2")
+			? gt_loaded_dso_explain_libc(missing->needed_by, load->process)
+			: NULL;
+	if (other_libc) {
+		gt_finding_add_evidence(other_libc, "The loader will not find %s.", missing->name);
+		return other_libc;
+	}
 	const char *asker = missing->needed_by->name;
 	if (missing->broken)
 		return gt_finding_printf(

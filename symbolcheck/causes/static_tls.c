@@ -83,6 +83,15 @@ struct gt_finding *gt_load_explain_static_tls(struct gt_load *load)
 		return NULL;
 	gt_each(struct gt_loaded_dso, holder, own)
 		largest = holder->object->tls_bytes > largest->object->tls_bytes ? holder : largest;
+	if (load->process->interpreter->musl_path)
+		return gt_finding_printf(
+			"static-tls", GT_SEVERITY_ERROR,
+			g_strdup_printf("Compile %s with `-ftls-model=global-dynamic`, or load it "
+					"at the start with LD_PRELOAD.",
+					largest->name),
+			"%s needs static thread-local storage, and musl has none for what is "
+			"loaded after the start.",
+			largest->name);
 	g_autoptr(GPtrArray) holders = g_ptr_array_new();
 	g_autoptr(GPtrArray) squatters = g_ptr_array_new();
 	struct usage usage = { tls_budget(load->process), .holders = holders,

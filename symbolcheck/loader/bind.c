@@ -11,7 +11,7 @@ static void add_obstacle(GPtrArray *list, struct gt_obstacle obstacle)
 static void check_versions(struct gt_load *load, struct gt_loaded_dso *loaded)
 {
 	const GArray *versions = loaded->object->versions;
-	for (unsigned i = 0; i < versions->len; i++) {
+	for (unsigned i = 0; !load->process->interpreter->musl_path && i < versions->len; i++) {
 		const struct gt_symbol_version *version =
 			&g_array_index(versions, struct gt_symbol_version, i);
 		struct gt_loaded_dso *provider =
@@ -28,9 +28,12 @@ static void check_versions(struct gt_load *load, struct gt_loaded_dso *loaded)
 static struct gt_loaded_dso *resolve(const struct gt_load *load, const struct gt_loaded_dso *asker,
 				     const struct gt_reference *reference)
 {
+	// musl ignores the version that is asked for.
+	struct gt_reference wanted = *reference;
+	wanted.version = load->process->interpreter->musl_path ? NULL : wanted.version;
 	gt_each(struct gt_loaded_dso, loaded, load->scope)
 		if (!(reference->is_copied && loaded == asker) &&
-		    gt_dso_provides(loaded->object, reference))
+		    gt_dso_provides(loaded->object, &wanted))
 			return loaded;
 	return NULL;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "symbolcheck/loader/musl.h"
 
 enum {
 	LARGEST_LOADER = 16 << 20,
@@ -20,6 +21,17 @@ static const char *usual_path(const struct gt_machine *machine)
 		return machine->flags & EF_ARM_ABI_FLOAT_SOFT ? "/lib/ld-linux.so.3"
 							      : "/lib/ld-linux-armhf.so.3";
 	return "/lib/ld-linux.so.2";
+}
+
+/* On Alpine, gcompat adds a stub under the name of glibc's loader, so musl's counts first there. */
+static const char *systems_own_path(const struct gt_rootfs *root, const struct gt_machine *machine)
+{
+	const char *musl = gt_musl_loader(machine), *glibc = usual_path(machine);
+	bool has_musl = musl && gt_rootfs_test(root, musl, G_FILE_TEST_IS_REGULAR);
+	return has_musl && (!gt_rootfs_test(root, glibc, G_FILE_TEST_IS_REGULAR) ||
+			    gt_rootfs_test(root, "/etc/alpine-release", G_FILE_TEST_EXISTS))
+		       ? musl
+		       : glibc;
 }
 
 static bool has_text(const struct gt_dso *loader, const char *text)
@@ -139,6 +151,13 @@ static struct gt_interpreter *interpreter_new(struct gt_system *system,
 	interpreter->tuned = g_ptr_array_new_with_free_func(g_free);
 	interpreter->undecided = g_ptr_array_new_with_free_func(g_free);
 	set_directories(interpreter, loader, machine);
+	if (GT_MATCHES(path, "*/ld-musl-*")) {
+		interpreter->musl_path = g_strdup(path);
+		interpreter->platform = "";
+		gt_text_replace(&interpreter->default_path,
+				gt_musl_default_path(system->root, path));
+		return interpreter;
+	}
 	set_processor(interpreter, loader, machine, !system->root->image);
 	interpreter->checks_x86_level = has_text(loader, "CPU ISA level is lower than required");
 	// The tunable came with the limit, in glibc 2.32 and in some updates of older releases.
@@ -150,6 +169,7 @@ static struct gt_interpreter *interpreter_new(struct gt_system *system,
 static void interpreter_free(void *data)
 {
 	struct gt_interpreter *interpreter = data;
+	g_free(interpreter->musl_path);
 	g_free(interpreter->default_path);
 	g_strfreev(interpreter->lib_names);
 	g_ptr_array_unref(interpreter->tuned);
@@ -163,7 +183,7 @@ const struct gt_interpreter *gt_interpreter_of(struct gt_system *system,
 	if (!system->interpreters)
 		system->interpreters =
 			g_hash_table_new_full(g_str_hash, g_str_equal, g_free, interpreter_free);
-	path = path ? path : usual_path(machine);
+	path = path ? path : systems_own_path(system->root, machine);
 	g_autofree char *key = g_strconcat(gt_machine_name(machine), path, NULL);
 	struct gt_interpreter *interpreter = g_hash_table_lookup(system->interpreters, key);
 	if (!interpreter)

@@ -7,6 +7,7 @@
 #include "symbolcheck/loader/system.h"
 
 struct gt_interpreter {
+	char *musl_path;    /**< The loader's own path if it is musl's; else NULL. */
 	char *default_path; /**< The directories that it searches last, with colons between. */
 	char **lib_names;   /**< The value of $LIB; each usual one if the loader is not at hand. */
 	const char *platform; /**< The value of $PLATFORM. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "symbolcheck/loader/musl.h"
 #include "symbolcheck/loader/search.h"
 
 enum {
@@ -86,6 +87,8 @@ static bool is_system_library(const char *name)
 static struct gt_loaded_dso *need(struct gt_load *load, struct gt_loaded_dso *needed_by,
 				  const char *name)
 {
+	const char *musl = load->process->interpreter->musl_path;
+	name = musl && gt_musl_answers_to(name) ? musl : name;
 	struct gt_loaded_dso *found = gt_load_find(load, name);
 	if (found)
 		return found;
@@ -191,10 +194,11 @@ struct gt_load *gt_simulated_process_start(struct gt_simulated_process *process,
 	g_autofree char *system_wide =
 		gt_rootfs_read(process->system->root, "/etc/ld.so.preload", NULL);
 	preload(load, queue, g_environ_getenv(process->environment, "LD_PRELOAD"));
-	preload(load, queue, system_wide);
+	const char *musl = process->interpreter->musl_path;
+	preload(load, queue, musl ? NULL : system_wide);
 	if (!owned) {
 		preload(load, queue, "libc.so.6 libm.so.6 libdl.so.2 libpthread.so.0");
-		process->assumes_system = !gt_load_find(load, "libc.so.6");
+		process->assumes_system = !gt_load_find(load, musl ? musl : "libc.so.6");
 	}
 	map_closure(load, queue);
 	gt_simulated_process_keep(load, true);

@@ -1,4 +1,4 @@
-/* What glibc's loader would do: starting a program, and dlopen() with RTLD_NOW. Nothing is run. */
+/* What the loader would do: starting a program, and dlopen() with RTLD_NOW. Nothing is run. */
 #ifndef GT_LOADER_PROCESS_H
 #define GT_LOADER_PROCESS_H
 #include "symbolcheck/loader/interpreter.h"

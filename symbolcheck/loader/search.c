@@ -190,8 +190,24 @@ static bool try_rpath(struct search *search, struct gt_loaded_dso *owner)
 			       gt_search_path(search->process, owner));
 }
 
+/* musl takes LD_LIBRARY_PATH first, and lets a RUNPATH serve the whole chain as an RPATH does. */
+static bool try_own_paths_as_musl(struct search *search)
+{
+	struct gt_simulated_process *process = search->process;
+	if (try_list(search, GT_ROUTE_LIBRARY_PATH,
+		     g_environ_getenv(process->environment, "LD_LIBRARY_PATH")))
+		return true;
+	for (struct gt_loaded_dso *owner = search->wanted->needed_by; owner; owner = owner->loader)
+		if (try_directories(search, GT_ROUTE_RPATH, gt_search_path(process, owner)))
+			return true;
+	return process->program && try_directories(search, GT_ROUTE_PROGRAM_RPATH,
+						   gt_search_path(process, process->program));
+}
+
 static bool try_own_paths(struct search *search)
 {
+	if (search->process->interpreter->musl_path)
+		return try_own_paths_as_musl(search);
 	struct gt_simulated_process *process = search->process;
 	struct gt_loaded_dso *asker = search->wanted->needed_by;
 	asker = asker ? asker : process->program;
@@ -238,6 +254,9 @@ static GPtrArray *cached_copies(const struct search *search)
 
 static bool try_system(struct search *search)
 {
+	if (search->process->interpreter->musl_path)
+		return try_list(search, GT_ROUTE_SYSTEM,
+				search->process->interpreter->default_path);
 	struct gt_system *system = search->process->system;
 	const struct gt_loaded_dso *asker = search->wanted->needed_by;
 	bool skips_defaults = asker && asker->object->flags_1 & DF_1_NODEFLIB;
