@@ -27,7 +27,7 @@ typedef _PyInterpreterFrame Frame;
 typedef PyFrameObject Frame;
 #endif
 
-#define PRINT(name, value) printf(".%s = %zu,\n", #name, (size_t)(value))
+#define PRINT(name, value) printf("\t.%s = %zu,\n", #name, (size_t)(value))
 #define OFFSET(name, type, member) PRINT(name, offsetof(type, member))
 
 static void print_threads(void)
@@ -132,10 +132,10 @@ static void print_jumps(void)
 		JUMP_BACKWARD_NO_JIT,
 #endif
 	};
-	printf(".jumps = {");
+	printf("\t.jumps = { ");
 	for (size_t i = 0; i < sizeof jumps / sizeof *jumps; i++)
 		printf("%s%d", i ? ", " : "", jumps[i]);
-	puts("},");
+	puts(" },");
 	PRINT(extended_argument, EXTENDED_ARG);
 }
 
@@ -146,6 +146,7 @@ static void print_objects(void)
 	OFFSET(type_dict_offset, PyTypeObject, tp_dictoffset);
 	OFFSET(type_cached_keys, PyHeapTypeObject, ht_cached_keys);
 	OFFSET(dict_keys, PyDictObject, ma_keys);
+	PRINT(digit_bytes, sizeof(digit));
 }
 
 int main(void)

@@ -102,10 +102,12 @@ static bool asks_about_processor(const struct subject *subject)
 		if (GT_MATCHES(g_array_index(references, struct gt_reference, i).name,
 			       "*[cC][pP][uU]*[fF]lags*", "*[cC][pP][uU]*[fF]eature*",
 			       "*[cC][pP][uU]*[iI]nfo*", "*[cC][pP][uU]*[cC]aps*", "*hwcap*",
-			       "*armcap*", "*HardwareSupport*"))
+			       "*armcap*", "*HardwareSupport*", "*ChosenTarget*"))
 			return true;
-	// The vector math library has functions that only a caller with SVE can name.
-	return gt_dso_symbol_containing(object, "_ZGVs") ||
+	// Go's runtime reads the features at its start. The vector math library has functions that
+	// only a caller with SVE can name.
+	GElf_Shdr header;
+	return gt_elf_section(object->file, ".noptrdata", &header) || gt_dso_symbol_containing(object, "_ZGVs") ||
 	       gt_dso_section_contains(object, ".rodata", "/proc/cpuinfo") ||
 	       gt_dso_section_contains(object, ".rodata", "/proc/self/auxv");
 }

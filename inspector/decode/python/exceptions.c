@@ -10,11 +10,11 @@
 
 // These offsets are the same in every version that has the member.
 enum {
-	EXCEPTION_ARGUMENTS = 24,
-	TRACEBACK_NEXT = 16,
-	TRACEBACK_FRAME = 24,
-	TRACEBACK_POSITION = 32,
-	FRAME_OBJECT_FRAME = 24,
+	EXCEPTION_ARGUMENTS = 3 * GT_PYTHON_WORD,
+	TRACEBACK_NEXT = 2 * GT_PYTHON_WORD,
+	TRACEBACK_FRAME = 3 * GT_PYTHON_WORD,
+	TRACEBACK_POSITION = 4 * GT_PYTHON_WORD,
+	FRAME_OBJECT_FRAME = 3 * GT_PYTHON_WORD,
 };
 
 enum {
@@ -27,13 +27,13 @@ enum {
 static uint64_t find_handled(const struct gt_python_heap *heap, uint64_t state)
 {
 	const struct gt_python_layout *layout = heap->layout;
-	uint64_t item = gt_peek_word(heap->peek, state + layout->thread_handled);
+	uint64_t item = gt_python_word(heap->peek, state + layout->thread_handled);
 	for (int i = 0; item && i < GT_MAX_FRAMES; i++) {
-		uint64_t value = gt_peek_word(heap->peek, item + layout->handled_value);
+		uint64_t value = gt_python_word(heap->peek, item + layout->handled_value);
 		const struct gt_python_type *type = gt_python_type_of(heap, value);
 		if (type && type->flags & EXCEPTION_SUBCLASS)
 			return value;
-		item = gt_peek_word(heap->peek, item + layout->handled_previous);
+		item = gt_python_word(heap->peek, item + layout->handled_previous);
 	}
 	return 0;
 }
@@ -41,7 +41,7 @@ static uint64_t find_handled(const struct gt_python_heap *heap, uint64_t state)
 /* The text is masked before it is cut, so that no part of a secret is left. */
 static char *read_message(const struct gt_python_heap *heap, uint64_t exception)
 {
-	uint64_t arguments = gt_peek_word(heap->peek, exception + EXCEPTION_ARGUMENTS);
+	uint64_t arguments = gt_python_word(heap->peek, exception + EXCEPTION_ARGUMENTS);
 	for (uint64_t i = 0; i < gt_python_length(heap, arguments, MOST_ARGUMENTS); i++) {
 		uint64_t argument = gt_python_tuple_item(heap, arguments, i);
 		g_autofree char *text =
@@ -57,9 +57,9 @@ static char *read_message(const struct gt_python_heap *heap, uint64_t exception)
 static void describe_entry(const struct gt_python_heap *heap, uint64_t entry,
 			   struct gt_python_frame *ret)
 {
-	uint64_t frame = gt_peek_word(heap->peek, entry + TRACEBACK_FRAME);
+	uint64_t frame = gt_python_word(heap->peek, entry + TRACEBACK_FRAME);
 	if (heap->layout->minor >= 11)
-		frame = gt_peek_word(heap->peek, frame + FRAME_OBJECT_FRAME);
+		frame = gt_python_word(heap->peek, frame + FRAME_OBJECT_FRAME);
 	struct gt_raw_frame raw = gt_raw_frame_read(heap, frame);
 	// The frame that handles the exception has moved on since it was raised.
 	raw.offset = gt_peek_int(heap->peek, entry + TRACEBACK_POSITION);
@@ -70,7 +70,7 @@ static void describe_entry(const struct gt_python_heap *heap, uint64_t entry,
 static void read_origin(const struct gt_python_heap *heap, uint64_t exception,
 			struct gt_thread *thread)
 {
-	uint64_t entry = gt_peek_word(heap->peek, exception + heap->layout->exception_traceback);
+	uint64_t entry = gt_python_word(heap->peek, exception + heap->layout->exception_traceback);
 	for (int i = 0; i < GT_MAX_FRAMES && gt_python_is(heap, entry, "traceback"); i++) {
 		struct gt_python_frame frame = { 0 };
 		describe_entry(heap, entry, &frame);
@@ -78,7 +78,7 @@ static void read_origin(const struct gt_python_heap *heap, uint64_t exception,
 			gt_text_replace(&thread->raised_at, gt_python_frame_place(&frame));
 		g_free(frame.function);
 		g_free(frame.file);
-		entry = gt_peek_word(heap->peek, entry + TRACEBACK_NEXT);
+		entry = gt_python_word(heap->peek, entry + TRACEBACK_NEXT);
 	}
 }
 

@@ -13,7 +13,7 @@ enum {
 	BLOCK_BYTES = 12,
 	BLOCK_LEVEL = 8,
 	// From 3.11, a coroutine's state lies just before its frame.
-	STATE_BEFORE_FRAME = 5,
+	STATE_BEFORE_FRAME = GT_PYTHON_WORD - 3,
 	SUSPENDED = UINT8_MAX,
 };
 
@@ -27,18 +27,18 @@ struct gt_raw_frame gt_raw_frame_read(const struct gt_python_heap *heap, uint64_
 	const struct gt_python_layout *layout = heap->layout;
 	struct gt_raw_frame raw = {
 		.address = address,
-		.code = untagged(gt_peek_word(heap->peek, address + layout->frame_code)),
-		.globals = gt_peek_word(heap->peek, address + layout->frame_globals),
+		.code = untagged(gt_python_word(heap->peek, address + layout->frame_code)),
+		.globals = gt_python_word(heap->peek, address + layout->frame_globals),
 		.entry = layout->minor < 11 ||
 			 (layout->frame_is_entry &&
 			  gt_peek_number(heap->peek, address + layout->frame_is_entry, 1)),
 	};
 	for (uint64_t i = 0; i < GT_COPIED_VARIABLES; i++)
 		raw.variables[i] = untagged(
-			gt_peek_word(heap->peek, address + layout->frame_locals + i * GT_WORD));
+			gt_python_word(heap->peek, address + layout->frame_locals + i * GT_PYTHON_WORD));
 	uint64_t position = address + layout->frame_position;
 	if (layout->minor >= 11)
-		raw.offset = (int64_t)(gt_peek_word(heap->peek, position) - raw.code -
+		raw.offset = (int64_t)(gt_python_word(heap->peek, position) - raw.code -
 				       layout->code_instructions);
 	else
 		raw.offset =
@@ -50,9 +50,9 @@ void gt_raw_frames_read(const struct gt_python_heap *heap, uint64_t state, GArra
 {
 	const struct gt_python_layout *layout = heap->layout;
 	uint64_t holder = layout->thread_cframe
-				  ? gt_peek_word(heap->peek, state + layout->thread_cframe)
+				  ? gt_python_word(heap->peek, state + layout->thread_cframe)
 				  : state;
-	uint64_t frame = gt_peek_word(heap->peek, holder + layout->thread_frame);
+	uint64_t frame = gt_python_word(heap->peek, holder + layout->thread_frame);
 	for (unsigned depth = frames->len; frame && depth < GT_MAX_FRAMES; depth++) {
 		if (!layout->frame_owner || gt_peek_number(heap->peek, frame + layout->frame_owner,
 							   1) < FIRST_NATIVE_OWNER) {
@@ -61,13 +61,13 @@ void gt_raw_frames_read(const struct gt_python_heap *heap, uint64_t state, GArra
 		} else if (frames->len) {
 			g_array_index(frames, struct gt_raw_frame, frames->len - 1).entry = true;
 		}
-		frame = gt_peek_word(heap->peek, frame + layout->frame_back);
+		frame = gt_python_word(heap->peek, frame + layout->frame_back);
 	}
 }
 
 static uint64_t variable_names(const struct gt_python_heap *heap, const struct gt_raw_frame *raw)
 {
-	return gt_peek_word(heap->peek, raw->code + heap->layout->code_variables);
+	return gt_python_word(heap->peek, raw->code + heap->layout->code_variables);
 }
 
 /* A freed int's address is soon reused, so a counter is compared by its value. */
@@ -85,9 +85,9 @@ void gt_raw_frame_describe(const struct gt_python_heap *heap, const struct gt_ra
 			   struct gt_python_frame *frame)
 {
 	g_autofree char *function =
-		gt_python_text(heap, gt_peek_word(heap->peek, raw->code + heap->layout->code_name));
+		gt_python_text(heap, gt_python_word(heap->peek, raw->code + heap->layout->code_name));
 	g_autofree char *file =
-		gt_python_text(heap, gt_peek_word(heap->peek, raw->code + heap->layout->code_file));
+		gt_python_text(heap, gt_python_word(heap->peek, raw->code + heap->layout->code_file));
 	frame->entry = raw->entry;
 	frame->line = function && file ? gt_python_line(heap, raw->code, raw->offset) : GT_ABSENT;
 	frame->function = g_strdup(function ? function : "?");
@@ -103,15 +103,15 @@ void gt_raw_frame_variables(const struct gt_python_heap *heap, const struct gt_r
 	uint64_t named = gt_python_length(heap, names, MOST_VARIABLES), count = named;
 	// Up to 3.10, the cells of closures lie between the named variables and the value stack.
 	if (heap->layout->frame_stack)
-		count = (gt_peek_word(heap->peek, raw->address + heap->layout->frame_stack) -
+		count = (gt_python_word(heap->peek, raw->address + heap->layout->frame_stack) -
 			 first) /
-			GT_WORD;
+			GT_PYTHON_WORD;
 	for (uint64_t i = 0; i < MIN(count, MOST_VARIABLES); i++) {
 		struct gt_python_item item = {
 			i < named ? gt_python_tuple_item(heap, names, i) : 0,
 			i < GT_COPIED_VARIABLES
 				? raw->variables[i]
-				: untagged(gt_peek_word(heap->peek, first + i * GT_WORD))
+				: untagged(gt_python_word(heap->peek, first + i * GT_PYTHON_WORD))
 		};
 		g_array_append_val(items, item);
 	}
@@ -125,7 +125,7 @@ uint64_t gt_raw_frame_variable(const struct gt_python_heap *heap, const struct g
 	uint64_t value = gt_python_find_item(heap, items, name);
 	// A variable that an inner function uses is kept in a cell.
 	return gt_python_is(heap, value, "cell")
-		       ? gt_peek_word(heap->peek, value + GT_PYTHON_HEADER)
+		       ? gt_python_word(heap->peek, value + GT_PYTHON_HEADER)
 		       : value;
 }
 
@@ -135,11 +135,11 @@ uint64_t gt_raw_frame_value(const struct gt_python_heap *heap, const struct gt_r
 	const struct gt_python_layout *layout = heap->layout;
 	uint64_t first =
 		layout->frame_stack
-			? gt_peek_word(heap->peek, raw->address + layout->frame_stack)
+			? gt_python_word(heap->peek, raw->address + layout->frame_stack)
 			: raw->address + layout->frame_locals +
-				  GT_WORD * gt_python_length(heap, variable_names(heap, raw),
+				  GT_PYTHON_WORD * gt_python_length(heap, variable_names(heap, raw),
 							     MOST_VARIABLES);
-	return untagged(gt_peek_word(heap->peek, first + index * GT_WORD));
+	return untagged(gt_python_word(heap->peek, first + index * GT_PYTHON_WORD));
 }
 
 uint64_t gt_raw_frame_kept_values(const struct gt_python_heap *heap, const struct gt_raw_frame *raw)
@@ -159,6 +159,6 @@ uint64_t gt_python_coroutine_frame(const struct gt_python_heap *heap, uint64_t c
 	if (!gt_python_is(heap, coroutine, "coroutine"))
 		return 0;
 	if (heap->layout->minor < 11)
-		return gt_peek_word(heap->peek, member);
+		return gt_python_word(heap->peek, member);
 	return gt_peek_number(heap->peek, member - STATE_BEFORE_FRAME, 1) == SUSPENDED ? member : 0;
 }

@@ -15,7 +15,7 @@ struct gt_python_layout {
 	uint16_t function_code, function_globals, function_closure;
 	uint8_t jumps[7], extended_argument; /**< Opcodes. The jumps end with 0. */
 	uint16_t ascii_text, compact_text;
-	uint16_t type_dict_offset, type_cached_keys, dict_keys;
+	uint16_t type_dict_offset, type_cached_keys, dict_keys, digit_bytes;
 };
 
 /** Return the layout of CPython 3.@p minor, or NULL. */

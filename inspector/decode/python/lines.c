@@ -67,7 +67,7 @@ int64_t gt_python_line(const struct gt_python_heap *heap, uint64_t code, int64_t
 		return first;
 	size_t size = 0;
 	g_autofree uint8_t *copy = gt_python_bytes(
-		heap, gt_peek_word(heap->peek, code + heap->layout->code_lines), &size);
+		heap, gt_python_word(heap->peek, code + heap->layout->code_lines), &size);
 	if (!copy)
 		return GT_ABSENT;
 	struct table table = { copy, copy + size };

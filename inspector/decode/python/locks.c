@@ -5,11 +5,11 @@
 
 // These offsets are the same in every supported version.
 enum {
-	FIRST_MEMBER = 16,
-	RLOCK_OWNER = 24,
-	BOUND_FUNCTION = 16,
-	BOUND_SELF = 24,
-	DESCRIPTOR_NAME = 24,
+	FIRST_MEMBER = 2 * GT_PYTHON_WORD,
+	RLOCK_OWNER = 3 * GT_PYTHON_WORD,
+	BOUND_FUNCTION = 2 * GT_PYTHON_WORD,
+	BOUND_SELF = 3 * GT_PYTHON_WORD,
+	DESCRIPTOR_NAME = 3 * GT_PYTHON_WORD,
 };
 
 enum {
@@ -32,7 +32,7 @@ static bool points_to(const struct gt_python_heap *heap, uint64_t object, uint64
 	if (!is_blocking_type(gt_python_type_of(heap, object)))
 		return false;
 	for (uint64_t i = 0; i < SEARCHED_MEMBERS; i++)
-		if (gt_peek_word(heap->peek, object + FIRST_MEMBER + i * GT_WORD) == futex)
+		if (gt_python_word(heap->peek, object + FIRST_MEMBER + i * GT_PYTHON_WORD) == futex)
 			return true;
 	return false;
 }
@@ -63,8 +63,8 @@ static uint64_t find_awaited_lock(const struct gt_python_heap *heap,
 	uint64_t start =
 		parking == GT_ABSENT ? sample->stack_start : gt_sample_frame(sample, parking)->sp;
 	for (uint64_t at = start;
-	     at < start + SEARCHED_STACK_WORDS * GT_WORD && gt_sample_word(sample, at, &word);
-	     at += GT_WORD) {
+	     at < start + SEARCHED_STACK_WORDS * GT_PYTHON_WORD && gt_sample_word(sample, at, &word);
+	     at += GT_PYTHON_WORD) {
 		if (points_to(heap, word, futex))
 			return word;
 		if (is_parked_on(heap, word))
@@ -77,11 +77,11 @@ static bool is_exit_function(const struct gt_python_heap *heap, uint64_t functio
 {
 	const struct gt_peek *peek = heap->peek;
 	if (gt_python_is(heap, function, "method_descriptor"))
-		return gt_python_text_is(heap, gt_peek_word(peek, function + DESCRIPTOR_NAME),
+		return gt_python_text_is(heap, gt_python_word(peek, function + DESCRIPTOR_NAME),
 					 "__exit__");
-	uint64_t code = gt_peek_word(peek, function + heap->layout->function_code);
+	uint64_t code = gt_python_word(peek, function + heap->layout->function_code);
 	return gt_python_is(heap, function, "function") &&
-	       gt_python_text_is(heap, gt_peek_word(peek, code + heap->layout->code_name),
+	       gt_python_text_is(heap, gt_python_word(peek, code + heap->layout->code_name),
 				 "__exit__");
 }
 
@@ -90,14 +90,14 @@ static uint64_t manager_at(const struct gt_python_heap *heap, const struct gt_ra
 			   uint64_t index)
 {
 	uint64_t value = gt_raw_frame_value(heap, frame, index);
-	uint64_t function = gt_peek_word(heap->peek, value + BOUND_FUNCTION);
+	uint64_t function = gt_python_word(heap->peek, value + BOUND_FUNCTION);
 	if (is_exit_function(heap, value))
 		return gt_raw_frame_value(heap, frame, index + 1);
 	bool is_exit =
 		gt_python_is(heap, value, "builtin_function_or_method")
-			? gt_python_c_text_is(heap, gt_peek_word(heap->peek, function), "__exit__")
+			? gt_python_c_text_is(heap, gt_python_word(heap->peek, function), "__exit__")
 			: gt_python_is(heap, value, "method") && is_exit_function(heap, function);
-	return is_exit ? gt_peek_word(heap->peek, value + BOUND_SELF) : 0;
+	return is_exit ? gt_python_word(heap->peek, value + BOUND_SELF) : 0;
 }
 
 /* A Condition and the locks of multiprocessing each wrap another lock. */
@@ -133,7 +133,7 @@ static void note_held(const struct gt_target *target, const struct gt_python_hea
 		return;
 	if (gt_python_is(heap, lock, "_multiprocessing.SemLock")) {
 		const struct gt_mapping *semaphore =
-			gt_target_mapping(target, gt_peek_word(heap->peek, lock + FIRST_MEMBER));
+			gt_target_mapping(target, gt_python_word(heap->peek, lock + FIRST_MEMBER));
 		if (semaphore && semaphore->inode)
 			gt_number_add(thread->record->held_semaphores, (int64_t)semaphore->inode);
 		return;
@@ -176,7 +176,9 @@ static bool has_inherited_id(const struct gt_python_thread *thread,
 static void find_recorded_owner(const struct gt_python_heap *heap, const GPtrArray *threads,
 				struct gt_python_thread *waiter, bool is_forked)
 {
-	uint64_t ident = gt_peek_word(heap->peek, waiter->lock + RLOCK_OWNER);
+	// From 3.13 the id has 64 bits on every machine, and is aligned to them.
+	uint64_t padding = heap->layout->minor >= 13 ? RLOCK_OWNER % sizeof(uint64_t) : 0;
+	uint64_t ident = gt_python_word(heap->peek, waiter->lock + RLOCK_OWNER + padding);
 	gt_each(struct gt_python_thread, thread, threads)
 		if (thread->descriptor == ident && thread != waiter &&
 		    !has_inherited_id(thread, waiter, is_forked))

@@ -5,6 +5,14 @@
 #include "common/freestanding/layout/peek.h"
 #include "inspector/decode/python/layouts.h"
 
+/** The size of a pointer. graphtop reads only a Python of its own word size. */
+#define GT_PYTHON_WORD ((uint64_t)sizeof(void *))
+
+static inline uint64_t gt_python_word(const struct gt_peek *peek, uint64_t address)
+{
+	return gt_peek_number(peek, address, GT_PYTHON_WORD);
+}
+
 struct gt_python_heap {
 	const struct gt_peek *peek;
 	const struct gt_python_layout *layout;
@@ -32,7 +40,7 @@ struct gt_python_type {
 };
 
 /** The size of the header that every object starts with. */
-#define GT_PYTHON_HEADER (2 * GT_WORD)
+#define GT_PYTHON_HEADER (2 * GT_PYTHON_WORD)
 
 /** NULL if @p object does not look like a live object. */
 const struct gt_python_type *gt_python_type_of(const struct gt_python_heap *heap, uint64_t object);

@@ -34,17 +34,17 @@ struct gt_python *gt_python_new(struct gt_target *target, struct gt_process *pro
 		if (error)
 			gt_process_add_decisive_gap(
 				process, "Python frames and the GIL", error->message,
-				"64-bit CPython 3.7 to 3.14 can be read; try py-spy");
+				"graphtop reads CPython 3.7 to 3.14 of its own word size; try py-spy");
 		return NULL;
 	}
 	struct gt_python *python = g_new(struct gt_python, 1);
-	*python = (struct gt_python){ target, interpreter, g_array_new(FALSE, FALSE, GT_WORD),
+	*python = (struct gt_python){ target, interpreter, g_array_new(FALSE, FALSE, sizeof(uint64_t)),
 				      g_hash_table_new_full(NULL, NULL, NULL, python_thread_free),
 				      g_ptr_array_new() };
 	for (unsigned i = 0; i < interpreter.thread_states->len; i++) {
 		uint64_t state = g_array_index(interpreter.thread_states, uint64_t, i);
 		uint64_t descriptor =
-			gt_peek_word(&target->peek, state + interpreter.heap.layout->thread_id);
+			gt_python_word(&target->peek, state + interpreter.heap.layout->thread_id);
 		g_array_append_val(python->descriptors, descriptor);
 	}
 	process->python = g_strdup_printf("3.%d", interpreter.heap.layout->minor);
@@ -69,7 +69,7 @@ static bool describes(const struct gt_python *python, uint64_t descriptor,
 	bool is_main = sample->tid == python->target->pid;
 	if (!is_main && descriptor - sample->stack_start >= sample->stack_bytes)
 		return false;
-	for (uint64_t at = descriptor; at < descriptor + THREAD_DESCRIPTOR_REACH; at += GT_WORD)
+	for (uint64_t at = descriptor; at < descriptor + THREAD_DESCRIPTOR_REACH; at += GT_PYTHON_WORD)
 		if (gt_peek_int(&python->target->peek, at) == sample->local_tid)
 			return true;
 	return false;

@@ -13,10 +13,10 @@ enum {
 	AWAITED_VALUES = 8,
 	NEAR_REFERENCES = 3,
 	// These offsets are the same in every supported version.
-	LIST_ELEMENTS = 24,
-	METHOD_FUNCTION = 16,
-	METHOD_SELF = 24,
-	TYPE_DICT = 264,
+	LIST_ELEMENTS = 3 * GT_PYTHON_WORD,
+	METHOD_FUNCTION = 2 * GT_PYTHON_WORD,
+	METHOD_SELF = 3 * GT_PYTHON_WORD,
+	TYPE_DICT = 33 * GT_PYTHON_WORD,
 };
 
 struct gt_references {
@@ -44,7 +44,7 @@ static void add_words(const struct gt_python_heap *heap, uint64_t start, uint64_
 		      GArray *items)
 {
 	for (uint64_t i = 0; i < count; i++) {
-		struct gt_python_item item = { 0, gt_peek_word(heap->peek, start + i * GT_WORD) };
+		struct gt_python_item item = { 0, gt_python_word(heap->peek, start + i * GT_PYTHON_WORD) };
 		g_array_append_val(items, item);
 	}
 }
@@ -52,7 +52,7 @@ static void add_words(const struct gt_python_heap *heap, uint64_t start, uint64_
 /* Names in code are interned, so their addresses identify them. */
 static void add_names(const struct gt_python_heap *heap, uint64_t code, GHashTable *names)
 {
-	uint64_t tuple = gt_peek_word(heap->peek, code + heap->layout->code_names);
+	uint64_t tuple = gt_python_word(heap->peek, code + heap->layout->code_names);
 	for (uint64_t i = gt_python_length(heap, tuple, MOST_GLOBALS); i-- > 0;)
 		g_hash_table_add(names, GSIZE_TO_POINTER(gt_python_tuple_item(heap, tuple, i)));
 }
@@ -76,7 +76,7 @@ static void add_globals(const struct gt_python_heap *heap, uint64_t code, uint64
 
 static uint64_t code_of(const struct gt_python_heap *heap, uint64_t function)
 {
-	return gt_peek_word(heap->peek, function + heap->layout->function_code);
+	return gt_python_word(heap->peek, function + heap->layout->function_code);
 }
 
 static bool is_user_function(const struct gt_python_heap *heap, uint64_t function)
@@ -84,7 +84,7 @@ static bool is_user_function(const struct gt_python_heap *heap, uint64_t functio
 	if (!gt_python_is(heap, function, "function"))
 		return false;
 	g_autofree char *file = gt_python_text(
-		heap, gt_peek_word(heap->peek, code_of(heap, function) + heap->layout->code_file));
+		heap, gt_python_word(heap->peek, code_of(heap, function) + heap->layout->code_file));
 	return file && !gt_python_file_is_library(file);
 }
 
@@ -93,7 +93,7 @@ static void expand_function(const struct gt_python_heap *heap, uint64_t function
 	add_words(heap, function + heap->layout->function_closure, 1, items);
 	if (is_user_function(heap, function))
 		add_globals(heap, code_of(heap, function),
-			    gt_peek_word(heap->peek, function + heap->layout->function_globals),
+			    gt_python_word(heap->peek, function + heap->layout->function_globals),
 			    items);
 }
 
@@ -101,7 +101,7 @@ static void expand_function(const struct gt_python_heap *heap, uint64_t function
 static void expand_class(const struct gt_python_heap *heap, uint64_t class, GArray *items)
 {
 	g_autoptr(GArray) members = gt_python_items_new();
-	gt_python_dict_items(heap, gt_peek_word(heap->peek, class + TYPE_DICT), MOST_ELEMENTS,
+	gt_python_dict_items(heap, gt_python_word(heap->peek, class + TYPE_DICT), MOST_ELEMENTS,
 			     members);
 	for (unsigned i = 0; i < members->len; i++)
 		if (is_user_function(heap, gt_python_item_at(members, i)->value))
@@ -135,7 +135,7 @@ static void expand_instance(const struct gt_python_heap *heap, const struct gt_p
 	gt_python_attributes(heap, object, items);
 	unsigned first = items->len;
 	uint64_t size = CLAMP(type->size, GT_PYTHON_HEADER, LARGEST_SEARCHED_OBJECT);
-	add_words(heap, object + GT_PYTHON_HEADER, (size - GT_PYTHON_HEADER) / GT_WORD, items);
+	add_words(heap, object + GT_PYTHON_HEADER, (size - GT_PYTHON_HEADER) / GT_PYTHON_WORD, items);
 	// From 3.13 its elements are in a plain array.
 	for (unsigned i = items->len; g_str_equal(type->name, "_queue.SimpleQueue") && i-- > first;)
 		if (heap->layout->minor >= 13)
@@ -154,7 +154,7 @@ static void expand(const struct gt_python_heap *heap, uint64_t object, GArray *i
 	else if (type->flags & GT_PYTHON_TUPLE)
 		expand_tuple(heap, object, items);
 	else if (type->flags & GT_PYTHON_LIST)
-		add_words(heap, gt_peek_word(heap->peek, object + LIST_ELEMENTS),
+		add_words(heap, gt_python_word(heap->peek, object + LIST_ELEMENTS),
 			  gt_python_length(heap, object, MOST_ELEMENTS), items);
 	else if (type->flags & GT_PYTHON_DICT)
 		gt_python_dict_items(heap, object, MOST_ENTRIES, items);
@@ -290,9 +290,9 @@ struct gt_reachable *gt_reachable_from_callable(struct gt_references *references
 	const struct gt_python_heap *heap = references->heap;
 	struct start start = start_new();
 	if (gt_python_is(heap, callable, "method")) {
-		uint64_t function = gt_peek_word(heap->peek, callable + METHOD_FUNCTION);
+		uint64_t function = gt_python_word(heap->peek, callable + METHOD_FUNCTION);
 		add_names(heap, code_of(heap, function), start.names);
-		g_hash_table_add(start.selves, GSIZE_TO_POINTER(gt_peek_word(
+		g_hash_table_add(start.selves, GSIZE_TO_POINTER(gt_python_word(
 						       heap->peek, callable + METHOD_SELF)));
 	}
 	g_array_append_vals(start.items, &(struct gt_python_item){ 0, callable }, 1);
