@@ -17,6 +17,39 @@ static bool is_word_aligned(const struct gt_site *site)
 	return site->address % 4 == 0;
 }
 
+static bool is_wild_jump(const struct gt_site *site)
+{
+	return site->is_wild_jump;
+}
+
+/* These routines use only plain accesses, which an arm64 processor allows in ordinary memory. */
+static bool is_in_memory_routine(const struct gt_site *site)
+{
+	const struct gt_place *place = gt_site_place(site);
+	return place && GT_MATCHES(place->function, "*memset*", "*memcpy*", "*memmove*",
+				   "__arch_copy_*", "__arch_clear_user");
+}
+
+static bool is_in_device(const struct gt_site *site)
+{
+	const struct gt_instruction *instruction = &site->instruction;
+	if (site->region == GT_REGION_FILE && GT_MATCHES(site->region_name, "/dev/*", "/sys/*") &&
+	    !GT_MATCHES(site->region_name, "/dev/shm/*", "/dev/zero*", "/dev/ashmem*",
+			"/dev/hugepages/*"))
+		return true;
+	if (instruction->isa == GT_ISA_A64)
+		return instruction->form == GT_FORM_SINGLE ||
+		       (instruction->form == GT_FORM_UNKNOWN && is_in_memory_routine(site));
+	// Thumb-2 shows that the processor is newer than ARMv5, where plain accesses trap anywhere.
+	return instruction->form == GT_FORM_SINGLE && instruction->isa == GT_ISA_THUMB &&
+	       instruction->length == 4 && !site->isa_is_guess;
+}
+
+static bool is_in_kernel(const struct gt_site *site)
+{
+	return site->is_in_kernel;
+}
+
 static bool stack_pointer_is_off(const struct gt_site *site)
 {
 	// The 32-bit ABI promises 8 bytes only at calls, and a leaf may have pushed a word since.
@@ -58,6 +91,23 @@ static bool is_packed(const struct gt_site *site)
 
 /* The first cause that fits a site is reported. The last one fits every site. */
 static const struct cause causes[] = {
+	{ "corrupt-code-pointer", is_wild_jump,
+	  "a function pointer, a vtable or a return address was overwritten, or belongs to an "
+	  "object that was freed",
+	  "Look at the call in the caller's frame, and build with -fsanitize=address to find what "
+	  "overwrote it. The "
+	  "alignment of data is not the cause." },
+	{ "device-memory", is_in_device,
+	  "the address is in device memory, such as registers, a PCI window or a frame buffer, "
+	  "where every access must be aligned",
+	  "Use aligned volatile accesses of the device's own width there, and never memcpy or "
+	  "memset. In a driver, "
+	  "use memcpy_toio and memset_io, or map it with ioremap_wc." },
+	{ "kernel-unaligned-access", is_in_kernel,
+	  "the kernel or one of its modules has a bug, which the program only set off",
+	  "Update that module or the kernel, or report it with the whole oops. In its source, use "
+	  "get_unaligned and "
+	  "put_unaligned, and keep locks and atomics out of packed structures." },
 	{ "stack-pointer-misaligned", stack_pointer_is_off,
 	  "the stack pointer itself is off, after assembly code or on a stack that the program "
 	  "set up for a thread or coroutine",
@@ -118,6 +168,9 @@ enum gt_severity gt_site_severity(const struct gt_site *site)
 
 char *gt_place_text(const struct gt_place *place)
 {
+	if (place->is_in_function)
+		return g_strdup_printf("%s+0x%" PRIx64 " (%s)", place->function, place->offset,
+				       place->module);
 	g_autofree char *where =
 		place->file ? g_strdup_printf("%s:%d", gt_text_basename(place->file), place->line)
 			    : g_strdup_printf("%s%s0x%" PRIx64,
@@ -147,8 +200,14 @@ static void append_address(GString *text, const struct gt_site *site)
 static char *summary_of(const struct gt_site *site)
 {
 	const struct gt_instruction *instruction = &site->instruction;
+	if (site->is_wild_jump)
+		return g_strdup_printf("The program jumped to 0x%" PRIx64
+				       ", where no instruction can be.",
+				       site->address ? site->address : site->pc);
 	GString *text = g_string_new(NULL);
-	if (instruction->opcode) {
+	if (site->assembly) {
+		g_string_printf(text, "`%s`", site->assembly);
+	} else if (instruction->opcode) {
 		g_autofree char *assembly = gt_instruction_text(instruction);
 		g_string_printf(text, "%s%s `%s`", gt_instruction_set_name(instruction),
 				site->isa_is_guess ? " (or ARM)" : "", assembly);
@@ -213,7 +272,9 @@ static void add_outcome_evidence(struct gt_finding *finding, const struct gt_sit
 	if (site->process && site->pid != GT_ABSENT)
 		g_string_append_printf(who, " (%" PRId64 ")", site->pid);
 	gt_finding_add_evidence(finding, "It trapped %" PRId64 " time%s%s%s.", site->hits,
-				site->hits == 1 ? "" : "s", who->str, outcomes[site->outcome]);
+				site->hits == 1 ? "" : "s", who->str,
+				site->is_in_kernel ? "; that was inside the kernel, which oopsed"
+						   : outcomes[site->outcome]);
 }
 
 struct gt_finding *gt_site_finding(const struct gt_site *site)
@@ -224,7 +285,7 @@ struct gt_finding *gt_site_finding(const struct gt_site *site)
 	struct gt_finding *finding =
 		gt_finding_new(cause->id, gt_site_severity(site), cause->remedy);
 	const char *flags = forms[site->instruction.form].flags;
-	if (flags && site->instruction.isa != GT_ISA_A64)
+	if (flags && site->instruction.isa != GT_ISA_A64 && !site->is_in_kernel)
 		gt_text_replace(
 			&finding->advice,
 			g_strdup_printf("%s Until then, the compiler avoids the instruction "
@@ -232,7 +293,8 @@ struct gt_finding *gt_site_finding(const struct gt_site *site)
 					cause->remedy, flags));
 	finding->summary = summary_of(site);
 	add_outcome_evidence(finding, site);
-	add_kernel_evidence(finding, site);
+	if (!site->is_in_kernel)
+		add_kernel_evidence(finding, site);
 	gt_finding_add_evidence(finding, "Likely cause: %s.", cause->likely);
 	return finding;
 }

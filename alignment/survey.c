@@ -26,6 +26,7 @@ void gt_site_free(struct gt_site *site)
 		return;
 	g_ptr_array_unref(site->stack);
 	g_free(site->region_name);
+	g_free(site->assembly);
 	g_free(site->process);
 	g_free(site);
 }

@@ -11,7 +11,9 @@ struct gt_place {
 	uint64_t offset; /**< The module's own address, as addr2line takes it; else the PC. */
 	char *function, *file;
 	int line;
-	bool inferred; /**< A caller that was found without unwind rules. */
+	bool inferred;	     /**< A caller that was found without unwind rules. */
+	bool is_in_function; /**< The offset counts from the function, as in the kernel's reports.
+			      */
 };
 
 enum gt_region {
@@ -26,6 +28,10 @@ enum gt_region {
 struct gt_site {
 	struct gt_instruction instruction; /**< The opcode is 0 if it is not known. */
 	bool isa_is_guess, knows_direction;
+	char *assembly; /**< The instruction as a debugger printed it, without an opcode; or NULL.
+			 */
+	bool is_wild_jump; /**< The PC itself is misaligned, so there is no instruction. */
+	bool is_in_kernel;
 	uint64_t pc, address; /**< 0 if not known. */
 	uint64_t sp;
 

@@ -5,16 +5,17 @@
 
 /** Lists end with NULL. Any pointer but the callbacks may be NULL. */
 struct gt_preflight_options {
-	char *image;		/**< NULL to check the running system. */
-	unsigned partition;	/**< Counts from 1; 0 for the only root partition. */
-	char *platform;		/**< Of a container image; NULL for the best one for the board. */
-	char **paths;		/**< Check only these files and directories of the image. */
-	char *against;		/**< The runtime, as gt_installation_find() takes it. */
-	char **settings;	/**< NAME=VALUE for the environment of whatever runs. */
-	char **plugins;		/**< Paths in the image. */
-	char **models;		/**< Paths on this machine. */
-	char *registry;		/**< A saved registry, to use in place of the runtime's. */
-	bool run;		/**< Also start the runtime, and run `smoke_commands`. */
+	char *image;	    /**< NULL to check the running system. */
+	unsigned partition; /**< Counts from 1; 0 for the only root partition. */
+	char *platform;	    /**< Of a container image; NULL for the best one for the board. */
+	char **paths;	    /**< Check only these files and directories of the image. */
+	char *against;	    /**< The runtime, as gt_installation_find() takes it. */
+	char **settings;    /**< NAME=VALUE for the environment of whatever runs. */
+	char **plugins;	    /**< Paths in the image. */
+	char **models;	    /**< Paths on this machine. */
+	char *registry;	    /**< A saved registry, to use in place of the runtime's. */
+	bool run;	    /**< Also start the runtime, and run `smoke_commands`. */
+	bool imports;	    /**< With `run`, also import each Python package that has extensions. */
 	char **smoke_commands;	/**< Each must be quoted as g_shell_parse_argv() wants it. */
 	bool this_board;	/**< Also test the processor and the kernel that we run on. */
 	int64_t limit_ns;	/**< For each start, load or command. */

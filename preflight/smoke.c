@@ -120,7 +120,7 @@ void gt_preflight_run_smoke_commands(struct gt_preflight *preflight)
 		if (run_command(preflight, *line, command))
 			g_ptr_array_add(ran, g_steal_pointer(&command));
 	}
-	if (preflight->options->image || preflight->paths)
+	if (preflight->options->imports)
 		gt_preflight_import_extensions(preflight, ran);
 	g_autofree char *list = gt_text_list(ran, 2);
 	if (ran->len)

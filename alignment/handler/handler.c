@@ -120,7 +120,9 @@ static void on_signal(int number, siginfo_t *info, void *context)
 __attribute__((constructor)) static void start(int word_count, char **words, char **environment)
 {
 	int saved_errno = errno;
-	spool = gt_spool_open(word_count ? *words : "", environment);
+	// glibc may not have set its globals yet, and musl passes no arguments to a constructor.
+	spool = environ ? gt_spool_open(program_invocation_name, environ)
+			: gt_spool_open(word_count ? *words : "", environment);
 	gt_exec_counter_init(spool);
 	if (spool) {
 		spool->programs++;

@@ -3,11 +3,13 @@
 #include <string.h>
 
 #include "alignment/limits.h"
+#include "alignment/log/oops.h"
 #include "common/base/paste.h"
 
 enum {
 	FSR_WRITE_BIT = 11,
 	ESR_WRITE_BIT = 6,
+	ESR_PC_ALIGNMENT = 0x22,
 	ESR_DATA_ABORT = 0x24,
 	ESR_STACK_ALIGNMENT = 0x26,
 	ESR_ALIGNMENT_STATUS = 0x21,
@@ -24,13 +26,16 @@ enum detail {
 	REGISTER,
 	THREAD,
 	FRAME,
+	TOP_FRAME,
+	ANDROID_PC,
 	DETAILS
 };
 
 static const char *const detail_formats[DETAILS] = {
-	[MODULE] = " in %w[%x+%x]",  [STATE] = "pstate: %8x",	[PC] = "pc : %16x",
-	[OLD_PC] = "pc : [<%16x>]",  [SP] = "sp : %16x",	[REGISTER] = "x%d : %16x",
-	[THREAD] = "in tid %d (%s)", [FRAME] = "#%d pc %x /%w",
+	[MODULE] = " in %w[%x+%x]",   [STATE] = "pstate: %8x",	 [PC] = "pc : %16x",
+	[OLD_PC] = "pc : [<%16x>]",   [SP] = "sp : %16x",	 [REGISTER] = "x%d : %16x",
+	[THREAD] = "in tid %d (%s)",  [FRAME] = "#%d pc %x /%w", [TOP_FRAME] = "#00 pc %x <",
+	[ANDROID_PC] = "pc %16x pst",
 };
 
 struct parser {
@@ -39,26 +44,16 @@ struct parser {
 	size_t line_start, next_line; /**< Offsets of this event's first line and of the next's. */
 	struct gt_log_event event;
 	unsigned garbled;
-	void (*found)(const struct gt_log_event *event, void *data);
+	gt_log_reader found;
 	void *data;
 };
-
-static void frame_clear(void *data)
-{
-	struct gt_log_frame *frame = data;
-	g_free(frame->module);
-	g_free(frame->function);
-}
 
 static void finish_event(struct parser *parser)
 {
 	struct gt_log_event *event = &parser->event;
 	if (event->lines)
 		parser->found(event, parser->data);
-	g_free(event->process);
-	g_free(event->module);
-	g_clear_pointer(&event->frames, g_array_unref);
-	*event = (struct gt_log_event){ 0 };
+	gt_log_event_clear(event);
 }
 
 /* The event that a line of this kind belongs to. Lines come in the order of their kinds. */
@@ -131,6 +126,8 @@ static void on_unhandled_fault(struct parser *parser, const GMatchInfo *match)
 	struct gt_log_event *event =
 		event_at(parser, GT_LINE_UNHANDLED_FAULT, gt_match_number(match, 2, 16));
 	set_direction(event, gt_match_number(match, 1, 16), FSR_WRITE_BIT);
+	gt_oops_read(parser->text->str + parser->line_start,
+		     MIN(parser->next_line - parser->line_start, DETAIL_BYTES), event);
 }
 
 static void read_registers(const struct parser *parser, struct gt_log_event *event)
@@ -183,6 +180,8 @@ static void on_exception(struct parser *parser, const GMatchInfo *match)
 	uint32_t syndrome = (uint32_t)gt_match_number(match, 2, 16), class = syndrome >> 26;
 	if (class == ESR_STACK_ALIGNMENT)
 		start_arm64_event(parser, match)->is_stack_fault = true;
+	else if (class == ESR_PC_ALIGNMENT)
+		start_arm64_event(parser, match)->is_wild_jump = true;
 	else if (class == ESR_DATA_ABORT && gt_bits(syndrome, 5, 0) == ESR_ALIGNMENT_STATUS)
 		set_direction(start_arm64_event(parser, match), syndrome, ESR_WRITE_BIT);
 }
@@ -197,6 +196,11 @@ static void on_old_exception(struct parser *parser, const GMatchInfo *match)
 static void on_old_stack_fault(struct parser *parser, const GMatchInfo *match)
 {
 	start_arm64_event(parser, match)->is_stack_fault = true;
+}
+
+static void on_old_wild_jump(struct parser *parser, const GMatchInfo *match)
+{
+	start_arm64_event(parser, match)->is_wild_jump = true;
 }
 
 /* "(function+12)" follows the path, perhaps after "(offset 0x1000)" and before "(BuildId: ...)". */
@@ -215,17 +219,23 @@ static char *function_after(const GMatchInfo *match)
 static void read_backtrace(const struct parser *parser, struct gt_log_event *event)
 {
 	g_autoptr(GMatchInfo) match = find_detail(parser, FRAME);
-	if (!g_match_info_matches(match))
-		return;
-	event->frames = g_array_new(FALSE, FALSE, sizeof(struct gt_log_frame));
-	g_array_set_clear_func(event->frames, frame_clear);
-	for (; g_match_info_matches(match) && event->frames->len < GT_MAX_SITE_FRAMES &&
-	       gt_match_number(match, 1, 10) == event->frames->len;
-	     g_match_info_next(match, NULL)) {
+	// A PC that is in no file is printed whole, and has no path after it.
+	bool is_in_file = g_match_info_matches(match) && gt_match_number(match, 1, 10) == 0;
+	uint64_t pc = is_in_file ? 0 : detail_number(parser, TOP_FRAME);
+	pc = pc || is_in_file ? pc : detail_number(parser, ANDROID_PC);
+	if (pc)
+		gt_log_event_add_frame(event, (struct gt_log_frame){ .offset = event->pc = pc });
+	// An A64 instruction is at a multiple of 4, and the top byte of an address is only a tag.
+	event->is_wild_jump =
+		(pc && pc << 8 == event->address << 8) ||
+		(is_in_file && event->address > UINT32_MAX && gt_match_number(match, 2, 16) % 4);
+	for (unsigned count = pc != 0; g_match_info_matches(match) && count < GT_MAX_SITE_FRAMES &&
+				       gt_match_number(match, 1, 10) == count;
+	     g_match_info_next(match, NULL), count++) {
 		g_autofree char *path = gt_match_text(match, 3);
 		struct gt_log_frame frame = { g_strconcat("/", path, NULL), function_after(match),
 					      gt_match_number(match, 2, 16) };
-		g_array_append_val(event->frames, frame);
+		gt_log_event_add_frame(event, frame);
 	}
 }
 
@@ -256,10 +266,12 @@ static const struct {
 	{ "Alignment trap: %s (%d) PC=0x%8x Instr=0x%x Address=0x%8x FSR 0x%3x", on_warning },
 	{ "Alignment trap:", on_garbled },
 	{ "Unhandled fault: alignment %* (0x%3x) at 0x%8x", on_unhandled_fault },
+	{ "Unhandled fault: alignment fault (0x%8x)", NULL },
 	{ "Unhandled fault: alignment", on_garbled },
 	{ "[%d]: unhandled exception: %*ESR 0x%x,", on_exception },
 	{ "[%d]: unhandled alignment fault (7) at 0x%x, esr 0x%8x", on_old_exception },
 	{ "[%d]: SP Alignment exception", on_old_stack_fault },
+	{ "[%d]: PC Alignment exception", on_old_wild_jump },
 	{ "[%d]: unhandled", NULL },
 	{ "signal 7 (SIGBUS), code 1 (BUS_ADRALN), fault addr 0x%x in tid", on_android_signal },
 	{ "signal 7 (SIGBUS), code 1 (BUS_ADRALN), fault addr 0x%x", on_android_signal },
@@ -297,8 +309,7 @@ static void advance(GMatchInfo **matches, size_t past)
 			g_match_info_next(matches[i], NULL);
 }
 
-unsigned gt_log_events(const GString *text,
-		       void (*found)(const struct gt_log_event *event, void *data), void *data)
+unsigned gt_log_events(const GString *text, gt_log_reader found, void *data)
 {
 	struct parser parser = { .text = text, .found = found, .data = data };
 	g_autoptr(GPtrArray) patterns =
@@ -326,6 +337,7 @@ unsigned gt_log_events(const GString *text,
 			first_lines[kind].read(&parser, line);
 	}
 	finish_event(&parser);
+	gt_oops_events(text, found, data);
 	for (size_t i = 0; i < KINDS; i++)
 		g_match_info_free(matches[i]);
 	return parser.garbled;

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "alignment/log/events.h"
+#include "alignment/log/gdb.h"
 #include "alignment/log/locate.h"
 #include "alignment/observe.h"
 #include "common/base/paste.h"
@@ -10,6 +12,7 @@
 struct explainer {
 	struct gt_survey *survey;
 	struct gt_locator locator;
+	struct gt_site *last; /**< The site of the latest event. */
 };
 
 static bool is_plausible(const struct gt_instruction *instruction, const struct gt_log_event *event)
@@ -47,11 +50,11 @@ static void find_address(const struct gt_log_event *event, struct gt_site *site)
 		instruction->form = GT_FORM_STACK;
 		instruction->required = 16;
 		site->address = site->sp;
-	} else if (!site->address && instruction->form > GT_FORM_SINGLE &&
+	} else if (!site->address && !site->assembly && instruction->form > GT_FORM_SINGLE &&
 		   event->known_registers >> instruction->base & 1) {
 		site->address = gt_instruction_address(instruction, &event->cpu);
 	}
-	if (site->address && looks_like_stack(site)) {
+	if (site->address && !site->is_in_kernel && looks_like_stack(site)) {
 		site->region = GT_REGION_STACK;
 		site->region_is_guess = true;
 	}
@@ -66,18 +69,28 @@ static void describe(struct explainer *explainer, const struct gt_log_event *eve
 	site->process = g_strdup(event->process);
 	site->pid = event->pid ? event->pid : GT_ABSENT;
 	site->instruction.isa = event->isa;
-	if (event->opcode)
+	site->assembly = g_strdup(event->assembly);
+	site->is_wild_jump = event->is_wild_jump;
+	site->is_in_kernel = event->is_in_kernel;
+	if (event->assembly)
+		site->instruction = event->instruction;
+	else if (event->opcode && event->knows_isa)
+		site->instruction = gt_instruction_decode(event->isa, event->opcode);
+	else if (event->opcode)
 		decode(event, site);
 	gt_locator_find_site(&explainer->locator, event, site);
+	if (site->is_wild_jump)
+		return;
 	find_address(event, site);
 	if (explainer->locator.maps)
 		gt_site_find_region(site, explainer->locator.maps);
 
-	bool is_decoded = site->instruction.opcode && site->instruction.form != GT_FORM_UNKNOWN;
+	bool is_decoded = (site->instruction.opcode || site->assembly) &&
+			  site->instruction.form != GT_FORM_UNKNOWN;
 	site->knows_direction = is_decoded || event->knows_direction;
 	if (!is_decoded)
 		site->instruction.writes = event->writes;
-	if (!site->instruction.opcode)
+	if (!site->instruction.opcode && !site->assembly && !site->is_in_kernel)
 		gt_gap_add(explainer->survey->gaps, "the instruction", "this log does not give it",
 			   "name the program or library with --binary, or run it under aligntrap");
 }
@@ -87,12 +100,16 @@ static void on_event(const struct gt_log_event *event, void *data)
 	struct explainer *explainer = data;
 	const struct gt_log_frame *top =
 		event->frames && event->frames->len ? (void *)event->frames->data : NULL;
-	uint64_t where = top ? top->offset : event->pc ? event->pc : event->address;
-	g_autofree char *key =
-		g_strdup_printf("%" PRIx64 " %x %s", where, event->opcode, top ? top->module : "");
+	uint64_t where = top && !event->assembly ? top->offset
+			 : event->pc		 ? event->pc
+						 : event->address;
+	g_autofree char *key = g_strdup_printf("%" PRIx64 " %x %s %s", where, event->opcode,
+					       top && top->module ? top->module : "",
+					       top && top->is_in_function ? top->function : "");
 	struct gt_site *site = gt_survey_site(explainer->survey, key);
 	if (!site)
 		return;
+	explainer->last = site;
 	if (!site->hits)
 		describe(explainer, event, site);
 	// The kernel gives up on an instruction only if it was set to fix it.
@@ -100,6 +117,20 @@ static void on_event(const struct gt_log_event *event, void *data)
 		site->kernel_mode = MAX(site->kernel_mode, event->lines & GT_LINE_WARNING ? 3 : 2);
 	gt_site_count(site, 1,
 		      event->lines == GT_LINE_WARNING ? GT_OUTCOME_LOGGED : GT_OUTCOME_SIGNALLED);
+}
+
+/* In mode 5 the kernel logs a trap as it does one that it fixes, and only the shell tells the rest.
+ */
+static void note_death(const struct explainer *explainer, const GString *text)
+{
+	gt_each(struct gt_site, site, explainer->survey->sites)
+		if (site->outcome == GT_OUTCOME_SIGNALLED)
+			return;
+	if (explainer->last && !strstr(text->str, "BUS_ADRERR") &&
+	    g_regex_match_simple(
+		    "Bus error|SIGBUS|status=7/BUS|\\bsig=7\\b|(?i:signal 7|exit\\D{1,24}135)\\b",
+		    text->str, G_REGEX_RAW, 0))
+		explainer->last->outcome = GT_OUTCOME_SIGNALLED;
 }
 
 static void add_gaps(struct gt_survey *survey, const GString *text, unsigned garbled)
@@ -110,7 +141,7 @@ static void add_gaps(struct gt_survey *survey, const GString *text, unsigned gar
 			   "their lines are cut short or garbled", "paste whole lines");
 	else if (!text->len)
 		gt_gap_add(survey->gaps, what, "the log is empty", "read it as root: sudo dmesg");
-	else if (!survey->sites->len &&
+	else if (!survey->sites->len && !survey->gaps->len &&
 		 (strstr(text->str, "Bus error") || strstr(text->str, "SIGBUS")) &&
 		 !strstr(text->str, "BUS_ADRERR"))
 		gt_gap_add(survey->gaps, what,
@@ -150,7 +181,12 @@ struct gt_survey *gt_survey_log(const char *path, const struct gt_log_files *fil
 		return NULL;
 	struct gt_survey *survey = gt_survey_new("log");
 	struct explainer explainer = { survey, { files, maps, survey->gaps } };
-	add_gaps(survey, text, gt_log_events(text, on_event, &explainer));
+	unsigned garbled = gt_log_events(text, on_event, &explainer);
+	// A kernel's log of the same run is the better witness.
+	if (!survey->sites->len)
+		gt_gdb_events(text, on_event, &explainer, survey->gaps);
+	note_death(&explainer, text);
+	add_gaps(survey, text, garbled);
 	gt_survey_conclude(survey);
 	return survey;
 }

@@ -145,7 +145,10 @@ static void place_by_name(const struct search *search)
 		*gt_site_add_place(search->site) =
 			(struct gt_place){ .module = g_strdup(frame->module),
 					   .offset = frame->offset,
-					   .function = g_strdup(frame->function) };
+					   .function = g_strdup(frame->function),
+					   .file = g_strdup(frame->file),
+					   .line = frame->line,
+					   .is_in_function = frame->is_in_function };
 	}
 	if (search->site->stack->len || (!search->mapping && !(event->module && event->pc)))
 		return;
@@ -185,6 +188,9 @@ void gt_locator_find_site(const struct gt_locator *locator, const struct gt_log_
 	if (search.mapping && *search.mapping->name != '/')
 		search.mapping = NULL;
 	place_by_name(&search);
+	// None of these is at a place that a program or library could tell more about.
+	if (event->is_in_kernel || event->is_wild_jump || event->assembly)
+		return;
 	struct gt_place *place = gt_site_place(site);
 	g_autoptr(GPtrArray) paths = candidates(locator->files, place ? place->module : NULL);
 

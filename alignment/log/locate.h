@@ -1,7 +1,7 @@
 /* Finding a logged fault's instruction in a file. */
 #ifndef GT_LOG_LOCATE_H
 #define GT_LOG_LOCATE_H
-#include "alignment/log/events.h"
+#include "alignment/log/event.h"
 #include "alignment/log/explain.h"
 #include "common/process/target.h"
 

@@ -1,8 +1,8 @@
 #include "common/rootfs/rootfs.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
-#include <fts.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,28 +101,59 @@ GPtrArray *gt_rootfs_list(const struct gt_rootfs *root, const char *directory, c
 	return paths;
 }
 
+struct walk {
+	size_t top_length; /**< Of the root's own directory, which starts every place. */
+	dev_t device;
+	GPtrArray *waiting, *paths, *gaps;
+};
+
+/* A directory mostly gives the @p type, which saves a stat(). */
+static void visit(struct walk *walk, char *owned, unsigned char type)
+{
+	g_autofree char *place = owned;
+	const char *path = place + walk->top_length;
+	struct stat status = { .st_mode = DTTOIF(type) };
+	if ((type == DT_UNKNOWN || type == DT_DIR) && lstat(place, &status) != 0)
+		gt_gap_add(walk->gaps, path, g_strerror(errno), "Check as a user who may read it.");
+	else if (S_ISREG(status.st_mode))
+		g_ptr_array_add(walk->paths, g_strdup(path));
+	else if (S_ISDIR(status.st_mode) && status.st_dev != walk->device)
+		gt_gap_add(walk->gaps, path, "another file system is mounted there",
+			   "Check it by its own name.");
+	else if (S_ISDIR(status.st_mode))
+		g_ptr_array_add(walk->waiting, g_steal_pointer(&place));
+}
+
+static void read_directory(struct walk *walk, const char *place)
+{
+	DIR *directory = opendir(place);
+	if (!directory) {
+		gt_gap_add(walk->gaps, place + walk->top_length, g_strerror(errno),
+			   "Check as a user who may read it.");
+		return;
+	}
+	const char *slash = g_str_has_suffix(place, "/") ? "" : "/";
+	for (struct dirent *entry; (entry = readdir(directory));)
+		if (!g_str_equal(entry->d_name, ".") && !g_str_equal(entry->d_name, ".."))
+			visit(walk, g_strconcat(place, slash, entry->d_name, NULL), entry->d_type);
+	closedir(directory);
+}
+
 GPtrArray *gt_rootfs_walk(const struct gt_rootfs *root, const char *top, GPtrArray *gaps)
 {
 	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
 	g_autofree char *place = gt_rootfs_locate(root, top);
-	FTS *tree = place ? fts_open((char *[]){ place, NULL },
-				     FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_XDEV, NULL)
-			  : NULL;
-	if (!tree)
+	struct stat status;
+	if (!place || stat(place, &status) != 0)
 		return paths;
-	for (FTSENT *entry; (entry = fts_read(tree));) {
-		const char *path = entry->fts_path + strlen(root->directory);
-		if (entry->fts_info == FTS_F)
-			g_ptr_array_add(paths, g_strdup(path));
-		else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_NS)
-			gt_gap_add(gaps, path, g_strerror(entry->fts_errno),
-				   "Check as a user who may read it.");
-		else if (entry->fts_info == FTS_D && entry->fts_level > 0 &&
-			 entry->fts_dev != entry->fts_parent->fts_dev)
-			gt_gap_add(gaps, path, "another file system is mounted there",
-				   "Check it by its own name.");
-	}
-	fts_close(tree);
+	g_autoptr(GPtrArray) waiting = g_ptr_array_new_with_free_func(g_free);
+	struct walk walk = { strlen(root->directory), status.st_dev, waiting, paths, gaps };
+	if (S_ISDIR(status.st_mode))
+		read_directory(&walk, place);
+	else
+		visit(&walk, g_strdup(place), IFTODT(status.st_mode));
+	gt_each(char, directory, waiting)
+		read_directory(&walk, directory);
 	g_ptr_array_sort(paths, by_name);
 	return paths;
 }

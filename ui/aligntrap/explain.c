@@ -40,5 +40,5 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 
 const struct gt_command gt_command_explain = {
 	"explain", "(FILE | -)",
-	"Decode the alignment traps in a dmesg, syslog, journal or Android log.", run
+	"Decode the alignment traps in a dmesg, syslog, journal, Android log or gdb session.", run
 };

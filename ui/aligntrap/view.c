@@ -18,6 +18,10 @@ static void put_headline(struct gt_page *page, const struct gt_survey *survey)
 	bool is_log = g_strcmp0(survey->method, "log") == 0;
 	if (!survey->method)
 		gt_page_put(page, GT_YELLOW, "Nothing was checked.");
+	else if (count == 1 && ((const struct gt_site *)survey->sites->pdata[0])->is_wild_jump)
+		gt_page_put(page, GT_RED,
+			    "The bus error comes from a corrupt pointer to code, and not from "
+			    "unaligned data.");
 	else if (count)
 		gt_page_put(page, GT_RED, "%u instruction%s made unaligned accesses.", count,
 			    count == 1 ? "" : "s");
@@ -86,6 +90,8 @@ static json_t *code_json(const struct gt_site *site)
 		gt_json_put(object, "instruction_set",
 			    json_string(gt_instruction_set_name(&site->instruction)));
 	}
+	gt_json_put(object, "instruction", gt_json_text(site->assembly));
+	gt_json_put(object, "in_kernel", site->is_in_kernel ? json_true() : NULL);
 	gt_json_put(object, "pc", gt_json_hex(site->pc));
 	gt_json_put(object, "pid", gt_json_number(site->pid));
 	gt_json_put(object, "process", gt_json_text(site->process));

@@ -82,6 +82,7 @@ static struct gt_preflight_options options_of(const struct arguments *given,
 	options.partition = (unsigned)given->partition;
 	options.this_board = given->this_board;
 	options.run = given->run || given->this_board || options.smoke_commands;
+	options.imports = given->run;
 	options.on_step = gt_status_line_show;
 	options.on_file = gt_status_line_show_count;
 	return options;

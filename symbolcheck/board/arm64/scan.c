@@ -4,7 +4,9 @@
 
 enum {
 	PREFIX_SHIFT = 21, /**< The bits above this rule out nearly every instruction. */
+	PREFIXES = 1 << (32 - PREFIX_SHIFT),
 	BLOCK_WORDS = 1024,
+	LINE_WORDS = 16,
 	BYTES_PER_RELEASE = 16 << 20,
 	GUARD_REACH = 6,
 	FALLBACK_REACH = 12,
@@ -25,14 +27,19 @@ static bool matches(uint32_t opcode, struct pattern pattern)
 	return (opcode & pattern.mask) == pattern.value;
 }
 
+static bool may_have_prefix(struct pattern pattern, uint32_t prefix)
+{
+	return !(((prefix << PREFIX_SHIFT ^ pattern.value) & pattern.mask) >> PREFIX_SHIFT);
+}
+
 /* For each prefix, the rows of gt_a64_features that an instruction with it may match. */
 static const uint64_t *rows_by_prefix(void)
 {
-	static uint64_t rows[1 << (32 - PREFIX_SHIFT)];
+	static uint64_t rows[PREFIXES];
 	static bool is_filled;
 	for (uint32_t prefix = 0; !is_filled && prefix < G_N_ELEMENTS(rows); prefix++)
 		for (const struct gt_feature *row = gt_a64_features; row->mask; row++)
-			if (!(((prefix << PREFIX_SHIFT ^ row->value) & row->mask) >> PREFIX_SHIFT))
+			if (may_have_prefix((struct pattern){ row->mask, row->value }, prefix))
 				rows[prefix] |= UINT64_C(1) << (row - gt_a64_features);
 	is_filled = true;
 	return rows;
@@ -112,37 +119,80 @@ static void examine(struct gt_a64_scan *scan, uint64_t address, uint32_t opcode,
 					  asks_kernel(scan, address);
 }
 
-/* A large library has a hundred million instructions, so the first loop is free of branches. */
-static void scan_block(struct gt_a64_scan *scan, uint64_t start, const uint8_t *is_wanted)
+/* For each prefix, whether an instruction of interest has it, and the bits that all such share. */
+struct filter {
+	uint8_t is_wanted[PREFIXES];
+	struct pattern shared[PREFIXES];
+};
+
+static void let_through(struct filter *filter, struct pattern pattern)
 {
-	const uint8_t *bytes = scan->code.bytes + (start - scan->code.start);
-	unsigned count = (unsigned)MIN((scan->code.end - start) / GT_A64_BYTES, BLOCK_WORDS),
-		 kept = 0;
-	uint16_t places[BLOCK_WORDS];
-#pragma GCC unroll 8
-	for (unsigned i = 0; i < count; i++) {
-		uint16_t half;
-		memcpy(&half, bytes + (size_t)i * GT_A64_BYTES + sizeof half, sizeof half);
-		places[kept] = (uint16_t)i;
-		kept += is_wanted[GUINT16_FROM_LE(half) >> (PREFIX_SHIFT - 16)];
-	}
-	const uint64_t *rows = rows_by_prefix();
-	for (unsigned i = 0; i < kept; i++) {
-		uint64_t address = start + (uint64_t)places[i] * GT_A64_BYTES;
-		uint32_t opcode = gt_a64_at(&scan->code, address);
-		examine(scan, address, opcode, rows[opcode >> PREFIX_SHIFT]);
+	for (uint32_t prefix = 0; prefix < PREFIXES; prefix++) {
+		struct pattern *shared = &filter->shared[prefix];
+		if (!may_have_prefix(pattern, prefix))
+			continue;
+		uint32_t mask = filter->is_wanted[prefix] ? shared->mask & pattern.mask &
+								    ~(shared->value ^ pattern.value)
+							  : pattern.mask;
+		*shared = (struct pattern){ mask, pattern.value & mask };
+		filter->is_wanted[prefix] = true;
 	}
 }
 
-static void choose_prefixes(const struct gt_a64_scan *scan, uint8_t *is_wanted)
+/* Every file of an image is scanned for the same board, so the last filter is kept. */
+static const struct filter *filter_for(uint64_t lacking)
 {
+	static struct filter filter;
+	static uint64_t made_for = UINT64_MAX;
+	if (made_for == lacking)
+		return &filter;
+	memset(&filter, 0, sizeof filter);
+	for (const struct gt_feature *row = gt_a64_features; row->mask; row++)
+		if (lacking >> (row - gt_a64_features) & 1)
+			let_through(&filter, (struct pattern){ row->mask, row->value });
+	let_through(&filter, loads_hwcap);
+	let_through(&filter, loads_hwcap2);
+	let_through(&filter, reads_id_register);
+	made_for = lacking;
+	return &filter;
+}
+
+static uint32_t word_at(const uint8_t *bytes, size_t index)
+{
+	uint32_t word;
+	memcpy(&word, bytes + index * GT_A64_BYTES, sizeof word);
+	return GUINT32_FROM_LE(word);
+}
+
+/* A large library has a hundred million instructions, so the first two loops have no branches. */
+static void scan_block(struct gt_a64_scan *scan, uint64_t start, const struct filter *filter)
+{
+	const uint8_t *bytes = scan->code.bytes + (start - scan->code.start);
+	size_t count = (size_t)MIN((scan->code.end - start) / GT_A64_BYTES, BLOCK_WORDS), kept = 0;
+	uint32_t places[BLOCK_WORDS];
+	size_t line = 0;
+	for (; line + LINE_WORDS <= count; line += LINE_WORDS) {
+		__builtin_prefetch(bytes + (line + BLOCK_WORDS) * GT_A64_BYTES);
+#pragma GCC unroll 16
+		for (size_t i = 0; i < LINE_WORDS; i++) {
+			places[kept] = (uint32_t)(line + i);
+			kept += filter->is_wanted[word_at(bytes, line + i) >> PREFIX_SHIFT];
+		}
+	}
+	while (line < count)
+		places[kept++] = (uint32_t)line++;
+	count = kept;
+	kept = 0;
+	for (size_t i = 0; i < count; i++) {
+		uint32_t opcode = word_at(bytes, places[kept] = places[i]);
+		kept += matches(opcode, filter->shared[opcode >> PREFIX_SHIFT]);
+	}
 	const uint64_t *rows = rows_by_prefix();
-	for (uint32_t prefix = 0; prefix < 1 << (32 - PREFIX_SHIFT); prefix++)
-		is_wanted[prefix] = (rows[prefix] & scan->lacking) != 0;
-	if (!scan->reads_features)
-		is_wanted[loads_hwcap.value >> PREFIX_SHIFT] =
-			is_wanted[(loads_hwcap.value | ~loads_hwcap.mask) >> PREFIX_SHIFT] =
-				is_wanted[reads_id_register.value >> PREFIX_SHIFT] = true;
+	for (size_t i = 0; i < kept; i++) {
+		uint32_t opcode = word_at(bytes, places[i]);
+		examine(scan, start + (uint64_t)places[i] * GT_A64_BYTES, opcode,
+			rows[opcode >> PREFIX_SHIFT]);
+	}
 }
 
 bool gt_a64_scan_run(struct gt_a64_scan *scan, struct gt_dso *object, const struct gt_board *board)
@@ -151,15 +201,12 @@ bool gt_a64_scan_run(struct gt_a64_scan *scan, struct gt_dso *object, const stru
 		return false;
 	scan->sites = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	scan->lacking = board->lacking_a64;
-	uint8_t is_wanted[1 << (32 - PREFIX_SHIFT)];
-	choose_prefixes(scan, is_wanted);
+	const struct filter *filter = filter_for(scan->lacking);
 	for (uint64_t done = 0; done < scan->code.end - scan->code.start;) {
-		scan_block(scan, scan->code.start + done, is_wanted);
+		scan_block(scan, scan->code.start + done, filter);
 		done += (uint64_t)BLOCK_WORDS * GT_A64_BYTES;
-		if (done % BYTES_PER_RELEASE == 0) {
+		if (done % BYTES_PER_RELEASE == 0)
 			gt_dso_release_pages(object);
-			choose_prefixes(scan, is_wanted);
-		}
 	}
 	return true;
 }

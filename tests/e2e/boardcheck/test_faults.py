@@ -7,14 +7,12 @@ from xml.etree import ElementTree
 
 import pytest
 from support.harness import FIXTURES, ROOT, must, run
-from support.images import FORMATS, boardcheck, causes, copy_of, debian, preflight
+from support.images import FORMATS, GCC, OPENER, Image, boardcheck, causes, debian, preflight
 from support.plugins import build, calls, defines
 
 pytestmark = pytest.mark.arm
 
-GCC = {"armhf": "arm-linux-gnueabihf-gcc", "arm64": "aarch64-linux-gnu-gcc", "x86": "gcc"}
 MAIN = "int main(void) { return 0; }"
-OPENER = (FIXTURES / "plugins/opener.c").read_text()
 ATOMIC = "int v; int count(void) { return __atomic_fetch_add(&v, 1, 5); }"
 DOT = """#include <arm_neon.h>
 int32x4_t sum; int8x16_t a; int count(void) { sum = vdotq_s32(sum, a, a); return 0; }"""
@@ -22,37 +20,6 @@ FMA = "volatile float a = 1; int count(void) { return __builtin_fmaf(a, a, a) !=
 CALL_COUNT = "int main(void) { return count(); }"
 AT_LOAD = "__attribute__((constructor)) void start(void) { count(); }"
 ERROR, WARNING = "error", "warning"
-
-
-class Image:
-    def __init__(self, arch, board, path):
-        self.arch, self.board, self.root = arch, board, copy_of(debian(arch), path)
-        (self.root / "opt").mkdir(exist_ok=True)
-
-    def program(self, source, *flags, arch=None, name="app"):
-        path = self.root / "opt" / name
-        must(GCC[arch or self.arch], "-w", "-xc", "-", "-xnone", *flags, "-o", path, input=source)
-        return f"/opt/{name}"
-
-    def library(self, source, *flags, arch=None, name="lib.so"):
-        build(self.root / "opt" / name, source, *flags, compiler=GCC[arch or self.arch])
-        return f"/opt/{name}"
-
-    def opened(self, library):
-        return f"{self.program(OPENER, name='opener')} {library}"
-
-    def check(self, *words):
-        return preflight(self.board, self.root, *words)
-
-    def assert_fault(self, cause, command, words):
-        """The files predict `cause`, and `command` really fails with `words`."""
-        assert causes(self.check()) == [cause]
-        (failure,) = [f for f in self.check("--smoke", command)["findings"] if f["check"] == "run"]
-        assert words in failure["summary"] + " ".join(failure["evidence"])
-
-    def assert_healthy(self, command, *words):
-        report = self.check("--smoke", command, *words)
-        assert (causes(report), report["gaps"], report["status"]) == ([], [], 0)
 
 
 @pytest.fixture
@@ -159,7 +126,7 @@ def test_lse_atomics_on_a_pi_4(pi):
     pi.assert_healthy(pi.program(ATOMIC + CALL_COUNT))
     command = pi.program(ATOMIC + CALL_COUNT, "-march=armv8.1-a")
     pi.assert_fault(
-        ("cpu-too-old", WARNING),
+        ("cpu-too-old", ERROR),
         command,
         "count in app dies of an illegal instruction: it needs LSE",
     )
@@ -167,11 +134,11 @@ def test_lse_atomics_on_a_pi_4(pi):
     pi.assert_healthy(command)
 
 
-def test_the_dot_product_in_a_plugins_constructor_shows_only_by_loading(pi):
+def test_the_dot_product_in_a_plugins_constructor(pi):
     plugin = pi.library(DOT + AT_LOAD, "-march=armv8.2-a+dotprod")
     words = "--against", pi.program(MAIN), "--plugin", plugin
-    assert causes(pi.check(*words)) == []
-    (finding,) = pi.check(*words, "--run")["findings"]
+    assert causes(pi.check(*words)) == [("cpu-too-old", ERROR)]
+    _, finding = pi.check(*words, "--run")["findings"]
     assert (finding["id"], finding["path"]) == ("cpu-too-old", plugin)
     assert "count in lib.so" in finding["summary"] and "dot product" in finding["summary"]
 
@@ -340,7 +307,7 @@ def test_the_real_tensorflow_passes_until_a_library_goes_or_glibc_is_too_old(tmp
     )
     library = next(root.rglob("libstdc++.so.6"))
     library.rename(tmp_path / "away")
-    (finding,) = preflight("rpi4", root, *words)["findings"]
+    (finding,) = [f for f in preflight("rpi4", root, *words)["findings"] if f["severity"] != "note"]
     assert (finding["id"], finding["subject"]) == ("library-not-found", "libstdc++.so.6")
 
     # An older glibc is one that lacks the newer versions.
@@ -349,7 +316,7 @@ def test_the_real_tensorflow_passes_until_a_library_goes_or_glibc_is_too_old(tmp
     older = library.read_bytes().replace(b"GLIBC_2.27\0", b"GLIBC_2.19\0")
     library.unlink()
     library.write_bytes(older)
-    (finding,) = preflight("rpi4", root, *words)["findings"]
+    (finding,) = [f for f in preflight("rpi4", root, *words)["findings"] if f["severity"] != "note"]
     assert finding["id"] == "symbol-version"
     assert any("libtensorflow" in path for path in finding["files"])
 

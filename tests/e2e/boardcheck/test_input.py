@@ -142,9 +142,8 @@ def test_files_that_are_no_image(board, root, tmp_path):
         assert words in refusal(board, tmp_path / "file")
     assert "vfat, which is not supported" in refusal(board, fat(tmp_path / "fat"))
     assert "No such file" in refusal(board, tmp_path / "absent")
-    must("tar", "-cf", tmp_path / "nested.tar", "-C", tmp_path, "root")
-    assert "no root file system: it has no /usr, /lib or /bin, only /root" in refusal(
-        board, tmp_path / "nested.tar"
+    assert "no root file system: it has no /usr, /lib or /bin, only /opener" in refusal(
+        board, tar(root / "bin", tmp_path / "part.tar")
     )
 
 

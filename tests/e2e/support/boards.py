@@ -33,6 +33,8 @@ PROGRAMS = {
     "atomics-v8.1": ("arm64", "arm/atomics.c -g -march=armv8.1-a"),
     "waits-armhf": ("armhf", "fixtures/waits.c -funwind-tables -fno-optimize-sibling-calls"),
     "waits-arm64": ("arm64", "fixtures/waits.c -fno-optimize-sibling-calls"),
+    "opener": ("arm64", "fixtures/plugins/opener.c"),
+    "forwarded.so": ("arm64", "arm/forwarded.c -shared -fPIC"),
 }
 
 
@@ -54,7 +56,7 @@ def make_image(image):
     for arch, triplet in TRIPLETS.items():
         (image / "lib" / triplet).mkdir(parents=True)
         shutil.copy(f"/usr/{triplet}/lib/{LOADERS[arch]}", image / "lib")
-        for library in "libc.so.6", "libdl.so.2", "libgcc_s.so.1":
+        for library in "libc.so.6", "libdl.so.2", "libpthread.so.0", "libgcc_s.so.1":
             shutil.copy(f"/usr/{triplet}/lib/{library}", image / "lib" / triplet)
     for name, (arch, recipe) in PROGRAMS.items():
         flags = "-O2 -Wall -Wextra -Werror -D_GNU_SOURCE -Wl,--no-warn-rwx-segments"
@@ -134,10 +136,22 @@ def add_build(arch, root):
         shutil.copytree(cross_build(arch) / part, root / arch / part, ignore=skipped)
 
 
+def add_python(root):
+    """Debian's CPython for armhf under /python, and the scripts that it is to run."""
+    command = [ROOT / "scripts/unpack-debs", "-d", "armhf", "python", "python3"]
+    source = subprocess.check_output(command, text=True).strip()
+    skipped = shutil.ignore_patterns("share", "gconv", "pydoc_data")
+    shutil.copytree(source, root / "python", symlinks=True, ignore=skipped)
+    for script in "waits.py", "python_waits.py":
+        shutil.copy(ROOT / "tests/fixtures" / script, root)
+
+
 def booted(arch, image, root, processors=1):
     shutil.copytree(image, root, symlinks=True)
     for each in {arch, "armhf"}:
         add_build(each, root)
+    if arch == "armhf":
+        add_python(root)
     return started(arch, root, CPUS=str(processors))
 
 

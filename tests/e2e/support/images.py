@@ -5,16 +5,19 @@ import json
 import shutil
 from pathlib import Path
 
-from support.harness import BUILD, ROOT, must, run
+from support.harness import BUILD, FIXTURES, ROOT, must, run
+from support.plugins import build
 
 BOARDCHECK = BUILD / "bin/boardcheck"
 PACKAGES = ("dash", "coreutils", "libstdc++6", "libgomp1", "libatomic1")
+GCC = {"armhf": "arm-linux-gnueabihf-gcc", "arm64": "aarch64-linux-gnu-gcc", "x86": "gcc"}
+OPENER = (FIXTURES / "plugins/opener.c").read_text()
 SECTOR, MIB = 512, 1 << 20
 
 
 @functools.cache
-def debian(arch):
-    return Path(must(ROOT / "scripts/unpack-debs", "-d", arch, "board", *PACKAGES))
+def debian(arch, name="board", *packages):
+    return Path(must(ROOT / "scripts/unpack-debs", "-d", arch, name, *(packages or PACKAGES)))
 
 
 def copy_of(root, path):
@@ -35,6 +38,37 @@ def causes(report):
     return [(f["id"], f["severity"]) for f in report["findings"] if f["severity"] != "note"]
 
 
+class Image:
+    def __init__(self, arch, board, path, *recipe):
+        self.arch, self.board, self.root = arch, board, copy_of(debian(arch, *recipe), path)
+        (self.root / "opt").mkdir(exist_ok=True)
+
+    def program(self, source, *flags, arch=None, name="app"):
+        path = self.root / "opt" / name
+        must(GCC[arch or self.arch], "-w", "-xc", "-", "-xnone", *flags, "-o", path, input=source)
+        return f"/opt/{name}"
+
+    def library(self, source, *flags, arch=None, name="lib.so"):
+        build(self.root / "opt" / name, source, *flags, compiler=GCC[arch or self.arch])
+        return f"/opt/{name}"
+
+    def opened(self, library):
+        return f"{self.program(OPENER, name='opener')} {library}"
+
+    def check(self, *words):
+        return preflight(self.board, self.root, *words)
+
+    def assert_fault(self, cause, command, words):
+        """The files predict `cause`, and `command` really fails with `words`."""
+        assert causes(self.check()) == [cause]
+        (failure,) = [f for f in self.check("--smoke", command)["findings"] if f["check"] == "run"]
+        assert words in failure["summary"] + " ".join(failure["evidence"])
+
+    def assert_healthy(self, command, *words):
+        report = self.check("--smoke", command, *words)
+        assert (causes(report), report["gaps"], report["status"]) == ([], [], 0)
+
+
 def ext4(root, path, mib=64):
     must("/sbin/mke2fs", "-q", "-t", "ext4", "-d", root, path, f"{mib}M")
     return path
@@ -45,8 +79,12 @@ def squashfs(root, path, compression="zstd"):
     return path
 
 
-def fat(path):
-    must("/sbin/mkfs.vfat", "-C", path, 1024)
+def fat(path, files=None, bits=12):
+    path.unlink(missing_ok=True)
+    must("/sbin/mkfs.vfat", "-F", bits, "-s", 1, "-C", path, {12: 1, 16: 8, 32: 34}[bits] << 10)
+    for name, contents in (files or {}).items():
+        path.with_name("member").write_bytes(contents)
+        must("mcopy", "-i", path, path.with_name("member"), f"::{name}")
     return path
 
 
