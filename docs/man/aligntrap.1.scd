@@ -20,7 +20,7 @@ none. On x86 an ARM program runs under qemu-user, and a native one is not run.
 
 The report on a command goes to standard error, and all others to standard output.
 
-*explain* decodes the traps in a dmesg, syslog, journal or Android log, on any host.
+*explain* decodes the traps in a dmesg, syslog, journal, Android log or gdb session, on any host.
 
 *selftest* shows which unaligned accesses this machine traps, fixes or lets pass.
 

@@ -16,22 +16,26 @@ boardcheck - tell whether an image's ML stack will run on a board
 
 *boardcheck* checks every program and library of _IMAGE_ against a board, and then the runtime,
 plugins and models that are named. It needs no root, mounts nothing, and leaves _IMAGE_ as it is.
-_IMAGE_ is a directory, a tar or cpio archive, a squashfs or ext4 file system, or a disk with an MBR or
-GPT. Any of the files may be compressed.
+_IMAGE_ is a directory, a tar or cpio archive, a squashfs or ext4 file system, a disk with an MBR or
+GPT, or a container image in the layout of the OCI or of *docker save*. Any of the files may be compressed.
 
 *boardcheck profile* prints the profile of the machine that it runs on, or of a built-in board.
 
 # OPTIONS
 
 *--board* _BOARD_
-	A profile's file, or imx6, jetson-nano, odroid-xu4, rpi-zero, rpi3, rpi4 or rpi5.
+	A profile's file, or imx6, jetson-nano, jetson-orin, odroid-xu4, rpi-zero, rpi-zero2, rpi3, rpi4 or rpi5.
 
 *--this-board*
 	Check the running system instead: its /bin, /sbin, /lib, /usr and /opt, what it does with
-	unaligned accesses, and whether *graphtop*(1) could attach. Implies *--run*.
+	unaligned accesses, and whether *graphtop*(1) could attach. Implies *--run*, but for its imports.
 
 *--partition* _N_
 	The partition to check, if a disk has several root file systems.
+
+*--platform* _PLATFORM_
+	The platform, such as linux/arm/v7, or the tag to check, if a container image has several.
+	The default is the best platform that the board runs.
 
 *--check* _PATH_
 	Check only this file or directory of the image, and all that it needs. May be repeated.
@@ -54,12 +58,12 @@ GPT. Any of the files may be compressed.
 	What *graphtop registry* saved of the image's runtime.
 
 *--run*
-	Also start the runtime, load the plugins and read the registry, under qemu-user with the
-	board's processor. This runs the image's code with your rights: qemu-user is no sandbox.
+	Also start the runtime, load the plugins, read the registry and import each Python package
+	that has extensions, under qemu-user with the board's processor. This runs the image's code with your rights: qemu-user is no sandbox.
 
 *--smoke* _COMMAND_
 	Also run this under *aligntrap*(1). It is split into words as a shell would, but no shell runs
-	it. Implies *--run*. May be repeated.
+	it. Implies *--run*, but for its imports. May be repeated.
 
 *--timeout* _SECONDS_
 	The limit for the runtime's start, each plugin and each command: 600, or 60 with *--this-board*.

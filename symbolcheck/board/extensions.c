@@ -107,7 +107,8 @@ static bool asks_about_processor(const struct subject *subject)
 	// Go's runtime reads the features at its start. The vector math library has functions that
 	// only a caller with SVE can name.
 	GElf_Shdr header;
-	return gt_elf_section(object->file, ".noptrdata", &header) || gt_dso_symbol_containing(object, "_ZGVs") ||
+	return gt_elf_section(object->file, ".noptrdata", &header) ||
+	       gt_dso_symbol_containing(object, "_ZGVs") ||
 	       gt_dso_section_contains(object, ".rodata", "/proc/cpuinfo") ||
 	       gt_dso_section_contains(object, ".rodata", "/proc/self/auxv");
 }
@@ -149,9 +150,9 @@ static const char *find_unchecked_export(const struct subject *subject, uint64_t
 					? gt_a64_paths_fatal_site(paths, symbol.st_value)
 					: 0;
 		const char *name = *site ? gt_dso_string(object, symbol.st_name) : NULL;
-		// OpenBLAS exports its kernels for each processor, with that in their names.
-		if (name &&
-		    !GT_MATCHES(name, "*_ARMV[89]*", "*_A64FX", "*_NEOVERSE*", "*_THUNDERX*"))
+		// OpenBLAS and OpenSSL export their own parts for each processor, named after it.
+		if (name && !GT_MATCHES(name, "*_ARMV[89]*", "*_A64FX", "*_NEOVERSE*",
+					"*_THUNDERX*", "_armv8_*"))
 			return name;
 	}
 	return NULL;

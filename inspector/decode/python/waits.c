@@ -56,16 +56,25 @@ static void decode_futex_wait(const GPtrArray *threads, const struct gt_python_t
 	}
 }
 
+/* On 32-bit ARM the stack often ends before the interpreter's loop, so its file marks the end too.
+ */
 static bool is_in_native_library(const struct gt_target *target, const struct gt_sample *sample)
 {
 	int evaluation = GT_SAMPLE_FIND(sample, "_PyEval_EvalFrameDefault*");
-	for (int i = 0; i < evaluation; i++) {
+	const struct gt_image *interpreter =
+		evaluation == GT_ABSENT
+			? NULL
+			: gt_target_image(target, gt_sample_frame(sample, evaluation)->pc);
+	for (int i = 0; i < (evaluation == GT_ABSENT ? (int)sample->frames->len : evaluation);
+	     i++) {
 		const struct gt_image *image =
 			gt_target_image(target, gt_sample_frame(sample, i)->pc);
-		if (image &&
-		    image != gt_target_image(target, gt_sample_frame(sample, evaluation)->pc) &&
-		    !GT_MATCHES(gt_text_basename(image->path), "libc[.-]*", "libpthread*",
-				"libffi*", "_ctypes.*", "time.*", "select.*"))
+		const char *name = image ? gt_text_basename(image->path) : NULL;
+		if (!interpreter && (image == target->program || GT_MATCHES(name, "libpython*")))
+			break;
+		if (image && image != interpreter &&
+		    !GT_MATCHES(name, "libc[.-]*", "libpthread*", "libffi*", "_ctypes.*", "time.*",
+				"select.*"))
 			return true;
 	}
 	return false;

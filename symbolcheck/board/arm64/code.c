@@ -5,6 +5,7 @@
 enum {
 	ADRP_REACH = 16,
 	NEIGHBOURS = 32,
+	LITERAL_REACH = 1 << 14,
 };
 
 /* A segment may hold constants as well, so its sections narrow it where the file has them. */
@@ -101,8 +102,22 @@ static bool is_unallocated(uint32_t opcode)
 	return group == 1 || group == 3 || (group == 0 && !(opcode >> 31));
 }
 
+/* Older compilers put a function's constants after its code, and load them by their distance. */
+static bool is_literal(const struct gt_a64_code *code, uint64_t address)
+{
+	uint64_t at = address;
+	for (int i = 0; i < LITERAL_REACH && at > code->start; i++) {
+		uint32_t opcode = gt_a64_at(code, at -= GT_A64_BYTES);
+		if ((opcode & 0x3b000000) == 0x18000000 &&
+		    address - at - GT_A64_BYTES * signed_field(opcode, 5, 19) <
+			    4U << (opcode >> 30))
+			return true;
+	}
+	return false;
+}
+
 /* Assembly and some languages have no unwind rules, so their code is told by its neighbours. */
-bool gt_a64_is_instruction(const struct gt_a64_code *code, uint64_t address)
+static bool is_among_code(const struct gt_a64_code *code, uint64_t address)
 {
 	int before = 0, after = 0;
 	while (before < 2 * NEIGHBOURS && !is_unallocated(gt_a64_near(code, address, -before - 1)))
@@ -115,4 +130,9 @@ bool gt_a64_is_instruction(const struct gt_a64_code *code, uint64_t address)
 	bool has_rules = frame;
 	free(frame);
 	return has_rules;
+}
+
+bool gt_a64_is_instruction(const struct gt_a64_code *code, uint64_t address)
+{
+	return is_among_code(code, address) && !is_literal(code, address);
 }

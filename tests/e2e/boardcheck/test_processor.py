@@ -98,6 +98,7 @@ def test_a_library_by_where_its_code_is(pi):
         (using(DOT) + resolver, []),
         (using("fcvt s0, h0", "") + at_load, []),
         (counts + table, []),
+        (using("ldr s0, 1f; b 2f; 1: .float 2000; 2:", ""), []),
     ]:
         pi.library(source, "-O2")
         assert causes(pi.check()) == expected, source
