@@ -8,13 +8,12 @@
  * optional, so of them only a crash counts.
  */
 static const char script[] =
-	"import importlib, os, sys\n"
+	"import importlib, sys\n"
 	"sys.path.append(sys.argv[1])\n"
 	"for name in sys.argv[2:]:\n"
 	"    try: importlib.import_module(name)\n"
 	"    except BaseException as error:\n"
-	"        if name == sys.argv[2]: sys.exit(f'{type(error).__name__}: {error}')\n"
-	"os._exit(0)\n";
+	"        if name == sys.argv[2]: raise SystemExit(f'{type(error).__name__}: {error}')\n";
 
 struct package {
 	char *site, *name;

@@ -50,7 +50,7 @@ target_include_directories(host PRIVATE .. ../runtime/include)
 target_link_libraries(host PRIVATE Threads::Threads)
 
 # Only cross compilers build these. This target gives clang-tidy their flags.
-file(GLOB arm_sources CONFIGURE_DEPENDS arm/*.c ../cmake/*.c)
+file(GLOB arm_sources CONFIGURE_DEPENDS arm/*.c ../cmake/*.c ../runtime/tensorflow/arm64/*.c)
 add_library(arm_sources OBJECT EXCLUDE_FROM_ALL ${arm_sources})
 target_link_libraries(arm_sources PRIVATE gt_options graphtop_runtime)
 

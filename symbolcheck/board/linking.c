@@ -4,13 +4,13 @@
 
 #include "common/base/text.h"
 #include "common/installed/python.h"
+#include "symbolcheck/board/libcs.h"
 #include "symbolcheck/board/rules.h"
 #include "symbolcheck/causes/libc.h"
 #include "symbolcheck/causes/libraries.h"
 #include "symbolcheck/causes/refusals.h"
 #include "symbolcheck/causes/undefined.h"
 #include "symbolcheck/loader/bind.h"
-#include "symbolcheck/loader/musl.h"
 
 enum {
 	MOST_DIAGNOSES = 32 /**< Each diagnosis reads all the libraries of the image. */
@@ -46,35 +46,6 @@ static void pending_free(void *data)
 	g_free(pending);
 }
 
-static void add_libc(struct gt_linking *linking, struct gt_machine machine, const char *loader)
-{
-	g_autoptr(gt_simulated_process) process =
-		gt_simulated_process_new(linking->system, machine, linking->environment);
-	const struct gt_interpreter *usual = process->interpreter;
-	process->interpreter = gt_interpreter_of(linking->system, &machine, loader);
-	if (loader && process->interpreter == usual)
-		return;
-	gt_simulated_process_start(process, NULL);
-	if (!process->assumes_system && gt_board_cpu(linking->report->board, &machine))
-		g_ptr_array_add(linking->libc_processes, g_steal_pointer(&process));
-}
-
-static void find_libcs(struct gt_linking *linking)
-{
-	static const struct gt_machine machines[] = {
-		{ EM_AARCH64, ELFCLASS64, ELFDATA2LSB, 0 },
-		{ EM_ARM, ELFCLASS32, ELFDATA2LSB, EF_ARM_ABI_FLOAT_HARD },
-		{ EM_ARM, ELFCLASS32, ELFDATA2LSB, EF_ARM_ABI_FLOAT_SOFT },
-		{ EM_X86_64, ELFCLASS64, ELFDATA2LSB, 0 },
-		{ EM_386, ELFCLASS32, ELFDATA2LSB, 0 },
-		{ EM_RISCV, ELFCLASS64, ELFDATA2LSB, 0 },
-	};
-	for (size_t i = 0; i < G_N_ELEMENTS(machines); i++) {
-		add_libc(linking, machines[i], NULL);
-		add_libc(linking, machines[i], gt_musl_loader(&machines[i]));
-	}
-}
-
 struct gt_linking *gt_linking_new(struct gt_board_report *report, struct gt_system *system,
 				  char **environment, bool is_whole)
 {
@@ -84,7 +55,7 @@ struct gt_linking *gt_linking_new(struct gt_board_report *report, struct gt_syst
 		system,
 		environment,
 		is_whole,
-		g_ptr_array_new_with_free_func((GDestroyNotify)gt_simulated_process_free),
+		gt_libcs_find(system, report->board, environment),
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -92,7 +63,6 @@ struct gt_linking *gt_linking_new(struct gt_board_report *report, struct gt_syst
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 				      (GDestroyNotify)gt_simulated_process_free),
 	};
-	find_libcs(linking);
 	return linking;
 }
 
@@ -114,19 +84,6 @@ static const struct gt_machine *usual_machine(const struct gt_linking *linking)
 {
 	const struct gt_simulated_process *libc_process = gt_at(linking->libc_processes, 0);
 	return libc_process ? &libc_process->machine : NULL;
-}
-
-/* The process with the C library that @p object was built for, or else with one for its machine. */
-static struct gt_simulated_process *libc_for(const struct gt_linking *linking,
-					     const struct gt_dso *object)
-{
-	struct gt_simulated_process *found = NULL;
-	gt_each(struct gt_simulated_process, process, linking->libc_processes)
-		if (gt_machine_matches(&process->machine, &object->machine) &&
-		    (!found ||
-		     (process->interpreter->musl_path && gt_dso_libc(object) == GT_LIBC_MUSL)))
-			found = process;
-	return found;
 }
 
 static void defer(struct gt_linking *linking, enum gt_check check, const char *name,
@@ -271,7 +228,8 @@ static void check_program(struct gt_linking *linking, const struct gt_loaded_dso
 			gt_finding_add_evidence(finding, "It is for %s, and the image for %s.",
 						gt_machine_name(&object->machine),
 						gt_machine_name(usual));
-		const struct gt_simulated_process *libc_process = libc_for(linking, object);
+		const struct gt_simulated_process *libc_process =
+			gt_libcs_choose(linking->libc_processes, object);
 		struct gt_finding *other_libc =
 			libc_process ? gt_loaded_dso_explain_libc(file, libc_process) : NULL;
 		if (other_libc) {
@@ -384,7 +342,8 @@ void gt_linking_check(struct gt_linking *linking, const struct gt_loaded_dso *fi
 	}
 	if (file->object->is_program || !file->object->is_dynamic)
 		return;
-	struct gt_simulated_process *libc_process = libc_for(linking, file->object);
+	struct gt_simulated_process *libc_process =
+		gt_libcs_choose(linking->libc_processes, file->object);
 	if (!libc_process) {
 		explain_no_libc(linking, file);
 		return;

@@ -163,7 +163,9 @@ def test_the_images_kernel_sets_the_page_size(pi, tmp_path):
         assert preflight(board, image, "--check=/opt")["status"] == status, (board, files.keys())
     pi.board = "rpi5"
     (pi.root / "lib/modules/6.6.51+rpt-rpi-v8").mkdir(parents=True)
-    assert "4 KiB pages of the kernel in /lib/modules" in json.dumps(pi.check("--check=/opt")["checks"])
+    assert "4 KiB pages of the kernel in /lib/modules" in json.dumps(
+        pi.check("--check=/opt")["checks"]
+    )
     (pi.root / "lib/modules/6.6.51+rpt-rpi-2712").mkdir()
     assert pi.check("--check=/opt")["status"] == 1
 
