@@ -14,6 +14,15 @@ struct mount {
 	char *device, *place;
 };
 
+const struct gt_file_system *gt_file_system_for(const char *type)
+{
+	static const struct gt_file_system *const readers[] = { &gt_ext4, &gt_squashfs };
+	for (size_t i = 0; i < G_N_ELEMENTS(readers); i++)
+		if (GT_MATCHES(type, readers[i]->types))
+			return readers[i];
+	return NULL;
+}
+
 static void mount_free(void *data)
 {
 	struct mount *mount = data;

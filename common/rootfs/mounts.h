@@ -3,6 +3,9 @@
 #define GT_ROOTFS_MOUNTS_H
 #include "common/rootfs/volume.h"
 
+/** The reader for libblkid's name @p type, which may be NULL; or NULL. */
+const struct gt_file_system *gt_file_system_for(const char *type);
+
 /** Any string but `name` is NULL if the partition has none. */
 struct gt_partition {
 	struct gt_volume volume;

@@ -18,9 +18,6 @@ struct gt_file_system {
 
 extern const struct gt_file_system gt_ext4, gt_squashfs;
 
-/** The reader for libblkid's name @p type, which may be NULL; or NULL. */
-const struct gt_file_system *gt_file_system_for(const char *type);
-
 /** Unpack the files of a FAT file system that are in no directory. */
 bool gt_fat_unpack_top(const struct gt_volume *volume, struct gt_tree *tree, GError **error);
 

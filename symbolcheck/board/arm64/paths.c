@@ -4,7 +4,7 @@
 
 enum {
 	MOST_DEPTH = 64,
-	MOST_STEPS = 1 << 24, /**< For a file. TensorFlow's constructors take a sixth of this. */
+	MOST_STEPS = 1 << 24, /**< For a file. */
 };
 
 struct gt_a64_paths {
