@@ -4,6 +4,7 @@
  */
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define IN_REGISTER "_ZN10tensorflow13DirectSession3RunEz"
 #define IN_MEMORY "_ZN10tensorflow13DirectSession4PRunEz"
@@ -37,4 +38,5 @@ __attribute__((constructor)) static void call_both(void)
 	uint64_t good = in_register(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 0.5, 1.5), bad = 0;
 	call_in_memory(UNIMPLEMENTED, &bad);
 	printf("%d %d\n", (int)good, (int)bad);
+	exit(1); // An error is reported only if the job fails.
 }

@@ -95,7 +95,7 @@ def test_the_probe_forwards_a_call_whichever_way_its_status_returns(arm64):
     done = arm64.run("graphtop run --report /tmp/report.json opener /bin/forwarded.so")
     assert done.output.startswith("1 2 3 4 5 6 7 8 9 10 0.5 1.5\n1 49\n"), done
     report = arm64.run("cat /tmp/report.json").output
-    assert ("DirectSession::PRun" in report, "DirectSession::Run" in report) == (True, False)
+    assert ("DirectSession::PRun" in report, "DirectSession::Run" in report) == (True, False), report
 
 
 @pytest.mark.xdist_group("armhf")
@@ -109,5 +109,5 @@ def test_the_frames_of_a_32_bit_python(armhf):
 
 @pytest.mark.xdist_group("armhf")
 def test_the_waits_of_a_32_bit_python(armhf):
-    (report,) = inspect(armhf, f"{PYTHON} /python_waits.py lock_cycle", once_hung("$job"))
+    (report,) = inspect(armhf, f"{PYTHON} /waits.py lock_cycle", once_hung("$job"))
     assert [finding["id"] for finding in report["findings"]] == ["python-lock-deadlock"]

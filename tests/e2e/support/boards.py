@@ -137,13 +137,12 @@ def add_build(arch, root):
 
 
 def add_python(root):
-    """Debian's CPython for armhf under /python, and the scripts that it is to run."""
+    """Debian's CPython for armhf under /python, and the script that it is to run."""
     command = [ROOT / "scripts/unpack-debs", "-d", "armhf", "python", "python3"]
     source = subprocess.check_output(command, text=True).strip()
     skipped = shutil.ignore_patterns("share", "gconv", "pydoc_data")
     shutil.copytree(source, root / "python", symlinks=True, ignore=skipped)
-    for script in "waits.py", "python_waits.py":
-        shutil.copy(ROOT / "tests/fixtures" / script, root)
+    shutil.copy(ROOT / "tests/fixtures/waits.py", root)
 
 
 def booted(arch, image, root, processors=1):
