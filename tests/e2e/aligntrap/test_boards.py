@@ -92,10 +92,12 @@ def test_stacks_lead_through_a_signal_handler(guest, arch):
 
 @pytest.mark.xdist_group("arm64")
 def test_the_probe_forwards_a_call_whichever_way_its_status_returns(arm64):
-    done = arm64.run("graphtop run --report /tmp/report.json opener /bin/forwarded.so")
+    done = arm64.run("graphtop run --report /tmp/report.json opener /bin/libtensorflow.so.2")
     assert done.output.startswith("1 2 3 4 5 6 7 8 9 10 0.5 1.5\n1 49\n"), done
     report = arm64.run("cat /tmp/report.json").output
-    assert ("DirectSession::PRun" in report, "DirectSession::Run" in report) == (True, False), report
+    assert ("DirectSession::PRun" in report, "DirectSession::Run" in report) == (True, False), (
+        report
+    )
 
 
 @pytest.mark.xdist_group("armhf")

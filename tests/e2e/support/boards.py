@@ -34,7 +34,7 @@ PROGRAMS = {
     "waits-armhf": ("armhf", "fixtures/waits.c -funwind-tables -fno-optimize-sibling-calls"),
     "waits-arm64": ("arm64", "fixtures/waits.c -fno-optimize-sibling-calls"),
     "opener": ("arm64", "fixtures/plugins/opener.c"),
-    "forwarded.so": ("arm64", "arm/forwarded.c -shared -fPIC"),
+    "libtensorflow.so.2": ("arm64", "arm/forwarded.c -shared -fPIC"),
 }
 
 
