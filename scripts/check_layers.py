@@ -58,6 +58,7 @@ ALLOWED: dict[str, tuple[str, ...]] = {
     "inspector/kernels/": ("common/", "inspector/model/"),
     "symbolcheck/loader/": ("common/",),
     "symbolcheck/causes/": ("common/", "symbolcheck/loader/"),
+    "symbolcheck/imports/": ("common/", "symbolcheck/loader/", "symbolcheck/causes/"),
     "symbolcheck/board/": ("common/", "symbolcheck/"),
     "alignment/": ("common/",),
     "preflight/": ("common/", "alignment/", "inspector/kernels/", "symbolcheck/"),

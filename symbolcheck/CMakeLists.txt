@@ -1,5 +1,6 @@
 gt_module(gt_loader loader gt_installed)
 gt_module(gt_causes causes gt_loader)
+gt_module(gt_imports imports gt_causes)
 
 # The profiles are built in, so that one static file is all that a board needs.
 file(GLOB profiles CONFIGURE_DEPENDS board/profiles/*.json)

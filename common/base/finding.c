@@ -33,6 +33,17 @@ struct gt_finding *gt_finding_printf(const char *id, enum gt_severity severity, 
 	return finding;
 }
 
+struct gt_finding *gt_finding_copy(const struct gt_finding *finding)
+{
+	struct gt_finding *copy = gt_finding_new(finding->id, finding->severity, finding->advice);
+	copy->summary = g_strdup(finding->summary);
+	copy->path = g_strdup(finding->path);
+	copy->op = g_strdup(finding->op);
+	gt_each(char, line, finding->evidence)
+		g_ptr_array_add(copy->evidence, g_strdup(line));
+	return copy;
+}
+
 GPtrArray *gt_findings_new(void)
 {
 	return g_ptr_array_new_with_free_func((GDestroyNotify)gt_finding_free);

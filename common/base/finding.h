@@ -38,6 +38,9 @@ struct gt_finding *gt_finding_new(const char *id, enum gt_severity severity, con
 /** Returns a finding whose summary is made from @p format. Takes ownership of @p advice. */
 struct gt_finding *gt_finding_printf(const char *id, enum gt_severity severity, char *advice,
 				     const char *format, ...) G_GNUC_PRINTF(4, 5);
+
+/** The copy has no nodes and no suspects. */
+struct gt_finding *gt_finding_copy(const struct gt_finding *finding);
 GPtrArray *gt_findings_new(void);
 
 /** Takes ownership of @p finding, which may be NULL. */

@@ -26,3 +26,11 @@ const struct gt_framework_files *gt_framework_files_of_symbol(const char *mangle
 		framework++;
 	return *framework;
 }
+
+const struct gt_framework_files *gt_framework_files_of_package(const char *name)
+{
+	const struct gt_framework_files *const *framework = gt_all_framework_files;
+	while (*framework && !gt_glob_matches(name, (*framework)->packages))
+		framework++;
+	return *framework;
+}

@@ -9,4 +9,7 @@ extern const struct gt_framework_files *const gt_all_framework_files[];
 const struct gt_framework_files *gt_framework_files_of_library(const char *name);
 const struct gt_framework_files *gt_framework_files_of_symbol(const char *mangled);
 
+/** The framework whose directory in site-packages is called @p name, or NULL. */
+const struct gt_framework_files *gt_framework_files_of_package(const char *name);
+
 #endif

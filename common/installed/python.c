@@ -17,6 +17,14 @@ static char *versioned_name(const struct gt_rootfs *root, const char *real, cons
 	return g_strdup(found->len ? gt_text_basename(found->pdata[found->len - 1]) : "python3");
 }
 
+char *gt_python_env_version(const struct gt_rootfs *root, const char *python)
+{
+	g_autofree char *real = gt_rootfs_resolve(root, python);
+	g_autofree char *base = real ? g_canonicalize_filename("../..", real) : NULL;
+	g_autofree char *name = real ? versioned_name(root, real, base) : NULL;
+	return gt_text_capture(name, "(\\d\\.\\d+)");
+}
+
 /* Like the site module, but a line of a .pth file that is code is not run. */
 static void add_site(const struct gt_rootfs *root, GPtrArray *sites, char *owned)
 {
@@ -83,6 +91,29 @@ GPtrArray *gt_python_env_sites(const struct gt_rootfs *root, const char *python,
 			 g_build_filename(home, ".local/lib", name, "site-packages", NULL));
 	add_prefix(root, sites, base, name);
 	return sites;
+}
+
+char *gt_python_env_standard_library(const struct gt_rootfs *root, const char *python)
+{
+	g_autofree char *version = gt_python_env_version(root, python);
+	g_autofree char *real = gt_rootfs_resolve(root, python);
+	// A virtual environment may hold a copy of the program, and then names its home.
+	g_autofree char *venv_file = g_canonicalize_filename("../../pyvenv.cfg", python);
+	g_autofree char *settings = gt_rootfs_read(root, venv_file, NULL);
+	g_autofree char *home = setting(settings, "home");
+	g_autofree char *bin = real ? g_path_get_dirname(real) : NULL;
+	const char *const places[][2] = {
+		{ bin, "lib" }, { bin, "lib64" }, { home, "lib" }, { home, "lib64" }
+	};
+	for (size_t i = 0; version && i < G_N_ELEMENTS(places); i++) {
+		g_autofree char *marker =
+			places[i][0] ? g_strdup_printf("%s/../%s/python%s/os.py", places[i][0],
+						       places[i][1], version)
+				     : NULL;
+		if (marker && gt_rootfs_test(root, marker, G_FILE_TEST_IS_REGULAR))
+			return g_canonicalize_filename("..", marker);
+	}
+	return NULL;
 }
 
 static char *program_in(const struct gt_rootfs *root, const char *prefix, const char *name)

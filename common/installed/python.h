@@ -7,6 +7,12 @@
 GPtrArray *gt_python_env_sites(const struct gt_rootfs *root, const char *python,
 			       char **environment);
 
+/** The version of @p python, such as "3.11"; or NULL. */
+char *gt_python_env_version(const struct gt_rootfs *root, const char *python);
+
+/** The directory of its standard library, or NULL. */
+char *gt_python_env_standard_library(const struct gt_rootfs *root, const char *python);
+
 /** The interpreter of the environment at @p prefix, or of the one that holds @p site; or NULL. */
 char *gt_python_env_in_prefix(const struct gt_rootfs *root, const char *prefix);
 char *gt_python_env_of_site(const struct gt_rootfs *root, const char *site);

@@ -111,11 +111,9 @@ static struct gt_trial_step *read_step(const struct gt_scratch *scratch, unsigne
 	return step;
 }
 
-static char **make_environment(const struct gt_installation *installation,
-			       const struct gt_scratch *scratch)
+static char **quiet_environment(const struct gt_installation *installation)
 {
 	char **environment = g_strdupv(installation->environment);
-	environment = g_environ_setenv(environment, GT_AGENT_DIRECTORY, scratch->path, TRUE);
 	environment = g_environ_setenv(environment, "NO_GCE_CHECK", "true", FALSE);
 	environment = g_environ_setenv(environment, "TF_CPP_MIN_LOG_LEVEL", "2", FALSE);
 	return g_environ_setenv(environment, "PYTHONDONTWRITEBYTECODE", "1", TRUE);
@@ -134,7 +132,8 @@ GPtrArray *gt_trial_run(const struct gt_installation *installation,
 		return NULL;
 	g_autoptr(GString) request = make_request(installation, options);
 	g_autofree char *path = g_build_filename(scratch->path, "request", NULL);
-	g_auto(GStrv) environment = make_environment(installation, scratch);
+	g_auto(GStrv) environment = g_environ_setenv(quiet_environment(installation),
+						     GT_AGENT_DIRECTORY, scratch->path, TRUE);
 	const struct gt_guest guest = { installation->root, options->cpu, options->page_size,
 					NULL };
 	const char *words[] = { installation->program ? installation->program : ANY_PROGRAM, NULL };
@@ -157,4 +156,23 @@ GPtrArray *gt_trial_run(const struct gt_installation *installation,
 	gt_fail(error, GT_ERROR_DENIED, "%s did not start, but %s", installation->given,
 		launch.warning);
 	return NULL;
+}
+
+bool gt_trial_import(const struct gt_installation *installation, const char *module,
+		     int64_t limit_ns, struct gt_child *ret, GError **error)
+{
+	// The current directory is taken off the path, as the prediction does not look there.
+	const char *words[] = {
+		installation->program, "-c",
+		"import sys; sys.path[:] = filter(None, sys.path); __import__(sys.argv[1])", module,
+		NULL
+	};
+	g_auto(GStrv) environment = quiet_environment(installation);
+	const struct gt_guest guest = { .root = installation->root };
+	g_auto(gt_launch) launch = { 0 };
+	if (!gt_guest_launch(&guest, words, environment, NULL, &launch, error) ||
+	    !gt_launch_run(&launch, limit_ns, ret, error))
+		return false;
+	return ret->status == 0 || !launch.warning ||
+	       gt_fail(error, GT_ERROR_DENIED, "%s did not import, but %s", module, launch.warning);
 }

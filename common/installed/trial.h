@@ -1,6 +1,7 @@
 /* Really starting a runtime in a child, loading plugins into it, and reading its registry. */
 #ifndef GT_TRIAL_H
 #define GT_TRIAL_H
+#include "common/base/child.h"
 #include "common/installed/installation.h"
 
 struct gt_trial_options {
@@ -37,5 +38,9 @@ struct gt_trial_step {
  */
 GPtrArray *gt_trial_run(const struct gt_installation *installation,
 			const struct gt_trial_options *options, GError **error);
+
+/** Have the Python of @p installation import @p module. The caller clears @p ret. */
+bool gt_trial_import(const struct gt_installation *installation, const char *module,
+		     int64_t limit_ns, struct gt_child *ret, GError **error);
 
 #endif

@@ -8,6 +8,7 @@
 #include "symbolcheck/board/rules.h"
 #include "symbolcheck/causes/libc.h"
 #include "symbolcheck/causes/libraries.h"
+#include "symbolcheck/causes/numpy.h"
 #include "symbolcheck/causes/refusals.h"
 #include "symbolcheck/causes/undefined.h"
 #include "symbolcheck/loader/bind.h"
@@ -34,7 +35,8 @@ struct gt_linking {
 	GHashTable *at_start;	 /**< Names of the libraries that some program starts with. */
 	GHashTable *diagnoses;	 /**< A missing symbol to the id of its cause. */
 	GPtrArray *pending_findings;
-	GHashTable *pythons; /**< The path of each interpreter to its process, just started. */
+	GHashTable *packages; /**< The loaded program of each Python to its gt_packages. */
+	GHashTable *pythons;  /**< The path of each interpreter to its process, just started. */
 };
 
 static void pending_free(void *data)
@@ -60,6 +62,7 @@ struct gt_linking *gt_linking_new(struct gt_board_report *report, struct gt_syst
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		g_ptr_array_new_with_free_func(pending_free),
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)gt_packages_free),
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 				      (GDestroyNotify)gt_simulated_process_free),
 	};
@@ -75,6 +78,7 @@ void gt_linking_free(struct gt_linking *linking)
 	g_hash_table_unref(linking->at_start);
 	g_hash_table_unref(linking->diagnoses);
 	g_ptr_array_unref(linking->pending_findings);
+	g_hash_table_unref(linking->packages);
 	g_hash_table_unref(linking->pythons);
 	g_free(linking);
 }
@@ -267,6 +271,24 @@ static void check_tls(struct gt_linking *linking, struct gt_load *load)
 	      load->top->place.path, finding);
 }
 
+static void check_numpy(struct gt_linking *linking, const struct gt_load *load)
+{
+	const struct gt_loaded_dso *python = load->process->program;
+	if (!python)
+		return;
+	struct gt_packages *packages = g_hash_table_lookup(linking->packages, python);
+	if (!packages) {
+		packages = gt_packages_new(python->place.root, python->place.path, NULL,
+					   linking->environment,
+					   gt_machine_emulator(&load->process->machine));
+		g_hash_table_insert(linking->packages, (void *)python, packages);
+	}
+	struct gt_finding *finding = gt_load_explain_numpy_1(packages, load);
+	if (finding)
+		gt_board_report_add(linking->report, GT_CHECK_LIBRARIES, "numpy",
+				    load->top->place.path, finding);
+}
+
 static void check_refusal(struct gt_linking *linking, const struct gt_load *load)
 {
 	struct gt_finding *finding = gt_load_explain_refusal(load);
@@ -353,6 +375,7 @@ void gt_linking_check(struct gt_linking *linking, const struct gt_loaded_dso *fi
 	check_load(linking, load, true, linking->is_whole);
 	check_libc(linking, load);
 	check_tls(linking, load);
+	check_numpy(linking, load);
 	check_refusal(linking, load);
 }
 

@@ -90,6 +90,24 @@ static void accept_as_dependency(const struct gt_batch *batch, struct gt_plugin_
 	}
 }
 
+/* Beside libraries that load, a back end for software that is not installed is no error. */
+static void accept_as_optional(const struct gt_batch *batch, unsigned first)
+{
+	bool any_loads = false;
+	for (unsigned i = first; i < batch->results->len; i++)
+		any_loads |= ((struct gt_plugin_result *)batch->results->pdata[i])->loads;
+	for (unsigned i = first; any_loads && i < batch->results->len; i++) {
+		struct gt_plugin_result *result = batch->results->pdata[i];
+		if (result->loads || !result->is_optional)
+			continue;
+		gt_each(struct gt_finding, finding, result->findings)
+			finding->severity = GT_SEVERITY_NOTE;
+		gt_finding_add_evidence(result->findings->pdata[0],
+					"Its package loads it only on demand.");
+		g_ptr_array_set_size(result->findings, 1);
+	}
+}
+
 static GPtrArray *libraries_under(const struct gt_rootfs *root, const char *top, GPtrArray *gaps)
 {
 	GPtrArray *paths = gt_rootfs_walk(root, top, gaps);
@@ -147,6 +165,7 @@ static bool add_all(struct gt_batch *batch, const char *shown, const struct gt_r
 	}
 	for (unsigned i = first; i < batch->results->len; i++)
 		accept_as_dependency(batch, batch->results->pdata[i]);
+	accept_as_optional(batch, first);
 	return true;
 }
 
@@ -163,7 +182,7 @@ static bool add_operand(struct gt_batch *batch, const char *operand, GError **er
 	if (!g_str_has_suffix(operand, ".whl"))
 		return add_file(batch, operand, root, path, error);
 
-	static const char *const needed[] = { "*.so", "*.so.*", "*-info/METADATA", NULL };
+	static const char *const needed[] = { "*.so", "*.so.*", "*.py", "*-info/METADATA", NULL };
 	g_autofree char *archive = gt_rootfs_locate(root, path);
 	struct gt_rootfs *wheel =
 		gt_rootfs_open_part(is_inside && archive ? archive : operand, needed, error);

@@ -3,6 +3,7 @@
 #include "common/base/child.h"
 #include "common/base/text.h"
 #include "symbolcheck/causes/dlerror.h"
+#include "symbolcheck/causes/numpy.h"
 
 enum {
 	LINES_QUOTED = 3
@@ -40,14 +41,16 @@ static struct gt_finding *explain_failure(const struct gt_plugin_result *result,
 static void take_success(struct gt_plugin_result *result)
 {
 	gt_each(struct gt_finding, finding, result->findings)
-		if (finding->severity == GT_SEVERITY_ERROR) {
+		if (finding->severity == GT_SEVERITY_ERROR &&
+		    !g_str_equal(finding->id, GT_NUMPY_ABI)) {
 			finding->severity = GT_SEVERITY_WARNING;
 			gt_finding_add_evidence(finding,
 						"It loaded all the same, so the runtime loads "
 						"more than its files show.");
 		}
 	g_ptr_array_set_size(result->unresolved, 0);
-	result->loads = true;
+	gt_findings_sort(result->findings);
+	result->loads = !gt_findings_have(result->findings, GT_SEVERITY_ERROR);
 }
 
 static void take_failure(struct gt_plugin_result *result, const struct gt_trial_step *step,
@@ -62,17 +65,41 @@ static void take_failure(struct gt_plugin_result *result, const struct gt_trial_
 					words);
 }
 
-static void note_no_start(const struct gt_simulated_runtime *runtime,
-			  const struct gt_trial_step *start, const GError *error, GPtrArray *gaps)
+static struct gt_finding *explain_no_start(const struct gt_simulated_runtime *runtime,
+					   const struct gt_trial_step *start)
 {
-	g_autofree char *lines = start ? gt_child_last_lines(start->output, LINES_QUOTED) : NULL;
-	g_autofree char *why =
-		start ? g_strdup_printf("%s did not start: %s%s%s", runtime->name,
-					start->message ? start->message : "it ran out of time",
-					*lines ? ": " : "", lines)
-		      : g_strdup(error->message);
-	gt_gap_add(gaps, "what really loading does", why,
-		   "Make the runtime start by itself first.");
+	struct gt_finding *finding = gt_finding_printf(
+		"runtime-fails", GT_SEVERITY_ERROR,
+		g_strdup(runtime->installation->is_python
+				 ? "Make the runtime start by itself first: `opcheck imports "
+				   "--load` tells why it does not."
+				 : "Make the runtime start by itself first."),
+		"%s itself does not start: %s.", runtime->name, start->message);
+	g_autofree char *lines = gt_child_last_lines(start->output, LINES_QUOTED);
+	if (*lines)
+		gt_finding_add_evidence(finding, "It said: %s", lines);
+	return finding;
+}
+
+/* @p start is NULL if the runtime could not even be launched. */
+static void take_no_start(const struct gt_simulated_runtime *runtime,
+			  const struct gt_trial_step *start, const GError *error,
+			  const GPtrArray *results, GPtrArray *gaps)
+{
+	bool has_failed = start && start->end != GT_TRIAL_TIMED_OUT;
+	gt_each(struct gt_plugin_result, result, results) {
+		if (result->runtime != runtime)
+			continue;
+		result->is_untried = true;
+		if (has_failed && !runtime->failure) {
+			g_ptr_array_insert(result->findings, 0, explain_no_start(runtime, start));
+			gt_plugin_result_add(result, NULL);
+		}
+	}
+	if (!has_failed)
+		gt_gap_add(gaps, "what really loading does",
+			   start ? "the runtime did not start in time" : error->message,
+			   start ? "Raise --timeout." : "Make the runtime start by itself first.");
 }
 
 char **gt_plugin_results_choose(const GPtrArray *results,
@@ -80,7 +107,8 @@ char **gt_plugin_results_choose(const GPtrArray *results,
 {
 	g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
 	gt_each(struct gt_plugin_result, result, results) {
-		if (result->runtime != runtime || result->is_dependency)
+		if (result->runtime != runtime || result->is_dependency ||
+		    (!result->loads && !gt_findings_have(result->findings, GT_SEVERITY_ERROR)))
 			continue;
 		const struct gt_rootfs_path *place = &result->place;
 		g_autofree char *outside = place->root == runtime->installation->root
@@ -97,6 +125,7 @@ void gt_plugin_result_apply_trial(struct gt_plugin_result *result, GPtrArray *st
 {
 	const struct gt_trial_step *step = steps->pdata[index];
 	if (step->end == GT_TRIAL_NOT_TRIED) {
+		result->is_untried = true;
 		gt_gap_add(gaps, result->path, "the runtime ended before it could be loaded",
 			   "Check it by itself.");
 		return;
@@ -122,7 +151,7 @@ static void confirm_in_runtime(const GPtrArray *results, const struct gt_simulat
 	g_autoptr(GPtrArray) steps = gt_trial_run(runtime->installation, &options, &error);
 	const struct gt_trial_step *start = steps ? steps->pdata[0] : NULL;
 	if (!start || start->end != GT_TRIAL_LOADED)
-		note_no_start(runtime, start, error, gaps);
+		take_no_start(runtime, start, error, results, gaps);
 	else
 		for (unsigned i = 0; i < chosen->len; i++)
 			gt_plugin_result_apply_trial(chosen->pdata[i], steps, i + 1, limit_ns,

@@ -5,80 +5,13 @@
 #include "common/base/paste.h"
 #include "common/base/text.h"
 #include "common/elf/demangle.h"
-#include "common/installed/framework_files.h"
 
 #define SYMBOL_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 
 enum {
-	MOST_WRAPS = 64
+	MOST_WRAPS = 64,
+	LONGEST_MESSAGE = 4096,
 };
-
-/* Earlier rows win. In a summary, @ stands for the pattern's first field. */
-static const struct message {
-	const char *pattern, *id, *summary, *advice;
-} messages[] = {
-	{ "libtensorflow_framework.so%s: cannot open shared object file", "runtime-soname-skew",
-	  "The plugin needs libtensorflow_framework.so@, which this TensorFlow does not have, or "
-	  "has not loaded yet.",
-	  "Import TensorFlow first. If that is done, rebuild the plugin against this TensorFlow." },
-	{ "version %*%w' not found (required by", "symbol-version",
-	  "A library is older than the one that the plugin was linked with.",
-	  "Run opcheck on the plugin to see which copy of the library is used, and whether a newer "
-	  "one is at hand." },
-	{ "wrong ELF class: ELFCLASS%d", "wrong-architecture",
-	  "The library is @-bit, and the process is not.",
-	  "Get or build it for the processor of the runtime." },
-	{ "cannot allocate memory in static TLS block", "static-tls",
-	  "Static thread-local storage has run out.",
-	  "Load that library at the start with LD_PRELOAD, or compile it with "
-	  "`-ftls-model=global-dynamic`." },
-	{ "invalid ELF header", "library-unusable",
-	  "The file is no Linux library: often a linker script, a Git LFS pointer or a build for "
-	  "macOS.",
-	  "Run opcheck on it to learn what it is." },
-	{ ": file too short", "library-unusable",
-	  "The file is empty, cut short, or a link that was copied as text.",
-	  "Copy or download it again." },
-	{ "cannot enable executable stack", "executable-stack",
-	  "The library asks for an executable stack, which this system refuses.",
-	  "Link it with `-Wl,-z,noexecstack`, or run `patchelf --clear-execstack` on it." },
-	{ "File already exists in database: %w", "duplicate-proto",
-	  "@ was registered twice with one protobuf.",
-	  "Leave its .pb.cc out of the plugin, and use the runtime's." },
-	{ "version %w of the Protocol Buffer runtime library", "protobuf-version-skew",
-	  "Code that was generated for protobuf @ met another version of the library.",
-	  "Generate and compile the plugin with the runtime's version of protobuf." },
-	{ "op with name %w", "duplicate-op", "The op @ is registered twice.",
-	  "Register it once: see that its REGISTER_OP is in one source file, and in one plugin." },
-	// Last, as TensorFlow logs this for each of CUDA's libraries and then does without them.
-	{ "cannot open shared object file", "library-not-found",
-	  "The loader did not find a library, or found only one for another processor.",
-	  "Install it, or put its directory in LD_LIBRARY_PATH. If the file is there, run opcheck "
-	  "on it." },
-};
-
-static char *fill(const char *words, const char *field)
-{
-	GString *text = g_string_new(words);
-	g_string_replace(text, "@", field, 0);
-	return g_string_free(text, FALSE);
-}
-
-struct gt_finding *gt_dlerror_explain(const char *text)
-{
-	for (const struct message *known = messages; known < messages + G_N_ELEMENTS(messages);
-	     known++) {
-		g_autoptr(GRegex) pattern = gt_paste_regex_new(known->pattern);
-		g_autoptr(GMatchInfo) match = NULL;
-		if (!g_regex_match(pattern, text, 0, &match))
-			continue;
-		g_autofree char *field = gt_match_text(match, 1);
-		g_autofree char *summary = fill(known->summary, field);
-		return gt_finding_printf(known->id, GT_SEVERITY_ERROR, g_strdup(known->advice),
-					 "%s", summary);
-	}
-	return NULL;
-}
 
 static bool demangles(const char *symbol)
 {
@@ -163,4 +96,15 @@ char *gt_dlerror_plugin(const char *text)
 	g_autofree char *path = gt_text_capture(wrapped, "(?s)^([./].*)");
 	g_auto(GStrv) lines = g_strsplit(path ? path : wrapped, "\n", -1);
 	return end > start ? g_strjoinv("", lines) : NULL;
+}
+
+char *gt_dlerror_symbol_version(const char *text)
+{
+	const char *symbol = after(text, "undefined symbol: ");
+	g_autofree char *rest = symbol ? g_strndup(symbol, LONGEST_MESSAGE) : NULL;
+	g_autofree char *comma = gt_text_capture(rest, "(?s)\\A[\\w\\n]++(,.*)");
+	const char *version = comma ? after(comma, ", version ") : NULL;
+	return version && version - comma <= (int)sizeof ",\n version \n"
+		       ? gt_text_capture(version, "\\A([\\w.+-]*\\w)")
+		       : NULL;
 }

@@ -9,6 +9,9 @@ struct gt_finding *gt_dlerror_explain(const char *text);
 /** The undefined symbol that @p text names, or that it consists of; or NULL. */
 char *gt_dlerror_symbol(const char *text);
 
+/** The version that the loader gives after that symbol, or NULL. */
+char *gt_dlerror_symbol_version(const char *text);
+
 /** The path of the library that @p text complains of, or NULL. */
 char *gt_dlerror_plugin(const char *text);
 

@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "symbolcheck/causes/dlerror.h"
+#include "symbolcheck/causes/pasted_package.h"
 #include "symbolcheck/causes/undefined.h"
 
 void gt_explanation_clear(struct gt_explanation *explanation)
@@ -66,16 +67,37 @@ static bool explain_symbol(struct gt_batch *batch, struct gt_explanation *explan
 		g_autoptr(gt_classification) classes =
 			gt_classify(explanation->runtime, NULL, NULL, symbol);
 		gt_classification_explain(classes, explanation->findings);
+	} else {
+		gt_dlerror_rank_causes(symbol, explanation->findings);
+	}
+	return true;
+}
+
+static bool explain_missing_symbol(struct gt_batch *batch, const char *text,
+				   struct gt_explanation *explanation, GError **error)
+{
+	g_autofree char *package = gt_pasted_package_of(explanation->plugin);
+	bool names_library =
+		gt_pasted_package_explain_library(text, explanation->symbol, explanation->findings);
+	if (!names_library && !explain_symbol(batch, explanation, error))
+		return false;
+	if (!names_library && package)
+		gt_pasted_package_adapt(package, explanation->symbol, explanation->findings);
+	if (package || names_library)
+		gt_gap_add(batch->gaps, "which copies of the libraries were loaded",
+			   "the environment of the error is not at hand, or does not fail in this "
+			   "way now",
+			   "Run `opcheck imports` where the error happened: it names the library "
+			   "and the command that mends it.");
+	else if (explanation->runtime)
 		gt_gap_add(batch->gaps, "what else the plugin lacks",
 			   "the loader names only one symbol, and the plugin was not looked at",
 			   "Run `opcheck PLUGIN` where the error happened.");
-	} else {
-		gt_dlerror_rank_causes(symbol, explanation->findings);
+	else
 		gt_gap_add(batch->gaps, "which of these it is",
 			   "only the name of the symbol was looked at",
 			   "Run `opcheck PLUGIN` where the error happened: it tells them apart.");
-	}
-	return true;
+	return gt_batch_settle(batch, error);
 }
 
 bool gt_explanation_make(struct gt_batch *batch, const char *name, const char *text,
@@ -88,9 +110,10 @@ bool gt_explanation_make(struct gt_batch *batch, const char *name, const char *t
 		return true;
 	ret->findings = gt_findings_new();
 	if (ret->symbol)
-		return explain_symbol(batch, ret, error);
+		return explain_missing_symbol(batch, text, ret, error);
 	gt_findings_add(ret->findings, gt_dlerror_explain(text));
 	return ret->findings->len ||
 	       gt_fail(error, GT_ERROR_FORMAT,
-		       "%s holds no symbol, and no error from loading a library", name);
+		       "%s holds no symbol, and no error from loading a library or finding an op",
+		       name);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/installed/versions.h"
 #include "symbolcheck/causes/contents.h"
 #include "symbolcheck/causes/requirement.h"
 
@@ -143,6 +144,23 @@ static char *protobuf_version(const struct gt_installation *installation)
 		      : NULL;
 }
 
+/* Part of libstdc++ may be linked in, with both kinds of string, so only its own functions count.
+ */
+static void read_string_abi(struct gt_fingerprint *fingerprint, const struct gt_dso *object)
+{
+	for (size_t i = gt_dso_symbol_count(object);
+	     i-- > 0 && !fingerprint->values[GT_TRAIT_STRING_ABI];) {
+		const char *name = gt_dso_export_at(object, i);
+		if (!name || !gt_framework_files_of_symbol(name))
+			continue;
+		if (strstr(name, "NSt7__cxx1112basic_string"))
+			set(fingerprint, GT_TRAIT_STRING_ABI, g_strdup("1"), "uses std::__cxx11");
+		else if (strstr(name, "ERKSs"))
+			set(fingerprint, GT_TRAIT_STRING_ABI, g_strdup("0"),
+			    "uses the old std::string");
+	}
+}
+
 void gt_fingerprint_runtime(const struct gt_installation *installation,
 			    const struct gt_loaded_dso *core, struct gt_fingerprint *ret)
 {
@@ -150,6 +168,8 @@ void gt_fingerprint_runtime(const struct gt_installation *installation,
 	    installation->is_python ? "its package" : "file name");
 	if (installation->framework)
 		set(ret, GT_TRAIT_PROTOBUF, protobuf_version(installation), "its headers");
+	if (installation->framework)
+		read_string_abi(ret, core->object);
 	read_object(ret, core->object, false);
 }
 
@@ -158,8 +178,7 @@ void gt_fingerprint_plugin(const struct gt_installation *installation,
 {
 	g_autofree char *versions = gt_requirement_of(&plugin->place, installation->framework);
 	set(ret, GT_TRAIT_RUNTIME, g_strdup(versions), "its package");
-	if (versions && installation->version &&
-	    !gt_requirement_allows(versions, installation->version))
+	if (versions && installation->version && !gt_version_is_in(installation->version, versions))
 		ret->requirement =
 			g_strconcat(installation->framework->distributions[0], versions, NULL);
 	read_object(ret, plugin->object, true);

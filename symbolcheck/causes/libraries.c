@@ -27,8 +27,7 @@ struct gt_finding *gt_loaded_dso_explain_foreign(const struct gt_loaded_dso *for
 	return finding;
 }
 
-/* An object of the process whose soname differs from @p name only in its version. */
-static const char *other_soname(const struct gt_load *load, const char *name)
+const char *gt_load_other_soname(const struct gt_load *load, const char *name)
 {
 	const char *end = strstr(name, ".so");
 	gt_each(struct gt_loaded_dso, loaded, load->process->objects) {
@@ -114,7 +113,7 @@ static struct gt_finding *explain_absent(struct gt_load *load, const struct gt_o
 	if (path && strlen(path) <= LONGEST_PATH_SHOWN)
 		gt_finding_add_evidence(finding, "Its %s is %s.",
 					asker->runpath ? "RUNPATH" : "RPATH", path);
-	const char *other = other_soname(load, missing->name);
+	const char *other = gt_load_other_soname(load, missing->name);
 	if (other)
 		gt_finding_add_evidence(finding, "The process has %s, another version of it.",
 					other);
@@ -147,7 +146,7 @@ struct gt_finding *gt_load_explain_missing_library(struct gt_load *load,
 					missing->foreign->place.path);
 		return finding;
 	}
-	const char *other = other_soname(load, missing->name);
+	const char *other = gt_load_other_soname(load, missing->name);
 	const struct gt_framework_files *framework = gt_framework_files_of_library(missing->name);
 	if (!other || !framework)
 		return explain_absent(load, missing);

@@ -9,6 +9,10 @@ struct gt_finding *gt_loaded_dso_explain_foreign(const struct gt_loaded_dso *for
 struct gt_finding *gt_load_explain_missing_library(struct gt_load *load,
 						   const struct gt_obstacle *missing);
 
+/** The soname of an object of the process that differs from @p name only in its version; or NULL.
+ */
+const char *gt_load_other_soname(const struct gt_load *load, const char *name);
+
 /** Of the versions that one object needs of one library, only the newest gets a finding. */
 struct gt_finding *gt_load_explain_missing_version(const struct gt_load *load,
 						   const struct gt_obstacle *missing);

@@ -1,8 +1,11 @@
 #include "symbolcheck/causes/plugin.h"
 
 #include "common/base/text.h"
+#include "symbolcheck/causes/absent.h"
+#include "symbolcheck/causes/companions.h"
 #include "symbolcheck/causes/hazards.h"
 #include "symbolcheck/causes/libraries.h"
+#include "symbolcheck/causes/numpy.h"
 #include "symbolcheck/causes/refusals.h"
 #include "symbolcheck/causes/undefined.h"
 #include "symbolcheck/loader/bind.h"
@@ -52,12 +55,14 @@ struct gt_dso *gt_plugin_open(struct gt_system *system, const struct gt_rootfs_p
 
 const struct gt_framework_files *gt_plugin_framework(struct gt_dso *plugin)
 {
-	const struct gt_framework_files *framework = NULL;
+	const struct gt_framework_files *framework =
+		plugin->soname ? gt_framework_files_of_library(plugin->soname) : NULL;
 	gt_each(char, name, plugin->needed)
 		framework = framework ? framework : gt_framework_files_of_library(name);
-	if (!framework && gt_dso_exports(plugin, "RegisterCustomOps"))
+	if (!framework && (gt_dso_exports(plugin, "RegisterCustomOps") ||
+			   gt_dso_uses(plugin, "Provider_GetHost")))
 		return &gt_onnxruntime_files;
-	const GArray *references = gt_dso_imports(plugin)->references;
+	const GArray *references = gt_dso_undefined(plugin);
 	for (unsigned i = 0; !framework && i < references->len; i++) {
 		const struct gt_reference *reference =
 			&g_array_index(references, struct gt_reference, i);
@@ -128,7 +133,6 @@ static struct gt_finding *declared_skew(const struct gt_plugin_result *result)
 
 static void check_load(struct gt_plugin_result *result, struct gt_load *load, bool is_named)
 {
-	gt_load_bind(load, false);
 	explain_libraries(result, load);
 	gt_findings_add(result->findings, gt_load_explain_refusal(load));
 	explain_symbols(result, load);
@@ -137,6 +141,9 @@ static void check_load(struct gt_plugin_result *result, struct gt_load *load, bo
 	// A library that the runtime has loaded already is no second copy of anything.
 	if (gt_load_succeeds(load) && load->added->len)
 		gt_hazards_find(result->runtime, load, is_named, result->findings);
+	if (gt_load_succeeds(load))
+		gt_findings_add(result->findings,
+				gt_load_explain_numpy_1(result->runtime->packages, load));
 	if (gt_plugin_framework(load->top->object))
 		gt_findings_add(result->findings, declared_skew(result));
 	gt_each(struct gt_loaded_dso, loaded, load->added) {
@@ -144,6 +151,41 @@ static void check_load(struct gt_plugin_result *result, struct gt_load *load, bo
 			g_ptr_array_add(result->dependencies, gt_dso_ref(loaded->object));
 		gt_dso_release_pages(loaded->object);
 	}
+}
+
+/* Its package loads it only in a function, and it lacks only software that is not installed. */
+static bool is_optional(const struct gt_plugin_result *result, const struct gt_load *load)
+{
+	g_autofree char *directory =
+		gt_absent_is_external(load)
+			? gt_package_tree_around(result->place.root, result->place.path)
+			: NULL;
+	struct gt_package_tree *tree = directory ? gt_packages_tree(result->runtime->packages,
+								    result->place.root, directory)
+						 : NULL;
+	return tree && gt_package_tree_need_of(tree, load->top->name) == GT_NEED_LATER &&
+	       gt_package_tree_need_of(tree, gt_text_basename(result->place.path)) >= GT_NEED_LATER;
+}
+
+static void open_in_runtime(struct gt_plugin_result *result, const struct gt_loaded_dso *file,
+			    bool is_named)
+{
+	struct gt_simulated_process *process = result->runtime->process;
+	unsigned loads = process->loads->len;
+	struct gt_load *load = gt_companions_open(process, result->runtime->packages, file);
+	check_load(result, load, is_named && !gt_framework_files_of_library(file->name));
+	result->is_optional = is_optional(result, load);
+	const struct gt_load *first = gt_at(process->loads, loads);
+	result->is_dependency = first && gt_load_succeeds(load);
+	if (result->is_dependency)
+		gt_findings_add(
+			result->findings,
+			gt_finding_printf("loads-as-dependency", GT_SEVERITY_NOTE,
+					  g_strdup("Load it through its package."),
+					  "It loads only after %s, which its package loads first.",
+					  first->top->name));
+	gt_load_free(load);
+	gt_simulated_process_rewind(process, loads);
 }
 
 void gt_plugin_result_predict(struct gt_plugin_result *result,
@@ -154,13 +196,14 @@ void gt_plugin_result_predict(struct gt_plugin_result *result,
 	struct gt_loaded_dso *loaded =
 		gt_loaded_dso_new(gt_dso_ref(plugin), result->place.root, result->place.path);
 	gt_fingerprint_plugin(runtime->installation, loaded, &result->fingerprint);
-	if (gt_machine_matches(&plugin->machine, &runtime->process->machine)) {
-		g_autoptr(gt_load) load = gt_simulated_process_dlopen(runtime->process, loaded);
-		check_load(result, load, is_named);
-	} else {
+	if (gt_machine_matches(&plugin->machine, &runtime->process->machine))
+		open_in_runtime(result, loaded, is_named);
+	else
 		g_ptr_array_add(result->findings,
 				gt_loaded_dso_explain_foreign(loaded, &runtime->process->machine));
-		gt_loaded_dso_free(loaded);
-	}
+	gt_loaded_dso_free(loaded);
+	if (runtime->failure)
+		g_ptr_array_insert(result->findings, 0, gt_finding_copy(runtime->failure));
+	result->is_optional &= !runtime->failure;
 	update_outcome(result);
 }

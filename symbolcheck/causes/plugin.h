@@ -11,6 +11,8 @@ struct gt_plugin_result {
 	const struct gt_simulated_runtime *runtime; /**< NULL if the file is no library at all. */
 	bool loads;
 	bool is_dependency;    /**< It loads only as a dependency, so is not tried alone. */
+	bool is_optional;      /**< It does not load, but its package does without it. */
+	bool is_untried;       /**< It was to be really loaded, and that could not be done. */
 	GPtrArray *unresolved; /**< Mangled, in the loader's order. */
 	GPtrArray *findings;   /**< The root cause first. */
 	struct gt_fingerprint fingerprint;

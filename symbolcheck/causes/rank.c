@@ -8,7 +8,7 @@
 
 #define FRAMEWORK                                                                                  \
 	"*tensorflow::*", "*tsl::*", "*xla::*", "*c10::*", "*at::*", "*torch::*", "*caffe2::*",    \
-		"TF_*", "TFE_*"
+		"TF_*", "TFE_*", "aoti_torch_*"
 #define PROTOBUF "google::protobuf::*", "* for google::protobuf::*", "*_2eproto*"
 #define GLOBS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 

@@ -19,7 +19,7 @@ static bool forbids_executable_stack(const struct gt_load *load)
 	if (!libc || !names_version(libc->object, "GLIBC_2.41"))
 		return false;
 	gt_each(struct gt_loaded_dso, loaded, load->process->objects)
-		if (loaded->object->wants_executable_stack)
+		if (loaded->object->wants_executable_stack && !gt_contains(load->added, loaded))
 			return false;
 	return !GT_MATCHES(g_environ_getenv(load->process->environment, "GLIBC_TUNABLES"),
 			   "*glibc.rtld.execstack=2*");

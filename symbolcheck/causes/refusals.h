@@ -4,9 +4,7 @@
 #include "common/base/finding.h"
 #include "symbolcheck/loader/process.h"
 
-/**
- * Explain the first such library that @p load adds, or return NULL. Call it before keeping @p load.
- */
+/** Explain the first such library that @p load adds, or return NULL. */
 struct gt_finding *gt_load_explain_refusal(const struct gt_load *load);
 
 #endif

@@ -8,6 +8,4 @@
 char *gt_requirement_of(const struct gt_rootfs_path *plugin,
 			const struct gt_framework_files *framework);
 
-bool gt_requirement_allows(const char *requirement, const char *version);
-
 #endif

@@ -2,7 +2,9 @@
 
 #include "common/base/finding.h"
 #include "common/base/text.h"
-#include "symbolcheck/causes/refusals.h"
+#include "symbolcheck/causes/companions.h"
+#include "symbolcheck/causes/installed.h"
+#include "symbolcheck/loader/bind.h"
 
 static void note_gaps(struct gt_simulated_runtime *runtime, const struct gt_load *load)
 {
@@ -15,10 +17,23 @@ static void note_gaps(struct gt_simulated_runtime *runtime, const struct gt_load
 	}
 }
 
-static void note_refusal(struct gt_simulated_runtime *runtime, const struct gt_load *load)
+/*
+ * Takes ownership of @p finding, which may be NULL. A wheel or a bare library may get what it lacks
+ * from where it is installed or from the program that links it, so its failure is only a gap.
+ */
+static void note_failure(struct gt_simulated_runtime *runtime, const struct gt_load *load,
+			 struct gt_finding *finding)
 {
-	struct gt_finding *finding = gt_load_explain_refusal(load);
-	if (finding)
+	if (finding && runtime->installation->program && !runtime->failure) {
+		runtime->failure = finding;
+		g_autofree char *cause = finding->summary;
+		finding->summary =
+			g_strdup_printf("%s itself does not load. %s", runtime->name, cause);
+		return;
+	}
+	if (!runtime->installation->program)
+		note_gaps(runtime, load);
+	if (finding && !runtime->installation->program && !load->missing_libraries->len)
 		gt_gap_add(runtime->gaps, "whether the runtime itself starts", finding->summary,
 			   finding->advice);
 	gt_finding_free(finding);
@@ -51,7 +66,9 @@ static bool start(struct gt_simulated_runtime *runtime, struct gt_system *system
 	}
 	if (!installation->program)
 		g_clear_pointer(&first, gt_loaded_dso_free);
-	note_gaps(runtime, gt_simulated_process_start(runtime->process, first));
+	runtime->packages = gt_packages_of(installation, &runtime->process->machine);
+	struct gt_load *load = gt_simulated_process_start(runtime->process, first);
+	note_failure(runtime, load, gt_installed_explain_start(runtime->packages, load));
 	runtime->core = runtime->process->program;
 	if (runtime->process->assumes_system)
 		gt_gap_add(runtime->gaps, "the C and C++ libraries",
@@ -71,15 +88,13 @@ struct gt_simulated_runtime *gt_simulated_runtime_new(struct gt_system *system,
 	if (!start(runtime, system, error))
 		return NULL;
 	gt_each(struct gt_installation_library, library, installation->libraries) {
-		struct gt_loaded_dso *loaded =
-			open_file(system, installation->package_root, library->path, error);
-		if (!loaded)
+		struct gt_load *load = gt_companions_start(runtime->process, runtime->packages,
+							   installation, library, error);
+		if (!load)
 			return NULL;
-		struct gt_load *load = gt_simulated_process_dlopen(runtime->process, loaded);
-		note_gaps(runtime, load);
-		if (installation->is_python)
-			note_refusal(runtime, load);
-		gt_simulated_process_keep(load, library->is_global);
+		// A program links a bare library, so the limits of dlopen() do not apply to it.
+		if (installation->is_python || !gt_load_succeeds(load))
+			note_failure(runtime, load, gt_installed_explain(runtime->packages, load));
 		runtime->core = load->top;
 	}
 	gt_each(struct gt_loaded_dso, loaded, runtime->process->objects)
@@ -98,6 +113,8 @@ void gt_simulated_runtime_free(struct gt_simulated_runtime *runtime)
 	gt_simulated_process_free(runtime->process);
 	gt_installation_free(runtime->installation);
 	g_ptr_array_unref(runtime->gaps);
+	gt_packages_free(runtime->packages);
+	gt_finding_free(runtime->failure);
 	g_free(runtime->name);
 	g_free(runtime);
 }

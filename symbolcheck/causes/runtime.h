@@ -1,6 +1,8 @@
 /* A runtime just before it loads a plugin: what it has loaded, and how it was built. */
 #ifndef GT_CAUSES_RUNTIME_H
 #define GT_CAUSES_RUNTIME_H
+#include "common/base/finding.h"
+#include "common/installed/packages.h"
 #include "symbolcheck/causes/fingerprint.h"
 
 struct gt_simulated_runtime {
@@ -11,6 +13,8 @@ struct gt_simulated_runtime {
 		*core; /**< The library that plugins are meant to link, or the program. */
 	struct gt_fingerprint fingerprint;
 	GPtrArray *gaps;
+	struct gt_packages *packages;
+	struct gt_finding *failure; /**< Why the runtime itself does not load, or NULL. */
 };
 
 /** Takes ownership of @p installation, also when it fails. */

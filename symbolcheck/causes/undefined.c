@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "symbolcheck/causes/commands.h"
 
 enum {
 	SYMBOLS_SHOWN = 3
@@ -30,13 +31,6 @@ static void say(struct gt_finding *finding, char *summary, char *advice)
 	finding->advice = advice;
 }
 
-static char *shell_word(const char *prefix, const char *text)
-{
-	g_autofree char *word = g_strconcat(prefix, text, NULL);
-	bool is_plain = !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+./:,=")];
-	return is_plain ? g_steal_pointer(&word) : g_shell_quote(word);
-}
-
 static void runtime_skew(const struct group *group, struct gt_finding *finding)
 {
 	bool is_python = GT_MATCHES(group->first->symbol, "Py*", "_Py*");
@@ -55,7 +49,7 @@ static char *headers_advice(const struct group *group, const char *library, cons
 	if (!directory || group->runtime->installation->package_root->image)
 		return g_strdup_printf("Compile it with the %s headers that %s was built with.",
 				       library, name_of(group, group->first->holder));
-	g_autofree char *flag = shell_word("-I", directory);
+	g_autofree char *flag = gt_shell_word("-I", directory);
 	return g_strdup_printf("Compile it with `%s` before any other %s headers.", flag, library);
 }
 
@@ -195,9 +189,9 @@ static void add_link_flags(GPtrArray *flags, const struct group *group,
 {
 	g_autofree char *path = g_canonicalize_filename(library->place.path, NULL);
 	g_autofree char *directory = g_path_get_dirname(path);
-	g_autofree char *search = shell_word("-L", directory),
-			*name = shell_word("-l:", library->name);
-	g_autofree char *rpath = shell_word("-Wl,-rpath,", directory);
+	g_autofree char *search = gt_shell_word("-L", directory),
+			*name = gt_shell_word("-l:", library->name);
+	g_autofree char *rpath = gt_shell_word("-Wl,-rpath,", directory);
 	bool is_elsewhere = library->place.root->image;
 	bool is_system = GT_MATCHES(directory, "/usr/lib", "/usr/lib64", "/lib/*-linux-*",
 				    "/usr/lib/*-linux-*");

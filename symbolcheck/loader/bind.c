@@ -58,14 +58,28 @@ static bool is_assumed_present(const struct gt_load *load, const struct gt_refer
 	return false;
 }
 
+static bool is_missing(const struct gt_load *load, const struct gt_loaded_dso *loaded,
+		       const struct gt_reference *reference)
+{
+	return !reference->is_weak && !resolve(load, loaded, reference) &&
+	       !is_assumed_present(load, reference);
+}
+
 static void check_symbols(struct gt_load *load, struct gt_loaded_dso *loaded)
 {
-	const GArray *references = gt_dso_imports(loaded->object)->references;
+	// Relocations are many, and matter only if something is missing.
+	const GArray *references = gt_dso_undefined(loaded->object);
+	bool is_whole = true;
+	for (unsigned i = 0; is_whole && i < references->len; i++)
+		is_whole = !is_missing(load, loaded,
+				       &g_array_index(references, struct gt_reference, i));
+	if (is_whole)
+		return;
+	references = gt_dso_imports(loaded->object)->references;
 	for (unsigned i = 0; i < references->len; i++) {
 		const struct gt_reference *reference =
 			&g_array_index(references, struct gt_reference, i);
-		if (!reference->is_weak && !resolve(load, loaded, reference) &&
-		    !is_assumed_present(load, reference))
+		if (is_missing(load, loaded, reference))
 			add_obstacle(load->missing_symbols,
 				     (struct gt_obstacle){ .name = reference->name,
 							   .needed_by = loaded,
@@ -126,6 +140,10 @@ GPtrArray *gt_load_static_tls(struct gt_load *load)
 {
 	GPtrArray *holders = g_ptr_array_new();
 	gt_each(struct gt_loaded_dso, loaded, load->added) {
+		// The linkers for x86-64 do set the flag, which saves reading the relocations.
+		if (loaded->object->machine.processor == EM_X86_64 &&
+		    !(loaded->object->flags & DF_STATIC_TLS))
+			continue;
 		const struct gt_imports *imports = gt_dso_imports(loaded->object);
 		if (imports->has_static_tls)
 			add_holder(holders, load, loaded);

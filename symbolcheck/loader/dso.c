@@ -160,6 +160,7 @@ static bool read_dynamic(struct gt_dso *object, const GElf_Phdr *segment)
 	object->strings = strings->d_buf;
 	const char *end = memrchr(strings->d_buf, '\0', strings->d_size);
 	object->string_bytes = end ? (size_t)(end - object->strings) + 1 : 0;
+	object->flags = tags.plain[DT_FLAGS];
 	object->has_packed_relocations = tags.plain[DT_RELR];
 	object->symbols = table_at(object, tags.plain[DT_SYMTAB], 0, ELF_T_SYM);
 	object->symbol_versions = table_at(object, tags.versym, 0, ELF_T_HALF);
@@ -289,6 +290,7 @@ static void clear(void *data)
 	g_array_unref(object->versions);
 	g_clear_pointer(&object->imports.references, g_array_unref);
 	g_clear_pointer(&object->imports.static_tls, g_array_unref);
+	g_clear_pointer(&object->undefined, g_array_unref);
 	gt_elf_free(object->file);
 }
 

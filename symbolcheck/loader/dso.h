@@ -29,7 +29,7 @@ struct gt_dso {
 	bool has_packed_relocations; /**< DT_RELR. */
 	const char *soname, *rpath, *runpath, *interpreter;
 	GPtrArray *needed;
-	uint64_t flags_1;
+	uint64_t flags, flags_1;
 	uint64_t tls_bytes;
 	int x86_level;	  /**< The x86-64 level that its note asks for, from 1 to 4. */
 	GArray *versions; /**< Of gt_symbol_version, by index. Unused indices have no name. */
@@ -41,6 +41,7 @@ struct gt_dso {
 		Elf_Data *entries;
 		size_t first; /**< Relocations before this index name no symbol. */
 	} relocations[3];
+	GArray *undefined;	   /**< Private: use gt_dso_undefined(). */
 	struct gt_imports imports; /**< Private: use gt_dso_imports(). */
 };
 

@@ -262,3 +262,34 @@ const struct gt_imports *gt_dso_imports(struct gt_dso *object)
 		read_imports(object, &object->imports);
 	return &object->imports;
 }
+
+const GArray *gt_dso_undefined(struct gt_dso *object)
+{
+	if (object->undefined)
+		return object->undefined;
+	object->undefined = g_array_new(FALSE, FALSE, sizeof(struct gt_reference));
+	g_autoptr(GByteArray) is_own = mark_own(object);
+	struct gt_reference reference;
+	for (unsigned i = 0; i < is_own->len; i++)
+		if (!is_own->data[i] && import_at(object, i, &reference))
+			g_array_append_val(object->undefined, reference);
+	// If a file exports nothing, its hash table does not tell how many symbols it has.
+	if (is_own->len <= 1) {
+		const GArray *used = gt_dso_imports(object)->references;
+		g_array_append_vals(object->undefined, used->data, used->len);
+	}
+	return object->undefined;
+}
+
+bool gt_dso_uses(struct gt_dso *object, const char *name)
+{
+	const GArray *references = gt_dso_undefined(object);
+	uint32_t hash = gt_gnu_hash_of_name(name);
+	for (unsigned i = 0; i < references->len; i++) {
+		const struct gt_reference *reference =
+			&g_array_index(references, struct gt_reference, i);
+		if (reference->hash == hash && g_str_equal(reference->name, name))
+			return true;
+	}
+	return false;
+}

@@ -24,4 +24,11 @@ bool gt_dso_defines_version(const struct gt_dso *object, const char *name);
 /** The symbols that @p object imports. They are read on the first call. */
 const struct gt_imports *gt_dso_imports(struct gt_dso *object);
 
+/**
+ * The gt_reference for each undefined symbol, which a relocation may or may not use. For a large
+ * library this is far quicker than gt_dso_imports().
+ */
+const GArray *gt_dso_undefined(struct gt_dso *object);
+bool gt_dso_uses(struct gt_dso *object, const char *name);
+
 #endif

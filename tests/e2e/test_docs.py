@@ -30,7 +30,7 @@ def test_every_option_is_in_the_man_page():
 
 
 @pytest.mark.parametrize(
-    ("program", "commands"), [("opcheck", ["explain"]), ("boardcheck", ["profile"])]
+    ("program", "commands"), [("opcheck", ["imports", "explain"]), ("boardcheck", ["profile"])]
 )
 def test_the_other_man_pages_have_every_option(program, commands):
     helps = [run(BUILD / "bin" / program, *words, "--help") for words in [[], *zip(commands)]]
@@ -40,15 +40,14 @@ def test_the_other_man_pages_have_every_option(program, commands):
 
 
 def test_every_cause_of_opcheck_has_an_entry():
-    sources = "".join(path.read_text() for path in (ROOT / "symbolcheck/causes").glob("*.c"))
+    sources = "".join(path.read_text() for path in ROOT.glob("symbolcheck/[ci]*/*.c"))
     ids = re.findall(
         r'(?:gt_finding_printf\(\s*|\] = \{ |[")],\s+)'
         r'"([a-z][a-z0-9-]+)",\s+(?:"[A-Z@]|GT_SEV|is_|\w+ \})',
         sources,
     )
-    entries = re.findall(
-        r"^\| `([a-z0-9-]+)` \|.*\|.*\|$", (ROOT / "docs/opcheck.md").read_text(), re.MULTILINE
-    )
+    manual = (ROOT / "docs/opcheck.md").read_text() + (ROOT / "docs/imports.md").read_text()
+    entries = re.findall(r"^\| `([a-z0-9-]+)` \|.*\|.*\|$", manual, re.MULTILINE)
     assert set(entries) == set(ids)
 
 

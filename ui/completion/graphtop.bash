@@ -4,7 +4,7 @@ _graphtop() {
 	local current=$2 commands words help=("$1")
 	case ${1##*/} in
 	graphtop) commands=$("$1" --help | sed -n 's/^  \([a-z]*\)  .*/\1/p' | xargs) ;;
-	opcheck) commands=explain ;;
+	opcheck) commands="imports explain" ;;
 	aligntrap) commands='explain selftest' ;;
 	boardcheck) commands=profile ;;
 	esac

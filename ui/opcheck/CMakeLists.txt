@@ -1,1 +1,1 @@
-gt_program(opcheck gt_preflight)
+gt_program(opcheck gt_preflight gt_imports)

@@ -80,6 +80,7 @@ const struct gt_command gt_command_check = {
 	NULL, "PLUGIN...",
 	"Tell whether each plugin (a library, or those in a directory or wheel) will load into a\n"
 	"runtime, and if not, the cause and the fix. Nothing is run without --load.\n\n"
-	"`opcheck explain FILE` does the same for a pasted error.\n\n" GT_EXIT_HELP,
+	"`opcheck imports` does the same for the installed packages of a Python, and\n"
+	"`opcheck explain FILE` for a pasted error.\n\n" GT_EXIT_HELP,
 	run
 };

@@ -1,9 +1,29 @@
 #include "symbolcheck/causes/explain.h"
 
 #include "common/base/paste.h"
+#include "symbolcheck/causes/dlerror.h"
+#include "symbolcheck/causes/names.h"
+#include "symbolcheck/imports/traceback.h"
 #include "ui/cli/runtime.h"
 #include "ui/opcheck/commands.h"
 #include "ui/opcheck/view.h"
+
+static enum gt_exit print_reproduced(const struct gt_imports_report *report, const char *text,
+				     struct gt_explanation *explanation, bool as_json)
+{
+	explanation->findings = gt_imports_report_findings(report);
+	explanation->symbol = gt_dlerror_symbol(text);
+	explanation->readable = explanation->symbol ? gt_name_readable(explanation->symbol) : NULL;
+	if (as_json) {
+		json_t *json = gt_view_explanation_json(explanation, report->batch->gaps);
+		gt_json_put(json, "modules", gt_view_modules_json(report));
+		return gt_print_json(json, GT_EXIT_PROBLEM);
+	}
+	g_auto(gt_page) page;
+	gt_page_init(&page);
+	gt_view_imports(&page, report, explanation->findings);
+	return gt_print_text(page.text->str, GT_EXIT_PROBLEM);
+}
 
 static enum gt_exit run(const struct gt_command *command, char **words)
 {
@@ -35,6 +55,11 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	g_autofree char *traced = gt_explanation_find_runtime(root, text->str);
 	g_autoptr(gt_batch) batch =
 		gt_batch_new(root, choice.against ? choice.against : traced, choice.settings);
+	g_autoptr(gt_imports_report) report =
+		explanation.plugin ? NULL
+				   : gt_traceback_reproduce(batch, choice.against, text->str);
+	if (report)
+		return print_reproduced(report, text->str, &explanation, cli.json);
 	if (!gt_explanation_make(batch, g_str_equal(operand, "-") ? "standard input" : operand,
 				 text->str, &explanation, &error))
 		return gt_print_error(error);

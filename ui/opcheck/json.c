@@ -38,15 +38,21 @@ static json_t *registered_json(const struct gt_plugin_result *result)
 			 kernels);
 }
 
+static json_t *findings_json(const GPtrArray *findings)
+{
+	json_t *array = json_array();
+	gt_each(struct gt_finding, finding, findings)
+		json_array_append_new(array, gt_report_finding_json(finding));
+	return array;
+}
+
 static json_t *result_json(const struct gt_plugin_result *result)
 {
-	json_t *findings = json_array();
-	gt_each(struct gt_finding, finding, result->findings)
-		json_array_append_new(findings, gt_report_finding_json(finding));
 	return json_pack("{so sb sb so so so so* so*}", "path", gt_json_text(result->path), "loads",
 			 result->loads, "tried", result->after != NULL, "unresolved",
-			 gt_report_texts_json(result->unresolved), "findings", findings,
-			 "fingerprint", fingerprint_json(&result->fingerprint), "runtime",
+			 gt_report_texts_json(result->unresolved), "findings",
+			 findings_json(result->findings), "fingerprint",
+			 fingerprint_json(&result->fingerprint), "runtime",
 			 runtime_json(result->runtime), "registered", registered_json(result));
 }
 
@@ -69,4 +75,30 @@ json_t *gt_view_explanation_json(const struct gt_explanation *explanation, const
 		report, "plugins",
 		json_pack("[o*]", explanation->result ? result_json(explanation->result) : NULL));
 	return report;
+}
+
+json_t *gt_view_modules_json(const struct gt_imports_report *report)
+{
+	json_t *modules = json_array();
+	gt_each(struct gt_import_result, result, report->results) {
+		const struct gt_package *package = result->package;
+		json_array_append_new(
+			modules,
+			json_pack("{so sb sb so* so* so so so}", "name", gt_json_text(result->name),
+				  "loads", result->loads, "tried", result->was_tried, "package",
+				  gt_json_text(package ? package->name : NULL), "version",
+				  gt_json_text(package ? package->version : NULL), "missing",
+				  gt_report_texts_json(result->missing), "failing_files",
+				  gt_report_texts_json(result->failing_files), "findings",
+				  findings_json(result->findings)));
+	}
+	return modules;
+}
+
+json_t *gt_view_imports_json(const struct gt_imports_report *report, const GPtrArray *findings)
+{
+	json_t *json = gt_report_json("opcheck-imports", findings, report->batch->gaps);
+	gt_json_put(json, "python", gt_json_text(report->installation->program));
+	gt_json_put(json, "modules", gt_view_modules_json(report));
+	return json;
 }

@@ -1,5 +1,6 @@
 #include "common/base/text.h"
 #include "preflight/registered.h"
+#include "symbolcheck/causes/numpy.h"
 #include "ui/opcheck/view.h"
 
 enum {
@@ -50,12 +51,30 @@ static void put_registered(struct gt_page *page, const struct gt_plugin_result *
 			     count - NAMES_SHOWN);
 }
 
+static const char *outcome_of(const struct gt_plugin_result *result)
+{
+	const struct gt_finding *first = gt_at(result->findings, 0);
+	if (first && g_str_equal(first->id, GT_NUMPY_ABI))
+		return "will not work";
+	if (result->after)
+		return result->loads ? "loaded" : "did not load";
+	if (result->loads)
+		return result->is_untried ? "shows no fault in its files, but could not be loaded"
+					  : "will load";
+	return gt_findings_have(result->findings, GT_SEVERITY_ERROR)
+		       ? "will not load"
+		       : "is optional, and is not available";
+}
+
 static void put_result(struct gt_page *page, const struct gt_plugin_result *result)
 {
-	const char *outcome = result->after ? (result->loads ? "loaded" : "did not load")
-					    : (result->loads ? "will load" : "will not load");
-	gt_page_line(page, result->loads ? GT_GREEN : GT_RED, "%s %s%s%s.", result->path, outcome,
-		     result->runtime ? " in " : "", result->runtime ? result->runtime->name : "");
+	const char *outcome = outcome_of(result);
+	gt_page_line(page,
+		     gt_findings_have(result->findings, GT_SEVERITY_ERROR) ? GT_RED
+		     : result->loads && !result->is_untried		   ? GT_GREEN
+									   : GT_YELLOW,
+		     "%s %s%s%s.", result->path, outcome, result->runtime ? " in " : "",
+		     result->runtime ? result->runtime->name : "");
 	gt_each(struct gt_finding, finding, result->findings)
 		gt_report_finding(page, "  ", finding);
 	put_registered(page, result);
@@ -63,9 +82,12 @@ static void put_result(struct gt_page *page, const struct gt_plugin_result *resu
 
 static void put_summary(struct gt_page *page, const struct gt_batch *batch)
 {
-	unsigned failing = 0, warned = 0, total = batch->results->len;
+	unsigned failing = 0, warned = 0, optional = 0, untried = 0, total = batch->results->len;
 	gt_each(struct gt_plugin_result, result, batch->results) {
-		failing += !result->loads;
+		bool has_error = gt_findings_have(result->findings, GT_SEVERITY_ERROR);
+		failing += has_error;
+		optional += !result->loads && !has_error;
+		untried += result->is_untried;
 		warned += result->loads && gt_findings_have(result->findings, GT_SEVERITY_WARNING);
 	}
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -75,6 +97,15 @@ static void put_summary(struct gt_page *page, const struct gt_batch *batch)
 	if (failing)
 		gt_page_put(page, GT_RED, "%u of %u libraries will not load in %s.", failing, total,
 			    runtimes);
+	else if (untried)
+		gt_page_put(page, GT_YELLOW,
+			    "The files show no fault, but %u of %u libraries could not be loaded "
+			    "in %s.",
+			    untried, total, runtimes);
+	else if (optional)
+		gt_page_put(page, GT_GREEN,
+			    "All libraries will load in %s, but for %u optional ones of the %u.",
+			    runtimes, optional, total);
 	else
 		gt_page_put(page, GT_GREEN, "All %u libraries will load in %s.", total, runtimes);
 	if (warned)
@@ -90,7 +121,8 @@ static bool have_same_causes(const struct gt_plugin_result *a, const struct gt_p
 	for (unsigned i = 0; same && i < a->findings->len; i++) {
 		const struct gt_finding *left = a->findings->pdata[i],
 					*right = b->findings->pdata[i];
-		same = g_str_equal(left->id, right->id) && g_str_equal(left->advice, right->advice);
+		same = g_str_equal(left->id, right->id) && left->severity == right->severity &&
+		       g_str_equal(left->advice, right->advice);
 	}
 	return same;
 }

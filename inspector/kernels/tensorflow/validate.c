@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/installed/op_packages.h"
 #include "inspector/kernels/match.h"
 #include "inspector/kernels/tensorflow/checker.h"
-#include "inspector/kernels/tensorflow/packages.h"
 #include "inspector/kernels/tensorflow/read/attribute.h"
 
 #define LOAD_IT                                                                                    \

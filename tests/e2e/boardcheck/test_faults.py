@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -182,6 +183,18 @@ def test_an_extension_finds_a_library_through_the_rpath_of_its_python(pi):
         OPENER, "-Wl,--disable-new-dtags,-rpath,$ORIGIN/../lib", name="bin/python3.11"
     )
     pi.assert_healthy(f"{python} /opt/{module}")
+
+
+def test_an_extension_for_numpy_1_under_numpy_2(pi):
+    source = 'char *text = "_ARRAY_API is NULL pointer";' + calls("PyCapsule_GetPointer")
+    site = Path(pi.library(source, name="lib/python3.11/site-packages/m.so")).parent
+    (pi.root / "opt/bin").mkdir()
+    pi.program(MAIN, name="bin/python3.11")
+    record = pi.root / site.relative_to("/") / "numpy-1.26.4.dist-info"
+    record.mkdir()
+    assert causes(pi.check()) == []
+    record.rename(record.with_name("numpy-2.0.0.dist-info"))
+    assert causes(pi.check()) == [("numpy-abi", ERROR)]
 
 
 def test_python_tags(pi):

@@ -98,10 +98,66 @@ def test_however_it_was_pasted_the_symbol_is_the_same(paste, tmp_path):
             "duplicate-proto",
         ),
         ("AlreadyExistsError: Op with name ZeroOut", "duplicate-op"),
+        ("Error loading shared library ld-linux-x86-64.so.2: No such file", "wrong-libc"),
+        ("Error relocating /x/p.so: __snprintf_chk: symbol not found", "wrong-libc"),
+        ("libc.musl-x86_64.so.1: cannot open shared object file: No such", "wrong-libc"),
+        ("Error loading shared library libgomp.so.1: No such file or", "library-not-found"),
+        ("AttributeError: _ARRAY_API not found", "numpy-abi"),
+        ("RuntimeError: operator torchvision::nms does not exist", "extension-not-loaded"),
+        ("NotFoundError: Op type not registered 'Mine' in binary running", "op-not-registered"),
+        ("Didn't find op for builtin opcode 'ADD' version '9'", "op-not-registered"),
+        ("RuntimeError: Encountered unresolved custom op: edgetpu-custom-op.", "op-not-registered"),
+        (
+            "Fatal error: ai.onnx.contrib:Mine(-1) is not a registered function/op",
+            "op-not-registered",
+        ),
+        ("Could not find an implementation for Where(9) node with name", "kernel-missing"),
+        ("No OpKernel was registered to support Op 'CudnnRNN' used by", "kernel-missing"),
     ],
 )
 def test_other_errors_of_loading(message, cause):
     assert ids(explain(message)) == [cause]
+
+
+SITE = "ImportError: /nowhere/lib/python3.11/site-packages"
+
+
+@pytest.mark.parametrize("width", [1000, 70, 45])
+@pytest.mark.parametrize(
+    ("message", "cause", "words"),
+    [
+        (
+            f"{SITE}/nvidia/libcusparse.so.12: undefined symbol: __nvJitLinkAddData_12_1, "
+            "version libnvJitLink.so.12",
+            "library-shadowed",
+            "LD_LIBRARY_PATH",
+        ),
+        (f"{SITE}/torch/x.so: undefined symbol: ncclCommRegister", "library-shadowed", "libnccl"),
+        (f"{SITE}/torch/x.so: undefined symbol: iJIT_IsActive", "dependency-version-skew", "mkl<"),
+        (
+            f"{SITE}/flash.so: undefined symbol: _ZN3c105ErrorC2ENS_14SourceLocationESs",
+            "runtime-version-skew",
+            "made for your PyTorch",
+        ),
+        (f"{SITE}/app/x.so: undefined symbol: some_function", "dependency-version-skew", "again"),
+        (
+            "ImportError: libcudart.so.11.0: cannot open shared object file",
+            "library-not-found",
+            "CUDA 11",
+        ),
+        ("ImportError: libGL.so.1: cannot open shared object file", "library-not-found", "libgl1"),
+        (
+            "Op type not registered 'Addons>Gelu' in binary",
+            "op-not-registered",
+            "tensorflow-addons",
+        ),
+    ],
+)
+def test_somebody_who_ran_pip_is_not_told_to_link(message, cause, words, width):
+    report = explain(run("fold", "-s", f"-w{width}", input=message).stdout)
+    text = json.dumps(report["findings"])
+    assert ids(report)[0] == cause and words in text
+    assert "link line" not in text and "Compile" not in text
 
 
 def test_a_warning_about_cuda_does_not_hide_the_error():

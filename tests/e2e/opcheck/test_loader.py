@@ -167,7 +167,9 @@ def test_packed_relocations_need_their_version(tmp_path):
 
 def test_an_executable_stack_is_refused_from_glibc_2_41_on(tmp_path):
     """A stand-in has the version of that glibc, so only the older verdict is the loader's own."""
-    (tmp_path / "map").write_text("GLIBC_2.41 { global: f; };")
+    needed = set(re.findall(r"GLIBC_[\d.]+", must("readelf", "-V", OPENER))) - {"GLIBC_2.41"}
+    older = "".join(f"{version} {{ }};" for version in needed)
+    (tmp_path / "map").write_text(older + "GLIBC_2.41 { global: f; };")
     build("new/libc.so.6", defines("f"), "-nostdlib", "-Wl,--version-script=map")
     plugin, new = ("p.so", defines("f"), "-Wl,-z,execstack"), "--env=LD_LIBRARY_PATH=new"
     judged(build(*plugin))

@@ -1,4 +1,4 @@
-#include "inspector/kernels/tensorflow/packages.h"
+#include "common/installed/op_packages.h"
 
 #include "common/base/base.h"
 #include "common/freestanding/glob.h"

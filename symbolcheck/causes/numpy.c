@@ -1,0 +1,90 @@
+#include "symbolcheck/causes/numpy.h"
+
+#include <string.h>
+
+#include "common/base/text.h"
+#include "common/installed/versions.h"
+#include "symbolcheck/causes/commands.h"
+#include "symbolcheck/causes/contents.h"
+#include "symbolcheck/causes/origin.h"
+
+#define OLDEST_API "compiled against NumPy C-API version 0x%x (NumPy "
+
+/*
+ * NumPy's headers compile import_array() into each user of its C API, with these strings. Only
+ * those of NumPy 2 know the module's new name. Returns the range of NumPy that can work, or NULL.
+ */
+static char *numpy_range(struct gt_dso *object)
+{
+	size_t size = 0;
+	const char *bytes = gt_dso_uses(object, "PyCapsule_GetPointer")
+				    ? gt_dso_section_bytes(object, ".rodata", &size)
+				    : NULL;
+	if (!bytes || !gt_dso_section_contains(object, ".rodata", "_ARRAY_API is NULL pointer"))
+		return NULL;
+	if (!gt_dso_section_contains(object, ".rodata", "numpy._core._multiarray_umath"))
+		return g_strdup("<2");
+	const char *at = memmem(bytes, size, OLDEST_API, strlen(OLDEST_API));
+	g_autofree char *message =
+		at ? g_strndup(at, MIN(size - (size_t)(at - bytes), 2 * sizeof OLDEST_API)) : NULL;
+	g_autofree char *oldest = gt_text_capture(message, "\\(NumPy (\\d+\\.\\d+)\\)");
+	return oldest ? g_strconcat(">=", oldest, NULL) : NULL;
+}
+
+/* The packages that demand another NumPy are named too, so that pip picks other releases of them.
+ */
+static char *command_for(struct gt_packages *packages, const struct gt_package *numpy,
+			 const char *range)
+{
+	g_autoptr(GPtrArray) specs = g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_add(specs, g_strconcat("numpy", range, NULL));
+	gt_each(struct gt_requirement, asked, gt_packages_requirements(packages))
+		if (*range == '<' && asked->applies && !asked->by->is_conda_record &&
+		    g_str_equal(asked->name, "numpy") &&
+		    !gt_version_is_in("1.26.4", asked->range) && gt_packages_meet(packages, asked))
+			gt_text_add_once(specs, asked->by->name);
+	g_ptr_array_add(specs, NULL);
+	return gt_command_install(packages, numpy, GT_INSTALL, (const char *const *)specs->pdata);
+}
+
+static struct gt_finding *explain(struct gt_packages *packages, const struct gt_load *load,
+				  bool only_old)
+{
+	const struct gt_package *numpy = gt_packages_find(packages, "numpy");
+	if (!numpy)
+		return NULL;
+	gt_each(struct gt_loaded_dso, loaded, load->added) {
+		g_autofree char *range = numpy_range(loaded->object);
+		if (!range || (only_old && *range != '<') ||
+		    gt_version_is_in(numpy->version, range))
+			continue;
+		g_autofree char *command = command_for(packages, numpy, range);
+		bool is_old = *range == '<';
+		struct gt_finding *finding = gt_finding_printf(
+			"numpy-abi", GT_SEVERITY_ERROR,
+			g_strdup_printf(
+				"%s `%s`.",
+				is_old ? "Unless a newer build of it is made for NumPy 2, run"
+				       : "Run",
+				command),
+			"%s was built for NumPy %s%s, and NumPy %s is installed. It fails as soon "
+			"as it uses NumPy.",
+			loaded->name, is_old ? "1" : range + strlen(">="),
+			is_old ? "" : " or later", numpy->version);
+		if (loaded->place.root == packages->root)
+			gt_origin_add_evidence(finding, packages, "file", loaded);
+		gt_origin_add_requirements(finding, packages, "numpy");
+		return finding;
+	}
+	return NULL;
+}
+
+struct gt_finding *gt_load_explain_numpy(struct gt_packages *packages, const struct gt_load *load)
+{
+	return explain(packages, load, false);
+}
+
+struct gt_finding *gt_load_explain_numpy_1(struct gt_packages *packages, const struct gt_load *load)
+{
+	return explain(packages, load, true);
+}
