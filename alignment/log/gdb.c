@@ -48,7 +48,7 @@ static void add_frame(struct gt_log_event *event, const char *line)
 	g_autofree char *number = gt_text_capture(line, " at \\S+:(\\d+)\\s*$");
 	struct gt_log_frame frame = {
 		.module = gt_text_capture(line, " from (\\S+)\\s*$"),
-		.function = gt_text_capture(line, "^(?:0x\\w+ in )?([^?].*?) \\("),
+		.function = gt_text_capture(line, "^(?:0x\\w+ in )?+([^?].*?) \\("),
 		.offset = number_in(line, "^0x(\\w+)"),
 		.file = gt_text_capture(line, " at (\\S+):\\d+\\s*$"),
 		.line = number ? (int)strtol(number, NULL, 10) : 0,
@@ -143,7 +143,8 @@ static bool explain_stop(const char *stop, struct gt_log_event *event, GPtrArray
 		gt_gap_add(gaps,
 			   fit == UNPROVEN ? "the address" : "the cause of the bus error in gdb",
 			   "the session does not show a misaligned access with its register",
-			   "add the output of `x/2i $pc-4`, `info registers` and `p $_siginfo`");
+			   "add the output of `x/i $pc`, `x/i $pc-4`, `info registers` and `p "
+			   "$_siginfo`");
 	return fit != MISFIT;
 }
 

@@ -78,6 +78,7 @@ def test_gdb_with_a_backtrace_and_the_signals_own_details():
     details = "$1 = {si_signo = 7, si_errno = 0, si_code = %d, _sigfault = {si_addr = 0x22013}}"
     site = only(text + details % 1)
     assert (site["address"], [it["function"] for it in site["stack"]]) == ("0x22013", ["f", "main"])
+    assert "function" not in only(text.replace("in main", "in ??") + details % 1)["stack"][1]
     assert explain(text + details % 2)[1]["sites"] == []
 
 
