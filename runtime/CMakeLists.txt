@@ -4,9 +4,19 @@ file(GLOB runtime_sources CONFIGURE_DEPENDS *.c)
 # Forwarding a call depends on the calling convention, so the probe has a folder for each.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 	set(convention x86_64)
+	set(first_glibc 2.2.5)
 elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
 	set(convention arm64)
+	set(first_glibc 2.17)
 	enable_language(ASM)
+endif()
+
+if(convention)
+	file(GENERATE OUTPUT old_libpthread.map CONTENT "GLIBC_${first_glibc} { global: pthread_*; local: *; };\n")
+	add_library(old_libpthread MODULE old_libpthread/stub.c)
+	target_link_options(old_libpthread PRIVATE
+		LINKER:-soname,libpthread.so.0,--version-script=${CMAKE_CURRENT_BINARY_DIR}/old_libpthread.map)
+	set_target_properties(old_libpthread PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endif()
 
 # gt_resident(TARGET MAP): a library that exports only MAP and stays, as its thread does.
@@ -17,7 +27,8 @@ function(gt_resident target map)
 	target_compile_options(${target} PRIVATE -fno-plt -fno-semantic-interposition)
 	if(convention AND (NOT GT_SANITIZE OR target STREQUAL graphtop-probe))
 		target_compile_options(${target} PRIVATE -include ${CMAKE_CURRENT_SOURCE_DIR}/old_glibc.h)
-		target_link_libraries(${target} PRIVATE -Wl,--no-as-needed -l:libpthread.so.0)
+		target_link_options(${target} PRIVATE LINKER:--no-as-needed $<TARGET_FILE:old_libpthread>)
+		add_dependencies(${target} old_libpthread)
 	endif()
 endfunction()
 

@@ -1,6 +1,6 @@
 /*
  * Included before every file of the shared libraries on 64-bit machines, so that what is built on a
- * new system loads on glibc 2.27. Since 2.28 these functions have newer versions that do the same,
+ * new system loads on glibc 2.27. Since 2.28 the headers rename fcntl() to one that does the same,
  * and since 2.38 the headers rename strtoul() to one that differs only in bases 0 and 2.
  */
 #if !defined(GT_OLD_GLIBC_H) && !defined(__ASSEMBLER__)
@@ -16,15 +16,7 @@
 #define GT_KEEP_OLD(name, old) ".symver " #name ", " #old "@GLIBC_2.2.5\n"
 #endif
 
-// clang-format off
-__asm__(GT_KEEP_OLD(pthread_create, pthread_create)
-	GT_KEEP_OLD(pthread_detach, pthread_detach)
-	GT_KEEP_OLD(pthread_key_create, pthread_key_create)
-	GT_KEEP_OLD(pthread_setspecific, pthread_setspecific)
-	GT_KEEP_OLD(pthread_sigmask, pthread_sigmask)
-	GT_KEEP_OLD(fcntl64, fcntl)
-	GT_KEEP_OLD(__isoc23_strtoul, strtoul));
-// clang-format on
+__asm__(GT_KEEP_OLD(fcntl64, fcntl) GT_KEEP_OLD(__isoc23_strtoul, strtoul));
 
 /* These were not exported before 2.33. On both machines the kernel's struct stat is glibc's. */
 #define fstat(fd, status) ((int)syscall(SYS_fstat, (fd), (status)))

@@ -38,6 +38,7 @@ def report_of(guest, script):
     done = guest.run(f"export {PYTHON}; {script}; cat /tmp/report.json; rm /tmp/report.json")
     assert done.output, done.errors
     report = json.loads(done.output)
+    assert report["findings"], (report, done.errors[-2000:])
     print(f"{time.monotonic() - start:.0f} s: {report['summary']}", flush=True)
     for finding in report["findings"]:
         print(f"  {finding['id']}: {finding['summary']} {finding['nodes']}", flush=True)

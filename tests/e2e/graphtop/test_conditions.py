@@ -145,6 +145,11 @@ def test_glibc_before_its_threads_moved_into_libc(python, tmp_path):
             assert "libpthread-2.17" in Path(f"/proc/{target.pid}/maps").read_text()
             assert locks(why("--watch", "1.2", target.pid)) == ["ledger_lock", wanted]
 
+    # A launcher, such as a shell, has no libpthread of its own.
+    (tmp_path / "launcher.c").write_text("int main(void) { return 0; }")
+    check("cc", *flags[:-1], linking, tmp_path / "launcher.c", "-o", tmp_path / "launcher")
+    assert graphtop("run", tmp_path / "launcher").returncode == 0
+
     # The interpreter stays at home beside its libraries, but gets the old loader.
     prefix = Path(python).parents[1]
     old = shutil.copy(python, tmp_path / "python")
