@@ -40,6 +40,9 @@ add_library(model_fixtures OBJECT fixtures/models/plugin.c fixtures/models/reduc
 add_library(driver_stand_in MODULE fixtures/driver_stand_in.c)
 set_target_properties(driver_stand_in PROPERTIES OUTPUT_NAME cuda C_VISIBILITY_PRESET default
 	LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_library(gpu_stand_in MODULE fixtures/gpu_stand_in.c)
+set_target_properties(gpu_stand_in PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 C_VISIBILITY_PRESET default
+	LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} LINK_OPTIONS -Wl,-soname,libcuda.so.1)
 add_executable(no_tracing fixtures/no_tracing.c)
 add_executable(opener fixtures/plugins/opener.c)
 
@@ -63,7 +66,7 @@ function(gt_e2e name markers)
 	set_tests_properties(e2e-${name} PROPERTIES
 		ENVIRONMENT "GT_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
 endfunction()
-gt_e2e(processes "not wheel and not tf1 and not torch and not plain and not arm")
+gt_e2e(processes "not wheel and not tf1 and not torch and not nccl and not plain and not arm")
 gt_e2e(plain "plain")
 gt_e2e(wheel "wheel")
 gt_e2e(tf1 "tf1")

@@ -64,6 +64,17 @@ static void describe_owned_wait(struct gt_link *link, const struct gt_vertex *wa
 		set(link, "thread", owner, "waits for %s to end", owner);
 }
 
+static void describe_delegation(struct gt_link *link, const struct gt_vertex *wait)
+{
+	const struct gt_thread *delegate = gt_process_thread(wait->process, wait->thread->owner);
+	g_autofree char *name =
+		delegate ? gt_words_thread(wait->process, delegate) : g_strdup("another thread");
+	g_autofree char *place =
+		delegate && delegate->python->len ? gt_words_place(wait->process, delegate) : NULL;
+	set(link, "thread", name, "has its call run by %s%s%s", name, place ? ", which is in " : "",
+	    place ? place : "");
+}
+
 static void describe_pipe(struct gt_link *link, const struct gt_vertex *wait)
 {
 	const char *pipe = wait->thread->wait_name ? wait->thread->wait_name : "a pipe";
@@ -135,6 +146,8 @@ static void describe_wait(struct gt_link *link, const struct gt_vertex *wait)
 	else if (thread->wait == GT_WAIT_GIL || thread->wait == GT_WAIT_MUTEX ||
 		 thread->wait == GT_WAIT_JOIN)
 		describe_owned_wait(link, wait);
+	else if (gt_thread_has_delegated(thread))
+		describe_delegation(link, wait);
 	else if (thread->wait == GT_WAIT_CHILD && *peers)
 		set(link, kind, peers, "waits for its child, %s, to end", peers);
 	else if ((thread->wait == GT_WAIT_PIPE_READ || thread->wait == GT_WAIT_PIPE_WRITE) &&

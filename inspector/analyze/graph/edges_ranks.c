@@ -20,8 +20,11 @@ static uint64_t count_elements(const char *shape)
 /* A backend sees only bytes, so f32[2, 3] fits f32[6]. */
 static bool shapes_differ(const char *a, const char *b)
 {
-	return a && b &&
-	       (strncmp(a, b, strcspn(a, "[") + 1) != 0 || count_elements(a) != count_elements(b));
+	if (!a || !b)
+		return false;
+	bool have_types = *a != '[' && *b != '[';
+	return ((have_types && strncmp(a, b, strcspn(a, "[") + 1) != 0) ||
+		count_elements(a) != count_elements(b));
 }
 
 static bool ops_conflict(const struct gt_node *a, const struct gt_node *b)

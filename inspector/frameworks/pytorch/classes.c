@@ -45,24 +45,27 @@ static bool multiply_to_count(const struct sizes *tensor)
 	return tensor->dimensions <= INLINE_DIMENSIONS && product && product == tensor->count;
 }
 
-char *gt_torch_tensor_shape(const struct gt_torch_decoder *decoder, uint64_t address)
+char *gt_torch_shape_text(uint64_t type, const uint64_t *sizes, uint64_t dimensions)
 {
 	static const char *const types[] = { "u8",   "i8",   "i16",	   "i32", "i64",
 					     "f16",  "f32",  "f64",	   "c32", "c64",
 					     "c128", "bool", [15] = "bf16" };
+	GString *text = g_string_append_c(
+		g_string_new(type < G_N_ELEMENTS(types) ? types[type] : NULL), '[');
+	for (uint64_t i = 0; i < dimensions; i++)
+		g_string_append_printf(text, "%s%" PRIu64, i ? ", " : "", sizes[i]);
+	return g_string_free(g_string_append_c(text, ']'), FALSE);
+}
+
+char *gt_torch_tensor_shape(const struct gt_torch_decoder *decoder, uint64_t address)
+{
 	struct sizes tensor;
 	if (gt_torch_kind_of(decoder, address) != GT_TORCH_TENSOR)
 		return NULL;
-	for (uint64_t at = FIRST_SIZES_OFFSET; at <= LAST_SIZES_OFFSET; at += GT_WORD) {
-		if (!gt_peek_bytes(decoder->peek, address + at, &tensor, sizeof tensor) ||
-		    !multiply_to_count(&tensor) || tensor.type > UINT8_MAX)
-			continue;
-		const char *type = tensor.type < G_N_ELEMENTS(types) ? types[tensor.type] : NULL;
-		GString *text = g_string_append_c(g_string_new(type), '[');
-		for (uint64_t i = 0; i < tensor.dimensions; i++)
-			g_string_append_printf(text, "%s%" PRIu64, i ? ", " : "", tensor.sizes[i]);
-		return g_string_free(g_string_append_c(text, ']'), FALSE);
-	}
+	for (uint64_t at = FIRST_SIZES_OFFSET; at <= LAST_SIZES_OFFSET; at += GT_WORD)
+		if (gt_peek_bytes(decoder->peek, address + at, &tensor, sizeof tensor) &&
+		    multiply_to_count(&tensor) && tensor.type <= UINT8_MAX)
+			return gt_torch_shape_text(tensor.type, tensor.sizes, tensor.dimensions);
 	return NULL;
 }
 
@@ -86,7 +89,8 @@ static const char *op_of_class(const char *name)
 	return NULL;
 }
 
-const char *gt_torch_work_op(const struct gt_torch_decoder *decoder, uint64_t work)
+const char *gt_torch_work_op(const struct gt_torch_decoder *decoder,
+			     const struct gt_torch_backend *backend, uint64_t work)
 {
 	// In the order of c10d::OpType.
 	static const char *const ops[] = {
@@ -100,8 +104,10 @@ const char *gt_torch_work_op(const struct gt_torch_decoder *decoder, uint64_t wo
 	if (op)
 		return op;
 	// A Work is {vptr, two reference counts, mutex, condition, completed, exception, rank, op}.
-	// The counts have shared one word since 2.9; before, the weak count was never zero.
-	uint64_t header = gt_torch_word(decoder, work + GT_WORD) >> 32 ? 2 * GT_WORD : 3 * GT_WORD;
+	// In later versions the counts share a word. A copy of a work has none, but its backend
+	// has.
+	uint64_t header = gt_torch_word(decoder, backend->address + GT_WORD) >> 32 ? 2 * GT_WORD
+										   : 3 * GT_WORD;
 	uint64_t type =
 		gt_peek_number(decoder->peek,
 			       work + header + sizeof(pthread_mutex_t) + sizeof(pthread_cond_t) +

@@ -70,10 +70,14 @@ struct gt_torch_decoder {
 /* advice.c, classes.c */
 extern const struct gt_advice gt_torch_advice[];
 extern const struct gt_class_row gt_torch_classes[];
-/** Such as "f32[16, 8]", or NULL if no tensor is at @p address. The caller frees it. */
+/** Such as "f32[16, 8]", for a c10::ScalarType, which is left out if unknown. The caller frees it.
+ */
+char *gt_torch_shape_text(uint64_t type, const uint64_t *sizes, uint64_t dimensions);
+/** Likewise, or NULL if no tensor is at @p address. */
 char *gt_torch_tensor_shape(const struct gt_torch_decoder *decoder, uint64_t address);
 /** Python's name for the op of a c10d::Work, or NULL. */
-const char *gt_torch_work_op(const struct gt_torch_decoder *decoder, uint64_t work);
+const char *gt_torch_work_op(const struct gt_torch_decoder *decoder,
+			     const struct gt_torch_backend *backend, uint64_t work);
 
 /* decoder.c */
 void gt_torch_decode(const struct gt_look *look, GPtrArray *images, enum gt_depth depth);

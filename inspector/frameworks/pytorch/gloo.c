@@ -69,7 +69,7 @@ static void add_work(const struct gt_torch_decoder *decoder, struct gt_torch_bac
 	if (gt_torch_kind_of(decoder, address) != GT_TORCH_WORK)
 		return;
 	struct gt_torch_work *work =
-		gt_torch_add_work(backend, GT_ABSENT, gt_torch_work_op(decoder, address));
+		gt_torch_add_work(backend, GT_ABSENT, gt_torch_work_op(decoder, backend, address));
 	work->address = address;
 	uint64_t future =
 		gt_class_find_member(decoder->classes, address, WORK_BYTES, GT_TORCH_FUTURE);

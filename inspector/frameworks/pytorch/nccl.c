@@ -8,8 +8,11 @@
 #include "inspector/frameworks/pytorch/decoder.h"
 
 enum {
-	BACKEND_BYTES = 2048
+	BACKEND_BYTES = 2048,
+	WORK_BYTES = 448,
 };
+
+#define MOST_ELEMENTS (UINT64_C(1) << 40)
 
 /* A status is {last enqueued, last started, last completed, the op of each of those}. */
 struct status {
@@ -53,6 +56,27 @@ static GArray *find_works(const struct gt_torch_decoder *decoder, uint64_t backe
 	return NULL;
 }
 
+/* A work has {when it was enqueued, its number, flags, how many elements it takes and gives}. */
+static bool read_work(const struct gt_torch_decoder *decoder, struct gt_torch_work *work,
+		      uint64_t address)
+{
+	struct {
+		int64_t enqueued_ns, sequence;
+		uint64_t flags, inputs, outputs;
+	} facts;
+	for (uint64_t at = address; at < address + WORK_BYTES; at += GT_WORD) {
+		if (!gt_peek_bytes(decoder->peek, at, &facts, sizeof facts) ||
+		    facts.sequence != work->sequence || facts.enqueued_ns < GT_SECOND ||
+		    facts.inputs > MOST_ELEMENTS || facts.outputs > MOST_ELEMENTS)
+			continue;
+		int64_t age_ns = gt_now_ns() - facts.enqueued_ns;
+		work->age_ns = decoder->look->target->core || age_ns < 0 ? GT_ABSENT : age_ns;
+		work->shape = gt_torch_shape_text(UINT64_MAX, &facts.inputs, 1);
+		return true;
+	}
+	return false;
+}
+
 void gt_torch_read_nccl(const struct gt_torch_decoder *decoder, struct gt_torch_backend *backend)
 {
 	struct status status;
@@ -60,15 +84,15 @@ void gt_torch_read_nccl(const struct gt_torch_decoder *decoder, struct gt_torch_
 	if (!works || !find_status(decoder, backend->address, &status))
 		return;
 	int64_t issued = MAX(status.enqueued, 0), completed = MAX(status.completed, 0);
-	if (issued - completed != works->len)
-		return;
-	for (unsigned i = 0; i < works->len; i++) {
-		const char *op = gt_torch_work_op(decoder, gt_address_at(works, i));
-		if (GT_MATCHES(op, "send", "recv")) {
-			g_ptr_array_set_size(backend->pending, 0);
-			return;
-		}
-		gt_torch_add_work(backend, completed + 1 + i, op);
+	bool is_confirmed = issued - completed == works->len;
+	for (unsigned i = 0; is_confirmed && i < works->len; i++) {
+		const char *op = gt_torch_work_op(decoder, backend, gt_address_at(works, i));
+		is_confirmed = !GT_MATCHES(op, "send", "recv") &&
+			       read_work(decoder, gt_torch_add_work(backend, completed + 1 + i, op),
+					 gt_address_at(works, i));
 	}
-	backend->issued = issued;
+	if (is_confirmed)
+		backend->issued = issued;
+	else
+		g_ptr_array_set_size(backend->pending, 0);
 }

@@ -8,6 +8,8 @@
 
 enum {
 	HEAD_BYTES = 128,
+	INLINE_TENSORS = 4,
+	INLINE_SIZES = 8,
 	SMALLEST_ENTRY = 256,
 	LARGEST_ENTRY = 1024,
 	MOST_ENTRIES = 4096, /**< Only the newest are read. */
@@ -18,6 +20,7 @@ struct ring {
 };
 
 struct entry {
+	uint64_t address, size;
 	struct gt_string group, op;
 	int64_t sequence, created_ns;
 	bool is_retired;
@@ -54,6 +57,8 @@ static bool read_entry(const struct gt_peek *peek, uint64_t address, uint64_t si
 		if (!gt_string_read(peek, at + string, &ret->group) ||
 		    !gt_string_read(peek, op, &ret->op) || !strchr(ret->op.text, ':'))
 			continue;
+		ret->address = address;
+		ret->size = size;
 		ret->sequence = (int64_t)gt_peek_word(peek, numbers);
 		ret->created_ns = (int64_t)gt_peek_word(peek, op + string + 4 * GT_WORD);
 		ret->is_retired = gt_peek_number(peek, address + size - GT_WORD, 1);
@@ -80,6 +85,33 @@ static int64_t age_of(const struct gt_torch_decoder *decoder, const struct entry
 	int64_t age_ns = g_get_real_time() * 1000 - MAX(entry->created_ns, 0);
 	return decoder->look->target->core || entry->created_ns <= 0 || age_ns < 0 ? GT_ABSENT
 										   : age_ns;
+}
+
+/* A c10::SmallVector that has not outgrown its inline storage is {that storage, size, capacity}. */
+static bool is_small_vector(const struct gt_peek *peek, uint64_t address, uint64_t capacity)
+{
+	return gt_peek_word(peek, address) == address + 2 * GT_WORD &&
+	       gt_peek_word(peek, address + GT_WORD) >> 32 == capacity;
+}
+
+/* An entry goes on with the inputs' numbers of dimensions, their types, and later all the sizes. */
+static char *read_input_shape(const struct gt_peek *peek, const struct entry *entry)
+{
+	uint64_t at = entry->address, end = entry->address + entry->size, sizes[INLINE_SIZES];
+	while (at < end && !is_small_vector(peek, at, INLINE_TENSORS))
+		at += GT_WORD;
+	uint64_t dimensions = gt_peek_number(peek, at + 2 * GT_WORD, sizeof(int32_t));
+	struct gt_vector types = { 0 };
+	// The numbers of dimensions were ints at first, and are twice as wide in later versions.
+	if (at >= end || dimensions > INLINE_SIZES ||
+	    (!gt_vector_read(peek, at + 6 * GT_WORD, &types) &&
+	     !gt_vector_read(peek, at + 4 * GT_WORD, &types)))
+		return NULL;
+	while (at < end && !is_small_vector(peek, at, INLINE_SIZES))
+		at += GT_WORD;
+	if (at >= end || !gt_peek_bytes(peek, at + 2 * GT_WORD, sizes, sizeof sizes))
+		return NULL;
+	return gt_torch_shape_text(gt_peek_number(peek, types.first, 1), sizes, dimensions);
 }
 
 static bool is_of(const struct entry *entry, const struct gt_torch_backend *backend)
@@ -121,7 +153,8 @@ static void apply(const struct gt_torch_decoder *decoder, const struct ring *rin
 	for (unsigned i = 0; i < unfinished->len; i++) {
 		const struct entry *entry = &g_array_index(unfinished, struct entry, i);
 		if (is_only_source)
-			gt_torch_add_work(backend, entry->sequence, op_of(entry->op.text));
+			gt_torch_add_work(backend, entry->sequence, op_of(entry->op.text))->shape =
+				read_input_shape(decoder->peek, entry);
 		gt_each(struct gt_torch_work, work, backend->pending)
 			if (backend->issued - work->sequence == issued - entry->sequence)
 				work->age_ns = age_of(decoder, entry);

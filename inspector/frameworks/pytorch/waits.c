@@ -46,11 +46,25 @@ static char *sharded_module(const struct gt_torch_decoder *decoder,
 		       : NULL;
 }
 
+/* NCCL has no barrier, so PyTorch makes one from an all-reduce. */
+static bool is_barrier(const struct waiter *waiter, const struct gt_torch_backend *backend,
+		       const struct gt_torch_work *work)
+{
+	return !backend->contexts && waiter->python &&
+	       GT_MATCHES(work->op, "barrier", "all_reduce") &&
+	       (!work->shape || GT_MATCHES(work->shape, "*\\[1\\]")) &&
+	       gt_python_find_frame(waiter->python, GT_TORCH_C10D_FILE, "barrier");
+}
+
 static void add_collectives(const struct gt_torch_decoder *decoder, const struct waiter *waiter,
 			    const struct gt_torch_backend *backend, unsigned count)
 {
 	for (unsigned i = 0; i < MIN(count, MOST_NODES); i++) {
-		const struct gt_torch_work *work = backend->pending->pdata[i];
+		struct gt_torch_work *work = backend->pending->pdata[i];
+		if (i + 1 == backend->pending->len && is_barrier(waiter, backend, work)) {
+			gt_text_replace(&work->op, g_strdup("barrier"));
+			g_clear_pointer(&work->shape, g_free);
+		}
 		struct gt_node *node =
 			gt_torch_add_node(decoder->look->process, waiter->thread,
 					  GT_ACTION_COLLECTIVE, work->op ? work->op : GT_ANY_VALUE);

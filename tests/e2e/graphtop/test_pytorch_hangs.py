@@ -5,13 +5,12 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support.harness import BUILD, FIXTURES, graphtop, ids, scenario, why
-from support.torch_truths import TRUTHS
+from support.harness import FIXTURES, graphtop, ids, why
+from support.torch_truths import TRUTHS, torch_scenario
 
-pytestmark = pytest.mark.torch
 SAMPLE = {"unused_parameter", "error_in_finally", "worker_of_a_rank_is_stuck", "both_send_first"}
 CASES = [
-    pytest.param(file, case, id=case, marks=[pytest.mark.sample] * (case in SAMPLE))
+    pytest.param(file, case, id=case, marks=[pytest.mark.nccl if file == "nccl" else pytest.mark.torch, *[pytest.mark.sample] * (case in SAMPLE)])
     for file, cases in TRUTHS.items()
     for case in cases
 ]
@@ -38,9 +37,8 @@ def check(report, truth, pids):
 def test_scenario(file, case, python, tmp_path):
     truth, saved = TRUTHS[file][case], tmp_path / "job.jsonl"
     patience = ["--patience", 2] * truth.needs_patience
-    variables = {"CASE": case, "STAND_IN": str(BUILD / "tests/libcuda.so")}
     with (
-        scenario(python, f"torch_{file}", tmp_path, **variables) as pids,
+        torch_scenario(python, case, tmp_path) as pids,
         ThreadPoolExecutor() as pool,
     ):
         assert graphtop("snapshot", "--job", "-o", saved, *pids.values()).returncode == 0

@@ -132,10 +132,11 @@ class Lab:
             for each in self.pids:
                 self.run("ip", "neighbour", "flush", "all", host=each, check=True)
 
-    def start_role(self, host, python, scenario, role, addresses):
+    def start_role(self, host, python, scenario, role, addresses, **more):
         """One process of a scenario. It prints a line for each step, and one when it is armed."""
         variables = {"ROLE": role, "ADDRESSES": json.dumps(addresses), "FD": 1, "SUPERVISOR": 0}
         command = [*self.on(host), *(f"HANG_{name}={value}" for name, value in variables.items())]
+        command += [f"{name}={value}" for name, value in more.items()]
         command += [python, "-B", FIXTURES / f"scenarios/{scenario}.py", "--role", role]
         process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         self.stack.callback(process.stdout.close)
