@@ -65,6 +65,23 @@
 #define NAMED(job, more) FIRST(HERE(2)) MEMBER(job, 0, HERE(3)) CALLER(1, ",'step':'0xa'") PROCESS(3, "," TASK(job, 0)) CLUSTER(HERE(2)) MEMBER(job, 0, HERE(3)) THREAD(3, "server", "") STEP(a, "") NODE("done", "give", ON("sum")) NODE("running", "take", ON("sum")) RESOURCE("accumulator", "sum", "") SECOND("") MEMBER(job, 0, HERE(3)) THREAD(2, more, "")
 #define BY_SOCKET PROCESS(1, ",'source':'socket'")
 #define TIMED(runs, age) ",'moved':true,'usual_ns':10,'longest_ns':20,'good_runs':" #runs ",'age_ns':" #age
+#define RANK_AT(pid, index, cluster, more) SCRIPT(pid, ",'runtime':'pytorch','task':'rank " #index "','cluster':'" cluster "'" more)
+#define RANK(pid, index, more) RANK_AT(pid, index, "s", more)
+#define GROUP(key, size, more) RECORD("collective_group", "'key':" #key ",'size':" #size ",'name':'" #key "','backend':'gloo','members':[{'job':'rank','first':0,'count':" #size "}]" more)
+#define ISSUED(count) ",'issued':" #count
+#define IN_OP(pid, op, action, node, thread) CALLER(pid, thread) RECORD("step", "'outstanding':1" BY(pid)) RECORD("node", "'name':'n','state':'running','op':'" op "','action':'" action "'" node)
+#define NUMBER(group, instance) ",'group':" #group ",'group_size':2,'instance':" #instance
+#define WAITING_AS(pid, op, node, thread) IN_OP(pid, op, "collective", NUMBER(1, 5) node, thread) GROUP(1, 2, ISSUED(5))
+#define WAITING(pid, op) WAITING_AS(pid, op, "", "")
+#define BEHIND(thread) RANK(1, 0, "") WAITING(1, "all_reduce") RANK(2, 1, "") thread GROUP(1, 2, ISSUED(4))
+#define SHAPES(first, second) RANK(1, 0, "") WAITING_AS(1, "all_reduce", ",'shape':'" first "'", "") RANK(2, 1, "") WAITING_AS(2, "all_reduce", ",'shape':'" second "'", "")
+#define AT_STORE(more) RANK(1, 0, ",'knows_clients':true,'clients':[1]" more)
+#define RAISED(line) ",'exception':'ValueError','raised_at':'f, f.py:" #line "'"
+#define TRANSFER(pid, op, action, other) IN_OP(pid, op, action, ",'peer':'rank " #other "'", "")
+#define IN_GROUP(pid, own, other) IN_OP(pid, "barrier", "collective", NUMBER(own, 1), "") GROUP(own, 2, ISSUED(1)) GROUP(other, 2, ISSUED(0))
+#define LOADING(pid) THREAD(pid, "pipe_read", PYTHON ",'object':'batch','batch':3,'wakeups':1,'peers':[9]")
+#define LOADER(thread) SCRIPT(9, ",'parent':2,'loader_worker':0") thread
+#define IN_OPENMP RECORD("stack", "'frames':[{'module':'libgomp.so.1'}]") THREAD(1, "condition", ",'stack':0")
 #define FAILURE(more) RECORD("failure", "'entry':'Run','last_ns':5000000000" more)
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -117,6 +134,50 @@ static const struct {
 
 	{ "hung replicas-out-of-step", FIRST(HERE(2)) AGGREGATING STEP(b, "") NODE("done", "give", ON("other")) NODE("running", "take", ON("other")) RESOURCE("accumulator", "other", "") SECOND("") CALLER(2, ",'step':'0xb'") },
 	{ "busy", FIRST(HERE(2)) AGGREGATING STEP(b, ",'moved':true") SECOND("") CALLER(2, ",'step':'0xb'") },
+
+	{ "hung collective-member-missing", BEHIND(PARKED(2)) },
+	{ "busy", BEHIND(COMPUTING(2)) },
+	{ "busy", BEHIND(THREAD(2, "sleep", PYTHON ",'finished_call':true")) },
+	{ "unknown, then hung wait-overdue", BEHIND(NAPPING(2)) },
+	{ "unknown, then hung wait-overdue", BEHIND(THREAD(2, "spin", PYTHON ",'cpu_ns':2000000000")) },
+	{ "hung queue-not-fed", BEHIND(AWAITS(2, "empty_queue", "")) },
+	{ "hung loader-stuck", BEHIND(LOADING(2)) LOADER(PARKED(9)) },
+	{ "unknown, then hung loader-stuck", BEHIND(LOADING(2)) LOADER(NAPPING(9)) },
+	{ "busy", BEHIND(LOADING(2)) LOADER(COMPUTING(9)) },
+	{ "unknown", BEHIND(LOADING(2)) },
+	{ "unknown", BEHIND(PARKED(2)) RANK(3, 1, "") COMPUTING(3) },
+	{ "unknown", RANK(1, 0, "") WAITING(1, "barrier") RANK_AT(2, 1, "another", "") PARKED(2) },
+	{ "hung collective-member-missing", RANK_AT(1, 0, "a b", "") WAITING(1, "barrier") RANK_AT(2, 1, "b c", "") PARKED(2) },
+	{ "unknown, then hung wait-overdue", RANK(1, 0, "") WAITING(1, "barrier") RANK(2, 1, "") PARKED(2) GROUP(1, 2, "") },
+	{ "unknown, then hung collective-stalled", RANK(1, 0, "") WAITING(1, "barrier") RANK(2, 1, "") PARKED(2) GROUP(1, 2, ISSUED(5)) },
+	{ "busy", RANK(1, 0, "") WAITING(1, "barrier") THREAD(4, "none", ",'role':'helper','cpu_ns':2000000000") RANK(2, 1, "") WAITING(2, "barrier") },
+
+	{ "hung collective-mismatch", RANK(1, 0, "") WAITING(1, "barrier") RANK(2, 1, "") WAITING(2, "all_reduce") COMPUTING(4) },
+	{ "hung collective-mismatch", RANK(1, 0, "") IN_GROUP(1, 1, 2) RANK(2, 1, "") IN_GROUP(2, 2, 1) },
+	{ "hung collective-mismatch", SHAPES("f32[2, 3]", "f32[7]") },
+	{ "hung collective-mismatch", SHAPES("f32[6]", "f64[6]") },
+	{ "unknown, then hung collective-stalled", SHAPES("f32[2, 3]", "f32[6]") },
+	{ "unknown, then hung collective-stalled", SHAPES("f32[]", "[1]") },
+	{ "hung error-not-raised", RANK(1, 0, "") WAITING(1, "all_reduce") RANK(2, 1, "") WAITING_AS(2, "barrier", "", RAISED(1)) },
+	{ "hung collective-mismatch", RANK(1, 0, "") WAITING_AS(1, "all_reduce", "", RAISED(1)) RANK(2, 1, "") WAITING_AS(2, "barrier", "", RAISED(1)) },
+	{ "busy", BEHIND(THREAD(2, "none", PYTHON ",'cpu_ns':2000000000" RAISED(1))) },
+	{ "hung gradient-missing", RANK(1, 0, "") WAITING(1, "all_reduce") RANK(2, 1, ",'without_gradient':[{'name':'w'}]") WAITING(2, "barrier") },
+	{ "hung collective-mismatch", RANK(1, 0, "") WAITING(1, "all_gather") RANK(2, 1, ",'without_gradient':[{'name':'w'}]") WAITING(2, "barrier") },
+
+	{ "hung peer-gone", AT_STORE("") WAITING(1, "barrier") },
+	{ "unknown", AT_STORE(",'client_hosts':'10.0.0.2'") WAITING(1, "barrier") },
+	{ "hung peer-gone", RECORD("host", "'name':'b','addresses':'10.0.0.2'") AT_STORE(",'client_hosts':'10.0.0.2'") WAITING(1, "barrier") },
+	{ "unknown", RANK(1, 0, ",'knows_clients':true,'clients':[1,2]") WAITING(1, "barrier") },
+	{ "unknown, then hung peer-not-started", AT_STORE("") WAITING(1, "init_process_group") },
+
+	{ "hung transfer-unmatched", RANK(1, 0, "") TRANSFER(1, "recv", "receive", 1) RANK(2, 1, "") TRANSFER(2, "recv", "receive", 0) },
+	{ "hung transfer-unmatched", RANK(1, 0, "") TRANSFER(1, "send", "send", 1) RANK(2, 1, "") PARKED(2) },
+	{ "busy", RANK(1, 0, "") TRANSFER(1, "send", "send", 1) RANK(2, 1, "") COMPUTING(2) },
+	{ "unknown, then hung transfer-unmatched", RANK(1, 0, "") TRANSFER(1, "send", "send", 1) RANK(2, 1, "") TRANSFER(2, "recv", "receive", 0) },
+
+	{ "hung fork-after-start", PROCESS(1, ",'forked':true") IN_OPENMP },
+	{ "unknown, then hung wait-overdue", ALONE IN_OPENMP },
+	{ "busy", PROCESS(1, ",'forked':true") IN_OPENMP THREAD(4, "none", ",'role':'helper','stack':0,'cpu_ns':2000000000") },
 
 	{ "hung gradients-not-taken", ALONE USING("take", "") RECORD("node", "'name':'g','op':'AccumulatorApplyGradient','state':'done','action':'give'") },
 	{ "hung resource-not-fed", ALONE USING("take", "") },

@@ -9,7 +9,8 @@
 
 /* The first golden file is from a real hung cluster. The others are made up, to cover the rest. */
 static const char *const golden_files[] = { "format-1.jsonl", "format-1.1.jsonl",
-					    "format-1.2.jsonl", "format-1.3.jsonl" };
+					    "format-1.2.jsonl", "format-1.3.jsonl",
+					    "format-1.4.jsonl" };
 
 TEST(the_golden_files_are_read_whole)
 {

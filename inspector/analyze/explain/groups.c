@@ -155,7 +155,7 @@ static void add_processes(struct grouping *grouping, const struct gt_snapshot *s
 		    !g_hash_table_contains(calls, stall->process))
 			g_hash_table_insert(calls, (void *)stall->process, stall);
 	gt_each(struct gt_process, process, snapshot->processes) {
-		if (gt_process_is_only_launcher(roles, process) || serves_a_rank(roles, process))
+		if (gt_process_is_beside_job(roles, process) || serves_a_rank(roles, process))
 			continue;
 		const struct gt_stall *stall = g_hash_table_lookup(calls, process);
 		// A forked helper inherits its parent's task, but is no second worker.

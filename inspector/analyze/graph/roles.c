@@ -193,12 +193,13 @@ enum gt_process_role gt_process_role(const struct gt_process_roles *roles,
 	return member_of(roles, process)->role;
 }
 
-bool gt_process_is_only_launcher(const struct gt_process_roles *roles,
-				 const struct gt_process *process)
+bool gt_process_is_beside_job(const struct gt_process_roles *roles,
+			      const struct gt_process *process)
 {
-	return gt_process_role(roles, process) == GT_PROCESS_ROLE_LAUNCHER &&
-	       !gt_process_runs_graphs(process) && !process->cluster &&
-	       gt_process_is_running(process);
+	return process->outside_job ||
+	       (gt_process_role(roles, process) == GT_PROCESS_ROLE_LAUNCHER &&
+		!gt_process_runs_graphs(process) && !process->cluster &&
+		gt_process_is_running(process));
 }
 
 const struct gt_process *gt_process_parent(const struct gt_process_roles *roles,

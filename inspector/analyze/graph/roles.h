@@ -17,9 +17,10 @@ void gt_process_roles_free(struct gt_process_roles *roles);
 enum gt_process_role gt_process_role(const struct gt_process_roles *roles,
 				     const struct gt_process *process);
 
-/** Whether @p process only launches the job, so that lists of the job's tasks can omit it. */
-bool gt_process_is_only_launcher(const struct gt_process_roles *roles,
-				 const struct gt_process *process);
+/** Whether @p process only launches the job or is outside it, so that lists of tasks can omit it.
+ */
+bool gt_process_is_beside_job(const struct gt_process_roles *roles,
+			      const struct gt_process *process);
 
 /** Return the parent of @p process, or NULL if that is not in the snapshot. */
 const struct gt_process *gt_process_parent(const struct gt_process_roles *roles,

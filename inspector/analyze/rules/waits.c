@@ -100,7 +100,7 @@ static char *describe_loader(const struct gt_dependencies *dependencies,
 			*place = gt_words_place(cause->process, cause->thread);
 	g_autofree char *name = gt_words_process_and_pid(cause->process),
 			*where = gt_words_whereabouts(cause->process, cause->thread);
-	gt_finding_add_evidence(finding, "The stuck thread of %s %s.", name, where);
+	gt_finding_add_evidence(finding, "%s %s.", name, where);
 	return g_strdup_printf("has a stuck loader: %s %s%s%s", who, wait, place ? ", in " : "",
 			       place ? place : "");
 }

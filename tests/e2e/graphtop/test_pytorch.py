@@ -4,9 +4,19 @@ import json
 import os
 
 import pytest
-from support import lab
+from support import lab, large_jobs
 from support.harness import (
-    FIXTURES, GRAPHTOP, PID_NAMESPACE, ROOT, eventually, graphtop, ids, must, run, scenario, why,
+    FIXTURES,
+    GRAPHTOP,
+    PID_NAMESPACE,
+    ROOT,
+    eventually,
+    graphtop,
+    ids,
+    must,
+    run,
+    scenario,
+    why,
 )
 from support.terminal import tui
 from support.torch_truths import torch_scenario
@@ -22,7 +32,9 @@ def test_a_stuck_loader_in_every_view(python, tmp_path):
     with torch_scenario(python, "worker_of_a_rank_is_stuck", tmp_path) as pids:
         with tui(pids["rank1"], size=(120, 30)) as ui:
             screen = ui.shows("HUNG for", "all_reduce", "rank 0 has not joined", "read_shard")
-            assert any("loader worker 1" in row and "TO BLAME" in row for row in screen.splitlines()), screen
+            assert any(
+                "loader worker 1" in row and "TO BLAME" in row for row in screen.splitlines()
+            ), screen
             for key, text in zip("235", ("batch 3", "all_reduce", "fit_batch")):
                 ui.press(key)
                 ui.shows(text)
@@ -43,6 +55,21 @@ def test_cores_name_the_parameter(python, tmp_path):
     assert (ids(report), suspects(report)) == (["gradient-missing"], ["rank 2"])
     assert "second.weight" in report["summary"]
     assert (alone["verdict"], "rank 1" in alone["summary"]) == ("unknown", True)
+
+
+def test_many_ranks_are_folded_to_the_odd_one(python, tmp_path):
+    with torch_scenario(python, "uneven_batches", tmp_path) as pids:
+        must(GRAPHTOP, "snapshot", "-o", tmp_path / "small", *pids.values())
+    job = large_jobs.multiply_ranks(tmp_path / "small", tmp_path / "job", 600, like_odd=0)
+    report, text = why(job), graphtop("why", job).stdout
+    assert (ids(report), suspects(report), report["gaps"]) == (
+        ["collective-mismatch"],
+        ["rank 17"],
+        [],
+    )
+    assert [len(group["members"]) for group in report["groups"]] == [599, 1]
+    assert "ranks 0-16, 18-599" in text
+    assert len(text.splitlines()) < 25
 
 
 def test_list_shows_ranks_and_workers(python, tmp_path):
@@ -96,8 +123,13 @@ def test_ranks_on_three_hosts(python, tmp_path):
         # The first rank knows the store by another name than the others do, as on Kubernetes.
         ranks = [
             cluster.start_role(
-                host, python, "torch_collectives", f"rank{rank}", {"store": "n1:29500" if rank else "localhost:29500"},
-                CASE="uneven_batches", GLOO_SOCKET_IFNAME="eth0",
+                host,
+                python,
+                "torch_collectives",
+                f"rank{rank}",
+                {"store": "n1:29500" if rank else "localhost:29500"},
+                CASE="uneven_batches",
+                GLOO_SOCKET_IFNAME="eth0",
             )
             for rank, host in enumerate(lab.NODES)
         ]
@@ -106,7 +138,11 @@ def test_ranks_on_three_hosts(python, tmp_path):
         first = lab.only_child(ranks[0].pid)
         eventually(lambda: "waits in barrier" in why(first)["summary"])
         report = why(collect("all"))
-        assert (ids(report), suspects(report), report["gaps"]) == (["collective-mismatch"], ["rank 0"], [])
+        assert (ids(report), suspects(report), report["gaps"]) == (
+            ["collective-mismatch"],
+            ["rank 0"],
+            [],
+        )
         assert {group["who"] for group in report["groups"]} == {"ranks 1-2", "rank 0 on n1"}
 
         (tmp_path / "all/n1.jsonl").unlink()

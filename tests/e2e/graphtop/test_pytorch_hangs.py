@@ -10,7 +10,15 @@ from support.torch_truths import TRUTHS, torch_scenario
 
 SAMPLE = {"unused_parameter", "error_in_finally", "worker_of_a_rank_is_stuck", "both_send_first"}
 CASES = [
-    pytest.param(file, case, id=case, marks=[pytest.mark.nccl if file == "nccl" else pytest.mark.torch, *[pytest.mark.sample] * (case in SAMPLE)])
+    pytest.param(
+        file,
+        case,
+        id=case,
+        marks=[
+            pytest.mark.nccl if file == "nccl" else pytest.mark.torch,
+            *[pytest.mark.sample] * (case in SAMPLE),
+        ],
+    )
     for file, cases in TRUTHS.items()
     for case in cases
 ]

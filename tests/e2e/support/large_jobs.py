@@ -13,7 +13,7 @@ def processes_in(path):
     found = {}
     for record in map(json.loads, path.read_text().splitlines()):
         if record["type"] == "process":
-            records = found[record["task"]] = []
+            records = found[record.get("task")] = []
         if record["type"] not in ("hello", "host", "end"):
             records.append(record)
     return found
@@ -103,4 +103,24 @@ def multiply(snapshot, directory, workers, odd=17):
             if "AccumulatorTakeGradient" in record.get("op", "") and "needs" in record:
                 record["needs"] = workers
         write(task, records)
+    return directory
+
+
+def multiply_ranks(snapshot, directory, count, like_odd, odd=17):
+    """Rank `odd` does what rank `like_odd` did, and all the others what the last other one did."""
+    real = {task: records for task, records in processes_in(snapshot).items() if task}
+    unusual = real.pop(f"rank {like_odd}")
+    usual = real[max(real)]
+    directory.mkdir(exist_ok=True)
+    for rank in range(count):
+        host, records = f"node{rank}", renumbered(unusual if rank == odd else usual, rank)
+        records[0].update(
+            host=host, task=f"rank {rank}", cluster="node0:29500", knows_clients=False
+        )
+        for record in records:
+            if record["type"] == "collective_group":
+                record.update(size=count, members=[{"job": "rank", "first": 0, "count": count}])
+            if "group_size" in record:
+                record["group_size"] = count
+        save(directory / f"{host}.jsonl", lines_of([{"type": "host", "name": host}, *records]))
     return directory

@@ -194,12 +194,19 @@ TRUTHS = {
         ),
     },
     "nccl": {
-        "nccl_rank_is_missing": hung(MISSING, "rank1", ("rank0", "read_losses", lacks("all_reduce", 1, sequence=4)), "[33]"),
-        "nccl_barrier_on_one_rank": hung(MISMATCH, "rank1", ("rank1", "barrier", lacks("barrier", 0, 2))),
-        "nccl_waits_on_the_autograd_thread": hung(MISSING, "rank1", ("rank0", "backward", {"kind": "thread"}), "read_losses"),
+        "nccl_rank_is_missing": hung(
+            MISSING, "rank1", ("rank0", "read_losses", lacks("all_reduce", 1, sequence=4)), "[33]"
+        ),
+        "nccl_barrier_on_one_rank": hung(
+            MISMATCH, "rank1", ("rank1", "barrier", lacks("barrier", 0, 2))
+        ),
+        "nccl_waits_on_the_autograd_thread": hung(
+            MISSING, "rank1", ("rank0", "backward", {"kind": "thread"}), "read_losses"
+        ),
         "nccl_collectives_end": HEALTHY,
     },
 }
+
 
 def torch_scenario(python, case, logs, **options):
     (file,) = (file for file, cases in TRUTHS.items() if case in cases)

@@ -6,6 +6,7 @@
 #include "inspector/analyze/explain/chain.h"
 #include "inspector/analyze/explain/words.h"
 #include "ui/graphtop/panes/pane.h"
+#include "ui/graphtop/view/processes.h"
 #include "ui/graphtop/view/vertex.h"
 
 enum {
@@ -55,7 +56,8 @@ static int compare_processes(const void *a, const void *b)
 	const struct gt_pane_item *left = *(struct gt_pane_item *const *)a,
 				  *right = *(struct gt_pane_item *const *)b;
 	const char *left_task = task_of(left).task, *right_task = task_of(right).task;
-	return strverscmp(left_task ? left_task : "", right_task ? right_task : "");
+	return left_task && right_task ? strverscmp(left_task, right_task)
+				       : !left_task - !right_task;
 }
 
 static uint64_t key_of_group(const struct gt_group *group)
@@ -108,12 +110,11 @@ static GPtrArray *rows(const struct gt_draw_context *context,
 	const struct gt_stall *stall = gt_at(context->model->diagnosis->stalls, 0);
 	const struct gt_process *first = stall ? stall->process : NULL;
 	gt_each(struct gt_process, process, context->model->snapshot->processes)
-		if (!first &&
-		    !gt_process_is_only_launcher(context->model->diagnosis->roles, process))
+		if (!first && !gt_process_is_beside_job(context->model->diagnosis->roles, process))
 			first = process;
 	gt_each(struct gt_process, process, context->model->snapshot->processes)
 		if (process == first ||
-		    !gt_process_is_only_launcher(context->model->diagnosis->roles, process) ||
+		    !gt_process_is_beside_job(context->model->diagnosis->roles, process) ||
 		    gt_view_is_blamed(context->model->diagnosis, process->pid, process->task))
 			gt_rows_add(items,
 				    (struct gt_pane_item){
@@ -151,6 +152,12 @@ static bool is_failing(const struct gt_view_model *model, const struct gt_proces
 	return false;
 }
 
+static bool is_computing(const struct gt_process *process)
+{
+	const struct gt_thread *main_thread = gt_process_thread(process, process->pid);
+	return main_thread && gt_thread_is_computing(process, main_thread);
+}
+
 static void add_state(const struct gt_draw_context *context, const struct gt_process *process,
 		      GPtrArray *cells)
 {
@@ -173,6 +180,8 @@ static void add_state(const struct gt_draw_context *context, const struct gt_pro
 	else if (gt_process_has_call(process))
 		gt_lines_add(cells, GT_YELLOW,
 			     diagnosis->verdict == GT_VERDICT_BUSY ? "busy" : "in a step");
+	else if (process->runtime && !gt_process_runs_graphs(process))
+		gt_lines_add(cells, GT_PLAIN, is_computing(process) ? "computing" : "waiting");
 	else
 		gt_lines_add(cells, GT_PLAIN,
 			     process->steps->len || (rates && rates->rate_count &&
@@ -255,7 +264,8 @@ static void cells(const struct gt_draw_context *context, const struct gt_pane_it
 		return;
 	}
 	struct gt_group_task task = task_of(item);
-	g_autofree char *name = task.task ? gt_words_task(task.task, &task.task_id) : g_strdup("-");
+	g_autofree char *name =
+		process ? gt_view_task_cell(process) : gt_words_task(task.task, &task.task_id);
 	gt_lines_add(out, GT_BOLD, "%*s%s", 2 * (int)item->depth, "", name);
 	if (!process) {
 		add_bare_cells(context, item, &task,
@@ -285,7 +295,7 @@ static void add_chain(const struct gt_draw_context *context, const struct gt_cha
 	int name_width = 0, subject_width = 0, text_width = 0;
 	gt_each(struct gt_link, link, chain->links) {
 		g_ptr_array_add(names, context->model->snapshot->processes->len > 1
-					       ? gt_words_process(link->process)
+					       ? gt_link_owner(link)
 					       : g_strdup(""));
 		g_ptr_array_add(subjects, gt_link_subject(link));
 		name_width = MAX(name_width, (int)strlen(names->pdata[names->len - 1]));

@@ -30,9 +30,7 @@ static void cells(const struct gt_draw_context *context, const struct gt_pane_it
 	(void)context;
 	const struct gt_process *process = item->process;
 	gt_lines_add(out, GT_PLAIN, "%" PRId64, process->pid);
-	gt_lines_take(out, GT_BOLD,
-		      process->task ? gt_words_task(process->task, &process->task_id)
-				    : g_strdup("-"));
+	gt_lines_take(out, GT_BOLD, gt_view_task_cell(process));
 	gt_lines_take(out, GT_PLAIN, gt_process_activity(process));
 	gt_lines_add(out, GT_DIM, "%s", process->command ? process->command : "");
 }

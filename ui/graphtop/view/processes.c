@@ -12,6 +12,12 @@ json_t *gt_view_pid_json(const struct gt_process *process)
 	return process->pid == GT_NO_PID ? NULL : json_integer(process->pid);
 }
 
+char *gt_view_task_cell(const struct gt_process *process)
+{
+	return process->task || process->loader_worker != GT_ABSENT ? gt_words_process(process)
+								    : g_strdup("-");
+}
+
 json_t *gt_view_process_json(const struct gt_process *process)
 {
 	json_t *sources = json_array();
@@ -74,10 +80,8 @@ void gt_view_list(struct gt_page *page, const struct gt_snapshot *snapshot)
 	gt_each(struct gt_process, process, snapshot->processes)
 		g_ptr_array_add(rows,
 				GT_ROW(g_strdup_printf("%" PRId64, process->pid),
-				       process->task || process->loader_worker != GT_ABSENT
-					       ? gt_words_process(process)
-					       : g_strdup("-"),
-				       gt_process_activity(process), g_strdup(process->command)));
+				       gt_view_task_cell(process), gt_process_activity(process),
+				       g_strdup(process->command)));
 	gt_page_table(page, "", rows);
 	g_autoptr(GPtrArray) gaps = gt_snapshot_gaps(snapshot);
 	gt_report_gaps(page, gaps, gaps->len);

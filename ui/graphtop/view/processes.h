@@ -16,4 +16,7 @@ json_t *gt_view_list_json(const struct gt_snapshot *snapshot);
 /** "in RunStep for 41 min". The caller frees it. */
 char *gt_process_activity(const struct gt_process *process);
 
+/** "rank 2", "loader worker 1", or "-" for a process that has no such name. The caller frees it. */
+char *gt_view_task_cell(const struct gt_process *process);
+
 #endif
