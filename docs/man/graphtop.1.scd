@@ -2,7 +2,7 @@ graphtop(1)
 
 # NAME
 
-graphtop - tell why a TensorFlow job hangs
+graphtop - tell why a TensorFlow or PyTorch job hangs
 
 # SYNOPSIS
 
@@ -52,7 +52,7 @@ a core file from the kernel or from
 	that gives none becomes a gap. *why* and *top* merge the directory.
 
 *list*
-	List the processes on this host that have TensorFlow or an instrumented
+	List the processes on this host that have a framework or an instrumented
 	runtime loaded, and what each is doing.
 
 *run*
@@ -119,7 +119,7 @@ a core file from the kernel or from
 	Also save the processes that *why* would read.
 
 *--all*
-	Save every TensorFlow process on this host, and the rest of their jobs.
+	Save every process on this host that has a framework, and the rest of their jobs.
 	With *kernels* and *registry*, list everything instead of a summary.
 
 *--allow-empty*
