@@ -31,6 +31,17 @@ static void stall_free(void *data)
 	g_free(stall);
 }
 
+/* Returns the node by which the expanded @p call is in the same exchange as @p cause, or NULL. */
+static const struct gt_vertex *find_own_part(const struct gt_vertex *call,
+					     const struct gt_vertex *cause)
+{
+	gt_each(struct gt_vertex, step, call->next)
+		for (unsigned i = 0; cause->waiters && step->next && i < step->next->len; i++)
+			if (((struct gt_vertex *)step->next->pdata[i])->waiters == cause->waiters)
+				return step->next->pdata[i];
+	return NULL;
+}
+
 /*
  * In a cycle through a thousand workers, each would depend on all the others. To avoid that cost, a
  * wait that is a dependency of @p judged, and leads to its cause, takes over that cause.
@@ -40,15 +51,17 @@ static bool inherit(struct gt_stall *stall, const struct gt_stall *judged, struc
 	if (!judged || root->kind != GT_VERTEX_CALL ||
 	    !gt_dependencies_has(judged->dependencies, root))
 		return false;
+	const struct gt_vertex *own = find_own_part(root, judged->cause),
+			       *cause = own ? own : judged->cause;
 	g_autoptr(gt_dependencies) dependencies =
-		gt_dependencies_until(judged->dependencies->graph, root, judged->cause);
-	if (!gt_dependencies_has(dependencies, judged->cause))
+		gt_dependencies_until(judged->dependencies->graph, root, cause);
+	if (!gt_dependencies_has(dependencies, cause))
 		return false;
 	stall->dependencies = g_steal_pointer(&dependencies);
 	stall->needs_runtime = true;
 	stall->rule = judged->rule;
-	stall->cause = stall->doubt = judged->cause;
-	stall->cycle = judged->cycle ? g_ptr_array_ref(judged->cycle) : NULL;
+	stall->cause = stall->doubt = cause;
+	stall->cycle = judged->cycle && !own ? g_ptr_array_ref(judged->cycle) : NULL;
 	gt_stall_find_age(stall);
 	return true;
 }
