@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "common/process/arenas.h"
+#include "common/process/procfs.h"
 
 enum {
 	BLOCK_BYTES = 256 << 10, // stays in the second-level cache
@@ -271,11 +272,20 @@ static GHashTable *find_stacks(const struct gt_target *target, const GPtrArray *
 	return stacks;
 }
 
+static bool has_swapped_pages(int pid)
+{
+	g_autofree char *status = gt_proc_read("/proc/%d/status", pid);
+	const char *kilobytes = status ? gt_proc_field(status, "VmSwap") : NULL;
+	return kilobytes && g_ascii_strtoull(kilobytes, NULL, 10) > 0;
+}
+
 bool gt_target_scan(struct gt_target *target, const GPtrArray *samples, uint64_t lowest,
 		    uint64_t end, gt_scan_visitor visit, void *data, GError **error)
 {
-	if (!target->core && target->memory.pagemap < 0)
-		return gt_fail(error, GT_ERROR_IO, "this kernel has no /proc/%d/pagemap",
+	if (!target->core && target->memory.pagemap < 0 && has_swapped_pages(target->pid))
+		return gt_fail(error, GT_ERROR_IO,
+			       "part of it is in swap, and this kernel has no /proc/%d/pagemap to "
+			       "tell which",
 			       target->pid);
 
 	g_autoptr(GArray) slabs = g_array_new(FALSE, FALSE, sizeof(struct slab));

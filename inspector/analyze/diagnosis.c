@@ -220,6 +220,7 @@ static bool conclude_busy(struct gt_diagnosis *diagnosis)
 		if (is_busy(stall)) {
 			g_ptr_array_add(diagnosis->stalls, stall);
 			if ((!stall->thread || stall->thread->entry) &&
+			    !warn(diagnosis, stall, &gt_rule_filter_drops_all) &&
 			    !warn(diagnosis, stall, &gt_rule_loop_not_ending))
 				warn(diagnosis, stall, &gt_rule_step_overrun);
 		}
@@ -384,6 +385,18 @@ static void add_backtrace_notes(struct gt_diagnosis *diagnosis)
 		conclude(diagnosis, GT_VERDICT_UNKNOWN, g_strdup(first->summary));
 }
 
+/* A stall that is shown with the user's thread makes that thread's own stall a repetition. */
+static void drop_repeated_users(GPtrArray *stalls)
+{
+	g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
+	gt_each(struct gt_stall, stall, stalls)
+		if (stall->user != stall->thread)
+			g_hash_table_add(shown, (void *)stall->user);
+	for (unsigned i = stalls->len; i-- > 0;)
+		if (g_hash_table_contains(shown, ((struct gt_stall *)stalls->pdata[i])->thread))
+			g_ptr_array_remove_index(stalls, i);
+}
+
 static void add_left_out(struct gt_diagnosis *diagnosis, unsigned count)
 {
 	g_autofree char *what = g_strdup_printf("the cause of %u of the waits", count);
@@ -423,6 +436,7 @@ struct gt_diagnosis *gt_diagnose(const struct gt_snapshot *snapshot, int64_t pat
 			g_strdup_printf("not everything could be read. As far as could be seen, %s",
 					diagnosis->summary));
 	add_backtrace_notes(diagnosis);
+	drop_repeated_users(diagnosis->stalls);
 	return diagnosis;
 }
 

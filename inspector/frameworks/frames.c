@@ -40,6 +40,7 @@ static void consult(const struct gt_frame_row *table, const struct gt_vocabulary
 		}
 		if (row->kinds & (GT_FRAME_ENTRY | GT_FRAME_SERVER) && !facts->vocabulary)
 			facts->vocabulary = vocabulary;
+		facts->activity = facts->activity ? facts->activity : row->activity;
 		facts->kinds |= row->kinds;
 	}
 }

@@ -19,6 +19,8 @@ struct gt_frame_row {
 	unsigned kinds; /**< Of enum gt_frame_kind. A table ends with 0. */
 	const char *const *functions, *const *modules, *const *files;
 	const char *awaited; /**< What a spin waits for, in words. */
+	/** What a thread that computes here is doing, such as "compiling". */
+	const char *activity;
 	bool is_only_innermost;
 };
 

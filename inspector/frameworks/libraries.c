@@ -23,6 +23,7 @@ const struct gt_frame_row gt_library_frames[] = {
 	// The GPU's driver calls these to compile a kernel, which is work and no wait.
 	{ GT_FRAME_PARALLEL_WORK,
 	  .modules = GT_GLOBS("libnvidia-ptxjit*", "libnvidia-nvvm*", "libamd_comgr*") },
+	{ GT_FRAME_INTERNAL, GT_GLOBS("llvm::*", "mlir::*"), .activity = "compiling" },
 	{ GT_FRAME_OPENMP, .modules = GT_GLOBS("libgomp*") },
 
 	// GNU OpenMP is stripped in most wheels, but does little itself except wait.

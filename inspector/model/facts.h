@@ -47,6 +47,10 @@ enum gt_frame_kind {
 	GT_FRAME_MODEL_CALL = 1 << 26,	 /**< A forward pass. */
 	GT_FRAME_WRAPPER = 1 << 27,	 /**< A decorator, whose name tells a user nothing. */
 	GT_FRAME_LAUNCHER = 1 << 28,	 /**< A loop that polls the job's processes. */
+
+	GT_FRAME_RECONNECTS =
+		1 << 29,	  /**< An entry that waits for tasks which were there before. */
+	GT_FRAME_SAVES = 1 << 30, /**< Writing a checkpoint, which all tasks must do together. */
 };
 
 /** A framework's own advice on a finding, in place of the rule's neutral advice. */
@@ -54,7 +58,7 @@ struct gt_advice {
 	const char *id;
 	const char *text;
 	/** Globs for a Python frame that tells which API is in use. Without `inside`, `function` is
-	 * for the native entry. */
+	 * for a native frame. */
 	const char *inside, *function;
 };
 
@@ -72,7 +76,9 @@ struct gt_frame_facts {
 	unsigned kinds;
 	unsigned rank;	      /**< Of two entries or two spins, the lower rank tells more. */
 	unsigned name_offset; /**< The length of the framework's namespace in the name. */
-	const char *awaited;  /**< What a spin waits for, in words. */
+	const char
+		*activity;   /**< What a thread that computes here is doing, such as "compiling". */
+	const char *awaited; /**< What a spin waits for, in words. */
 	const struct gt_vocabulary *vocabulary; /**< Set for an entry and for a server. */
 };
 

@@ -154,6 +154,10 @@ int64_t gt_thread_user_frame(const struct gt_thread *thread)
 		if (GT_MATCHES(frame->file, "*-packages/*") && !(frame->kinds & GT_FRAME_INTERNAL))
 			return i;
 	}
+	// A framework's own line still tells more than that of the standard library's wait.
+	for (unsigned i = 0; i < count; i++)
+		if (((struct gt_python_frame *)thread->python->pdata[i])->kinds & GT_FRAME_INTERNAL)
+			return i;
 	return thread->python->len ? 0 : GT_ABSENT;
 }
 
@@ -167,8 +171,15 @@ const struct gt_python_frame *gt_thread_user_callee(const struct gt_thread *thre
 	return NULL;
 }
 
+char *gt_python_frame_location(const struct gt_python_frame *frame)
+{
+	return frame->cell > 0
+		       ? g_strdup_printf("cell [%" PRId64 "]:%" PRId64, frame->cell, frame->line)
+		       : g_strdup_printf("%s:%" PRId64, gt_text_basename(frame->file), frame->line);
+}
+
 char *gt_python_frame_place(const struct gt_python_frame *frame)
 {
-	return g_strdup_printf("%s, %s:%" PRId64, frame->function, gt_text_basename(frame->file),
-			       frame->line);
+	g_autofree char *location = gt_python_frame_location(frame);
+	return g_strconcat(frame->function, ", ", location, NULL);
 }

@@ -40,7 +40,9 @@ int64_t gt_thread_user_frame(const struct gt_thread *thread);
 /** The library function that the user's innermost frame has called, or NULL. */
 const struct gt_python_frame *gt_thread_user_callee(const struct gt_thread *thread);
 
-/** "train_loop, train.py:12". The caller frees it. */
+/** "train.py:12", or "cell [3]:12" in a notebook. The caller frees it. */
+char *gt_python_frame_location(const struct gt_python_frame *frame);
+/** Likewise with the function in front: "train_loop, train.py:12". */
 char *gt_python_frame_place(const struct gt_python_frame *frame);
 
 #endif

@@ -123,17 +123,17 @@ static const struct gt_field stack_fields[] = {
 SHARED_RECORD(stack)
 
 static const struct gt_field python_frame_fields[] = {
-	REQUIRED(python_frame, function, TEXT),
-	REQUIRED(python_frame, file, TEXT),
-	OPTIONAL(python_frame, line, NUMBER),
-	OPTIONAL(python_frame, entry, FLAG),
-	{ 0 },
+	REQUIRED(python_frame, function, TEXT), REQUIRED(python_frame, file, TEXT),
+	OPTIONAL(python_frame, line, NUMBER),	OPTIONAL(python_frame, entry, FLAG),
+	OPTIONAL(python_frame, cell, NUMBER),	{ 0 },
 };
 RECORD(python_frame)
 
 static const struct gt_field stage_fields[] = {
 	OPTIONAL(stage, address, HEX),
 	REQUIRED(stage, name, TEXT),
+	OPTIONAL(stage, passed, NUMBER),
+	OPTIONAL(stage, dropped, NUMBER),
 	{ 0 },
 };
 RECORD(stage)

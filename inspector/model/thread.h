@@ -24,7 +24,8 @@ struct gt_python_frame {
 	char *function;
 	char *file;
 	int64_t line;
-	bool entry; /**< The outermost of those that one native evaluation frame runs. */
+	int64_t cell; /**< The number of the notebook's cell that its file stands for. */
+	bool entry;   /**< The outermost of those that one native evaluation frame runs. */
 	/** A hash of its position and variables, to compare two looks. Not stored. */
 	uint64_t digest;
 	unsigned kinds; /**< Bits of enum gt_frame_kind. Not stored. */
@@ -34,6 +35,7 @@ struct gt_python_frame {
 struct gt_stage {
 	uint64_t address;
 	char *name;
+	int64_t passed, dropped; /**< The elements that a filter has seen so far. */
 };
 
 enum gt_thread_role {

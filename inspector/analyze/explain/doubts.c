@@ -27,8 +27,8 @@ static char *peer_reason(const struct gt_doubt *doubt)
 	if (doubt->motion == GT_BYSTANDER)
 		return g_strdup_printf("it depends on %s, which is running other steps", peer);
 	if (doubt->motion == GT_STARTING && vertex->process->cluster)
-		return g_strdup_printf(
-			"%s is not connected to the job's store, but may still be starting", peer);
+		return g_strdup_printf("%s has not connected to the job, but may still be starting",
+				       peer);
 	if (doubt->motion == GT_STARTING)
 		return g_strdup_printf("nothing listens at %s, but %s may still be starting",
 				       vertex->member->address, peer);

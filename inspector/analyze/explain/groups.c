@@ -125,7 +125,7 @@ static struct gt_group *describe(const struct gt_process *process, const struct 
 	if (!stall && gt_process_has_call(process))
 		return group_new("are", g_strdup("in a call that was not followed"));
 	const struct gt_thread *thread =
-		stall ? stall->thread : gt_process_thread(process, process->pid);
+		stall ? stall->user : gt_process_thread(process, process->pid);
 	struct gt_group *like = stall ? describe_call(stall) : describe_stepless(process, thread);
 	const struct gt_python_frame *frame =
 		thread && thread->wait != GT_WAIT_NONE
@@ -316,6 +316,8 @@ char *gt_groups_contrast(const GPtrArray *groups)
 		g_string_append_printf(text, "; and %u more", unnamed);
 	g_autofree char *doing = gt_group_doing(majority);
 	return g_strdup_printf("%u %s%s %s%s.", majority->tasks->len, majority->job,
-			       g_str_has_suffix(majority->job, "s") ? " tasks" : "s", doing,
-			       text->str);
+			       g_str_has_suffix(majority->job, "ss")  ? "es"
+			       : g_str_has_suffix(majority->job, "s") ? " tasks"
+								      : "s",
+			       doing, text->str);
 }

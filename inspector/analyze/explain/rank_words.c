@@ -48,7 +48,7 @@ static void append_group(GString *text, const struct gt_process *process,
 {
 	const struct gt_collective_group *group = gt_process_collective_group(process, node->group),
 					 *first = gt_at(process->collective_groups, 0);
-	if (group && group->name && !node->makes_group && g_strcmp0(group->name, first->name) != 0)
+	if (group && group->backend && group->name && g_strcmp0(group->name, first->name) != 0)
 		g_string_append_printf(text, " of group %s", group->name);
 }
 
@@ -96,7 +96,7 @@ char *gt_words_missing(const struct gt_vertex *exchange)
 	g_autofree char *unread = gt_words_awaited_ranks(exchange, is_unread, &unread_count);
 	if (!missing && !unread)
 		return g_strdup(exchange->uncertain ? "it is not known who has joined"
-						    : "all ranks have joined");
+						    : "all have joined");
 	GString *text = g_string_new(missing);
 	if (missing)
 		g_string_append_printf(text, " %s not joined%s",

@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "inspector/analyze/explain/words.h"
+#include "inspector/analyze/graph/motion.h"
 
 static const struct object_words {
 	const char *lead, *noun, *unnamed, *tail;
@@ -119,8 +120,8 @@ char *gt_words_wait(const struct gt_process *process, const struct gt_thread *th
 	case GT_WAIT_TERMINAL:
 		return g_strdup("waits for input at its terminal");
 	case GT_WAIT_SPIN:
-		return g_strconcat("spins while it waits for ",
-				   thread->wait_name ? thread->wait_name : "?", NULL);
+		return g_strconcat(GT_MATCHES(thread->state, "S") ? "" : "spins while it ",
+				   "waits for ", thread->wait_name ? thread->wait_name : "?", NULL);
 	case GT_WAIT_SERVER:
 		return g_strdup("serves other tasks");
 	case GT_WAIT_UNKNOWN:
@@ -151,4 +152,25 @@ char *gt_words_place(const struct gt_process *process, const struct gt_thread *t
 	const struct gt_python_frame *frame = gt_at(thread->python, gt_thread_user_frame(thread));
 	return frame ? gt_python_frame_place(frame)
 		     : g_strdup(gt_thread_user_function(process, thread, false));
+}
+
+static const char *activity_of(const struct gt_process *process, const struct gt_thread *thread)
+{
+	const struct gt_stack *stack = gt_at(process->stacks, thread->stack);
+	for (unsigned i = 0; stack && i < stack->frames->len; i++)
+		if (gt_stack_frame(stack, i)->facts.activity)
+			return gt_stack_frame(stack, i)->facts.activity;
+	return NULL;
+}
+
+const char *gt_words_activity(const struct gt_process *process, const struct gt_thread *thread)
+{
+	const char *activity = activity_of(process, thread);
+	if (thread->wait != GT_WAIT_CONDITION || thread->object != GT_OBJECT_NONE)
+		return activity;
+	gt_each(struct gt_thread, other, process->threads)
+		if (!activity && other->role != GT_ROLE_APPLICATION &&
+		    gt_thread_is_computing(process, other))
+			activity = activity_of(process, other);
+	return activity;
 }

@@ -15,4 +15,8 @@ char *gt_words_other_thread(const struct gt_process *process, const struct gt_ve
 /** "train_loop, train.py:12", or NULL if no frame is known. */
 char *gt_words_place(const struct gt_process *process, const struct gt_thread *thread);
 
+/** "compiling", if @p thread or the native threads that it waits for are at that. Do not free it.
+ */
+const char *gt_words_activity(const struct gt_process *process, const struct gt_thread *thread);
+
 #endif

@@ -23,7 +23,10 @@ static int compare_numbers(const void *a, const void *b)
 char *gt_words_tasks(const char *job, GArray *indices, const char *last_separator)
 {
 	GString *text = g_string_new(job);
-	g_string_append(text, indices->len == 1 || g_str_has_suffix(job, "s") ? " " : "s ");
+	const char *plural = g_str_has_suffix(job, "ss")  ? "es "
+			     : g_str_has_suffix(job, "s") ? " "
+							  : "s ";
+	g_string_append(text, indices->len == 1 ? " " : plural);
 	g_array_sort(indices, compare_numbers);
 	bool spells_pair = indices->len == 2 && !g_str_equal(last_separator, ", ");
 	unsigned at = 0;
@@ -68,6 +71,20 @@ char *gt_words_process_and_pid(const struct gt_process *process)
 	g_autofree char *name = gt_words_process(process), *pid = name_pid(process);
 	return g_str_equal(name, pid) ? g_steal_pointer(&name)
 				      : g_strdup_printf("%s (%s)", name, pid);
+}
+
+char *gt_words_node(const struct gt_node *node)
+{
+	return g_str_equal(node->name, node->op)
+		       ? g_strdup(node->op)
+		       : g_strdup_printf("node %s (%s)", node->name, node->op);
+}
+
+char *gt_words_pipeline(const struct gt_process *waiter, const struct gt_process *owner)
+{
+	g_autofree char *name = gt_words_process(owner);
+	return waiter == owner ? g_strdup("its input pipeline")
+			       : g_strconcat("the input pipeline of ", name, NULL);
 }
 
 char *gt_words_collective(const struct gt_node *node)
@@ -171,9 +188,9 @@ char *gt_words_whereabouts(const struct gt_process *process, const struct gt_thr
 		g_string_append(text, function ? " in" : " in unknown code");
 	if (function)
 		g_string_append_printf(text, " %s", function);
+	g_autofree char *location = user ? gt_python_frame_location(user) : NULL;
 	if (user)
-		g_string_append_printf(text, ", %s:%" PRId64, gt_text_basename(user->file),
-				       user->line);
+		g_string_append_printf(text, ", %s", location);
 	return g_string_free(text, FALSE);
 }
 

@@ -19,6 +19,12 @@ char *gt_words_process(const struct gt_process *process);
 /** "worker 0 (pid 4121)", "worker 0 (pid 4121 on w3)" among several hosts, or "pid 4121". */
 char *gt_words_process_and_pid(const struct gt_process *process);
 
+/** "node loss (Mean)", or only the op of a node that has no other name. */
+char *gt_words_node(const struct gt_node *node);
+
+/** "its input pipeline", or "the input pipeline of worker 1" if @p owner is not the @p waiter. */
+char *gt_words_pipeline(const struct gt_process *waiter, const struct gt_process *owner);
+
 /** "group 1, instance 7". */
 char *gt_words_collective(const struct gt_node *node);
 

@@ -128,7 +128,7 @@ static void link_member(struct gt_graph *graph, struct gt_vertex *vertex,
 			  : own->makes_group ? has_made_group(peer, group)
 					     : record && record->issued >= MAX(own->instance, 1);
 	vertex->joined += has_joined;
-	vertex->has_conflict |= theirs && ops_conflict(own, theirs);
+	vertex->has_conflict |= theirs && own->instance != GT_ABSENT && ops_conflict(own, theirs);
 	if (has_joined && theirs)
 		g_ptr_array_add(vertex->waiters, (void *)peer);
 	else if (!has_joined && !theirs && !own->makes_group && record &&

@@ -34,8 +34,7 @@ struct gt_vertex {
 	int64_t joined; /**< For a collective, how many members are in it. */
 	/** Some of a step's nodes may have ended, or a group's members are unknown. */
 	bool uncertain;
-	/** For a rank's collective or transfer, the processes that are in it. They share the array.
-	 */
+	/** The processes that are in a rank's collective or transfer. They share the array. */
 	GPtrArray *waiters;
 	bool has_conflict; /**< Another rank has begun another op in its place in the sequence. */
 
@@ -84,7 +83,20 @@ void gt_vertex_share_edges(struct gt_vertex *vertex, const struct gt_vertex *fir
 /** Whether @p vertex is a collective, a send or a receive of a rank. */
 static inline bool gt_vertex_is_exchange(const struct gt_vertex *vertex)
 {
-	return vertex->kind == GT_VERTEX_NODE && vertex->process->cluster;
+	enum gt_action action =
+		vertex->kind == GT_VERTEX_NODE ? vertex->node->action : GT_ACTION_COMPUTE;
+	bool is_transfer =
+		(action == GT_ACTION_SEND || action == GT_ACTION_RECEIVE) && !vertex->node->channel;
+	return vertex->process->cluster && (action == GT_ACTION_COLLECTIVE || is_transfer);
+}
+
+/** A step that also awaits a later collective of the group cannot end before that one does. */
+static inline bool gt_vertex_has_later_exchange(const struct gt_vertex *vertex)
+{
+	gt_each(struct gt_node, node, vertex->step->nodes)
+		if (node->group == vertex->node->group && node->instance > vertex->node->instance)
+			return true;
+	return false;
 }
 
 #endif

@@ -227,7 +227,10 @@ static bool may_have_returned(const struct gt_vertex *call)
 		if (next->kind == GT_VERTEX_STEP && next->step->id)
 			return false;
 	return has_woken(thread) && !thread->step && thread->call_ns == GT_ABSENT &&
-	       thread->timeout_ns == GT_ABSENT && thread->wait == GT_WAIT_CONDITION;
+	       (thread->timeout_ns == GT_ABSENT ||
+		(call->process->cluster && !gt_thread_has_short_timeout(thread) &&
+		 thread->wakeups > 1)) &&
+	       thread->wait == GT_WAIT_CONDITION;
 }
 
 static enum gt_motion call_motion(const struct gt_vertex *call)
@@ -265,10 +268,15 @@ static enum gt_motion node_motion(const struct gt_vertex *vertex)
 	int64_t age_ns = vertex->node->age_ns;
 	if (vertex->process->watched_ns <= 0 && age_ns != GT_ABSENT && age_ns < GT_STILL_AFTER_NS)
 		return GT_TOO_EARLY;
+	// Without a sequence, a peer that has already done its part looks like one that is missing.
+	bool may_be_whole = !vertex->next->len ||
+			    (vertex->node->instance == GT_ABSENT && vertex->node->tid != GT_ABSENT);
+	if (gt_vertex_is_exchange(vertex) && may_be_whole && is_being_exchanged(vertex))
+		return GT_MOVING;
 	if (vertex->next->len)
 		return GT_STILL;
 	if (gt_vertex_is_exchange(vertex))
-		return is_being_exchanged(vertex) ? GT_MOVING : GT_UNEXPLAINED;
+		return gt_vertex_has_later_exchange(vertex) ? GT_STILL : GT_UNEXPLAINED;
 	if (gt_process_pool_is_computing(vertex->process))
 		return GT_MOVING;
 	// A node without edges waits for a callback, and we do not know who would make it.

@@ -17,3 +17,11 @@ const struct gt_step *gt_stall_timed_step(const struct gt_stall *stall)
 			return vertex->step->usual_ns > 0 ? vertex->step : NULL;
 	return NULL;
 }
+
+const char *gt_stall_call(const struct gt_stall *stall)
+{
+	const struct gt_thread *user = stall->user;
+	if (user && user->entry)
+		return gt_thread_entry_name(user);
+	return user && (user != stall->thread || gt_thread_has_delegated(user)) ? user->api : NULL;
+}

@@ -14,7 +14,9 @@ struct gt_doubt {
 struct gt_stall {
 	const struct gt_process *process;
 	const struct gt_thread *thread; /**< NULL for a step whose caller is not in the snapshot. */
-	enum gt_process_role role;	/**< The role that the waiter has in the job. */
+	/** The user's thread, for which a library's `thread` waits; or else that thread itself. */
+	const struct gt_thread *user;
+	enum gt_process_role role; /**< The role that the waiter has in the job. */
 	struct gt_dependencies *dependencies;
 	int64_t age_ns;
 	bool is_age_known;  /**< If false, `age_ns` is only a lower bound. */
@@ -39,5 +41,8 @@ uint64_t gt_stall_step(const struct gt_stall *stall);
 
 /** The first step that @p stall waits for, or NULL if that step's usual time is not known. */
 const struct gt_step *gt_stall_timed_step(const struct gt_stall *stall);
+
+/** The call into the framework that the user's thread waits in, as users know it, or NULL. */
+const char *gt_stall_call(const struct gt_stall *stall);
 
 #endif

@@ -5,6 +5,7 @@
 #include "inspector/analyze/graph/motion.h"
 #include "inspector/analyze/rules/blame.h"
 #include "inspector/analyze/rules/rules.h"
+#include "inspector/model/python_waits.h"
 
 enum {
 	MOST_NAMED = 3
@@ -62,6 +63,30 @@ const struct gt_rule gt_rule_peer_not_started = {
 	.describe = describe_not_started,
 	.advice = "Start that task, or read its log if it has already ended. If the job does not "
 		  "need it, leave it out of the cluster.",
+};
+
+static bool awaits_return(const struct gt_dependencies *dependencies,
+			  const struct gt_vertex *vertex)
+{
+	return calls_absent_peer(dependencies, vertex) &&
+	       vertex->thread->entry_facts.kinds & GT_FRAME_RECONNECTS;
+}
+
+static char *describe_left(const struct gt_dependencies *dependencies,
+			   const struct gt_vertex *cause, struct gt_finding *finding)
+{
+	(void)dependencies;
+	g_autofree char *names = gt_blame_peers(finding, cause, gt_vertex_is_absent);
+	return g_strdup_printf("waits for %s, which has died or left, to come back", names);
+}
+
+/* It is not conclusive, since a scheduler may restart the task. */
+const struct gt_rule gt_rule_peer_not_back = {
+	.id = "peer-gone",
+	.check = awaits_return,
+	.describe = describe_left,
+	.advice = "Start that task again. Read the end of its log, and look for an out-of-memory "
+		  "kill in dmesg.",
 };
 
 static bool receives_from_absent_peer(const struct gt_dependencies *dependencies,
@@ -198,10 +223,27 @@ static bool lacks_member(const struct gt_dependencies *dependencies, const struc
 				  : vertex->joined < vertex->node->group_size);
 }
 
+static bool saves_alone(const struct gt_vertex *collective)
+{
+	const struct gt_thread *main_thread =
+		gt_process_thread(collective->process, collective->process->pid);
+	return collective->joined == 1 && collective->next->len && main_thread &&
+	       gt_thread_has_python_kind(main_thread, GT_FRAME_SAVES) &&
+	       !gt_vertex_waits_for_any(collective, gt_vertex_is_absent);
+}
+
 static char *describe_lacking_member(const struct gt_dependencies *dependencies,
 				     const struct gt_vertex *cause, struct gt_finding *finding)
 {
-	(void)dependencies;
+	if (saves_alone(cause)) {
+		gt_blame_process_of(finding, cause);
+		g_autofree char *name = gt_words_process(cause->process);
+		bool is_own = cause->process == dependencies->root->process;
+		return g_strdup_printf("%s%s%ssaves alone, and waits in a collective that reading "
+				       "the variables needs",
+				       is_own ? "" : "waits for ", is_own ? "" : name,
+				       is_own ? "" : ", which ");
+	}
 	g_autofree char *names = gt_blame_peers(finding, cause, gt_vertex_is_absent_or_idle);
 	if (!*names)
 		return g_strdup_printf(

@@ -2,7 +2,9 @@
 #include <inttypes.h>
 
 #include "common/base/text.h"
+#include "inspector/analyze/explain/wait_words.h"
 #include "inspector/analyze/explain/words.h"
+#include "inspector/analyze/graph/motion.h"
 #include "inspector/analyze/rules/blame.h"
 #include "inspector/analyze/rules/rules.h"
 #include "inspector/model/flow.h"
@@ -10,6 +12,7 @@
 enum {
 	FEWEST_RUNS_TO_JUDGE_BY = 3,
 	OVERDUE_FROM_TIMES = 10,
+	FEWEST_DROPPED = 1000,
 };
 
 static bool is_dead_end(const struct gt_vertex *vertex)
@@ -102,10 +105,42 @@ static bool is_source_of_data(const struct gt_vertex *vertex)
 		(!thread->stages->len || gt_thread_is_in_python(vertex->process, thread)));
 }
 
+/* If the user's own code is stuck, the library's threads that wait on the way are not the source.
+ */
 static bool source_has_run_dry(const struct gt_dependencies *dependencies,
 			       const struct gt_vertex *vertex)
 {
-	return is_source_of_data(vertex) && iterator_before(dependencies, vertex);
+	const struct gt_vertex *end = dependencies->end;
+	bool ends_in_user_code = is_source_of_data(end) && gt_thread_runs_user_code(end->thread) &&
+				 iterator_before(dependencies, end);
+	return ends_in_user_code
+		       ? vertex == end
+		       : is_source_of_data(vertex) && iterator_before(dependencies, vertex);
+}
+
+/* "reads a pipe, in load, data.py:7". */
+static char *describe_stuck_thread(const struct gt_vertex *wait)
+{
+	g_autofree char *what = gt_words_wait(wait->process, wait->thread);
+	g_autofree char *place = gt_thread_is_in_python(wait->process, wait->thread)
+					 ? gt_words_place(wait->process, wait->thread)
+					 : NULL;
+	return g_strconcat(what, place ? ", in " : NULL, place, NULL);
+}
+
+static const char *last_stage_before(const struct gt_dependencies *dependencies,
+				     const struct gt_vertex *vertex)
+{
+	for (; vertex; vertex = gt_dependencies_previous(dependencies, vertex)) {
+		const struct gt_thread *thread =
+			vertex->kind == GT_VERTEX_STEP
+				? gt_process_thread(vertex->process, vertex->step->caller)
+				: vertex->thread;
+		if (thread && thread->stages->len)
+			return ((struct gt_stage *)thread->stages->pdata[thread->stages->len - 1])
+				->name;
+	}
+	return NULL;
 }
 
 static void add_far_ends(struct gt_finding *finding, const struct gt_vertex *wait)
@@ -127,9 +162,17 @@ static void add_far_ends(struct gt_finding *finding, const struct gt_vertex *wai
 static char *describe_starved(const struct gt_dependencies *dependencies,
 			      const struct gt_vertex *cause, struct gt_finding *finding)
 {
-	(void)dependencies;
 	add_far_ends(finding, cause);
-	return g_strdup("waits for its input pipeline, whose source delivers nothing");
+	const char *stage = last_stage_before(dependencies, cause);
+	const struct gt_process *owner = iterator_before(dependencies, cause)->process;
+	g_autofree char *pipeline = gt_words_pipeline(dependencies->root->process, owner);
+	g_autofree char *wait = describe_stuck_thread(cause),
+			*helper = gt_words_process(cause->process);
+	return g_strdup_printf("waits for %s, whose %s%s %s%s%s%s", pipeline,
+			       stage ? stage : "source", stage ? " stage" : "",
+			       owner == cause->process ? "" : "waits for ",
+			       owner == cause->process ? "" : helper,
+			       owner == cause->process ? "" : ", which ", wait);
 }
 
 const struct gt_rule gt_rule_input_starved = {
@@ -210,10 +253,18 @@ static bool blocks_in_kernel(const struct gt_dependencies *dependencies,
 static char *describe_kernel(const struct gt_dependencies *dependencies,
 			     const struct gt_vertex *cause, struct gt_finding *finding)
 {
-	const struct gt_node *node = gt_dependencies_last_node(dependencies, cause)->node;
+	const struct gt_vertex *kernel = gt_dependencies_last_node(dependencies, cause);
+	bool is_own = kernel->process == dependencies->root->process;
 	if (cause->thread)
 		add_far_ends(finding, cause);
-	return g_strdup_printf("waits for node %s (%s), which is blocked", node->name, node->op);
+	else if (!is_own)
+		gt_blame_process_of(finding, cause);
+	g_autofree char *node = gt_words_node(kernel->node),
+			*owner = gt_words_process(kernel->process);
+	g_autofree char *wait =
+		cause->thread ? describe_stuck_thread(cause) : g_strdup("has not called back");
+	return g_strdup_printf("waits for %s%s%s, which %s", node, is_own ? "" : " of ",
+			       is_own ? "" : owner, wait);
 }
 
 const struct gt_rule gt_rule_kernel_blocked = {
@@ -258,6 +309,45 @@ const struct gt_rule gt_rule_loop_not_ending = {
 	.describe = describe_loop,
 	.advice = "If a step should not take this long, check the loop's condition for NaN or "
 		  "overflow, and limit the number of iterations.",
+};
+
+static const struct gt_stage *find_strict_filter(const struct gt_vertex *vertex)
+{
+	const struct gt_thread *thread =
+		vertex->kind == GT_VERTEX_STEP
+			? gt_process_thread(vertex->process, vertex->step->caller)
+			: vertex->thread;
+	for (unsigned i = 0; thread && i < thread->stages->len; i++) {
+		const struct gt_stage *stage = thread->stages->pdata[i];
+		if (stage->passed == 0 && stage->dropped >= FEWEST_DROPPED)
+			return stage;
+	}
+	return NULL;
+}
+
+static bool drops_everything(const struct gt_dependencies *dependencies,
+			     const struct gt_vertex *vertex)
+{
+	(void)dependencies;
+	return find_strict_filter(vertex);
+}
+
+static char *describe_filter(const struct gt_dependencies *dependencies,
+			     const struct gt_vertex *cause, struct gt_finding *finding)
+{
+	const struct gt_stage *stage = find_strict_filter(cause);
+	gt_finding_add_evidence(finding, "It has dropped all %" PRId64 " so far.", stage->dropped);
+	g_autofree char *pipeline = gt_words_pipeline(dependencies->root->process, cause->process);
+	return g_strdup_printf("waits for %s, in which no element passes the %s stage", pipeline,
+			       stage->name);
+}
+
+const struct gt_rule gt_rule_filter_drops_all = {
+	.id = "filter-drops-all",
+	.check = drops_everything,
+	.describe = describe_filter,
+	.advice = "Check the filter's condition. Filter before repeating the data, so that an "
+		  "empty result ends the epoch.",
 };
 
 static bool is_overdue(const struct gt_dependencies *dependencies, const struct gt_vertex *vertex)

@@ -20,18 +20,6 @@ static void add_overdue_reason(struct gt_finding *finding, const struct gt_stall
 				reason));
 }
 
-/* The waiter comes first. The API in use may show only in another thread on the way. */
-static GPtrArray *threads_involved(const struct gt_stall *stall)
-{
-	GPtrArray *threads = g_ptr_array_new();
-	const struct gt_vertex *rejoins;
-	g_autoptr(GPtrArray) path = gt_stall_path(stall, &rejoins);
-	gt_each(struct gt_vertex, vertex, path)
-		if (stall->thread && vertex->thread && vertex->kind != GT_VERTEX_UNREAD)
-			g_ptr_array_add(threads, (void *)vertex->thread);
-	return threads;
-}
-
 /* If ranks wait for a late one, the rule describes that rank as if it were the only waiter. */
 static char *summarise(const struct gt_stall *stall, const struct gt_rule *rule,
 		       const struct gt_vertex *cause, struct gt_finding *finding)
@@ -56,9 +44,8 @@ static char *summarise(const struct gt_stall *stall, const struct gt_rule *rule,
 struct gt_finding *gt_stall_explain_cause(const struct gt_stall *stall, const struct gt_rule *rule,
 					  const struct gt_vertex *cause, enum gt_severity severity)
 {
-	g_autoptr(GPtrArray) threads = threads_involved(stall);
 	struct gt_finding *finding =
-		gt_finding_new(rule->id, severity, gt_rule_advice(rule, stall->process, threads));
+		gt_finding_new(rule->id, severity, gt_rule_advice(rule, stall->process, stall));
 	finding->summary = summarise(stall, rule, cause, finding);
 	if (stall->is_overdue)
 		add_overdue_reason(finding, stall);
@@ -77,7 +64,11 @@ static char *describe_activity(const struct gt_stall *stall, const struct gt_ver
 	const struct gt_thread *thread = cause->thread;
 	bool is_at_work = stall->motion == GT_MOVING && thread->wait != GT_WAIT_NONE;
 	g_autofree char *doing = gt_words_wait(cause->process, thread);
-	if (is_at_work && gt_vertex_is_computing(cause))
+	const char *activity =
+		stall->motion == GT_MOVING ? gt_words_activity(cause->process, thread) : NULL;
+	if (activity)
+		gt_text_replace(&doing, g_strconcat("is ", activity, NULL));
+	else if (is_at_work && gt_vertex_is_computing(cause))
 		gt_text_replace(&doing, g_strdup("computes"));
 	else if (is_at_work && thread->moved_bytes > 0)
 		gt_text_replace(&doing, g_strdup("moves data"));
@@ -119,12 +110,43 @@ static char *explain_own_activity(const struct gt_stall *stall, const char *subj
 	return g_strdup_printf("%s %s.", subject, end);
 }
 
+/* Says what a long step does, if that has a name which users know. Otherwise returns NULL. */
+static char *explain_long_step(const struct gt_stall *stall, const char *subject)
+{
+	const struct gt_vertex *in_stage = NULL;
+	for (unsigned i = stall->dependencies->needed; stall->needs_runtime && i-- > 0;) {
+		const struct gt_vertex *vertex = stall->dependencies->vertices->pdata[i];
+		const char *activity = vertex->kind == GT_VERTEX_THREAD
+					       ? gt_words_activity(vertex->process, vertex->thread)
+					       : NULL;
+		g_autofree char *owner = activity ? gt_words_process(vertex->process) : NULL;
+		if (activity)
+			return vertex->process == stall->process
+				       ? g_strdup_printf("%s is %s.", subject, activity)
+				       : g_strdup_printf("%s waits for %s, which is %s.", subject,
+							 owner, activity);
+		if (!in_stage && gt_vertex_is_computing(vertex) && vertex->thread->stages->len &&
+		    !gt_thread_is_in_python(vertex->process, vertex->thread))
+			in_stage = vertex;
+	}
+	if (!in_stage)
+		return NULL;
+	const struct gt_stage *stage =
+		gt_at(in_stage->thread->stages, in_stage->thread->stages->len - 1);
+	g_autofree char *pipeline = gt_words_pipeline(stall->process, in_stage->process);
+	return g_strdup_printf("%s waits for %s, which is at work in its %s stage.", subject,
+			       pipeline, stage->name);
+}
+
 char *gt_stall_explain_activity(const struct gt_stall *stall)
 {
 	struct gt_late_rank way = gt_dependencies_late_rank(stall->dependencies, stall->cause);
 	if (way.exchange)
 		return explain_straggler(stall, way);
 	g_autofree char *subject = gt_words_process_and_pid(stall->process);
+	char *long_step = explain_long_step(stall, subject);
+	if (long_step)
+		return long_step;
 	g_autoptr(gt_chain) chain = gt_chain_new(stall);
 	const struct gt_link *first = gt_at(chain->links, 0),
 			     *last = gt_at(chain->links, (int64_t)chain->links->len - 1);
@@ -140,9 +162,9 @@ char *gt_stall_explain_activity(const struct gt_stall *stall)
 					       : "has only just begun");
 	if (!stall->needs_runtime || (stall->thread && !stall->thread->entry && !last->node))
 		return explain_own_activity(stall, subject);
+	g_autofree char *node = last->node ? gt_words_node(last->node) : NULL;
 	if (last->node)
-		return g_strdup_printf("%s is in one step, which is at work in node %s (%s).",
-				       subject, last->node->name, last->node->op);
+		return g_strdup_printf("%s is in one step, which is at work in %s.", subject, node);
 	g_autofree char *thread = stall->cause->thread ? gt_words_thread_at(stall->cause->process,
 									    stall->cause->thread)
 						       : g_strdup("it is advancing");

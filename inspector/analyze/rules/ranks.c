@@ -52,10 +52,10 @@ static char *describe_absent(const struct gt_dependencies *dependencies,
 	unsigned count;
 	g_autofree char *waiters = gt_words_waiters(cause),
 			*absent = gt_words_awaited_ranks(cause, gt_vertex_is_absent, &count);
-	gt_finding_add_evidence(
-		finding,
-		"Every process that is connected to the job's store was read, and none is %s.",
-		count == 1 ? absent : "one of those ranks");
+	gt_finding_add_evidence(finding,
+				"Every process that is connected to the job's meeting point was "
+				"read, and none is %s.",
+				count == 1 ? absent : "one of those");
 	return g_strdup_printf("%s for %s, which %s %s", waiters, absent,
 			       count == 1 ? "has" : "have",
 			       cause->node->makes_group ? "not connected" : "left the job");
@@ -268,7 +268,8 @@ static bool has_all_ranks(const struct gt_dependencies *dependencies,
 			  const struct gt_vertex *vertex)
 {
 	(void)dependencies;
-	return is_collective(vertex) && !vertex->next->len && !vertex->uncertain;
+	return is_collective(vertex) && !vertex->next->len && !vertex->uncertain &&
+	       !gt_vertex_has_later_exchange(vertex);
 }
 
 static char *describe_stalled(const struct gt_dependencies *dependencies,
@@ -277,8 +278,7 @@ static char *describe_stalled(const struct gt_dependencies *dependencies,
 	(void)dependencies;
 	(void)finding;
 	g_autofree char *waiters = gt_words_waiters(cause);
-	return g_strconcat(waiters, ", which does not finish although every rank has joined it",
-			   NULL);
+	return g_strconcat(waiters, ", which does not finish although all have joined it", NULL);
 }
 
 const struct gt_rule gt_rule_collective_stalled = {

@@ -39,12 +39,13 @@ struct gt_rule {
 extern const struct gt_rule *const gt_rules[];
 
 /** Warnings that are looked for when a step is busy. */
-extern const struct gt_rule gt_rule_loop_not_ending, gt_rule_step_overrun;
+extern const struct gt_rule gt_rule_filter_drops_all, gt_rule_loop_not_ending, gt_rule_step_overrun;
 
 /* cluster.c */
-extern const struct gt_rule gt_rule_peer_stopped, gt_rule_peer_not_started, gt_rule_peer_gone,
-	gt_rule_collective_mismatch, gt_rule_subgroup_cycle, gt_rule_collective_member_missing,
-	gt_rule_replica_missing, gt_rule_replicas_too_few, gt_rule_replicas_out_of_step;
+extern const struct gt_rule gt_rule_peer_stopped, gt_rule_peer_not_back, gt_rule_peer_not_started,
+	gt_rule_peer_gone, gt_rule_collective_mismatch, gt_rule_subgroup_cycle,
+	gt_rule_collective_member_missing, gt_rule_replica_missing, gt_rule_replicas_too_few,
+	gt_rule_replicas_out_of_step;
 
 /* ranks.c */
 extern const struct gt_rule gt_rule_rank_gone, gt_rule_rank_not_started, gt_rule_error_not_raised,

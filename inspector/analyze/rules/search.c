@@ -71,7 +71,7 @@ static struct gt_stall *follow(struct search *search, struct gt_vertex *root,
 {
 	struct gt_stall *stall = g_new0(struct gt_stall, 1);
 	stall->process = root->process;
-	stall->thread = root->thread;
+	stall->thread = stall->user = root->thread;
 	stall->role = role;
 	stall->doubts = g_array_new(FALSE, FALSE, sizeof(struct gt_doubt));
 	if (inherit(stall, search->reusable, root))
@@ -88,8 +88,8 @@ static struct gt_stall *follow(struct search *search, struct gt_vertex *root,
 	return stall;
 }
 
-static const struct gt_stall *add_stall(struct search *search, struct gt_vertex *root,
-					enum gt_process_role role)
+static struct gt_stall *add_stall(struct search *search, struct gt_vertex *root,
+				  enum gt_process_role role)
 {
 	bool has_room = !search->left_out && search->dependency_vertices < GT_MAX_DEPENDENCIES &&
 			search->path_vertices < GT_MAX_PATH_VERTICES;
@@ -105,8 +105,8 @@ static const struct gt_stall *add_stall(struct search *search, struct gt_vertex 
 	return stall;
 }
 
-static const struct gt_stall *add_thread(struct search *search, const struct gt_process *process,
-					 const struct gt_thread *thread, enum gt_process_role role)
+static struct gt_stall *add_thread(struct search *search, const struct gt_process *process,
+				   const struct gt_thread *thread, enum gt_process_role role)
 {
 	struct gt_vertex root = { .kind = thread->entry ? GT_VERTEX_CALL : GT_VERTEX_THREAD,
 				  .process = process,
@@ -138,6 +138,22 @@ static bool works_for(const struct gt_stall *main, const struct gt_thread *threa
 	       (only_sleeps && process->python && !thread->daemon);
 }
 
+static bool is_needed_by(const struct gt_stall *stall, const struct gt_vertex *vertex)
+{
+	unsigned position;
+	return g_ptr_array_find(stall->dependencies->vertices, vertex, &position) &&
+	       position < stall->dependencies->needed;
+}
+
+/* A strategy makes some calls on threads of its own, where none of the user's lines shows. */
+static void find_user(struct gt_stall *stall, const struct gt_stall *main)
+{
+	if (stall && main && stall->thread->python->len &&
+	    !gt_thread_runs_user_code(stall->thread) && gt_thread_runs_user_code(main->thread) &&
+	    !main->thread->entry && is_needed_by(main, stall->dependencies->root))
+		stall->user = main->thread;
+}
+
 static void add_threads(struct search *search, const struct gt_process *process)
 {
 	enum gt_process_role role = gt_process_role(search->roles, process);
@@ -152,7 +168,7 @@ static void add_threads(struct search *search, const struct gt_process *process)
 		if (thread == main_thread || thread->finished_call || is_delegate)
 			continue;
 		if (thread->entry || (main && works_for(main, thread)))
-			add_thread(search, process, thread, GT_PROCESS_ROLE_MAIN);
+			find_user(add_thread(search, process, thread, GT_PROCESS_ROLE_MAIN), main);
 		else if (may_be_deadlocked(process, thread))
 			add_thread(search, process, thread, GT_PROCESS_ROLE_HELPER);
 	}

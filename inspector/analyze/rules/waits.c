@@ -48,7 +48,12 @@ static char *describe_final_wait(const struct gt_dependencies *dependencies,
 	g_autofree char *wait = gt_words_wait(cause->process, cause->thread);
 	if (cause == dependencies->root)
 		return g_strdup_printf("%s, and %s", wait, outlook);
-	g_autofree char *who = gt_words_other_thread(dependencies->root->process, cause);
+	const struct gt_vertex *kernel = gt_dependencies_previous(dependencies, cause);
+	bool is_own_kernel = kernel && kernel->kind == GT_VERTEX_NODE &&
+			     kernel->process == dependencies->root->process;
+	g_autofree char *who = is_own_kernel
+				       ? gt_words_node(kernel->node)
+				       : gt_words_other_thread(dependencies->root->process, cause);
 	return g_strdup_printf("waits for %s, which %s, and %s", who, wait, outlook);
 }
 
@@ -252,6 +257,21 @@ static const char *advice_for(const struct gt_process *process, const struct gt_
 	return NULL;
 }
 
+/* The device may be in a collective that cannot be seen, so a rank that is elsewhere is a lead. */
+static void add_other_ranks(const struct gt_dependencies *dependencies,
+			    const struct gt_vertex *cause, struct gt_finding *finding)
+{
+	unsigned shown = 0;
+	gt_each(struct gt_process, process, dependencies->graph->snapshot->processes) {
+		const struct gt_thread *thread = gt_process_thread(process, process->pid);
+		if (thread && process->cluster &&
+		    g_strcmp0(process->cluster, cause->process->cluster) == 0 &&
+		    process != dependencies->root->process && thread->wait != GT_WAIT_SPIN &&
+		    shown++ < MOST_THREADS_SHOWN)
+			gt_finding_add_thread(finding, process, thread);
+	}
+}
+
 static char *describe_overdue(const struct gt_dependencies *dependencies,
 			      const struct gt_vertex *cause, struct gt_finding *finding)
 {
@@ -260,7 +280,10 @@ static char *describe_overdue(const struct gt_dependencies *dependencies,
 	gt_blame_ended_children(finding, dependencies);
 	if (cause->process != dependencies->root->process)
 		gt_blame_process_of(finding, cause);
-	if (advice_for(cause->process, cause->thread))
+	if (cause->thread->wait == GT_WAIT_SPIN)
+		add_other_ranks(dependencies, cause, finding);
+	if (advice_for(cause->process, cause->thread) &&
+	    g_str_equal(finding->advice, gt_rule_wait_overdue.advice))
 		gt_text_replace(&finding->advice,
 				g_strdup(advice_for(cause->process, cause->thread)));
 	g_autofree char *wait = gt_words_wait(cause->process, cause->thread);

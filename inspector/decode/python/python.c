@@ -2,6 +2,7 @@
 
 #include "common/freestanding/glob.h"
 #include "common/freestanding/limits.h"
+#include "inspector/decode/python/cells.h"
 #include "inspector/decode/python/locks.h"
 #include "inspector/decode/python/users.h"
 #include "inspector/decode/python/waits.h"
@@ -148,6 +149,7 @@ void gt_python_decode_frames(struct gt_python *python, const struct gt_look *loo
 void gt_python_decode(struct gt_python *python, const struct gt_look *look, enum gt_depth depth)
 {
 	gt_python_decode_waits(look, &python->interpreter, python->threads);
+	gt_python_decode_cells(&python->interpreter.heap, python->threads);
 	gt_python_decode_locks(look, &python->interpreter.heap, python->threads);
 	if (depth >= GT_DEPTH_RUNTIME)
 		gt_python_decode_users(&python->interpreter, python->threads, look->process->pid);

@@ -30,7 +30,7 @@ const struct gt_advice gt_torch_advice[] = {
 	{ "collective-member-missing", SAME_NUMBER_OF_BATCHES, .inside = BACKWARD },
 	{ "collective-member-missing", PENDING_WORK, .inside = GT_TORCH_C10D_FILE,
 	  .function = "destroy_process_group" },
-	{ "collective-member-missing", PENDING_WORK, .function = "*::~*" },
+	{ "collective-member-missing", PENDING_WORK, .function = "c10d::*::~*" },
 	{ "collective-member-missing",
 	  "Call new_group() on every rank and in the same order, also on those that are not "
 	  "members.",
@@ -64,6 +64,11 @@ const struct gt_advice gt_torch_advice[] = {
 			      "do not survive fork()." },
 	{ "python-lock-deadlock", INHERITED_LOCK, .inside = WORKER },
 	{ "lock-owner-gone", INHERITED_LOCK, .inside = WORKER },
+	{ "collective-stalled",
+	  "Every rank has queued it, so one GPU is still in an earlier kernel, or the network has "
+	  "stalled. Look for Xid errors in dmesg on each host, and run again with NCCL_DEBUG=INFO "
+	  "and CUDA_LAUNCH_BLOCKING=1, which stops at the line that starts a stuck kernel.",
+	  .function = "cu*" },
 	{ "collective-stalled",
 	  "Check the network between the ranks, and GLOO_SOCKET_IFNAME or NCCL_SOCKET_IFNAME. With "
 	  "NCCL, run again with NCCL_DEBUG=INFO, and look for Xid errors in dmesg." },

@@ -1,4 +1,5 @@
-/* The classes of PyTorch and Gloo that the decoder knows, and their simplest members. */
+/* The classes of PyTorch and Gloo that the decoder knows, their simplest members, and the record of
+ * a work. */
 #include <pthread.h>
 
 #include "inspector/frameworks/pytorch/decoder.h"
@@ -114,4 +115,21 @@ const char *gt_torch_work_op(const struct gt_torch_decoder *decoder,
 				       2 * GT_WORD + sizeof(int32_t),
 			       1);
 	return type < G_N_ELEMENTS(ops) ? ops[type] : NULL;
+}
+
+struct gt_torch_work *gt_torch_add_work(struct gt_torch_backend *backend, int64_t sequence,
+					const char *op)
+{
+	struct gt_torch_work work = { .sequence = sequence,
+				      .op = g_strdup(op),
+				      .age_ns = GT_ABSENT };
+	g_ptr_array_add(backend->pending, g_memdup2(&work, sizeof work));
+	return backend->pending->pdata[backend->pending->len - 1];
+}
+
+void gt_torch_work_free(void *work)
+{
+	g_free(((struct gt_torch_work *)work)->op);
+	g_free(((struct gt_torch_work *)work)->shape);
+	g_free(work);
 }

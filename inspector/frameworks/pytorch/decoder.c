@@ -30,8 +30,8 @@ static int64_t read_backend(const struct gt_torch_decoder *decoder,
 	const char *name = kind == GT_TORCH_GLOO   ? "gloo"
 			   : kind == GT_TORCH_NCCL ? "nccl"
 						   : "other";
-	backend->record =
-		gt_torch_add_group(decoder->look->process, backend->name, name, backend->ranks);
+	backend->record = gt_process_add_ranks(decoder->look->process, backend->name, name,
+					       GT_TORCH_JOB, backend->ranks);
 	backend->record->issued = backend->issued;
 	return MAX(backend->issued - backend->pending->len, 0) + backend->transfers;
 }

@@ -9,6 +9,7 @@
 
 #include "inspector/decode/cxx/classes.h"
 #include "inspector/decode/python/threads.h"
+#include "inspector/frameworks/exchanges.h"
 #include "inspector/frameworks/framework.h"
 
 /** What the tasks of a job are called, as in "rank 2". */
@@ -44,6 +45,12 @@ struct gt_torch_work {
 	int64_t age_ns;
 };
 
+/** A send or a receive of NCCL that has been queued and has not finished. */
+struct gt_torch_transfer {
+	bool is_send;
+	int64_t peer; /**< Its rank within the group. */
+};
+
 /** One backend of a process group. Each has a series of collectives of its own. */
 struct gt_torch_backend {
 	uint64_t address;
@@ -52,7 +59,9 @@ struct gt_torch_backend {
 	int64_t issued;	    /**< GT_ABSENT if the layout was not confirmed. */
 	int64_t transfers;  /**< How many sends and receives it has begun, if that is known. */
 	GPtrArray *pending; /**< The oldest first. */
-	uint64_t contexts;  /**< Gloo's vector of them. */
+	bool is_from_recorder; /**< A recorder has a collective already while it is being launched.
+				*/
+	uint64_t contexts;     /**< Gloo's vector of them. */
 	struct gt_collective_group *record;
 };
 
@@ -78,6 +87,9 @@ char *gt_torch_tensor_shape(const struct gt_torch_decoder *decoder, uint64_t add
 /** Python's name for the op of a c10d::Work, or NULL. */
 const char *gt_torch_work_op(const struct gt_torch_decoder *decoder,
 			     const struct gt_torch_backend *backend, uint64_t work);
+struct gt_torch_work *gt_torch_add_work(struct gt_torch_backend *backend, int64_t sequence,
+					const char *op);
+void gt_torch_work_free(void *work);
 
 /* decoder.c */
 void gt_torch_decode(const struct gt_look *look, GPtrArray *images, enum gt_depth depth);
@@ -86,10 +98,6 @@ void gt_torch_decode(const struct gt_look *look, GPtrArray *images, enum gt_dept
 /** Find the backends, the store and the process's own rank. */
 void gt_torch_find_groups(struct gt_torch_decoder *decoder);
 void gt_torch_backend_free(void *backend);
-/** Add a record for a group. @p ranks may be empty if they are not known. */
-struct gt_collective_group *gt_torch_add_group(struct gt_process *process, const char *name,
-					       const char *backend, const GArray *ranks);
-void gt_torch_set_rank(struct gt_process *process, int64_t rank);
 
 /* gloo.c */
 /** The number of members, or 0 if the backend has not connected or its layout is unknown. */
@@ -107,6 +115,10 @@ void gt_torch_read_nccl(const struct gt_torch_decoder *decoder, struct gt_torch_
 void gt_torch_read_recorders(const struct gt_torch_decoder *decoder,
 			     struct gt_torch_backend *backend);
 
+/** The oldest unfinished transfer, or the oldest batch of them (struct gt_torch_transfer). */
+GArray *gt_torch_recorded_transfers(const struct gt_torch_decoder *decoder,
+				    const struct gt_torch_backend *backend);
+
 /* globals.c */
 /** Find the recorders, and return how many backward passes have begun, or GT_ABSENT. */
 int64_t gt_torch_read_globals(struct gt_torch_decoder *decoder);
@@ -121,22 +133,39 @@ extern const char *const gt_torch_launchers[];
 /** Take the rank of a process that has not joined yet from what torchrun has told it. */
 void gt_torch_decode_launch(const struct gt_torch_decoder *decoder);
 
+/* collectives.c */
+struct gt_torch_waiter {
+	const struct gt_sample *sample;
+	const struct gt_python_thread *python; /**< NULL if it runs no Python. */
+	struct gt_thread *thread;
+};
+
+/** Add the oldest @p count of the pending works to the step that @p waiter awaits. */
+void gt_torch_add_collectives(const struct gt_torch_decoder *decoder,
+			      const struct gt_torch_waiter *waiter,
+			      const struct gt_torch_backend *backend, unsigned count);
+/** Returns false if no collective is pending in NCCL, or with @p on_device false, in Gloo. */
+bool gt_torch_add_all_pending(const struct gt_torch_decoder *decoder,
+			      const struct gt_torch_waiter *waiter, bool on_device);
+void gt_torch_report_unread_counts(const struct gt_torch_decoder *decoder, bool on_device);
+
+/* device_waits.c. Each returns false if the thread is in no such wait. */
+bool gt_torch_decode_device_wait(const struct gt_torch_decoder *decoder,
+				 const struct gt_torch_waiter *waiter);
+bool gt_torch_decode_connecting(const struct gt_torch_decoder *decoder,
+				const struct gt_torch_waiter *waiter);
+
 /* waits.c, joining.c, loader.c, reducer.c */
 void gt_torch_decode_waits(const struct gt_torch_decoder *decoder);
+/** The value of a variable of @p frame, which may be NULL, or GT_ABSENT if it is no number. */
+int64_t gt_torch_number_in(const struct gt_torch_decoder *decoder, const struct gt_raw_frame *frame,
+			   const char *name);
 /** Returns false unless the thread is making a process group. */
 bool gt_torch_decode_joining(const struct gt_torch_decoder *decoder,
 			     const struct gt_python_thread *thread);
 void gt_torch_decode_loader(const struct gt_torch_decoder *decoder,
 			    const struct gt_python_thread *thread);
 void gt_torch_decode_reducers(const struct gt_torch_decoder *decoder);
-
-/* steps.c */
-/** Add a running node to the step that @p thread waits for. The step is made at first use. */
-struct gt_node *gt_torch_add_node(struct gt_process *process, const struct gt_thread *thread,
-				  enum gt_action action, const char *op);
-struct gt_torch_work *gt_torch_add_work(struct gt_torch_backend *backend, int64_t sequence,
-					const char *op);
-void gt_torch_work_free(void *work);
 
 static inline uint64_t gt_torch_word(const struct gt_torch_decoder *decoder, uint64_t address)
 {

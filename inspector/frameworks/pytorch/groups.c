@@ -29,30 +29,6 @@ void gt_torch_backend_free(void *data)
 	g_free(backend);
 }
 
-void gt_torch_set_rank(struct gt_process *process, int64_t rank)
-{
-	if (!process->task && rank >= 0)
-		process->task = g_strdup_printf(GT_TORCH_JOB " %" PRId64, rank);
-}
-
-struct gt_collective_group *gt_torch_add_group(struct gt_process *process, const char *name,
-					       const char *backend, const GArray *ranks)
-{
-	struct gt_collective_group *group = gt_process_add_collective_group(process);
-	g_autofree char *both = g_strconcat(name, " ", backend, NULL);
-	uint64_t digest = g_str_hash(both);
-	for (unsigned i = 0; i < ranks->len; i++)
-		digest = gt_digest(digest, (uint64_t)gt_number_at(ranks, i));
-	group->key = (int64_t)((digest ^ digest >> 32) & UINT32_MAX);
-	group->name = g_strdup(name);
-	group->backend = g_strdup(backend);
-	group->size = ranks->len ? (int64_t)ranks->len : GT_ABSENT;
-	for (unsigned i = 0; i < ranks->len; i++)
-		gt_collective_group_add(
-			group, &(struct gt_task_id){ GT_TORCH_JOB, gt_number_at(ranks, i) });
-	return group;
-}
-
 /* A group and a backend both hold {rank, size} soon after their reference counts. */
 static uint64_t find_rank_field(const struct gt_torch_decoder *decoder, uint64_t object,
 				uint64_t size)
@@ -78,12 +54,12 @@ static void add_backend(struct gt_torch_decoder *decoder, uint64_t address, cons
 {
 	if (is_known(decoder, address) || decoder->backends->len >= MOST_GROUPS)
 		return;
-	struct gt_torch_backend backend = { address,
-					    g_strdup(name),
-					    g_array_ref(ranks),
-					    GT_ABSENT,
-					    0,
-					    g_ptr_array_new_with_free_func(gt_torch_work_free) };
+	struct gt_torch_backend backend = { .address = address,
+					    .name = g_strdup(name),
+					    .ranks = g_array_ref(ranks),
+					    .issued = GT_ABSENT,
+					    .pending = g_ptr_array_new_with_free_func(
+						    gt_torch_work_free) };
 	g_ptr_array_add(decoder->backends, g_memdup2(&backend, sizeof backend));
 }
 
@@ -163,8 +139,9 @@ static void add_registered_groups(struct gt_torch_decoder *decoder)
 		uint64_t field = group && name ? find_rank_field(decoder, group, ranks->len) : 0;
 		if (!field)
 			continue;
-		gt_torch_set_rank(decoder->look->process,
-				  gt_number_at(ranks, (unsigned)gt_peek_int(decoder->peek, field)));
+		gt_process_set_rank(
+			decoder->look->process, GT_TORCH_JOB,
+			gt_number_at(ranks, (unsigned)gt_peek_int(decoder->peek, field)));
 		gt_torch_find_store(decoder, group);
 		add_backends_of(decoder, group, name, ranks);
 	}
@@ -198,12 +175,10 @@ static void add_unregistered_gloo(struct gt_torch_decoder *decoder, uint64_t bac
 	if (!field || (is_named ? !*text.text : process->task != NULL))
 		return;
 	const char *name = is_named ? text.text : DEFAULT_GROUP;
-	g_autoptr(GArray) ranks = g_array_new(FALSE, FALSE, sizeof(int64_t));
-	for (int64_t i = 0; g_str_equal(name, DEFAULT_GROUP) && i < size; i++)
-		gt_number_add(ranks, i);
+	g_autoptr(GArray) ranks = gt_all_ranks(g_str_equal(name, DEFAULT_GROUP) ? size : 0);
 	read_listed_ranks(decoder, backend, size, ranks);
-	gt_torch_set_rank(process,
-			  gt_number_at(ranks, (unsigned)gt_peek_int(decoder->peek, field)));
+	gt_process_set_rank(process, GT_TORCH_JOB,
+			    gt_number_at(ranks, (unsigned)gt_peek_int(decoder->peek, field)));
 	gt_torch_find_store(decoder, backend);
 	add_backend(decoder, backend, name, ranks);
 }

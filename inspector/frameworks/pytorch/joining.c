@@ -5,20 +5,18 @@
 
 static GArray *read_members(const struct gt_python_heap *heap, uint64_t list, int64_t size)
 {
-	GArray *ranks = g_array_new(FALSE, FALSE, sizeof(int64_t));
 	uint64_t count = gt_python_is(heap, list, "list")
 				 ? gt_python_length(heap, list, GT_MAX_MAP_ENTRIES)
 				 : 0;
+	// The default group is given as an empty list.
+	GArray *ranks = gt_all_ranks(count ? 0 : size);
 	for (uint64_t i = 0; i < count; i++)
 		gt_number_add(ranks, gt_python_small_int(heap, gt_python_list_item(heap, list, i)));
-	// The default group is given as an empty list.
-	for (int64_t i = 0; !count && i < MIN(size, GT_MAX_MAP_ENTRIES); i++)
-		gt_number_add(ranks, i);
 	return ranks;
 }
 
-static int64_t number_in(const struct gt_torch_decoder *decoder, const struct gt_raw_frame *frame,
-			 const char *name)
+int64_t gt_torch_number_in(const struct gt_torch_decoder *decoder, const struct gt_raw_frame *frame,
+			   const char *name)
 {
 	return frame ? gt_python_small_int(decoder->heap,
 					   gt_raw_frame_variable(decoder->heap, frame, name))
@@ -29,10 +27,11 @@ static void add_node(const struct gt_torch_decoder *decoder, const struct gt_pyt
 		     const char *op, const char *name, const GArray *ranks)
 {
 	struct gt_process *process = decoder->look->process;
-	const struct gt_collective_group *group = gt_torch_add_group(process, name, NULL, ranks);
-	struct gt_node *node = gt_torch_add_node(process, thread->record, GT_ACTION_COLLECTIVE, op);
-	node->group = group->key;
-	node->group_size = group->size;
+	const struct gt_collective_group *group =
+		gt_process_add_ranks(process, name, NULL, GT_TORCH_JOB, ranks);
+	struct gt_node *node =
+		gt_process_add_awaited_node(process, thread->record, GT_ACTION_COLLECTIVE, op);
+	gt_node_set_group(node, group);
 }
 
 bool gt_torch_decode_joining(const struct gt_torch_decoder *decoder,
@@ -48,8 +47,8 @@ bool gt_torch_decode_joining(const struct gt_torch_decoder *decoder,
 		thread, "*/torch/distributed/rendezvous.py", "_create_c10d_store");
 	if (!helper && !(first && meeting))
 		return false;
-	int64_t size = helper ? number_in(decoder, helper, "group_size")
-			      : number_in(decoder, meeting, "world_size");
+	int64_t size = helper ? gt_torch_number_in(decoder, helper, "group_size")
+			      : gt_torch_number_in(decoder, meeting, "world_size");
 	g_autoptr(GArray) ranks = read_members(
 		heap, helper ? gt_raw_frame_variable(heap, helper, "global_ranks_in_group") : 0,
 		size);
@@ -57,9 +56,9 @@ bool gt_torch_decode_joining(const struct gt_torch_decoder *decoder,
 		helper ? gt_python_text(heap, gt_raw_frame_variable(heap, helper, "group_name"))
 		       : NULL;
 	if (first)
-		gt_torch_set_rank(decoder->look->process,
-				  helper ? number_in(decoder, helper, "group_rank")
-					 : number_in(decoder, meeting, "rank"));
+		gt_process_set_rank(decoder->look->process, GT_TORCH_JOB,
+				    helper ? gt_torch_number_in(decoder, helper, "group_rank")
+					   : gt_torch_number_in(decoder, meeting, "rank"));
 	if (!ranks->len || (!first && !name))
 		return false;
 	add_node(decoder, thread, first ? "init_process_group" : "new_group", name ? name : "0",

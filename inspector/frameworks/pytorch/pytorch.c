@@ -1,4 +1,6 @@
 /* PyTorch's descriptor: what the names of its functions and ops mean. */
+#include <string.h>
+
 #include "inspector/frameworks/pytorch/decoder.h"
 #include "inspector/model/python_waits.h"
 
@@ -34,15 +36,26 @@ static const struct gt_frame_row frames[] = {
 	{ 0 },
 };
 
+/* Users know their call by its Python name, and not by the C++ function that blocks. */
+static const char *api_of(const struct gt_process *process, const struct gt_thread *thread)
+{
+	static const char method[] = "torch::autograd::THPVariable_";
+	const struct gt_python_frame *callee = gt_thread_user_callee(thread);
+	const struct gt_stack *stack = gt_at(process->stacks, thread->stack);
+	if (callee || !stack)
+		return callee ? callee->function : NULL;
+	gt_each(struct gt_frame, frame, stack->frames)
+		if (frame->function && g_str_has_prefix(frame->function, method))
+			return frame->function + strlen(method);
+	return NULL;
+}
+
 static void annotate(struct gt_process *process)
 {
 	if (g_strcmp0(process->runtime, "pytorch") != 0)
 		return;
-	// Its users know their call by its Python name, and not by the C++ function that blocks.
-	gt_each(struct gt_thread, thread, process->threads) {
-		const struct gt_python_frame *callee = gt_thread_user_callee(thread);
-		thread->api = callee ? callee->function : NULL;
-	}
+	gt_each(struct gt_thread, thread, process->threads)
+		thread->api = api_of(process, thread);
 	gt_each(struct gt_step, step, process->steps)
 		gt_each(struct gt_node, node, step->nodes) {
 			node->makes_group = GT_MATCHES(node->op, "init_process_group", "new_group");

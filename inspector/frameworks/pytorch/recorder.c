@@ -1,7 +1,8 @@
-/* The Flight Recorder: a ring of the latest collectives. Only new versions turn it on by default.
- */
+/* The Flight Recorder: a ring of the latest collectives. New versions have it on by default. */
+#include <stdlib.h>
 #include <string.h>
 
+#include "common/base/text.h"
 #include "common/freestanding/layout/containers.h"
 #include "inspector/decode/cxx/stl.h"
 #include "inspector/frameworks/pytorch/decoder.h"
@@ -13,6 +14,7 @@ enum {
 	SMALLEST_ENTRY = 256,
 	LARGEST_ENTRY = 1024,
 	MOST_ENTRIES = 4096, /**< Only the newest are read. */
+	MOST_TRANSFERS = 256,
 };
 
 struct ring {
@@ -22,7 +24,7 @@ struct ring {
 struct entry {
 	uint64_t address, size;
 	struct gt_string group, op;
-	int64_t sequence, created_ns;
+	int64_t sequence, transfer_sequence, created_ns;
 	bool is_retired;
 };
 
@@ -60,6 +62,7 @@ static bool read_entry(const struct gt_peek *peek, uint64_t address, uint64_t si
 		ret->address = address;
 		ret->size = size;
 		ret->sequence = (int64_t)gt_peek_word(peek, numbers);
+		ret->transfer_sequence = (int64_t)gt_peek_word(peek, numbers + GT_WORD);
 		ret->created_ns = (int64_t)gt_peek_word(peek, op + string + 4 * GT_WORD);
 		ret->is_retired = gt_peek_number(peek, address + size - GT_WORD, 1);
 		return ret->sequence >= 0 && ret->sequence <= UINT32_MAX;
@@ -114,26 +117,39 @@ static char *read_input_shape(const struct gt_peek *peek, const struct entry *en
 	return gt_torch_shape_text(gt_peek_number(peek, types.first, 1), sizes, dimensions);
 }
 
+static bool read_newest(const struct gt_peek *peek, const struct ring *ring, uint64_t back,
+			struct entry *ret)
+{
+	return back <= MIN(ring->count, ring->capacity) &&
+	       read_entry(peek, ring->first + (ring->count - back) % ring->capacity * ring->stride,
+			  ring->stride, ret);
+}
+
+static bool is_transfer(const struct entry *entry)
+{
+	return GT_MATCHES(entry->op.text, "*:send*", "*:recv*", "*:coalesced");
+}
+
 static bool is_of(const struct entry *entry, const struct gt_torch_backend *backend)
 {
 	return g_str_equal(entry->group.text, backend->name) &&
-	       g_str_has_prefix(entry->op.text, "gloo:") == (backend->contexts != 0) &&
-	       !GT_MATCHES(entry->op.text, "*:send*", "*:recv*", "*:coalesced");
+	       g_str_has_prefix(entry->op.text, "gloo:") == (backend->contexts != 0);
 }
 
 /* Works finish in order, so the newest that has been retired ends the search. */
 static GArray *read_unfinished(const struct gt_torch_decoder *decoder, const struct ring *ring,
-			       const struct gt_torch_backend *backend, int64_t *issued)
+			       struct gt_torch_backend *backend, int64_t *issued)
 {
 	GArray *unfinished = g_array_new(FALSE, FALSE, sizeof(struct entry));
 	struct entry entry;
-	for (uint64_t back = 1; back <= MIN(MIN(ring->count, ring->capacity), MOST_ENTRIES);
-	     back++) {
-		uint64_t address =
-			ring->first + (ring->count - back) % ring->capacity * ring->stride;
-		if (!read_entry(decoder->peek, address, ring->stride, &entry))
-			break;
+	for (uint64_t back = 1;
+	     back <= MOST_ENTRIES && read_newest(decoder->peek, ring, back, &entry); back++) {
 		if (!is_of(&entry, backend))
+			continue;
+		if (!backend->contexts)
+			backend->transfers =
+				MAX(backend->transfers, entry.transfer_sequence & UINT32_MAX);
+		if (is_transfer(&entry))
 			continue;
 		*issued = MAX(*issued, entry.sequence);
 		if (entry.is_retired)
@@ -148,16 +164,23 @@ static void apply(const struct gt_torch_decoder *decoder, const struct ring *rin
 {
 	int64_t issued = GT_ABSENT;
 	g_autoptr(GArray) unfinished = read_unfinished(decoder, ring, backend, &issued);
-	bool is_only_source = backend->issued == GT_ABSENT;
+	bool is_only_source = backend->issued == GT_ABSENT && issued != GT_ABSENT;
 	backend->issued = is_only_source ? issued : backend->issued;
+	backend->is_from_recorder |= is_only_source;
 	for (unsigned i = 0; i < unfinished->len; i++) {
 		const struct entry *entry = &g_array_index(unfinished, struct entry, i);
 		if (is_only_source)
-			gt_torch_add_work(backend, entry->sequence, op_of(entry->op.text))->shape =
-				read_input_shape(decoder->peek, entry);
-		gt_each(struct gt_torch_work, work, backend->pending)
-			if (backend->issued - work->sequence == issued - entry->sequence)
-				work->age_ns = age_of(decoder, entry);
+			gt_torch_add_work(backend, entry->sequence, op_of(entry->op.text));
+		gt_each(struct gt_torch_work, work, backend->pending) {
+			if (backend->issued - work->sequence != issued - entry->sequence)
+				continue;
+			work->age_ns = age_of(decoder, entry);
+			char *shape = backend->contexts && !is_only_source
+					      ? NULL
+					      : read_input_shape(decoder->peek, entry);
+			if (shape)
+				gt_text_replace(&work->shape, shape);
+		}
 	}
 }
 
@@ -166,7 +189,44 @@ void gt_torch_read_recorders(const struct gt_torch_decoder *decoder,
 {
 	struct ring ring;
 	for (unsigned i = 0; i < decoder->recorders->len; i++)
-		if ((backend->issued == GT_ABSENT || backend->pending->len) &&
+		if ((backend->issued == GT_ABSENT || backend->pending->len || !backend->contexts) &&
 		    read_ring(decoder->peek, gt_address_at(decoder->recorders, i), &ring))
 			apply(decoder, &ring, backend);
+}
+
+/*
+ * The names are "nccl:send 0->1" and "nccl:recv 0<-1". The transfers of a batch share a number and
+ * are never retired, but the entry that follows them is.
+ */
+static void add_transfers(const struct gt_torch_decoder *decoder, const struct ring *ring,
+			  const struct gt_torch_backend *backend, GArray *transfers)
+{
+	struct entry entry;
+	int64_t sequence = GT_ABSENT;
+	for (uint64_t back = 1;
+	     back <= MOST_TRANSFERS && read_newest(decoder->peek, ring, back, &entry); back++) {
+		if (!is_of(&entry, backend) || !is_transfer(&entry))
+			continue;
+		if (entry.is_retired)
+			return;
+		const char *arrow = strpbrk(entry.op.text, "<-");
+		if (!arrow || !arrow[1])
+			continue;
+		if (entry.transfer_sequence != sequence)
+			g_array_set_size(transfers, 0);
+		sequence = entry.transfer_sequence;
+		struct gt_torch_transfer transfer = { *arrow == '-', strtoll(arrow + 2, NULL, 10) };
+		g_array_prepend_val(transfers, transfer);
+	}
+}
+
+GArray *gt_torch_recorded_transfers(const struct gt_torch_decoder *decoder,
+				    const struct gt_torch_backend *backend)
+{
+	GArray *transfers = g_array_new(FALSE, FALSE, sizeof(struct gt_torch_transfer));
+	struct ring ring;
+	for (unsigned i = 0; !transfers->len && i < decoder->recorders->len; i++)
+		if (read_ring(decoder->peek, gt_address_at(decoder->recorders, i), &ring))
+			add_transfers(decoder, &ring, backend, transfers);
+	return transfers;
 }

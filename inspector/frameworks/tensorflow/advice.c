@@ -1,7 +1,45 @@
 /* What to do about a finding, in TensorFlow's terms. */
 #include "inspector/frameworks/tensorflow/decoder.h"
 
+#define STRATEGY "*/tensorflow/python/distribute/*"
+#define COORDINATOR "*/distribute/coordinator/*"
+#define SAVE_ON_ALL                                                                                \
+	"Save on every worker, and give all but the chief a temporary directory. Reading a "       \
+	"synchronised variable is a collective."
+
 const struct gt_advice gt_tf_advice[] = {
+	{ "peer-not-started",
+	  "Start that task, or read its log if it has already ended. Every task in the \"cluster\" "
+	  "of TF_CONFIG needs a server, so leave out one that has none, such as an evaluator.",
+	  .inside = STRATEGY },
+	{ "peer-gone",
+	  "Start that task again with the same TF_CONFIG; the coordinator then goes on. Read the "
+	  "end of its log, and look for an out-of-memory kill in dmesg.",
+	  .inside = COORDINATOR },
+	{ "collective-member-missing", SAVE_ON_ALL, .inside = "*/tensorflow/python/checkpoint/*" },
+	{ "collective-member-missing", SAVE_ON_ALL, .inside = "*keras/*saving/*" },
+	{ "collective-member-missing", SAVE_ON_ALL, .inside = "*/saved_model/save.py" },
+	{ "collective-member-missing",
+	  "Wrap the step in tf.function. In eager mode the replicas of MirroredStrategy run one "
+	  "after another, so they never meet in a collective.",
+	  .inside = "*/distribute/mirrored_run.py", .function = "run" },
+	{ "collective-mismatch", SAVE_ON_ALL, .inside = "*/tensorflow/python/checkpoint/*" },
+	{ "collective-mismatch", SAVE_ON_ALL, .inside = "*keras/*saving/*" },
+	{ "input-starved",
+	  "Start a WorkerServer for that dispatcher, or read the logs of its workers.",
+	  .function = "*::DataServiceClient::*" },
+	{ "input-starved",
+	  "Check that file and the mount that holds it, or leave it out of the list.",
+	  .function = "*FileSystem::NewRandomAccessFile" },
+	{ "input-starved",
+	  "Give that wait a timeout, and let the generator return or raise when it ends.",
+	  .function = "*PyFuncOp::Compute" },
+	{ "pool-task-lost",
+	  "Look in dmesg for a worker that crashed or was killed for its memory. Lower `workers` "
+	  "or `max_queue_size`, or pass use_multiprocessing=False.",
+	  .inside = "*keras/*" },
+	{ "filter-drops-all", "Check the filter's condition. Call filter() before repeat(), so "
+			      "that an empty result ends the epoch." },
 	{ "peer-not-started",
 	  "Start that task, or read its log if it has already ended. If this one does not need it, "
 	  "leave it out with ConfigProto(device_filters=...).",

@@ -29,6 +29,8 @@ const struct gt_class_row gt_tf_classes[] = {
 	{ "N10tensorflow8ExecutorE", GT_TF_EXECUTOR },
 	{ "N10tensorflow9QueueBaseE", GT_TF_QUEUE },
 	{ "N10tensorflow26ConditionalAccumulatorBaseE", GT_TF_ACCUMULATOR },
+	{ "N10tensorflow*23CollectiveGroupResourceE", GT_TF_COMMUNICATOR },
+	{ "N10tensorflow4data17DataServiceClientE", GT_TF_SERVICE_CLIENT },
 	{ "N10tensorflow12ResourceBaseE", GT_TF_RESOURCE },
 	{ "N10tensorflow9ServerDefE", GT_TF_SERVER_DEF },
 	{ "N10tensorflow10RendezvousE", GT_TF_RENDEZVOUS },

@@ -91,6 +91,8 @@ static void decode_heap(struct gt_tf_decoder *decoder)
 	gt_tf_find_master_steps(decoder);
 	gt_tf_decode_resources(decoder);
 	gt_tf_decode_groups(decoder);
+	gt_tf_link_device_iterators(decoder);
+	gt_tf_decode_rank(decoder);
 }
 
 static void add_details(struct gt_tf_decoder *decoder)

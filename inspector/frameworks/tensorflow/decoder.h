@@ -29,6 +29,8 @@ enum gt_tf_kind {
 	GT_TF_KERNEL_DEF,
 	GT_TF_KERNEL_FACTORY,
 	GT_TF_COLLECTIVE_PARAMS,
+	GT_TF_COMMUNICATOR,
+	GT_TF_SERVICE_CLIENT,
 	GT_TF_KINDS,
 };
 
@@ -113,6 +115,15 @@ char *gt_tf_pool_name(struct gt_tf_decoder *decoder, uint64_t pool);
 /** The thread whose stack holds @p address, in a live frame or in the dead part below. */
 const struct gt_sample *gt_tf_stack_owner(const struct gt_tf_decoder *decoder, uint64_t address);
 
+/* pipelines.c */
+void gt_tf_find_stages(struct gt_tf_decoder *decoder, const struct gt_sample *sample,
+		       struct gt_thread *thread);
+/** Lead from a device's end of a strategy's iterator to the thread that feeds it. */
+void gt_tf_link_device_iterators(const struct gt_tf_decoder *decoder);
+
+/* ranks.c */
+void gt_tf_decode_rank(const struct gt_tf_decoder *decoder);
+
 /* runs.c */
 void gt_tf_find_runs(struct gt_tf_decoder *decoder);
 struct gt_tf_run *gt_tf_add_run(struct gt_tf_decoder *decoder);
@@ -155,6 +166,9 @@ char *gt_tf_input_resource(struct gt_tf_decoder *decoder,
 			   const struct gt_tf_running_kernel *kernel);
 char *gt_tf_argument_resource(struct gt_tf_decoder *decoder, const struct gt_tf_run *run,
 			      uint64_t index);
+/** The object of @p kind that the handle in input @p slot keeps alive, or 0. */
+uint64_t gt_tf_input_object(struct gt_tf_decoder *decoder,
+			    const struct gt_tf_running_kernel *kernel, uint64_t slot, int kind);
 int64_t gt_tf_input_integer(struct gt_tf_decoder *decoder,
 			    const struct gt_tf_running_kernel *kernel, uint64_t slot);
 

@@ -4,6 +4,8 @@
 
 #include "inspector/frameworks/tensorflow/decoder.h"
 
+#define COMMUNICATOR_REACH (16 * GT_WORD)
+
 static void add_nodes(struct gt_tf_decoder *decoder, struct gt_tf_run *run)
 {
 	for (uint32_t i = 0; i < run->graph.node_count; i++) {
@@ -67,7 +69,27 @@ static char *rendezvous_key(const struct gt_node *node)
 			       receiver, node->channel);
 }
 
-/* The first collectives have their keys as attributes, the V2 ones as inputs. V3 hides them. */
+/* A communicator has {group key, rank, group size, a hint, a timeout, the next instance key}. */
+static void read_communicator(const struct gt_tf_decoder *decoder, uint64_t communicator,
+			      struct gt_node *node)
+{
+	struct gt_string hint;
+	for (uint64_t at = communicator + 4 * GT_WORD;
+	     communicator && at < communicator + COMMUNICATOR_REACH; at += GT_WORD) {
+		int32_t keys[3];
+		if (!gt_string_read(decoder->peek, at, &hint) ||
+		    !gt_peek_bytes(decoder->peek, at - 2 * GT_WORD, keys, sizeof keys) ||
+		    keys[1] < 0 || keys[1] >= keys[2])
+			continue;
+		node->group = keys[0];
+		node->group_size = keys[2];
+		node->instance =
+			gt_peek_int(decoder->peek, at + hint.footprint + sizeof(float)) - 1;
+		return;
+	}
+}
+
+/* The first collectives have their keys as attributes, V2 as inputs, and V3 in a communicator. */
 static void explain_collective(struct gt_tf_decoder *decoder,
 			       const struct gt_tf_running_kernel *kernel, struct gt_node *node)
 {
@@ -76,6 +98,9 @@ static void explain_collective(struct gt_tf_decoder *decoder,
 		node->group_size = gt_tf_input_integer(decoder, kernel, first);
 		node->group = gt_tf_input_integer(decoder, kernel, first + 1);
 		node->instance = gt_tf_input_integer(decoder, kernel, first + 2);
+	} else if (g_str_has_suffix(node->op, "V3")) {
+		read_communicator(decoder,
+				  gt_tf_input_object(decoder, kernel, 1, GT_TF_COMMUNICATOR), node);
 	} else if (g_str_equal(node->op, "CollectiveInitializeCommunicator")) {
 		node->group = gt_tf_input_integer(decoder, kernel, 0);
 		node->group_size = gt_tf_input_integer(decoder, kernel, 2);

@@ -2,6 +2,10 @@
 #include <string.h>
 
 #include "inspector/frameworks/tensorflow/decoder.h"
+#include "inspector/frameworks/xla/frames.h"
+#include "inspector/model/python_waits.h"
+
+extern const struct gt_framework gt_framework_tensorflow;
 
 static const struct gt_frame_row frames[] = {
 	{ GT_FRAME_ENTRY,
@@ -13,14 +17,21 @@ static const struct gt_frame_row frames[] = {
 		   "tensorflow::EagerExecutor::WaitForAllPendingNodes*",
 		   "tensorflow::TensorHandle::Resolve",
 		   "tensorflow::LocalTensorHandleData::*WaitReady") },
+	{ GT_FRAME_RECONNECTS, GT_GLOBS("TFE_ContextUpdateServerDef*") },
 	{ GT_FRAME_DISTRIBUTES, GT_GLOBS("*Master::*") },
 	{ GT_FRAME_REMOTE_CLIENT, GT_GLOBS("*RemoteMaster::*") },
 	{ GT_FRAME_KERNEL, GT_GLOBS("*::Compute*", "*::GetNext*") },
-	{ GT_FRAME_POOL_LOOP, GT_GLOBS("Eigen::*ThreadPool*::WorkerLoop") },
-	{ GT_FRAME_POOL_IDLE, GT_GLOBS("Eigen::*::WaitForWork", "Eigen::EventCount::CommitWait",
-				       "Eigen::EventCount::Park") },
+	GT_XLA_FRAMES,
 	{ GT_FRAME_SERVER, GT_GLOBS("tensorflow::GrpcServer::Join", "TF_ServerJoin") },
 	{ GT_FRAME_SPIN, GT_GLOBS("*::EventMgr::PollLoop"), .awaited = "the GPU" },
+	{ GT_FRAME_INTERNAL,
+	  GT_GLOBS("tensorflow::*Shuffle*::FillBuffer", "tensorflow::*Shuffle*::GetNextInternal"),
+	  .activity = "filling the shuffle buffer" },
+	{ GT_FRAME_INTERNAL,
+	  GT_GLOBS("tensorflow::XlaCompiler::*", "tensorflow::DeviceCompiler*::Compile*"),
+	  .activity = "compiling" },
+	{ GT_FRAME_INTERNAL, GT_GLOBS("tensorflow::grappler::*"),
+	  .activity = "optimising its graph" },
 	{ GT_FRAME_INTERNAL, GT_GLOBS("tensorflow::*", "tsl::*") },
 	{ GT_FRAME_INTERNAL | GT_FRAME_NO_PYTHON, .modules = GT_GLOBS("*tensorflow*") },
 
@@ -35,6 +46,13 @@ static const struct gt_frame_row frames[] = {
 	  GT_GLOBS("*DirectSession::WaitForNotification", "*KernelAndDevice*::Run") },
 
 	{ GT_FRAME_INTERNAL, .files = GT_GLOBS("*-packages/tensorflow*", "*-packages/*keras/*") },
+	{ GT_FRAME_WRAPPER,
+	  GT_GLOBS("error_handler", "*wrapper", "decorated", "op_dispatch_handler", "new_func",
+		   "inner"),
+	  .files = GT_GLOBS("*-packages/tensorflow*", "*-packages/*keras/*") },
+	{ GT_FRAME_SAVES, .files = GT_GLOBS("*/tensorflow/python/checkpoint/*",
+					    "*/tensorflow/python/saved_model/save.py",
+					    "*keras/src/saving/*", "*keras/saving/*") },
 	{ GT_FRAME_FEEDER, GT_GLOBS("_run"), .files = GT_GLOBS("*/training/queue_runner*.py") },
 	{ GT_FRAME_MONITOR, GT_GLOBS("_check_health"),
 	  .files = GT_GLOBS("*/distribute/collective_all_reduce_strategy.py") },
@@ -55,9 +73,26 @@ static void annotate_steps(const GPtrArray *steps)
 	}
 }
 
+/* Users know an eager call by its Python name, and a session's by the entry that gdb shows. */
+static const char *api_of(const struct gt_thread *thread)
+{
+	const struct gt_python_frame *callee = gt_thread_user_callee(thread);
+	if (!callee || !GT_MATCHES(callee->file, "*-packages/tensorflow*", "*-packages/*keras/*") ||
+	    (thread->entry && !GT_MATCHES(thread->entry, "TFE_*", "*Eager*", "*TensorHandle*")))
+		return NULL;
+	if (GT_MATCHES(callee->file, "*/polymorphic_function/*", "*/def_function.py"))
+		return "tf.function";
+	return GT_MATCHES(callee->function, "__next__") ? "next"
+	       : *callee->function == '_'		? NULL
+							: callee->function;
+}
+
 /* This runs for every process, because instrumented runtimes often borrow TensorFlow's op names. */
 static void annotate(struct gt_process *process)
 {
+	gt_each(struct gt_thread, thread, process->threads)
+		if (thread->vocabulary == &gt_framework_tensorflow.vocabulary)
+			thread->api = api_of(thread);
 	annotate_steps(process->steps);
 	annotate_steps(process->failed_steps);
 	annotate_steps(process->graphs);

@@ -1,6 +1,4 @@
-/* The pool that each worker belongs to, and the stages of input pipelines that threads are in. */
-#include <string.h>
-
+/* The pool that each worker belongs to. */
 #include "common/base/text.h"
 #include "inspector/frameworks/tensorflow/decoder.h"
 
@@ -37,47 +35,6 @@ static void find_pool(struct gt_tf_decoder *decoder, const struct gt_sample *sam
 		}
 }
 
-/* "tensorflow::data::PrefetchDatasetOp::Dataset::Iterator" is the stage "Prefetch". */
-static char *stage_name(struct gt_tf_decoder *decoder, uint64_t iterator)
-{
-	g_autofree char *class = gt_class_name_of(decoder->classes, iterator);
-	char *end = strstr(class, "Dataset");
-	if (end)
-		*end = '\0';
-	const char *colon = strrchr(class, ':');
-	return g_strdup(colon && colon[1] ? colon + 1 : class);
-}
-
-static bool has_stage(const struct gt_thread *thread, uint64_t iterator)
-{
-	gt_each(struct gt_stage, stage, thread->stages)
-		if (stage->address == iterator)
-			return true;
-	return false;
-}
-
-static void find_stages(struct gt_tf_decoder *decoder, const struct gt_sample *sample,
-			struct gt_thread *thread)
-{
-	// The autotuner holds the iterator too, but produces nothing.
-	if (GT_SAMPLE_FIND(sample, "tensorflow::data::model::Model::Optimize*") != GT_ABSENT)
-		return;
-	for (int i = (int)sample->frames->len - 1; i > 0; i--) {
-		if (!GT_MATCHES(gt_sample_frame(sample, i)->function, "tensorflow::data::*"))
-			continue;
-		// A frame's registers are saved by the one that it calls.
-		uint64_t start = gt_sample_frame(sample, i - 1)->sp, word;
-		for (uint64_t at = gt_frame_end(sample, i) - GT_WORD;
-		     at >= start && gt_sample_word(sample, at, &word); at -= GT_WORD)
-			if (gt_tf_kind_of(decoder, word) == GT_TF_ITERATOR &&
-			    !has_stage(thread, word)) {
-				struct gt_stage *stage = gt_thread_add_stage(thread);
-				stage->address = word;
-				stage->name = stage_name(decoder, word);
-			}
-	}
-}
-
 void gt_tf_decode_threads(struct gt_tf_decoder *decoder)
 {
 	gt_each(struct gt_sample, sample, decoder->look->samples) {
@@ -89,7 +46,7 @@ void gt_tf_decode_threads(struct gt_tf_decoder *decoder)
 		else if (sample->stop_was_forbidden && !sample->stack_bytes &&
 			 sample->tid != decoder->target->pid && !thread->python_name)
 			thread->role = GT_ROLE_POOL;
-		find_stages(decoder, sample, thread);
+		gt_tf_find_stages(decoder, sample, thread);
 	}
 }
 

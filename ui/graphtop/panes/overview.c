@@ -323,14 +323,14 @@ static void add_chain(const struct gt_draw_context *context, const struct gt_cha
 static void add_stall(const struct gt_draw_context *context, unsigned index, GPtrArray *lines)
 {
 	const struct gt_stall *stall = context->model->diagnosis->stalls->pdata[index];
-	const struct gt_thread *thread = stall->thread;
+	const struct gt_thread *thread = stall->user;
 	g_autofree char *caller = thread ? gt_view_caller_name(stall->process, thread)
 					 : g_strdup("a caller elsewhere");
 	g_autofree char *step = gt_words_step(gt_stall_step(stall));
 	const struct gt_step *timed = gt_stall_timed_step(stall);
 	gt_lines_heading(lines, "%s", caller);
-	if (thread && thread->entry)
-		gt_lines_put(lines, GT_PLAIN, " > %s", gt_thread_entry_name(thread));
+	if (gt_stall_call(stall))
+		gt_lines_put(lines, GT_PLAIN, " > %s", gt_stall_call(stall));
 	if (gt_stall_step(stall) && context->detail_width >= 100)
 		gt_lines_put(lines, GT_DIM, ", %s", step);
 	if (timed) {

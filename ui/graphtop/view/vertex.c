@@ -10,9 +10,9 @@ char *gt_view_caller_name(const struct gt_process *process, const struct gt_thre
 {
 	const struct gt_python_frame *frame = gt_at(thread->python, gt_thread_user_frame(thread));
 	const char *function = gt_thread_user_function(process, thread, true);
+	g_autofree char *location = frame ? gt_python_frame_location(frame) : NULL;
 	if (frame)
-		return g_strdup_printf("%s %s:%" PRId64, frame->function,
-				       gt_text_basename(frame->file), frame->line);
+		return g_strconcat(frame->function, " ", location, NULL);
 	return function ? g_strdup(function) : gt_words_thread(process, thread);
 }
 

@@ -46,7 +46,7 @@ static void put_headline(struct gt_page *page, const struct gt_diagnosis *diagno
 
 static void put_caller(struct gt_page *page, const struct gt_stall *stall, bool name_process)
 {
-	const struct gt_thread *thread = stall->thread;
+	const struct gt_thread *thread = stall->user;
 	const struct gt_python_frame *frame =
 		thread ? gt_at(thread->python, gt_thread_user_frame(thread)) : NULL;
 	const char *function =
@@ -57,16 +57,16 @@ static void put_caller(struct gt_page *page, const struct gt_stall *stall, bool 
 		gt_page_put(page, GT_PLAIN, "%s  ", process);
 	if (frame) {
 		gt_page_put(page, GT_BOLD, "%s", frame->function);
-		gt_page_put(page, GT_PLAIN, "  %s:%" PRId64, gt_text_basename(frame->file),
-			    frame->line);
+		g_autofree char *location = gt_python_frame_location(frame);
+		gt_page_put(page, GT_PLAIN, "  %s", location);
 	} else {
 		gt_page_put(page, GT_BOLD, "%s",
 			    function ? function
 			    : thread ? unnamed
 				     : "a caller elsewhere");
 	}
-	if (thread && (thread->entry || (thread->api && gt_thread_has_delegated(thread))))
-		gt_page_put(page, GT_PLAIN, "  >  %s", gt_thread_entry_name(thread));
+	if (gt_stall_call(stall))
+		gt_page_put(page, GT_PLAIN, "  >  %s", gt_stall_call(stall));
 	uint64_t id = gt_stall_step(stall);
 	g_autofree char *step = gt_words_step(id);
 	g_autofree char *overrun = gt_words_overrun(gt_stall_timed_step(stall));
@@ -110,13 +110,12 @@ static void add_coroutine_rows(GPtrArray *rows, const struct gt_stall *stall, bo
 	const GPtrArray *frames =
 		cause->kind == GT_VERTEX_THREAD ? cause->thread->coroutines : NULL;
 	for (unsigned i = 0; frames && i < MIN(frames->len, most); i++) {
-		const struct gt_python_frame *frame = frames->pdata[i];
+		g_autofree char *place = gt_python_frame_place(frames->pdata[i]);
 		g_ptr_array_add(
-			rows, GT_ROW(g_strdup(""),
-				     name_process ? gt_words_process(cause->process) : g_strdup(""),
-				     g_strdup("a coroutine"),
-				     g_strdup_printf("awaits in %s, %s:%" PRId64, frame->function,
-						     gt_text_basename(frame->file), frame->line)));
+			rows,
+			GT_ROW(g_strdup(""),
+			       name_process ? gt_words_process(cause->process) : g_strdup(""),
+			       g_strdup("a coroutine"), g_strconcat("awaits in ", place, NULL)));
 	}
 }
 

@@ -20,10 +20,11 @@ static json_t *python_json(const GPtrArray *stack)
 	json_t *frames = json_array();
 	for (unsigned i = 0; stack && i < stack->len; i++) {
 		const struct gt_python_frame *frame = stack->pdata[i];
-		json_array_append_new(frames, json_pack("{so so so*}", "function",
+		json_array_append_new(frames, json_pack("{so so so* so*}", "function",
 							gt_json_text(frame->function), "file",
 							gt_json_text(frame->file), "line",
-							gt_json_number(frame->line)));
+							gt_json_number(frame->line), "cell",
+							gt_json_number(frame->cell)));
 	}
 	return frames;
 }
@@ -138,7 +139,7 @@ static json_t *stall_json(const struct gt_stall *stall, int64_t patience_ns)
 	gt_json_put(json, "age_is_lower_bound", json_boolean(!stall->is_age_known));
 	const struct gt_step *timed = gt_stall_timed_step(stall);
 	gt_json_put(json, "usual_ms", timed ? milliseconds(timed->usual_ns) : NULL);
-	gt_json_put(json, "python", python_json(stall->thread ? stall->thread->python : NULL));
+	gt_json_put(json, "python", python_json(stall->user ? stall->user->python : NULL));
 	gt_json_put(json, "chain", links);
 	gt_json_put(json, "cycle_start", gt_json_number(chain->cycle_start));
 	if (stall->doubts->len && !stall->is_idle && stall->motion != GT_MOVING)
