@@ -1,1 +1,1 @@
-gt_module(gt_preflight . gt_board gt_kernels_tensorflow gt_alignment_run)
+gt_module(gt_preflight . gt_board gt_kernels_formats gt_alignment_run)

@@ -25,11 +25,15 @@ static void add_failure(struct gt_preflight *preflight, enum gt_check check, con
 
 void gt_preflight_find_runtime(struct gt_preflight *preflight)
 {
-	bool needs_tensorflow = preflight->options->models && !preflight->options->registry &&
+	bool needs_python = preflight->options->run &&
+			    (gt_preflight_needs_registry(preflight, GT_FAMILY_LITERT) ||
+			     gt_preflight_needs_registry(preflight, GT_FAMILY_ONNX));
+	bool needs_tensorflow = gt_preflight_needs_registry(preflight, GT_FAMILY_TENSORFLOW) &&
 				(preflight->options->run || preflight->options->against);
 	const char *against = preflight->options->against ? preflight->options->against : "python3";
 	g_autoptr(GError) error = NULL;
-	if (!preflight->options->against && !preflight->plugins && !needs_tensorflow)
+	if (!preflight->options->against && !preflight->plugins && !needs_tensorflow &&
+	    !needs_python)
 		return;
 	preflight->runtime = gt_batch_runtime(
 		preflight->batch, needs_tensorflow ? &gt_tensorflow_files : NULL, &error);
@@ -96,7 +100,7 @@ static struct gt_registry *start_runtime(struct gt_preflight *preflight)
 		gt_plugin_results_choose(preflight->batch->results, runtime, chosen);
 	const struct gt_trial_options options = {
 		.plugins = (const char *const *)plugins,
-		.describe = preflight->options->models && !preflight->options->registry,
+		.describe = gt_preflight_needs_registry(preflight, GT_FAMILY_TENSORFLOW),
 		.limit_ns = preflight->options->limit_ns,
 		.cpu = gt_board_cpu(report->board, &runtime->process->machine),
 		.page_size = gt_preflight_page_size(preflight, &runtime->process->machine),

@@ -9,7 +9,10 @@
 /** Read the models and the saved registry. */
 bool gt_preflight_read_models(struct gt_preflight *preflight, GError **error);
 
-/** @p dumped is the registry of the runtime that was started, or NULL. */
+/** Whether there is a model of @p family, and no saved registry for it. */
+bool gt_preflight_needs_registry(const struct gt_preflight *preflight, enum gt_model_family family);
+
+/** @p dumped is the registry of the TensorFlow that was started, or NULL. */
 bool gt_preflight_check_models(struct gt_preflight *preflight, const struct gt_registry *dumped,
 			       GError **error);
 

@@ -33,5 +33,6 @@ enum gt_agent_order {
 #define GT_FACT_DEVICE "device" /**< Its full name; one line for each device. */
 #define GT_FACT_ONEDNN "onednn" /**< This and the next are 1 or 0. */
 #define GT_FACT_IGNORES_UNKNOWN_ATTRS "ignores-unknown-attrs"
+#define GT_FACT_XLA_REFUSAL "xla-refusal" /**< A line of what a bad XlaCallModule was told. */
 
 #endif

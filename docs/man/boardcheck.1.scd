@@ -51,7 +51,7 @@ GPT, or a container image in the layout of the OCI or of *docker save*. Any of t
 	A plugin in the image, or a directory of them, that must load into the runtime. May be repeated.
 
 *--model* _FILE_
-	A TensorFlow model on this machine that must have all its kernels. It needs *--run* or
+	A TensorFlow, LiteRT or ONNX model on this machine that must have all its kernels. It needs *--run* or
 	*--registry*. May be repeated.
 
 *--registry* _FILE_

@@ -62,7 +62,7 @@ a core file from the kernel or from
 *kernels*
 	Say whether a runtime has a kernel for every node of _MODEL_, and for those that its
 	optimiser will create. _MODEL_ is a GraphDef, a MetaGraph or a SavedModel, binary or
-	text. For a process, show the kernel that each node got.
+	text, or a _.tflite_ or _.onnx_ file. For a process, show the kernel that each node got.
 
 *registry*
 	Start a runtime in a child process and save its ops and kernels, so that models can
@@ -169,13 +169,19 @@ a core file from the kernel or from
 
 *--against* _RUNTIME_
 	A Python, the prefix of an environment, a package directory, or a library or program
-	that exports TensorFlow's C API. The default is the *python3* on *PATH*.
+	that exports TensorFlow's C API. For LiteRT and ONNX Runtime it must lead to a Python,
+	which also loads the model. The default is the *python3* on *PATH*.
+
+*--framework* _NAME_
+	Which of several runtimes in a Python: *tensorflow*, *litert*, *ai-edge-litert*,
+	*tflite-runtime*, *tf.lite* or *onnxruntime*. The default is that of the model, or
+	else the first of these that is installed.
 
 *--env* _NAME_=_VALUE_
 	Start the runtime with this variable. May be repeated.
 
 *--plugin* _SO_
-	Load this library of ops first. May be repeated. A saved registry cannot load it:
+	Load this library of ops, or delegate of LiteRT, first. May be repeated. A saved registry cannot load it:
 	unless that was saved with it, a missing op or kernel is then a gap.
 
 *--root* _IMAGE_
@@ -207,7 +213,9 @@ a core file from the kernel or from
 	Which graph of a SavedModel. The default is *serve*, or else the first.
 
 *--device* _DEVICE_
-	Put every node on this device, such as *CPU* or *GPU:1*.
+	Put every node on this device, such as *CPU* or *GPU:1*. For an ONNX model, the
+	execution providers in order, such as *CUDA,CPU*. The other question options are
+	for TensorFlow only.
 
 *--soft-placement*
 	Let nodes move to another device, as *allow_soft_placement* does.

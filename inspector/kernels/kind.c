@@ -4,8 +4,7 @@
 
 #include "common/base/text.h"
 
-#define UNKNOWN_KIND "not a GraphDef, a MetaGraph or a SavedModel"
-#define ONNX_KIND "an ONNX model, which TensorFlow does not run"
+#define UNKNOWN_KIND "not a GraphDef, a MetaGraph or a SavedModel, nor a LiteRT or ONNX model"
 enum {
 	SNIFFED_BYTES = 4096,
 	ONNX_GRAPH = 7,
@@ -18,7 +17,7 @@ static const struct {
 	{ 0, "\x89HDF",
 	  "an HDF5 file, such as a Keras model or its weights; load it in Keras, write a "
 	  "SavedModel with model.export(PATH) and check that" },
-	{ 4, "TFL3", "a TensorFlow Lite model, whose interpreter has kernels of its own" },
+	{ 4, "ORTM", "a model in the ORT format; check the .onnx file that it was made from" },
 	{ 0, "version https://git-lfs", "a Git LFS pointer; fetch the model with `git lfs pull`" },
 	{ -8, "\x57\xfb\x80\x8b\x24\x75\x47\xdb", "the index of " GT_CHECKPOINT_KIND },
 	{ 0, "\x1f\x8b", "a gzip archive; unpack it first" },
@@ -83,7 +82,8 @@ static struct gt_model_kind text_kind(struct gt_bytes bytes)
 	else if (GT_MATCHES(start, "model_checkpoint_path*"))
 		kind.other = "the list of " GT_CHECKPOINT_KIND;
 	else if (GT_MATCHES(start, "ir_version*"))
-		kind.other = ONNX_KIND;
+		kind.other = "an ONNX model as text, which ONNX Runtime does not load; save it as "
+			     "binary with onnx.save";
 	else if (*start == '<')
 		kind.other = "HTML or XML, as a failed download often is";
 	else if (*start == '{')
@@ -141,6 +141,8 @@ static bool is_truncated(struct gt_bytes span)
 
 struct gt_model_kind gt_model_kind_of(const char *path, struct gt_bytes bytes)
 {
+	if (has_at(bytes, 4, "TFL3"))
+		return (struct gt_model_kind){ .format = GT_MODEL_LITERT };
 	const char *foreign = foreign_kind(path, bytes);
 	if (foreign)
 		return (struct gt_model_kind){ .other = foreign };
@@ -151,8 +153,11 @@ struct gt_model_kind gt_model_kind_of(const char *path, struct gt_bytes bytes)
 	bool has_version = *bytes.at == 1 << 3;
 	struct gt_bytes rest = bytes, graph;
 	if (has_version && find_field(&rest, ONNX_GRAPH, &graph))
-		return (struct gt_model_kind){ .other = ONNX_KIND };
+		return (struct gt_model_kind){ .format = GT_MODEL_ONNX };
 	enum gt_model_format format = binary_format(bytes);
+	// If the start of a file is damaged, its name tells which reader can say how.
+	if (!format && GT_MATCHES(path, "*.onnx", "*.tflite"))
+		format = g_str_has_suffix(path, ".onnx") ? GT_MODEL_ONNX : GT_MODEL_LITERT;
 	// The file ends before its first node. Guess a format, so that its reader reports where.
 	if (!format && (has_version || *bytes.at == '\n') && is_truncated(bytes))
 		format = has_version ? GT_MODEL_SAVED_MODEL : GT_MODEL_GRAPH_DEF;

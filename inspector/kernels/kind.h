@@ -14,6 +14,8 @@ enum gt_model_format {
 	GT_MODEL_GRAPH_DEF,
 	GT_MODEL_META_GRAPH,
 	GT_MODEL_SAVED_MODEL,
+	GT_MODEL_LITERT,
+	GT_MODEL_ONNX,
 };
 
 struct gt_model_kind {

@@ -88,12 +88,29 @@ GPtrArray *gt_kernel_best_matches(const GPtrArray *kernels, const char *device_t
 	return best;
 }
 
+char *gt_attribute_choices_text(const char *choices)
+{
+	g_auto(GStrv) values = g_strsplit(choices, "|", -1);
+	int64_t first = 0, number = 0;
+	unsigned count = 0;
+	for (; values[count]; count++) {
+		if (!g_ascii_string_to_signed(values[count], 10, 0, INT32_MAX, &number, NULL) ||
+		    (count && number != first + count))
+			return g_strdup(choices);
+		first = count ? first : number;
+	}
+	return count > 2 ? g_strdup_printf("%" PRId64 "-%" PRId64, first, number)
+			 : g_strdup(choices);
+}
+
 char *gt_kernel_constraints(const struct gt_kernel *kernel)
 {
 	GString *text = g_string_new(NULL);
-	gt_each(struct gt_attribute, constraint, kernel->attributes)
+	gt_each(struct gt_attribute, constraint, kernel->attributes) {
+		g_autofree char *choices = gt_attribute_choices_text(constraint->value);
 		g_string_append_printf(text, "%s%s=%s", text->len ? ", " : "", constraint->name,
-				       constraint->value);
+				       choices);
+	}
 	if (kernel->label)
 		g_string_append_printf(text, "%slabel %s", text->len ? ", " : "", kernel->label);
 	if (kernel->priority)

@@ -1,4 +1,4 @@
-/* Which of an op's kernels a node gets, by TensorFlow's rules. For models and processes alike. */
+/* Which of an op's kernels a node gets, for processes and for models of every format. */
 #ifndef GT_KERNELS_MATCH_H
 #define GT_KERNELS_MATCH_H
 #include "inspector/model/snapshot.h"
@@ -25,6 +25,9 @@ const char *gt_attribute_kernel_label(const GPtrArray *attributes);
  */
 GPtrArray *gt_kernel_best_matches(const GPtrArray *kernels, const char *device_type,
 				  const GPtrArray *attributes);
+
+/** @p choices for people: a run of numbers such as "1|2|3" becomes "1-3". The caller frees it. */
+char *gt_attribute_choices_text(const char *choices);
 
 /** "T=float, Tidx=int32|int64". The caller frees it. */
 char *gt_kernel_constraints(const struct gt_kernel *kernel);

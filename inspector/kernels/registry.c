@@ -7,6 +7,12 @@
 #include "inspector/kernels/match.h"
 #include "inspector/model/schema.h"
 
+const struct gt_family_names gt_family_names[GT_FAMILIES] = {
+	[GT_FAMILY_TENSORFLOW] = { "tensorflow", "TensorFlow", "tensorflow" },
+	[GT_FAMILY_LITERT] = { "litert", "LiteRT", "litert" },
+	[GT_FAMILY_ONNX] = { "onnx", "ONNX Runtime", "onnxruntime" },
+};
+
 static void op_free(void *data)
 {
 	struct gt_op *op = data;
@@ -32,14 +38,15 @@ static bool add_attribute(struct gt_op *op, json_t *json)
 
 static bool add_kernel(struct gt_op *op, json_t *json)
 {
-	const char *device, *label = NULL, *name;
+	const char *device, *label = NULL, *own_name = NULL, *name;
 	json_t *constraints = NULL, *choices;
 	int priority = 0;
-	if (json_unpack(json, "{ss s?s s?i s?o}", "device", &device, "label", &label, "priority",
-			&priority, "constraints", &constraints) != 0)
+	if (json_unpack(json, "{ss s?s s?s s?i s?o}", "device", &device, "name", &own_name, "label",
+			&label, "priority", &priority, "constraints", &constraints) != 0)
 		return false;
 	struct gt_kernel *kernel = gt_record_append(op->kernels, &gt_kernel_record);
 	kernel->op = g_strdup(op->name);
+	kernel->name = g_strdup(own_name);
 	kernel->device = g_strdup(device);
 	kernel->label = g_strdup(label);
 	kernel->priority = priority;
@@ -59,6 +66,8 @@ static bool add_op(struct gt_registry *registry, json_t *json)
 	op->attributes = g_ptr_array_new_with_free_func(g_free);
 	op->kernels = g_ptr_array_new_with_free_func(gt_kernel_record.free);
 	g_ptr_array_add(registry->ops, op);
+	op->refused_types = json_object_get(json, "refused_types");
+	op->schemas = json_object_get(json, "schemas");
 	json_t *attributes = NULL, *kernels = NULL;
 	bool is_valid =
 		json_unpack(json, "{ss s?b s?i s?s s?o s?o}", "name", &op->name, "stateful",
@@ -72,12 +81,39 @@ static bool add_op(struct gt_registry *registry, json_t *json)
 	return is_valid && g_hash_table_insert(registry->ops_by_name, (char *)op->name, op);
 }
 
+static bool read_header(struct gt_registry *registry, GError **error)
+{
+	const char *key = gt_family_names[GT_FAMILY_TENSORFLOW].key;
+	json_error_t fault;
+	json_t *document = registry->document;
+	int status = json_unpack_ex(document, &fault, 0, "{s?s ss s[] s[]}", "framework", &key,
+				    "runtime", &registry->runtime, "devices", "ops");
+	while (!g_str_equal(key, gt_family_names[registry->family].key))
+		if (++registry->family == GT_FAMILIES)
+			return gt_fail(
+				error, GT_ERROR_FORMAT,
+				"it is of the framework %s, which this graphtop does not know",
+				key);
+	if (status == 0 && registry->family == GT_FAMILY_TENSORFLOW)
+		status = json_unpack_ex(document, &fault, 0, "{ss sb sb}", "tensorflow",
+					&registry->version, "onednn", &registry->uses_onednn,
+					"ignores_unknown_attrs",
+					&registry->ignores_unknown_attributes);
+	else if (status == 0)
+		status = json_unpack_ex(document, &fault, 0, "{ss}", "release", &registry->version);
+	if (status == 0 && registry->family == GT_FAMILY_LITERT)
+		status = json_unpack_ex(document, &fault, 0, "{s[]}", "types");
+	if (status == 0 && registry->family == GT_FAMILY_ONNX)
+		status = json_unpack_ex(document, &fault, 0, "{si s{si}}", "ir_version",
+					&(int){ 0 }, "opsets", "", &(int){ 0 });
+	return status == 0 ||
+	       gt_fail(error, GT_ERROR_FORMAT, "its header is damaged: %s", fault.text);
+}
+
 static bool fill(struct gt_registry *registry, GError **error)
 {
 	const char *format;
 	int version;
-	json_t *devices, *ops;
-	json_error_t fault;
 	if (json_unpack(registry->document, "{ss si}", "format", &format, "version", &version) ||
 	    !g_str_equal(format, GT_REGISTRY_FORMAT))
 		return gt_fail(error, GT_ERROR_FORMAT, "it was not written by `graphtop registry`");
@@ -85,18 +121,17 @@ static bool fill(struct gt_registry *registry, GError **error)
 		return gt_fail(error, GT_ERROR_FORMAT,
 			       "it has format version %d, and this graphtop reads version %d",
 			       version, GT_REGISTRY_VERSION);
-	if (json_unpack_ex(registry->document, &fault, 0, "{ss ss so sb sb so}", "runtime",
-			   &registry->runtime, "tensorflow", &registry->version, "devices",
-			   &devices, "onednn", &registry->uses_onednn, "ignores_unknown_attrs",
-			   &registry->ignores_unknown_attributes, "ops", &ops) != 0)
-		return gt_fail(error, GT_ERROR_FORMAT, "its header is damaged: %s", fault.text);
+	if (!read_header(registry, error))
+		return false;
+	const json_t *devices = json_object_get(registry->document, "devices");
+	const json_t *ops = json_object_get(registry->document, "ops");
 	for (size_t i = 0; json_is_string(json_array_get(devices, i)); i++)
 		g_ptr_array_add(registry->devices,
 				(char *)json_string_value(json_array_get(devices, i)));
 	for (size_t i = 0; i < json_array_size(ops); i++)
 		if (!add_op(registry, json_array_get(ops, i)))
 			return gt_fail(error, GT_ERROR_FORMAT, "op number %zu is damaged", i + 1);
-	return registry->ops->len || gt_fail(error, GT_ERROR_FORMAT, "it lists no ops");
+	return true;
 }
 
 struct gt_registry *gt_registry_new(json_t *document, GError **error)
@@ -166,8 +201,9 @@ struct gt_registry *gt_registry_load_part(const char *path, GHashTable *wanted, 
 		return NULL;
 	json_t *document = parse(bytes, wanted, error);
 	struct gt_registry *registry = document ? gt_registry_new(document, error) : NULL;
-	if (registry && !registry->devices->len) {
-		gt_fail(error, GT_ERROR_FORMAT, "it lists no devices");
+	if (registry && (!registry->ops->len || !registry->devices->len)) {
+		gt_fail(error, GT_ERROR_FORMAT, "it lists no %s",
+			registry->ops->len ? "devices" : "ops");
 		g_clear_pointer(&registry, gt_registry_free);
 	}
 	if (!registry)
@@ -224,6 +260,16 @@ const struct gt_op_attribute *gt_op_attribute(const struct gt_op *op, const char
 		if (g_str_equal(attribute->name, name))
 			return attribute;
 	return NULL;
+}
+
+bool gt_registry_is_before(const struct gt_registry *registry, const char *release)
+{
+	return *registry->version && strverscmp(registry->version, release) < 0;
+}
+
+bool gt_registry_has_plugins(const struct gt_registry *registry)
+{
+	return json_array_size(json_object_get(registry->document, "plugins")) > 0;
 }
 
 bool gt_registry_has_device(const struct gt_registry *registry, const char *type, int64_t index)

@@ -10,6 +10,20 @@ enum {
 	GT_REGISTRY_VERSION = 1
 };
 
+/** Which format of model a runtime loads. */
+enum gt_model_family {
+	GT_FAMILY_TENSORFLOW,
+	GT_FAMILY_LITERT,
+	GT_FAMILY_ONNX,
+	GT_FAMILIES,
+};
+
+extern const struct gt_family_names {
+	const char *key;     /**< The field `framework` of a registry file. */
+	const char *runtime; /**< For people. */
+	const char *package; /**< A value for --framework. */
+} gt_family_names[GT_FAMILIES];
+
 /** An attribute that an op declares. Its values are text, such as "float" or "[1|2]". */
 struct gt_op_attribute {
 	const char *name, *type;
@@ -24,13 +38,17 @@ struct gt_op {
 	int removed_in; /**< Graphs of this version or later may not use it. 0 if any may. */
 	const char *replacement; /**< TensorFlow's advice on what to use instead. */
 	GPtrArray *attributes, *kernels;
+	const json_t
+		*refused_types; /**< Only in LiteRT: for a node of one input and like output. */
+	const json_t *schemas;	/**< Only in ONNX Runtime: its definition in each opset. */
 };
 
 /** Immutable. Its strings belong to its document. */
 struct gt_registry {
 	json_t *document;
 	const char *runtime; /**< For people: "TensorFlow 2.21.0". */
-	const char *version; /**< Of TensorFlow. */
+	enum gt_model_family family;
+	const char *version; /**< Such as "2.21.0". Empty if it is not known. */
 	GPtrArray *devices;  /**< Such as "CPU:0". */
 	int uses_onednn;
 	int ignores_unknown_attributes;
@@ -55,6 +73,12 @@ char *gt_registry_text(const struct gt_registry *registry);
 /** These return NULL if there is none. */
 const struct gt_op *gt_registry_op(const struct gt_registry *registry, const char *name);
 const struct gt_op_attribute *gt_op_attribute(const struct gt_op *op, const char *name);
+
+/** Whether the runtime's version is known, and is before @p release, such as "2.15". */
+bool gt_registry_is_before(const struct gt_registry *registry, const char *release);
+
+/** Whether plugins were loaded into the runtime. */
+bool gt_registry_has_plugins(const struct gt_registry *registry);
 
 /** Whether the runtime has this device. An @p index of GT_ABSENT matches any. */
 bool gt_registry_has_device(const struct gt_registry *registry, const char *type, int64_t index);

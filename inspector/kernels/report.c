@@ -77,6 +77,21 @@ struct gt_finding *gt_kernel_report_finding(struct gt_kernel_report *report, con
 	return finding;
 }
 
+struct gt_finding *gt_kernel_report_add_error(struct gt_kernel_report *report,
+					      struct gt_kernel_choice *node, const char *id,
+					      const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *summary = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	struct gt_finding *finding =
+		gt_kernel_report_finding(report, id, GT_SEVERITY_ERROR, node->op, summary);
+	node->is_problem = true;
+	g_ptr_array_add(finding->nodes, g_strdup(node->name));
+	return finding->nodes->len == 1 ? finding : NULL;
+}
+
 void gt_kernel_report_add_gap(struct gt_kernel_report *report, const char *what, const char *why,
 			      const char *remedy)
 {
@@ -86,8 +101,8 @@ void gt_kernel_report_add_gap(struct gt_kernel_report *report, const char *what,
 
 static int rank_of(const struct gt_finding *finding)
 {
-	static const char *const stages[] = { "@(op|function)-*", "attr-*", "device-*",
-					      "!(*-rewrite)", "*" };
+	static const char *const stages[] = { "@(format|opset)-*", "@(op|function)-*", "attr-*",
+					      "device-*",	   "!(*-rewrite)",     "*" };
 	int stage = 0;
 	while (fnmatch(stages[stage], finding->id, FNM_EXTMATCH) != 0)
 		stage++;

@@ -13,6 +13,7 @@ struct gt_kernel_choice {
 	int64_t pid;			/**< GT_ABSENT in a model. */
 	const GPtrArray *kernels;	/**< All that are registered for the op. May be NULL. */
 	const struct gt_kernel *chosen; /**< May be NULL. */
+	const char *brief;		/**< A short form of `chosen`, for a table. May be NULL. */
 	const char *kernel_class;	/**< In a process: the C++ class of its kernel. */
 	const char *remark;		/**< Why it has no kernel, or what becomes of it. */
 	bool is_problem;
@@ -24,6 +25,7 @@ struct gt_kernel_report {
 	GPtrArray *findings; /**< The root cause first. */
 	GPtrArray *gaps;
 	bool is_incomplete;
+	bool has_loaded; /**< The runtime really loaded the model. */
 
 	GHashTable *findings_by_key;
 	GStringChunk *strings;
@@ -55,10 +57,18 @@ struct gt_finding *gt_kernel_report_finding(struct gt_kernel_report *report, con
 					    enum gt_severity severity, const char *op,
 					    const char *summary);
 
+/**
+ * Mark @p node, and add it to the error with this summary. Returns the finding if it is new, and so
+ * still needs its evidence and advice, or else NULL.
+ */
+struct gt_finding *gt_kernel_report_add_error(struct gt_kernel_report *report,
+					      struct gt_kernel_choice *node, const char *id,
+					      const char *format, ...) G_GNUC_PRINTF(4, 5);
+
 void gt_kernel_report_add_gap(struct gt_kernel_report *report, const char *what, const char *why,
 			      const char *remedy);
 
-/** Put the findings in the order in which TensorFlow would meet them, errors first. */
+/** Put the findings in the order in which a runtime would meet them, errors first. */
 void gt_kernel_report_sort(struct gt_kernel_report *report);
 
 #endif

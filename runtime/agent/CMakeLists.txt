@@ -1,1 +1,1 @@
-gt_guest_library(graphtop-agent agent.c facts.c)
+gt_guest_library(graphtop-agent agent.c facts.c xla.c)

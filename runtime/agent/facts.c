@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "common/installed/agent.h"
+#include "runtime/agent/xla.h"
 
 /* ConfigProto { gpu_options { allow_growth: true } }, or a session takes all of a GPU's memory. */
 static const char allow_growth_config[] = "\x32\x02\x20\x01";
@@ -50,6 +51,7 @@ const char *gt_agent_write_facts(void *api, int fd)
 	import(new_graph(), graph, new_import_options(), status);
 	dprintf(fd, GT_FACT_IGNORES_UNKNOWN_ATTRS " %d\n", code(status) == 0);
 	dprintf(fd, GT_FACT_ONEDNN " %d\n", uses_onednn && uses_onednn());
+	gt_agent_write_xla_refusals(api, options, fd);
 	dprintf(fd, GT_FACT_VERSION " %s\n", version());
 	return NULL;
 }

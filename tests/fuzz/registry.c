@@ -1,5 +1,5 @@
 /* A registry, read whole and in part, and a model checked against it. */
-#include "inspector/kernels/tensorflow/check.h"
+#include "inspector/kernels/formats/model.h"
 #include "tests/fuzz/fuzz.h"
 
 bool fuzz(struct input input)
@@ -15,7 +15,12 @@ bool fuzz(struct input input)
 	if (!accepted(registry, &error))
 		return false;
 	g_free(gt_registry_text(registry));
-	g_autoptr(gt_kernel_report) report = gt_tfmodel_check_file(
-		GT_FIXTURES "/../fuzz/corpus/model/convolution.pbtxt", registry, NULL, &error);
+	static const char *const models[GT_FAMILIES] = {
+		[GT_FAMILY_TENSORFLOW] = GT_FIXTURES "/../fuzz/corpus/model/convolution.pbtxt",
+		[GT_FAMILY_LITERT] = GT_FIXTURES "/../fuzz/corpus/litert/everything.tflite",
+		[GT_FAMILY_ONNX] = GT_FIXTURES "/../fuzz/corpus/onnx/half.onnx",
+	};
+	g_autoptr(gt_model_file) model = gt_model_file_read(models[registry->family], NULL, NULL);
+	g_autoptr(gt_kernel_report) report = gt_model_file_check(model, registry, NULL, &error);
 	return accepted(report, &error);
 }

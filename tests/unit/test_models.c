@@ -4,8 +4,9 @@
 #include <unistd.h>
 
 #include "inspector/kernels/diff.h"
-#include "inspector/kernels/tensorflow/check.h"
+#include "inspector/kernels/formats/model.h"
 #include "inspector/kernels/tensorflow/dump.h"
+#include "inspector/kernels/tensorflow/read/message.h"
 #include "inspector/kernels/tensorflow/read/text.h"
 #include "tests/unit/support.h"
 
@@ -38,7 +39,9 @@ static bool check(const struct gt_registry *registry, const void *bytes, size_t 
 	assert_int_equal(write(fd, bytes, size), size);
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
 	g_autoptr(GError) error = NULL;
-	g_autoptr(gt_kernel_report) report = gt_tfmodel_check_file(path, registry, NULL, &error);
+	g_autoptr(gt_model_file) model = gt_model_file_read(path, NULL, &error);
+	g_autoptr(gt_kernel_report) report =
+		model ? gt_model_file_check(model, registry, NULL, &error) : NULL;
 	if (!report)
 		assert_non_null(strstr(error->message, path));
 	return report;

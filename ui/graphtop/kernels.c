@@ -3,10 +3,8 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "inspector/kernels/bytes.h"
 #include "inspector/kernels/live.h"
-#include "inspector/kernels/tensorflow/check.h"
-#include "inspector/kernels/tensorflow/read/model.h"
-#include "inspector/kernels/tensorflow/wanted.h"
 #include "inspector/kernels/unloaded.h"
 #include "inspector/source/core.h"
 #include "ui/graphtop/command.h"
@@ -17,7 +15,7 @@ enum {
 };
 
 struct request {
-	struct gt_tfmodel_options scope;
+	struct gt_model_options scope;
 	char *registry;
 	gboolean all, strict, socket_only, json;
 };
@@ -68,21 +66,35 @@ static enum gt_exit check_process(const struct request *request, char *const *ta
 	return print(request, &(struct gt_view_kernels_input){ report, *targets, NULL });
 }
 
+static bool has_graph_options(const struct gt_model_options *scope)
+{
+	return scope->fetches || scope->feeds || scope->signatures || scope->tags ||
+	       scope->soft_placement;
+}
+
 static enum gt_exit check_model(const struct gt_command *command, const struct request *request,
 				struct gt_runtime_options *runtime, const char *path)
 {
 	// Starting a runtime is slow, so a bad model is refused first.
 	g_autoptr(GError) error = NULL;
-	g_autoptr(gt_tfmodel) model = gt_tfmodel_read(path, request->scope.tags, &error);
+	g_autoptr(gt_model_file) model = gt_model_file_read(path, request->scope.tags, &error);
 	if (!model)
 		return gt_print_error(error);
+	const struct gt_model_options *scope = &request->scope;
+	if (!model->tensorflow && has_graph_options(scope))
+		return gt_usage_error(command, "--fetch, --feed, --signature, --tags and "
+					       "--soft-placement are for TensorFlow's models");
+	if (model->litert && scope->device && !g_str_equal(scope->device, "CPU"))
+		return gt_usage_error(
+			command, "LiteRT has only the CPU; give a delegate's library to --plugin");
 	enum gt_exit status = GT_EXIT_FINE;
-	g_autoptr(GHashTable) wanted = gt_tfmodel_wanted_ops(model);
+	g_autoptr(GHashTable) wanted = gt_model_file_wanted_ops(model);
 	g_autoptr(gt_registry) registry =
 		request->registry ? gt_registry_load_part(request->registry, wanted, &error)
-				  : gt_runtime_options_dump(runtime, command, &status);
+				  : gt_runtime_options_dump(runtime, command, model,
+							    request->scope.device, &status);
 	g_autoptr(gt_kernel_report) report =
-		registry ? gt_tfmodel_check(model, registry, &request->scope, &error) : NULL;
+		registry ? gt_model_file_check(model, registry, &request->scope, &error) : NULL;
 	if (!report)
 		return error ? gt_print_error(error) : status;
 	for (char **plugin = runtime->plugins; request->registry && plugin && *plugin; plugin++)
@@ -93,13 +105,14 @@ static enum gt_exit check_model(const struct gt_command *command, const struct r
 static enum gt_exit run(const struct gt_command *command, char **words)
 {
 	__attribute__((cleanup(request_clear))) struct request request = { 0 };
-	struct gt_tfmodel_options *scope = &request.scope;
+	struct gt_model_options *scope = &request.scope;
 	const GOptionEntry options[] = {
 		{ "registry", 0, 0, G_OPTION_ARG_FILENAME, &request.registry,
 		  "Check against what `graphtop registry` saved", "FILE" },
 		{ "all", 0, 0, G_OPTION_ARG_NONE, &request.all, "List every node", NULL },
 		{ "device", 0, 0, G_OPTION_ARG_FILENAME, &scope->device,
-		  "Put every node on this device, such as CPU or GPU:1", "DEVICE" },
+		  "Put every node on this device, as GPU:1; or prefer these providers, as CUDA",
+		  "DEVICE" },
 		{ "soft-placement", 0, 0, G_OPTION_ARG_NONE, &scope->soft_placement,
 		  "Let nodes move to another device, as allow_soft_placement does", NULL },
 		{ "fetch", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &scope->fetches,
@@ -132,8 +145,7 @@ static enum gt_exit run(const struct gt_command *command, char **words)
 	if (!is_process(*cli.operands))
 		return check_model(command, &request, &runtime, *cli.operands);
 	if (names_runtime || runtime.plugins || request.registry || scope->device ||
-	    scope->fetches || scope->feeds || scope->signatures || scope->tags ||
-	    scope->soft_placement)
+	    has_graph_options(scope))
 		return gt_usage_error(command, "a process has its own runtime and graphs; write a "
 					       "model whose name is a number as ./NAME");
 	return check_process(&request, cli.operands);

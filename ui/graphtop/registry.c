@@ -10,6 +10,12 @@ static enum gt_exit compare(char *const *paths, bool as_json, bool all)
 	g_autoptr(gt_registry) second = first ? gt_registry_load(paths[1], &error) : NULL;
 	if (!second)
 		return gt_print_error(error);
+	if (first->family != second->family) {
+		gt_fail(&error, GT_ERROR_FORMAT,
+			"%s is of %s and %s is of %s, which load different formats", paths[0],
+			first->runtime, paths[1], second->runtime);
+		return gt_print_error(error);
+	}
 	g_autoptr(GPtrArray) first_lacks = gt_registry_diff(first, second);
 	g_autoptr(GPtrArray) second_lacks = gt_registry_diff(second, first);
 	const struct gt_registry_side sides[] = { { paths[0], first, first_lacks },
@@ -31,7 +37,8 @@ static enum gt_exit save(const struct gt_command *command, struct gt_runtime_opt
 	if (!gt_output_check(path, &error))
 		return gt_print_error(error);
 	enum gt_exit status = GT_EXIT_FINE;
-	g_autoptr(gt_registry) registry = gt_runtime_options_dump(runtime, command, &status);
+	g_autoptr(gt_registry) registry =
+		gt_runtime_options_dump(runtime, command, NULL, NULL, &status);
 	if (!registry)
 		return status;
 	g_autofree char *text = gt_registry_text(registry);

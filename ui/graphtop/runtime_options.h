@@ -1,14 +1,14 @@
 /* The options with which `kernels` and `registry` name a runtime to start. */
 #ifndef GT_RUNTIME_OPTIONS_H
 #define GT_RUNTIME_OPTIONS_H
-#include "inspector/kernels/registry.h"
+#include "inspector/kernels/formats/runtime.h"
 #include "ui/cli/runtime.h"
 
 struct gt_runtime_options {
 	struct gt_cli_runtime choice;
-	char *cpu, **plugins;
+	char *cpu, *framework, **plugins;
 	gboolean no_import;
-	GOptionEntry table[4]; /**< The options that set cpu, plugins and no_import. */
+	GOptionEntry table[5]; /**< The options that set the members above. */
 };
 
 #define GT_RUNTIME_TABLES(options)                                                                 \
@@ -22,8 +22,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_runtime_options, gt_runtime_options_clear)
 /** Whether any of the options was given, apart from --plugin. */
 bool gt_runtime_options_are_given(const struct gt_runtime_options *options);
 
-/** Start the runtime and read its registry. On failure, print why and set @p status. */
+/**
+ * Start the runtime and read its registry. On failure, print why and set @p status. @p model and
+ * @p device may be NULL; see struct gt_registry_request.
+ */
 struct gt_registry *gt_runtime_options_dump(struct gt_runtime_options *options,
-					    const struct gt_command *command, enum gt_exit *status);
+					    const struct gt_command *command,
+					    struct gt_model_file *model, const char *device,
+					    enum gt_exit *status);
 
 #endif

@@ -209,7 +209,12 @@ static bool need_roots(const struct gt_plan_body *body, const struct names *name
 		if (!node)
 			return gt_fail(error, GT_ERROR_FORMAT, "there is no \"%s\" to feed",
 				       tensor);
-		node->is_fed = true;
+		node->is_fed = node->is_port = true;
+	}
+	gt_each(char, tensor, roots->inputs) {
+		struct gt_plan_node *node = find_producer(names, tensor, &(int){ 0 });
+		if (node)
+			node->is_port = true;
 	}
 	gt_each(char, tensor, roots->fetches) {
 		struct gt_plan_node *node = add_use(names, tensor, NULL, 0);

@@ -18,32 +18,21 @@ static void check_node(const struct gt_checker *checker, struct gt_plan_node *no
 
 struct gt_kernel_report *gt_tfmodel_check(const struct gt_tfmodel *model,
 					  const struct gt_registry *registry,
-					  const struct gt_tfmodel_options *options, GError **error)
+					  const struct gt_model_options *options, GError **error)
 {
-	static const struct gt_tfmodel_options everything;
-	options = options ? options : &everything;
 	g_autoptr(gt_plan) plan = gt_plan_new(model, registry, options, error);
-	if (!plan) {
-		g_prefix_error(error, "%s: ", model->path);
+	if (!plan)
 		return NULL;
-	}
-	struct gt_checker checker = { plan, registry, options, gt_kernel_report_new() };
+	g_autoptr(GHashTable) needed = g_hash_table_new(NULL, NULL),
+			      unneeded = g_hash_table_new(NULL, NULL);
+	struct gt_checker checker = { plan,   registry, options, gt_kernel_report_new(),
+				      needed, unneeded };
 	gt_each(struct gt_plan_body, body, plan->bodies)
 		gt_each(struct gt_plan_node, node, body->nodes)
 			check_node(&checker, node);
 	if (!plan->is_narrowed)
 		gt_checker_validate_library(&checker);
 	gt_checker_predict_rewrites(&checker);
-	gt_each(struct gt_finding, finding, checker.report->findings)
-		finding->path = g_strdup(model->path);
-	gt_kernel_report_sort(checker.report);
+	gt_checker_note_unneeded(&checker);
 	return checker.report;
-}
-
-struct gt_kernel_report *gt_tfmodel_check_file(const char *path, const struct gt_registry *registry,
-					       const struct gt_tfmodel_options *options,
-					       GError **error)
-{
-	g_autoptr(gt_tfmodel) model = gt_tfmodel_read(path, options ? options->tags : NULL, error);
-	return model ? gt_tfmodel_check(model, registry, options, error) : NULL;
 }

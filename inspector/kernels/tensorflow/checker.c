@@ -23,9 +23,20 @@ struct gt_finding *gt_checker_add_finding(const struct gt_checker *checker,
 		node->choice->is_problem = true;
 	if (node->body->name && finding->evidence->len < MOST_FUNCTIONS_NAMED)
 		gt_finding_add_evidence(finding, "In function %s.", node->body->name);
-	if (finding->nodes->len == 1 && !node->is_needed)
-		gt_finding_add_evidence(
-			finding, "No output needs these nodes, but a session loads and places "
-				 "the whole graph and fails on them. Strip them from the model.");
+	if (node->is_needed || node->is_port)
+		g_hash_table_add(checker->needed_findings, finding);
+	else
+		g_hash_table_add(checker->unneeded_findings, finding);
 	return finding->nodes->len == 1 ? finding : NULL;
+}
+
+void gt_checker_note_unneeded(const struct gt_checker *checker)
+{
+	gt_each(struct gt_finding, finding, checker->report->findings)
+		if (g_hash_table_contains(checker->unneeded_findings, finding) &&
+		    !g_hash_table_contains(checker->needed_findings, finding))
+			gt_finding_add_evidence(
+				finding,
+				"No output needs these nodes, but a session loads and places "
+				"the whole graph and fails on them. Strip them from the model.");
 }

@@ -1,13 +1,16 @@
 /* The state that the stages of a model's check share, and their entry points. */
 #ifndef GT_KERNELS_CHECKER_H
 #define GT_KERNELS_CHECKER_H
+#include "inspector/kernels/mismatch.h"
 #include "inspector/kernels/tensorflow/plan.h"
 
 struct gt_checker {
 	const struct gt_plan *plan;
 	const struct gt_registry *registry;
-	const struct gt_tfmodel_options *options;
+	const struct gt_model_options *options;
 	struct gt_kernel_report *report;
+	/** The findings that have a node which must stay in the model, and one which need not. */
+	GHashTable *needed_findings, *unneeded_findings;
 };
 
 /**
@@ -19,6 +22,9 @@ struct gt_finding *gt_checker_add_finding(const struct gt_checker *checker,
 					  const struct gt_plan_node *node, const char *id,
 					  enum gt_severity severity, const char *format, ...)
 	G_GNUC_PRINTF(5, 6);
+
+/** Advise stripping the nodes of each finding that has no needed node. */
+void gt_checker_note_unneeded(const struct gt_checker *checker);
 
 /* validate.c */
 
@@ -34,12 +40,20 @@ void gt_checker_validate_library(const struct gt_checker *checker);
 void gt_checker_place_node(const struct gt_checker *checker, const struct gt_plan_node *node,
 			   bool reports_failure);
 
-/** The attributes that the op's kernels constrain, as " with T=float". The caller frees it. */
-char *gt_op_constrained_attributes(const struct gt_op *op, const GPtrArray *attributes);
+/* refusals.c */
 
-/** Add evidence that says which constraint fails, and which kernels are registered instead. */
-void gt_op_explain_mismatch(struct gt_finding *finding, const struct gt_op *op,
-			    const char *device_type, const GPtrArray *attributes);
+/** The remark on a node whose kernel might not accept it. */
+#define GT_MAY_REFUSE "may refuse the node"
+
+/** Add a finding if the node's kernel would refuse it, or a gap if that is not known. */
+void gt_checker_find_refusal(const struct gt_checker *checker, const struct gt_plan_node *node,
+			     const char *device_type);
+
+/* xla.c */
+
+/** The like for XlaCallModule, whose kernel compiles the module that the node holds. */
+void gt_checker_check_xla_module(const struct gt_checker *checker, const struct gt_plan_node *node,
+				 const char *device_type);
 
 /* rewrites.c */
 

@@ -104,6 +104,18 @@ static json_t *ops_json(Tf__OpList *ops, const Tf__KernelList *kernels)
 	return array;
 }
 
+static void add_xla_limits(json_t *document, const char *message)
+{
+	static const char *const limits[][2] = { { "oldest", "Must be >= (\\d+)" },
+						 { "newest", "Must be <= (\\d+)" },
+						 { "stablehlo", "using StableHLO_v([\\d.]*\\d)" } };
+	if (!json_object_get(document, "xla_call_module"))
+		gt_json_put(document, "xla_call_module", json_object());
+	for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
+		gt_json_put(json_object_get(document, "xla_call_module"), limits[i][0],
+			    owned_text(gt_text_capture(message, limits[i][1])));
+}
+
 static void add_fact(json_t *document, const char *key, const char *value)
 {
 	if (g_str_equal(key, GT_FACT_VERSION)) {
@@ -115,6 +127,8 @@ static void add_fact(json_t *document, const char *key, const char *value)
 		json_array_append_new(
 			json_object_get(document, "devices"),
 			owned_text(g_strdup_printf("%s:%" PRId64, device.type, device.index)));
+	} else if (g_str_equal(key, GT_FACT_XLA_REFUSAL)) {
+		add_xla_limits(document, value);
 	} else {
 		gt_json_put(document,
 			    g_str_equal(key, GT_FACT_ONEDNN) ? "onednn" : "ignores_unknown_attrs",

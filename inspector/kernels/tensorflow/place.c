@@ -6,98 +6,6 @@
 #include "inspector/kernels/tensorflow/checker.h"
 #include "inspector/kernels/tensorflow/patterns.h"
 
-enum {
-	MOST_LISTED = 24
-};
-
-char *gt_op_constrained_attributes(const struct gt_op *op, const GPtrArray *attributes)
-{
-	g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
-	gt_each(struct gt_kernel, kernel, op->kernels)
-		gt_each(struct gt_attribute, constraint, kernel->attributes) {
-			const char *value = gt_attribute_value(attributes, constraint->name);
-			g_autofree char *part = g_strconcat(constraint->name, "=", value, NULL);
-			if (value)
-				gt_text_add_once(parts, part);
-		}
-	if (gt_attribute_kernel_label(attributes))
-		g_ptr_array_add(parts,
-				g_strconcat("label ", gt_attribute_kernel_label(attributes), NULL));
-	g_autofree char *list = gt_text_list(parts, MOST_LISTED);
-	return g_strconcat(*list ? " with " : "", list, NULL);
-}
-
-static void add_listing(struct gt_finding *finding, const char *lead, const GPtrArray *items)
-{
-	g_autofree char *list = gt_text_list(items, MOST_LISTED);
-	if (items->len)
-		gt_finding_add_evidence(finding, "%s %s.", lead, list);
-}
-
-/* If the value of @p attribute alone rules out all @p kernels, say so and return true. */
-static bool explain_attribute(struct gt_finding *finding, const GPtrArray *kernels,
-			      const struct gt_attribute *attribute)
-{
-	g_autoptr(GPtrArray) offered = g_ptr_array_new_with_free_func(g_free);
-	gt_each(struct gt_kernel, kernel, kernels) {
-		const char *choices = gt_attribute_value(kernel->attributes, attribute->name);
-		if (!choices || gt_attribute_is_allowed(choices, attribute->value))
-			return false;
-		gt_text_add_once(offered, choices);
-	}
-	g_autofree char *lead =
-		g_strdup_printf("The constraint on %s fails: it is %s, and there are "
-				"kernels for",
-				attribute->name, attribute->value);
-	add_listing(finding, lead, offered);
-	return true;
-}
-
-static void explain_constraints(struct gt_finding *finding, const GPtrArray *kernels,
-				const GPtrArray *attributes)
-{
-	bool is_explained = false;
-	gt_each(struct gt_attribute, attribute, attributes)
-		is_explained |= explain_attribute(finding, kernels, attribute);
-	if (is_explained)
-		return;
-	g_autoptr(GPtrArray) combinations = g_ptr_array_new_with_free_func(g_free);
-	gt_each(struct gt_kernel, kernel, kernels) {
-		g_autofree char *constraints = gt_kernel_constraints(kernel);
-		g_ptr_array_add(combinations, g_strconcat("(", constraints, ")", NULL));
-	}
-	add_listing(finding, "Each value has a kernel, but not this combination. Registered are",
-		    combinations);
-}
-
-void gt_op_explain_mismatch(struct gt_finding *finding, const struct gt_op *op,
-			    const char *device_type, const GPtrArray *attributes)
-{
-	g_autoptr(GPtrArray) candidates = g_ptr_array_new();
-	g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) elsewhere = g_ptr_array_new_with_free_func(g_free);
-	gt_each(struct gt_kernel, kernel, op->kernels) {
-		if (!g_str_equal(kernel->device, device_type) &&
-		    !g_str_equal(kernel->device, GT_DEFAULT_DEVICE))
-			gt_text_add_once(elsewhere, kernel->device);
-		else if (g_strcmp0(kernel->label, gt_attribute_kernel_label(attributes)) == 0)
-			g_ptr_array_add(candidates, kernel);
-		else
-			gt_text_add_once(labels, kernel->label ? kernel->label : "no label");
-	}
-	if (candidates->len)
-		explain_constraints(finding, candidates, attributes);
-	else if (labels->len)
-		add_listing(finding,
-			    "The label in the attribute _kernel fails: there are kernels with",
-			    labels);
-	else
-		gt_finding_add_evidence(finding, "The op is registered, with no kernel %s%s.",
-					elsewhere->len ? "for " : "at all",
-					elsewhere->len ? device_type : "");
-	add_listing(finding, "It has kernels for other devices:", elsewhere);
-}
-
 /* The optimiser places a function softly as it inlines it, whatever the session allows. */
 static bool may_be_moved(const struct gt_checker *checker, const struct gt_plan_node *node)
 {
@@ -120,7 +28,7 @@ static bool is_present(const struct gt_checker *checker, const struct gt_plan_no
 							 : "there is no device %s",
 				       name);
 	if (finding) {
-		add_listing(finding, "This runtime has", checker->registry->devices);
+		gt_finding_add_listing(finding, "This runtime has", checker->registry->devices);
 		if (may_be_moved(checker, node))
 			gt_finding_add_evidence(finding,
 						"The optimiser moves these nodes if it inlines "
@@ -233,12 +141,19 @@ void gt_checker_place_node(const struct gt_checker *checker, const struct gt_pla
 	struct gt_device device = choose_device(checker, node);
 	choice->device = gt_kernel_report_keep(checker->report, device.type);
 	choice->remark = why_no_kernel_is_needed(checker, node);
+	// Only a node that runs gets its kernel created.
+	bool will_run = reports_failure && node->is_needed && !node->is_fed;
+	bool is_module = node->op && g_str_equal(node->def->op, "XlaCallModule");
+	if (will_run && is_module)
+		gt_checker_check_xla_module(checker, node, device.type);
 	if (choice->remark)
 		return;
 	g_autoptr(GPtrArray) fitting =
 		gt_kernel_best_matches(node->op->kernels, device.type, node->attributes);
 	choice->chosen = fitting->len == 1 ? fitting->pdata[0] : NULL;
 	choice->remark = choice->chosen ? NULL : fitting->len ? "several fit" : "no kernel";
+	if (will_run && choice->chosen)
+		gt_checker_find_refusal(checker, node, device.type);
 	if (!reports_failure || gt_grappler_pattern_always_replaces(node->def->op))
 		return;
 	// A missing device has been reported already, and explains the missing kernel.

@@ -187,7 +187,7 @@ static bool fill(struct gt_plan *plan, const struct gt_plan_roots *roots, GError
 }
 
 struct gt_plan *gt_plan_new(const struct gt_tfmodel *model, const struct gt_registry *registry,
-			    const struct gt_tfmodel_options *options, GError **error)
+			    const struct gt_model_options *options, GError **error)
 {
 	g_auto(gt_plan_roots) roots;
 	if (!gt_plan_roots_find(model, options, &roots, error))

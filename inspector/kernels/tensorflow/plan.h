@@ -36,6 +36,7 @@ struct gt_plan_node {
 	/** A function that an attribute names and the model lacks. */
 	const char *missing_function;
 	bool is_needed, is_fed;
+	bool is_port; /**< A signature names it as an input, whether or not an output uses it. */
 	bool is_constant;		 /**< It depends on constants alone. */
 	struct gt_kernel_choice *choice; /**< Its line in the report, if it has one. */
 };
@@ -63,7 +64,7 @@ struct gt_plan {
 };
 
 struct gt_plan *gt_plan_new(const struct gt_tfmodel *model, const struct gt_registry *registry,
-			    const struct gt_tfmodel_options *options, GError **error);
+			    const struct gt_model_options *options, GError **error);
 void gt_plan_free(struct gt_plan *plan);
 typedef struct gt_plan gt_plan;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_plan, gt_plan_free)

@@ -189,6 +189,8 @@ static GPtrArray *types_of(const struct gt_plan_node *node, bool is_onednn_op)
 static void note_replacement(const struct gt_checker *checker, struct gt_kernel_choice *choice,
 			     const char *ops)
 {
+	if (g_strcmp0(choice->remark, GT_MAY_REFUSE) == 0)
+		return;
 	g_autofree char *remark = g_strconcat("becomes ", ops, NULL);
 	choice->remark = gt_kernel_report_keep(checker->report, g_strdelimit(remark, "|", '+'));
 }

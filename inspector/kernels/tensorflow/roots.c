@@ -32,11 +32,11 @@ static void add_signature(struct gt_plan_roots *roots, const Tf__SignatureDef *s
 {
 	for (size_t i = 0; signature && i < signature->n_outputs; i++)
 		add_tensor(roots->fetches, signature->outputs[i]->value);
-	for (size_t i = 0; signature && is_alone && i < signature->n_inputs; i++)
-		add_tensor(roots->feeds, signature->inputs[i]->value);
+	for (size_t i = 0; signature && i < signature->n_inputs; i++)
+		add_tensor(is_alone ? roots->feeds : roots->inputs, signature->inputs[i]->value);
 }
 
-static bool is_asked_for(const struct gt_tfmodel_options *options, const char *name)
+static bool is_asked_for(const struct gt_model_options *options, const char *name)
 {
 	return options->signatures ? g_strv_contains((const char **)options->signatures, name)
 				   : !options->fetches;
@@ -63,11 +63,11 @@ static void add_loading(struct gt_plan_roots *roots, const Tf__MetaGraphDef *met
 			add_signature(roots, meta->signature_def[i]->value, false);
 }
 
-bool gt_plan_roots_find(const struct gt_tfmodel *model, const struct gt_tfmodel_options *options,
+bool gt_plan_roots_find(const struct gt_tfmodel *model, const struct gt_model_options *options,
 			struct gt_plan_roots *ret, GError **error)
 {
 	const Tf__MetaGraphDef *meta = model->meta;
-	*ret = (struct gt_plan_roots){ g_ptr_array_new(), g_ptr_array_new(),
+	*ret = (struct gt_plan_roots){ g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(),
 				       .is_narrowed = options->fetches || options->signatures };
 	for (char **name = options->fetches; name && *name; name++)
 		g_ptr_array_add(ret->fetches, *name);
@@ -97,4 +97,5 @@ void gt_plan_roots_clear(struct gt_plan_roots *roots)
 {
 	g_ptr_array_unref(roots->fetches);
 	g_ptr_array_unref(roots->feeds);
+	g_ptr_array_unref(roots->inputs);
 }

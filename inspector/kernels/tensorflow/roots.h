@@ -7,13 +7,14 @@
 /** Tensor names, borrowed. With no fetches, all of the main graph is to run. */
 struct gt_plan_roots {
 	GPtrArray *fetches, *feeds;
+	GPtrArray *inputs; /**< Those of the signatures that do not count as fed. */
 	bool is_narrowed;
 	/** A SavedModel without signatures is used through its functions. */
 	bool calls_any_function;
 };
 
 /** Clear @p ret even if this fails. */
-bool gt_plan_roots_find(const struct gt_tfmodel *model, const struct gt_tfmodel_options *options,
+bool gt_plan_roots_find(const struct gt_tfmodel *model, const struct gt_model_options *options,
 			struct gt_plan_roots *ret, GError **error);
 void gt_plan_roots_clear(struct gt_plan_roots *roots);
 typedef struct gt_plan_roots gt_plan_roots;

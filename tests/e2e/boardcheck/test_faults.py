@@ -278,6 +278,16 @@ def test_models_against_the_images_own_registry_or_a_saved_one(pi, op, expected,
     ]
 
 
+def test_litert_and_onnx_models_each_need_their_own_registry(pi):
+    onnx = "--model", ROOT / "tests/fuzz/corpus/onnx/conv_int8.onnx"
+    litert = "--model", ROOT / "tests/fuzz/corpus/litert/custom.tflite"
+    registry = "--registry", FIXTURES / "models/registry-1-onnx.json"
+    report = pi.check(*onnx, *registry)
+    assert (causes(report), report["gaps"]) == ([("kernel-missing", ERROR)], [])
+    assert len(pi.check(*onnx, *litert, *registry)["gaps"]) == 1
+    assert causes(pi.check(*litert, "--run")) == [("runtime-missing", ERROR)]
+
+
 def test_a_baseline_forgives_only_what_it_has(pi, tmp_path):
     pi.library(defines("f"), arch="x86")
     golden = FIXTURES / "boards/baseline-1.json"

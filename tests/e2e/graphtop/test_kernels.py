@@ -249,8 +249,10 @@ def deep_value(depth):
 BAD_FILES = [
     ("m.keras", b"PK\3\4....metadata.json", "a Keras"),
     ("m.h5", b"\x89HDF\r\n\x1a\n", "an HDF5 file"),
-    ("m.pb", b"\x1c\0\0\0TFL3", "a TensorFlow Lite model"),
-    ("m.pb", b"\x08\x07" + field(2, b"pytorch") + field(7, field(1, b"")), "an ONNX model"),
+    ("m.pb", b"\x1c\0\0\0TFL3", "truncated or damaged"),
+    ("m.pb", b"\x08\x07" + field(2, b"pytorch") + field(7, field(1, b"")), "it has no opset"),
+    ("m.ort", b"\x14\0\0\0ORTM", "the ORT format"),
+    ("m.onnx", b"ir_version: 8", "an ONNX model as text"),
     ("m.index", b"\0" * 40 + bytes.fromhex("57fb808b247547db"), "checkpoint"),
     ("m.data-00000-of-00001", b"\0\0\x80\x3f", "checkpoint"),
     ("checkpoint", b'model_checkpoint_path: "m"', "checkpoint"),
@@ -364,6 +366,7 @@ def test_every_finding_and_field_is_in_the_manual(check):
     sources = [*(ROOT / "inspector/kernels").rglob("*.c"), ROOT / "ui/graphtop/view/registry.c"]
     code = "".join(path.read_text() for path in sources)
     found = set(re.findall(r'"([a-z]+(?:-[a-z]+)+)",\s*(?:GT_SEVERITY|severity|\w+->|is_)', code))
+    found |= set(re.findall(r'(?:node|choice),\s*"([a-z]+(?:-[a-z]+)+)",', code))
     manual = (ROOT / "docs/kernels.md").read_text()
     assert set(re.findall(r"^\| `([a-z]+-[a-z-]+)` \|", manual, re.MULTILINE)) == found
     report, registry = check(CONVOLUTION), json.loads(GOLDEN.read_text())
@@ -371,3 +374,18 @@ def test_every_finding_and_field_is_in_the_manual(check):
     records += [each for op in registry["ops"] for each in op["attrs"] + op["kernels"]]
     fields = {key for record in records for key in record} - {"status"}
     assert [name for name in fields if f"`{name}`" not in manual] == []
+
+
+def test_only_nodes_that_no_signature_names_are_to_be_stripped(check):
+    def evidence(*pinned):
+        nodes = "".join(
+            f'node {{ name: "{name}" op: "NoOp" device: "{"/gpu:0" * (name in pinned)}" }}'
+            for name in ("spare", "x", "y")
+        )
+        ports = 'inputs { value { name: "x:0" } } outputs { value { name: "y:0" } }'
+        report = check(f'graph_def {{ {nodes} }} signature_def {{ key: "s" value {{ {ports} }} }}')
+        return " ".join(report["findings"][0]["evidence"])
+
+    assert "No output needs" in evidence("spare")
+    for pinned in ["x"], ["y"], ["spare", "x", "y"]:
+        assert "No output needs" not in evidence(*pinned)

@@ -198,3 +198,49 @@ def test_a_live_process_shows_the_classes_that_its_nodes_got(python, tmp_path):
             assert nodes[name]["chosen"] == f"CPU T={kind} {classes[name]}"
             assert nodes[name]["class"] == "tensorflow::UnaryOp"
             assert len(nodes[name]["kernels"]) > 5
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        pytest.param(PLAIN, marks=WHEEL.marks),
+        pytest.param(ONEDNN, marks=WHEEL.marks),
+        pytest.param(PLAIN, marks=TF1.marks),
+    ],
+    ids=["wheel", "onednn", "tf1"],
+)
+def test_refusals_agree_with_a_real_run_over_types_and_attributes(python, variables, tmp_path):
+    run_script(python, "attributes.py", variables, tmp_path)
+    truth = json.loads((tmp_path / "truth.json").read_text())
+    report = kernels(tmp_path / "attributes.pb", "--against", python, *settings(variables))
+    errors = [finding for finding in report["findings"] if finding["severity"] == "error"]
+    refused = {name for finding in errors for name in finding["nodes"]}
+    doubted = {node["name"] for node in report["nodes"] if "may refuse" in node.get("remark", "")}
+    decided = {name: case for name, case in truth.items() if name not in doubted}
+    assert [
+        case for name, case in decided.items() if (name in refused) != bool(case["error"])
+    ] == []
+    assert len(decided) > 0.9 * len(truth) > 800
+    assert "kernel-refuses" in ids(report)
+
+
+@pytest.mark.wheel
+def test_modules_and_callbacks_agree_with_a_real_run(python, tmp_path):
+    run_script(python, "modules.py", PLAIN, tmp_path)
+    registry = save_registry(tmp_path / "registry", python, PLAIN, "--no-import")
+    said = {
+        path.stem: kernels(path, "--registry", registry)["status"] for path in tmp_path.glob("*.pb")
+    }
+    runs = json.loads((tmp_path / "runs.json").read_text())
+    assert (said.pop("custom_call"), runs.pop("custom_call")) == (4, False)
+    assert said == {name: int(not ran) for name, ran in runs.items()}
+    assert sorted(name for name in runs if runs[name]) == ["both", "cpu", "unchecked"]
+
+    # A registry from before these versions were recorded cannot tell.
+    document = json.loads(registry.read_text())
+    del document["xla_call_module"]
+    registry.write_text(json.dumps(document))
+    assert [
+        kernels(tmp_path / f"{name}.pb", "--registry", registry)["status"]
+        for name in ("cpu", "new", "cuda")
+    ] == [4, 4, 1]

@@ -37,6 +37,8 @@ static void put_headline(struct gt_page *page, const struct gt_view_kernels_inpu
 		if (introduced)
 			gt_page_put(page, GT_BOLD, ", or for %u that the optimiser will create",
 				    introduced);
+		if (report->has_loaded)
+			gt_page_put(page, GT_BOLD, ", and the model loads");
 	} else {
 		gt_page_put(page, GT_GREEN, "FINE");
 		gt_page_put(page, GT_BOLD, ": %u node%s a kernel", own,
@@ -59,7 +61,9 @@ static void put_finding(struct gt_page *page, const struct gt_finding *finding)
 /* "CPU T=float", or why there is no kernel. */
 static char *outcome_of(const struct gt_kernel_choice *node)
 {
-	g_autofree char *kernel = node->chosen ? gt_kernel_text(node->chosen) : NULL;
+	g_autofree char *kernel = !node->chosen ? NULL
+				  : node->brief ? g_strdup(node->brief)
+						: gt_kernel_text(node->chosen);
 	if (kernel && !node->remark)
 		return g_steal_pointer(&kernel);
 	if (kernel)
@@ -93,6 +97,7 @@ static void add_to_group(struct op_row *group, const struct gt_kernel_choice *no
 {
 	const struct gt_kernel_choice *first = group->first;
 	bool is_like_first = node->chosen == first->chosen && node->remark == first->remark &&
+			     node->brief == first->brief &&
 			     node->kernel_class == first->kernel_class;
 	if (group->count++ && (is_like_first || group->outcomes->len > MOST_OUTCOMES))
 		return;
@@ -235,6 +240,7 @@ json_t *gt_view_kernels_json(const struct gt_view_kernels_input *input)
 					 gt_json_number(node->pid)));
 	gt_json_put(json, "runs", json_boolean(gt_kernel_report_is_runnable(report)));
 	if (input->registry) {
+		gt_json_put(json, "loaded", report->has_loaded ? json_true() : NULL);
 		gt_json_put(json, "model", gt_json_text(input->subject));
 		gt_json_put(json, "runtime", gt_view_runtime_json(input->registry));
 	}

@@ -18,9 +18,12 @@ static unsigned count_kernels(const struct gt_registry *registry)
 void gt_view_registry(struct gt_page *page, const struct gt_registry *registry, const char *path)
 {
 	g_autofree char *devices = gt_text_list(registry->devices, UINT_MAX);
-	gt_page_line(page, GT_PLAIN, "Saved %u ops and %u kernels of %s (%s, oneDNN %s) to %s.",
+	gt_page_line(page, GT_PLAIN, "Saved %u ops and %u kernels of %s (%s%s) to %s.",
 		     registry->ops->len, count_kernels(registry), registry->runtime, devices,
-		     registry->uses_onednn ? "on" : "off", path);
+		     registry->family != GT_FAMILY_TENSORFLOW ? ""
+		     : registry->uses_onednn		      ? ", oneDNN on"
+							      : ", oneDNN off",
+		     path);
 }
 
 json_t *gt_view_runtime_json(const struct gt_registry *registry)

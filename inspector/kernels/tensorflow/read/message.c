@@ -1,142 +1,43 @@
 #include "inspector/kernels/tensorflow/read/message.h"
 
-#include <stddef.h>
 #include <string.h>
 
-#include "inspector/kernels/limits.h"
 #include "inspector/kernels/tensorflow/read/text.h"
 #include "inspector/kernels/tensorflow/read/weights.h"
 
-enum {
-	BLOCK_BYTES = 64 << 10
-};
-
-struct filter {
-	struct gt_bytes file;
-	struct gt_wire_out *out;
-	GError **error;
-};
-
-static bool refuse(const struct filter *filter, const uint8_t *at, const char *why)
+/* A long StableHLO module is cut like any string, so what matters of the rest is noted first. */
+static void note_module(struct gt_wire_out *out, struct gt_bytes module)
 {
-	return gt_fail(filter->error, GT_ERROR_FORMAT, "at byte %td: %s", at - filter->file.at,
-		       why);
+	static const char magic[] = "ML\xefR", call[] = "custom_call";
+	const ProtobufCFieldDescriptor *mark = protobuf_c_message_descriptor_get_field_by_name(
+		&tf__attr_value__descriptor, "is_plain_module");
+	size_t size = (size_t)(module.end - module.at);
+	if (size < sizeof magic || memcmp(module.at, magic, strlen(magic)) != 0 ||
+	    memmem(module.at, size, call, strlen(call)))
+		return;
+	gt_wire_put_tag(out, mark->id, PROTOBUF_C_WIRE_TYPE_VARINT);
+	gt_wire_put_varint(out, true);
 }
 
-static bool filter_message(const struct filter *filter, const ProtobufCMessageDescriptor *type,
-			   struct gt_bytes span, unsigned depth);
-
-static bool keep(const struct filter *filter, const ProtobufCFieldDescriptor *declared,
-		 const struct gt_wire_field *field, unsigned depth)
+static bool summarise(struct gt_wire_out *out, const ProtobufCFieldDescriptor *declared,
+		      const struct gt_wire_field *field)
 {
-	bool has_length = field->type == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED;
-	bool is_message = declared->type == PROTOBUF_C_TYPE_MESSAGE;
-	size_t size = is_message ? 0 : (size_t)(field->value.end - field->value.at);
-	if (declared->type == PROTOBUF_C_TYPE_BYTES)
-		size = MIN(size, GT_MAX_VALUE_BYTES);
-	const char *refusal = gt_wire_limit_error(filter->out, size, depth);
-	if (field->type != gt_wire_type_of(declared) &&
-	    !(has_length && declared->label == PROTOBUF_C_LABEL_REPEATED)) // packed
-		refusal = "a field has the wrong type, so the file is damaged";
-	if (refusal)
-		return refuse(filter, field->value.at, refusal);
-	if (!has_length) {
-		gt_wire_put_tag(filter->out, field->number, field->type);
-		g_byte_array_append(filter->out->bytes, field->value.at, (unsigned)size);
-		return true;
-	}
-	unsigned start = gt_wire_open(filter->out, field->number);
-	g_byte_array_append(filter->out->bytes, field->value.at, (unsigned)size);
-	if (is_message && !filter_message(filter, declared->descriptor, field->value, depth + 1))
+	if (declared->type == PROTOBUF_C_TYPE_BYTES && declared->label == PROTOBUF_C_LABEL_OPTIONAL)
+		note_module(out, field->value);
+	if (!gt_weights_are_in_field(declared))
 		return false;
-	gt_wire_close(filter->out, start);
+	if (!gt_weights_are_zero(field->value))
+		gt_weights_mark(out, declared);
 	return true;
-}
-
-static bool filter_message(const struct filter *filter, const ProtobufCMessageDescriptor *type,
-			   struct gt_bytes span, unsigned depth)
-{
-	while (span.at < span.end) {
-		const uint8_t *start = span.at;
-		struct gt_wire_field field;
-		enum gt_wire_status status = gt_wire_next(&span, &field);
-		if (status == GT_WIRE_TRUNCATED && depth == 0)
-			return gt_fail(filter->error, GT_ERROR_FORMAT,
-				       "truncated at byte %td, in a field that begins at byte %td",
-				       span.end - filter->file.at, start - filter->file.at);
-		if (status != GT_WIRE_FIELD)
-			return refuse(filter, start,
-				      "no valid field begins, so the file is damaged");
-		const ProtobufCFieldDescriptor *declared =
-			protobuf_c_message_descriptor_get_field(type, field.number);
-		if (gt_weights_are_in_field(declared)) {
-			if (!gt_weights_are_zero(field.value))
-				gt_weights_mark(filter->out, declared);
-		} else if (declared && !keep(filter, declared, &field, depth)) {
-			return false;
-		}
-	}
-	return true;
-}
-
-/* A model has some 100,000 small parts that are all freed together, so they share an arena. */
-struct arena {
-	GPtrArray *blocks;
-	uint8_t *next;
-	size_t room;
-	uint64_t root[]; /**< A copy of the outermost message, by which the arena is found. */
-};
-
-static void *allocate(void *data, size_t size)
-{
-	struct arena *arena = data;
-	size = (size + sizeof(uint64_t) - 1) & ~(sizeof(uint64_t) - 1);
-	if (size > arena->room) {
-		arena->room = MAX(size, BLOCK_BYTES);
-		arena->next = g_malloc(arena->room);
-		g_ptr_array_add(arena->blocks, arena->next);
-	}
-	arena->room -= size;
-	arena->next += size;
-	return arena->next - size;
-}
-
-static void free_nothing(G_GNUC_UNUSED void *data, G_GNUC_UNUSED void *part)
-{
-}
-
-static void *unpack(const ProtobufCMessageDescriptor *type, const GByteArray *bytes)
-{
-	struct arena *arena = g_malloc0(sizeof *arena + type->sizeof_message);
-	arena->blocks = g_ptr_array_new_with_free_func(g_free);
-	const ProtobufCMessage *message = protobuf_c_message_unpack(
-		type, &(ProtobufCAllocator){ allocate, free_nothing, arena }, bytes->len,
-		bytes->data);
-	if (message)
-		return memcpy(arena->root, message, type->sizeof_message);
-	gt_tfproto_free(arena->root);
-	return NULL;
 }
 
 void *gt_tfproto_read(const ProtobufCMessageDescriptor *type, struct gt_bytes bytes, bool is_text,
 		      GError **error)
 {
+	if (!is_text)
+		return gt_message_read(type, bytes, summarise, error);
 	g_autoptr(GByteArray) kept = g_byte_array_sized_new(1);
-	struct gt_wire_out out = { .bytes = kept };
-	if (is_text ? !gt_tfproto_text_to_wire(type, bytes, &out, error)
-		    : !filter_message(&(struct filter){ bytes, &out, error }, type, bytes, 0))
+	if (!gt_tfproto_text_to_wire(type, bytes, &(struct gt_wire_out){ .bytes = kept }, error))
 		return NULL;
-	ProtobufCMessage *message = unpack(type, kept);
-	if (!message)
-		gt_fail(error, GT_ERROR_FORMAT, "a list of numbers in it is damaged");
-	return message;
-}
-
-void gt_tfproto_free(void *message)
-{
-	if (!message)
-		return;
-	struct arena *arena = (void *)((char *)message - offsetof(struct arena, root));
-	g_ptr_array_unref(arena->blocks);
-	g_free(arena);
+	return gt_message_unpack(type, kept, error);
 }

@@ -2,36 +2,6 @@
 
 #include "common/base/text.h"
 
-static char *existing(const char *path, const char *suffix)
-{
-	g_autofree char *whole = g_strconcat(path, suffix, NULL);
-	return g_file_test(whole, G_FILE_TEST_EXISTS) ? g_steal_pointer(&whole) : NULL;
-}
-
-static bool exists(const char *path, const char *suffix)
-{
-	g_autofree char *whole = existing(path, suffix);
-	return whole != NULL;
-}
-
-static char *find_file(const char *path, GError **error)
-{
-	const char *kind = GT_CHECKPOINT_KIND;
-	if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
-		char *file = existing(path, "/saved_model.pb");
-		if (file || (file = existing(path, "/saved_model.pbtxt")))
-			return file;
-		if (exists(path, "/model.weights.h5"))
-			kind = GT_KERAS_KIND;
-		else if (!exists(path, "/checkpoint") && !exists(path, "/variables.index"))
-			kind = "a directory with no saved_model.pb in it";
-	} else if (exists(path, "") || !exists(path, ".index")) {
-		return g_strdup(path);
-	}
-	gt_fail(error, GT_ERROR_FORMAT, "%s is %s", path, kind);
-	return NULL;
-}
-
 static int compare_texts(const void *a, const void *b)
 {
 	return g_strcmp0(*(char *const *)a, *(char *const *)b);
@@ -83,7 +53,7 @@ static bool unwrap(struct gt_tfmodel *model, const char *tags, GError **error)
 	       gt_fail(error, GT_ERROR_FORMAT, "it has no nodes");
 }
 
-const ProtobufCMessageDescriptor *gt_tfmodel_message_type(enum gt_model_format format)
+static const ProtobufCMessageDescriptor *message_type(enum gt_model_format format)
 {
 	static const ProtobufCMessageDescriptor *const types[] = {
 		[GT_MODEL_GRAPH_DEF] = &tf__graph_def__descriptor,
@@ -93,32 +63,18 @@ const ProtobufCMessageDescriptor *gt_tfmodel_message_type(enum gt_model_format f
 	return types[format];
 }
 
-struct gt_tfmodel *gt_tfmodel_read(const char *path, const char *tags, GError **error)
+struct gt_tfmodel *gt_tfmodel_read(struct gt_bytes bytes, struct gt_model_kind kind,
+				   const char *tags, GError **error)
 {
-	g_autofree char *file = find_file(path, error);
-	g_autoptr(GBytes) bytes = file ? gt_bytes_map_file(file, error) : NULL;
-	if (!bytes)
-		return NULL;
-	struct gt_model_kind kind = gt_model_kind_of(file, gt_bytes_of(bytes));
-	if (!kind.format) {
-		gt_fail(error, GT_ERROR_FORMAT, "%s is %s", file, kind.other);
-		return NULL;
-	}
 	g_autoptr(gt_tfmodel) model = g_new0(struct gt_tfmodel, 1);
-	model->path = g_strdup(path);
-	model->message = gt_tfproto_read(gt_tfmodel_message_type(kind.format), gt_bytes_of(bytes),
-					 kind.is_text, error);
-	if (model->message && unwrap(model, tags, error))
-		return g_steal_pointer(&model);
-	g_prefix_error(error, "%s: ", file);
-	return NULL;
+	model->message = gt_tfproto_read(message_type(kind.format), bytes, kind.is_text, error);
+	return model->message && unwrap(model, tags, error) ? g_steal_pointer(&model) : NULL;
 }
 
 void gt_tfmodel_free(struct gt_tfmodel *model)
 {
 	if (!model)
 		return;
-	gt_tfproto_free(model->message);
-	g_free(model->path);
+	gt_message_free(model->message);
 	g_free(model);
 }

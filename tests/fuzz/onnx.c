@@ -1,0 +1,7 @@
+/* An ONNX model, and its check against a golden registry. */
+#include "tests/fuzz/check_model.h"
+
+bool fuzz(struct input input)
+{
+	return check_model(input, "input.onnx", GT_FIXTURES "/models/registry-1-onnx.json");
+}
