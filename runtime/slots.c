@@ -51,7 +51,8 @@ void *gt_slot_allocate(size_t used)
 		block = take_from_free_list(slots, class);
 		block = block ? block : allocate_at_top(slots, UINT32_C(1) << class);
 	}
-	// A reader that sees what is written from now on must also see that the block was withdrawn.
+	// A reader that sees what is written from now on must also see that the block was
+	// withdrawn.
 	GT_SLOTS_FENCE(__ATOMIC_RELEASE);
 	if (block)
 		SET(block->used, ((uint32_t)used + 7) & ~UINT32_C(7));

@@ -34,8 +34,8 @@ struct gt_raw_frame gt_raw_frame_read(const struct gt_python_heap *heap, uint64_
 			  gt_peek_number(heap->peek, address + layout->frame_is_entry, 1)),
 	};
 	for (uint64_t i = 0; i < GT_COPIED_VARIABLES; i++)
-		raw.variables[i] = untagged(
-			gt_python_word(heap->peek, address + layout->frame_locals + i * GT_PYTHON_WORD));
+		raw.variables[i] = untagged(gt_python_word(
+			heap->peek, address + layout->frame_locals + i * GT_PYTHON_WORD));
 	uint64_t position = address + layout->frame_position;
 	if (layout->minor >= 11)
 		raw.offset = (int64_t)(gt_python_word(heap->peek, position) - raw.code -
@@ -84,10 +84,10 @@ static uint64_t digest_of(const struct gt_python_heap *heap, const struct gt_raw
 void gt_raw_frame_describe(const struct gt_python_heap *heap, const struct gt_raw_frame *raw,
 			   struct gt_python_frame *frame)
 {
-	g_autofree char *function =
-		gt_python_text(heap, gt_python_word(heap->peek, raw->code + heap->layout->code_name));
-	g_autofree char *file =
-		gt_python_text(heap, gt_python_word(heap->peek, raw->code + heap->layout->code_file));
+	g_autofree char *function = gt_python_text(
+		heap, gt_python_word(heap->peek, raw->code + heap->layout->code_name));
+	g_autofree char *file = gt_python_text(
+		heap, gt_python_word(heap->peek, raw->code + heap->layout->code_file));
 	frame->entry = raw->entry;
 	frame->line = function && file ? gt_python_line(heap, raw->code, raw->offset) : GT_ABSENT;
 	frame->function = g_strdup(function ? function : "?");
@@ -138,7 +138,7 @@ uint64_t gt_raw_frame_value(const struct gt_python_heap *heap, const struct gt_r
 			? gt_python_word(heap->peek, raw->address + layout->frame_stack)
 			: raw->address + layout->frame_locals +
 				  GT_PYTHON_WORD * gt_python_length(heap, variable_names(heap, raw),
-							     MOST_VARIABLES);
+								    MOST_VARIABLES);
 	return untagged(gt_python_word(heap->peek, first + index * GT_PYTHON_WORD));
 }
 

@@ -73,7 +73,8 @@ static int find_minor_version(struct gt_target *target, struct gt_image *image)
 /* The list's head has moved between patch releases, so it is found by searching. */
 static uint64_t first_thread_state(const struct gt_peek *peek, uint64_t interpreter)
 {
-	for (uint64_t at = interpreter; at < interpreter + INTERPRETER_REACH; at += GT_PYTHON_WORD) {
+	for (uint64_t at = interpreter; at < interpreter + INTERPRETER_REACH;
+	     at += GT_PYTHON_WORD) {
 		uint64_t state = gt_python_word(peek, at);
 		if (gt_python_word(peek, state + STATE_INTERPRETER) == interpreter &&
 		    gt_python_word(peek, state + STATE_PREVIOUS) == 0)
@@ -118,7 +119,8 @@ bool gt_interpreter_init(struct gt_interpreter *interpreter, struct gt_target *t
 	if (!image)
 		return false;
 	if (target->processor->word != GT_PYTHON_WORD)
-		return gt_fail(error, GT_ERROR_FORMAT, "this Python is a %d-bit build", 8 * (int)target->processor->word);
+		return gt_fail(error, GT_ERROR_FORMAT, "this Python is a %d-bit build",
+			       8 * (int)target->processor->word);
 	int minor = find_minor_version(target, image);
 	if (minor == GT_ABSENT)
 		return gt_fail(error, GT_ERROR_FORMAT, "this Python is older than 3.7");

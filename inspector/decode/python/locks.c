@@ -62,8 +62,8 @@ static uint64_t find_awaited_lock(const struct gt_python_heap *heap,
 	int parking = GT_SAMPLE_FIND(sample, "_PyParkingLot_Park");
 	uint64_t start =
 		parking == GT_ABSENT ? sample->stack_start : gt_sample_frame(sample, parking)->sp;
-	for (uint64_t at = start;
-	     at < start + SEARCHED_STACK_WORDS * GT_PYTHON_WORD && gt_sample_word(sample, at, &word);
+	for (uint64_t at = start; at < start + SEARCHED_STACK_WORDS * GT_PYTHON_WORD &&
+				  gt_sample_word(sample, at, &word);
 	     at += GT_PYTHON_WORD) {
 		if (points_to(heap, word, futex))
 			return word;
@@ -95,7 +95,8 @@ static uint64_t manager_at(const struct gt_python_heap *heap, const struct gt_ra
 		return gt_raw_frame_value(heap, frame, index + 1);
 	bool is_exit =
 		gt_python_is(heap, value, "builtin_function_or_method")
-			? gt_python_c_text_is(heap, gt_python_word(heap->peek, function), "__exit__")
+			? gt_python_c_text_is(heap, gt_python_word(heap->peek, function),
+					      "__exit__")
 			: gt_python_is(heap, value, "method") && is_exit_function(heap, function);
 	return is_exit ? gt_python_word(heap->peek, value + BOUND_SELF) : 0;
 }

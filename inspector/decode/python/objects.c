@@ -73,7 +73,8 @@ static bool is_freed(uint64_t object, uint64_t first_word)
 const struct gt_python_type *gt_python_type_of(const struct gt_python_heap *heap, uint64_t object)
 {
 	uintptr_t head[2];
-	if (object % GT_PYTHON_WORD || !gt_peek_bytes(heap->peek, object, head, sizeof head) || is_freed(object, head[0]) || head[1] % GT_PYTHON_WORD)
+	if (object % GT_PYTHON_WORD || !gt_peek_bytes(heap->peek, object, head, sizeof head) ||
+	    is_freed(object, head[0]) || head[1] % GT_PYTHON_WORD)
 		return NULL;
 	void *type;
 	if (!g_hash_table_lookup_extended(heap->types, GSIZE_TO_POINTER(head[1]), NULL, &type)) {
@@ -142,13 +143,14 @@ uint64_t gt_python_length(const struct gt_python_heap *heap, uint64_t sequence, 
 uint64_t gt_python_tuple_item(const struct gt_python_heap *heap, uint64_t tuple, uint64_t index)
 {
 	return gt_python_word(heap->peek,
-			    tuple + FIRST_ITEM + (index + (heap->layout->minor >= 14)) * GT_PYTHON_WORD);
+			      tuple + FIRST_ITEM +
+				      (index + (heap->layout->minor >= 14)) * GT_PYTHON_WORD);
 }
 
 uint64_t gt_python_list_item(const struct gt_python_heap *heap, uint64_t list, uint64_t index)
 {
-	return gt_python_word(heap->peek,
-			    gt_python_word(heap->peek, list + FIRST_ITEM) + index * GT_PYTHON_WORD);
+	return gt_python_word(heap->peek, gt_python_word(heap->peek, list + FIRST_ITEM) +
+						  index * GT_PYTHON_WORD);
 }
 
 int64_t gt_python_small_int(const struct gt_python_heap *heap, uint64_t object)
@@ -164,7 +166,8 @@ int64_t gt_python_small_int(const struct gt_python_heap *heap, uint64_t object)
 	// Up to 3.10, a 32-bit build has digits of 15 bits. The count has the number's sign.
 	int64_t count = (intptr_t)digits;
 	uint64_t high = ABS(count) > 1 ? gt_peek_number(heap->peek, object + FIRST_ITEM + 2, 2) : 0;
-	return count ? (int64_t)(high << 15 | gt_peek_number(heap->peek, object + FIRST_ITEM, 2)) : 0;
+	return count ? (int64_t)(high << 15 | gt_peek_number(heap->peek, object + FIRST_ITEM, 2))
+		     : 0;
 }
 
 struct entries {
@@ -182,7 +185,8 @@ static struct entries entries_of(const struct gt_python_heap *heap, uint64_t key
 	}
 	uint64_t indices = UINT64_C(1) << gt_peek_number(peek, keys + GT_PYTHON_WORD + 1, 1) % 32;
 	uint64_t count = keys + 2 * GT_PYTHON_WORD + 8; // Past the sizes, the kind and the version.
-	uint64_t hash = gt_peek_number(peek, keys + GT_PYTHON_WORD + 2, 1) == 0 ? GT_PYTHON_WORD : 0;
+	uint64_t hash =
+		gt_peek_number(peek, keys + GT_PYTHON_WORD + 2, 1) == 0 ? GT_PYTHON_WORD : 0;
 	return (struct entries){ count + GT_PYTHON_WORD + indices + hash, 2 * GT_PYTHON_WORD + hash,
 				 gt_python_word(peek, count) };
 }
@@ -195,11 +199,11 @@ static void add_items(const struct gt_python_heap *heap, uint64_t keys, uint64_t
 	uint64_t values_header = heap->layout->minor >= 13 ? GT_PYTHON_WORD : 0;
 	for (uint64_t i = 0; i < MIN(entries.count, most); i++) {
 		uint64_t key = entries.first_key + i * entries.stride;
-		struct gt_python_item item = {
-			gt_python_word(heap->peek, key),
-			gt_python_word(heap->peek,
-				     values ? values + values_header + i * GT_PYTHON_WORD : key + GT_PYTHON_WORD)
-		};
+		struct gt_python_item item = { gt_python_word(heap->peek, key),
+					       gt_python_word(heap->peek,
+							      values ? values + values_header +
+									       i * GT_PYTHON_WORD
+								     : key + GT_PYTHON_WORD) };
 		if (item.value)
 			g_array_append_val(items, item);
 	}

@@ -33,13 +33,15 @@ struct gt_python *gt_python_new(struct gt_target *target, struct gt_process *pro
 	struct gt_interpreter interpreter;
 	if (!gt_interpreter_init(&interpreter, target, &error)) {
 		if (error)
-			gt_process_add_decisive_gap(
-				process, "Python frames and the GIL", error->message,
-				"graphtop reads CPython 3.7 to 3.14 of its own word size; try py-spy");
+			gt_process_add_decisive_gap(process, "Python frames and the GIL",
+						    error->message,
+						    "graphtop reads CPython 3.7 to 3.14 of its own "
+						    "word size; try py-spy");
 		return NULL;
 	}
 	struct gt_python *python = g_new(struct gt_python, 1);
-	*python = (struct gt_python){ target, interpreter, g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+	*python = (struct gt_python){ target, interpreter,
+				      g_array_new(FALSE, FALSE, sizeof(uint64_t)),
 				      g_hash_table_new_full(NULL, NULL, NULL, python_thread_free),
 				      g_ptr_array_new() };
 	for (unsigned i = 0; i < interpreter.thread_states->len; i++) {
@@ -70,7 +72,8 @@ static bool describes(const struct gt_python *python, uint64_t descriptor,
 	bool is_main = sample->tid == python->target->pid;
 	if (!is_main && descriptor - sample->stack_start >= sample->stack_bytes)
 		return false;
-	for (uint64_t at = descriptor; at < descriptor + THREAD_DESCRIPTOR_REACH; at += GT_PYTHON_WORD)
+	for (uint64_t at = descriptor; at < descriptor + THREAD_DESCRIPTOR_REACH;
+	     at += GT_PYTHON_WORD)
 		if (gt_peek_int(&python->target->peek, at) == sample->local_tid)
 			return true;
 	return false;

@@ -44,7 +44,8 @@ static void add_words(const struct gt_python_heap *heap, uint64_t start, uint64_
 		      GArray *items)
 {
 	for (uint64_t i = 0; i < count; i++) {
-		struct gt_python_item item = { 0, gt_python_word(heap->peek, start + i * GT_PYTHON_WORD) };
+		struct gt_python_item item = { 0, gt_python_word(heap->peek,
+								 start + i * GT_PYTHON_WORD) };
 		g_array_append_val(items, item);
 	}
 }
@@ -83,8 +84,9 @@ static bool is_user_function(const struct gt_python_heap *heap, uint64_t functio
 {
 	if (!gt_python_is(heap, function, "function"))
 		return false;
-	g_autofree char *file = gt_python_text(
-		heap, gt_python_word(heap->peek, code_of(heap, function) + heap->layout->code_file));
+	g_autofree char *file =
+		gt_python_text(heap, gt_python_word(heap->peek, code_of(heap, function) +
+									heap->layout->code_file));
 	return file && !gt_python_file_is_library(file);
 }
 
@@ -135,7 +137,8 @@ static void expand_instance(const struct gt_python_heap *heap, const struct gt_p
 	gt_python_attributes(heap, object, items);
 	unsigned first = items->len;
 	uint64_t size = CLAMP(type->size, GT_PYTHON_HEADER, LARGEST_SEARCHED_OBJECT);
-	add_words(heap, object + GT_PYTHON_HEADER, (size - GT_PYTHON_HEADER) / GT_PYTHON_WORD, items);
+	add_words(heap, object + GT_PYTHON_HEADER, (size - GT_PYTHON_HEADER) / GT_PYTHON_WORD,
+		  items);
 	// From 3.13 its elements are in a plain array.
 	for (unsigned i = items->len; g_str_equal(type->name, "_queue.SimpleQueue") && i-- > first;)
 		if (heap->layout->minor >= 13)
