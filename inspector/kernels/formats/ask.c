@@ -10,7 +10,7 @@
 #include "inspector/kernels/onnx/checker.h"
 
 enum {
-	LINES_QUOTED = 2,
+	LINES_QUOTED = 1,
 	LONGEST_MESSAGE = 1000,
 };
 

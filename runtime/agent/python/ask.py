@@ -9,6 +9,7 @@ from __future__ import annotations
 import importlib
 import json
 import os
+import sys
 from pathlib import Path
 from typing import Any, Callable, Iterable
 
@@ -53,8 +54,13 @@ def choices(values: Iterable[object]) -> str:
 def main() -> None:
     folder = Path(__file__).parent
     request = json.loads((folder / "request.json").read_text(encoding="utf-8"))
-    runtime = importlib.import_module("ask_" + request["framework"]).Runtime(request)
-    (folder / "registry.json").write_text(json.dumps(runtime.registry()))
+    try:
+        runtime = importlib.import_module("ask_" + request["framework"]).Runtime(request)
+        (folder / "registry.json").write_text(json.dumps(runtime.registry()))
+    except Exception as error:
+        # Leave at once, or complaints from half-built objects would bury the cause.
+        print(f"\n{type(error).__name__}:", *str(error).split(), file=sys.stderr, flush=True)
+        os._exit(1)
     for number in range(request["models"]):
         path = os.fsdecode((folder / f"{number}.path").read_bytes())
         (folder / f"{number}.began").touch()

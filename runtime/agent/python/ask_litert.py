@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib
 import re
 import struct
-import sys
 from typing import Any
 
 from ask import choices, failure, isolated
@@ -102,7 +101,7 @@ class Runtime:
 
     def registry(self) -> dict[str, Any]:
         if not self.opens(model([], [])):
-            sys.exit("it does not open even an empty model")
+            raise RuntimeError("it does not open even an empty model")
         wanted = self.request["ops"]
         codes = [code for code in range(CODES) if wanted is None or f"BUILTIN_{code}" in wanted]
         ops = {f"BUILTIN_{code}": self.versions(code) for code in codes if code != CUSTOM}

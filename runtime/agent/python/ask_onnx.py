@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib
 import re
 import struct
-import sys
 from collections import defaultdict
 from typing import Any
 
@@ -136,7 +135,7 @@ class Runtime:
         body = field(2, "probe") + field(11, port) + field(12, port)
         problem = self.refusal(body, 3, {"": 7})
         if problem:
-            sys.exit(f"it does not load even an empty model: {problem}")
+            raise RuntimeError(f"it does not load even an empty model: {problem}")
         while self.ir_version < MOST_VERSIONS and not self.refusal(
             body, self.ir_version + 1, {"": 7}
         ):

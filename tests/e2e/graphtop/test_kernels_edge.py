@@ -148,3 +148,7 @@ def test_a_runtime_that_is_absent_or_broken_is_named(folder, tmp_path):
     ):
         done = graphtop("kernels", folder / "relu.onnx", *words)
         assert (done.returncode, complaint in done.stderr) == (status, True), done.stderr
+    done = graphtop(
+        "kernels", folder / "relu.tflite", "--against", python_of("new"), "--plugin=libabsent.so"
+    )
+    assert (done.returncode, "libabsent.so: cannot open" in done.stderr) == (3, True), done.stderr
