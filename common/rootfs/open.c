@@ -17,6 +17,7 @@ static struct gt_rootfs *root_new(const char *image)
 	struct gt_rootfs *root = g_new0(struct gt_rootfs, 1);
 	root->image = g_strdup(image);
 	root->gaps = g_ptr_array_new_with_free_func((GDestroyNotify)gt_gap_free);
+	root->plain_places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	return root;
 }
 
@@ -210,6 +211,7 @@ void gt_rootfs_free(struct gt_rootfs *root)
 	if (!root || root == gt_rootfs_local())
 		return;
 	gt_scratch_free(root->scratch);
+	g_hash_table_unref(root->plain_places);
 	g_ptr_array_unref(root->gaps);
 	g_strfreev(root->settings);
 	g_free(root->image);

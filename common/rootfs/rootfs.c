@@ -23,8 +23,9 @@ struct gt_rootfs *gt_rootfs_local(void)
 }
 
 /* Walk component by component: openat2() cannot tell the path, and qemu-user lacks it. */
-static char *locate_inside(const char *top, const char *path)
+static char *locate_inside(const struct gt_rootfs *root, const char *path)
 {
+	const char *top = root->directory;
 	size_t top_length = strlen(top);
 	g_autoptr(GString) done = g_string_new(top);
 	g_autoptr(GString) rest = g_string_new(path);
@@ -37,10 +38,15 @@ static char *locate_inside(const char *top, const char *path)
 		if (!*name || g_str_equal(name, ".") || g_str_equal(name, ".."))
 			continue;
 		g_string_append_printf(done, "/%s", name);
+		if (root->plain_places && g_hash_table_contains(root->plain_places, done->str))
+			continue;
 		char target[PATH_MAX];
 		ssize_t size = readlink(done->str, target, sizeof target);
-		if (size < 0 && errno == EINVAL)
+		if (size < 0 && errno == EINVAL) {
+			if (root->plain_places && rest->len)
+				g_hash_table_add(root->plain_places, g_strdup(done->str));
 			continue;
+		}
 		if (size >= 0 && ++links > MOST_LINKS)
 			errno = ELOOP;
 		if (size < 0 || links > MOST_LINKS)
@@ -54,7 +60,7 @@ static char *locate_inside(const char *top, const char *path)
 char *gt_rootfs_locate(const struct gt_rootfs *root, const char *path)
 {
 	if (root->image)
-		return locate_inside(root->directory, path);
+		return locate_inside(root, path);
 	return access(path, F_OK) == 0 ? g_strdup(path) : NULL;
 }
 
@@ -62,7 +68,7 @@ char *gt_rootfs_resolve(const struct gt_rootfs *root, const char *path)
 {
 	if (!root->image)
 		return realpath(path, NULL);
-	g_autofree char *place = locate_inside(root->directory, path);
+	g_autofree char *place = locate_inside(root, path);
 	const char *inside = place ? place + strlen(root->directory) : NULL;
 	return g_strdup(inside && !*inside ? "/" : inside);
 }

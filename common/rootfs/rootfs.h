@@ -12,6 +12,7 @@ struct gt_rootfs {
 	char *directory;	    /**< Where "/" is; empty for this machine. */
 	struct gt_scratch *scratch; /**< Set if `directory` is our own temporary copy. */
 	GPtrArray *gaps; /**< The parts of an image that were not read. NULL for this machine. */
+	GHashTable *plain_places; /**< Private: directories known to be no links; may be NULL. */
 	char **settings; /**< NAME=VALUE that a container image gives its programs; or NULL. */
 };
 

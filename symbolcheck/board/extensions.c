@@ -9,6 +9,7 @@
 
 enum {
 	FEATURES_NAMED = 12,
+	STARTS_PER_RELEASE = 1024,
 	EXPORTS_FOLLOWED = 4096, /**< Of later ones, only their own bodies are looked at. */
 };
 
@@ -74,6 +75,8 @@ static bool refuse_if_certain(const struct subject *subject)
 		const struct gt_a64_function *start =
 			&g_array_index(starts, struct gt_a64_function, i);
 		uint64_t site = gt_a64_paths_fatal_site(paths, start->address);
+		if (i % STARTS_PER_RELEASE == 0)
+			gt_dso_release_pages(subject->file->object);
 		if (!site)
 			continue;
 		g_autofree char *flag = gt_board_compiler_flag(board, true);
@@ -150,9 +153,11 @@ static const char *find_unchecked_export(const struct subject *subject, uint64_t
 					? gt_a64_paths_fatal_site(paths, symbol.st_value)
 					: 0;
 		const char *name = *site ? gt_dso_string(object, symbol.st_name) : NULL;
-		// OpenBLAS and OpenSSL export their own parts for each processor, named after it.
-		if (name && !GT_MATCHES(name, "*_ARMV[89]*", "*_A64FX", "*_NEOVERSE*",
-					"*_THUNDERX*", "_armv8_*"))
+		// OpenBLAS, OpenSSL and video codecs export their own parts for each processor,
+		// named after it.
+		if (name &&
+		    !GT_MATCHES(name, "*_ARMV[89]*", "*_A64FX", "*_NEOVERSE*", "*_THUNDERX*",
+				"_armv8_*", "*_sve", "*_sve2", "*_neon_dotprod", "*_neon_i8mm"))
 			return name;
 	}
 	return NULL;
@@ -215,7 +220,9 @@ void gt_board_check_extensions(struct gt_board_report *report, const struct gt_l
 		list_features(&subject);
 	if (!names->len)
 		return;
+	gt_dso_release_pages(file->object);
 	bool asks = asks_about_processor(&subject), is_refused = refuse_if_certain(&subject);
+	gt_dso_release_pages(file->object);
 	if (!asks || is_refused)
 		g_ptr_array_add(report->unchecked, g_strdup(file->place.path));
 	if (!is_refused)

@@ -4,15 +4,14 @@ import json
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 
 def measure(*command):
-    """Seconds, peak MiB, and the output."""
-    start = time.monotonic()
-    done = subprocess.run(["time", "-f%M", *command], capture_output=True, text=True)
-    return time.monotonic() - start, int(done.stderr.split()[-1]) / 1024, done.stdout
+    """Seconds of processor time, peak MiB, and the output."""
+    done = subprocess.run(["time", "-f%U %S %M", *command], capture_output=True, text=True)
+    user, system, kib = map(float, done.stderr.split()[-3:])
+    return user + system, kib / 1024, done.stdout
 
 
 def is_elf(path):

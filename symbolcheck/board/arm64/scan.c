@@ -5,7 +5,8 @@
 enum {
 	PREFIX_SHIFT = 21, /**< The bits above this rule out nearly every instruction. */
 	PREFIXES = 1 << (32 - PREFIX_SHIFT),
-	BLOCK_WORDS = 1024,
+	BLOCK_WORDS = 64,
+	PREFETCH_BYTES = 2048,
 	LINE_WORDS = 16,
 	BYTES_PER_RELEASE = 16 << 20,
 	GUARD_REACH = 6,
@@ -86,6 +87,21 @@ static bool tests_only_atomics(const struct gt_a64_code *code, uint64_t address)
 	return false;
 }
 
+/* In a static program it has no name, and is known by the test of a bit in its result. */
+static bool is_getauxval(const struct gt_a64_code *code, uint64_t call, uint64_t target)
+{
+	if (code->object->needed->len)
+		return GT_MATCHES(gt_a64_callee(code, target).name, "*getauxval");
+	for (int i = 1; i <= CALL_REACH; i++) {
+		uint32_t opcode = gt_a64_near(code, call, i);
+		// TBZ, TBNZ or UBFX on register 0, or AND or TST with a constant.
+		if ((opcode & 0x7e00001f) == 0x36000000 || (opcode & 0x7f8003e0) == 0x53000000 ||
+		    (opcode & 0x7f8003e0) == 0x12000000 || (opcode & 0x7f8003e0) == 0x72000000)
+			return true;
+	}
+	return false;
+}
+
 /* Every file that has libgcc's guarded atomics asks for AT_HWCAP, which says nothing of the rest.
  */
 static bool asks_kernel(struct gt_a64_scan *scan, uint64_t address)
@@ -94,7 +110,7 @@ static bool asks_kernel(struct gt_a64_scan *scan, uint64_t address)
 		uint64_t at = address + (uint64_t)i * GT_A64_BYTES, target;
 		enum gt_a64_flow flow = gt_a64_flow_at(&scan->code, at, &target);
 		if (flow == GT_A64_CALLS || flow == GT_A64_JUMPS)
-			return GT_MATCHES(gt_a64_callee(&scan->code, target).name, "*getauxval") &&
+			return is_getauxval(&scan->code, at, target) &&
 			       !tests_only_atomics(&scan->code, at);
 	}
 	return false;
@@ -119,9 +135,11 @@ static void examine(struct gt_a64_scan *scan, uint64_t address, uint32_t opcode,
 					  asks_kernel(scan, address);
 }
 
-/* For each prefix, whether an instruction of interest has it, and the bits that all such share. */
+/* The upper halves that instructions of interest have, and for each prefix the bits that they
+ * share. */
 struct filter {
-	uint8_t is_wanted[PREFIXES];
+	uint8_t is_wanted[1 << 16];
+	bool has_prefix[PREFIXES];
 	struct pattern shared[PREFIXES];
 };
 
@@ -131,11 +149,16 @@ static void let_through(struct filter *filter, struct pattern pattern)
 		struct pattern *shared = &filter->shared[prefix];
 		if (!may_have_prefix(pattern, prefix))
 			continue;
-		uint32_t mask = filter->is_wanted[prefix] ? shared->mask & pattern.mask &
-								    ~(shared->value ^ pattern.value)
-							  : pattern.mask;
+		uint32_t mask =
+			filter->has_prefix[prefix]
+				? shared->mask & pattern.mask & ~(shared->value ^ pattern.value)
+				: pattern.mask;
 		*shared = (struct pattern){ mask, pattern.value & mask };
-		filter->is_wanted[prefix] = true;
+		filter->has_prefix[prefix] = true;
+		for (uint32_t half = prefix << (PREFIX_SHIFT - 16);
+		     half >> (PREFIX_SHIFT - 16) == prefix; half++)
+			filter->is_wanted[half] |=
+				!(((half << 16 ^ pattern.value) & pattern.mask) >> 16);
 	}
 }
 
@@ -164,34 +187,36 @@ static uint32_t word_at(const uint8_t *bytes, size_t index)
 	return GUINT32_FROM_LE(word);
 }
 
-/* A large library has a hundred million instructions, so the first two loops have no branches. */
+/* A bit for each of 64 words, set if its upper half may be of interest. The first is the highest.
+ */
+static uint64_t sift(const uint8_t *bytes, const struct filter *filter)
+{
+	uint64_t bits = 0;
+#pragma GCC unroll 64
+	for (size_t i = 0; i < BLOCK_WORDS; i++) {
+		uint16_t half;
+		memcpy(&half, bytes + i * GT_A64_BYTES + sizeof half, sizeof half);
+		bits = 2 * bits + filter->is_wanted[GUINT16_FROM_LE(half)];
+		if (i % LINE_WORDS == 0)
+			__builtin_prefetch(bytes + i * GT_A64_BYTES + PREFETCH_BYTES);
+	}
+	return bits;
+}
+
+/* A large library has a hundred million instructions, so most must be passed over without a branch.
+ */
 static void scan_block(struct gt_a64_scan *scan, uint64_t start, const struct filter *filter)
 {
 	const uint8_t *bytes = scan->code.bytes + (start - scan->code.start);
-	size_t count = (size_t)MIN((scan->code.end - start) / GT_A64_BYTES, BLOCK_WORDS), kept = 0;
-	uint32_t places[BLOCK_WORDS];
-	size_t line = 0;
-	for (; line + LINE_WORDS <= count; line += LINE_WORDS) {
-		__builtin_prefetch(bytes + (line + BLOCK_WORDS) * GT_A64_BYTES);
-#pragma GCC unroll 16
-		for (size_t i = 0; i < LINE_WORDS; i++) {
-			places[kept] = (uint32_t)(line + i);
-			kept += filter->is_wanted[word_at(bytes, line + i) >> PREFIX_SHIFT];
-		}
-	}
-	while (line < count)
-		places[kept++] = (uint32_t)line++;
-	count = kept;
-	kept = 0;
-	for (size_t i = 0; i < count; i++) {
-		uint32_t opcode = word_at(bytes, places[kept] = places[i]);
-		kept += matches(opcode, filter->shared[opcode >> PREFIX_SHIFT]);
-	}
-	const uint64_t *rows = rows_by_prefix();
-	for (size_t i = 0; i < kept; i++) {
-		uint32_t opcode = word_at(bytes, places[i]);
-		examine(scan, start + (uint64_t)places[i] * GT_A64_BYTES, opcode,
-			rows[opcode >> PREFIX_SHIFT]);
+	uint64_t count = (scan->code.end - start) / GT_A64_BYTES;
+	for (uint64_t bits = count >= BLOCK_WORDS ? sift(bytes, filter) : ~(UINT64_MAX >> count);
+	     bits;) {
+		unsigned place = (unsigned)__builtin_clzll(bits);
+		bits ^= UINT64_C(1) << (BLOCK_WORDS - 1 - place);
+		uint32_t opcode = word_at(bytes, place), prefix = opcode >> PREFIX_SHIFT;
+		if (matches(opcode, filter->shared[prefix]))
+			examine(scan, start + (uint64_t)place * GT_A64_BYTES, opcode,
+				rows_by_prefix()[prefix]);
 	}
 }
 

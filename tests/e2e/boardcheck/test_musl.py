@@ -53,6 +53,15 @@ def test_musl_searches_in_its_own_way(alpine):
     alpine.assert_healthy(command)
 
 
+def test_a_static_program_that_checks_the_processor_first(alpine):
+    source = """unsigned long getauxval(unsigned long);
+        int main(void) { if (%s) __asm__ volatile(".inst 0x4e809400"); return 0; }"""
+    flags = "-O2", "-s", "-static", "-nostdlib", alpine.start / "crt1.o", alpine.start / "libc.a"
+    for test, expected in ("getauxval(16) & 1 << 20", []), ("getpid()", ["warning"]):
+        Image.program(alpine, source % test, *flags, "-lgcc")
+        assert [severity for _, severity in causes(alpine.check())] == expected
+
+
 def test_musl_has_no_spare_static_tls(alpine):
     source = "__thread int t; int *f(void) { return &t; }"
     alpine.assert_healthy(alpine.opened(alpine.library(source, *alpine.libc)))
