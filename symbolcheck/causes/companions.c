@@ -15,6 +15,7 @@ struct opener {
 	struct gt_simulated_process *process;
 	struct gt_packages *packages;
 	struct gt_package_tree *tree;
+	const GPtrArray *literals;
 	GHashTable *tried; /**< Paths. */
 };
 
@@ -33,6 +34,16 @@ static bool is_opened_by_native_code(const char *name)
 	return g_str_equal(name, "libonnxruntime_providers_shared.so");
 }
 
+static bool is_named(const struct opener *opener, const char *name)
+{
+	if (!opener->literals)
+		return gt_package_tree_need_of(opener->tree, name) != GT_NEED_NEVER;
+	gt_each(struct gt_mention, mention, opener->literals)
+		if (gt_python_literal_names(mention->text, name))
+			return true;
+	return false;
+}
+
 static struct gt_rootfs_path supplier_of_library(const struct opener *opener,
 						 const struct gt_load *load)
 {
@@ -40,12 +51,12 @@ static struct gt_rootfs_path supplier_of_library(const struct opener *opener,
 		if (missing->broken || gt_library_is_driver(missing->name))
 			continue;
 		const char *own = gt_package_tree_find(opener->tree, missing->name);
-		if (own && (is_opened_by_native_code(missing->name) ||
-			    gt_package_tree_need_of(opener->tree, missing->name) != GT_NEED_NEVER))
+		if (own &&
+		    (is_opened_by_native_code(missing->name) || is_named(opener, missing->name)))
 			return (struct gt_rootfs_path){ opener->tree->root, g_strdup(own) };
 		// ONNX Runtime names CUDA's libraries too, but only the user can have it load them.
 		if (own || gt_framework_files_of_library(load->top->name) ||
-		    gt_package_tree_need_of(opener->tree, missing->name) == GT_NEED_NEVER)
+		    !is_named(opener, missing->name))
 			continue;
 		g_autoptr(GPtrArray) paths =
 			gt_packages_find_library(opener->packages, missing->name);
@@ -111,7 +122,8 @@ static struct gt_load *open_after_suppliers(struct opener *opener, struct gt_loa
 }
 
 struct gt_load *gt_companions_open(struct gt_simulated_process *process,
-				   struct gt_packages *packages, const struct gt_loaded_dso *file)
+				   struct gt_packages *packages, const struct gt_loaded_dso *file,
+				   const GPtrArray *literals)
 {
 	struct gt_load *load =
 		open_bound(process, file->object, file->place.root, file->place.path);
@@ -122,7 +134,8 @@ struct gt_load *gt_companions_open(struct gt_simulated_process *process,
 		return load;
 	g_autoptr(GHashTable) tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct opener opener = { process, packages,
-				 gt_packages_tree(packages, file->place.root, directory), tried };
+				 gt_packages_tree(packages, file->place.root, directory), literals,
+				 tried };
 	return open_after_suppliers(&opener, load, 0);
 }
 

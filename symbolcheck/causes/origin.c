@@ -46,7 +46,7 @@ void gt_origin_add_evidence(struct gt_finding *finding, struct gt_packages *pack
 void gt_origin_add_requirements(struct gt_finding *finding, struct gt_packages *packages,
 				const char *name)
 {
-	unsigned shown = 0;
+	g_autoptr(GHashTable) shown = g_hash_table_new(g_str_hash, g_str_equal);
 	for (int is_met = false; is_met <= true; is_met++)
 		gt_each(struct gt_requirement, asked, gt_packages_requirements(packages)) {
 			if (!asked->applies || !g_str_has_prefix(name, asked->name) ||
@@ -54,7 +54,9 @@ void gt_origin_add_requirements(struct gt_finding *finding, struct gt_packages *
 				continue;
 			const struct gt_package *target = gt_packages_target(packages, asked);
 			if (g_str_equal(target ? target->name : asked->name, name) &&
-			    (*asked->range || !is_met) && shown++ < REQUIREMENTS_SHOWN)
+			    (*asked->range || !is_met) &&
+			    g_hash_table_size(shown) < REQUIREMENTS_SHOWN &&
+			    g_hash_table_add(shown, asked->by->name))
 				gt_finding_add_evidence(
 					finding, "%s %s asks for %s%s%s, %s %s.", asked->by->name,
 					asked->by->version, asked->name,

@@ -172,7 +172,7 @@ static void open_in_runtime(struct gt_plugin_result *result, const struct gt_loa
 {
 	struct gt_simulated_process *process = result->runtime->process;
 	unsigned loads = process->loads->len;
-	struct gt_load *load = gt_companions_open(process, result->runtime->packages, file);
+	struct gt_load *load = gt_companions_open(process, result->runtime->packages, file, NULL);
 	check_load(result, load, is_named && !gt_framework_files_of_library(file->name));
 	result->is_optional = is_optional(result, load);
 	const struct gt_load *first = gt_at(process->loads, loads);

@@ -33,6 +33,7 @@ struct gt_importer *gt_importer_new(struct gt_batch *batch, struct gt_packages *
 		g_hash_table_new(NULL, NULL),
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
 		0,
+		false,
 	};
 	return g_memdup2(&importer, sizeof importer);
 }
@@ -86,6 +87,14 @@ static struct gt_import_failure *fail_unusable(struct gt_importer *importer, con
 		    gt_origin_advise_replacing(importer->packages, path, finding));
 }
 
+static GPtrArray *literals_of(struct gt_importer *importer, struct gt_package_tree *tree)
+{
+	GPtrArray *literals = g_hash_table_lookup(importer->literals, tree);
+	if (!literals)
+		g_hash_table_insert(importer->literals, tree, literals = g_ptr_array_new());
+	return literals;
+}
+
 static const struct gt_framework_files *missing_framework(const struct gt_load *load)
 {
 	const struct gt_framework_files *framework = NULL;
@@ -95,9 +104,12 @@ static const struct gt_framework_files *missing_framework(const struct gt_load *
 }
 
 static struct gt_import_failure *open_library(struct gt_importer *importer,
+					      struct gt_package_tree *tree,
 					      const struct gt_loaded_dso *file)
 {
-	struct gt_load *load = gt_companions_open(importer->process, importer->packages, file);
+	const GPtrArray *literals = importer->trusts_all_code ? NULL : literals_of(importer, tree);
+	struct gt_load *load =
+		gt_companions_open(importer->process, importer->packages, file, literals);
 	// A framework's plugin has no path to its libraries, and is made to be loaded after it.
 	const struct gt_framework_files *framework = missing_framework(load);
 	if (framework) {
@@ -105,7 +117,7 @@ static struct gt_import_failure *open_library(struct gt_importer *importer,
 		struct gt_import_failure *failure = gt_importer_import(importer, framework->module);
 		if (failure)
 			return failure;
-		load = gt_companions_open(importer->process, importer->packages, file);
+		load = gt_companions_open(importer->process, importer->packages, file, literals);
 	}
 	struct gt_import_failure *failure = judge(importer, file->place.path, load);
 	if (!failure || failure->may_be_late)
@@ -117,7 +129,8 @@ static struct gt_import_failure *open_library(struct gt_importer *importer,
 	return failure;
 }
 
-static struct gt_import_failure *open_file(struct gt_importer *importer, const char *path)
+static struct gt_import_failure *open_file(struct gt_importer *importer,
+					   struct gt_package_tree *tree, const char *path)
 {
 	const struct gt_rootfs *root = importer->packages->root;
 	g_autoptr(GError) error = NULL;
@@ -130,7 +143,7 @@ static struct gt_import_failure *open_file(struct gt_importer *importer, const c
 	struct gt_import_failure *failure;
 	const struct gt_machine *machine = &importer->process->machine;
 	if (gt_machine_matches(&object->machine, machine)) {
-		failure = open_library(importer, file);
+		failure = open_library(importer, tree, file);
 	} else {
 		failure = fail(
 			importer, path, NULL,
@@ -147,7 +160,7 @@ struct gt_import_failure *gt_importer_open(struct gt_importer *importer,
 	void *failure = NULL;
 	if (g_hash_table_lookup_extended(importer->files, path, NULL, &failure))
 		return failure;
-	failure = open_file(importer, path);
+	failure = open_file(importer, tree, path);
 	g_hash_table_insert(importer->files, g_strdup(path), failure);
 	if (!failure)
 		g_hash_table_add(importer->working, tree);
@@ -205,10 +218,7 @@ static struct gt_import_failure *pass(struct gt_importer *importer,
 static void follow_literal(struct gt_importer *importer, const struct gt_python_module *module,
 			   const struct gt_mention *mention)
 {
-	GPtrArray *literals = g_hash_table_lookup(importer->literals, module->tree);
-	if (!literals)
-		g_hash_table_insert(importer->literals, module->tree, literals = g_ptr_array_new());
-	g_ptr_array_add(literals, (void *)mention);
+	g_ptr_array_add(literals_of(importer, module->tree), (void *)mention);
 	if (mention->need < GT_NEED_LATER)
 		gt_each(char, path, gt_package_tree_native_files(module->tree))
 			if (gt_python_literal_names(mention->text, gt_text_basename(path)))

@@ -29,6 +29,7 @@ struct gt_importer {
 	GHashTable
 		*literals; /**< A tree to the gt_mention of libraries in what was reached of it. */
 	unsigned depth;
+	bool trusts_all_code; /**< Code that was not reached may load what a file needs. */
 };
 
 /** The arguments are borrowed. Freeing the importer leaves @p process as it was before. */

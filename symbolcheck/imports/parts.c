@@ -13,7 +13,9 @@ enum {
 struct parts {
 	struct gt_importer *importer;
 	const struct gt_python_module *package;
-	bool is_shell; /**< Importing the package loads none of its native code. */
+	bool is_framework; /**< It has thousands of sources, and loads its back ends only on demand.
+			    */
+	bool is_shell;	   /**< Importing the package loads none of its native code. */
 	GPtrArray *findings;
 	GPtrArray *optional_files, *optional_libraries;
 };
@@ -102,9 +104,7 @@ static void report(struct parts *parts, struct gt_import_failure *failure, const
 	}
 	const char *name = gt_text_basename(path);
 	const struct gt_passed_failure *passed = passed_of(parts->importer, failure);
-	// A framework has thousands of sources, and loads its back ends only on demand.
-	bool is_back_end =
-		failure->is_external && gt_framework_files_of_package(parts->package->name);
+	bool is_back_end = failure->is_external && parts->is_framework;
 	enum gt_need need = passed	  ? passed->need
 			    : is_back_end ? GT_NEED_LATER
 					  : gt_package_tree_need_of(parts->package->tree, name);
@@ -158,10 +158,14 @@ void gt_parts_check(struct gt_importer *importer, const struct gt_python_module 
 {
 	g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) libraries = g_ptr_array_new_with_free_func(g_free);
-	struct parts parts = {
-		importer, package, !g_hash_table_contains(importer->working, package->tree),
-		findings, files,   libraries
-	};
+	struct parts parts = { importer,
+			       package,
+			       gt_framework_files_of_package(package->name),
+			       !g_hash_table_contains(importer->working, package->tree),
+			       findings,
+			       files,
+			       libraries };
+	importer->trusts_all_code = !parts.is_framework;
 	// Extensions come first, as they bring in the plain libraries with their own search paths.
 	for (int is_module = true;
 	     is_module >= false &&

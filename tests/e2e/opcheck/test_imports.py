@@ -259,6 +259,17 @@ def test_a_library_that_the_package_loads_first_is_no_false_alarm(env, is_linked
     assert opcheck("--against", env.prefix, core.parent).returncode == 1
 
 
+def test_a_library_counts_as_loaded_first_only_if_the_code_that_names_it_has_run(env):
+    env.library("app/libfirst.so", defines("first"))
+    env.extension("app/_core", calls("first"), "app/libfirst.so", rpath=False)
+    env.write("app/__init__.py")
+    loader = "import app, ctypes\nctypes.CDLL(app.__path__[0] + '/libfirst.so')\n"
+    env.write("app/api.py", loader + "from . import _core\n")
+    env.judged("app")
+    env.judged("app.api")
+    env.judged("app._core", "library-not-found")
+
+
 def install_torch(env, source):
     env.library("torch/lib/libtorch_cpu.so", source)
     env.extension("torch/_C", "", "torch/lib/libtorch_cpu.so")
