@@ -373,11 +373,18 @@ GPtrArray *gt_packages_all_trees(struct gt_packages *packages)
 	GPtrArray *trees = g_ptr_array_new();
 	gt_each(char, site, packages->sites) {
 		g_autoptr(GPtrArray) entries = gt_rootfs_list(packages->root, site, "[!.]*");
-		gt_each(char, path, entries)
+		g_autoptr(GPtrArray) records = gt_rootfs_list(packages->root, site, "*.dist-info");
+		// PYTHONPATH may name a directory that holds far more than packages.
+		bool is_site = records->len || g_str_has_suffix(site, "-packages");
+		gt_each(char, path, entries) {
+			g_autofree char *marker =
+				g_build_filename(path, is_site ? "." : "__init__.py", NULL);
 			if (!g_str_has_suffix(path, "-info") &&
-			    gt_rootfs_test(packages->root, path, G_FILE_TEST_IS_DIR))
+			    gt_rootfs_test(packages->root, path, G_FILE_TEST_IS_DIR) &&
+			    gt_rootfs_test(packages->root, marker, G_FILE_TEST_EXISTS))
 				g_ptr_array_add(trees,
 						gt_packages_tree(packages, packages->root, path));
+		}
 	}
 	return trees;
 }

@@ -283,7 +283,7 @@ static void check_numpy(struct gt_linking *linking, const struct gt_load *load)
 					   gt_machine_emulator(&load->process->machine));
 		g_hash_table_insert(linking->packages, (void *)python, packages);
 	}
-	struct gt_finding *finding = gt_load_explain_numpy_1(packages, load);
+	struct gt_finding *finding = gt_load_explain_numpy_1(packages, load, linking->is_whole);
 	if (finding)
 		gt_board_report_add(linking->report, GT_CHECK_LIBRARIES, "numpy",
 				    load->top->place.path, finding);

@@ -117,7 +117,10 @@ static char *by_other_build(const struct absence *absence)
 	if (!asked || !gt_packages_meet(absence->packages, asked) ||
 	    !g_str_has_prefix(asked->range, "=="))
 		return gt_advise_command(gt_origin_match_framework(absence->packages, asker, host));
-	g_autofree char *command = gt_command_renew(absence->packages, asker, GT_INSTALL_AGAIN);
+	g_autofree char *spec = g_strdup_printf("%s==%.*s", asker->name,
+						(int)strcspn(asker->version, "+"), asker->version);
+	g_autofree char *command =
+		gt_command_install(absence->packages, host, GT_INSTALL_AGAIN, GT_SPECS(spec));
 	return g_strdup_printf("Run `%s` with the --index-url or channel that %s came from.",
 			       command, host->name);
 }
@@ -188,6 +191,12 @@ char *gt_absent_advice_by_name(const char *name, int cuda)
 		return g_strdup_printf(
 			"Run `apt-get install %s`, or the like outside Debian and Ubuntu.", debian);
 	g_autofree char *spec = gt_library_wheel(name, cuda);
+	const char *family = gt_library_wheel_family(name);
+	if (family && !spec)
+		return g_strdup_printf(
+			"Install the %s wheel that has it, for the version of CUDA that the "
+			"package is built for. `opcheck imports` gives the command.",
+			family);
 	g_autofree char *command =
 		spec ? gt_command_install(NULL, NULL, GT_INSTALL, GT_SPECS(spec)) : NULL;
 	return command ? g_strdup_printf(
@@ -199,16 +208,21 @@ char *gt_absent_advice_by_name(const char *name, int cuda)
 
 static char *by_name(const struct absence *absence)
 {
-	char *advice = gt_absent_advice_by_name(absence->missing->name, 0);
+	char *advice = gt_library_wheel_family(absence->missing->name)
+			       ? NULL
+			       : gt_absent_advice_by_name(absence->missing->name, 0);
 	return advice ? advice
 		      : g_strdup_printf("Install the system's package that has %s, or put its "
 					"directory in LD_LIBRARY_PATH.",
 					absence->missing->name);
 }
 
-/* The driver comes last, as no package can supply it. */
+/* A framework's own library says the most. The driver comes last, as no package can supply it. */
 static const struct gt_obstacle *chief_obstacle(const struct gt_load *load)
 {
+	gt_each(struct gt_obstacle, missing, load->missing_libraries)
+		if (gt_framework_files_of_library(missing->name))
+			return missing;
 	gt_each(struct gt_obstacle, missing, load->missing_libraries)
 		if (!gt_library_is_driver(missing->name))
 			return missing;

@@ -51,8 +51,9 @@ static bool by_shadow(struct fault *fault)
 {
 	const struct gt_culprit *culprit = &fault->culprit;
 	// A package's library that is simply too old is better replaced than hidden.
-	if (!culprit->hidden || (fault->holder && !is_from_environment(culprit->library) &&
-				 culprit->hidden->route == GT_ROUTE_SYSTEM))
+	if (!culprit->library || !culprit->hidden ||
+	    (fault->holder && !is_from_environment(culprit->library) &&
+	     culprit->hidden->route == GT_ROUTE_SYSTEM))
 		return false;
 	g_autofree char *origin = gt_origin_of(fault->packages, culprit->library);
 	fault->finding->id = "library-shadowed";

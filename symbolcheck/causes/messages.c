@@ -39,17 +39,31 @@ static const struct message {
 	  "The plugin needs libtensorflow_framework.so@, which this TensorFlow does not have, or "
 	  "has not loaded yet.",
 	  "Import TensorFlow first. If that is done, rebuild the plugin against this TensorFlow." },
+	{ "version `GLIBC_%w' not found (required by", "symbol-version",
+	  "The library is built for glibc @ or later, and this system has an older one.",
+	  "Use a newer system or image, or get a build for this one: a wheel that pip picks here, "
+	  "or one built from source." },
 	{ "version %*%w' not found (required by", "symbol-version",
-	  "A library is older than the one that the plugin was linked with.",
-	  "Run opcheck on the plugin to see which copy of the library is used, and whether a newer "
-	  "one is at hand." },
+	  "The copy of a library that was loaded is older than the one that its user was linked "
+	  "with.",
+	  RUN_IMPORTS ", or `opcheck` on your own plugin, to see which copy is used and whether a "
+		      "newer one is at hand." },
+	{ "not defined in file %w with link time reference", "library-shadowed",
+	  "The @ that was loaded is another release than its user was built for. Most often, a "
+	  "copy on LD_LIBRARY_PATH hides the environment's own.",
+	  "Try again after `unset LD_LIBRARY_PATH LD_PRELOAD`. " RUN_IMPORTS
+	  " to see which copy is used." },
+	{ "Error #15: Initializing %w, but found", "second-openmp",
+	  "Two packages each brought their own OpenMP library, and @ refuses to be the second.",
+	  "Install those packages from one source, either pip or conda, so that they share one "
+	  "copy." },
 	{ "wrong ELF class: ELFCLASS%d", "wrong-architecture",
 	  "The library is @-bit, and the process is not.",
 	  "Get or build it for the processor of the runtime." },
 	{ "cannot allocate memory in static TLS block", "static-tls",
 	  "Static thread-local storage has run out.",
-	  "Load that library at the start with LD_PRELOAD, or compile it with "
-	  "`-ftls-model=global-dynamic`." },
+	  "Load the library that the message names at the start, with LD_PRELOAD, or import what "
+	  "needs it first. If it is your own, compile it with `-ftls-model=global-dynamic`." },
 	{ "invalid ELF header", "library-unusable",
 	  "The file is no Linux library: often a linker script, a Git LFS pointer or a build for "
 	  "macOS.",
@@ -99,6 +113,8 @@ static const struct message {
 	  "An extension was built for another NumPy than the one that is installed.",
 	  RUN_IMPORTS ": it names the extension and the NumPy that suits it." },
 	{ "operator %w::%* does not exist", "extension-not-loaded", OPS_NOT_LOADED },
+	{ "Couldn't load custom C++ ops. This can happen if your PyTorch and %w versions",
+	  "extension-not-loaded", OPS_NOT_LOADED },
 	{ "No such operator %w::", "extension-not-loaded", OPS_NOT_LOADED },
 	{ "'_OpNamespace' '%w' object has no attribute", "extension-not-loaded", OPS_NOT_LOADED },
 	{ "Op type not registered '%w'", "op-not-registered",

@@ -48,13 +48,14 @@ static char *command_for(struct gt_packages *packages, const struct gt_package *
 }
 
 static struct gt_finding *explain(struct gt_packages *packages, const struct gt_load *load,
-				  bool only_old)
+				  bool only_old, bool only_top)
 {
 	const struct gt_package *numpy = gt_packages_find(packages, "numpy");
 	if (!numpy)
 		return NULL;
 	gt_each(struct gt_loaded_dso, loaded, load->added) {
-		g_autofree char *range = numpy_range(loaded->object);
+		g_autofree char *range =
+			only_top && loaded != load->top ? NULL : numpy_range(loaded->object);
 		if (!range || (only_old && *range != '<') ||
 		    gt_version_is_in(numpy->version, range))
 			continue;
@@ -81,10 +82,11 @@ static struct gt_finding *explain(struct gt_packages *packages, const struct gt_
 
 struct gt_finding *gt_load_explain_numpy(struct gt_packages *packages, const struct gt_load *load)
 {
-	return explain(packages, load, false);
+	return explain(packages, load, false, false);
 }
 
-struct gt_finding *gt_load_explain_numpy_1(struct gt_packages *packages, const struct gt_load *load)
+struct gt_finding *gt_load_explain_numpy_1(struct gt_packages *packages, const struct gt_load *load,
+					   bool only_top)
 {
-	return explain(packages, load, true);
+	return explain(packages, load, true, only_top);
 }

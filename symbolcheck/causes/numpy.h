@@ -14,7 +14,7 @@ struct gt_finding *gt_load_explain_numpy(struct gt_packages *packages, const str
  * The same, but only for one that was built for NumPy 1. An extension for a newer NumPy may be one
  * that its package leaves alone, so it counts only if it is known to be loaded.
  */
-struct gt_finding *gt_load_explain_numpy_1(struct gt_packages *packages,
-					   const struct gt_load *load);
+struct gt_finding *gt_load_explain_numpy_1(struct gt_packages *packages, const struct gt_load *load,
+					   bool only_top);
 
 #endif

@@ -180,6 +180,10 @@ char *gt_origin_match_framework(struct gt_packages *packages, const struct gt_pa
 		return gt_command_renew(packages, asker, GT_INSTALL_AGAIN);
 	if (is_in_step(asker, framework) && strcmp(asker->version, release) != 0) {
 		g_autofree char *spec = g_strconcat(asker->name, "<=", release, NULL);
+		// pip would install tensorflow over a variant such as tensorflow-cpu.
+		if (asked && !g_str_equal(asked->name, framework->name))
+			return gt_command_install(packages, asker, GT_INSTALL_AGAIN,
+						  GT_SPECS(spec));
 		bool is_older = strverscmp(asker->version, release) < 0;
 		return gt_command_install(packages, asker, is_older ? GT_INSTALL_NEWER : GT_INSTALL,
 					  GT_SPECS(spec, kept));

@@ -143,7 +143,7 @@ static void check_load(struct gt_plugin_result *result, struct gt_load *load, bo
 		gt_hazards_find(result->runtime, load, is_named, result->findings);
 	if (gt_load_succeeds(load))
 		gt_findings_add(result->findings,
-				gt_load_explain_numpy_1(result->runtime->packages, load));
+				gt_load_explain_numpy_1(result->runtime->packages, load, false));
 	if (gt_plugin_framework(load->top->object))
 		gt_findings_add(result->findings, declared_skew(result));
 	gt_each(struct gt_loaded_dso, loaded, load->added) {

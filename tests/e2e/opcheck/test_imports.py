@@ -301,6 +301,18 @@ def test_a_plugin_that_is_numbered_like_its_framework_gets_a_bound_without_metad
     assert command(report) == env.pip("'torchsound<=2.5.1' torch==2.5.1")
 
 
+def test_a_plugin_for_gpus_beside_a_framework_for_cpus_is_not_told_to_install_cuda(env):
+    install_torch(env, defines("f"))
+    absent = [env.library(name, "") for name in ("libcudart.so.12", "libtorch_cuda.so")]
+    env.extension("ops/_C", "", *absent, rpath=False)
+    for path in absent:
+        path.unlink()
+    env.write("ops/__init__.py", "import torch\nfrom . import _C\n")
+    env.record("ops", "0.20+cu124", "torch==2.5.1")
+    report = env.judged("ops", "library-not-found")
+    assert command(report) == env.pip("--force-reinstall --no-deps ops==0.20")
+
+
 def test_a_runtime_that_does_not_load_is_the_root_cause_for_its_plugins(env):
     install_torch(env, calls("iJIT_NotifyEvent"))
     assert command(env.judged("torch", "dependency-version-skew")) == env.pip("'mkl<2024.1'")
