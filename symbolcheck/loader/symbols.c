@@ -94,6 +94,18 @@ static bool satisfies_lookup(size_t index, const void *data)
 	return satisfies(lookup->object, index, lookup->reference);
 }
 
+/* The table's Bloom filter rules out most names. Its words are read in halves. */
+static bool passes_filter(const struct gt_dso *object, uint32_t hash)
+{
+	const Elf_Data *table = object->gnu_hash;
+	uint32_t words = word_at(table, 2), second = hash >> (word_at(table, 3) & 31);
+	if (object->machine.class != ELFCLASS64 || G_BYTE_ORDER != G_LITTLE_ENDIAN)
+		return true;
+	uint64_t first_half = 4 + UINT64_C(2) * (hash / 64 & (words - 1));
+	return word_at(table, first_half + (hash / 32 & 1)) >> (hash & 31) &
+	       word_at(table, first_half + (second / 32 & 1)) >> (second & 31) & 1;
+}
+
 static bool is_in_gnu_table(const struct gt_dso *object, const struct gt_reference *reference)
 {
 	const struct gt_peek peek = { read_table, object->gnu_hash };
@@ -121,7 +133,7 @@ static bool is_in_sysv_table(const struct gt_dso *object, const struct gt_refere
 bool gt_dso_provides(const struct gt_dso *object, const struct gt_reference *reference)
 {
 	if (object->gnu_hash)
-		return is_in_gnu_table(object, reference);
+		return passes_filter(object, reference->hash) && is_in_gnu_table(object, reference);
 	return object->sysv_hash && is_in_sysv_table(object, reference);
 }
 
@@ -217,10 +229,14 @@ static GByteArray *mark_own(const struct gt_dso *object)
 	GByteArray *marks = g_byte_array_new();
 	g_byte_array_set_size(marks,
 			      object->is_program ? 0 : (unsigned)gt_dso_symbol_count(object));
-	GElf_Sym symbol;
-	for (unsigned i = 0; i < marks->len; i++)
-		marks->data[i] = gelf_getsym(object->symbols, (int)i, &symbol) &&
-				 symbol.st_shndx != SHN_UNDEF;
+	bool is_wide = object->machine.class == ELFCLASS64;
+	size_t size = is_wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+	size_t at = is_wide ? offsetof(Elf64_Sym, st_shndx) : offsetof(Elf32_Sym, st_shndx);
+	for (unsigned i = 0; i < marks->len; i++, at += size) {
+		const uint8_t *bytes = object->symbols->d_buf;
+		marks->data[i] = at + 1 < object->symbols->d_size &&
+				 (bytes[at] | bytes[at + 1]) != SHN_UNDEF;
+	}
 	return marks;
 }
 

@@ -22,11 +22,12 @@ LACKING = 'extern "C" int gone(); int f() { return gone(); }'
 
 
 def measure(commands, directory):
-    """The median milliseconds of each."""
+    """The mean processor milliseconds of each, which other work on the machine changes little."""
     results = directory / "times.json"
     options = ["-N", "-i", "--warmup=1", "--min-runs=5", f"--export-json={results}"]
     subprocess.run(["hyperfine", *options, *commands], check=True, capture_output=True)
-    return [result["median"] * 1000 for result in json.loads(results.read_text())["results"]]
+    runs = json.loads(results.read_text())["results"]
+    return [(run["user"] + run["system"]) * 1000 for run in runs]
 
 
 def peak_mib(command):
