@@ -102,7 +102,10 @@ def test_however_it_was_pasted_the_symbol_is_the_same(paste, tmp_path):
         ("Error relocating /x/p.so: __snprintf_chk: symbol not found", "wrong-libc"),
         ("libc.musl-x86_64.so.1: cannot open shared object file: No such", "wrong-libc"),
         ("Error loading shared library libgomp.so.1: No such file or", "library-not-found"),
-        ("symbol f, version V not defined in file libv.so.1 with link time reference", "library-shadowed"),
+        (
+            "symbol f, version V not defined in file libv.so.1 with link time reference",
+            "library-shadowed",
+        ),
         ("OMP: Error #15: Initializing libiomp5.so, but found libomp.so already", "second-openmp"),
         ("libc.so.6: version `GLIBC_2.34' not found (required by /x/p.so)", "symbol-version"),
         ("AttributeError: _ARRAY_API not found", "numpy-abi"),

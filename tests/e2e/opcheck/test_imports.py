@@ -337,7 +337,8 @@ def test_pytorch_opens_the_wheels_of_cuda_itself_if_its_code_says_so(env):
     wheel = "nvidia/cublas/lib/libcublas.so.12"
     env.library(wheel, defines("cublasCreate"))
     env.library("torch/lib/libtorch_global_deps.so", calls("cublasCreate"), wheel, rpath=False)
-    start = "import ctypes, glob\ndef start():\n  ctypes.CDLL(__path__[0] + '/lib/libtorch_global_deps.so')\n"
+    first = env.site / "torch/lib/libtorch_global_deps.so"
+    start = f"import ctypes, glob\ndef start():\n  ctypes.CDLL('{first}')\n"
     env.write("torch/__init__.py", start + "start()")
     directory = (env.site / wheel).parent
     assert (

@@ -40,7 +40,8 @@ def compare(opcheck, python):
     assert done.returncode == 0, done.stderr
     truth = json.loads(done.stdout)
     wrong = [
-        f"{name}: really {error or 'imports'}; we say {[f['summary'] for f in ours[name]['findings']]}"
+        f"{name}: really {error or 'imports'}; we say "
+        f"{[finding['summary'] for finding in ours[name]['findings']]}"
         for name, error in truth.items()
         if ours[name]["loads"] != (error is None)
     ]
