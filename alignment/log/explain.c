@@ -8,11 +8,25 @@
 #include "alignment/log/locate.h"
 #include "alignment/observe.h"
 #include "common/base/paste.h"
+#include "common/base/regex.h"
+
+enum {
+	RECENT_SITE_BITS = 8
+};
+
+/* A flood of traps comes from a few sites, and writing each one's key would take most of the time.
+ */
+struct recent_site {
+	uint64_t where;
+	uint32_t opcode;
+	struct gt_site *site;
+};
 
 struct explainer {
 	struct gt_survey *survey;
 	struct gt_locator locator;
 	struct gt_site *last; /**< The site of the latest event. */
+	struct recent_site recent[1 << RECENT_SITE_BITS];
 };
 
 static bool is_plausible(const struct gt_instruction *instruction, const struct gt_log_event *event)
@@ -95,18 +109,31 @@ static void describe(struct explainer *explainer, const struct gt_log_event *eve
 			   "name the program or library with --binary, or run it under aligntrap");
 }
 
-static void on_event(const struct gt_log_event *event, void *data)
+/* Returns NULL if there are too many sites. */
+static struct gt_site *site_of(struct explainer *explainer, const struct gt_log_event *event)
 {
-	struct explainer *explainer = data;
 	const struct gt_log_frame *top =
 		event->frames && event->frames->len ? (void *)event->frames->data : NULL;
 	uint64_t where = top && !event->assembly ? top->offset
 			 : event->pc		 ? event->pc
 						 : event->address;
+	struct recent_site *recent =
+		&explainer->recent[gt_digest(0, where) >> (64 - RECENT_SITE_BITS)];
+	if (!top && recent->site && recent->where == where && recent->opcode == event->opcode)
+		return recent->site;
 	g_autofree char *key = g_strdup_printf("%" PRIx64 " %x %s %s", where, event->opcode,
 					       top && top->module ? top->module : "",
 					       top && top->is_in_function ? top->function : "");
 	struct gt_site *site = gt_survey_site(explainer->survey, key);
+	if (!top)
+		*recent = (struct recent_site){ where, event->opcode, site };
+	return site;
+}
+
+static void on_event(const struct gt_log_event *event, void *data)
+{
+	struct explainer *explainer = data;
+	struct gt_site *site = site_of(explainer, event);
 	if (!site)
 		return;
 	explainer->last = site;
@@ -119,6 +146,20 @@ static void on_event(const struct gt_log_event *event, void *data)
 		      event->lines == GT_LINE_WARNING ? GT_OUTCOME_LOGGED : GT_OUTCOME_SIGNALLED);
 }
 
+/* Each pattern has a pass of its own, because PCRE2 searches far faster for one fixed start. */
+static bool tells_of_death(const GString *text)
+{
+	static const char *const patterns[] = { "Bus error",	   "SIGBUS",
+						"status=7/BUS",	   "sig=7\\b(?<!\\wsig=7)",
+						"(?i)signal 7\\b", "(?i)exit\\D{1,24}135\\b" };
+	for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
+		g_autoptr(gt_regex) regex = gt_regex_new(patterns[i], false);
+		if (gt_regex_match(regex, text->str, text->len, &(struct gt_match){ 0 }))
+			return true;
+	}
+	return false;
+}
+
 /* In mode 5 the kernel logs a trap as it does one that it fixes, and only the shell tells the rest.
  */
 static void note_death(const struct explainer *explainer, const GString *text)
@@ -126,10 +167,7 @@ static void note_death(const struct explainer *explainer, const GString *text)
 	gt_each(struct gt_site, site, explainer->survey->sites)
 		if (site->outcome == GT_OUTCOME_SIGNALLED)
 			return;
-	if (explainer->last && !strstr(text->str, "BUS_ADRERR") &&
-	    g_regex_match_simple(
-		    "Bus error|SIGBUS|status=7/BUS|\\bsig=7\\b|(?i:signal 7|exit\\D{1,24}135)\\b",
-		    text->str, G_REGEX_RAW, 0))
+	if (explainer->last && tells_of_death(text) && !strstr(text->str, "BUS_ADRERR"))
 		explainer->last->outcome = GT_OUTCOME_SIGNALLED;
 }
 

@@ -41,9 +41,11 @@ void gt_oops_read(const char *text, size_t size, struct gt_log_event *event)
 
 void gt_oops_events(const GString *text, gt_log_reader found, void *data)
 {
+	if (!strstr(text->str, "ESR = 0x") && !strstr(text->str, "Internal error: "))
+		return;
 	g_autoptr(GRegex) regex = g_regex_new(
 		"(?:\\bESR = 0x|Internal error: (?:Oops)?: )0*(9[67][0-9a-f]{4}[26ae]1)\\b",
-		G_REGEX_RAW, 0, NULL);
+		G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;
 	int from = 0, start, end;
 	while (g_regex_match_full(regex, text->str, (gssize)text->len, from, 0, &match, NULL)) {

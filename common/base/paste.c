@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/base/text.h"
@@ -42,6 +41,9 @@ static bool read_all(const char *path, size_t most, GString *text, GError **erro
  */
 static void drop_bytes(GString *text)
 {
+	if (strlen(text->str) == text->len && !strchr(text->str, '\r') &&
+	    !strchr(text->str, '\xfe') && !strchr(text->str, '\xff'))
+		return;
 	size_t kept = 0;
 	bool is_after_return = false;
 	for (size_t i = 0; i < text->len; i++) {
@@ -77,7 +79,14 @@ static void drop_decoration(GString *text, bool is_quoted)
 			   ((is_quoted && strncmp(from, "> ", 2) == 0) || strchr(" \t", *from))) {
 			from++;
 		} else {
-			*to++ = *from++;
+			// Nothing else is dropped before the end of the line, or one of these
+			// bytes.
+			size_t length = *from == '\n' ? 1 : 1 + strcspn(from + 1, "\n\033\xef\xc2");
+			length += *from != '\n' && from[length] == '\n';
+			if (to != from)
+				memmove(to, from, length);
+			to += length;
+			from += length;
 		}
 	}
 	g_string_truncate(text, (size_t)(to - text->str));
@@ -113,49 +122,4 @@ json_t *gt_paste_read_json(const char *path, GError **error)
 		gt_fail(error, GT_ERROR_FORMAT, "%s is not JSON: line %d: %s", path, problem.line,
 			problem.text);
 	return document;
-}
-
-/* Returns where the conversion at @p format ends. */
-static const char *add_field(GString *pattern, const char *format)
-{
-	char *letter;
-	long width = strtol(format + 1, &letter, 10);
-	const char *set = *letter == 'd' ? "\\d" : *letter == 'x' ? "[0-9a-f]" : "\\S";
-	if (*letter == 's' || *letter == '*')
-		g_string_append_printf(pattern, "(%s.{0,200}?(?:\\n.{0,100}?)?)",
-				       *letter == '*' ? "?:" : "");
-	else if (width)
-		g_string_append_printf(pattern, "((?:%s\\n?){%ld})", set, width);
-	else if (letter[1])
-		g_string_append_printf(pattern, "(%s{1,256}?(?:\\n%s{1,256}?)?\\n?)", set, set);
-	else
-		g_string_append_printf(pattern, "(%s{1,256})", set);
-	return letter;
-}
-
-GRegex *gt_paste_regex_new(const char *format)
-{
-	g_autoptr(GString) pattern = g_string_new(NULL);
-	for (; *format; format++) {
-		if (*format == '%')
-			format = add_field(pattern, format);
-		else if (*format == ' ')
-			g_string_append(pattern, "\\s{0,16}+");
-		else
-			g_string_append_printf(pattern, "\\Q%c\\E\\n?+", *format);
-	}
-	return g_regex_new(pattern->str, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-}
-
-char *gt_match_text(const GMatchInfo *match, int field)
-{
-	g_autofree char *text = g_match_info_fetch(match, field);
-	g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
-	return g_strstrip(g_strjoinv("", lines));
-}
-
-uint64_t gt_match_number(const GMatchInfo *match, int field, unsigned base)
-{
-	g_autofree char *text = gt_match_text(match, field);
-	return g_ascii_strtoull(text, NULL, base);
 }

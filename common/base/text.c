@@ -3,6 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum {
+	LONG_TEXT_BYTES = 64 << 10
+};
+
 struct gt_bom gt_text_bom(const void *bytes, size_t length)
 {
 	static const char *const marks[] = {
@@ -127,7 +131,11 @@ char *gt_text_capture(const char *text, const char *pattern)
 {
 	if (!text)
 		return NULL;
-	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+	// Generating code for a pattern pays only on a long text.
+	bool is_long = strnlen(text, LONG_TEXT_BYTES) == LONG_TEXT_BYTES;
+	g_autoptr(GRegex) regex = g_regex_new(
+		pattern, G_REGEX_MULTILINE | G_REGEX_RAW | (is_long ? G_REGEX_OPTIMIZE : 0), 0,
+		NULL);
 	g_autoptr(GMatchInfo) match = NULL;
 	return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }

@@ -404,7 +404,17 @@ static const struct gt_field process_fields[] = {
 	RECORDS(process, collective_groups, CHILDREN, collective_group),
 	{ 0 },
 };
-RECORD(process)
+
+static void process_free(void *object)
+{
+	if (object)
+		gt_process_forget_thread_index(object);
+	record_clear(&gt_process_record, object);
+	g_free(object);
+}
+
+const struct gt_record gt_process_record = { "process", sizeof(struct gt_process), process_fields,
+					     process_free, false };
 
 static const struct gt_field host_fields[] = {
 	REQUIRED(host, name, TEXT),	OPTIONAL(host, addresses, TEXT),

@@ -108,16 +108,6 @@ bool gt_thread_is_blocked_in(const struct gt_process *process, const struct gt_t
 	return false;
 }
 
-struct gt_thread *gt_process_thread(const struct gt_process *process, int64_t tid)
-{
-	if (tid == GT_ABSENT)
-		return NULL;
-	gt_each(struct gt_thread, thread, process->threads)
-		if (thread->tid == tid)
-			return thread;
-	return NULL;
-}
-
 struct gt_resource *gt_process_resource(const struct gt_process *process, const char *name)
 {
 	gt_each(struct gt_resource, resource, process->resources)

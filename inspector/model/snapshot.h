@@ -115,6 +115,8 @@ struct gt_process {
 
 	/** The snapshot covers several hosts, so reports name the host with the pid. */
 	bool among_hosts;
+
+	struct gt_thread_index *thread_index; /**< Private to thread_index.c. */
 };
 
 /** A host whose processes were all examined, or one that could not be read. */
@@ -185,7 +187,11 @@ const struct gt_step *gt_process_step_of(const struct gt_process *process,
 bool gt_thread_is_blocked_in(const struct gt_process *process, const struct gt_thread *thread,
 			     unsigned kinds);
 
+/** Returns the first thread with @p tid, or NULL. It takes constant time. */
 struct gt_thread *gt_process_thread(const struct gt_process *process, int64_t tid);
+
+/** Call this after changing the id of a thread that the process already had. */
+void gt_process_forget_thread_index(struct gt_process *process);
 struct gt_resource *gt_process_resource(const struct gt_process *process, const char *name);
 struct gt_collective_group *gt_process_collective_group(const struct gt_process *process,
 							int64_t key);

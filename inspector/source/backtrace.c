@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/base/paste.h"
+#include "common/base/regex.h"
 #include "common/base/text.h"
 #include "common/freestanding/limits.h"
 #include "inspector/frameworks/annotate.h"
@@ -20,7 +21,7 @@ enum {
 /* An entry is a thread's heading or a frame, with the lines that it was wrapped onto. */
 struct parser {
 	struct gt_process *process;
-	GRegex *frame_start, *heading_start, *lwp, *name, *library, *python;
+	struct gt_regex *frame_start, *heading_start, *lwp, *name, *library, *python;
 	GString *entry;
 	enum {
 		NOTHING,
@@ -37,10 +38,18 @@ struct parser {
 	GHashTable *stacks; /**< Maps a stack's functions to its index plus one. */
 };
 
-static char *captured(const GRegex *regex, const char *text, int group)
+static bool find(struct gt_regex *regex, const char *text, struct gt_match *match)
 {
-	g_autoptr(GMatchInfo) match = NULL;
-	return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, group) : NULL;
+	return gt_regex_match(regex, text, strlen(text), match);
+}
+
+static char *captured(struct gt_regex *regex, const char *text)
+{
+	struct gt_match match;
+	return find(regex, text, &match)
+		       ? g_strndup(match.fields[1].start,
+				   (size_t)(match.fields[1].end - match.fields[1].start))
+		       : NULL;
 }
 
 static void end_thread(struct parser *parser, bool more_follow)
@@ -57,11 +66,10 @@ static void end_thread(struct parser *parser, bool more_follow)
 		return;
 	}
 	GString *key = g_string_new(NULL);
-	gt_each(struct gt_frame, frame, parser->stack->frames)
-		g_string_append_printf(key, "%s\n",
-				       frame->function ? frame->function
-				       : frame->module ? frame->module
-						       : "");
+	gt_each(struct gt_frame, frame, parser->stack->frames) {
+		const char *name = frame->function ? frame->function : frame->module;
+		g_string_append_c(g_string_append(key, name ? name : ""), '\n');
+	}
 	unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(parser->stacks, key->str));
 	if (known)
 		g_ptr_array_remove_index(process->stacks, process->stacks->len - 1);
@@ -82,8 +90,8 @@ static void begin_thread(struct parser *parser, bool has_heading)
 
 static void read_heading(struct parser *parser, const char *text)
 {
-	g_autofree char *lwp = captured(parser->lwp, text, 1);
-	parser->thread->name = captured(parser->name, text, 1);
+	g_autofree char *lwp = captured(parser->lwp, text);
+	parser->thread->name = captured(parser->name, text);
 	if (lwp) {
 		parser->thread->tid = g_ascii_strtoll(lwp, NULL, 10);
 		parser->first_tid = MIN(parser->first_tid, parser->thread->tid);
@@ -97,18 +105,18 @@ static void read_frame(struct parser *parser, const char *text)
 		return;
 	}
 	struct gt_frame *frame = gt_stack_add_frame(parser->stack);
-	g_autofree char *library = captured(parser->library, text, 1);
+	g_autofree char *library = captured(parser->library, text);
 	frame->module = library ? g_strdup(gt_text_basename(library)) : NULL;
 	frame->function = gt_backtrace_function(text);
 
-	g_autoptr(GMatchInfo) match = NULL;
-	if (!GT_MATCHES(frame->function, "_PyEval_EvalFrameDefault") ||
-	    !g_regex_match(parser->python, text, 0, &match))
+	struct gt_match match;
+	if (g_strcmp0(frame->function, "_PyEval_EvalFrameDefault") != 0 ||
+	    !find(parser->python, text, &match))
 		return;
 	struct gt_python_frame *python = gt_thread_add_python_frame(parser->thread);
-	python->file = gt_match_text(match, 1);
-	python->line = (int64_t)gt_match_number(match, 2, 10);
-	python->function = gt_match_text(match, 3);
+	python->file = gt_match_text(&match, 1);
+	python->line = (int64_t)gt_match_number(&match, 2, 10);
+	python->function = gt_match_text(&match, 3);
 	python->entry = true;
 }
 
@@ -125,13 +133,11 @@ static void end_entry(struct parser *parser)
 /* Frame numbers count up from 0, which tells them apart from other text such as "lambda#1". */
 static bool begin_frame(struct parser *parser, const char *line)
 {
-	g_autoptr(GMatchInfo) match = NULL;
-	int start, end;
-	if (!strchr(line, '#') || !g_regex_match(parser->frame_start, line, 0, &match) ||
-	    !g_match_info_fetch_pos(match, 1, &start, NULL) ||
-	    !g_match_info_fetch_pos(match, 0, NULL, &end))
+	struct gt_match match;
+	if (!strchr(line, '#') || !find(parser->frame_start, line, &match))
 		return false;
-	int64_t number = (int64_t)gt_match_number(match, 1, 10);
+	ptrdiff_t start = match.fields[1].start - line, end = match.fields[0].end - line;
+	int64_t number = (int64_t)gt_match_number(&match, 1, 10);
 	bool has_address = g_str_has_prefix(line + end, "0x");
 	if (start > LONGEST_PREFIX || (number != parser->next_frame && number != 0 && !has_address))
 		return false;
@@ -147,7 +153,7 @@ static bool begin_frame(struct parser *parser, const char *line)
 
 static void read_line(struct parser *parser, const char *line)
 {
-	if (strstr(line, "Thread ") && g_regex_match(parser->heading_start, line, 0, NULL)) {
+	if (strstr(line, "Thread ") && find(parser->heading_start, line, &(struct gt_match){ 0 })) {
 		end_entry(parser);
 		begin_thread(parser, true);
 		parser->kind = HEADING;
@@ -159,8 +165,8 @@ static void read_line(struct parser *parser, const char *line)
 		if (!*line || g_str_has_prefix(line, "(gdb)"))
 			end_entry(parser);
 		else if (parser->kind != NOTHING && parser->entry->len < LONGEST_ENTRY)
-			g_string_append_printf(parser->entry, "%s%s", parser->was_cut ? "" : " ",
-					       line);
+			g_string_append(g_string_append(parser->entry, parser->was_cut ? "" : " "),
+					line);
 	}
 	parser->was_cut = parser->width && strlen(line) + 1 >= parser->width;
 }
@@ -169,8 +175,11 @@ static int64_t find_pid(const struct parser *parser)
 {
 	if (parser->first_tid == INT64_MAX)
 		return GT_NO_PID;
+	int64_t checked = 0; // Stacks are numbered in the order of their first threads.
 	gt_each(struct gt_thread, thread, parser->process->threads) {
-		const struct gt_stack *stack = parser->process->stacks->pdata[thread->stack];
+		if (thread->stack < checked)
+			continue;
+		const struct gt_stack *stack = parser->process->stacks->pdata[checked++];
 		gt_each(struct gt_frame, frame, stack->frames)
 			if (GT_MATCHES(frame->function, "main", "_start", "__libc_start_main*",
 				       "Py_*Main"))
@@ -195,27 +204,41 @@ static size_t guess_cut_length(const char *text)
 	return counts[usual] > 1 && counts[usual] > lines / 5 ? usual : 0;
 }
 
-static GRegex *regex_new(const char *pattern)
+static struct gt_regex *regex_new(const char *pattern)
 {
-	return g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+	return gt_regex_new(pattern, false);
 }
 
-bool gt_backtrace_parse(struct gt_snapshot *snapshot, const char *text, const char *name)
+/* Removes the prompts of gdb's pager in place. */
+static void drop_prompts(char *text)
+{
+	if (!strstr(text, "Type <"))
+		return;
+	g_autoptr(gt_regex) pager =
+		regex_new("--+\\s*Type <(?:RET|return)>.{0,80}?(?:paging|quit)--+(?:c?\\n)?");
+	const char *from = text, *end = text + strlen(text);
+	for (struct gt_match match; gt_regex_match(pager, from, (size_t)(end - from), &match);
+	     from = match.fields[0].end) {
+		memmove(text, from, (size_t)(match.fields[0].start - from));
+		text += match.fields[0].start - from;
+	}
+	memmove(text, from, (size_t)(end - from) + 1);
+}
+
+bool gt_backtrace_parse(struct gt_snapshot *snapshot, char *text, const char *name)
 {
 	// A space may have been lost wherever a line was cut.
-	g_autoptr(GRegex) frame_start =
+	g_autoptr(gt_regex) frame_start =
 		regex_new("(?:^|[\\s`\\]:])#(\\d{1,6})\\s+(?=0x[[:xdigit:]]{8}|<signal|[\\w(][^#]{"
 			  "0,999}?\\(|\\w+::|\\w+$)");
-	g_autoptr(GRegex) heading_start =
+	g_autoptr(gt_regex) heading_start =
 		regex_new("(?:^|[\\s`\\]:])Thread \\d+(\\.\\d+)? \\((Thread|LWP|process) ");
-	g_autoptr(GRegex) lwp = regex_new("\\((?:LWP|process)\\s*(\\d{1,9})");
-	g_autoptr(GRegex) thread_name = regex_new("\"(.{1,64})\"\\):");
-	g_autoptr(GRegex) library =
+	g_autoptr(gt_regex) lwp = regex_new("\\((?:LWP|process)\\s*(\\d{1,9})");
+	g_autoptr(gt_regex) thread_name = regex_new("\"(.{1,64})\"\\):");
+	g_autoptr(gt_regex) library =
 		regex_new("from\\s*(?:target:)?([/.]\\S{0,4096}\\.so(?:\\.\\d+)*)");
-	g_autoptr(GRegex) python = regex_new(
+	g_autoptr(gt_regex) python = regex_new(
 		"for\\s*file\\s*(.{1,1024}?),\\s*line\\s*(\\d{1,9}),\\s*in\\s*([^\\s(]{1,256})");
-	g_autoptr(GRegex) pager =
-		regex_new("--+\\s*Type <(?:RET|return)>.{0,80}?(?:paging|quit)--+(?:c?\\n)?");
 	g_autoptr(GString) entry = g_string_new(NULL);
 	g_autoptr(GHashTable) stacks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(gt_snapshot) read = gt_snapshot_new();
@@ -231,9 +254,11 @@ bool gt_backtrace_parse(struct gt_snapshot *snapshot, const char *text, const ch
 				 .first_tid = INT64_MAX,
 				 .stacks = stacks };
 
-	g_autofree char *lines = g_regex_replace_literal(pager, text, -1, 0, "", 0, NULL);
-	parser.width = guess_cut_length(lines);
-	for (char *rest = lines, *line;
+	drop_prompts(text);
+	parser.width = guess_cut_length(text);
+	process->fatal_signal = gt_text_capture(
+		text, "(?:received|terminated with) signal (SIG(?:SEGV|BUS|ILL|FPE|ABRT))");
+	for (char *rest = text, *line;
 	     (line = strsep(&rest, "\n")) && process->threads->len < GT_MAX_THREADS;)
 		read_line(&parser, line);
 	end_entry(&parser);
@@ -255,8 +280,6 @@ bool gt_backtrace_parse(struct gt_snapshot *snapshot, const char *text, const ch
 	if (process->threads->len == 1)
 		gt_gap_add(process->gaps, "what the other threads do", "the backtrace has only one",
 			   "in gdb, use `thread apply all bt`");
-	process->fatal_signal = gt_text_capture(
-		text, "(?:received|terminated with) signal (SIG(?:SEGV|BUS|ILL|FPE|ABRT))");
 	gt_snapshot_move(snapshot, read);
 	return true;
 }

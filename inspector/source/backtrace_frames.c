@@ -12,6 +12,7 @@ enum {
 	WAIT_DEPTH = 3, /**< How far from the top a system call's wrapper is. */
 	LOCK_DEPTH = 10,
 	CANCELLATION_DEPTH = 3,
+	USUAL_NAME_BYTES = 100,
 };
 
 static const char *skip_address(const char *text)
@@ -28,10 +29,9 @@ static const char *skip_address(const char *text)
 static const char *skip_brackets(const char *text)
 {
 	int depth = 0;
-	do {
-		depth += strchr("<([{", *text) != NULL;
-		depth -= strchr(">)]}", *text) != NULL;
-	} while (*++text && depth > 0);
+	do
+		depth += strchr("<([{", *text++) ? 1 : -1;
+	while (depth > 0 && *(text += strcspn(text, "<([{>)]}")));
 	return text;
 }
 
@@ -52,7 +52,7 @@ static const char *take_piece(const char *text, GString *name)
 {
 	const char *end = text + 1;
 	bool was_return_type = false;
-	if (g_str_has_prefix(text, "(anonymous")) {
+	if (*text == '(' && g_str_has_prefix(text, "(anonymous")) {
 		end = skip_brackets(text);
 		end += strspn(end, ":");
 	} else if (g_str_has_suffix(name->str, "operator") && strchr("(<>[-", *text)) {
@@ -74,7 +74,10 @@ static const char *take_piece(const char *text, GString *name)
 		was_return_type =
 			g_ascii_isalpha(*end) || *end == '_' || g_str_has_prefix(end, "(anonymous");
 	} else {
-		g_string_append_c(name, *text);
+		// After the word "operator", the signs > and - start a piece too.
+		end += strcspn(end, "(<[{ >-");
+		g_string_append_len(name, text,
+				    MIN(end - text, GT_MAX_NAME_BYTES - (gssize)name->len));
 	}
 	if (was_return_type)
 		g_string_truncate(name, 0);
@@ -86,13 +89,15 @@ char *gt_backtrace_function(const char *text)
 	text = skip_address(text);
 	if (g_str_has_prefix(text, "<signal"))
 		return g_strdup("<signal handler called>");
-	g_autoptr(GString) name = g_string_new(NULL);
+	g_autoptr(GString) name = g_string_sized_new(USUAL_NAME_BYTES);
 	while (text && *text && name->len < GT_MAX_NAME_BYTES)
 		text = take_piece(text, name);
 	if (!name->len || g_str_has_prefix(name->str, "??"))
 		return NULL;
 	name->str[strcspn(name->str, "@")] = '\0';
-	return gt_demangle_short(name->str);
+	if (g_str_has_prefix(name->str, "_Z") || g_str_has_prefix(name->str, "_GLOBAL_"))
+		return gt_demangle_short(name->str);
+	return g_strndup(name->str, strcspn(name->str, "."));
 }
 
 /* glibc's own symbols give a function such names as __GI___libc_read. */
@@ -193,8 +198,20 @@ static void find_wait(const struct gt_stack *stack, struct gt_thread *thread)
 void gt_backtrace_interpret(struct gt_process *process)
 {
 	gt_process_annotate(process);
+	// Most threads share a few stacks, so each stack's wait is looked for once.
+	g_autofree const struct gt_thread **firsts =
+		g_new0(const struct gt_thread *, process->stacks->len);
 	gt_each(struct gt_thread, thread, process->threads) {
-		find_wait(process->stacks->pdata[thread->stack], thread);
+		const struct gt_thread *first = firsts[thread->stack];
+		if (first) {
+			thread->wait = first->wait;
+			thread->syscall = g_strdup(first->syscall);
+		} else {
+			find_wait(process->stacks->pdata[thread->stack], thread);
+			firsts[thread->stack] = thread;
+		}
+	}
+	gt_each(struct gt_thread, thread, process->threads) {
 		gt_thread_refine_wait(process, thread);
 		gt_thread_classify(process, thread);
 	}

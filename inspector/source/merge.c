@@ -23,6 +23,7 @@ static void translate_tids(struct gt_process *reported, GHashTable *tids)
 {
 	gt_each(struct gt_thread, thread, reported->threads)
 		thread->tid = outer_tid(tids, thread->tid);
+	gt_process_forget_thread_index(reported);
 	gt_each(struct gt_step, step, reported->steps) {
 		step->caller = outer_tid(tids, step->caller);
 		gt_each(struct gt_node, node, step->nodes)

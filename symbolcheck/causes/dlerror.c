@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/base/paste.h"
+#include "common/base/paste_search.h"
 #include "common/base/text.h"
 #include "common/elf/demangle.h"
 
@@ -54,13 +54,8 @@ static char *symbol_at(const char *text, const char *at)
 
 static const char *after(const char *text, const char *format)
 {
-	g_autoptr(GRegex) pattern = gt_paste_regex_new(format);
-	g_autoptr(GMatchInfo) match = NULL;
-	int end;
-	return g_regex_match(pattern, text, 0, &match) &&
-			       g_match_info_fetch_pos(match, 0, NULL, &end)
-		       ? text + end
-		       : NULL;
+	struct gt_match match;
+	return gt_paste_find(text, format, &match) ? match.fields[0].end : NULL;
 }
 
 char *gt_dlerror_symbol(const char *text)
@@ -83,13 +78,10 @@ char *gt_dlerror_symbol(const char *text)
 
 char *gt_dlerror_plugin(const char *text)
 {
-	g_autoptr(GRegex) pattern = gt_paste_regex_new(": undefined symbol");
-	g_autoptr(GMatchInfo) match = NULL;
-	int end;
-	if (!g_regex_match(pattern, text, 0, &match) ||
-	    !g_match_info_fetch_pos(match, 0, &end, NULL))
+	struct gt_match match;
+	if (!gt_paste_find(text, ": undefined symbol", &match))
 		return gt_text_capture(text, "required by ([^)\\n]+)\\)");
-	int start = end;
+	ptrdiff_t end = match.fields[0].start - text, start = end;
 	while (start > 0 && end - start < PATH_MAX && !strchr(" :'\"", text[start - 1]))
 		start--;
 	g_autofree char *wrapped = g_strndup(text + start, (size_t)(end - start));

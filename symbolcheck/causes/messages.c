@@ -2,7 +2,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "common/base/paste.h"
+#include "common/base/paste_search.h"
 #include "common/base/text.h"
 #include "common/installed/op_packages.h"
 #include "symbolcheck/causes/absent.h"
@@ -43,7 +43,7 @@ static const struct message {
 	  "The library is built for glibc @ or later, and this system has an older one.",
 	  "Use a newer system or image, or get a build for this one: a wheel that pip picks here, "
 	  "or one built from source." },
-	{ "version %*%w' not found (required by", "symbol-version",
+	{ "' not found (required by", "symbol-version",
 	  "The copy of a library that was loaded is older than the one that its user was linked "
 	  "with.",
 	  RUN_IMPORTS ", or `opcheck` on your own plugin, to see which copy is used and whether a "
@@ -170,13 +170,13 @@ static char *fill(const char *words, const char *field)
 /* The last library that is not found: those before it may have been optional. */
 static char *missing_library(const char *text)
 {
-	g_autoptr(GRegex) pattern = gt_paste_regex_new(": cannot open shared object file");
-	g_autoptr(GMatchInfo) match = NULL;
-	int end = 0;
-	for (g_regex_match(pattern, text, 0, &match); g_match_info_matches(match);
-	     g_match_info_next(match, NULL))
-		g_match_info_fetch_pos(match, 0, &end, NULL);
-	int start = end;
+	static const char *const format = ": cannot open shared object file";
+	g_autoptr(gt_paste_search) search = gt_paste_search_new(&format, 1);
+	const char *limit = text + strlen(text);
+	struct gt_match match = { .fields = { { text, text } } };
+	while (gt_paste_search_find(search, match.fields[0].end, limit, &match) != GT_ABSENT)
+		;
+	ptrdiff_t end = match.fields[0].start - text, start = end;
 	while (start > 0 && end - start < NAME_MAX && !strchr(" /:'\"", text[start - 1]))
 		start--;
 	g_autoptr(GString) name = g_string_new_len(text + start, end - start);
@@ -226,23 +226,35 @@ static void name_package(struct gt_finding *finding, const char *op)
 						package));
 }
 
+/* Returns the earliest row that matches anywhere in @p text, or NULL. */
+static const struct message *find_message(const char *text, struct gt_match *match)
+{
+	const char *formats[G_N_ELEMENTS(messages)], *end = text + strlen(text);
+	for (size_t i = 0; i < G_N_ELEMENTS(messages); i++)
+		formats[i] = messages[i].pattern;
+	g_autoptr(gt_paste_search) search = gt_paste_search_new(formats, G_N_ELEMENTS(formats));
+	const struct message *best = NULL;
+	for (int row; (row = gt_paste_search_find(search, text, end, match)) != GT_ABSENT;
+	     text = match->fields[0].start + 1) {
+		best = &messages[row];
+		gt_paste_search_narrow(search, (size_t)row);
+	}
+	return best;
+}
+
 struct gt_finding *gt_dlerror_explain(const char *text)
 {
-	for (const struct message *known = messages; known < messages + G_N_ELEMENTS(messages);
-	     known++) {
-		g_autoptr(GRegex) pattern = gt_paste_regex_new(known->pattern);
-		g_autoptr(GMatchInfo) match = NULL;
-		if (!g_regex_match(pattern, text, 0, &match))
-			continue;
-		g_autofree char *field = gt_match_text(match, 1);
-		g_autofree char *summary = fill(known->summary, field);
-		struct gt_finding *finding = gt_finding_printf(
-			known->id, GT_SEVERITY_ERROR, fill(known->advice, field), "%s", summary);
-		if (g_str_has_prefix(known->pattern, "cannot open"))
-			name_library(finding, text);
-		if (g_str_has_prefix(known->pattern, "Op type"))
-			name_package(finding, field);
-		return finding;
-	}
-	return NULL;
+	struct gt_match match;
+	const struct message *known = find_message(text, &match);
+	if (!known)
+		return NULL;
+	g_autofree char *field = gt_match_text(&match, 1);
+	g_autofree char *summary = fill(known->summary, field);
+	struct gt_finding *finding = gt_finding_printf(known->id, GT_SEVERITY_ERROR,
+						       fill(known->advice, field), "%s", summary);
+	if (g_str_has_prefix(known->pattern, "cannot open"))
+		name_library(finding, text);
+	if (g_str_has_prefix(known->pattern, "Op type"))
+		name_package(finding, field);
+	return finding;
 }

@@ -15,7 +15,7 @@ static GPtrArray *packages_in(const char *text, char **site)
 	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GRegex) pattern =
 		g_regex_new("(?<![^\\s\"'(])(/[^\\s\"']{1,1024}?-packages)/([A-Za-z_]\\w{0,255})",
-			    G_REGEX_RAW, 0, NULL);
+			    G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;
 	for (g_regex_match(pattern, text, 0, &match); g_match_info_matches(match);
 	     g_match_info_next(match, NULL)) {

@@ -31,11 +31,9 @@ TEST(it_is_known_by_its_library)
 TEST(its_table_classifies_the_threads_of_a_backtrace)
 {
 	g_autoptr(gt_snapshot) snapshot = gt_snapshot_new();
-	assert_true(gt_backtrace_parse(
-		snapshot,
-		"#0 pthread_cond_wait ()\n#1 loom::Weave ()\n#2 loom_run ()\n#3 main ()\n"
-		"#0 pthread_cond_wait ()\n#1 loom::Worker ()\n#2 start_thread ()\n",
-		"paste"));
+	char text[] = "#0 pthread_cond_wait ()\n#1 loom::Weave ()\n#2 loom_run ()\n#3 main ()\n"
+		      "#0 pthread_cond_wait ()\n#1 loom::Worker ()\n#2 start_thread ()\n";
+	assert_true(gt_backtrace_parse(snapshot, text, "paste"));
 	const struct gt_process *process = snapshot->processes->pdata[0];
 	const struct gt_thread *caller = process->threads->pdata[0],
 			       *worker = process->threads->pdata[1];
