@@ -167,6 +167,8 @@ static const struct gt_field thread_fields[] = {
 	OPTIONAL(thread, cpu_ns, NUMBER),
 	OPTIONAL(thread, wakeups, NUMBER),
 	OPTIONAL(thread, finished_call, FLAG),
+	OPTIONAL(thread, waited_ns, NUMBER),
+	OPTIONAL(thread, began_unseen, FLAG),
 	OPTIONAL(thread, peers_known, FLAG),
 	OPTIONAL(thread, mount, TEXT),
 	OPTIONAL(thread, polls, FLAG),

@@ -113,6 +113,9 @@ struct gt_thread {
 	bool peers_known;
 	char *mount; /**< The remote mount that holds the file that it waits for. */
 	int64_t blocked_ns;
+	/** How long `graphtop watch` has seen it wait, with nothing moving that it waits for. */
+	int64_t waited_ns;
+	bool began_unseen;  /**< `waited_ns` is only a lower bound. */
 	int64_t timeout_ns; /**< The whole length of a timed wait. */
 	bool polls;	    /**< It has more to do when it wakes, as in a loop or a timer. */
 
@@ -134,6 +137,7 @@ struct gt_thread {
 				    read. */
 	bool reads_input;	 /**< The descriptor that it waits on is its standard input. */
 	uint64_t wait_digest;	 /**< A hash of its system call and its stack position. */
+	uint64_t python_state;	 /**< The address of its PyThreadState. */
 	uint64_t socket;	 /**< The inode of the TCP socket that it waits on. */
 	uint64_t socket_bytes;	 /**< The bytes that this socket has carried so far. */
 

@@ -12,7 +12,7 @@ static int64_t number_in(const json_t *json, const char *key)
 	return json_is_integer(value) ? MAX(json_integer_value(value), 0) : GT_ABSENT;
 }
 
-struct gt_activity gt_activity_take(int pid, int64_t start_ticks)
+struct gt_activity gt_activity_from_kernel(int pid, int64_t start_ticks)
 {
 	struct gt_activity activity = { gt_now_ns(), .steps = GT_ABSENT, .trouble = GT_ABSENT };
 	struct gt_proc_stat stat;
@@ -25,6 +25,14 @@ struct gt_activity gt_activity_take(int pid, int64_t start_ticks)
 	activity.is_alive = true;
 	activity.is_stopped = strchr("Tt", stat.state);
 	activity.cpu_ns = stat.cpu_ns;
+	return activity;
+}
+
+struct gt_activity gt_activity_take(int pid, int64_t start_ticks)
+{
+	struct gt_activity activity = gt_activity_from_kernel(pid, start_ticks);
+	if (!activity.is_alive)
+		return activity;
 	g_autoptr(GString) answer =
 		activity.is_stopped ? NULL : gt_client_request(pid, "pulse 1\n", NULL);
 	g_autoptr(json_t) json = answer ? json_loadb(answer->str, answer->len, 0, NULL) : NULL;

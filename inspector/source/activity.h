@@ -15,4 +15,7 @@ struct gt_activity {
 /** A later process that reuses the pid has other @p start_ticks, and does not count as alive. */
 struct gt_activity gt_activity_take(int pid, int64_t start_ticks);
 
+/** The same without asking the process's socket. */
+struct gt_activity gt_activity_from_kernel(int pid, int64_t start_ticks);
+
 #endif

@@ -112,15 +112,27 @@ static bool pause_until(int64_t ns, const struct gt_capture_options *options, GE
 	return true;
 }
 
+GPtrArray *gt_capture_begin(const struct gt_snapshot *first)
+{
+	g_usleep(SETTLE_US);
+	GPtrArray *watches = g_ptr_array_new_with_free_func((GDestroyNotify)gt_watch_free);
+	gt_each(struct gt_process, process, first->processes)
+		g_ptr_array_add(watches, gt_watch_begin((int)process->pid));
+	return watches;
+}
+
+void gt_capture_compare(const struct gt_snapshot *first, const GPtrArray *watches,
+			struct gt_snapshot *last, const struct gt_capture_options *options)
+{
+	compare(first, watches, last);
+	settle_doubts(first, last, options);
+}
+
 /* Looks again at doubling intervals, so that a long watch ends early on a healthy job. */
 static struct gt_snapshot *watch(const struct gt_snapshot *first, const GArray *pids,
 				 const struct gt_capture_options *options, GError **error)
 {
-	g_usleep(SETTLE_US);
-	g_autoptr(GPtrArray) watches =
-		g_ptr_array_new_with_free_func((GDestroyNotify)gt_watch_free);
-	gt_each(struct gt_process, process, first->processes)
-		g_ptr_array_add(watches, gt_watch_begin((int)process->pid));
+	g_autoptr(GPtrArray) watches = gt_capture_begin(first);
 	int64_t start = gt_now_ns();
 
 	for (int64_t due = MIN(FIRST_INTERVAL_NS, options->watch_ns);;

@@ -21,4 +21,13 @@ struct gt_capture_options {
 bool gt_capture(struct gt_snapshot *snapshot, const GArray *pids,
 		const struct gt_capture_options *options, GError **error);
 
+/* The two halves of a capture, for a caller that takes the looks itself with gt_follow(). */
+
+/** Start counting what the threads of the look @p first do. Returns the `watches` for below. */
+GPtrArray *gt_capture_begin(const struct gt_snapshot *first);
+
+/** Mark in the look @p last what has happened since @p first. */
+void gt_capture_compare(const struct gt_snapshot *first, const GPtrArray *watches,
+			struct gt_snapshot *last, const struct gt_capture_options *options);
+
 #endif

@@ -7,6 +7,7 @@
 
 #include "common/freestanding/slots/layout.h"
 #include "common/process/procfs.h"
+#include "inspector/source/activity.h"
 #include "inspector/source/slots.h"
 
 enum {
@@ -97,9 +98,7 @@ static bool receive_member(struct gt_supervised *supervised)
 
 static bool is_alive(const struct member *member)
 {
-	struct gt_proc_stat stat;
-	return gt_proc_stat(member->pid, 0, &stat) && stat.start_ticks == member->start_ticks &&
-	       stat.state != 'Z';
+	return gt_activity_from_kernel(member->pid, member->start_ticks).is_alive;
 }
 
 uint64_t gt_supervised_update(struct gt_supervised *supervised)

@@ -21,6 +21,8 @@ static bool awaits_completion(const struct gt_vertex *vertex)
 static int64_t recorded_age(const struct gt_vertex *vertex)
 {
 	const struct gt_thread *thread = vertex->thread;
+	if (thread->waited_ns != GT_ABSENT)
+		return thread->waited_ns;
 	if (vertex->kind == GT_VERTEX_CALL && thread->call_ns != GT_ABSENT)
 		return MAX(thread->call_ns, thread->blocked_ns);
 	bool has_run = thread->wakeups > 0 || thread->object == GT_OBJECT_BATCH ||
@@ -53,6 +55,12 @@ static int64_t age_of_exchange(const struct gt_vertex *exchange)
 	return age_ns;
 }
 
+/* A late rank that goes round a loop with a sleep in it may have been doing so for any time. */
+static bool only_polls(const struct gt_thread *thread)
+{
+	return thread->waited_ns != GT_ABSENT && thread->wait == GT_WAIT_SLEEP && thread->polls;
+}
+
 /* Ranks rightly wait for one that still works, so their stall is no older than its own wait. */
 static bool find_age_among_ranks(struct gt_stall *stall, const GPtrArray *path)
 {
@@ -65,7 +73,8 @@ static bool find_age_among_ranks(struct gt_stall *stall, const GPtrArray *path)
 			own_ns = age_of_exchange(vertex);
 		else if (!is_beyond)
 			own_ns = MAX(own_ns, recorded_ns);
-		else if (recorded_ns != GT_ABSENT && stall->motion != GT_MOVING)
+		else if (recorded_ns != GT_ABSENT && stall->motion != GT_MOVING &&
+			 !only_polls(vertex->thread))
 			late_ns = MIN(late_ns, recorded_ns);
 		is_beyond |= gt_vertex_is_exchange(vertex);
 	}
@@ -78,11 +87,8 @@ static bool find_age_among_ranks(struct gt_stall *stall, const GPtrArray *path)
 	return true;
 }
 
-void gt_stall_find_age(struct gt_stall *stall)
+static void find_age_along(struct gt_stall *stall, const GPtrArray *path)
 {
-	g_autoptr(GPtrArray) path = gt_dependencies_path(stall->dependencies, stall->cause);
-	if (find_age_among_ranks(stall, path))
-		return;
 	int64_t age_ns = INT64_MAX;
 	stall->is_age_known = false;
 	gt_each(struct gt_vertex, vertex, path) {
@@ -103,4 +109,15 @@ void gt_stall_find_age(struct gt_stall *stall)
 		stall->age_ns = MAX(watched_ns, stall->thread->blocked_ns);
 	else
 		stall->age_ns = watched_ns;
+}
+
+void gt_stall_find_age(struct gt_stall *stall)
+{
+	g_autoptr(GPtrArray) path = gt_dependencies_path(stall->dependencies, stall->cause);
+	if (!find_age_among_ranks(stall, path))
+		find_age_along(stall, path);
+	gt_each(struct gt_vertex, vertex, path)
+		if (vertex->thread && vertex->thread->began_unseen &&
+		    vertex->thread->waited_ns <= stall->age_ns)
+			stall->is_age_known = false;
 }

@@ -144,6 +144,7 @@ void gt_python_decode_frames(struct gt_python *python, const struct gt_look *loo
 			continue;
 		thread->sample = sample;
 		thread->record = record;
+		record->python_state = thread->state;
 		g_ptr_array_add(python->threads, thread);
 		decode_frames(&python->interpreter.heap, thread);
 	}

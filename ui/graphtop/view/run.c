@@ -21,11 +21,7 @@ void gt_view_run(struct gt_page *page, const struct gt_diagnosis *diagnosis,
 	gt_view_why_whole(page, diagnosis);
 	gt_page_end_line(page);
 	gt_page_line(page, GT_PLAIN, "The command %s.", how);
-	gt_each(struct gt_process, process, diagnosis->snapshot->processes)
-		if (process->stacks->len) {
-			gt_page_end_line(page);
-			gt_view_process_stacks(page, process);
-		}
+	gt_view_add_stacks(page, diagnosis->snapshot);
 }
 
 json_t *gt_view_run_json(const struct gt_diagnosis *diagnosis, const struct gt_run_outcome *outcome)
@@ -37,8 +33,6 @@ json_t *gt_view_run_json(const struct gt_diagnosis *diagnosis, const struct gt_r
 	else if (!outcome->timeout_ns)
 		gt_json_put(run, "signal", json_integer(WTERMSIG(outcome->wait_status)));
 	gt_json_put(json, "run", run);
-	for (unsigned i = 0; i < diagnosis->snapshot->processes->len; i++)
-		gt_json_put(json_array_get(json_object_get(json, "processes"), i), "stacks",
-			    gt_view_process_stacks_json(diagnosis->snapshot->processes->pdata[i]));
+	gt_view_add_stacks_json(json, diagnosis->snapshot);
 	return json;
 }

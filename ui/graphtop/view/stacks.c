@@ -166,3 +166,19 @@ json_t *gt_view_stacks_json(const struct gt_snapshot *snapshot)
 	gt_json_put(json, "processes", processes);
 	return json;
 }
+
+void gt_view_add_stacks(struct gt_page *page, const struct gt_snapshot *snapshot)
+{
+	gt_each(struct gt_process, process, snapshot->processes)
+		if (process->stacks->len) {
+			gt_page_end_line(page);
+			gt_view_process_stacks(page, process);
+		}
+}
+
+void gt_view_add_stacks_json(json_t *report, const struct gt_snapshot *snapshot)
+{
+	for (unsigned i = 0; i < snapshot->processes->len; i++)
+		gt_json_put(json_array_get(json_object_get(report, "processes"), i), "stacks",
+			    gt_view_process_stacks_json(snapshot->processes->pdata[i]));
+}

@@ -9,4 +9,8 @@ json_t *gt_view_stacks_json(const struct gt_snapshot *snapshot);
 void gt_view_process_stacks(struct gt_page *page, const struct gt_process *process);
 json_t *gt_view_process_stacks_json(const struct gt_process *process);
 
+/* These complete the report on a job that may be gone by the time that somebody reads it. */
+void gt_view_add_stacks(struct gt_page *page, const struct gt_snapshot *snapshot);
+void gt_view_add_stacks_json(json_t *report, const struct gt_snapshot *snapshot);
+
 #endif

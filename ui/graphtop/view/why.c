@@ -31,7 +31,7 @@ const char *gt_view_age_lead(const struct gt_diagnosis *diagnosis)
 	return diagnosis->is_age_known ? " for " : " for at least ";
 }
 
-static void put_headline(struct gt_page *page, const struct gt_diagnosis *diagnosis)
+void gt_view_headline(struct gt_page *page, const struct gt_diagnosis *diagnosis)
 {
 	static const enum gt_style styles[] = { GT_RED,	  GT_RED,  GT_YELLOW,
 						GT_GREEN, GT_BOLD, GT_YELLOW };
@@ -283,7 +283,7 @@ static void put_report(struct gt_page *page, const struct gt_diagnosis *diagnosi
 		       const struct room *room)
 {
 	const GPtrArray *findings = diagnosis->findings;
-	put_headline(page, diagnosis);
+	gt_view_headline(page, diagnosis);
 	if (diagnosis->is_from_backtraces) {
 		put_backtrace_notes(page, diagnosis, room->stall_lines);
 		return;

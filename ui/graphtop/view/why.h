@@ -9,6 +9,9 @@ void gt_view_why(struct gt_page *page, const struct gt_diagnosis *diagnosis);
 /** Like gt_view_why(), but with nothing left out. */
 void gt_view_why_whole(struct gt_page *page, const struct gt_diagnosis *diagnosis);
 
+/** The first line of the report: the verdict, its age and the summary. */
+void gt_view_headline(struct gt_page *page, const struct gt_diagnosis *diagnosis);
+
 /** The words between the verdict and its age. */
 const char *gt_view_age_lead(const struct gt_diagnosis *diagnosis);
 
