@@ -8,6 +8,7 @@ graphtop - tell why a TensorFlow or PyTorch job hangs
 
 *graphtop* [*top*] [*--interval* _SECONDS_] [*--patience* _SECONDS_] [*--socket-only*] [_TARGET_...]++
 *graphtop why* [*--watch* _SECONDS_] [*--patience* _SECONDS_] [*--socket-only*] [*--strict*] [*--dot* | *--trace*] [_TARGET_...]++
+*graphtop watch* [*--interval* _SECONDS_] [*--patience* _SECONDS_] [*--report* _FILE_] [*--metrics* _FILE_] [*--exec* _COMMAND_] _PID_...++
 *graphtop stacks* _TARGET_...++
 *graphtop snapshot* [*--watch* _SECONDS_] [*--socket-only*] [*-o* _FILE_] [*--job*] [*--details*] (*--all* [*--allow-empty*] | _PID_...)++
 *graphtop collect* (*--ssh* _NODESET_ | *--slurm* _JOB_ | *--kube* _SELECTOR_) [_COLLECT OPTIONS_] *-o* _DIR_++
@@ -40,6 +41,11 @@ a core file from the kernel or from
 	_TARGET_, take the user's only job, or list the jobs and exit with 2.
 	For many hosts, fold like workers and name the odd one out. For a backtrace, say what
 	kind of wait it shows and what to capture next.
+
+*watch*
+	Stay beside a running job, and print a line whenever its verdict changes. At a hang,
+	write the report and a snapshot, and exit with 1; or with *--exec*, run _COMMAND_ and
+	go on. Exit with 0 when the job ends. The job is never sent a signal.
 
 *stacks*
 	Show native and Python stacks, merged, with like threads folded.
@@ -79,7 +85,16 @@ a core file from the kernel or from
 	is 300. Until then the verdict is *unknown*.
 
 *--interval* _SECONDS_
-	How often *top* looks for a change. The default is 1.
+	How often *top* looks for a change. The default is 1. For *watch*, the time between
+	two samples; the default is 2, or up to 20 for a large job.
+
+*--metrics* _FILE_
+	Keep the verdict, the findings, their suspects and the age of the oldest stall in
+	_FILE_, in Prometheus's text format.
+
+*--exec* _COMMAND_
+	Run this with _/bin/sh_, once for each hang. It gets *GRAPHTOP_FINDING*,
+	*GRAPHTOP_SUMMARY*, *GRAPHTOP_SUSPECTS*, *GRAPHTOP_REPORT* and *GRAPHTOP_SNAPSHOT*.
 
 *--root* _IMAGE_
 	With *top*, *why*, *stacks* and *snapshot*: also look for the target's libraries and
@@ -107,7 +122,8 @@ a core file from the kernel or from
 *--report* _FILE_
 	Write the diagnosis to _FILE_ however the job ends; as JSON with *--json* or if
 	its name ends in _.json_. The default is standard error, on a timeout only;
-	_-_ is standard output.
+	_-_ is standard output. *watch* writes it at a hang only, by default to standard
+	output. Its snapshot is _FILE.snapshot_, or else _graphtop-PID.snapshot_.
 
 *--strict*
 	Exit with 1 on a warning too.

@@ -6,7 +6,7 @@
 
 extern const struct gt_command gt_command_why, gt_command_stacks, gt_command_snapshot,
 	gt_command_collect, gt_command_list, gt_command_run, gt_command_top, gt_command_kernels,
-	gt_command_registry;
+	gt_command_registry, gt_command_watch;
 
 struct gt_arguments {
 	gboolean json, socket_only, strict;

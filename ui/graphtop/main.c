@@ -2,11 +2,17 @@
 #include "ui/graphtop/command.h"
 
 static const struct gt_command *const commands[] = {
-	&gt_command_top,      &gt_command_why,
-	&gt_command_stacks,   &gt_command_snapshot,
-	&gt_command_collect,  &gt_command_list,
-	&gt_command_run,      &gt_command_kernels,
-	&gt_command_registry, NULL,
+	&gt_command_top,
+	&gt_command_why,
+	&gt_command_watch,
+	&gt_command_stacks,
+	&gt_command_snapshot,
+	&gt_command_collect,
+	&gt_command_list,
+	&gt_command_run,
+	&gt_command_kernels,
+	&gt_command_registry,
+	NULL,
 };
 
 static enum gt_exit print_help(void)

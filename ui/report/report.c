@@ -43,14 +43,24 @@ json_t *gt_report_json(const char *format, const GPtrArray *findings, const GPtr
 			 "findings", all_findings, "gaps", all_gaps);
 }
 
-char *gt_json_report_text(json_t *owned)
+static char *dump(json_t *owned, size_t layout)
 {
-	char *json =
-		json_dumps(owned, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+	char *json = json_dumps(owned, layout | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
 	char *line = g_strconcat(json, "\n", NULL);
 	free(json);
 	json_decref(owned);
 	return line;
+}
+
+char *gt_json_report_text(json_t *owned)
+{
+	return dump(owned, JSON_INDENT(2));
+}
+
+void gt_report_put_json_line(struct gt_page *page, json_t *owned)
+{
+	g_autofree char *text = dump(owned, 0);
+	g_string_append(page->text, text);
 }
 
 void gt_report_put_json(struct gt_page *page, json_t *owned)

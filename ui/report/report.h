@@ -27,6 +27,7 @@ json_t *gt_report_json(const char *format, const GPtrArray *findings, const GPtr
 char *gt_json_report_text(json_t *owned);
 
 void gt_report_put_json(struct gt_page *page, json_t *owned);
+void gt_report_put_json_line(struct gt_page *page, json_t *owned);
 
 /** Print the line "error: SUMMARY [ID]". */
 void gt_report_summary(struct gt_page *page, const char *indent, const struct gt_finding *finding);

@@ -71,7 +71,7 @@ static uint64_t variable_names(const struct gt_python_heap *heap, const struct g
 }
 
 /* A freed int's address is soon reused, so a counter is compared by its value. */
-static uint64_t digest_of(const struct gt_python_heap *heap, const struct gt_raw_frame *raw)
+uint64_t gt_raw_frame_digest(const struct gt_python_heap *heap, const struct gt_raw_frame *raw)
 {
 	uint64_t digest = raw->code + (uint64_t)raw->offset;
 	for (uint64_t i = gt_python_length(heap, variable_names(heap, raw), GT_COPIED_VARIABLES);
@@ -92,7 +92,7 @@ void gt_raw_frame_describe(const struct gt_python_heap *heap, const struct gt_ra
 	frame->line = function && file ? gt_python_line(heap, raw->code, raw->offset) : GT_ABSENT;
 	frame->function = g_strdup(function ? function : "?");
 	frame->file = g_strdup(file ? file : "?");
-	frame->digest = digest_of(heap, raw);
+	frame->digest = gt_raw_frame_digest(heap, raw);
 }
 
 void gt_raw_frame_variables(const struct gt_python_heap *heap, const struct gt_raw_frame *raw,

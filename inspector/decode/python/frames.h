@@ -21,6 +21,9 @@ struct gt_raw_frame gt_raw_frame_read(const struct gt_python_heap *heap, uint64_
 /** Append the frames of thread state @p state to @p frames, innermost first. */
 void gt_raw_frames_read(const struct gt_python_heap *heap, uint64_t state, GArray *frames);
 
+/** A hash of the position and the variables of a frame. */
+uint64_t gt_raw_frame_digest(const struct gt_python_heap *heap, const struct gt_raw_frame *raw);
+
 /** Fill in a blank @p frame. */
 void gt_raw_frame_describe(const struct gt_python_heap *heap, const struct gt_raw_frame *raw,
 			   struct gt_python_frame *frame);
