@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(graphtop VERSION 0.1.0 LANGUAGES C)
+project(graphtop VERSION 0.2.0 LANGUAGES C)
 
 option(GT_WERROR "Treat warnings as errors" OFF)
 set(GT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
@@ -13,21 +13,32 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-# The programs find the probe and plugins at ../lib, installed or not.
-set(CMAKE_INSTALL_LIBDIR lib)
+# The programs find the probe and plugins in this folder beside bin, installed or not.
+# A wheel keeps out of lib, which `pip install --target` drops.
+if(SKBUILD)
+	set(CMAKE_INSTALL_LIBDIR libexec/graphtop)
+else()
+	set(CMAKE_INSTALL_LIBDIR lib)
+endif()
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
 include(GNUInstallDirs)
+if(SKBUILD)
+	set(CMAKE_INSTALL_BINDIR ${SKBUILD_SCRIPTS_DIR})
+endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 if(GT_STATIC)
 	include(cmake/static.cmake)
 endif()
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
+# A call that GLib 2.68 lacks then gives a warning on newer systems too.
+target_compile_definitions(PkgConfig::GLIB INTERFACE
+	GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libelf libdw)
 find_library(IBERTY iberty REQUIRED)
-find_program(SCDOC scdoc REQUIRED)
+find_program(SCDOC scdoc)
 
 # Rows of tables leave out the members that are zero.
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-missing-field-initializers
@@ -41,6 +52,8 @@ add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 # What every module shares. Programs that tests inspect do without it, so they stay ordinary.
 add_library(gt_options INTERFACE)
 target_include_directories(gt_options INTERFACE ${PROJECT_SOURCE_DIR})
+# A static link drops the sections that it does not use. Every build has them, to share objects.
+target_compile_options(gt_options INTERFACE -ffunction-sections -fdata-sections)
 if(GT_SANITIZE)
 	set(sanitizers -fsanitize=${GT_SANITIZE} -fno-sanitize-recover=all)
 	target_compile_options(gt_options INTERFACE ${sanitizers})
@@ -61,19 +74,22 @@ function(gt_program name)
 	target_link_libraries(${name} PRIVATE gt_cli ${ARGN})
 	install(TARGETS ${name})
 
-	set(source ${PROJECT_SOURCE_DIR}/docs/man/${name}.1.scd)
-	set(page ${PROJECT_BINARY_DIR}/${name}.1)
-	add_custom_command(OUTPUT ${page} COMMAND ${SCDOC} < ${source} > ${page} DEPENDS ${source})
-	add_custom_target(${name}-man ALL DEPENDS ${page})
-	install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+	if(SCDOC)
+		set(source ${PROJECT_SOURCE_DIR}/docs/man/${name}.1.scd)
+		set(page ${PROJECT_BINARY_DIR}/${name}.1)
+		add_custom_command(OUTPUT ${page} COMMAND ${SCDOC} < ${source} > ${page}
+			DEPENDS ${source})
+		add_custom_target(${name}-man ALL DEPENDS ${page})
+		install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+	endif()
 	install(FILES ${PROJECT_SOURCE_DIR}/ui/completion/graphtop.bash RENAME ${name}
 		DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 endfunction()
 
 # gt_install_preloaded(NAME): also link it from lib/graphtop, for common/base/preload.c.
 function(gt_install_preloaded name)
-	set(link ${PROJECT_BINARY_DIR}/lib/graphtop/lib${name}.so)
-	file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/graphtop)
+	set(link ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/graphtop/lib${name}.so)
+	file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/graphtop)
 	file(CREATE_LINK ../lib${name}.so ${link} SYMBOLIC)
 	install(TARGETS ${name} DESTINATION ${CMAKE_INSTALL_LIBDIR})
 	install(FILES ${link} DESTINATION ${CMAKE_INSTALL_LIBDIR}/graphtop)
@@ -92,6 +108,7 @@ add_subdirectory(ui)
 
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
+include(cmake/notices.cmake)
 include(cmake/package.cmake)
 
 if(BUILD_TESTING)

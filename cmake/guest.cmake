@@ -42,7 +42,7 @@ function(gt_guest_library name)
 		if(NOT GT_GCC_${triplet} OR triplet STREQUAL CMAKE_LIBRARY_ARCHITECTURE)
 			continue()
 		endif()
-		set(folder ${PROJECT_BINARY_DIR}/lib/${triplet})
+		set(folder ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${triplet})
 		# Depending on the native library makes this one follow changes to headers too.
 		add_custom_command(OUTPUT ${folder}/lib${name}.so
 			COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}

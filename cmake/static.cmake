@@ -2,6 +2,5 @@
 set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
 list(APPEND PKG_CONFIG_EXECUTABLE --static)
 string(APPEND CMAKE_EXE_LINKER_FLAGS " -static -Wl,--gc-sections")
-add_compile_options(-ffunction-sections -fdata-sections)
 # libdw needs libbz2 too, but its pkg-config file does not say so.
 string(APPEND CMAKE_C_LINK_EXECUTABLE " -lbz2")

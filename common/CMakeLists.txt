@@ -4,6 +4,8 @@ gt_module(gt_tensorflow freestanding/tensorflow gt_layout)
 gt_module(gt_slots freestanding/slots)
 pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
 gt_module(gt_base base PkgConfig::GLIB PkgConfig::JANSSON PkgConfig::PCRE2)
+set_source_files_properties(base/preload.c PROPERTIES
+	COMPILE_DEFINITIONS GT_LIBDIR="${CMAKE_INSTALL_LIBDIR}")
 gt_module(gt_elf elf gt_base PkgConfig::ELFUTILS ${IBERTY})
 # libunwind exports the _Unwind_* functions, so no library that is preloaded may link gt_process.
 pkg_check_modules(LIBUNWIND REQUIRED IMPORTED_TARGET libunwind-generic>=1.3)

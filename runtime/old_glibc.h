@@ -1,6 +1,6 @@
 /*
  * Included before every file of the shared libraries on 64-bit machines, so that what is built on a
- * new system loads on glibc 2.27. Since 2.28 the headers rename fcntl() to one that does the same,
+ * new system loads on glibc 2.17. Since 2.28 the headers rename fcntl() to one that does the same,
  * and since 2.38 the headers rename strtoul() to one that differs only in bases 0 and 2.
  */
 #if !defined(GT_OLD_GLIBC_H) && !defined(__ASSEMBLER__)

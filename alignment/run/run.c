@@ -153,8 +153,8 @@ static struct gt_survey *preload_natively(const char *const *words, char **envir
 {
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	if (is_script)
-		g_strv_builder_add_many(builder, "/bin/sh", "-c", "exec \"$@\"", "sh", NULL);
-	g_strv_builder_addv(builder, (const char **)words);
+		gt_strv_add(builder, "/bin/sh", "-c", "exec \"$@\"", "sh");
+	gt_strv_add_all(builder, (const char **)words);
 	g_auto(GStrv) command = g_strv_builder_end(builder);
 	g_auto(gt_launch) launch = { 0 };
 	if (!gt_guest_launch(&(struct gt_guest){ .root = gt_rootfs_local() },

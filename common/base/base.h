@@ -40,6 +40,14 @@ static inline bool gt_contains(GPtrArray *array, const void *item)
 	return g_ptr_array_find(array, item, NULL);
 }
 
+/** Add the words of a list that ends in NULL. GLib has this from 2.70 on, and RHEL 9 has 2.68. */
+static inline void gt_strv_add_all(GStrvBuilder *builder, const char *const *words)
+{
+	for (; *words; words++)
+		g_strv_builder_add(builder, *words);
+}
+#define gt_strv_add(builder, ...) gt_strv_add_all(builder, (const char *[]){ __VA_ARGS__, NULL })
+
 /** Mix @p word into a hash that only serves to tell whether something has changed. */
 static inline uint64_t gt_digest(uint64_t digest, uint64_t word)
 {

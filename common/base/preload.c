@@ -16,7 +16,7 @@ bool gt_preload_add(char ***environment, const char *triplet, const char *name, 
 	g_autofree char *self = g_file_read_link("/proc/self/exe", error);
 	if (!self)
 		return false;
-	g_autofree char *lib = g_canonicalize_filename("../../lib", self);
+	g_autofree char *lib = g_canonicalize_filename("../../" GT_LIBDIR, self);
 	g_autofree char *file = g_strdup_printf("lib%s.so", name);
 	g_autofree char *path = g_build_filename(lib, triplet ? triplet : "", file, NULL);
 	if (access(path, R_OK) != 0)

@@ -108,8 +108,8 @@ static void command_clush(const struct gt_transport_options *options,
 {
 	(void)unused;
 	g_autofree char *fanout = g_strdup_printf("--fanout=%u", options->fanout);
-	g_strv_builder_add_many(words, "clush", "--nostdin", "--color=never", fanout, "-w",
-				options->selection, "--", NULL);
+	gt_strv_add(words, "clush", "--nostdin", "--color=never", fanout, "-w", options->selection,
+		    "--");
 	// ssh passes the command to the remote shell, so each word needs quoting.
 	for (; *remote; remote++) {
 		g_autofree char *quoted = g_shell_quote(*remote);
@@ -156,13 +156,12 @@ static void command_srun(const struct gt_transport_options *options,
 {
 	(void)options;
 	// Without --overlap, Slurm would queue this step behind the one that hangs.
-	g_strv_builder_add_many(words, "srun", "--overlap", "--nodes=1", "--ntasks=1", "--mpi=none",
-				"--input=none", "--chdir=/", "--job-name=graphtop", "--quiet",
-				NULL);
+	gt_strv_add(words, "srun", "--overlap", "--nodes=1", "--ntasks=1", "--mpi=none",
+		    "--input=none", "--chdir=/", "--job-name=graphtop", "--quiet");
 	add_option(words, "--jobid", destination->job);
 	add_option(words, "--nodelist", destination->name);
 	g_strv_builder_add(words, "--");
-	g_strv_builder_addv(words, (const char **)remote);
+	gt_strv_add_all(words, (const char **)remote);
 }
 
 const struct gt_transport gt_transport_slurm = {
@@ -178,7 +177,7 @@ static bool list_pods(const struct gt_transport_options *options, GPtrArray *des
 		      GError **error)
 {
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-	g_strv_builder_add_many(words, "kubectl", "get", "pods", "--output=name", NULL);
+	gt_strv_add(words, "kubectl", "get", "pods", "--output=name");
 	add_option(words, "--selector", options->selection);
 	add_option(words, "--namespace", options->namespace);
 	g_auto(GStrv) command = g_strv_builder_end(words);
@@ -189,11 +188,11 @@ static void command_kubectl(const struct gt_transport_options *options,
 			    const struct gt_destination *destination, char *const *remote,
 			    GStrvBuilder *words)
 {
-	g_strv_builder_add_many(words, "kubectl", "exec", NULL);
+	gt_strv_add(words, "kubectl", "exec");
 	add_option(words, "--namespace", options->namespace);
 	add_option(words, "--container", options->container);
-	g_strv_builder_add_many(words, destination->name, "--", NULL);
-	g_strv_builder_addv(words, (const char **)remote);
+	gt_strv_add(words, destination->name, "--");
+	gt_strv_add_all(words, (const char **)remote);
 }
 
 const struct gt_transport gt_transport_kube = {

@@ -12,8 +12,12 @@ enum {
 };
 
 /* The value of each dynamic tag that we use. */
+#ifndef DT_RELR
+#define DT_RELR 36 // <elf.h> has it from glibc 2.36 on
+#endif
+
 struct tags {
-	uint64_t plain[DT_NUM];
+	uint64_t plain[DT_RELR + 1];
 	uint64_t gnu_hash, versym, verdef, verneed, relative_count;
 };
 
@@ -86,7 +90,7 @@ static void read_tags(struct gt_dso *object, Elf_Data *dynamic, struct tags *tag
 	GElf_Dyn entry;
 	for (int i = 0; gelf_getdyn(dynamic, i, &entry) && entry.d_tag != DT_NULL; i++) {
 		uint64_t value = entry.d_un.d_val;
-		if (entry.d_tag > 0 && entry.d_tag < DT_NUM)
+		if (entry.d_tag > 0 && entry.d_tag <= DT_RELR)
 			tags->plain[entry.d_tag] = value;
 		else if (entry.d_tag == DT_GNU_HASH)
 			tags->gnu_hash = value;

@@ -166,8 +166,8 @@ static char **remote_command(const struct choices *chosen, const struct gt_argum
 	g_autofree char *watch =
 		g_strdup_printf("--watch=%d.%03d", (int)(arguments->watch_ns / GT_SECOND),
 				(int)(arguments->watch_ns % GT_SECOND / GT_MILLISECOND));
-	g_strv_builder_add_many(words, chosen->remote ? chosen->remote : "graphtop", "snapshot",
-				"--all", "--allow-empty", watch, NULL);
+	gt_strv_add(words, chosen->remote ? chosen->remote : "graphtop", "snapshot", "--all",
+		    "--allow-empty", watch);
 	if (arguments->socket_only)
 		g_strv_builder_add(words, "--socket-only");
 	if (chosen->details)

@@ -87,7 +87,8 @@ static const char *default_plugin(void)
 	char program[PATH_MAX];
 	if (!realpath("/proc/self/exe", program))
 		return NULL;
-	(void)snprintf(path, sizeof path, "%s/../lib/graphtop/ex_linear.so", dirname(program));
+	(void)snprintf(path, sizeof path, "%s/../" GT_LIBDIR "/graphtop/ex_linear.so",
+		       dirname(program));
 	return path;
 }
 
