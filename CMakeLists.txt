@@ -60,6 +60,9 @@ if(GT_SANITIZE)
 	target_link_options(gt_options INTERFACE ${sanitizers})
 endif()
 
+# All that a user runs or that gets preloaded, without the tests.
+add_custom_target(programs)
+
 # gt_module(NAME FOLDER DEPENDENCY...): a library of the C files in FOLDER.
 function(gt_module name folder)
 	file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
@@ -73,6 +76,7 @@ function(gt_program name)
 	add_executable(${name} ${sources})
 	target_link_libraries(${name} PRIVATE gt_cli ${ARGN})
 	install(TARGETS ${name})
+	add_dependencies(programs ${name})
 
 	if(SCDOC)
 		set(source ${PROJECT_SOURCE_DIR}/docs/man/${name}.1.scd)
@@ -91,6 +95,7 @@ function(gt_install_preloaded name)
 	set(link ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/graphtop/lib${name}.so)
 	file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/graphtop)
 	file(CREATE_LINK ../lib${name}.so ${link} SYMBOLIC)
+	add_dependencies(programs ${name})
 	install(TARGETS ${name} DESTINATION ${CMAKE_INSTALL_LIBDIR})
 	install(FILES ${link} DESTINATION ${CMAKE_INSTALL_LIBDIR}/graphtop)
 endfunction()

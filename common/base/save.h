@@ -1,4 +1,4 @@
-/* Writing a file whole or not at all. */
+/* Writing a file whole or not at all. A symbolic link stays, and its target is written. */
 #ifndef GT_SAVE_H
 #define GT_SAVE_H
 #include "common/base/error.h"

@@ -19,6 +19,7 @@ target_link_libraries(graphtop-example PRIVATE ex_executor)
 target_compile_definitions(graphtop-example PRIVATE
 	GT_VERSION="${PROJECT_VERSION}" GT_LIBDIR="${CMAKE_INSTALL_LIBDIR}")
 add_dependencies(graphtop-example ex_linear)
+add_dependencies(programs graphtop-example)
 
 set_target_properties(graphtop-example PROPERTIES INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
 install(TARGETS graphtop-example)
