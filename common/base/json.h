@@ -20,4 +20,7 @@ json_t *gt_json_number(int64_t value);
 /** Set @p key to @p value and take ownership of it. A NULL value leaves the key out. */
 void gt_json_put(json_t *object, const char *key, json_t *value);
 
+/** Turn each member of @p object such as 1.0 into an integer. JSON does not tell the two apart. */
+void gt_json_make_whole(json_t *object);
+
 #endif

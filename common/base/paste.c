@@ -121,5 +121,6 @@ json_t *gt_paste_read_json(const char *path, GError **error)
 	if (text && !document)
 		gt_fail(error, GT_ERROR_FORMAT, "%s is not JSON: line %d: %s", path, problem.line,
 			problem.text);
+	gt_json_make_whole(document);
 	return document;
 }

@@ -191,6 +191,7 @@ static json_t *parse(GBytes *bytes, GHashTable *wanted, GError **error)
 	if (!json)
 		gt_fail(error, GT_ERROR_FORMAT, "at line %d, column %d: %s", fault.line,
 			fault.column, fault.text);
+	gt_json_make_whole(json);
 	return json;
 }
 

@@ -49,8 +49,10 @@ struct gt_board *gt_board_new(json_t *document, const char *source, GError **err
 	json_unpack(document, "{ss si}", "format", &format, "version", &version);
 	json_error_t detail;
 	const char *problem;
-	if (g_strcmp0(format, GT_BOARD_FORMAT) != 0 || version < 1)
+	if (g_strcmp0(format, GT_BOARD_FORMAT) != 0 || !json_object_get(document, "version"))
 		problem = "it lacks \"format\": \"" GT_BOARD_FORMAT "\" and a \"version\"";
+	else if (version < 1)
+		problem = "its \"version\" must be a whole number without quotes, such as 1";
 	else if (version > GT_BOARD_VERSION)
 		problem = "it is of a newer version than this program reads";
 	else if (json_unpack_ex(document, &detail, JSON_STRICT, "{ss si ss s?s so s?i s?s si}",

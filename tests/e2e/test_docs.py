@@ -51,6 +51,15 @@ def test_every_cause_of_opcheck_has_an_entry():
     assert set(entries) == set(ids)
 
 
+def test_every_finding_that_can_reach_sarif_has_a_title():
+    folders = "symbolcheck", "preflight", "inspector/kernels"
+    sources = "".join(path.read_text() for name in folders for path in ROOT.glob(f"{name}/**/*.c"))
+    ids = set(re.findall(r'"([a-z][a-z0-9-]+)",\s+GT_SEV', sources))
+    titles = (ROOT / "ui/report/sarif_titles.inc").read_text()
+    assert len(ids) > 30
+    assert [name for name in ids if f'"{name}"' not in titles] == []
+
+
 def test_every_snapshot_field_is_described():
     schema = (ROOT / "inspector/model/schema.c").read_text()
     fields = re.findall(r"^\t[A-Z_]+\(\w+, (\w+), (?!CHILDREN)", schema, re.MULTILINE)

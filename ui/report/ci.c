@@ -1,7 +1,5 @@
 #include "ui/report/ci.h"
 
-#include <string.h>
-
 #include "common/base/save.h"
 #include "common/base/text.h"
 
@@ -90,64 +88,11 @@ static char *junit_text(const char *program, const GArray *cases, const GPtrArra
 		program, cases->len + gaps->len, failures, gaps->len, body->str);
 }
 
-/* In a message, braces are placeholders and "[text](target)" is a link. */
-static json_t *sarif_message(GString *text)
-{
-	g_string_replace(text, "{", "{{", 0);
-	g_string_replace(text, "}", "}}", 0);
-	if (strstr(text->str, "](")) {
-		g_string_replace(text, "\\", "\\\\", 0);
-		g_string_replace(text, "[", "\\[", 0);
-		g_string_replace(text, "]", "\\]", 0);
-	}
-	return json_pack("{so}", "text", gt_json_text(text->str));
-}
-
-static json_t *sarif_result(const struct gt_finding *finding, const char *fallback)
-{
-	g_autoptr(GString) text = g_string_new(finding->summary);
-	gt_each(char, line, finding->evidence)
-		g_string_append_printf(text, "\n%s", line);
-	g_string_append_printf(text, "\n%s", finding->advice);
-	const char *path = finding->path ? finding->path : fallback;
-	g_autofree char *escaped = g_uri_escape_string(path, "/", FALSE);
-	g_autofree char *uri = g_strconcat(*path == '/' ? "file://" : "", escaped, NULL);
-	return json_pack("{ss ss so s[{s{s{ss}}}]}", "ruleId", finding->id, "level",
-			 gt_severity_name(finding->severity), "message", sarif_message(text),
-			 "locations", "physicalLocation", "artifactLocation", "uri", uri);
-}
-
-static char *sarif_text(const char *program, const GArray *cases, const GPtrArray *gaps)
-{
-	json_t *results = json_array(), *rules = json_array(), *notices = json_array();
-	g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
-	for (unsigned i = 0; i < cases->len; i++) {
-		const struct gt_case *test = &g_array_index(cases, struct gt_case, i);
-		gt_each(struct gt_finding, finding, test->findings) {
-			json_array_append_new(results, sarif_result(finding, test->name));
-			if (g_hash_table_add(ids, (char *)finding->id))
-				json_array_append_new(rules, json_pack("{ss}", "id", finding->id));
-		}
-	}
-	gt_each(struct gt_gap, gap, gaps) {
-		g_autoptr(GString) text = g_string_new(NULL);
-		g_string_printf(text, "Not known: %s: %s. %s", gap->what, gap->why, gap->remedy);
-		json_array_append_new(notices, json_pack("{ss so}", "level", "warning", "message",
-							 sarif_message(text)));
-	}
-	return gt_json_report_text(
-		json_pack("{ss ss s[{s{s{ss ss so}} s[{sb so}] so}]}", "$schema",
-			  "https://json.schemastore.org/sarif-2.1.0.json", "version", "2.1.0",
-			  "runs", "tool", "driver", "name", program, "version", GT_VERSION, "rules",
-			  rules, "invocations", "executionSuccessful", true,
-			  "toolExecutionNotifications", notices, "results", results));
-}
-
 bool gt_ci_save(const struct gt_ci *ci, const char *program, const GArray *cases,
 		const GPtrArray *gaps, GError **error)
 {
 	g_autofree char *junit = ci->junit ? junit_text(program, cases, gaps, ci->strict) : NULL;
-	g_autofree char *sarif = ci->sarif ? sarif_text(program, cases, gaps) : NULL;
+	g_autofree char *sarif = ci->sarif ? gt_sarif_text(program, cases, gaps) : NULL;
 	return (!junit || gt_save_shared(ci->junit, junit, error)) &&
 	       (!sarif || gt_save_shared(ci->sarif, sarif, error));
 }

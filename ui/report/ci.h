@@ -2,13 +2,7 @@
 #ifndef GT_REPORT_CI_H
 #define GT_REPORT_CI_H
 #include "common/base/error.h"
-#include "ui/report/report.h"
-
-/** One test, as CI counts them: a plugin, or one check of an image. Its members are borrowed. */
-struct gt_case {
-	const char *name;
-	const GPtrArray *findings;
-};
+#include "ui/report/sarif.h"
 
 struct gt_ci {
 	char *junit, *sarif; /**< Where to write them, or NULL. */

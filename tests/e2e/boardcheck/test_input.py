@@ -188,10 +188,20 @@ def test_the_golden_profile_and_each_built_in_one_read_back(tmp_path):
         assert json.loads(boardcheck("profile", name).stdout) == json.loads(path.read_text())
 
 
+def test_whole_numbers_may_have_a_fraction(tmp_path):
+    profile = json.loads((FIXTURES / "boards/profile-1.json").read_text())
+    (tmp_path / "saved").write_text(json.dumps(json.loads(json.dumps(profile), parse_int=float)))
+    assert '"version": 1.0' in (tmp_path / "saved").read_text()
+    assert json.loads(boardcheck("profile", tmp_path / "saved").stdout) == profile
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [
         ({"version": 2}, "newer version"),
+        ({"version": 2.0}, "newer version"),
+        ({"version": 1.5}, "whole number"),
+        ({"version": "1"}, "without quotes"),
         ({"format": "other"}, "lacks"),
         ({"page_size": 5000}, "power of two"),
         ({"pagesize": 4096}, "pagesize"),
