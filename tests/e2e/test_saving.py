@@ -58,10 +58,10 @@ def test_a_limit_on_size_leaves_only_the_old_file(save, tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
-def test_a_full_disk_leaves_only_the_old_file(save, tmp_path):
+def test_a_full_disk_leaves_only_the_old_file(tmp_path):
     script = """mount -t tmpfs -o size=4k none "$PWD" && cd "$PWD" && echo old >saved
-        "$@"; echo $? *; cat saved"""
+        "$@" >/dev/null; echo $? *; cat saved"""
     private = "unshare", "--map-root-user", "--mount"
-    done = run(*private, "sh", "-c", script, "sh", *save, "saved", cwd=tmp_path)
+    done = run(*private, "sh", "-c", script, "sh", *OPCHECK, "--sarif", "saved", cwd=tmp_path)
     assert done.stdout == "3 saved\nold\n"
     assert "cannot save to saved: No space left" in done.stderr
