@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-COLUMNS, ROWS = 100, 24
+COLUMNS, ROWS = 100, 22
 CELL_WIDTH, CELL_HEIGHT, MARGIN = 8.4, 18, 12
 BACKGROUND, FOREGROUND = "#16181d", "#d7dae0"
 PALETTE = [BACKGROUND, "#f47067", "#6bc46d", "#daaa3f", "#6cb6ff", "#dcbdfb", "#56d4dd", FOREGROUND]
@@ -91,8 +91,9 @@ def picture(screen: str) -> Iterator[str]:
 
 def main() -> None:
     screen = capture()
+    text = re.sub(r"\x1b\[[\d;]*m", "", screen)
     for private in socket.gethostname(), str(ROOT), str(Path.home()):
-        if re.search(rf"(?<!\w){re.escape(private)}\b", screen):
+        if re.search(rf"(?<!\w){re.escape(private)}\b", text):
             sys.exit(f"picture.py: the screen shows {private}, which does not belong in the manual")
     (ROOT / "docs/tui.svg").write_text("\n".join(picture(screen)))
 
