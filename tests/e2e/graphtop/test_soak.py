@@ -42,10 +42,16 @@ def assert_goes_on(job, losses):
     assert not thread_states(job.pid) & {"T", "t"}
 
 
-@pytest.mark.wheel
-def test_a_job_trains_the_same_while_graphtop_is_killed_at_random(python, tmp_path):
+@pytest.mark.parametrize(
+    "script",
+    [
+        pytest.param("training.py", marks=pytest.mark.wheel),
+        pytest.param("training_torch.py", marks=pytest.mark.torch),
+    ],
+)
+def test_a_job_trains_the_same_while_graphtop_is_killed_at_random(script, python, tmp_path):
     chance, losses, path = random.Random(1), tmp_path / "losses", tmp_path / "snapshot"
-    with started(python, FIXTURES / "training.py", losses) as job:
+    with started(python, FIXTURES / script, losses) as job:
         loaders = children(job.pid)
         before, start = private_kib(loaders), time.monotonic()
         assert take_snapshot(job.pid, path, 120)
