@@ -1,7 +1,7 @@
 /*
  * Each look is compared with the one before, so no work goes unseen. A comparison over a long time
  * can show that all is well, but says little about the present. So if there is any doubt, a second
- * look follows at once, and a hang must show in two comparisons in a row.
+ * look follows at once, and a hang must show in two looks in a row.
  */
 #include "inspector/supervise/observer.h"
 
@@ -236,6 +236,12 @@ static bool is_routine_look_due(const struct gt_observer *observer)
 	return gt_now_ns() >= observer->looked_ns + period_ns;
 }
 
+static bool has_moved_on(const struct gt_observer *observer, struct gt_changes changes)
+{
+	return changes.has_process_changed ||
+	       (changes.has_resumed && observer->verdict != GT_VERDICT_HEALTHY);
+}
+
 static bool is_look_due(const struct gt_observer *observer, struct gt_changes changes)
 {
 	int64_t now_ns = gt_now_ns();
@@ -243,13 +249,13 @@ static bool is_look_due(const struct gt_observer *observer, struct gt_changes ch
 		return false;
 	if (now_ns >= next_urgent_look(observer))
 		return true;
-	if (observer->verdict == GT_VERDICT_HUNG ? changes.has_moved_on
+	if (observer->verdict == GT_VERDICT_HUNG ? has_moved_on(observer, changes)
 						 : changes.has_outlasted_patience)
 		return true;
 	bool is_affordable = observer->paid_until_ns - now_ns <=
 			     SPARE_LOOKS * observer->look_cost_ns * ALL_LOOKS_SHARE;
-	return is_affordable &&
-	       (changes.has_stopped || changes.has_moved_on || is_routine_look_due(observer));
+	return is_affordable && (changes.has_stopped || has_moved_on(observer, changes) ||
+				 is_routine_look_due(observer));
 }
 
 /* Whether the diagnosis can be passed on without another look. */
@@ -259,11 +265,12 @@ static bool is_settled(const struct gt_observer *observer, struct gt_changes cha
 	enum gt_verdict verdict = observer->diagnosis->verdict;
 	if (verdict == GT_VERDICT_HUNG)
 		return was_hung && (is_current || observer->verdict == GT_VERDICT_HUNG);
-	return is_current ||
-	       (verdict == GT_VERDICT_HEALTHY && !changes.has_stopped &&
-		!changes.has_outlasted_patience) ||
-	       (verdict == observer->verdict && verdict != GT_VERDICT_UNKNOWN &&
-		!changes.has_stopped && !changes.has_outlasted_patience && !changes.has_moved_on);
+	if (is_current)
+		return true;
+	if (changes.has_stopped || changes.has_outlasted_patience || verdict == GT_VERDICT_UNKNOWN)
+		return false;
+	return verdict == GT_VERDICT_HEALTHY ||
+	       (verdict == observer->verdict && !has_moved_on(observer, changes));
 }
 
 static bool look_again(struct gt_observer *observer, const GArray *pids, struct gt_changes changes)

@@ -32,8 +32,9 @@ struct followed_process {
 struct gt_timeline {
 	int64_t least_still_ns, patience_ns;
 	int64_t look_ns, earlier_look_ns;
-	GHashTable *processes;	  /**< By pid. */
-	struct gt_stillness load; /**< Changes whenever the job has used the processor. */
+	GHashTable *processes; /**< By pid. */
+	struct gt_stillness
+		job; /**< Changes when the job has computed, or a main thread has moved. */
 	struct gt_changes changes;
 };
 
@@ -58,7 +59,7 @@ struct gt_timeline *gt_timeline_new(int64_t least_still_ns, int64_t patience_ns)
 					GT_ABSENT,
 					GT_ABSENT,
 					g_hash_table_new_full(NULL, NULL, NULL, process_free),
-					.load = gt_stillness_begin(0, gt_now_ns()) };
+					.job = gt_stillness_begin(0, gt_now_ns()) };
 	return g_memdup2(&timeline, sizeof timeline);
 }
 
@@ -70,8 +71,12 @@ void gt_timeline_free(struct gt_timeline *timeline)
 
 static void add_sample(struct gt_timeline *timeline, struct gt_stillness *stillness, uint64_t value)
 {
+	timeline->changes.has_resumed |= gt_stillness_add(stillness, value, gt_now_ns());
+}
+
+static void check_stillness(struct gt_timeline *timeline, const struct gt_stillness *stillness)
+{
 	struct gt_changes *changes = &timeline->changes;
-	changes->has_moved_on |= gt_stillness_add(stillness, value, gt_now_ns());
 	changes->has_stopped |= gt_stillness_has_passed(
 		stillness, MAX(timeline->least_still_ns, 2 * stillness->usual_ns));
 	changes->has_outlasted_patience |=
@@ -106,33 +111,48 @@ static void sample_thread(struct gt_timeline *timeline, struct followed_process 
 			position.user == thread->user_position ? 0 : thread->samples_away + 1;
 }
 
+/* Returns whether the main thread has moved. While it does, the others may stand still at will. */
+static bool sample_threads(struct gt_timeline *timeline, struct followed_process *process)
+{
+	const struct followed_thread *main_thread =
+		g_hash_table_lookup(process->threads, GINT_TO_POINTER(process->pid));
+	each_value(struct followed_thread, thread, process->threads)
+		if (thread->state)
+			sample_thread(timeline, process, thread);
+	if (main_thread && main_thread->state && !gt_stillness_length(&main_thread->stillness))
+		return true;
+	each_value(struct followed_thread, other, process->threads)
+		if (other->state && other->stillness.value)
+			check_stillness(timeline, &other->stillness);
+	return false;
+}
+
 /* Returns the processor time that it has used since the last sample. */
-static int64_t sample_process(struct gt_timeline *timeline, struct followed_process *process)
+static int64_t sample_activity(struct gt_timeline *timeline, struct followed_process *process)
 {
 	struct gt_activity then = process->activity;
 	if (!then.is_alive)
 		return 0;
 	struct gt_activity now = process->activity =
 		gt_activity_from_kernel(process->pid, process->start_ticks);
-	timeline->changes.has_moved_on |=
+	timeline->changes.has_process_changed |=
 		!process->is_helper && (!now.is_alive || now.is_stopped != then.is_stopped);
-	if (!now.is_alive)
-		return 0;
-	each_value(struct followed_thread, thread, process->threads)
-		if (thread->state)
-			sample_thread(timeline, process, thread);
-	return now.cpu_ns - then.cpu_ns;
+	return now.is_alive ? now.cpu_ns - then.cpu_ns : 0;
 }
 
 struct gt_changes gt_timeline_sample(struct gt_timeline *timeline)
 {
 	int64_t cpu_ns = 0;
-	timeline->changes = (struct gt_changes){ .has_moved_on = timeline->changes.has_moved_on };
-	each_value(struct followed_process, process, timeline->processes)
-		cpu_ns += sample_process(timeline, process);
-	bool computes =
-		cpu_ns > (gt_now_ns() - timeline->load.sampled_ns) / 100 * COMPUTING_FROM_PERCENT;
-	add_sample(timeline, &timeline->load, timeline->load.value + computes);
+	bool is_active = false;
+	timeline->changes.has_stopped = timeline->changes.has_outlasted_patience = false;
+	each_value(struct followed_process, process, timeline->processes) {
+		cpu_ns += sample_activity(timeline, process);
+		is_active |= process->activity.is_alive && sample_threads(timeline, process);
+	}
+	is_active |=
+		cpu_ns > (gt_now_ns() - timeline->job.sampled_ns) / 100 * COMPUTING_FROM_PERCENT;
+	add_sample(timeline, &timeline->job, timeline->job.value + is_active);
+	check_stillness(timeline, &timeline->job);
 	return timeline->changes;
 }
 
@@ -172,6 +192,15 @@ static bool has_left_user_frame(const struct gt_thread *then, const struct gt_th
 	return false;
 }
 
+/* The frames of an event loop's tasks are on no stack. Their order means nothing. */
+static uint64_t digest_of_coroutines(const struct gt_thread *thread)
+{
+	uint64_t digest = 0;
+	gt_each(struct gt_python_frame, frame, thread->coroutines)
+		digest += frame->digest;
+	return digest;
+}
+
 /* That a thread woke is no sign that it moved, since a poller does that within one wait. */
 static bool has_moved(const struct gt_process *process, const struct gt_thread *then,
 		      const struct gt_thread *now)
@@ -184,6 +213,7 @@ static bool has_moved(const struct gt_process *process, const struct gt_thread *
 				    now->wait != GT_WAIT_NONE && then->wait != GT_WAIT_GIL &&
 				    now->wait != GT_WAIT_GIL;
 	return is_waiting_elsewhere || has_left_user_frame(then, now) ||
+	       digest_of_coroutines(then) != digest_of_coroutines(now) ||
 	       gt_process_is_finishing_steps(process, true);
 }
 
@@ -250,7 +280,7 @@ void gt_timeline_add_look(struct gt_timeline *timeline, const struct gt_snapshot
 	timeline->processes = g_hash_table_new_full(NULL, NULL, NULL, process_free);
 	timeline->earlier_look_ns = timeline->look_ns;
 	timeline->look_ns = gt_now_ns();
-	timeline->changes.has_moved_on = false;
+	timeline->changes = (struct gt_changes){ 0 };
 	gt_each(struct gt_process, process, look->processes) {
 		struct followed_process *followed =
 			take_or_make(before, process->pid, sizeof *followed);
@@ -315,14 +345,14 @@ static void choose_samples(struct gt_timeline *timeline, struct followed_process
 		open_reader(followed);
 	gt_each(struct gt_thread, thread, process->threads) {
 		struct followed_thread *record = find_thread(timeline, process, thread);
-		bool is_new = !record->state;
+		uint64_t before = record->state;
 		bool matters = thread->tid == process->pid || gt_thread_runs_user_code(thread);
 		record->state = followed->reader && matters ? thread->python_state : 0;
 		if (!record->state)
 			continue;
 		// The new reader may see more variables than the old one did, which is no movement.
 		struct gt_python_position position = read_position(followed, record);
-		if (is_new)
+		if (record->state != before)
 			record->stillness = gt_stillness_begin(0, gt_now_ns());
 		record->stillness.value = position.whole;
 		record->user_position = position.user;
@@ -355,5 +385,5 @@ void gt_timeline_add_diagnosis(struct gt_timeline *timeline, const struct gt_dia
 				mark_examined(timeline, &thread->stillness);
 	}
 	if (is_current)
-		mark_examined(timeline, &timeline->load);
+		mark_examined(timeline, &timeline->job);
 }

@@ -11,8 +11,8 @@
 struct gt_changes {
 	bool has_stopped; /**< Something has stood still for longer than it usually does. */
 	bool has_outlasted_patience;
-	/** Something that a look found still has moved, or a process has ended or was stopped. */
-	bool has_moved_on;
+	bool has_resumed;	  /**< Something that a look found still has moved. */
+	bool has_process_changed; /**< One has ended, or was stopped or continued. */
 };
 
 /** Nothing is unusually still before @p least_still_ns. */

@@ -109,13 +109,15 @@ def test_the_command_runs_once_for_each_hang_and_the_job_gets_no_signal(tmp_path
 
 
 def test_loops_that_sleep_but_get_on_are_no_hang(tmp_path):
-    modes = "goes_through_a_list", "top_level_goes_through_a_list"
-    with job_in(tmp_path, modes[0]) as first, job_in(tmp_path, modes[1]) as second:
-        with watching(tmp_path, "--patience=3.5", first.pid, second.pid) as watch:
+    with contextlib.ExitStack() as stack:
+        jobs = [
+            stack.enter_context(job_in(tmp_path, f"{where}goes_through_a_list"))
+            for where in ("", "top_level_", "task_")
+        ]
+        with watching(tmp_path, "--patience=4.5", *(job.pid for job in jobs)) as watch:
             with pytest.raises(subprocess.TimeoutExpired):
-                watch.wait(7)
-            first.kill()
-            second.kill()
+                watch.wait(9)
+            stack.close()
             assert watch.wait(60) == 0
 
 
