@@ -6,6 +6,7 @@
 #include "inspector/supervise/observer.h"
 
 #include <malloc.h>
+#include <signal.h>
 #include <time.h>
 
 #include "inspector/source/activity.h"
@@ -15,7 +16,7 @@
 #define USUAL_INTERVAL_NS (2 * GT_SECOND)
 #define LONGEST_INTERVAL_NS (20 * GT_SECOND)
 #define SHORTEST_ROUTINE_NS (60 * GT_SECOND)
-/* If a sleep ends this much too late, we were suspended, and probably the job too. */
+/* A shorter suspension is no more than the error of an age. */
 #define SUSPENDED_FROM_NS (5 * GT_SECOND)
 
 /* Each kind of work may take one part in so many of a core. */
@@ -46,7 +47,7 @@ struct gt_observer {
 	struct gt_snapshot *look;
 	GPtrArray *watches;
 	struct gt_diagnosis *diagnosis;
-	int64_t looked_ns;
+	int64_t looked_ns, woke_ns;
 	bool needs_second_look;
 
 	enum gt_verdict verdict; /**< The last one that was passed on. */
@@ -60,6 +61,13 @@ struct gt_observer {
 static const struct gt_capture_options later_looks = { .depth = GT_DEPTH_RUNTIME,
 						       .follow = true,
 						       .skip_unreadable = true };
+
+static volatile sig_atomic_t was_continued;
+
+static void note_continued(G_GNUC_UNUSED int number)
+{
+	was_continued = true;
+}
 
 static int64_t own_cpu_ns(void)
 {
@@ -181,6 +189,7 @@ struct gt_observer *gt_observer_new(const GArray *pids, int64_t interval_ns, int
 		patience_ns,
 		g_array_new(FALSE, FALSE, sizeof(struct member)),
 		gt_timeline_new(MAX(least_still_ns, GT_STILL_AFTER_NS), patience_ns),
+		.woke_ns = gt_now_ns(),
 		.needs_second_look = true,
 		.verdict = GT_VERDICT_UNKNOWN,
 		.verdict_since_ns = gt_now_ns(),
@@ -189,6 +198,7 @@ struct gt_observer *gt_observer_new(const GArray *pids, int64_t interval_ns, int
 	gt_each(struct gt_process, process, look->processes)
 		if (gt_numbers_have(pids, process->pid))
 			add_member(observer, process, true);
+	(void)signal(SIGCONT, note_continued);
 	add_look(observer, look, false);
 	return observer;
 }
@@ -301,7 +311,12 @@ static void sleep_until_next_sample(struct gt_observer *observer)
 	int64_t before_ns = gt_now_ns();
 	int64_t pause_ns = CLAMP(next_urgent_look(observer) - before_ns, 0, interval_ns);
 	g_usleep((gulong)(pause_ns / 1000 + 1));
-	if (gt_now_ns() - before_ns > pause_ns + SUSPENDED_FROM_NS) {
+	// If we were suspended, so was the job. A frozen cgroup shows only in a sleep that ends
+	// late.
+	int64_t since_ns = was_continued ? observer->woke_ns : before_ns;
+	was_continued = false;
+	observer->woke_ns = gt_now_ns();
+	if (observer->woke_ns - since_ns > pause_ns + SUSPENDED_FROM_NS) {
 		gt_timeline_restart(observer->timeline);
 		observer->needs_second_look = false;
 		observer->deadline_ns = 0;
