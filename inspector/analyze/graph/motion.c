@@ -152,7 +152,10 @@ enum gt_motion gt_thread_motion(const struct gt_process *process, const struct g
 		return GT_MOVING;
 	if (thread->wait == GT_WAIT_GIL) // It wakes every few milliseconds, only to ask again.
 		return thread->owner == GT_ABSENT ? GT_WAKING : GT_STILL;
-	if (thread->object == GT_OBJECT_BATCH) // It wakes only to see that its workers are alive.
+	// A loader and its workers wake only to see that the other side is alive.
+	if (thread->object == GT_OBJECT_BATCH ||
+	    (process->loader_worker != GT_ABSENT && thread->tid == process->pid &&
+	     thread->object == GT_OBJECT_EMPTY_QUEUE && !gt_thread_runs_user_code(thread)))
 		return GT_STILL;
 	if (thread->wait == GT_WAIT_LISTEN || thread->wait == GT_WAIT_TERMINAL ||
 	    thread->object == GT_OBJECT_REQUEST || thread->object == GT_OBJECT_SIGNAL)

@@ -94,7 +94,9 @@ static char *describe_mismatch(const struct gt_dependencies *dependencies,
 	if (parties->len > MOST_NAMED)
 		gt_finding_add_evidence(finding, "The ranks wait in %u different places.",
 					parties->len);
-	return g_strdup_printf("%s, while %s; each waits for the other", odd, usual);
+	return g_strdup_printf("%s, while %s; %s", odd, usual,
+			       parties->len > 2 ? "the ranks wait for each other"
+						: "each waits for the other");
 }
 
 #define SAME_ORDER_ADVICE "Make every rank call the same collectives in the same order."

@@ -164,6 +164,16 @@ static void apply(const struct gt_torch_decoder *decoder, const struct ring *rin
 {
 	int64_t issued = GT_ABSENT;
 	g_autoptr(GArray) unfinished = read_unfinished(decoder, ring, backend, &issued);
+	// With TORCH_NCCL_BLOCKING_WAIT there is no watchdog, so nothing is counted or retired.
+	if (!backend->contexts && !backend->issued && unfinished->len > 1) {
+		const struct entry *newest =
+			&g_array_index(unfinished, struct entry, unfinished->len - 1);
+		backend->issued = issued;
+		backend->is_from_recorder = true;
+		gt_torch_add_work(backend, issued, op_of(newest->op.text))->shape =
+			read_input_shape(decoder->peek, newest);
+		return;
+	}
 	bool is_only_source = backend->issued == GT_ABSENT && issued != GT_ABSENT;
 	backend->issued = is_only_source ? issued : backend->issued;
 	backend->is_from_recorder |= is_only_source;
