@@ -274,9 +274,8 @@ static GHashTable *find_stacks(const struct gt_target *target, const GPtrArray *
 
 static bool has_swapped_pages(int pid)
 {
-	g_autofree char *status = gt_proc_read("/proc/%d/status", pid);
-	const char *kilobytes = status ? gt_proc_field(status, "VmSwap") : NULL;
-	return kilobytes && g_ascii_strtoull(kilobytes, NULL, 10) > 0;
+	g_autofree char *status = gt_proc_read("%d/status", pid);
+	return g_ascii_strtoull(gt_proc_field(status, "VmSwap"), NULL, 10) > 0;
 }
 
 bool gt_target_scan(struct gt_target *target, const GPtrArray *samples, uint64_t lowest,

@@ -17,7 +17,7 @@ const struct gt_frame_row gt_library_frames[] = {
 	{ GT_FRAME_NO_PYTHON,
 	  .modules = GT_GLOBS("libgrpc*", "libgpr*", "libcuda*", "libnccl*", "*openblas*",
 			      "libgomp*", "lib*omp*.so*", "libjemalloc*", "libgraphtop*", "libmpi*",
-			      "libuc[spt].so*", "libpmix*", "libopen-pal*") },
+			      "libuc[spt].so*", "libpmix*", "libopen-pal*", "libzmq*") },
 	{ GT_FRAME_CONNECTING, GT_GLOBS("gloo::*", "nccl*", "bootstrap*", "*MPI_*", "PMI*") },
 	{ GT_FRAME_PARALLEL_WORK, GT_GLOBS("*._omp_fn*", "*omp_outlined*", "__kmp_invoke_*") },
 	// The GPU's driver calls these to compile a kernel, which is work and no wait.
@@ -51,8 +51,9 @@ const struct gt_frame_row gt_library_frames[] = {
 	  .awaited = "its turn" },
 
 	{ GT_FRAME_MONITOR, GT_GLOBS("run"),
-	  .files = GT_GLOBS("*/tqdm/_monitor.py", "*/rich/live.py", "*/ipykernel/parentpoller.py",
-			    "*/event_file_writer.py") },
+	  .files = GT_GLOBS("*/tqdm/_monitor.py", "*/rich/live.py", "*/event_file_writer.py") },
+	{ GT_FRAME_MONITOR, GT_GLOBS("run", "_thread_main", "_watch_pipe_fd"),
+	  .files = GT_GLOBS("*/ipykernel/*", "*/IPython/core/history.py") },
 	{ GT_FRAME_MONITOR, GT_GLOBS("_handle_workers", "_serve"),
 	  .files = GT_GLOBS("*multiprocess*/pool.py", "*multiprocess*/resource_sharer.py") },
 	{ 0 },

@@ -38,6 +38,9 @@ struct gt_task_range {
 	int64_t first, count, stride;
 };
 
+/** The key of the group of all tasks, which a barrier of the cluster spans. */
+#define GT_WHOLE_CLUSTER UINT32_MAX
+
 /** The tasks that take part in a series of collectives. */
 struct gt_collective_group {
 	int64_t key; /**< What the `group` of a node refers to. */

@@ -125,9 +125,21 @@ static bool waits_for_work(const struct gt_thread *thread)
 	}
 }
 
+static bool has_filtered(const struct gt_thread *then, const struct gt_thread *now)
+{
+	gt_each(struct gt_stage, before, then->stages)
+		gt_each(struct gt_stage, after, now->stages)
+			if (before->address == after->address && before->dropped != GT_ABSENT &&
+			    after->dropped > before->dropped)
+				return true;
+	return false;
+}
+
 static bool has_finished_wait(const struct gt_thread *then, const struct gt_process *later,
 			      const struct gt_thread *now)
 {
+	if (then && has_filtered(then, now))
+		return true;
 	if (then && then->object == GT_OBJECT_BATCH)
 		return now->batch != then->batch;
 	if (!then || !now->python->len || !waits_for_work(then))

@@ -16,7 +16,7 @@ def python_from(variable):
 def python(request):
     """The interpreter that has the framework which the test is marked for."""
     marks = {mark.name for mark in request.node.iter_markers()}
-    name = next((name for name in ("tf1", "torch", "nccl") if name in marks), "wheel")
+    name = next((name for name in ("tf1", "torch", "nccl", "gpu", "jax") if name in marks), "wheel")
     return python_from(f"GT_{name.upper()}_PYTHON")
 
 

@@ -153,7 +153,8 @@ static void describe_wait(struct gt_link *link, const struct gt_vertex *wait)
 	else if ((thread->wait == GT_WAIT_PIPE_READ || thread->wait == GT_WAIT_PIPE_WRITE) &&
 		 thread->object == GT_OBJECT_NONE)
 		describe_pipe(link, wait);
-	else if (thread->wait == GT_WAIT_CONDITION && thread->stages->len && !frame)
+	else if (thread->wait == GT_WAIT_CONDITION && thread->stages->len &&
+		 (!frame || (thread->object == GT_OBJECT_NONE && wait->next->len)))
 		describe_pipeline(link, thread);
 	else if (thread->object != GT_OBJECT_NONE || thread->wait_name)
 		describe_followed_wait(link, wait, frame);

@@ -181,8 +181,13 @@ static char *describe_outlook(const struct gt_stall *stall)
 	const struct gt_vertex *doubt = stall->doubt;
 	if (stall->motion == GT_TOO_EARLY)
 		return g_strdup("It is too early to tell whether that lasts");
+	const struct gt_vertex *waiter = gt_dependencies_previous(stall->dependencies, doubt);
 	if (stall->motion == GT_STARTING)
-		return g_strdup("That is not running, but may still be starting");
+		return g_strdup(waiter && waiter->thread &&
+						waiter->thread->entry_facts.kinds &
+							GT_FRAME_RECONNECTS
+					? "That has gone, but may be restarted"
+					: "That is not running, but may still be starting");
 	if (stall->motion == GT_UNREAD)
 		return g_strdup("What it depends on was not all read");
 	if (is_thread(doubt) && doubt != stall->cause && doubt->thread != stall->thread &&

@@ -91,6 +91,8 @@ char *gt_words_collective(const struct gt_node *node)
 {
 	if (node->group == GT_ABSENT)
 		return g_strdup("an unknown group");
+	if (node->group == GT_WHOLE_CLUSTER)
+		return g_strdup("the whole cluster's group");
 	if (node->instance == GT_ABSENT)
 		return g_strdup_printf("group %" PRId64, node->group);
 	return g_strdup_printf("group %" PRId64 ", instance %" PRId64, node->group, node->instance);

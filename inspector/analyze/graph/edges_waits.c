@@ -37,12 +37,6 @@ static void link_any_thread(struct gt_graph *graph, struct gt_vertex *wait,
 								  .process = process }));
 }
 
-static bool is_monitor(const struct gt_thread *thread)
-{
-	return gt_thread_has_python_kind(thread, GT_FRAME_MONITOR) &&
-	       !gt_thread_runs_user_code(thread);
-}
-
 static void link_users(struct gt_graph *graph, struct gt_vertex *wait)
 {
 	const struct gt_thread *waiter = wait->thread;
@@ -51,7 +45,7 @@ static void link_users(struct gt_graph *graph, struct gt_vertex *wait)
 	for (unsigned i = 0; i < waiter->users->len; i++) {
 		const struct gt_thread *user =
 			gt_process_thread(wait->process, gt_number_at(waiter->users, i));
-		if (user && !is_monitor(user))
+		if (user && !gt_thread_is_monitor(user))
 			g_ptr_array_add(edges,
 					gt_graph_thread(graph, wait->process, user, GT_ABSENT));
 	}
@@ -147,7 +141,7 @@ void gt_expand_any_thread(struct gt_graph *graph, struct gt_vertex *any)
 	const struct gt_process *process = any->process;
 	gt_each(struct gt_thread, thread, process->threads) {
 		bool is_scripted = thread->python->len || thread->role == GT_ROLE_APPLICATION;
-		if (is_scripted ? !is_monitor(thread) : may_call_python(process, thread))
+		if (is_scripted ? !gt_thread_is_monitor(thread) : may_call_python(process, thread))
 			g_ptr_array_add(any->possible,
 					gt_graph_thread(graph, process, thread, GT_ABSENT));
 	}
@@ -162,7 +156,7 @@ void gt_expand_process(struct gt_graph *graph, struct gt_vertex *vertex)
 	const struct gt_thread *main_thread = gt_process_thread(process, process->pid);
 	bool is_server = main_thread && main_thread->wait == GT_WAIT_LISTEN;
 	gt_each(struct gt_thread, thread, process->threads) {
-		if (thread->role != GT_ROLE_APPLICATION || is_monitor(thread))
+		if (thread->role != GT_ROLE_APPLICATION || gt_thread_is_monitor(thread))
 			continue;
 		bool is_aside = thread->daemon && !thread->entry && !is_server;
 		if (!is_aside || !gt_thread_is_housekeeping(thread))

@@ -70,6 +70,12 @@ bool gt_thread_waits_within(const struct gt_thread *thread)
 	       (thread->wait == GT_WAIT_CONDITION || thread->wait == GT_WAIT_PYTHON_LOCK);
 }
 
+bool gt_thread_is_monitor(const struct gt_thread *thread)
+{
+	return gt_thread_has_python_kind(thread, GT_FRAME_MONITOR) &&
+	       !gt_thread_runs_user_code(thread);
+}
+
 bool gt_thread_is_housekeeping(const struct gt_thread *thread)
 {
 	gt_each(struct gt_python_frame, frame, thread->python)

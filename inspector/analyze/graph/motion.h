@@ -37,6 +37,9 @@ bool gt_thread_waits_within(const struct gt_thread *thread);
 /** Whether @p thread is a daemon that runs only library code, such as a health check. */
 bool gt_thread_is_housekeeping(const struct gt_thread *thread);
 
+/** A library's thread that only watches, such as a progress bar's, and ends no wait. */
+bool gt_thread_is_monitor(const struct gt_thread *thread);
+
 bool gt_process_pool_is_computing(const struct gt_process *process);
 /** Whether all that is known of @p process is a pasted backtrace. */
 bool gt_process_is_backtrace(const struct gt_process *process);

@@ -6,7 +6,7 @@ uint64_t gt_stall_step(const struct gt_stall *stall)
 		return stall->thread->step;
 	gt_each(struct gt_vertex, vertex, stall->dependencies->vertices)
 		if (vertex->step)
-			return vertex->step->id;
+			return vertex->step->id == UINT64_MAX ? 0 : vertex->step->id;
 	return 0;
 }
 

@@ -29,7 +29,7 @@ static void add_free_threads(struct gt_finding *finding, const struct gt_process
 {
 	gt_each(struct gt_thread, thread, process->threads)
 		if (thread->role == GT_ROLE_APPLICATION && !thread->entry && thread->python->len &&
-		    thread->wait != GT_WAIT_SERVER)
+		    thread->wait != GT_WAIT_SERVER && !gt_thread_is_monitor(thread))
 			gt_finding_add_thread(finding, process, thread);
 }
 
@@ -85,11 +85,19 @@ const struct gt_rule gt_rule_gradients_not_taken = {
 		  "running.",
 };
 
+/* An iterator that is being destroyed waits for its pipeline outside any node. */
+static bool is_iterating_caller(const struct gt_vertex *vertex)
+{
+	return vertex->kind == GT_VERTEX_THREAD && vertex->thread->entry &&
+	       vertex->thread->stages->len && vertex->next->len;
+}
+
 static const struct gt_vertex *iterator_before(const struct gt_dependencies *dependencies,
 					       const struct gt_vertex *vertex)
 {
 	for (; vertex; vertex = gt_dependencies_previous(dependencies, vertex))
-		if (vertex->kind == GT_VERTEX_NODE && vertex->node->action == GT_ACTION_ITERATE)
+		if (vertex->kind == GT_VERTEX_NODE ? vertex->node->action == GT_ACTION_ITERATE
+						   : is_iterating_caller(vertex))
 			return vertex;
 	return NULL;
 }
@@ -105,8 +113,7 @@ static bool is_source_of_data(const struct gt_vertex *vertex)
 		(!thread->stages->len || gt_thread_is_in_python(vertex->process, thread)));
 }
 
-/* If the user's own code is stuck, the library's threads that wait on the way are not the source.
- */
+/* If the user's own code is stuck, the library's threads on the way are not the source. */
 static bool source_has_run_dry(const struct gt_dependencies *dependencies,
 			       const struct gt_vertex *vertex)
 {

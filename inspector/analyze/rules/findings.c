@@ -147,6 +147,13 @@ char *gt_stall_explain_activity(const struct gt_stall *stall)
 	char *long_step = explain_long_step(stall, subject);
 	if (long_step)
 		return long_step;
+	if (stall->needs_runtime && gt_vertex_is_computing(stall->cause) &&
+	    stall->cause->process != stall->process &&
+	    gt_thread_runs_user_code(stall->cause->thread)) {
+		g_autofree char *peer = gt_words_process(stall->cause->process),
+				*activity = describe_activity(stall, stall->cause);
+		return g_strdup_printf("%s waits for %s, which %s.", subject, peer, activity);
+	}
 	g_autoptr(gt_chain) chain = gt_chain_new(stall);
 	const struct gt_link *first = gt_at(chain->links, 0),
 			     *last = gt_at(chain->links, (int64_t)chain->links->len - 1);

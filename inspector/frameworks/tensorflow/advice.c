@@ -20,9 +20,13 @@ const struct gt_advice gt_tf_advice[] = {
 	{ "collective-member-missing", SAVE_ON_ALL, .inside = "*keras/*saving/*" },
 	{ "collective-member-missing", SAVE_ON_ALL, .inside = "*/saved_model/save.py" },
 	{ "collective-member-missing",
-	  "Wrap the step in tf.function. In eager mode the replicas of MirroredStrategy run one "
-	  "after another, so they never meet in a collective.",
+	  "In eager mode the replicas of MirroredStrategy run one after another, so they never "
+	  "meet in a collective. Call tf.distribute.get_replica_context().all_reduce() instead, or "
+	  "wrap the step in tf.function and give each replica an ordering_token of its own.",
 	  .inside = "*/distribute/mirrored_run.py", .function = "run" },
+	{ "collective-member-missing",
+	  "Make every task reach that barrier. Look for code that only some of them run.",
+	  .function = "TFE_WaitAtBarrier" },
 	{ "collective-mismatch", SAVE_ON_ALL, .inside = "*/tensorflow/python/checkpoint/*" },
 	{ "collective-mismatch", SAVE_ON_ALL, .inside = "*keras/*saving/*" },
 	{ "input-starved",
@@ -31,6 +35,10 @@ const struct gt_advice gt_tf_advice[] = {
 	{ "input-starved",
 	  "Check that file and the mount that holds it, or leave it out of the list.",
 	  .function = "*FileSystem::NewRandomAccessFile" },
+	{ "input-starved",
+	  "An iterator that is no longer used still waits for what it has begun to prefetch. Give "
+	  "that wait a timeout, and let the generator return then.",
+	  .function = "*::IteratorResource::~*" },
 	{ "input-starved",
 	  "Give that wait a timeout, and let the generator return or raise when it ends.",
 	  .function = "*PyFuncOp::Compute" },

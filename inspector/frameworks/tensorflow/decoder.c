@@ -93,6 +93,7 @@ static void decode_heap(struct gt_tf_decoder *decoder)
 	gt_tf_decode_groups(decoder);
 	gt_tf_link_device_iterators(decoder);
 	gt_tf_decode_rank(decoder);
+	gt_tf_decode_barriers(decoder);
 }
 
 static void add_details(struct gt_tf_decoder *decoder)

@@ -97,6 +97,7 @@ bool gt_tf_parse_task(const char *task, struct gt_task_id *ret);
 
 /* groups.c */
 void gt_tf_decode_groups(const struct gt_tf_decoder *decoder);
+void gt_tf_decode_barriers(const struct gt_tf_decoder *decoder);
 
 /* classes.c */
 /** The `detail` of a tensor's buffer of numbers is the size of one element. */
@@ -162,13 +163,10 @@ void gt_tf_find_master_steps(struct gt_tf_decoder *decoder);
 /* tensors.c: only handles and collective keys are ever read */
 /** A resource that is not shared is stored as "_NUMBER_NODE"; it goes by the node's name. */
 char *gt_tf_resource_name(const char *stored);
-char *gt_tf_input_resource(struct gt_tf_decoder *decoder,
-			   const struct gt_tf_running_kernel *kernel);
+char *gt_tf_input_resource(struct gt_tf_decoder *decoder, const struct gt_tf_running_kernel *kernel,
+			   uint64_t slot);
 char *gt_tf_argument_resource(struct gt_tf_decoder *decoder, const struct gt_tf_run *run,
 			      uint64_t index);
-/** The object of @p kind that the handle in input @p slot keeps alive, or 0. */
-uint64_t gt_tf_input_object(struct gt_tf_decoder *decoder,
-			    const struct gt_tf_running_kernel *kernel, uint64_t slot, int kind);
 int64_t gt_tf_input_integer(struct gt_tf_decoder *decoder,
 			    const struct gt_tf_running_kernel *kernel, uint64_t slot);
 

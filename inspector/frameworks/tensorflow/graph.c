@@ -69,17 +69,22 @@ static char *rendezvous_key(const struct gt_node *node)
 			       receiver, node->channel);
 }
 
-/* A communicator has {group key, rank, group size, a hint, a timeout, the next instance key}. */
+/*
+ * A communicator has {group key, rank, group size, a hint, a timeout, the next instance key}. Its
+ * handle is named after the first two.
+ */
 static void read_communicator(const struct gt_tf_decoder *decoder, uint64_t communicator,
-			      struct gt_node *node)
+			      const char *handle, struct gt_node *node)
 {
 	struct gt_string hint;
-	for (uint64_t at = communicator + 4 * GT_WORD;
-	     communicator && at < communicator + COMMUNICATOR_REACH; at += GT_WORD) {
+	for (uint64_t at = communicator + 4 * GT_WORD; at < communicator + COMMUNICATOR_REACH;
+	     at += GT_WORD) {
 		int32_t keys[3];
 		if (!gt_string_read(decoder->peek, at, &hint) ||
-		    !gt_peek_bytes(decoder->peek, at - 2 * GT_WORD, keys, sizeof keys) ||
-		    keys[1] < 0 || keys[1] >= keys[2])
+		    !gt_peek_bytes(decoder->peek, at - 2 * GT_WORD, keys, sizeof keys))
+			continue;
+		g_autofree char *name = g_strdup_printf("%d:r%04d", keys[0], keys[1]);
+		if (g_strcmp0(name, handle) != 0)
 			continue;
 		node->group = keys[0];
 		node->group_size = keys[2];
@@ -99,8 +104,10 @@ static void explain_collective(struct gt_tf_decoder *decoder,
 		node->group = gt_tf_input_integer(decoder, kernel, first + 1);
 		node->instance = gt_tf_input_integer(decoder, kernel, first + 2);
 	} else if (g_str_has_suffix(node->op, "V3")) {
-		read_communicator(decoder,
-				  gt_tf_input_object(decoder, kernel, 1, GT_TF_COMMUNICATOR), node);
+		g_autofree char *handle = gt_tf_input_resource(decoder, kernel, 1);
+		const GArray *all = decoder->objects[GT_TF_COMMUNICATOR];
+		for (unsigned i = 0; i < all->len; i++)
+			read_communicator(decoder, gt_tf_address_at(all, i), handle, node);
 	} else if (g_str_equal(node->op, "CollectiveInitializeCommunicator")) {
 		node->group = gt_tf_input_integer(decoder, kernel, 0);
 		node->group_size = gt_tf_input_integer(decoder, kernel, 2);
@@ -121,7 +128,7 @@ void gt_tf_detail_running_kernel(struct gt_tf_decoder *decoder,
 	if (node->action == GT_ACTION_COLLECTIVE)
 		explain_collective(decoder, kernel, node);
 	if (gt_action_uses_resource(node->action) && !node->resource)
-		node->resource = gt_tf_input_resource(decoder, kernel);
+		node->resource = gt_tf_input_resource(decoder, kernel, 0);
 	if (g_str_has_suffix(node->op, "While") && !node->loop)
 		node->loop = g_strdup(node->name);
 }

@@ -3,6 +3,7 @@
  * joined the group's first collective, and copies them into the parameters of each later one.
  */
 #include "inspector/decode/cxx/stl.h"
+#include "inspector/frameworks/exchanges.h"
 #include "inspector/frameworks/tensorflow/decoder.h"
 
 /* CollectiveParams are {vptr, references, group key, group size, device type, members}. */
@@ -66,4 +67,28 @@ void gt_tf_decode_groups(const struct gt_tf_decoder *decoder)
 			for (unsigned i = 0; !is_settled && i < params->len; i++)
 				is_settled = read_group(decoder, gt_tf_address_at(params, i), node);
 		}
+}
+
+void gt_tf_decode_barriers(const struct gt_tf_decoder *decoder)
+{
+	struct gt_process *process = decoder->look->process;
+	gt_each(struct gt_thread, thread, process->threads) {
+		if (!GT_MATCHES(thread->entry, "TFE_WaitAtBarrier") || !process->members->len)
+			continue;
+		struct gt_collective_group *group =
+			gt_process_collective_group(process, GT_WHOLE_CLUSTER);
+		if (!group) {
+			group = gt_process_add_collective_group(process);
+			group->key = GT_WHOLE_CLUSTER;
+			group->size = process->members->len;
+			gt_each(struct gt_member, member, process->members) {
+				struct gt_task_id id;
+				if (member->task && gt_tf_parse_task(member->task, &id))
+					gt_collective_group_add(group, &id);
+			}
+		}
+		gt_node_set_group(gt_process_add_awaited_node(process, thread, GT_ACTION_COLLECTIVE,
+							      "barrier"),
+				  group);
+	}
 }

@@ -28,7 +28,7 @@ static void visit_object(struct gt_object_scan *scan, const struct gt_class *cla
 	int kind = class->kind;
 	if (kind == GT_TF_EXECUTOR || kind == GT_TF_QUEUE || kind == GT_TF_ACCUMULATOR ||
 	    kind == GT_TF_SERVER_DEF || kind == GT_TF_LOCAL_DEVICE || kind == GT_TF_KERNEL_DEF ||
-	    kind == GT_TF_COLLECTIVE_PARAMS)
+	    kind == GT_TF_COLLECTIVE_PARAMS || kind == GT_TF_COMMUNICATOR)
 		gt_object_scan_keep(scan, decoder->objects[kind], address);
 	else if (kind == GT_TF_BUFFER && class->detail)
 		skip_tensor(scan->pass, class->detail, words);

@@ -114,6 +114,20 @@ void gt_tf_link_device_iterators(const struct gt_tf_decoder *decoder)
 		}
 }
 
+/* A frame may still point to an input that it called before, which the thread has since left. */
+static void drop_stale_stages(const struct gt_sample *sample, struct gt_thread *thread)
+{
+	int frame = GT_SAMPLE_FIND(sample, "tensorflow::data::*::GetNextInternal");
+	for (unsigned i = thread->stages->len; frame != GT_ABSENT && i-- > 0;) {
+		g_autofree char *class = g_strconcat(
+			"::", ((struct gt_stage *)thread->stages->pdata[i])->name, "Dataset", NULL);
+		if (strstr(gt_sample_frame(sample, frame)->function, class)) {
+			g_ptr_array_set_size(thread->stages, (int)i + 1);
+			return;
+		}
+	}
+}
+
 void gt_tf_find_stages(struct gt_tf_decoder *decoder, const struct gt_sample *sample,
 		       struct gt_thread *thread)
 {
@@ -136,6 +150,7 @@ void gt_tf_find_stages(struct gt_tf_decoder *decoder, const struct gt_sample *sa
 					read_filter(decoder, stage);
 			}
 	}
+	drop_stale_stages(sample, thread);
 	if (thread->stages->len &&
 	    GT_SAMPLE_FIND(sample, "*::MultiDeviceBuffer::BackgroundThread") != GT_ABSENT)
 		add_relay(thread, RELAY_PRODUCER, 0);

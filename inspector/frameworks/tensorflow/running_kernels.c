@@ -278,26 +278,37 @@ static bool refers_to_context(const struct gt_tf_decoder *decoder, uint64_t slot
 			  CONTEXT_HEAD + 1));
 }
 
-/* Some asynchronous kernels hand their context, in a closure, to a thread that then blocks. */
+/* Returns the outermost frame before any kernel's that refers to the context, or GT_ABSENT. */
+static int find_referring_frame(const struct gt_tf_decoder *decoder, const struct gt_sample *sample,
+				const struct gt_tf_running_kernel *kernel)
+{
+	for (int frame = (int)sample->frames->len - 1;
+	     frame >= 0 && runner_of(sample, frame) == NO_RUNNER; frame--)
+		for (uint64_t at = MAX(gt_sample_frame(sample, frame)->sp, sample->stack_start);
+		     at < gt_frame_end(sample, frame); at += GT_WORD)
+			if (refers_to_context(decoder, at, kernel))
+				return frame;
+	return GT_ABSENT;
+}
+
+/*
+ * Some asynchronous kernels hand their context, in a closure, to a thread that then blocks. That
+ * thread has it near the start of its stack. The one that began the kernel may have it further in.
+ */
 static void find_helper(const struct gt_tf_decoder *decoder, struct gt_tf_running_kernel *kernel)
 {
+	int fewest_callers = INT_MAX;
 	gt_each(struct gt_sample, sample, decoder->look->samples) {
 		const struct gt_thread *thread = gt_look_thread(decoder->look, sample);
 		if (thread->role == GT_ROLE_APPLICATION || thread->wait == GT_WAIT_WORK ||
 		    thread->wait == GT_WAIT_EVENTS)
 			continue;
-		for (int frame = (int)sample->frames->len - 1;
-		     frame >= 0 && runner_of(sample, frame) == NO_RUNNER; frame--) {
-			uint64_t end = gt_frame_end(sample, frame);
-			for (uint64_t at =
-				     MAX(gt_sample_frame(sample, frame)->sp, sample->stack_start);
-			     at < end; at += GT_WORD)
-				if (refers_to_context(decoder, at, kernel)) {
-					kernel->sample = sample;
-					kernel->stack_address = end;
-					return;
-				}
-		}
+		int frame = find_referring_frame(decoder, sample, kernel);
+		if (frame == GT_ABSENT || (int)sample->frames->len - frame >= fewest_callers)
+			continue;
+		fewest_callers = (int)sample->frames->len - frame;
+		kernel->sample = sample;
+		kernel->stack_address = gt_frame_end(sample, frame);
 	}
 }
 

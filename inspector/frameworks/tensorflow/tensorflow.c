@@ -76,6 +76,8 @@ static void annotate_steps(const GPtrArray *steps)
 /* Users know an eager call by its Python name, and a session's by the entry that gdb shows. */
 static const char *api_of(const struct gt_thread *thread)
 {
+	if (GT_MATCHES(thread->entry, "TFE_DeleteTensorHandle") && thread->stages->len)
+		return "deleting an iterator";
 	const struct gt_python_frame *callee = gt_thread_user_callee(thread);
 	if (!callee || !GT_MATCHES(callee->file, "*-packages/tensorflow*", "*-packages/*keras/*") ||
 	    (thread->entry && !GT_MATCHES(thread->entry, "TFE_*", "*Eager*", "*TensorHandle*")))

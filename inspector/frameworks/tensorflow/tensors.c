@@ -24,7 +24,6 @@ enum {
 };
 
 #define PARAMS_REACH (32 * GT_WORD)
-#define HANDLE_REACH (40 * GT_WORD)
 #define CALL_FRAME_REACH (16 * GT_WORD)
 
 /* An empty tensor has no buffer, so only the wanted tensor of a list can be checked. */
@@ -85,17 +84,10 @@ static uint64_t input_tensor(struct gt_tf_decoder *decoder,
 	return tensor;
 }
 
-char *gt_tf_input_resource(struct gt_tf_decoder *decoder, const struct gt_tf_running_kernel *kernel)
+char *gt_tf_input_resource(struct gt_tf_decoder *decoder, const struct gt_tf_running_kernel *kernel,
+			   uint64_t slot)
 {
-	return handle_name(decoder, input_tensor(decoder, kernel, 0));
-}
-
-uint64_t gt_tf_input_object(struct gt_tf_decoder *decoder,
-			    const struct gt_tf_running_kernel *kernel, uint64_t slot, int kind)
-{
-	uint64_t handle = scalar_data(decoder, input_tensor(decoder, kernel, slot), DT_RESOURCE);
-	return gt_tf_word(decoder,
-			  gt_class_find_member(decoder->classes, handle, HANDLE_REACH, kind));
+	return handle_name(decoder, input_tensor(decoder, kernel, slot));
 }
 
 int64_t gt_tf_input_integer(struct gt_tf_decoder *decoder,

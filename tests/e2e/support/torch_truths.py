@@ -1,23 +1,6 @@
 """What is going on in each PyTorch scenario. Model-labelled, from how each one is built."""
 
-from dataclasses import dataclass, field
-from typing import Optional
-
-from support.harness import BUILD, scenario
-
-
-@dataclass
-class Truth:
-    verdicts: str
-    finding: Optional[str] = None
-    suspects: str = ""  # roles, or tasks with an underscore for the space
-    waits: tuple = ()  # (role, a function on its stack, part of the first waits_for)
-    says: list = field(default_factory=list)
-    needs_patience: bool = False  # It might still end, so it is unknown at first.
-
-
-def hung(finding, suspects, waits, *says, needs_patience=False):
-    return Truth("hung", finding, suspects, waits, list(says), needs_patience)
+from support.cases import HEALTHY, MISMATCH, MISSING, Truth, case_scenario, hung
 
 
 def lacks(op, *ranks, **more):
@@ -28,11 +11,8 @@ def batch(number, worker):
     return {"kind": "loader", "batch": number, "worker": worker}
 
 
-MISMATCH, MISSING = "collective-mismatch", "collective-member-missing"
-HEALTHY = Truth("healthy")
-
 TRUTHS = {
-    "collectives": {
+    "torch_collectives": {
         "uneven_batches": hung(
             MISMATCH,
             "rank0",
@@ -117,7 +97,7 @@ TRUTHS = {
         ),
         "sharded_training": HEALTHY,
     },
-    "transfers": {
+    "torch_transfers": {
         "both_send_first": hung(
             "transfer-unmatched", "rank0 rank1", ("rank0", "hand_over", lacks("send", 1)), "isend()"
         ),
@@ -133,7 +113,7 @@ TRUTHS = {
         ),
         "pipeline": HEALTHY,
     },
-    "loaders": {
+    "torch_loaders": {
         "worker_of_a_rank_is_stuck": hung(
             "loader-stuck",
             "worker1",
@@ -160,7 +140,7 @@ TRUTHS = {
         "fork_after_openmp": hung("fork-after-start", "child", ("child", "rescale", {}), "OpenMP"),
         "fork_before_openmp": Truth("busy healthy"),
     },
-    "trainers": {
+    "torch_trainers": {
         "lightning_gathers_on_one_rank": hung(
             MISMATCH,
             "rank0 rank1",
@@ -176,7 +156,7 @@ TRUTHS = {
         ),
         "accelerate_saves_on_all_ranks": HEALTHY,
     },
-    "devices": {
+    "torch_devices": {
         "kernel_never_ends": hung(
             "wait-overdue",
             "",
@@ -193,7 +173,7 @@ TRUTHS = {
             needs_patience=True,
         ),
     },
-    "nccl": {
+    "torch_nccl": {
         "nccl_rank_is_missing": hung(
             MISSING, "rank1", ("rank0", "read_losses", lacks("all_reduce", 1, sequence=4)), "[33]"
         ),
@@ -205,9 +185,95 @@ TRUTHS = {
         ),
         "nccl_collectives_end": HEALTHY,
     },
+    "torch_gpu": {
+        "gpu_kernel_never_ends": hung(
+            "wait-overdue",
+            "",
+            ("trainer", "synchronize", {"kind": "spin"}),
+            "the GPU",
+            needs_patience=True,
+        ),
+        "gpu_queue_is_full": hung(
+            "wait-overdue",
+            "",
+            ("trainer", "backward", {"kind": "thread"}),
+            "cuLaunchKernel",
+            needs_patience=True,
+        ),
+        "gpu_kernels_end": HEALTHY,
+        "gpu_is_unused": Truth("idle"),
+        "gpu_ranks_train": HEALTHY,
+        "gpu_rank_is_slow": Truth("busy", says=["rank 1", "computes in crunch"]),
+        "gpu_rank_is_missing": hung(
+            MISSING, "rank1", ("rank0", "train_step", lacks("all_reduce", 1)), ">  item"
+        ),
+        "gpu_uneven_batches": hung(
+            MISMATCH, "rank1", ("rank1", "barrier", lacks("barrier", 0, 2)), "f32[302]"
+        ),
+        "gpu_error_in_finally": hung(
+            "error-not-raised",
+            "rank1",
+            ("rank0", "train_step", lacks("all_reduce", 1)),
+            "the shard is empty",
+        ),
+        "gpu_group_is_destroyed": hung(
+            MISSING,
+            "rank0",
+            ("rank1", "destroy_process_group", lacks("all_reduce", 0, shape="f32[7]")),
+        ),
+        "gpu_rank_is_stopped": hung(
+            "peer-stopped", "rank1", ("rank0", "train_step", lacks("all_reduce", 1))
+        ),
+        "gpu_kernel_of_one_rank_never_ends": hung(
+            "collective-stalled",
+            "",
+            ("rank0", "gpu_kernel_of_one_rank_never_ends", lacks("all_reduce")),
+            "earlier kernel",
+            needs_patience=True,
+        ),
+        "gpu_both_receive_first": hung(
+            "transfer-unmatched", "rank0 rank1", ("rank1", "recv", {"kind": "peer"}), "each in recv"
+        ),
+        "gpu_batch_of_transfers_is_unmatched": hung(
+            "transfer-unmatched", "rank1", ("rank0", "exchange", {"kind": "peer"})
+        ),
+        "gpu_transfers_end": HEALTHY,
+        "gpu_first_collective_on_one_rank": hung(
+            MISSING, "rank1", ("rank0", "all_reduce", lacks("all_reduce", 1, sequence=1))
+        ),
+        "gpu_first_collective_without_rank_0": hung(
+            MISSING, "rank0", ("rank1", "all_reduce", lacks("all_reduce", 0, sequence=1))
+        ),
+        "gpu_waits_block": hung(MISSING, "rank0", ("rank1", "train_step", lacks("all_reduce", 0))),
+        "gpu_subgroup_is_forgotten": hung(
+            MISMATCH,
+            "rank1 rank2",
+            ("rank0", "gpu_subgroup_is_forgotten", lacks("all_reduce", 2)),
+            "group 1",
+        ),
+        "gpu_pinned_loader_is_stuck": hung(
+            "loader-stuck",
+            "worker1",
+            ("rank0", "train_step", lacks("all_reduce", 1)),
+            "__getitem__",
+        ),
+        "gpu_shards_differ": hung(
+            MISSING, "rank1", ("rank0", "train_step", lacks("all_gather", 1))
+        ),
+        "gpu_steps_are_long": Truth("unknown healthy"),
+        "gpu_unused_parameter": hung(
+            "gradient-missing",
+            "rank1",
+            ("rank0", "train_step", lacks("all_reduce", 1)),
+            "second.weight",
+        ),
+        "gpu_sharded_model_on_one_rank": hung(
+            MISSING, "rank1", ("rank0", "gpu_sharded_model_on_one_rank", lacks("all_gather", 1))
+        ),
+    },
 }
 
 
 def torch_scenario(python, case, logs, **options):
     (file,) = (file for file, cases in TRUTHS.items() if case in cases)
-    return scenario(python, f"torch_{file}", logs, CASE=case, BUILT=str(BUILD / "tests"), **options)
+    return case_scenario(python, file, case, logs, **options)
