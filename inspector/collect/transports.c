@@ -128,6 +128,23 @@ const struct gt_transport gt_transport_ssh = {
 	.command = command_clush,
 };
 
+/*
+ * Returns the options without which Slurm would queue our step behind the one that hangs. Before
+ * 20.11 steps shared processors unasked, and before 22.05 --overlap shares nothing else.
+ */
+static const char *const *sharing_options(const struct gt_transport_options *options)
+{
+	// A step with --mem=0 may use the job's memory, and reserves none of it.
+	static const char *const old[] = { "--overlap", "--mem=0", "--gres=none", NULL };
+	static const char *const current[] = { "--overlap", NULL };
+	g_autoptr(GPtrArray) lines = ASK(options, NULL, "srun", "--version");
+	g_autofree char *release =
+		gt_text_capture(lines ? gt_at(lines, 0) : NULL, "^slurm\\S* (\\d+\\.\\d+)");
+	if (!release || strverscmp(release, "22.05") >= 0)
+		return current;
+	return strverscmp(release, "20.11") >= 0 ? old : old + 1;
+}
+
 /* squeue prints one line for each part of a job array or a heterogeneous job. */
 static bool list_allocation(const struct gt_transport_options *options, GPtrArray *destinations,
 			    GError **error)
@@ -144,9 +161,13 @@ static bool list_allocation(const struct gt_transport_options *options, GPtrArra
 			     fields[0]))
 			return false;
 	}
-	return parts &&
-	       (destinations->len ||
-		gt_fail(error, GT_ERROR_GONE, "Slurm job %s is not running", options->selection));
+	if (!destinations->len)
+		return parts && gt_fail(error, GT_ERROR_GONE, "Slurm job %s is not running",
+					options->selection);
+	const char *const *sharing = sharing_options(options);
+	gt_each(struct gt_destination, destination, destinations)
+		destination->sharing = sharing;
+	return true;
 }
 
 /* Each node gets a step of its own, because a step on all nodes fails if one of them is down. */
@@ -155,9 +176,10 @@ static void command_srun(const struct gt_transport_options *options,
 			 GStrvBuilder *words)
 {
 	(void)options;
-	// Without --overlap, Slurm would queue this step behind the one that hangs.
-	gt_strv_add(words, "srun", "--overlap", "--nodes=1", "--ntasks=1", "--mpi=none",
-		    "--input=none", "--chdir=/", "--job-name=graphtop", "--quiet");
+	g_strv_builder_add(words, "srun");
+	g_strv_builder_addv(words, (const char **)destination->sharing);
+	gt_strv_add(words, "--nodes=1", "--ntasks=1", "--mpi=none", "--input=none", "--chdir=/",
+		    "--job-name=graphtop", "--quiet");
 	add_option(words, "--jobid", destination->job);
 	add_option(words, "--nodelist", destination->name);
 	g_strv_builder_add(words, "--");
@@ -173,15 +195,21 @@ const struct gt_transport gt_transport_slurm = {
 	.command = command_srun,
 };
 
+/* Pods that have ended stay listed, often beside their replacements. One that is pending counts. */
 static bool list_pods(const struct gt_transport_options *options, GPtrArray *destinations,
 		      GError **error)
 {
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-	gt_strv_add(words, "kubectl", "get", "pods", "--output=name");
+	gt_strv_add(words, "kubectl", "get", "pods", "--output=name",
+		    "--field-selector=status.phase!=Succeeded,status.phase!=Failed");
 	add_option(words, "--selector", options->selection);
 	add_option(words, "--namespace", options->namespace);
 	g_auto(GStrv) command = g_strv_builder_end(words);
-	return add_all(destinations, ask(options, command, error), "pod/", NULL);
+	return add_all(destinations, ask(options, command, error), "pod/", NULL) &&
+	       (destinations->len ||
+		gt_fail(error, GT_ERROR_GONE,
+			"%s selects no host: no such pod is running or pending",
+			options->selection));
 }
 
 static void command_kubectl(const struct gt_transport_options *options,

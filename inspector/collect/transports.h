@@ -12,8 +12,9 @@ struct gt_transport_options {
 };
 
 struct gt_destination {
-	char *name; /**< Safe as a file name and as an argument. */
-	char *job;  /**< Slurm's number for the part of the job that runs there. */
+	char *name;		    /**< Safe as a file name and as an argument. */
+	char *job;		    /**< Slurm's number for the part of the job that runs there. */
+	const char *const *sharing; /**< What lets a Slurm step run beside that job. Static. */
 };
 
 struct gt_transport {

@@ -1,4 +1,4 @@
-"""What collect makes of hosts that misbehave, through a stand-in for kubectl."""
+"""What collect makes of hosts that misbehave, through stand-ins for kubectl and Slurm."""
 
 import json
 import os
@@ -39,12 +39,46 @@ def test_words_reach_kubectl_as_they_are(pods, tmp_path):
     assert done.returncode == 0, done.stderr
     assert done.stdout.startswith("1 of 1 host answered, with 3 processes.")
     assert (tmp_path / "log").read_text().splitlines() == [
-        f"[get][pods][--output=name][--selector={selector}][--namespace=ml]",
+        "[get][pods][--output=name][--field-selector=status.phase!=Succeeded,status.phase!=Failed]"
+        f"[--selector={selector}][--namespace=ml]",
         "[exec][--namespace=ml][--container=a b][good][--]"
         "[graphtop][snapshot][--all][--allow-empty][--watch=0.500]",
     ]
     assert [path.read_text() for path in (tmp_path / "out").iterdir()] == [GOLDEN.read_text()]
     assert (tmp_path / "out/good.jsonl").stat().st_mode & 0o777 == 0o600
+
+
+def test_pods_that_have_ended_are_no_gap_but_a_pending_one_is(pods, tmp_path):
+    def collect(*names):
+        words = "--kube", "a=b", "--json", "-o", tmp_path / names[-1]
+        done = graphtop("collect", *words, env=pods(*names))
+        return done.returncode, [gap["what"] for gap in json.loads(done.stdout)["gaps"]]
+
+    assert collect("good", "Failed", "Succeeded") == (0, [])
+    assert collect("good", "Failed", "Pending") == (4, ["host Pending"])
+    done = graphtop("collect", "--kube", "a=b", "-o", tmp_path / "none", env=pods("Failed"))
+    assert (done.returncode, "no such pod is running" in done.stderr) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("version", "sharing"),
+    [
+        ("slurm 19.05.5", ["--mem=0", "--gres=none"]),
+        ("slurm 20.02.7", ["--mem=0", "--gres=none"]),
+        ("slurm 20.11.4", ["--overlap", "--mem=0", "--gres=none"]),
+        ("slurm-wlm 21.08.5", ["--overlap", "--mem=0", "--gres=none"]),
+        ("slurm-wlm 22.05.8", ["--overlap"]),
+        ("slurm 24.11.0", ["--overlap"]),
+        ("a site's wrapper", ["--overlap"]),
+    ],
+)
+def test_the_step_shares_what_each_slurm_needs(version, sharing, pods, tmp_path):
+    srun = f'[ "$1" != --version ] || exec echo "{version}"; echo "$@" >"$KUBE_LOG"; cat {GOLDEN}'
+    for name, script in ("squeue", "echo 7 n1"), ("scontrol", "echo n1"), ("srun", srun):
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    assert graphtop("collect", "--slurm", "7", "-o", tmp_path / "out", env=pods()).returncode == 0
+    assert (tmp_path / "log").read_text().partition("--nodes")[0].split() == sharing
 
 
 def test_pods_without_graphtop_share_a_gap_that_keeps_the_cause(pods, tmp_path):
