@@ -34,14 +34,23 @@ static bool move_to(struct gt_rootfs *root, struct gt_scratch *owned)
 	return true;
 }
 
-static bool unpack(struct gt_rootfs *root, const char *source, struct gt_unpacking *how,
-		   GError **error)
+/* The caller clears @p tree. */
+static bool unpack_tree(struct gt_rootfs *root, const char *source, struct gt_unpacking *how,
+			struct gt_tree *tree, GError **error)
 {
 	g_autoptr(gt_scratch) scratch = gt_scratch_new(error);
 	if (!scratch)
 		return false;
-	struct gt_tree tree = tree_in(root, scratch);
-	return gt_unpack(source, how, &tree, error) && move_to(root, g_steal_pointer(&scratch));
+	*tree = tree_in(root, scratch);
+	tree->far_links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	return gt_unpack(source, how, tree, error) && move_to(root, g_steal_pointer(&scratch));
+}
+
+static bool unpack(struct gt_rootfs *root, const char *source, struct gt_unpacking *how,
+		   GError **error)
+{
+	g_auto(gt_tree) tree = { 0 };
+	return unpack_tree(root, source, how, &tree, error);
 }
 
 static bool unpack_container(struct gt_rootfs *root, const struct gt_rootfs *layout,
@@ -50,7 +59,7 @@ static bool unpack_container(struct gt_rootfs *root, const struct gt_rootfs *lay
 	g_autoptr(gt_scratch) scratch = gt_scratch_new(error);
 	if (!scratch)
 		return false;
-	struct gt_tree tree = tree_in(root, scratch);
+	g_auto(gt_tree) tree = tree_in(root, scratch);
 	if (!gt_container_unpack(layout, choice, &tree, error))
 		return false;
 	root->settings = tree.root.settings;
@@ -124,25 +133,20 @@ static bool refuse_choice(const struct gt_rootfs *root, bool has_partitions, boo
 			root->image);
 }
 
-/* Look for the system in what @p root has now, which is from the archive @p source unless that is
- * NULL. */
-static bool unwrap(struct gt_rootfs *root, const char *source,
+/* Look for the system in what @p root has now, which we unpacked into @p tree unless that is NULL.
+ */
+static bool unwrap(struct gt_rootfs *root, const struct gt_tree *tree,
 		   const struct gt_rootfs_choice *choice, unsigned depth, GError **error)
 {
 	g_autofree char *directory = g_strdup(root->directory);
-	size_t top_length = strlen(directory);
 	for (int level = 0; level < MOST_WRAPPINGS && depth < MOST_WRAPPINGS; level++) {
 		const struct gt_rootfs inner = { root->image, directory };
 		if (gt_rootfs_has_system(&inner) && level > 0) {
 			if (refuse_choice(root, false, false, choice, error))
 				return false;
-			// Absolute links were unpacked for the wrong root, so an archive is read
-			// again.
-			if (source)
-				return unpack(
-					root, source,
-					&(struct gt_unpacking){ .top = directory + top_length },
-					error);
+			// Absolute links were unpacked for the wrong root.
+			if (tree && !gt_tree_move_root(tree, directory, error))
+				return false;
 			gt_text_replace(&root->directory, g_steal_pointer(&directory));
 			return true;
 		}
@@ -167,10 +171,11 @@ static bool open_file(struct gt_rootfs *root, const char *source,
 		      const struct gt_rootfs_choice *choice, unsigned depth, GError **error)
 {
 	struct gt_unpacking how = { .partition = choice->partition };
-	if (!unpack(root, source, &how, error))
+	g_auto(gt_tree) tree = { 0 };
+	if (!unpack_tree(root, source, &how, &tree, error))
 		return false;
 	return how.has_partitions ? !refuse_choice(root, true, false, choice, error)
-				  : unwrap(root, source, choice, depth, error);
+				  : unwrap(root, &tree, choice, depth, error);
 }
 
 struct gt_rootfs *gt_rootfs_open_part(const char *archive, const char *const *globs, GError **error)

@@ -44,9 +44,22 @@ char *gt_tree_locate_entry(const struct gt_tree *tree, const char *path)
 	return parent_place ? g_build_filename(parent_place, gt_text_basename(tidy), NULL) : NULL;
 }
 
+static void forget_parent(struct gt_tree *tree)
+{
+	g_clear_pointer(&tree->parent, g_free);
+	g_clear_pointer(&tree->parent_place, g_free);
+}
+
+void gt_tree_clear(struct gt_tree *tree)
+{
+	forget_parent(tree);
+	g_clear_pointer(&tree->far_links, g_hash_table_unref);
+}
+
 void gt_tree_remove(struct gt_tree *tree, const char *path)
 {
 	g_autofree char *place = gt_tree_locate_entry(tree, path);
+	forget_parent(tree);
 	if (place && !g_str_equal(place, tree->root.directory))
 		gt_remove_recursively(place);
 }
@@ -77,14 +90,22 @@ static char *make_room(struct gt_tree *tree, const char *path, GError **error)
 	if (!is_within_limits(tree, 0, error))
 		return NULL;
 	errno = ENAMETOOLONG;
-	g_autofree char *parent_place =
-		strlen(tidy) < PATH_MAX ? make_directory(tree, parent) : NULL;
-	if (!parent_place) {
+	bool fits = strlen(tidy) < PATH_MAX;
+	if (fits && (!tree->parent_place || !g_str_equal(parent, tree->parent))) {
+		gt_text_replace(&tree->parent_place, make_directory(tree, parent));
+		gt_text_replace(&tree->parent, g_steal_pointer(&parent));
+	}
+	if (!fits || !tree->parent_place) {
 		cannot_make(tree, path, error);
 		return NULL;
 	}
-	char *place = g_strconcat(parent_place, "/", gt_text_basename(tidy), NULL);
-	unlink(place);
+	char *place = g_strconcat(tree->parent_place, "/", gt_text_basename(tidy), NULL);
+	// The old entry may have been a link on the way to this very directory.
+	if (unlink(place) == 0) {
+		forget_parent(tree);
+		if (tree->far_links)
+			g_hash_table_remove(tree->far_links, place);
+	}
 	return place;
 }
 
@@ -97,13 +118,18 @@ bool gt_tree_add_directory(struct gt_tree *tree, const char *path, GError **erro
 	return existing || place;
 }
 
+static bool is_far(const char *target)
+{
+	return *target == '/' || strstr(target, "..");
+}
+
 /*
  * A target that first climbs no higher than the top and then only descends cannot leave, whatever
  * links it passes. A ".." in the middle is taken lexically to get that form.
  */
 static char *confined_target(const char *directory, const char *target)
 {
-	if (*target != '/' && !strstr(target, ".."))
+	if (!is_far(target))
 		return g_strdup(target);
 	g_autofree char *absolute = g_canonicalize_filename(target, *directory ? directory : "/");
 	GString *relative = g_string_new(NULL);
@@ -113,15 +139,36 @@ static char *confined_target(const char *directory, const char *target)
 	return g_string_free(relative->len ? relative : g_string_append_c(relative, '.'), FALSE);
 }
 
+/* @p top is the real location of the root, and contains @p place. */
+static bool make_symlink(const char *top, const char *place, const char *target)
+{
+	const char *inside = place + strlen(top);
+	g_autofree char *directory = g_strndup(inside, (size_t)(strrchr(inside, '/') - inside));
+	g_autofree char *confined = confined_target(directory, target);
+	return symlink(confined, place) == 0;
+}
+
 bool gt_tree_add_symlink(struct gt_tree *tree, const char *path, const char *target, GError **error)
 {
 	g_autofree char *place = make_room(tree, path, error);
 	if (!place)
 		return false;
-	const char *inside = place + strlen(tree->root.directory);
-	g_autofree char *directory = g_strndup(inside, (size_t)(strrchr(inside, '/') - inside));
-	g_autofree char *confined = confined_target(directory, target);
-	return symlink(confined, place) == 0 || cannot_make(tree, path, error);
+	if (tree->far_links && is_far(target))
+		g_hash_table_insert(tree->far_links, g_strdup(place), g_strdup(target));
+	return make_symlink(tree->root.directory, place, target) || cannot_make(tree, path, error);
+}
+
+bool gt_tree_move_root(const struct gt_tree *tree, const char *top, GError **error)
+{
+	g_autofree char *prefix = g_strconcat(top, "/", NULL);
+	GHashTableIter links;
+	g_hash_table_iter_init(&links, tree->far_links);
+	for (char *place, *target;
+	     g_hash_table_iter_next(&links, (void **)&place, (void **)&target);)
+		if (g_str_has_prefix(place, prefix) &&
+		    (unlink(place) != 0 || !make_symlink(top, place, target)))
+			return cannot_make(tree, place + strlen(top), error);
+	return true;
 }
 
 bool gt_tree_add_hard_link(struct gt_tree *tree, const char *path, const char *original,

@@ -7,7 +7,19 @@ struct gt_tree {
 	struct gt_rootfs root; /**< Its `image` names the source in errors. */
 	int64_t bytes, entries;
 	const char *mount_point; /**< If set, the paths of new entries count from here. */
+	/** If set, it maps the location of each link that is absolute or climbs to its target. */
+	GHashTable *far_links;
+	char *parent,
+		*parent_place; /**< The last entry's directory, which the next mostly shares. */
 };
+
+/** Free what the tree has remembered. Its files stay. */
+void gt_tree_clear(struct gt_tree *tree);
+typedef struct gt_tree gt_tree;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_tree, gt_tree_clear)
+
+/** Rewrite the `far_links` below the real location @p top, for that to be the root. */
+bool gt_tree_move_root(const struct gt_tree *tree, const char *top, GError **error);
 
 /* These make the directories above @p path, and replace a file or link that is there. */
 bool gt_tree_add_directory(struct gt_tree *tree, const char *path, GError **error);

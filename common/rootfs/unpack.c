@@ -10,6 +10,7 @@
 
 #include "common/base/text.h"
 #include "common/rootfs/disk.h"
+#include "common/rootfs/read_ahead.h"
 
 #define WHITEOUT ".wh."
 
@@ -81,6 +82,27 @@ static bool open_file(const char *source, struct gt_tree *tree, struct archive *
 	       cannot_read(tree, reader, error);
 }
 
+/* The first entry of a raw reader is the whole file, with any compression undone. */
+static struct archive *raw_reader_new(void)
+{
+	struct archive *reader = archive_read_new();
+	archive_read_support_format_raw(reader);
+	archive_read_support_format_empty(reader);
+	return reader;
+}
+
+static bool open_archive(const char *source, struct gt_tree *tree, struct archive *reader,
+			 GError **error)
+{
+	g_autoptr(archive) raw = raw_reader_new();
+	struct archive_entry *entry;
+	if (!open_file(source, tree, raw, NULL) || archive_filter_count(raw) < 2 ||
+	    archive_read_next_header(raw, &entry) != ARCHIVE_OK)
+		return open_file(source, tree, reader, error);
+	return gt_archive_open_ahead(reader, g_steal_pointer(&raw)) == ARCHIVE_OK ||
+	       cannot_read(tree, reader, error);
+}
+
 static struct archive *archive_reader_new(void)
 {
 	struct archive *reader = archive_read_new();
@@ -90,29 +112,12 @@ static struct archive *archive_reader_new(void)
 	return reader;
 }
 
-/* The part of @p path that is inside the directory @p top, or NULL. The caller frees it. */
-static char *inside(const char *top, const char *path)
-{
-	g_autofree char *tidy = g_canonicalize_filename(path, "/");
-	size_t length = strlen(top);
-	return strncmp(tidy, top, length) == 0 && tidy[length] == '/' ? g_strdup(tidy + length)
-								      : NULL;
-}
-
 static bool copy_wanted(struct gt_tree *tree, struct archive *reader, struct archive_entry *entry,
 			const char *path, void *context, GError **error)
 {
 	const struct gt_unpacking *how = context;
-	if (!how->top)
-		return (how->globs && !gt_glob_matches(path, how->globs)) ||
-		       copy_entry(tree, reader, entry, path, error);
-	g_autofree char *rest = inside(how->top, path);
-	g_autofree char *original = archive_entry_hardlink(entry)
-					    ? inside(how->top, archive_entry_hardlink(entry))
-					    : NULL;
-	if (original)
-		archive_entry_copy_hardlink(entry, original);
-	return !rest || copy_entry(tree, reader, entry, rest, error);
+	return (how->globs && !gt_glob_matches(path, how->globs)) ||
+	       copy_entry(tree, reader, entry, path, error);
 }
 
 typedef bool (*entry_copier)(struct gt_tree *tree, struct archive *reader,
@@ -123,7 +128,7 @@ static bool copy_entries(const char *source, struct gt_tree *tree, entry_copier 
 			 GError **error)
 {
 	g_autoptr(archive) reader = archive_reader_new();
-	if (!open_file(source, tree, reader, error))
+	if (!open_archive(source, tree, reader, error))
 		return false;
 	for (struct archive_entry *entry;;) {
 		int result = archive_read_next_header(reader, &entry);
@@ -219,7 +224,7 @@ static bool copy_packed_disk(struct gt_tree *tree, struct archive *reader, struc
 	g_autoptr(gt_scratch) scratch = gt_scratch_new(error);
 	if (!scratch)
 		return false;
-	struct gt_tree holder = { .root = { tree->root.image, scratch->path, NULL } };
+	g_auto(gt_tree) holder = { .root = { tree->root.image, scratch->path, NULL } };
 	gt_autofd int fd = gt_tree_add_file(&holder, "disk", 0600, 0, error);
 	g_autofree char *path = g_build_filename(scratch->path, "disk", NULL);
 	if (fd < 0 || !copy_data(&holder, reader, fd, error))
@@ -242,9 +247,7 @@ static bool copy_image(const char *source, struct gt_unpacking *how, struct gt_t
 	if (open_file(source, tree, reader, NULL) &&
 	    archive_read_next_header(reader, &entry) >= ARCHIVE_WARN && archive_file_count(reader))
 		return copy_archive(source, tree, copy_wanted, how, error);
-	g_autoptr(archive) raw = archive_read_new();
-	archive_read_support_format_raw(raw);
-	archive_read_support_format_empty(raw);
+	g_autoptr(archive) raw = raw_reader_new();
 	if (!open_file(source, tree, raw, error))
 		return false;
 	if (archive_filter_count(raw) < 2)
@@ -293,8 +296,7 @@ bool gt_unpack(const char *source, struct gt_unpacking *how, struct gt_tree *tre
 
 bool gt_unpack_head(const char *source, void *out, size_t size)
 {
-	g_autoptr(archive) reader = archive_read_new();
-	archive_read_support_format_raw(reader);
+	g_autoptr(archive) reader = raw_reader_new();
 	archive_read_support_filter_all(reader);
 	struct archive_entry *entry;
 	return archive_read_open_filename(reader, source, 1 << 16) == ARCHIVE_OK &&

@@ -6,9 +6,8 @@
 
 struct gt_unpacking {
 	const char *const *globs; /**< If set, only the files of an archive that match one. */
-	const char *top; /**< If set, only this directory of an archive, which becomes the root. */
-	unsigned partition;  /**< Counts from 1; 0 for the only root partition. */
-	bool has_partitions; /**< Set by gt_unpack() if the source was a disk. */
+	unsigned partition;	  /**< Counts from 1; 0 for the only root partition. */
+	bool has_partitions;	  /**< Set by gt_unpack() if the source was a disk. */
 };
 
 bool gt_unpack(const char *source, struct gt_unpacking *how, struct gt_tree *tree, GError **error);
