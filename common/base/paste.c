@@ -1,33 +1,32 @@
 #include "common/base/paste.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 
+#include "common/base/input.h"
 #include "common/base/text.h"
 #include "common/freestanding/limits.h"
 
 static bool read_all(const char *path, size_t most, GString *text, GError **error)
 {
-	bool is_input = g_str_equal(path, "-");
-	const char *name = is_input ? "standard input" : path;
-	gt_autofd int fd = is_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	g_autoptr(gt_input) input = gt_input_open(path, error);
+	if (!input)
+		return false;
+	const char *name = input->name;
 	char block[1 << 16];
-	ssize_t length = -1;
-	while (fd >= 0 && (length = read(fd, block, sizeof block)) > 0) {
-		if (text->len + (size_t)length > most)
+	for (size_t length; (length = fread(block, 1, sizeof block, input->stream));) {
+		if (text->len + length > most)
 			return gt_fail(error, GT_ERROR_FORMAT, "%s is larger than %zu MiB%s", name,
 				       most >> 20,
 				       most == GT_MAX_LOG_BYTES ? "; pass its end, with tail" : "");
-		g_string_append_len(text, block, length);
+		g_string_append_len(text, block, (gssize)length);
 	}
-	if (length < 0)
+	if (!gt_input_check(input, error))
+		return false;
+	if (ferror(input->stream))
 		return gt_fail(error, GT_ERROR_IO, "cannot read %s: %s", name, g_strerror(errno));
 
 	static const char *const binaries[][2] = {
-		{ "\x1f\x8b", "compressed; pipe it through zcat" },
-		{ "\xfd\x37zXZ", "compressed; pipe it through xzcat" },
-		{ "\x28\xb5\x2f\xfd", "compressed; pipe it through zstdcat" },
 		{ "LPKSHHRH", "a binary journal; pipe it through journalctl --file" },
 		{ "\177ELF", "a program or a core, not text" },
 	};

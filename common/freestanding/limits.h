@@ -17,7 +17,9 @@ enum {
 	GT_MAX_ANSWER_BYTES = 256 << 20, /**< What an instrumented runtime tells at once. */
 	GT_MAX_TEXT_BYTES = 64 << 20,	 /**< Settings, a profile or a baseline. */
 	GT_MAX_LOG_BYTES = 256 << 20,
-	GT_MAX_IMAGE_GIB = 64, /**< Of an image or wheel, unpacked. */
+	GT_MAX_EXPANDED_GIB = 2, /**< Of a compressed snapshot. */
+	GT_MAX_CORE_GIB = 512,	 /**< Of a compressed core, expanded. */
+	GT_MAX_IMAGE_GIB = 64,	 /**< Of an image or wheel, unpacked. */
 	GT_MAX_IMAGE_ENTRIES = 1 << 22,
 };
 

@@ -219,14 +219,14 @@ static void file_clear(void *file)
 	g_free(((struct gt_core_file *)file)->path);
 }
 
-struct gt_core *gt_core_open(const char *path, GError **error)
+struct gt_core *gt_core_open(int fd, GError **error)
 {
 	g_autoptr(gt_core) core = g_new0(struct gt_core, 1);
 	core->segments = g_array_new(FALSE, FALSE, sizeof(struct gt_core_segment));
 	core->threads = g_array_new(FALSE, FALSE, sizeof(struct gt_core_thread));
 	core->files = g_array_new(FALSE, FALSE, sizeof(struct gt_core_file));
 	g_array_set_clear_func(core->files, file_clear);
-	core->fd = open(path, O_RDONLY | O_CLOEXEC);
+	core->fd = fd;
 	struct stat status;
 	if (core->fd < 0 || fstat(core->fd, &status) != 0) {
 		gt_fail(error, GT_ERROR_IO, "%s", g_strerror(errno));

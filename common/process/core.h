@@ -38,8 +38,8 @@ struct gt_core {
 	uint64_t missing_bytes; /**< Cut off the end of the file. */
 };
 
-/** An error does not name the file, so the caller should. */
-struct gt_core *gt_core_open(const char *path, GError **error);
+/** Takes ownership of @p fd. An error does not name the file, so the caller should. */
+struct gt_core *gt_core_open(int fd, GError **error);
 void gt_core_free(struct gt_core *core);
 typedef struct gt_core gt_core;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_core, gt_core_free)

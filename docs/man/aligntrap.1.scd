@@ -21,6 +21,7 @@ none. On x86 an ARM program runs under qemu-user, and a native one is not run.
 The report on a command goes to standard error, and all others to standard output.
 
 *explain* decodes the traps in a dmesg, syslog, journal, Android log or gdb session, on any host.
+The file may be compressed.
 
 *selftest* shows which unaligned accesses this machine traps, fixes or lets pass.
 

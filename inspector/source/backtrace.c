@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/input.h"
 #include "common/base/paste.h"
 #include "common/base/regex.h"
 #include "common/base/text.h"
@@ -284,13 +285,10 @@ bool gt_backtrace_parse(struct gt_snapshot *snapshot, char *text, const char *na
 	return true;
 }
 
-/* Peeks at the first bytes and puts them back; glibc's ungetc() takes more than one. */
 static bool starts_with_record(FILE *stream)
 {
 	unsigned char start[4];
-	size_t length = fread(start, 1, sizeof start, stream);
-	for (size_t i = length; i-- > 0;)
-		(void)ungetc(start[i], stream);
+	size_t length = gt_stream_peek(stream, start, sizeof start);
 	struct gt_bom bom = gt_text_bom(start, length);
 	return bom.length == length || (bom.encoding == GT_UTF8 && start[bom.length] == '{');
 }

@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "common/base/text.h"
+#include "common/freestanding/limits.h"
 #include "common/freestanding/slots/layout.h"
 #include "common/process/core.h"
 #include "inspector/frameworks/annotate.h"
@@ -18,12 +20,11 @@ static bool starts_with(int fd, uint64_t offset, const char *magic)
 	       memcmp(head, magic, strlen(magic)) == 0;
 }
 
-bool gt_path_is_elf(const char *path)
+bool gt_stream_is_elf(FILE *stream)
 {
-	// Opening a FIFO twice would lose its writer.
-	gt_autofd int fd =
-		g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-	return starts_with(fd, 0, ELFMAG);
+	char start[SELFMAG];
+	return gt_stream_peek(stream, start, SELFMAG) == SELFMAG &&
+	       memcmp(start, ELFMAG, SELFMAG) == 0;
 }
 
 /* Returns NULL, with no error, if the process was not instrumented. */
@@ -173,10 +174,34 @@ static struct gt_snapshot *read_native(const struct gt_core *core, const char *p
 	return snapshot;
 }
 
-bool gt_snapshot_read_core(struct gt_snapshot *snapshot, const char *path, GError **error)
+/* Reading a core needs seeking, so one that is compressed or comes through a pipe is copied. */
+static int open_seekable(struct gt_input *input, GError **error)
 {
+	struct stat status;
+	if (!input->is_compressed && fstat(fileno(input->stream), &status) == 0 &&
+	    S_ISREG(status.st_mode))
+		return fcntl(fileno(input->stream), F_DUPFD_CLOEXEC, 0);
+	// The type is at the same place in both classes.
+	Elf32_Ehdr header = { 0 };
+	gt_stream_peek(input->stream, &header, sizeof header);
+	if (header.e_type != ET_CORE && header.e_type != GUINT16_SWAP_LE_BE(ET_CORE)) {
+		gt_fail(error, GT_ERROR_FORMAT, "%s is an ELF file, but no core", input->name);
+		return -1;
+	}
+	input->most_gib = GT_MAX_CORE_GIB;
+	return gt_input_spool(input, error);
+}
+
+bool gt_snapshot_read_core(struct gt_snapshot *snapshot, struct gt_input *input, GError **error)
+{
+	const char *path = input->name;
 	GError *failure = NULL;
-	g_autoptr(gt_core) core = gt_core_open(path, &failure);
+	int fd = open_seekable(input, &failure);
+	if (failure) {
+		g_propagate_error(error, failure);
+		return false;
+	}
+	g_autoptr(gt_core) core = gt_core_open(fd, &failure);
 	g_autoptr(gt_snapshot) read = NULL;
 	if (core)
 		read = core->threads->len ? read_native(core, path) : read_foreign(core, &failure);

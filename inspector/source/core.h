@@ -1,12 +1,13 @@
 /* A core file as a snapshot. */
 #ifndef GT_CORE_H
 #define GT_CORE_H
-#include "common/base/error.h"
+#include "common/base/input.h"
 #include "inspector/model/snapshot.h"
 
-bool gt_path_is_elf(const char *path);
+/** Nothing is taken from the stream. */
+bool gt_stream_is_elf(FILE *stream);
 
-/** Append the process in the core file @p path to @p snapshot. */
-bool gt_snapshot_read_core(struct gt_snapshot *snapshot, const char *path, GError **error);
+/** Append the process in the core file @p input to @p snapshot. */
+bool gt_snapshot_read_core(struct gt_snapshot *snapshot, struct gt_input *input, GError **error);
 
 #endif

@@ -1,6 +1,5 @@
 #include "inspector/source/operands.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "inspector/source/backtrace.h"
@@ -13,14 +12,13 @@ bool gt_operand_parse_pid(const char *word, int64_t *ret)
 
 static bool load_file(struct gt_snapshot *snapshot, const char *path, GError **error)
 {
-	if (g_str_equal(path, "-"))
-		return gt_snapshot_or_backtrace_read(snapshot, stdin, "standard input", error);
-	if (gt_path_is_elf(path))
-		return gt_snapshot_read_core(snapshot, path, error);
-	g_autoptr(FILE) stream = fopen(path, "re");
-	if (!stream)
-		return gt_fail(error, GT_ERROR_IO, "cannot open %s: %s", path, g_strerror(errno));
-	return gt_snapshot_or_backtrace_read(snapshot, stream, path, error);
+	g_autoptr(gt_input) input = gt_input_open(path, error);
+	if (!input)
+		return false;
+	if (gt_stream_is_elf(input->stream))
+		return gt_snapshot_read_core(snapshot, input, error);
+	bool is_read = gt_snapshot_or_backtrace_read(snapshot, input->stream, input->name, error);
+	return gt_input_check(input, error) && is_read;
 }
 
 static int compare_paths(const void *a, const void *b)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 import sys
 
 import pytest
@@ -120,6 +121,23 @@ REFUSALS = {
 def test_a_file_past_a_bound_is_refused(file, name):
     command, start, zeros, mib, complaint = REFUSALS[name]
     assert_refused(complaint, capped(mib, *command, file(start(), zeros * MIB)))
+
+
+@pytest.mark.parametrize(
+    ("command", "start", "complaint"),
+    [
+        (WHY, HELLO, "longer than 16 MiB"),
+        (WHY, b"#0\n", "larger than 256 MiB"),
+        (EXPLAIN, b"", "larger than 256 MiB"),
+        (WHY, b"\177ELF", "no core"),
+    ],
+)
+def test_a_bomb_is_refused_early(file, command, start, complaint):
+    def zstd(contents):
+        return subprocess.check_output(["zstd"], input=contents)
+
+    zeros = zstd(bytes(32 * MIB)) * 3200
+    assert_refused(complaint, capped(600, *command, file(zstd(start) + zeros)))
 
 
 def test_endless_records_are_refused():

@@ -12,6 +12,22 @@ static const char *const golden_files[] = { "format-1.jsonl", "format-1.1.jsonl"
 					    "format-1.2.jsonl", "format-1.3.jsonl",
 					    "format-1.4.jsonl" };
 
+TEST(threads_are_found_as_they_come_and_go)
+{
+	g_autoptr(gt_snapshot) snapshot = gt_snapshot_new();
+	struct gt_process *process = gt_snapshot_add_process(snapshot);
+	for (int64_t tid = 1; tid <= 3; tid++) {
+		assert_null(gt_process_thread(process, tid));
+		gt_process_add_thread(process)->tid = tid;
+		assert_ptr_equal(gt_process_thread(process, tid), process->threads->pdata[tid - 1]);
+	}
+	g_ptr_array_remove_index(process->threads, 0);
+	gt_process_add_thread(process)->tid = 4;
+	assert_null(gt_process_thread(process, 1));
+	assert_ptr_equal(gt_process_thread(process, 2), process->threads->pdata[0]);
+	assert_ptr_equal(gt_process_thread(process, 4), process->threads->pdata[2]);
+}
+
 TEST(the_golden_files_are_read_whole)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(golden_files); i++) {
@@ -219,6 +235,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_golden_files_are_read_whole),
+		cmocka_unit_test(threads_are_found_as_they_come_and_go),
 		cmocka_unit_test(a_repeated_line_is_parsed_once),
 		cmocka_unit_test(every_record_field_and_word_is_in_a_golden_file),
 		cmocka_unit_test(what_a_later_minor_version_adds_is_skipped),

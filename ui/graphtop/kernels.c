@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "inspector/kernels/bytes.h"
 #include "inspector/kernels/live.h"
 #include "inspector/kernels/unloaded.h"
 #include "inspector/source/core.h"
@@ -44,14 +43,16 @@ static enum gt_exit print(const struct request *request, const struct gt_view_ke
 
 static bool is_process(const char *word)
 {
-	if (gt_operand_parse_pid(word, &(int64_t){ 0 }) || g_str_equal(word, "-") ||
-	    gt_path_is_elf(word))
+	if (gt_operand_parse_pid(word, &(int64_t){ 0 }) || g_str_equal(word, "-"))
 		return true;
-	g_autoptr(GBytes) bytes = gt_bytes_map_file(word, NULL);
-	if (!bytes || g_bytes_get_size(bytes) < SNAPSHOT_START_BYTES)
+	// Opening a FIFO twice would lose its writer.
+	g_autoptr(gt_input) input =
+		g_file_test(word, G_FILE_TEST_IS_REGULAR) ? gt_input_open(word, NULL) : NULL;
+	char start[SNAPSHOT_START_BYTES + 1] = "";
+	if (!input ||
+	    gt_stream_peek(input->stream, start, SNAPSHOT_START_BYTES) < SNAPSHOT_START_BYTES)
 		return false;
-	g_autofree char *start = g_strndup(g_bytes_get_data(bytes, NULL), SNAPSHOT_START_BYTES);
-	return GT_MATCHES(start, "*{*\"type\"*:*\"hello\"*");
+	return gt_stream_is_elf(input->stream) || GT_MATCHES(start, "*{*\"type\"*:*\"hello\"*");
 }
 
 static enum gt_exit check_process(const struct request *request, char *const *targets)

@@ -166,13 +166,22 @@ def test_names_are_shown_and_not_obeyed():
     assert r"a\x1bcb\x07" in text
 
 
+def test_a_line_that_is_cut_short_is_a_gap_and_spoils_no_other():
+    _, report = explain("Alignment trap: cut (7\n" + trap_line())
+    assert ([site["hits"] for site in report["sites"]], len(report["gaps"])) == ([1], 1)
+
+
+def test_a_rotated_log_is_read_as_it_is():
+    assert explain(gzip.compress(ODROID.encode())) == explain(ODROID)
+
+
 def test_bad_files_are_named_with_the_cause(tmp_path):
     log, zipped = LOGS / "fixed.txt", tmp_path / "syslog.gz"
-    zipped.write_bytes(gzip.compress(ODROID.encode()))
+    zipped.write_bytes(gzip.compress(ODROID.encode())[:-20])
     for words, named, cause in [
         (["explain", tmp_path / "absent"], tmp_path / "absent", "No such file"),
         (["explain", tmp_path], tmp_path, "Is a directory"),
-        (["explain", zipped], zipped, "zcat"),
+        (["explain", zipped], zipped, "truncated or damaged"),
         (["explain", "/dev/zero"], "/dev/zero", "larger than 256 MiB"),
         (["explain", "--binary", log, log], log, "not an ELF"),
         (["explain", "--maps", log, log], log, "not a copy of /proc/PID/maps"),
