@@ -6,12 +6,12 @@ networks with two LiteRTs. FOLDER keeps those models between runs.
 
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from timing import HEADING, compare
 
 MODELS = Path(__file__).parents[1] / "fixtures/models"
 ROUNDS = 7
@@ -33,13 +33,6 @@ onnx.save(model, sys.argv[1])
 LOAD_SAVED = "import sys, tensorflow; tensorflow.saved_model.load(sys.argv[1])"
 LOAD_ONNX = "import sys, onnxruntime; onnxruntime.InferenceSession(sys.argv[1])"
 LOAD_LITERT = "import sys, {}.interpreter as i; i.Interpreter(sys.argv[1]).allocate_tensors()"
-
-
-def measure(command):
-    """Seconds, and the peak of resident memory in MiB."""
-    start = time.perf_counter()
-    done = subprocess.run(["time", "--format=%M", *command], capture_output=True, check=True)
-    return time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024
 
 
 def save_registry(graphtop, python, framework, path):
@@ -64,7 +57,8 @@ def main(graphtop, wheel, old, new, folder):
     if not (folder / "MobileNetV2-advised.tflite").exists():
         subprocess.run([wheel, MODELS / "converted.py", folder], check=True, capture_output=True)
     subprocess.run([old, "-c", MAKE_ONNX, folder / "ResNet50.onnx"], check=True)
-    print(f"ResNet-50, median of {ROUNDS}: graphtop kernels with a saved registry; a fresh Python")
+    os.environ["GRAPHTOP_CACHE_DIR"] = str(folder / "cache")
+    print(f"{f'ResNet-50, median of {ROUNDS}':32}{HEADING}")
     for python, framework, name, load in (
         (wheel, "tensorflow", "ResNet50", LOAD_SAVED),
         (old, "litert", "ResNet50-float.tflite", LOAD_LITERT.format("tflite_runtime")),
@@ -73,13 +67,16 @@ def main(graphtop, wheel, old, new, folder):
         (new, "onnxruntime", "ResNet50.onnx", LOAD_ONNX),
     ):
         check, runtime = save_registry(graphtop, python, framework, folder / "registry")
-        commands = [*check, folder / name], [python, "-c", load, folder / name]
-        rounds = [[*measure(commands[0]), *measure(commands[1])] for _ in range(ROUNDS)]
-        ours, our_mib, theirs, their_mib = map(statistics.median, zip(*rounds))
-        print(
-            f"{runtime:24}{ours * 1000:5.0f} ms{our_mib:5.0f} MiB;"
-            f"{theirs * 1000:7.0f} ms{their_mib:5.0f} MiB;{theirs / ours:5.0f}x"
-        )
+        against = [graphtop, "kernels", "--against", python, folder / name]
+        commands = {
+            "a saved registry": [*check, folder / name],
+            "--against, cached": against,
+            "--against --no-cache": [*against, "--no-cache"],
+            "a fresh Python loads it": [python, "-c", load, folder / name],
+        }
+        print(runtime)
+        for how, cost in zip(commands, compare(commands.values(), ROUNDS, [0])):
+            print(f"  {how:30}{cost}", flush=True)
         if framework == "litert":
             compare_verdicts(check, python, sorted(folder.glob("*.tflite")))
 
