@@ -27,13 +27,15 @@ static void add_order(GString *request, enum gt_agent_order order, const char *a
 	g_string_append_c(g_string_append(g_string_append_c(request, order), argument), '\0');
 }
 
-static void add_import(GString *request, const struct gt_installation *installation)
+static void add_import(GString *request, const struct gt_installation *installation,
+		       const char *afterwards)
 {
 	g_autofree char *code =
 		g_strdup_printf("import sys\nsys.path[:1] = []\n%s%s\nimport "
-				"ctypes\nctypes.CDLL(None).gt_agent_obey()",
+				"ctypes\n%s\nctypes.CDLL(None).gt_agent_obey()",
 				installation->framework ? "import " : "",
-				installation->framework ? installation->framework->module : "");
+				installation->framework ? installation->framework->module : "",
+				afterwards ? afterwards : "");
 	add_order(request, GT_AGENT_IMPORT, code);
 }
 
@@ -43,7 +45,7 @@ static GString *make_request(const struct gt_installation *installation,
 	GString *request = g_string_new(NULL);
 	bool imports = installation->is_python && !options->skip_python;
 	if (imports)
-		add_import(request, installation);
+		add_import(request, installation, options->after_import);
 	gt_each(struct gt_installation_library, library, installation->libraries) {
 		if (!imports)
 			add_order(request,

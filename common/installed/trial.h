@@ -12,6 +12,7 @@ struct gt_trial_options {
 	int64_t limit_ns;   /**< For the start, and for each plugin. */
 	const char *cpu;    /**< The model for qemu-user; may be NULL. */
 	unsigned page_size; /**< The page size for qemu-user; may be 0. */
+	const char *after_import; /**< Python statements to run then; may be NULL. */
 };
 
 enum gt_trial_end {

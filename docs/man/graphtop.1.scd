@@ -26,7 +26,8 @@ permission as a debugger, unless the job was started by *graphtop run*.
 
 A _TARGET_ is a pid, a snapshot, a directory of snapshots, a file with gdb's *bt* or *thread apply all bt*,
 a core file from the kernel or from
-*gcore*(1), or *-* for a snapshot on standard input. Write a file whose name is a number as _./NAME_.
+*gcore*(1), or *-* for any of those files on standard input. A file may be compressed with gzip, zstd, xz,
+lz4 or bzip2. Write a file whose name is a number as _./NAME_.
 
 # COMMANDS
 
@@ -211,6 +212,9 @@ a core file from the kernel or from
 	Open a Python package's library without importing the package. That is quicker, and
 	misses the ops that the import loads.
 
+*--no-cache*
+	Start the runtime even if its registry is in the cache, and do not keep the answer.
+
 *--timeout* _SECONDS_
 	Give up on a runtime that hangs. The default is 60, or 600 with *--root*.
 
@@ -257,6 +261,10 @@ a core file from the kernel or from
 not start, *126* if the command cannot be executed and *127* if it is not found.
 
 # ENVIRONMENT
+
+*GRAPHTOP_CACHE_DIR*
+	Where *kernels* and *registry* keep the answers of runtimes, instead of
+	_$XDG_CACHE_HOME/graphtop_. If it is empty, none are kept.
 
 *GRAPHTOP_DIR*
 	Where instrumented processes put their sockets, instead of _/tmp/graphtop-UID_.

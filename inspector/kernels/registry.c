@@ -195,13 +195,18 @@ static json_t *parse(GBytes *bytes, GHashTable *wanted, GError **error)
 	return json;
 }
 
+struct gt_registry *gt_registry_parse(GBytes *bytes, GHashTable *wanted, GError **error)
+{
+	json_t *document = parse(bytes, wanted, error);
+	return document ? gt_registry_new(document, error) : NULL;
+}
+
 struct gt_registry *gt_registry_load_part(const char *path, GHashTable *wanted, GError **error)
 {
 	g_autoptr(GBytes) bytes = gt_bytes_map_file(path, error);
 	if (!bytes)
 		return NULL;
-	json_t *document = parse(bytes, wanted, error);
-	struct gt_registry *registry = document ? gt_registry_new(document, error) : NULL;
+	struct gt_registry *registry = gt_registry_parse(bytes, wanted, error);
 	if (registry && (!registry->ops->len || !registry->devices->len)) {
 		gt_fail(error, GT_ERROR_FORMAT, "it lists no %s",
 			registry->ops->len ? "devices" : "ops");
@@ -242,8 +247,9 @@ char *gt_registry_text(const struct gt_registry *registry)
 	json_t *ops = json_object_get(registry->document, "ops");
 	json_object_del(header, "ops");
 	json_dump_callback(header, append, text, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_EMBED);
+	g_string_append(text, ",\"ops\":[");
 	for (size_t i = 0; i < json_array_size(ops); i++) {
-		g_string_append(text, i ? ",\n" : ",\"ops\":[\n");
+		g_string_append(text, i ? ",\n" : "\n");
 		json_dump_callback(json_array_get(ops, i), append, text,
 				   JSON_COMPACT | JSON_ENSURE_ASCII);
 	}

@@ -61,6 +61,9 @@ struct gt_registry *gt_registry_load(const char *path, GError **error);
 /** Load a registry faster, by leaving out ops whose names are not in the set @p wanted. */
 struct gt_registry *gt_registry_load_part(const char *path, GHashTable *wanted, GError **error);
 
+/** The like for the contents of a file. @p wanted may be NULL. */
+struct gt_registry *gt_registry_parse(GBytes *bytes, GHashTable *wanted, GError **error);
+
 /** Takes ownership of @p document. */
 struct gt_registry *gt_registry_new(json_t *document, GError **error);
 void gt_registry_free(struct gt_registry *registry);

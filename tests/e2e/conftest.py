@@ -20,6 +20,12 @@ def python(request):
     return python_from(f"GT_{name.upper()}_PYTHON")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Registries are cached as for a user, but not in the user's directory."""
+    os.environ["GRAPHTOP_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture
 def public_path():
     """A directory that other users can reach, with a path short enough for a socket."""

@@ -1,26 +1,26 @@
 #include "ui/graphtop/runtime_options.h"
 
+#include <string.h>
+
+#include "inspector/kernels/formats/cache.h"
+#include "ui/cli/status_line.h"
+
 void gt_runtime_options_init(struct gt_runtime_options *options)
 {
-	*options =
-		(struct gt_runtime_options){ .table = {
-						     { "plugin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY,
-						       &options->plugins,
-						       "Load this library of ops first", "SO" },
-						     { "framework", 0, 0, G_OPTION_ARG_FILENAME,
-						       &options->framework,
-						       "Which of several runtimes, such as litert "
-						       "or onnxruntime",
-						       "NAME" },
-						     { "cpu", 0, 0, G_OPTION_ARG_FILENAME,
-						       &options->cpu, "The CPU that QEMU emulates",
-						       "MODEL" },
-						     { "no-import", 0, 0, G_OPTION_ARG_NONE,
-						       &options->no_import,
-						       "Open a Python package's library without "
-						       "importing it, which is quicker",
-						       NULL },
-					     } };
+	*options = (struct gt_runtime_options){ 0 };
+	const GOptionEntry table[G_N_ELEMENTS(options->table)] = {
+		{ "plugin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->plugins,
+		  "Load this library of ops first", "SO" },
+		{ "framework", 0, 0, G_OPTION_ARG_FILENAME, &options->framework,
+		  "Which of several runtimes, such as litert or onnxruntime", "NAME" },
+		{ "cpu", 0, 0, G_OPTION_ARG_FILENAME, &options->cpu, "The CPU that QEMU emulates",
+		  "MODEL" },
+		{ "no-import", 0, 0, G_OPTION_ARG_NONE, &options->no_import,
+		  "Open a Python package's library without importing it, which is quicker", NULL },
+		{ "no-cache", 0, 0, G_OPTION_ARG_NONE, &options->no_cache,
+		  "Start the runtime even if its registry is in the cache", NULL },
+	};
+	memcpy(options->table, table, sizeof table);
 	gt_cli_runtime_init(&options->choice);
 }
 
@@ -61,9 +61,12 @@ struct gt_registry *gt_runtime_options_dump(struct gt_runtime_options *options,
 		return NULL;
 	}
 	g_autoptr(GError) error = NULL;
+	if (choice->image)
+		gt_status_line_show("Reading the image");
 	g_autoptr(gt_rootfs) root = gt_rootfs_open(choice->image, &error);
 	g_autoptr(GPtrArray) models = g_ptr_array_new();
 	g_ptr_array_add(models, model);
+	g_autofree char *cache = options->no_cache ? NULL : gt_registry_cache_directory();
 	const struct gt_registry_request request = {
 		.root = root,
 		.against = choice->against,
@@ -75,8 +78,11 @@ struct gt_registry *gt_runtime_options_dump(struct gt_runtime_options *options,
 			   .cpu = options->cpu },
 		.models = model ? models : NULL,
 		.device = device,
+		.cache = cache,
+		.on_step = gt_status_line_show,
 	};
 	struct gt_registry *registry = root ? gt_registry_request_run(&request, &error) : NULL;
+	gt_status_line_show("");
 	if (!registry)
 		*status = gt_print_error(error);
 	return registry;

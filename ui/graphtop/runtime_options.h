@@ -7,8 +7,8 @@
 struct gt_runtime_options {
 	struct gt_cli_runtime choice;
 	char *cpu, *framework, **plugins;
-	gboolean no_import;
-	GOptionEntry table[5]; /**< The options that set the members above. */
+	gboolean no_import, no_cache;
+	GOptionEntry table[6]; /**< The options that set the members above. */
 };
 
 #define GT_RUNTIME_TABLES(options)                                                                 \
@@ -19,7 +19,7 @@ void gt_runtime_options_clear(struct gt_runtime_options *options);
 typedef struct gt_runtime_options gt_runtime_options;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gt_runtime_options, gt_runtime_options_clear)
 
-/** Whether any of the options was given, apart from --plugin. */
+/** Whether any of the options was given, apart from --plugin and --no-cache. */
 bool gt_runtime_options_are_given(const struct gt_runtime_options *options);
 
 /**

@@ -21,6 +21,14 @@ static const struct {
 #include "agent_scripts.inc"
 };
 
+const char *gt_agent_script(const char *name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++)
+		if (g_str_equal(scripts[i].name, name))
+			return scripts[i].text;
+	return NULL;
+}
+
 static bool put_file(const struct gt_scratch *scratch, const char *name, const char *text,
 		     GError **error)
 {

@@ -24,8 +24,13 @@ struct gt_registry_request {
 	 * only about their ops, and then load each, which sets its `load_error`.
 	 */
 	const GPtrArray *models;
-	const char *device; /**< As in struct gt_model_options. */
+	const char *device;		   /**< As in struct gt_model_options. */
+	const char *cache;		   /**< The directory in which answers are kept, or NULL. */
+	void (*on_step)(const char *text); /**< Told before a slow start; may be NULL. */
 };
+
+/** The text of a file in runtime/agent/python. */
+const char *gt_agent_script(const char *name);
 
 /** The error is GT_ERROR_DENIED if the runtime is not to blame: it got no emulator, or too little
  * time. */

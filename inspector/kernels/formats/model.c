@@ -48,12 +48,13 @@ struct gt_model_file *gt_model_file_parse(const char *path, GBytes *bytes, const
 	g_autoptr(gt_model_file) model = g_new0(struct gt_model_file, 1);
 	g_autofree char *directory = g_path_get_dirname(path);
 	model->path = g_strdup(path);
+	model->other_files = g_ptr_array_new_with_free_func(g_free);
 	if (kind.format == GT_MODEL_LITERT) {
 		model->family = GT_FAMILY_LITERT;
 		model->litert = gt_litert_model_read(span, error);
 	} else if (kind.format == GT_MODEL_ONNX) {
 		model->family = GT_FAMILY_ONNX;
-		model->onnx = gt_onnx_model_read(span, directory, error);
+		model->onnx = gt_onnx_model_read(span, directory, model->other_files, error);
 	} else {
 		model->tensorflow = gt_tfmodel_read(span, kind, tags, error);
 	}
@@ -82,6 +83,7 @@ void gt_model_file_free(struct gt_model_file *model)
 	gt_message_free(model->onnx);
 	g_free(model->load_error);
 	g_free(model->load_gap);
+	g_ptr_array_unref(model->other_files);
 	g_free(model->path);
 	g_free(model);
 }

@@ -12,6 +12,7 @@ struct gt_model_file {
 	char *load_error;
 	/** Why a load that was asked for gave no answer, or NULL. */
 	char *load_gap;
+	GPtrArray *other_files; /**< The paths of the files that hold its weights. */
 
 	/* Only the one of its family is set. */
 	struct gt_tfmodel *tensorflow;

@@ -1,7 +1,7 @@
 #include "inspector/kernels/formats/runtime.h"
 
 #include "common/installed/python.h"
-#include "inspector/kernels/formats/ask.h"
+#include "inspector/kernels/formats/cache.h"
 #include "inspector/kernels/tensorflow/dump.h"
 
 /* Of several that are installed, the first is taken. */
@@ -47,12 +47,45 @@ static const struct gt_runtime_package *find_package(const struct gt_installatio
 	return NULL;
 }
 
+static void announce(const struct gt_installation *installation,
+		     const struct gt_runtime_package *package,
+		     const struct gt_registry_request *request)
+{
+	g_autofree char *name =
+		package ? g_strdup(package->name) : gt_installation_name(installation);
+	g_autofree char *text = g_strdup_printf("Starting %s to read its kernels", name);
+	if (request->on_step)
+		request->on_step(text);
+}
+
+/* @p package is NULL for TensorFlow. */
+static struct gt_registry *read_registry(struct gt_installation *installation,
+					 const struct gt_runtime_package *package,
+					 const struct gt_registry_request *request, GError **error)
+{
+	g_autoptr(gt_cache_entry) entry = gt_cache_entry_new(installation, package, request);
+	struct gt_registry *registry = entry ? gt_cache_entry_load(entry) : NULL;
+	if (registry)
+		return registry;
+	announce(installation, package, request);
+	struct gt_trial_options trial = request->trial;
+	if (entry) {
+		gt_cache_entry_watch(entry);
+		trial.after_import = gt_agent_script("used_files.py");
+	}
+	registry = package ? gt_registry_ask(installation, package, request, error)
+			   : gt_registry_dump(installation, &trial, error);
+	if (entry && registry)
+		gt_cache_entry_store(entry, registry);
+	return registry;
+}
+
 static struct gt_registry *dump_tensorflow(const struct gt_registry_request *request,
 					   GError **error)
 {
 	g_autoptr(gt_installation) installation = gt_installation_find(
 		request->root, request->against, request->settings, &gt_tensorflow_files, error);
-	return installation ? gt_registry_dump(installation, &request->trial, error) : NULL;
+	return installation ? read_registry(installation, NULL, request, error) : NULL;
 }
 
 /* A site-packages directory, or a package in one, stands for its Python. */
@@ -85,7 +118,7 @@ struct gt_registry *gt_registry_request_run(const struct gt_registry_request *re
 	const struct gt_runtime_package *package =
 		installation ? find_package(installation, framework) : NULL;
 	if (package && package->family != GT_FAMILY_TENSORFLOW)
-		return gt_registry_ask(installation, package, request, error);
+		return read_registry(installation, package, request, error);
 	bool is_other_library = installation && !installation->is_python &&
 				installation->framework == &gt_onnxruntime_files;
 	if (!framework && !is_other_library)

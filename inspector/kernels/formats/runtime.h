@@ -9,7 +9,7 @@
 /** Whether @p framework is one of GT_FRAMEWORK_CHOICES. If so, set @p family. */
 bool gt_framework_choice_parse(const char *framework, enum gt_model_family *family);
 
-/** Start the runtime in a child process, and read its registry. */
+/** Read the registry from the cache, or else from the runtime in a child process. */
 struct gt_registry *gt_registry_request_run(const struct gt_registry_request *request,
 					    GError **error);
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "common/base/base.h"
 #include "inspector/kernels/limits.h"
 
 enum {
@@ -58,7 +59,8 @@ static const char *external_value(const Onnx__Tensor *tensor, const char *key)
 	return "";
 }
 
-static bool has_data(const Onnx__Tensor *tensor, const char *directory, GError **error)
+static bool has_data(const Onnx__Tensor *tensor, const char *directory, GPtrArray *files,
+		     GError **error)
 {
 	if (!tensor || tensor->data_location != LOCATION_EXTERNAL)
 		return true;
@@ -76,6 +78,8 @@ static bool has_data(const Onnx__Tensor *tensor, const char *directory, GError *
 			error, GT_ERROR_IO,
 			"its external data is missing: %s: %s; copy that file along with the model",
 			path, g_strerror(errno));
+	if (g_strcmp0(gt_at(files, (int64_t)files->len - 1), path) != 0)
+		g_ptr_array_add(files, g_strdup(path));
 	uint64_t offset = g_ascii_strtoull(external_value(tensor, "offset"), NULL, 10);
 	uint64_t length = g_ascii_strtoull(external_value(tensor, "length"), NULL, 10);
 	uint64_t size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
@@ -86,15 +90,17 @@ static bool has_data(const Onnx__Tensor *tensor, const char *directory, GError *
 		       path, size, tensor->name, length, offset);
 }
 
-static bool has_weights(const Onnx__Graph *graph, const char *directory, GError **error)
+static bool has_weights(const Onnx__Graph *graph, const char *directory, GPtrArray *files,
+			GError **error)
 {
 	for (size_t i = 0; graph && i < graph->n_initializer; i++)
-		if (!has_data(graph->initializer[i], directory, error))
+		if (!has_data(graph->initializer[i], directory, files, error))
 			return false;
 	return true;
 }
 
-static bool is_whole(const Onnx__Model *model, const char *directory, GError **error)
+static bool is_whole(const Onnx__Model *model, const char *directory, GPtrArray *files,
+		     GError **error)
 {
 	// These come in this order, so a file that is cut between two fields lacks the later ones.
 	const char *lacking = !model->has_ir_version   ? "IR version"
@@ -114,18 +120,19 @@ static bool is_whole(const Onnx__Model *model, const char *directory, GError **e
 				       "node \"%s\" has more than %d attributes", node->name,
 				       GT_MAX_ATTRIBUTES);
 		for (size_t i = 0; i < node->n_attribute; i++)
-			if (!has_data(node->attribute[i]->t, directory, error) ||
-			    !has_weights(node->attribute[i]->g, directory, error))
+			if (!has_data(node->attribute[i]->t, directory, files, error) ||
+			    !has_weights(node->attribute[i]->g, directory, files, error))
 				return false;
 	}
-	return has_weights(model->graph, directory, error);
+	return has_weights(model->graph, directory, files, error);
 }
 
-Onnx__Model *gt_onnx_model_read(struct gt_bytes bytes, const char *directory, GError **error)
+Onnx__Model *gt_onnx_model_read(struct gt_bytes bytes, const char *directory, GPtrArray *files,
+				GError **error)
 {
 	g_autoptr(ProtobufCMessage) message =
 		gt_message_read(&onnx__model__descriptor, bytes, NULL, error);
-	if (!message || !is_whole((Onnx__Model *)message, directory, error))
+	if (!message || !is_whole((Onnx__Model *)message, directory, files, error))
 		return NULL;
 	return (Onnx__Model *)g_steal_pointer(&message);
 }

@@ -5,10 +5,11 @@
 #include "inspector/kernels/onnx/onnx.pb-c.h"
 
 /**
- * Read a model, and check that the files of its weights are in @p directory. Free the result with
- * gt_message_free(). An error does not name the model.
+ * Read a model, and check that the files of its weights are in @p directory. Their paths are
+ * appended to @p files. Free the result with gt_message_free(). An error does not name the model.
  */
-Onnx__Model *gt_onnx_model_read(struct gt_bytes bytes, const char *directory, GError **error);
+Onnx__Model *gt_onnx_model_read(struct gt_bytes bytes, const char *directory, GPtrArray *files,
+				GError **error);
 
 /** Add the names of the model's ops to the set @p ops. */
 void gt_onnx_model_add_ops(const Onnx__Model *model, GHashTable *ops);

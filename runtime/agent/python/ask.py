@@ -1,7 +1,7 @@
 """Runs inside LiteRT's or ONNX Runtime's Python, 3.7 or later, which offer no C API for this.
 
 Reads request.json from its own folder. Writes registry.json there, and for each model N.began and
-then N.result, which is empty if the model loaded. inspector/kernels/ask.c is the other side.
+then N.result, which is empty if the model loaded. kernels/formats/ask.c is the other side.
 """
 
 from __future__ import annotations
@@ -67,6 +67,7 @@ def main() -> None:
         (folder / f"{number}.result").write_bytes(
             failure(runtime.load, path).encode(errors="replace")
         )
+    importlib.import_module("used_files")
     os._exit(0)
 
 

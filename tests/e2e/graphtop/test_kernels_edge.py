@@ -120,6 +120,19 @@ def test_a_runtime_at_hand_gives_the_findings_of_its_registry(folder):
         assert asked == check(folder, "old", folder / name)
 
 
+@pytest.mark.parametrize("name", ONLY_LOADING_TELLS)
+def test_a_load_is_cached_only_for_the_very_file(folder, name, tmp_path):
+    path = shutil.copy(folder / f"relu{Path(name).suffix}", tmp_path / name)
+    words, cache = (path, "--against", python_of("old")), tmp_path / "cache"
+    environment = dict(os.environ, GRAPHTOP_CACHE_DIR=str(cache))
+    first = kernels(*words, env=environment)
+    (entry,) = cache.glob("registries/*")
+    inode = entry.stat().st_ino
+    assert (kernels(*words, env=environment), entry.stat().st_ino) == (first, inode)
+    shutil.copy(folder / name, path)
+    assert ids(kernels(*words, env=environment)) == ["load-fails"]
+
+
 def test_registries_of_two_releases_can_be_compared(folder):
     words = "--diff", folder / "old.tflite.json", folder / "new.tflite.json"
     old, _ = json.loads(graphtop("registry", "--json", *words).stdout)["registries"]
