@@ -6,7 +6,6 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "common/freestanding/glob.h"
@@ -113,8 +112,7 @@ static void start_test(struct read_test *test, const char *path, bool is_direct)
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		dup2(ends[1], STDIN_FILENO);
 		close(STDOUT_FILENO);
-		close(STDERR_FILENO);
-		syscall(SYS_close_range, STDERR_FILENO, UINT_MAX, 0);
+		closefrom(STDERR_FILENO);
 		touch_file(path, is_direct);
 		_exit(0);
 	}

@@ -111,7 +111,7 @@ struct gt_identifier gt_name_stem(const char *symbol, struct gt_identifier *owne
 
 static bool is_in_namespace(const char *symbol, const char *mangled)
 {
-	return g_str_has_prefix(symbol, "_Z") &&
+	return strncmp(symbol, "_Z", 2) == 0 &&
 	       g_str_has_prefix(symbol + 2 + strspn(symbol + 2, "TIVSGNKRO"), mangled);
 }
 

@@ -126,7 +126,7 @@ def native(mode, program="waits"):
 @contextlib.contextmanager
 def scenario(python, name, logs, wrapper=(), **variables):
     """The pids, by role, of a TensorFlow job that has reached the state under test."""
-    environment = dict(os.environ, HANG_LOG_DIR=str(logs), HANG_LIFETIME="300", **variables)
+    environment = dict(os.environ, HANG_LOG_DIR=str(logs), HANG_LIFETIME="300") | variables
     command = (
         ROOT / "scripts/private-network",
         *wrapper,
