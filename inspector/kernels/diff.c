@@ -1,5 +1,6 @@
 #include "inspector/kernels/diff.h"
 
+#include "common/base/text.h"
 #include "inspector/kernels/match.h"
 #include "inspector/model/schema.h"
 
@@ -67,8 +68,24 @@ static void compare_kernel(struct gt_op_diff *diff, const struct gt_kernel *kern
 	gt_kernel_record.free(single);
 }
 
+static bool is_for_compiler(const struct gt_kernel *kernel)
+{
+	return GT_MATCHES(kernel->device, "XLA_*_JIT");
+}
+
+/* XLA registers its kernels on first use, so a registry without them says nothing about them. */
+static bool lists_compiler_kernels(const struct gt_registry *registry)
+{
+	gt_each(struct gt_op, op, registry->ops)
+		gt_each(struct gt_kernel, kernel, op->kernels)
+			if (is_for_compiler(kernel))
+				return true;
+	return false;
+}
+
 GPtrArray *gt_registry_diff(const struct gt_registry *other, const struct gt_registry *full)
 {
+	bool compares_all = lists_compiler_kernels(other);
 	GPtrArray *lacks = g_ptr_array_new_with_free_func(op_diff_free);
 	gt_each(struct gt_op, op, full->ops) {
 		const struct gt_op *counterpart = gt_registry_op(other, op->name);
@@ -81,7 +98,8 @@ GPtrArray *gt_registry_diff(const struct gt_registry *other, const struct gt_reg
 				compare_attribute(diff, attribute,
 						  gt_op_attribute(counterpart, attribute->name));
 			gt_each(struct gt_kernel, kernel, op->kernels)
-				compare_kernel(diff, kernel, counterpart);
+				if (compares_all || !is_for_compiler(kernel))
+					compare_kernel(diff, kernel, counterpart);
 		}
 		if (diff->is_whole_op || diff->attributes->len || diff->kernels->len)
 			g_ptr_array_add(lacks, diff);

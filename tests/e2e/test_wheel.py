@@ -31,14 +31,15 @@ def built_wheel():
 @pytest.fixture
 def inside(tmp_path):
     """The words that run a command there. The frameworks are where they are outside."""
-    packages = "python3-venv", "dash", "coreutils", "grep"
+    packages = "python3-venv", "dash", "coreutils", "grep", "libstdc++6"
     root = tmp_path / "root"
     tree = must(ROOT / "scripts/unpack-debs", "-d", "amd64", "minimal", *packages)
     shutil.copytree(tree, root, symlinks=True)
     shutil.copy(built_wheel(), root)
     (root / "tmp").mkdir(exist_ok=True)
     pythons = os.environ["GT_WHEEL_PYTHON"], os.environ["GT_TORCH_PYTHON"]
-    shared = FIXTURES, *(Path(python).parents[1] for python in pythons)
+    (tmp_path / "logs").mkdir()
+    shared = FIXTURES, tmp_path / "logs", *(Path(python).parents[1] for python in pythons)
     with started("unshare", "--mount", "sh", "-ec", ENTER, "sh", root, *shared) as holder:
         enter = "nsenter", f"--target={holder.pid}", "--mount", "--root", "--wd"
         yield *enter, "/usr/bin/env", "PATH=/venv/bin:/usr/bin:/bin", "HOME=/tmp"
@@ -59,7 +60,7 @@ def test_it_installs_without_a_compiler_and_diagnoses_both_frameworks(inside, tm
     ]
     for framework, name, role, finding in jobs:
         python = os.environ[f"GT_{framework}_PYTHON"]
-        with scenario(python, name, tmp_path, inside, CASE="uneven_batches") as pids:
+        with scenario(python, name, tmp_path / "logs", inside, CASE="uneven_batches") as pids:
             done = run(*inside, "graphtop", "why", "--json", pids[role])
         assert done.returncode == 1, done.stdout + done.stderr
         assert finding in ids(json.loads(done.stdout))

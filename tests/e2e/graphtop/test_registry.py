@@ -121,3 +121,14 @@ def test_a_damaged_registry_is_refused(old, new, complaint, tmp_path):
 )
 def test_bad_usage_gives_status_2(words):
     assert graphtop("registry", *words.split()).returncode == 2
+
+
+def test_xlas_kernels_are_compared_only_if_both_list_some(tmp_path):
+    """Version 0.1 saved registries before XLA had registered any."""
+    for name, count in ("one", 1), ("two", 2):
+        document = json.loads(GOLDEN.read_text())
+        for op in document["ops"][:count]:
+            op["kernels"].append({"device": "XLA_CPU_JIT"})
+        (tmp_path / name).write_text(json.dumps(document))
+    assert graphtop("registry", "--diff", GOLDEN, tmp_path / "two").returncode == 0
+    assert graphtop("registry", "--diff", tmp_path / "one", tmp_path / "two").returncode == 1
