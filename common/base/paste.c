@@ -2,10 +2,28 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "common/base/input.h"
 #include "common/base/text.h"
 #include "common/freestanding/limits.h"
+
+enum {
+	HUGE_PAGE_BYTES = 2 << 20
+};
+
+/* Faulting in small pages takes longer than searching the text that they hold. */
+static void make_room(GString *text, const struct gt_input *input, size_t most)
+{
+	struct stat status;
+	if (input->is_compressed || fstat(fileno(input->stream), &status) != 0 ||
+	    status.st_size < 2 * (off_t)HUGE_PAGE_BYTES || (uint64_t)status.st_size > most)
+		return;
+	g_string_truncate(g_string_set_size(text, (size_t)status.st_size), 0);
+	size_t skipped = -(uintptr_t)text->str % HUGE_PAGE_BYTES;
+	(void)madvise(text->str + skipped, (size_t)status.st_size - skipped, MADV_HUGEPAGE);
+}
 
 static bool read_all(const char *path, size_t most, GString *text, GError **error)
 {
@@ -13,6 +31,7 @@ static bool read_all(const char *path, size_t most, GString *text, GError **erro
 	if (!input)
 		return false;
 	const char *name = input->name;
+	make_room(text, input, most);
 	char block[1 << 16];
 	for (size_t length; (length = fread(block, 1, sizeof block, input->stream));) {
 		if (text->len + length > most)

@@ -154,48 +154,70 @@ static bool copy_archive(const char *source, struct gt_tree *tree, entry_copier 
 	return is_copied;
 }
 
-/* A whiteout deletes a name of the lower layers, or if it is opaque all that a directory has. */
-static bool apply_whiteout(struct gt_tree *tree, struct archive *reader,
-			   struct archive_entry *entry, const char *path, void *context,
-			   GError **error)
+/* Delete what the lower layers have at @p path. @p added holds the locations of this layer's. */
+static void remove_lower(struct gt_tree *tree, GHashTable *added, const char *path);
+
+static void remove_lower_children(struct gt_tree *tree, GHashTable *added, const char *directory)
 {
-	(void)reader, (void)context, (void)error;
+	g_autoptr(GPtrArray) children = gt_rootfs_list(&tree->root, directory, "*");
+	gt_each(char, child, children)
+		remove_lower(tree, added, child);
+}
+
+static void remove_lower(struct gt_tree *tree, GHashTable *added, const char *path)
+{
+	g_autofree char *place = gt_tree_locate_entry(tree, path);
+	struct stat status;
+	if (!place || !g_hash_table_contains(added, place))
+		gt_tree_remove(tree, path);
+	else if (lstat(place, &status) == 0 && S_ISDIR(status.st_mode))
+		remove_lower_children(tree, added, path);
+}
+
+static void note_added(const struct gt_tree *tree, GHashTable *added, const char *path)
+{
+	char *place = gt_tree_locate_entry(tree, path);
+	// An archive need not list the directories above a file.
+	while (place && g_hash_table_add(added, place) &&
+	       strlen(place) > strlen(tree->root.directory))
+		place = g_path_get_dirname(place);
+}
+
+/*
+ * A whiteout deletes a name of the lower layers, or if it is opaque all that a directory has. It
+ * may come after files of its own layer, which must survive it.
+ */
+static bool copy_over(struct gt_tree *tree, struct archive *reader, struct archive_entry *entry,
+		      const char *path, void *added, GError **error)
+{
 	g_autofree char *tidy = g_canonicalize_filename(path, "/"),
 			*directory = g_path_get_dirname(tidy);
 	const char *name = gt_text_basename(tidy);
 	if (g_str_equal(name, WHITEOUT WHITEOUT ".opq")) {
-		g_autoptr(GPtrArray) children = gt_rootfs_list(&tree->root, directory, "*");
-		gt_each(char, child, children)
-			gt_tree_remove(tree, child);
+		remove_lower_children(tree, added, directory);
 	} else if (GT_MATCHES(name, WHITEOUT "?*")) {
 		g_autofree char *hidden =
 			g_build_filename(directory, name + strlen(WHITEOUT), NULL);
-		gt_tree_remove(tree, hidden);
-	} else {
-		// Only two directories merge. Anything else replaces what was there.
-		g_autofree char *place = gt_tree_locate_entry(tree, tidy);
-		struct stat status;
-		if (place && lstat(place, &status) == 0 &&
-		    S_ISDIR(status.st_mode) != (archive_entry_filetype(entry) == AE_IFDIR))
-			gt_tree_remove(tree, tidy);
+		remove_lower(tree, added, hidden);
 	}
+	if (g_str_has_prefix(name, WHITEOUT))
+		return true;
+	// Only two directories merge. Anything else replaces what was there.
+	g_autofree char *place = gt_tree_locate_entry(tree, tidy);
+	struct stat status;
+	if (place && lstat(place, &status) == 0 &&
+	    S_ISDIR(status.st_mode) != (archive_entry_filetype(entry) == AE_IFDIR))
+		gt_tree_remove(tree, tidy);
+	if (!copy_entry(tree, reader, entry, path, error))
+		return false;
+	note_added(tree, added, tidy);
 	return true;
 }
 
-static bool copy_unless_whiteout(struct gt_tree *tree, struct archive *reader,
-				 struct archive_entry *entry, const char *path, void *context,
-				 GError **error)
-{
-	(void)context;
-	return g_str_has_prefix(gt_text_basename(path), WHITEOUT) ||
-	       copy_entry(tree, reader, entry, path, error);
-}
-
-/* Whiteouts may come after the files that must survive them, so they get a pass of their own. */
 bool gt_unpack_layer(const char *source, struct gt_tree *tree, GError **error)
 {
-	return (!tree->entries || copy_archive(source, tree, apply_whiteout, NULL, error)) &&
-	       copy_archive(source, tree, copy_unless_whiteout, NULL, error);
+	g_autoptr(GHashTable) added = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	return copy_archive(source, tree, copy_over, added, error);
 }
 
 static bool refuse_unknown(const struct gt_tree *tree, const char *path, GError **error)

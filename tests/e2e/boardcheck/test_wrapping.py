@@ -90,6 +90,8 @@ def test_layers_and_whiteouts(board, base, leaf, layout, tmp_path):
         ([adds, {"usr/.wh.lib": b""}], MISSING),
         ([adds, opaque], MISSING),
         ([adds, adds | opaque], []),
+        ([adds, adds | {"usr/.wh.lib": b""}], []),
+        ([adds, {"usr/lib/other": b"", "usr/.wh..wh..opq": b""}], MISSING),
         ([adds, {"usr/lib": "/nowhere"}], MISSING),
         ([{"srv/libleaf.so": leaf, "usr/lib": "/srv"}, {"usr/.wh.lib": b""}, adds], []),
         ([{"usr/lib/libleaf.so/file": b""}, adds], []),
