@@ -59,6 +59,11 @@ int gt_text_width(const char *text)
 
 char *gt_text_printable(const char *text)
 {
+	size_t plain = 0;
+	while (g_ascii_isprint(text[plain]))
+		plain++;
+	if (!text[plain])
+		return g_memdup2(text, plain + 1);
 	GString *out = g_string_new(NULL);
 	while (*text) {
 		gunichar character = g_utf8_get_char_validated(text, -1);

@@ -177,8 +177,7 @@ static void command_srun(const struct gt_transport_options *options,
 {
 	(void)options;
 	g_strv_builder_add(words, "srun");
-	for (const char *const *word = destination->sharing; *word; word++)
-		g_strv_builder_add(words, *word);
+	gt_strv_add_all(words, destination->sharing);
 	gt_strv_add(words, "--nodes=1", "--ntasks=1", "--mpi=none", "--input=none", "--chdir=/",
 		    "--job-name=graphtop", "--quiet");
 	add_option(words, "--jobid", destination->job);

@@ -63,14 +63,14 @@ static const struct gt_vocabulary *vocabulary_of(const struct gt_process *proces
 
 static void annotate_threads(struct gt_process *process)
 {
-	gt_each(struct gt_stack, stack, process->stacks) {
-		if (!stack->is_annotated)
-			gt_stack_annotate(stack, gt_frameworks);
-		stack->is_annotated = true;
-	}
+	gt_stacks_annotate(process->stacks, gt_frameworks);
+	const struct gt_thread *last = NULL;
 	gt_each(struct gt_thread, thread, process->threads) {
 		gt_thread_annotate_python(thread, gt_frameworks);
-		thread->entry_facts = gt_function_facts(thread->entry, gt_frameworks);
+		bool is_alike = last && g_strcmp0(last->entry, thread->entry) == 0;
+		thread->entry_facts = is_alike ? last->entry_facts
+					       : gt_function_facts(thread->entry, gt_frameworks);
+		last = thread->entry ? thread : last;
 		thread->vocabulary = vocabulary_of(process, thread);
 	}
 	gt_each(struct gt_failure, failure, process->failures)

@@ -68,15 +68,51 @@ struct gt_frame_facts gt_function_facts(const char *function,
 			: (struct gt_frame_facts){ 0 };
 }
 
-void gt_stack_annotate(struct gt_stack *stack, const struct gt_framework *const *frameworks)
+static unsigned hash_frame(const void *key)
+{
+	const struct gt_frame *frame = key;
+	return g_str_hash(frame->function ? frame->function : frame->module ? frame->module : "");
+}
+
+static gboolean have_same_names(const void *a, const void *b)
+{
+	const struct gt_frame *left = a, *right = b;
+	return g_strcmp0(left->function, right->function) == 0 &&
+	       g_strcmp0(left->module, right->module) == 0;
+}
+
+/* @p known, which may be NULL, holds the outer and the innermost frames that were looked up. */
+static void annotate(struct gt_stack *stack, const struct gt_framework *const *frameworks,
+		     GHashTable *const known[2])
 {
 	stack->kinds = 0;
 	for (unsigned i = 0; i < stack->frames->len; i++) {
 		struct gt_frame *frame = stack->frames->pdata[i];
-		frame->facts = look_up(
-			(struct lookup){ frame->function, frame->module, .is_innermost = i == 0 },
-			frameworks);
+		const struct gt_frame *twin =
+			known ? g_hash_table_lookup(known[i == 0], frame) : NULL;
+		frame->facts = twin ? twin->facts
+				    : look_up((struct lookup){ frame->function, frame->module,
+							       .is_innermost = i == 0 },
+					      frameworks);
+		if (known && !twin)
+			g_hash_table_add(known[i == 0], frame);
 		stack->kinds |= frame->facts.kinds;
+	}
+}
+
+void gt_stack_annotate(struct gt_stack *stack, const struct gt_framework *const *frameworks)
+{
+	annotate(stack, frameworks, NULL);
+}
+
+void gt_stacks_annotate(const GPtrArray *stacks, const struct gt_framework *const *frameworks)
+{
+	g_autoptr(GHashTable) outer = g_hash_table_new(hash_frame, have_same_names),
+			      innermost = g_hash_table_new(hash_frame, have_same_names);
+	gt_each(struct gt_stack, stack, stacks) {
+		if (!stack->is_annotated)
+			annotate(stack, frameworks, (GHashTable *[]){ outer, innermost });
+		stack->is_annotated = true;
 	}
 }
 

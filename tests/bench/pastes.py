@@ -28,6 +28,15 @@ def backtrace(count):
         yield re.sub(r"^Thread \d+ (.*)LWP \d+", heading, thread) + "\n\n"
 
 
+def contention(count):
+    """Each thread is in a call of its own, with a stack of its own."""
+    for number in range(count, 0, -1):
+        yield f'Thread {number} (Thread 0x7f00 (LWP {20000 + number}) "server"):\n'
+        calls = "__lll_lock_wait", "pthread_mutex_lock", "TF_SessionRun", f"serve_{number}"
+        for depth, call in enumerate(calls):
+            yield f"#{depth}  0x00007f6225391f7b in {call} () from /lib/libserver.so\n"
+
+
 def syslog(count, last):
     yield from (f"Jan  1 00:00:00 board {NOISE[i % 3].format(i)}" for i in range(count - 1))
     yield last
@@ -47,6 +56,7 @@ def cases(lines, threads):
     why, explain = ("graphtop", "why"), ("aligntrap", "explain")
     one = TRAP.format(700, 0x10400, 0x2001)
     yield why, f"{threads:,} threads", backtrace(threads), "backtrace-distributed-step"
+    yield why, f"{threads:,} threads in calls", contention(threads), "backtrace-"
     yield explain, f"{lines:,} lines, one trap", syslog(lines, one), lambda it: hits(it) == 1
     yield explain, f"{lines:,} traps", traps(lines), lambda it: hits(it) == lines
     yield ("opcheck", "explain"), f"{lines:,} lines", syslog(lines, IMPORT_ERROR), "libcudnn"

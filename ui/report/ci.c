@@ -41,7 +41,7 @@ static void put_findings(GString *xml, const GPtrArray *findings)
 		put_xml(xml, "", finding->id, "]\n");
 		gt_each(char, line, finding->evidence)
 			put_xml(xml, "  ", line, "\n");
-		g_auto(GStrv) advice = g_strsplit(finding->advice, "\n", -1);
+		g_auto(GStrv) advice = g_strsplit(finding->advice ? finding->advice : "", "\n", -1);
 		for (char **line = advice; *line; line++)
 			put_xml(xml, line == advice ? "  What to do: " : "    ", *line, "\n");
 	}

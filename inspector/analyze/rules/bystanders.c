@@ -47,27 +47,30 @@ static enum gt_motion bystander_motion(const struct gt_stall *stall,
 }
 
 /* Whether bystander_motion() could return anything but GT_STILL, for any stall. */
-static bool may_be_bystander(const struct gt_process *process, const struct gt_thread *thread)
+static bool may_be_bystander(const struct gt_process *process, const struct gt_thread *thread,
+			     bool pool_is_computing)
 {
 	if (thread->role == GT_ROLE_POOL || thread->role == GT_ROLE_HELPER)
 		return false;
 	if (thread->entry && !thread->finished_call)
-		return gt_thread_is_computing(process, thread) ||
-		       gt_process_pool_is_computing(process);
+		return pool_is_computing || gt_thread_is_computing(process, thread);
 	return thread->finished_call || own_doubt(process, thread) != GT_STILL;
 }
 
 GPtrArray *gt_bystanders_find(const struct gt_snapshot *snapshot)
 {
 	GPtrArray *bystanders = g_ptr_array_new_with_free_func(g_free);
-	gt_each(struct gt_process, process, snapshot->processes)
+	gt_each(struct gt_process, process, snapshot->processes) {
+		bool pool_is_computing = gt_process_pool_is_computing(process);
 		for (unsigned i = 0; i <= process->threads->len; i++) {
 			struct bystander bystander = { process, gt_at(process->threads, i) };
-			if (bystander.thread ? may_be_bystander(process, bystander.thread)
-					     : gt_process_lacks_stacks(process))
+			if (bystander.thread
+				    ? may_be_bystander(process, bystander.thread, pool_is_computing)
+				    : gt_process_lacks_stacks(process))
 				g_ptr_array_add(bystanders,
 						g_memdup2(&bystander, sizeof bystander));
 		}
+	}
 	return bystanders;
 }
 

@@ -313,6 +313,14 @@ def test_a_baseline_forgives_only_what_it_has(pi, tmp_path):
     )
 
 
+def test_a_note_without_advice_is_saved_for_ci(tmp_path):
+    words = "--junit", tmp_path / "out.xml", "--sarif", tmp_path / "out.sarif"
+    done = boardcheck("--board", "rpi3", *words, must(ROOT / "tests/arm/tensorflow-root"))
+    results = json.loads((tmp_path / "out.sarif").read_text())["runs"][0]["results"]
+    assert "note" in [result["level"] for result in results]
+    assert (done.stderr, "(null)" in json.dumps(results)) == ("", False)
+
+
 def test_the_real_tensorflow_passes_until_a_library_goes_or_glibc_is_too_old(tmp_path):
     whole = must(ROOT / "tests/arm/tensorflow-root")
     words = "--against", "/usr/bin/python3"

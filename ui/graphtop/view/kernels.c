@@ -154,7 +154,8 @@ static void put_ops(struct gt_page *page, const GPtrArray *nodes)
 		     has_introduced ? "* The optimiser will create it. " : "");
 }
 
-static void put_node(struct gt_page *page, const struct gt_kernel_choice *node)
+/* @p texts maps the kernels that were printed before to their descriptions. */
+static void put_node(struct gt_page *page, const struct gt_kernel_choice *node, GHashTable *texts)
 {
 	gt_page_put(page, node->is_problem ? GT_RED : GT_BOLD, "%s", node->name);
 	gt_page_put(page, GT_PLAIN, "  %s", node->op);
@@ -172,7 +173,11 @@ static void put_node(struct gt_page *page, const struct gt_kernel_choice *node)
 	gt_page_end_line(page);
 	for (unsigned i = 0; node->kernels && i < node->kernels->len; i++) {
 		bool is_chosen = node->kernels->pdata[i] == node->chosen;
-		g_autofree char *kernel = gt_kernel_text(node->kernels->pdata[i]);
+		char *kernel = g_hash_table_lookup(texts, node->kernels->pdata[i]);
+		if (!kernel) {
+			kernel = gt_kernel_text(node->kernels->pdata[i]);
+			g_hash_table_insert(texts, node->kernels->pdata[i], kernel);
+		}
 		gt_page_line(page, is_chosen ? GT_GREEN : GT_DIM, "  %s %s%s",
 			     is_chosen ? ">" : " ", kernel, is_chosen ? "  (chosen)" : "");
 	}
@@ -190,8 +195,9 @@ void gt_view_kernels(struct gt_page *page, const struct gt_view_kernels_input *i
 			     report->findings->len - shown);
 	if (all) {
 		gt_page_end_line(page);
+		g_autoptr(GHashTable) texts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 		gt_each(struct gt_kernel_choice, node, report->nodes)
-			put_node(page, node);
+			put_node(page, node, texts);
 	} else if (report->nodes->len) {
 		put_ops(page, report->nodes);
 	}
