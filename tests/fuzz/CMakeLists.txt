@@ -40,6 +40,7 @@ gt_fuzz(trap_log gt_alignment_log)
 # This one needs a live job, so tests/e2e/test_fuzz.py replays its corpus.
 add_executable(fuzz_process process.c process_once.c)
 target_link_libraries(fuzz_process PRIVATE gt_fuzz gt_fuzz_reports)
-foreach(function gt_sample_threads gt_names_resolve gt_target_scan gt_scan_note_buffer)
+foreach(function gt_sample_threads gt_names_resolve gt_symbols_visit_variables gt_target_scan
+		gt_scan_note_buffer)
 	target_link_options(fuzz_process PRIVATE LINKER:--wrap=${function})
 endforeach()

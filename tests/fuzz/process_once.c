@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "common/elf/symbols.h"
 #include "common/process/names.h"
 #include "common/process/sampler.h"
 #include "common/process/scan.h"
@@ -12,9 +13,15 @@ struct hit {
 	uint64_t address, words[2 * GT_SCAN_MARGIN + 1];
 };
 
+struct variable {
+	const char *name;
+	uint64_t value;
+};
+
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names
 typeof(gt_sample_threads) __real_gt_sample_threads;
 typeof(gt_names_resolve) __real_gt_names_resolve;
+typeof(gt_symbols_visit_variables) __real_gt_symbols_visit_variables;
 typeof(gt_target_scan) __real_gt_target_scan;
 
 GPtrArray *__wrap_gt_sample_threads(struct gt_target *target, gt_sample_hook hook, void *data)
@@ -33,6 +40,30 @@ void __wrap_gt_names_resolve(struct gt_target *target, GPtrArray *samples,
 	static GStringChunk *lasting;
 	if (!lasting)
 		__real_gt_names_resolve(target, samples, lasting = g_string_chunk_new(4096));
+}
+
+/* Only PyTorch's decoder looks for variables, and only in these two namespaces. */
+static void keep_variable(const char *name, uint64_t value, void *variables)
+{
+	if (g_str_has_prefix(name, "_ZN5torch8autograd") || g_str_has_prefix(name, "_ZZN4c10d"))
+		g_array_append_vals(variables, &(struct variable){ name, value }, 1);
+}
+
+void __wrap_gt_symbols_visit_variables(struct gt_elf *file, uint64_t largest,
+				       gt_symbol_visitor visit, void *data)
+{
+	static GHashTable *by_file;
+	by_file = by_file ? by_file : g_hash_table_new(NULL, NULL);
+	GArray *variables = g_hash_table_lookup(by_file, file);
+	if (!variables) {
+		variables = g_array_new(FALSE, FALSE, sizeof(struct variable));
+		g_hash_table_insert(by_file, file, variables);
+		__real_gt_symbols_visit_variables(file, largest, keep_variable, variables);
+	}
+	for (unsigned i = 0; i < variables->len; i++) {
+		const struct variable *variable = &g_array_index(variables, struct variable, i);
+		visit(variable->name, variable->value, data);
+	}
 }
 
 static void keep_hit(G_GNUC_UNUSED struct gt_scan *scan, uint64_t address, const uint64_t *word,

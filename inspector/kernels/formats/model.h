@@ -1,6 +1,7 @@
 /* A model of any format, and its check against a registry. */
 #ifndef GT_KERNELS_FORMATS_MODEL_H
 #define GT_KERNELS_FORMATS_MODEL_H
+#include "inspector/kernels/onnx/onnx.pb-c.h"
 #include "inspector/kernels/options.h"
 #include "inspector/kernels/registry.h"
 #include "inspector/kernels/report.h"
@@ -17,7 +18,7 @@ struct gt_model_file {
 	/* Only the one of its family is set. */
 	struct gt_tfmodel *tensorflow;
 	struct gt_litert_model *litert;
-	struct Onnx__Model *onnx;
+	Onnx__Model *onnx;
 };
 
 /** Read a model or a SavedModel's directory. @p tags is as in struct gt_model_options. */
