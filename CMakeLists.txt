@@ -111,7 +111,7 @@ add_subdirectory(alignment)
 add_subdirectory(preflight)
 add_subdirectory(ui)
 
-install(FILES README.md CHANGELOG.md TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 include(cmake/notices.cmake)
 include(cmake/package.cmake)
