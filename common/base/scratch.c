@@ -63,7 +63,7 @@ void gt_scratch_free(struct gt_scratch *scratch)
 	if (!scratch)
 		return;
 	close(scratch->pipe_fd);
-	waitpid(scratch->cleaner_pid, NULL, 0);
+	waitpid(scratch->cleaner_pid, NULL, scratch->is_large ? WNOHANG : 0);
 	g_free(scratch->path);
 	g_free(scratch);
 }

@@ -9,6 +9,7 @@ struct gt_scratch {
 	char *path;  /**< Absolute, with no symbolic links. */
 	int pipe_fd; /**< Closing it makes the cleaner process remove the directory. */
 	pid_t cleaner_pid;
+	bool is_large; /**< If the owner sets this, freeing does not wait for the removal. */
 };
 
 struct gt_scratch *gt_scratch_new(GError **error);

@@ -10,6 +10,7 @@
 enum {
 	MOST_WRAPPINGS = 4,
 	FILES_NAMED = 8,
+	MANY_ENTRIES = 5000, /**< Removing more takes long enough to keep the user waiting. */
 };
 
 static struct gt_rootfs *root_new(const char *image)
@@ -26,8 +27,9 @@ static struct gt_tree tree_in(const struct gt_rootfs *root, const struct gt_scra
 	return (struct gt_tree){ .root = { root->image, scratch->path, NULL, root->gaps } };
 }
 
-static bool move_to(struct gt_rootfs *root, struct gt_scratch *owned)
+static bool move_to(struct gt_rootfs *root, struct gt_scratch *owned, const struct gt_tree *tree)
 {
+	owned->is_large = tree->entries > MANY_ENTRIES;
 	gt_text_replace(&root->directory, g_strdup(owned->path));
 	gt_scratch_free(root->scratch);
 	root->scratch = owned;
@@ -43,7 +45,8 @@ static bool unpack_tree(struct gt_rootfs *root, const char *source, struct gt_un
 		return false;
 	*tree = tree_in(root, scratch);
 	tree->far_links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	return gt_unpack(source, how, tree, error) && move_to(root, g_steal_pointer(&scratch));
+	return gt_unpack(source, how, tree, error) &&
+	       move_to(root, g_steal_pointer(&scratch), tree);
 }
 
 static bool unpack(struct gt_rootfs *root, const char *source, struct gt_unpacking *how,
@@ -63,7 +66,7 @@ static bool unpack_container(struct gt_rootfs *root, const struct gt_rootfs *lay
 	if (!gt_container_unpack(layout, choice, &tree, error))
 		return false;
 	root->settings = tree.root.settings;
-	return move_to(root, g_steal_pointer(&scratch));
+	return move_to(root, g_steal_pointer(&scratch), &tree);
 }
 
 bool gt_rootfs_has_system(const struct gt_rootfs *root)
