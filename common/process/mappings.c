@@ -70,6 +70,8 @@ static int compare_address(const void *key, const void *element)
 
 const struct gt_mapping *gt_target_mapping(const struct gt_target *target, uint64_t address)
 {
+	if (!target->mappings->len)
+		return NULL;
 	return bsearch(&address, target->mappings->data, target->mappings->len,
 		       sizeof(struct gt_mapping), compare_address);
 }
