@@ -45,6 +45,7 @@ set_target_properties(gpu_stand_in PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 C_VI
 	LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} LINK_OPTIONS -Wl,-soname,libcuda.so.1)
 add_executable(no_tracing fixtures/no_tracing.c)
 add_executable(opener fixtures/plugins/opener.c)
+target_link_libraries(opener PRIVATE ${CMAKE_DL_LIBS})
 
 # With its own copy of the library, because a sanitizer would replace the allocator that it jams.
 file(GLOB plain_runtime CONFIGURE_DEPENDS ../runtime/*.c ../common/freestanding/slots/*.c)
