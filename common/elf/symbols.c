@@ -106,10 +106,12 @@ void gt_symbols_visit_variables(struct gt_elf *file, uint64_t largest, gt_symbol
 	struct table table;
 	if (!file || (!open_table(file, ".symtab", &table) && !open_table(file, ".dynsym", &table)))
 		return;
+	GElf_Shdr header;
+	size_t zeroed = elf_ndxscn(gt_elf_section(file, ".bss", &header));
 	GElf_Sym symbol;
-	for (int index = 0; gelf_getsym(table.symbols, index, &symbol); index++) {
+	for (int index = 0; zeroed && gelf_getsym(table.symbols, index, &symbol); index++) {
 		if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || symbol.st_size > largest ||
-		    symbol.st_shndx == SHN_UNDEF)
+		    symbol.st_shndx != zeroed)
 			continue;
 		const char *name = elf_strptr(table.elf, table.strings, symbol.st_name);
 		if (name)

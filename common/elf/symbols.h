@@ -19,7 +19,7 @@ bool gt_symbols_find(struct gt_elf *file, const char *name, GElf_Sym *ret);
 
 typedef void (*gt_symbol_visitor)(const char *name, uint64_t value, void *data);
 
-/** Visit every variable of at most @p largest bytes, private ones too. @p file may be NULL. */
+/** Visit the variables in .bss of at most @p largest bytes, private too. @p file may be NULL. */
 void gt_symbols_visit_variables(struct gt_elf *file, uint64_t largest, gt_symbol_visitor visit,
 				void *data);
 

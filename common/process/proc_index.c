@@ -4,6 +4,7 @@
 
 #include "common/process/maps.h"
 #include "common/process/procfs.h"
+#include "common/process/sockets.h"
 
 enum {
 	/* A worker's parent may be a fork server, which does not map the semaphore itself. */
@@ -16,6 +17,8 @@ struct gt_proc_index *gt_proc_index_new(void)
 	*index = (struct gt_proc_index){ gt_holders_new(), gt_process_tree_new(),
 					 g_hash_table_new_full(NULL, NULL, NULL,
 							       (GDestroyNotify)g_array_unref) };
+	index->tcp_tables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						  (GDestroyNotify)g_array_unref);
 	return index;
 }
 
@@ -26,6 +29,7 @@ void gt_proc_index_free(struct gt_proc_index *index)
 	gt_holders_free(index->holders);
 	gt_process_tree_free(index->tree);
 	g_hash_table_unref(index->semaphores);
+	g_hash_table_unref(index->tcp_tables);
 	g_free(index);
 }
 
@@ -64,4 +68,15 @@ GArray *gt_proc_index_find_semaphore(struct gt_proc_index *index, int64_t pid, u
 		if (!has_mapped(index, g_array_index(pids, int64_t, i), inode))
 			g_array_remove_index(pids, i);
 	return g_array_prepend_val(pids, top);
+}
+
+/* The kernel walks its whole hash table for this, which takes milliseconds however empty it is. */
+GArray *gt_proc_index_tcp_sockets(struct gt_proc_index *index, int pid)
+{
+	g_autofree char *namespace = gt_proc_link("%d/ns/net", pid);
+	if (!namespace)
+		return gt_tcp_sockets(pid);
+	if (!g_hash_table_contains(index->tcp_tables, namespace))
+		g_hash_table_insert(index->tcp_tables, g_strdup(namespace), gt_tcp_sockets(pid));
+	return g_array_ref(g_hash_table_lookup(index->tcp_tables, namespace));
 }

@@ -8,12 +8,16 @@ struct gt_proc_index {
 	struct gt_holders *holders;
 	struct gt_process_tree *tree;
 	GHashTable *semaphores; /**< By pid, the inodes of the POSIX semaphores that it maps. */
+	GHashTable *tcp_tables; /**< By network namespace. */
 };
 
 struct gt_proc_index *gt_proc_index_new(void);
 void gt_proc_index_free(struct gt_proc_index *index);
 typedef struct gt_proc_index gt_proc_index;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_proc_index, gt_proc_index_free)
+
+/** The TCP sockets that @p pid can see, as from gt_tcp_sockets(). The caller unrefs them. */
+GArray *gt_proc_index_tcp_sockets(struct gt_proc_index *index, int pid);
 
 #define GT_SEMAPHORE_PREFIX "/dev/shm/sem."
 

@@ -22,10 +22,6 @@ enum {
 	CHUNK_IS_MAPPED = 2, // glibc's flag
 };
 
-struct range {
-	uint64_t start, end;
-};
-
 struct slab {
 	uint64_t start, end;
 	const struct gt_mapping *mapping;
@@ -34,11 +30,12 @@ struct slab {
 
 struct gt_scan {
 	struct gt_target *target;
-	struct range wanted;
+	struct gt_range wanted;
 	gt_scan_visitor visit;
 	void *data;
 	GArray *slabs, *buffers;
-	int next_slab; /**< Atomic. */
+	GArray *foreign; /**< In ascending order. */
+	int next_slab;	 /**< Atomic. */
 	GMutex visiting;
 	void (*take)(struct gt_scan *scan, struct slab *slab, uint64_t *block);
 };
@@ -46,7 +43,7 @@ struct gt_scan {
 void gt_scan_note_buffer(struct gt_scan *scan, uint64_t start, uint64_t size)
 {
 	const struct gt_mapping *first = gt_target_mapping(scan->target, start);
-	struct range buffer = { start, start + size - size % GT_WORD };
+	struct gt_range buffer = { start, start + size - size % GT_WORD };
 	if (size >= SMALLEST_BUFFER && start % GT_WORD == 0 && buffer.end > start && first &&
 	    gt_target_mapping(scan->target, buffer.end - 1))
 		g_array_append_val(scan->buffers, buffer);
@@ -66,7 +63,7 @@ static bool may_hold_wanted(const uint64_t *words, halves lowest, halves spread)
 
 static void visit_block(struct gt_scan *scan, uint64_t address, const uint64_t *words, size_t count)
 {
-	const struct range wanted = scan->wanted;
+	const struct gt_range wanted = scan->wanted;
 	const halves lowest = (halves){ 0 } + (uint32_t)(wanted.start >> 32);
 	const halves spread = (halves){ 0 } + (uint32_t)((wanted.end - 1) >> 32) - lowest;
 	uint16_t hits[BLOCK_BYTES / GT_WORD];
@@ -93,7 +90,8 @@ static bool read_resident(const struct gt_target *target, uint64_t address, void
 			    : gt_live_memory_copy(&target->memory, address, out, size) == size;
 }
 
-static void scan_run(struct gt_scan *scan, struct range run, struct range readable, uint64_t *words)
+static void scan_run(struct gt_scan *scan, struct gt_range run, struct gt_range readable,
+		     uint64_t *words)
 {
 	uint8_t *block = (uint8_t *)words;
 	for (uint64_t at = run.start; at < run.end; at += MIN(run.end - at, BLOCK_BYTES)) {
@@ -125,20 +123,36 @@ static bool is_touched(struct gt_scan *scan, uint64_t address)
 }
 
 /* Scan the resident pages of @p part, which lies within one slab. */
-static void scan_part(struct gt_scan *scan, const struct gt_mapping *mapping, struct range part,
+static void scan_part(struct gt_scan *scan, const struct gt_mapping *mapping, struct gt_range part,
 		      uint64_t *block)
 {
-	struct range around = { part.start - MIN(part.start - mapping->start, MARGIN_BYTES),
-				part.end + MIN(mapping->end - part.end, MARGIN_BYTES) };
-	for (struct range run = around; run.start < around.end;
-	     run = (struct range){ run.end, around.end })
+	struct gt_range around = { part.start - MIN(part.start - mapping->start, MARGIN_BYTES),
+				   part.end + MIN(mapping->end - part.end, MARGIN_BYTES) };
+	for (struct gt_range run = around; run.start < around.end;
+	     run = (struct gt_range){ run.end, around.end })
 		if (is_resident(scan->target, run.start, &run.end))
 			scan_run(scan,
-				 (struct range){ MAX(run.start, part.start),
-						 MIN(run.end, part.end) },
+				 (struct gt_range){ MAX(run.start, part.start),
+						    MIN(run.end, part.end) },
 				 run, block);
 }
 
+/* Returns the first foreign range that ends after @p address, or an empty one above all. */
+static struct gt_range foreign_from(const struct gt_scan *scan, uint64_t address)
+{
+	const struct gt_range *ranges = (void *)scan->foreign->data;
+	unsigned low = 0;
+	for (unsigned high = scan->foreign->len; low < high;) {
+		unsigned middle = low + (high - low) / 2;
+		if (ranges[middle].end <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < scan->foreign->len ? ranges[low] : (struct gt_range){ UINT64_MAX, UINT64_MAX };
+}
+
+/* The items of a long list point into the foreign heap. */
 static bool looks_like_data(struct gt_scan *scan, const struct slab *slab, uint64_t *words)
 {
 	uint64_t middle = (slab->start + (slab->end - slab->start) / 2) & -(uint64_t)SMALLEST_PAGE;
@@ -147,7 +161,8 @@ static bool looks_like_data(struct gt_scan *scan, const struct slab *slab, uint6
 		return false;
 	for (size_t i = 0; i < SAMPLE_WORDS; i++)
 		if (words[i] >> 48 == 0 && words[i] >= SMALLEST_BUFFER &&
-		    gt_target_mapping(scan->target, words[i]))
+		    gt_target_mapping(scan->target, words[i]) &&
+		    foreign_from(scan, words[i]).start > words[i])
 			return false;
 	return true;
 }
@@ -156,12 +171,12 @@ static void take_first(struct gt_scan *scan, struct slab *slab, uint64_t *block)
 {
 	slab->is_deferred = looks_like_data(scan, slab, block);
 	if (!slab->is_deferred)
-		scan_part(scan, slab->mapping, (struct range){ slab->start, slab->end }, block);
+		scan_part(scan, slab->mapping, (struct gt_range){ slab->start, slab->end }, block);
 }
 
 static void take_rest(struct gt_scan *scan, struct slab *slab, uint64_t *block)
 {
-	scan_part(scan, slab->mapping, (struct range){ slab->start, slab->end }, block);
+	scan_part(scan, slab->mapping, (struct gt_range){ slab->start, slab->end }, block);
 }
 
 static void *work(void *data)
@@ -185,14 +200,14 @@ static void take_all(struct gt_scan *scan, typeof(scan->take) take)
 }
 
 /* glibc maps each large allocation, such as an array of NumPy's, with a header of its own. */
-static void note_mapped_chunks(struct gt_scan *scan, const struct gt_mapping *mapping)
+static void note_mapped_chunks(struct gt_scan *scan, struct gt_range part)
 {
 	uint64_t header[2];
-	for (uint64_t at = mapping->start;
-	     at < mapping->end && is_touched(scan, at) &&
+	for (uint64_t at = part.start;
+	     at < part.end && is_touched(scan, at) &&
 	     gt_target_read(scan->target, at, header, sizeof header) && header[0] == 0 &&
 	     header[1] % SMALLEST_PAGE == CHUNK_IS_MAPPED && header[1] > SMALLEST_BUFFER &&
-	     header[1] - CHUNK_IS_MAPPED <= mapping->end - at;
+	     header[1] - CHUNK_IS_MAPPED <= part.end - at;
 	     at += header[1] - CHUNK_IS_MAPPED)
 		gt_scan_note_buffer(scan, at, header[1] - CHUNK_IS_MAPPED);
 }
@@ -200,12 +215,16 @@ static void note_mapped_chunks(struct gt_scan *scan, const struct gt_mapping *ma
 static void add_slabs(struct gt_scan *scan, const struct gt_mapping *mapping)
 {
 	uint64_t end = mapping->start + gt_target_held_bytes(scan->target, mapping);
-	for (uint64_t at = mapping->start; at < end; at += MIN(end - at, SLAB_BYTES)) {
-		struct slab slab = { at, at + MIN(end - at, SLAB_BYTES), mapping, false };
-		g_array_append_val(scan->slabs, slab);
+	for (uint64_t start = mapping->start; start < end; start = foreign_from(scan, start).end) {
+		struct gt_range part = { start, MIN(end, foreign_from(scan, start).start) };
+		for (uint64_t at = start; at < part.end; at += MIN(part.end - at, SLAB_BYTES)) {
+			struct slab slab = { at, at + MIN(part.end - at, SLAB_BYTES), mapping,
+					     false };
+			g_array_append_val(scan->slabs, slab);
+		}
+		if (part.end > start && part.end - start > SLAB_BYTES)
+			note_mapped_chunks(scan, part);
 	}
-	if (end - mapping->start > SLAB_BYTES)
-		note_mapped_chunks(scan, mapping);
 }
 
 static void note_allocation(void *scan, uint64_t start, uint64_t size)
@@ -232,7 +251,7 @@ static void note_large_allocations(struct gt_scan *scan)
 
 static int compare_starts(const void *a, const void *b)
 {
-	const struct range *left = a, *right = b;
+	const struct gt_range *left = a, *right = b;
 	return (left->start > right->start) - (left->start < right->start);
 }
 
@@ -245,10 +264,10 @@ static GArray *remaining_slabs(const struct gt_scan *scan)
 	for (unsigned i = 0, next = 0; i < scan->slabs->len; i++) {
 		const struct slab *slab = &g_array_index(scan->slabs, struct slab, i);
 		while (slab->is_deferred && covered < slab->end) {
-			struct range buffer = { slab->end, slab->end };
+			struct gt_range buffer = { slab->end, slab->end };
 			if (next < scan->buffers->len &&
-			    g_array_index(scan->buffers, struct range, next).start < slab->end)
-				buffer = g_array_index(scan->buffers, struct range, next++);
+			    g_array_index(scan->buffers, struct gt_range, next).start < slab->end)
+				buffer = g_array_index(scan->buffers, struct gt_range, next++);
 			struct slab part = { MAX(slab->start, covered), buffer.start, slab->mapping,
 					     false };
 			if (part.start < part.end)
@@ -278,8 +297,9 @@ static bool has_swapped_pages(int pid)
 	return g_ascii_strtoull(gt_proc_field(status, "VmSwap"), NULL, 10) > 0;
 }
 
-bool gt_target_scan(struct gt_target *target, const GPtrArray *samples, uint64_t lowest,
-		    uint64_t end, gt_scan_visitor visit, void *data, GError **error)
+bool gt_target_scan(struct gt_target *target, const GPtrArray *samples, GArray *foreign,
+		    uint64_t lowest, uint64_t end, gt_scan_visitor visit, void *data,
+		    GError **error)
 {
 	if (!target->core && target->memory.pagemap < 0 && has_swapped_pages(target->pid))
 		return gt_fail(error, GT_ERROR_IO,
@@ -288,9 +308,15 @@ bool gt_target_scan(struct gt_target *target, const GPtrArray *samples, uint64_t
 			       target->pid);
 
 	g_autoptr(GArray) slabs = g_array_new(FALSE, FALSE, sizeof(struct slab));
-	g_autoptr(GArray) buffers = g_array_new(FALSE, FALSE, sizeof(struct range));
-	struct gt_scan scan = { target, { lowest, end }, visit,
-				data,	.slabs = slabs,	 .buffers = buffers };
+	g_autoptr(GArray) buffers = g_array_new(FALSE, FALSE, sizeof(struct gt_range));
+	struct gt_scan scan = { target,
+				{ lowest, end },
+				visit,
+				data,
+				.slabs = slabs,
+				.buffers = buffers,
+				.foreign = foreign };
+	g_array_sort(foreign, compare_starts);
 	g_mutex_init(&scan.visiting);
 	g_autoptr(GHashTable) stacks = find_stacks(target, samples);
 	for (unsigned i = 0; i < target->mappings->len; i++) {

@@ -117,7 +117,7 @@ struct gt_socket_tables *gt_look_sockets(const struct gt_look *look)
 {
 	struct gt_socket_tables *tables = look->sockets;
 	if (!tables->tcp) {
-		tables->tcp = gt_tcp_sockets(look->target->live_tid);
+		tables->tcp = gt_proc_index_tcp_sockets(look->index, look->target->live_tid);
 		tables->listeners = gt_unix_listeners(look->target->live_tid);
 		tables->diag = gt_socket_diag_open(look->target->live_tid);
 	}

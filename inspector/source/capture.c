@@ -150,15 +150,25 @@ static struct gt_snapshot *watch(const struct gt_snapshot *first, const GArray *
 bool gt_capture(struct gt_snapshot *snapshot, const GArray *pids,
 		const struct gt_capture_options *options, GError **error)
 {
+	int64_t start = gt_now_ns();
 	g_autoptr(gt_snapshot) first = gt_follow(pids, options, error);
 	if (!first)
 		return false;
-	g_autoptr(gt_snapshot) last =
-		options->watch_ns ? watch(first, pids, options, error) : g_steal_pointer(&first);
-	if (!last)
-		return false;
-	if (options->watch_ns)
+	bool needs_watch = options->watch_ns &&
+			   !(options->suffices &&
+			     options->suffices(first, gt_now_ns() - start, options->suffices_data));
+	g_autoptr(GError) failure = NULL;
+	g_autoptr(gt_snapshot) last = needs_watch ? watch(first, pids, options, &failure) : NULL;
+	if (last) {
 		settle_doubts(first, last, options);
-	gt_snapshot_move(snapshot, last);
+	} else if (failure && failure->code == GT_ERROR_GONE) {
+		gt_gap_add(((struct gt_process *)first->processes->pdata[0])->gaps,
+			   "what happened after the first look", failure->message,
+			   "read the end of the job's log");
+	} else if (failure) {
+		g_propagate_error(error, g_steal_pointer(&failure));
+		return false;
+	}
+	gt_snapshot_move(snapshot, last ? last : first);
 	return true;
 }

@@ -12,6 +12,10 @@ struct gt_capture_options {
 	bool follow; /**< Also read the rest of the job, and the processes that it waits for. */
 	/** Record an unreadable pid as a gap, because the user did not name it. */
 	bool skip_unreadable;
+	/** If set, this says whether the first look, which took @p look_ns, makes the watch
+	 * needless. */
+	bool (*suffices)(const struct gt_snapshot *first, int64_t look_ns, const void *data);
+	const void *suffices_data;
 	/** If set, this waits between two looks. It returns false to cancel the capture. */
 	bool (*pause)(int64_t until_ns, void *data);
 	void *pause_data;

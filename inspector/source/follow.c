@@ -52,7 +52,7 @@ static struct gt_process *look_at(struct search *search, int64_t pid, GError **e
 	process = gt_snapshot_add_live_process(search->snapshot, (int)pid, search->options,
 					       search->index, &failure);
 	if (process)
-		gt_job_locate_members(process, search->index->holders);
+		gt_job_locate_members(process, search->index);
 	else if (error)
 		g_propagate_error(error, g_steal_pointer(&failure));
 	else
@@ -80,11 +80,13 @@ static struct gt_process *add_found(struct search *search, int64_t pid)
 /* A relative that we may not read, such as sudo, matters only if something waits for it. */
 static void add_relative(struct search *search, int64_t pid)
 {
-	bool was_known = is_known(search, pid), has_runtime = gt_pid_has_runtime((int)pid);
-	struct gt_process *process =
-		has_runtime || !search->options->socket_only ? add_found(search, pid) : NULL;
+	bool was_known = is_known(search, pid);
+	struct gt_process *process = !search->options->socket_only || gt_pid_has_runtime((int)pid)
+					     ? add_found(search, pid)
+					     : NULL;
 	if (process && (!was_known || process->outside_job))
-		process->outside_job = process->state == GT_PROCESS_UNREADABLE && !has_runtime;
+		process->outside_job =
+			process->state == GT_PROCESS_UNREADABLE && !gt_pid_has_runtime((int)pid);
 }
 
 static void add_family(struct search *search, int64_t pid)
@@ -147,9 +149,13 @@ static void follow_from(struct search *search, const struct gt_process *process)
 		if (task)
 			task->outside_job &= process->outside_job;
 	}
-	for (unsigned i = 0; !process->outside_job && i < process->clients->len; i++)
-		if (gt_pid_has_runtime((int)gt_number_at(process->clients, i)))
-			add_relative(search, gt_number_at(process->clients, i));
+	for (unsigned i = 0; !process->outside_job && i < process->clients->len; i++) {
+		int64_t pid = gt_number_at(process->clients, i);
+		const struct gt_process *client =
+			g_hash_table_lookup(search->by_pid, GINT_TO_POINTER(pid));
+		if ((!client || client->outside_job) && gt_pid_has_runtime((int)pid))
+			add_relative(search, pid);
+	}
 	gt_each(struct gt_thread, thread, process->threads) {
 		for (unsigned i = 0; i < thread->peers->len; i++)
 			add_peer(search, process, thread, gt_number_at(thread->peers, i));

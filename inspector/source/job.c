@@ -102,11 +102,12 @@ static void add_servers(struct gt_process *process, const GArray *sockets,
 	}
 }
 
-void gt_job_locate_members(struct gt_process *process, struct gt_holders *holders)
+void gt_job_locate_members(struct gt_process *process, struct gt_proc_index *index)
 {
+	struct gt_holders *holders = index->holders;
 	if (!process->members->len && !is_remote_client(process))
 		return;
-	g_autoptr(GArray) sockets = gt_tcp_sockets((int)process->pid);
+	g_autoptr(GArray) sockets = gt_proc_index_tcp_sockets(index, (int)process->pid);
 	gt_each(struct gt_member, member, process->members)
 		if (g_str_has_prefix(member->address, "unix:"))
 			locate_by_path((int)process->pid, member, holders);

@@ -13,6 +13,7 @@ struct region {
 	uint64_t *words;
 	size_t buffer_start, buffer_words; /**< Reported as a buffer when a mark is found. */
 	GArray *found;
+	struct gt_range foreign;
 };
 
 static void visit(struct gt_scan *scan, uint64_t address, const uint64_t *word, void *data)
@@ -52,7 +53,10 @@ static unsigned count_marks(struct region *region)
 	struct gt_mapping only = *gt_target_mapping(target, (uintptr_t)region->words);
 	g_array_set_size(target->mappings, 0);
 	g_array_append_val(target->mappings, only);
-	assert_true(gt_target_scan(target, no_samples, MARK, MARK + 1, visit, region, NULL));
+	g_autoptr(GArray) foreign = g_array_new(FALSE, FALSE, sizeof(struct gt_range));
+	g_array_append_val(foreign, region->foreign);
+	assert_true(
+		gt_target_scan(target, no_samples, foreign, MARK, MARK + 1, visit, region, NULL));
 	unsigned count = region->found->len;
 	g_array_unref(region->found);
 	return count;
@@ -69,6 +73,18 @@ static void every_word_is_found_once_with_its_neighbours(void **state)
 		region.words[edge + 1] = MARK + 1;
 	}
 	assert_int_equal(count_marks(&region), planted);
+}
+
+static void a_foreign_heap_is_skipped_to_the_word(void **state)
+{
+	(void)state;
+	struct region region = make_region();
+	size_t first = 3 * MIB_WORDS, end = 7 * MIB_WORDS;
+	region.foreign = (struct gt_range){ (uintptr_t)(region.words + first),
+					    (uintptr_t)(region.words + end) };
+	region.words[first - 1] = region.words[first] = region.words[end - 1] = region.words[end] =
+		MARK;
+	assert_int_equal(count_marks(&region), 2);
 }
 
 static void a_buffer_is_skipped_to_the_word_unless_it_holds_objects_again(void **state)
@@ -130,6 +146,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_word_is_found_once_with_its_neighbours),
+		cmocka_unit_test(a_foreign_heap_is_skipped_to_the_word),
 		cmocka_unit_test(a_buffer_is_skipped_to_the_word_unless_it_holds_objects_again),
 		cmocka_unit_test(a_large_allocation_in_a_threads_heap_is_skipped_until_it_is_freed),
 		cmocka_unit_test(a_guard_page_hides_nothing_beside_it),

@@ -93,7 +93,9 @@ bool gt_command_parse(const struct gt_command *command, char **words, unsigned c
 	};
 	ret->watch_ns = DEFAULT_WATCH_S * GT_SECOND;
 	ret->patience_ns = GT_DEFAULT_PATIENCE_NS;
-	if (!gt_cli_parse(command, words, &cli))
+	bool is_parsed = gt_cli_parse(command, words, &cli);
+	ret->has_watch = watch != NULL;
+	if (!is_parsed)
 		ret->status = cli.status;
 	else if (!gt_cli_seconds(command, "--watch", watch, LONGEST_WATCH_S, &ret->watch_ns) ||
 		 !gt_cli_seconds(command, "--patience", patience, LONGEST_PATIENCE_S,

@@ -11,6 +11,7 @@ extern const struct gt_command gt_command_why, gt_command_stacks, gt_command_sna
 struct gt_arguments {
 	gboolean json, socket_only, strict;
 	int64_t watch_ns, patience_ns;
+	bool has_watch; /**< The user has asked for a watch of that length. */
 	struct gt_rootfs *root;
 	char *debuginfod_find;
 	char **operands;     /**< Never NULL. */

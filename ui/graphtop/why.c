@@ -1,5 +1,6 @@
 #include "ui/graphtop/view/why.h"
 
+#include "inspector/analyze/at_rest.h"
 #include "inspector/frameworks/detect.h"
 #include "inspector/source/own_jobs.h"
 #include "ui/graphtop/command.h"
@@ -49,6 +50,13 @@ static enum gt_exit print_choice(const GArray *pids, bool as_json)
 	return GT_EXIT_USAGE;
 }
 
+static bool proves_hang(const struct gt_snapshot *first, int64_t look_ns, const void *data)
+{
+	const struct gt_arguments *arguments = data;
+	return !arguments->has_watch &&
+	       gt_snapshot_proves_hang(first, look_ns, arguments->patience_ns);
+}
+
 enum gt_exit gt_print_why(const struct gt_arguments *arguments, enum gt_why_form form)
 {
 	g_autoptr(GError) error = NULL;
@@ -56,7 +64,9 @@ enum gt_exit gt_print_why(const struct gt_arguments *arguments, enum gt_why_form
 					      .depth = form == GT_WHY_TRACE ? GT_DEPTH_DETAILS
 									    : GT_DEPTH_RUNTIME,
 					      .socket_only = arguments->socket_only,
-					      .follow = true };
+					      .follow = true,
+					      .suffices = proves_hang,
+					      .suffices_data = arguments };
 	g_autoptr(gt_snapshot) snapshot = NULL;
 	if (*arguments->operands) {
 		snapshot = gt_operands_load(arguments->operands, &capture, &error);

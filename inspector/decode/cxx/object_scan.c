@@ -1,6 +1,7 @@
 #include "inspector/decode/cxx/object_scan.h"
 
 #include "common/freestanding/limits.h"
+#include "inspector/decode/python/python.h"
 
 enum {
 	GRANULES = 4096
@@ -100,6 +101,15 @@ static void mark_granules(struct gt_library_ranges *ranges)
 	}
 }
 
+bool gt_look_scan(const struct gt_look *look, uint64_t lowest, uint64_t end, gt_scan_visitor visit,
+		  void *data, GError **error)
+{
+	g_autoptr(GArray) arenas = g_array_new(FALSE, FALSE, sizeof(struct gt_range));
+	if (look->python)
+		gt_python_find_arenas(look->python, arenas);
+	return gt_target_scan(look->target, look->samples, arenas, lowest, end, visit, data, error);
+}
+
 bool gt_object_scan_run(struct gt_object_scan *scan, const GPtrArray *images, GError **error)
 {
 	g_autoptr(GArray) each = g_array_new(FALSE, FALSE, sizeof(struct range));
@@ -113,8 +123,7 @@ bool gt_object_scan_run(struct gt_object_scan *scan, const GPtrArray *images, GE
 	}
 	ranges.all = (struct range){ low, high - low, false };
 	mark_granules(&ranges);
-	bool is_whole = gt_target_scan(scan->look->target, scan->look->samples, low, high,
-				       check_word, scan, error);
+	bool is_whole = gt_look_scan(scan->look, low, high, check_word, scan, error);
 	scan->ranges = NULL;
 	return is_whole &&
 	       (!scan->has_overflowed ||

@@ -38,4 +38,8 @@ bool gt_object_scan_is_code(const struct gt_object_scan *scan, uint64_t word);
 /** The order of a scan varies from run to run, and that of a snapshot must not. */
 void gt_addresses_sort(GArray *addresses);
 
+/** gt_target_scan(), without the arenas of the target's Python. */
+bool gt_look_scan(const struct gt_look *look, uint64_t lowest, uint64_t end, gt_scan_visitor visit,
+		  void *data, GError **error);
+
 #endif

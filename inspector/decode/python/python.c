@@ -2,6 +2,7 @@
 
 #include "common/freestanding/glob.h"
 #include "common/freestanding/limits.h"
+#include "inspector/decode/python/arenas.h"
 #include "inspector/decode/python/cells.h"
 #include "inspector/decode/python/locks.h"
 #include "inspector/decode/python/users.h"
@@ -176,4 +177,9 @@ void gt_python_module_items(const struct gt_python *python, const char *name, GA
 	gt_python_dict_items(heap, gt_interpreter_modules(&python->interpreter), GT_MAX_MAP_ENTRIES,
 			     modules);
 	gt_python_attributes(heap, gt_python_find_item(heap, modules, name), items);
+}
+
+void gt_python_find_arenas(const struct gt_python *python, GArray *ranges)
+{
+	gt_interpreter_find_arenas(&python->interpreter, python->target, ranges);
 }

@@ -23,6 +23,9 @@ const struct gt_python_heap *gt_python_heap(const struct gt_python *python);
 /** The threads (struct gt_python_thread) that have a thread state. */
 const GPtrArray *gt_python_threads(const struct gt_python *python);
 
+/** Append the memory that holds only Python's own objects to @p ranges (struct gt_range). */
+void gt_python_find_arenas(const struct gt_python *python, GArray *ranges);
+
 /** Append the globals of the module @p name to @p items, if it has been imported. */
 void gt_python_module_items(const struct gt_python *python, const char *name, GArray *items);
 

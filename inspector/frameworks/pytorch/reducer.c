@@ -8,6 +8,7 @@
 #include "common/freestanding/layout/containers.h"
 #include "inspector/decode/cxx/object_scan.h"
 #include "inspector/decode/cxx/stl.h"
+#include "inspector/decode/python/python.h"
 #include "inspector/frameworks/pytorch/decoder.h"
 
 enum {
@@ -25,24 +26,13 @@ struct reducer {
 	GHashTable *ready;
 };
 
-/* A Reducer has no vtable, but the control block of its shared_ptr has one. */
-static bool open_reducer(const struct gt_torch_decoder *decoder, uint64_t holder,
+static bool open_reducer(const struct gt_torch_decoder *decoder, uint64_t address,
 			 struct reducer *ret)
 {
-	const uint64_t candidates[] = { gt_torch_word(decoder, holder + 2 * GT_WORD),
-					gt_torch_word(decoder, holder + 3 * GT_WORD),
-					holder + 2 * GT_WORD };
-	for (size_t i = 0;
-	     gt_peek_int(decoder->peek, holder + GT_WORD) > 0 && i < G_N_ELEMENTS(candidates);
-	     i++) {
-		ret->address = candidates[i];
-		if (gt_vector_read(decoder->peek, ret->address + sizeof(pthread_mutex_t),
-				   &ret->parameters) &&
-		    gt_torch_kind_of(decoder, gt_torch_word(decoder, ret->parameters.first)) ==
-			    GT_TORCH_TENSOR)
-			return true;
-	}
-	return false;
+	ret->address = address;
+	return gt_vector_read(decoder->peek, address + sizeof(pthread_mutex_t), &ret->parameters) &&
+	       gt_torch_kind_of(decoder, gt_torch_word(decoder, ret->parameters.first)) ==
+		       GT_TORCH_TENSOR;
 }
 
 /* Returns false if the table has a key that is no index of a parameter. */
@@ -98,20 +88,23 @@ static void add_parameter(const struct gt_torch_decoder *decoder, const struct r
 			gt_peek_int(decoder->peek, reducer->places.first + 2 * GT_WORD * index);
 }
 
-static void decode_reducer(const struct gt_torch_decoder *decoder, uint64_t holder)
+/* Returns false if no Reducer is at @p address. */
+static bool decode_reducer(const struct gt_torch_decoder *decoder, uint64_t address)
 {
 	g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL),
 			      ready = g_hash_table_new(NULL, NULL);
 	struct reducer reducer = { .names = names, .ready = ready };
+	if (!open_reducer(decoder, address, &reducer))
+		return false;
 	// With none ready, no backward pass has run since the last forward pass.
-	if (!open_reducer(decoder, holder, &reducer) || !read_members(decoder, &reducer) ||
-	    !g_hash_table_size(ready))
-		return;
+	if (!read_members(decoder, &reducer) || !g_hash_table_size(ready))
+		return true;
 	const GPtrArray *listed = decoder->look->process->without_gradient;
 	for (uint64_t i = 0; i < reducer.parameters.bytes / GT_WORD && listed->len < MOST_LISTED;
 	     i++)
 		if (!g_hash_table_contains(ready, GSIZE_TO_POINTER(i)))
 			add_parameter(decoder, &reducer, i);
+	return true;
 }
 
 static void visit(struct gt_object_scan *scan, const struct gt_class *class, uint64_t address,
@@ -122,7 +115,8 @@ static void visit(struct gt_object_scan *scan, const struct gt_class *class, uin
 		gt_object_scan_keep(scan, scan->data, address);
 }
 
-void gt_torch_decode_reducers(const struct gt_torch_decoder *decoder)
+/* A Reducer has no vtable, but the control block of its shared_ptr has one. */
+static void scan_for_reducers(const struct gt_torch_decoder *decoder)
 {
 	g_autoptr(GArray) holders = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	g_autoptr(GPtrArray) images = g_ptr_array_new();
@@ -130,11 +124,43 @@ void gt_torch_decode_reducers(const struct gt_torch_decoder *decoder)
 		if (!decoder->heap || GT_MATCHES(image->path, "*/libtorch_python.so*"))
 			g_ptr_array_add(images, image);
 	struct gt_object_scan scan = { decoder->look, decoder->classes, visit, .data = holders };
-	// The verdict does not depend on this, so what a failed scan has found is still worth
-	// having.
+	// The verdict does not depend on this, so even what a failed scan has found is of use.
 	if (images->len)
 		gt_object_scan_run(&scan, images, NULL);
 	gt_addresses_sort(holders);
-	for (unsigned i = 0; i < holders->len; i++)
-		decode_reducer(decoder, gt_address_at(holders, i));
+	for (unsigned i = 0; i < holders->len; i++) {
+		uint64_t block = gt_address_at(holders, i) + 2 * GT_WORD;
+		if (gt_peek_int(decoder->peek, block - GT_WORD) > 0 &&
+		    !decode_reducer(decoder, gt_torch_word(decoder, block)) &&
+		    !decode_reducer(decoder, gt_torch_word(decoder, block + GT_WORD)))
+			decode_reducer(decoder, block);
+	}
+}
+
+static bool decode_reachable_reducers(const struct gt_torch_decoder *decoder,
+				      const struct gt_python_thread *thread)
+{
+	g_autoptr(gt_references) references = gt_references_new(decoder->heap);
+	g_autoptr(gt_reachable) reachable =
+		gt_reachable_from_frames(references, thread->record, thread->frames, 0);
+	bool has_any = false;
+	for (unsigned i = 0; i < reachable->items->len; i++) {
+		uint64_t object = gt_python_item_at(reachable->items, i)->value;
+		const struct gt_python_type *type = gt_python_type_of(decoder->heap, object);
+		uint64_t wrapper = type && GT_MATCHES(type->name, "DistributedDataParallel")
+					   ? gt_python_attribute(decoder->heap, object, "reducer")
+					   : 0;
+		has_any |=
+			wrapper &&
+			decode_reducer(decoder, gt_torch_word(decoder, wrapper + GT_PYTHON_HEADER));
+	}
+	return has_any;
+}
+
+void gt_torch_decode_reducers(const struct gt_torch_decoder *decoder)
+{
+	const struct gt_python_thread *main_thread =
+		decoder->heap ? gt_at(gt_python_threads(decoder->look->python), 0) : NULL;
+	if (!main_thread || !decode_reachable_reducers(decoder, main_thread))
+		scan_for_reducers(decoder);
 }

@@ -68,7 +68,6 @@ void gt_tf_find_params_by_runner(struct gt_tf_decoder *decoder)
 		high = MAX(high, run->runner);
 	}
 	// If this fails, the runs have fewer kernels than they count, and that is reported.
-	gt_target_scan(decoder->target, decoder->look->samples, low, high + 1, check_runner,
-		       decoder, NULL);
+	gt_look_scan(decoder->look, low, high + 1, check_runner, decoder, NULL);
 	gt_addresses_sort(decoder->params_tails);
 }
