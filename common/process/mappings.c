@@ -32,6 +32,8 @@ static void add_mapping(struct gt_target *target, const struct gt_maps_line *lin
 	uint64_t inode = line->inode;
 	struct gt_mapping mapping = { line->start,    line->end,	line->offset, inode,
 				      line->writable, line->executable, .name = path };
+	// Anonymous huge pages have an inode, as if they were a file.
+	inode = g_str_has_prefix(path, "/anon_hugepage") ? 0 : inode;
 	if (line->is_private && (inode || g_str_equal(path, "[vdso]")))
 		mapping.image = image_for(target, &mapping, mapping.offset, inode, path);
 	else

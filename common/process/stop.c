@@ -37,8 +37,11 @@ static bool wait_for_stop(const struct stop *stop, siginfo_t *event)
 		if (waitid(P_PID, (id_t)stop->tid, event,
 			   WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) != 0)
 			return fail_gone(stop);
+		// gVisor's waitid() reports a stop as if it were a death, so ask ptrace for the
+		// cause.
 		if (event->si_pid)
-			return event->si_code == CLD_TRAPPED || fail_gone(stop);
+			return ptrace(PTRACE_GETSIGINFO, stop->tid, NULL, event) == 0 ||
+			       fail_gone(stop);
 	}
 	return gt_fail(stop->error, GT_ERROR_IO, "thread %d is held in the kernel and did not stop",
 		       stop->tid);
@@ -73,8 +76,8 @@ static bool stop_and_release(struct stop *stop)
 		return false;
 	stop->while_stopped(stop->data);
 
-	bool is_our_stop = event.si_status >> 8 == PTRACE_EVENT_STOP;
-	int signal_number = event.si_status & 0xff;
+	bool is_our_stop = event.si_code >> 8 == PTRACE_EVENT_STOP;
+	int signal_number = event.si_signo;
 	stop->was_group_stopped = is_our_stop && signal_number != SIGTRAP;
 	ptrace(PTRACE_DETACH, stop->tid, NULL, (void *)(intptr_t)(is_our_stop ? 0 : signal_number));
 	return true;

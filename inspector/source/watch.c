@@ -84,6 +84,10 @@ static void count(const struct gt_watch *watch, const struct gt_thread *earlier,
 	}
 	thread->cpu_ns = after.cpu_ns - before->cpu_ns;
 	thread->wakeups = after.switches - before->switches;
+	// gVisor counts no switches, so there only a change shows that a thread has run.
+	if (!after.switches && !thread->wakeups)
+		thread->wakeups = thread->cpu_ns > 0 || !earlier ||
+				  earlier->wait_digest != thread->wait_digest;
 	int64_t bytes = moved_bytes(earlier, thread, after.read_bytes - before->read_bytes,
 				    after.written_bytes - before->written_bytes);
 	thread->moved_bytes = bytes > 0 ? bytes : GT_ABSENT;
