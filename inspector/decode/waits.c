@@ -115,6 +115,7 @@ static const struct call calls[] = {
 static char *name_of(int64_t number)
 {
 	static const char *const names[] = {
+#include "common/process/procfs.h"
 #include <syscall_names.inc>
 	};
 	bool is_named = number < (int64_t)G_N_ELEMENTS(names) && names[number];
@@ -186,6 +187,25 @@ static int64_t length_until(const struct gt_sample *sample, uint64_t deadline_ns
 	return shortest == UINT64_MAX ? 0 : (int64_t)shortest;
 }
 
+/* A time namespace, as in a container that was restored, shifts all clocks but the real one. */
+static int64_t clock_offset_s(const char *process, clockid_t clock)
+{
+	const char *name = clock == CLOCK_BOOTTIME ? "boottime" : "monotonic";
+	g_autofree char *offsets =
+		clock == CLOCK_REALTIME ? NULL : gt_proc_read("%s/timens_offsets", process);
+	const char *line = offsets ? strstr(offsets, name) : NULL;
+	return line ? strtoll(line + strlen(name), NULL, 10) : 0;
+}
+
+static struct timespec read_clock_of(const struct gt_target *target, clockid_t clock)
+{
+	struct timespec now = { 0 };
+	g_autofree char *pid = g_strdup_printf("%d", target->pid);
+	clock_gettime(clock, &now);
+	now.tv_sec += clock_offset_s(pid, clock) - clock_offset_s("self", clock);
+	return now;
+}
+
 static int64_t timeout_of(const struct gt_look *look, const struct gt_sample *sample,
 			  const struct call *call)
 {
@@ -206,7 +226,7 @@ static int64_t timeout_of(const struct gt_look *look, const struct gt_sample *sa
 		return seconds > UINT32_MAX ? GT_ABSENT
 					    : length_until(sample, seconds * GT_SECOND + fraction);
 	if (absolute)
-		clock_gettime(clock, &now);
+		now = read_clock_of(look->target, clock);
 	if (seconds > (uint64_t)(now.tv_sec + LONGEST_TIMEOUT_S))
 		return GT_ABSENT;
 	int64_t left =

@@ -180,12 +180,16 @@ static inline const char *gt_thread_entry_name(const struct gt_thread *thread)
 	return thread->api ? thread->api : thread->entry + thread->entry_facts.name_offset;
 }
 
-/** A sleep this long is a way of parking a thread, not a pause between pieces of work. */
+/** A timeout this long guards against a hang, and is no pause between pieces of work. */
 #define GT_PARKED_FROM_NS (60 * GT_SECOND)
+/** Whoever waits for a sleep this long outlasts the usual patience, even if work follows it. */
+#define GT_LONG_SLEEP_NS (295 * GT_SECOND)
 
 static inline bool gt_thread_has_short_timeout(const struct gt_thread *thread)
 {
-	return thread->timeout_ns != GT_ABSENT && thread->timeout_ns < GT_PARKED_FROM_NS;
+	return thread->timeout_ns != GT_ABSENT &&
+	       thread->timeout_ns <
+		       (thread->wait == GT_WAIT_SLEEP ? GT_LONG_SLEEP_NS : GT_PARKED_FROM_NS);
 }
 
 /** Whether the thread has handed its call to its `owner`, and waits for that to finish it. */

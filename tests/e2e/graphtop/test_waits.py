@@ -27,6 +27,7 @@ CASES = {
     "loader_died_amid_signals": ("hung queue-not-fed", "consume", "queue batches"),
     "loader_computes": ("busy", "consume", "computes in compute"),
     "loader_is_slow": ("unknown", "consume", "produce"),
+    "loader_sleeps_for_minutes": ("unknown", "consume", "produce"),
     "loader_delivers": ("healthy", None, "finishing"),
     "simple_queue_unfed": ("hung queue-not-fed", "consume", "queue batches"),
     "consumer_died": ("hung queue-not-drained", "consumer_died", "room in queue batches"),
@@ -152,3 +153,9 @@ def test_with_no_target_the_only_job_is_taken_and_several_are_listed(jobs, statu
     else:
         assert "name" in done.stderr and "pid" in done.stderr
         assert len(json.loads(done.stdout)["processes"] if jobs else done.stdout) == jobs
+
+
+def test_a_sleep_is_measured_by_the_clock_of_its_time_namespace(tmp_path):
+    shifted = ["unshare", "--map-root-user", "--time", "--fork", "--monotonic=100000"]
+    with running(tmp_path, "loader_is_slow", wrapper=shifted) as job:
+        assert outcome(why(*children(job.pid))) == "unknown"
