@@ -74,8 +74,9 @@ static void keep_hit(G_GNUC_UNUSED struct gt_scan *scan, uint64_t address, const
 	g_array_append_val(hits, hit);
 }
 
-bool __wrap_gt_target_scan(struct gt_target *target, const GPtrArray *samples, uint64_t lowest,
-			   uint64_t end, gt_scan_visitor visit, void *data, GError **error)
+bool __wrap_gt_target_scan(struct gt_target *target, const GPtrArray *samples, GArray *foreign,
+			   uint64_t lowest, uint64_t end, gt_scan_visitor visit, void *data,
+			   GError **error)
 {
 	static GHashTable *by_lowest;
 	by_lowest = by_lowest ? by_lowest : g_hash_table_new(NULL, NULL);
@@ -83,7 +84,8 @@ bool __wrap_gt_target_scan(struct gt_target *target, const GPtrArray *samples, u
 	if (!hits) {
 		hits = g_array_new(FALSE, FALSE, sizeof(struct hit));
 		g_hash_table_insert(by_lowest, GSIZE_TO_POINTER(lowest), hits);
-		if (!__real_gt_target_scan(target, samples, lowest, end, keep_hit, hits, error))
+		if (!__real_gt_target_scan(target, samples, foreign, lowest, end, keep_hit, hits,
+					   error))
 			return false;
 	}
 	for (unsigned i = 0; i < hits->len; i++) {
