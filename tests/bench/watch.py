@@ -54,6 +54,15 @@ def start(stack, command, log):
     return process
 
 
+def explain_early_end(graphtop, kind, job, folder):
+    """The job may have failed, or have run into a real hang of its framework."""
+    print(f"{kind}: the watch ended early", (folder / "lines").read_text(), sep="\n")
+    print((folder / "log").read_text()[-500:], "A minute later:", sep="\n", flush=True)
+    time.sleep(60)
+    for command in ("why", "stacks"):
+        subprocess.run([graphtop, command, str(job.pid)])
+
+
 def measure(graphtop, seconds, kind, python):
     with contextlib.ExitStack() as stack:
         folders = [Path(stack.enter_context(tempfile.TemporaryDirectory())) for _ in range(2)]
@@ -65,7 +74,7 @@ def measure(graphtop, seconds, kind, python):
             time.sleep(5)
             memory.append([private_mib(job.pid) for job in jobs])
         if watch.poll() is not None:
-            print(kind, "failed:", lines.read_text(), (folders[0] / "log").read_text()[-2000:])
+            explain_early_end(graphtop, kind, jobs[0], folders[0])
             return False
         percent = 100 * cpu_seconds(watch.pid) / (time.monotonic() - began)
         peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{watch.pid}/status").read_text())[1]
