@@ -213,6 +213,8 @@ static const struct {
 	{ "hung input-starved", ALONE IN_KERNEL("iterate", "condition", PYTHON ",'object':'event'") },
 	{ "unknown, then hung input-starved", ALONE IN_KERNEL("iterate", "condition", PYTHON) },
 	{ "unknown, then hung input-starved", ALONE IN_KERNEL("iterate", "condition", PYTHON ",'wakeups':3") },
+	{ "unknown, then hung wait-overdue", ALONE CALLER(1, ",'stages':[{'address':'0x1','name':'Root'}]") },
+	{ "hung input-starved", ALONE CALLER(1, ",'stages':[{'address':'0x1','name':'Root'},{'address':'0x2','name':'Prefetch'}]") AWAITS(3, "event", ",'stages':[{'address':'0x2','name':'Prefetch'}]") },
 	{ "unknown, then hung kernel-blocked", ALONE IN_KERNEL("compute", "socket", "") },
 	{ "unknown, then hung kernel-blocked", ALONE IN_KERNEL("compute", "socket", ",'timeout_ns':500000000,'wakeups':4") },
 	{ "unknown, then hung kernel-blocked", ALONE IN_KERNEL("compute", "socket", ",'timeout_ns':500000000,'wakeups':90") },

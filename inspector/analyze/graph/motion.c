@@ -225,6 +225,10 @@ static enum gt_motion wait_motion(const struct gt_vertex *vertex)
 		return GT_MOVING;
 	// A stage of a pipeline gets its data from its producers, however often it times out.
 	bool is_stage = thread->object == GT_OBJECT_NONE && thread->wait == GT_WAIT_CONDITION;
+	// One without producers waits for some other thread, such as an autotuner that will wake.
+	if (motion == GT_STILL && is_stage && thread->stages->len && !vertex->next->len &&
+	    gt_process_is_running(vertex->process) && !vertex->process->lost_threads)
+		return GT_UNEXPLAINED;
 	return motion == GT_SLEEPING && is_stage && vertex->next->len ? GT_STILL : motion;
 }
 
