@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "common/base/finding.h"
 #include "common/rootfs/volume.h"
 
 enum {
@@ -146,6 +147,11 @@ static bool unpack(const struct gt_volume *volume, struct gt_tree *tree, GError 
 		return false;
 	bool is_fine = gt_volume_holds(
 		volume, ext2fs_blocks_count(copy.system->super) * copy.system->blocksize, error);
+	if (ext2fs_has_feature_journal_needs_recovery(copy.system->super))
+		gt_gap_add(tree->root.gaps, volume->name,
+			   "it was not unmounted cleanly, so its latest changes are only in its "
+			   "journal",
+			   "Run e2fsck on a copy, and check that.");
 	enqueue(&copy, EXT2_ROOT_INO, "", 0);
 	for (struct entry *entry; (entry = g_queue_pop_head(&copy.waiting)); g_free(entry))
 		is_fine = is_fine && copy_entry(&copy, entry, error);

@@ -25,7 +25,8 @@ struct gt_kernel_report {
 	GPtrArray *findings; /**< The root cause first. */
 	GPtrArray *gaps;
 	bool is_incomplete;
-	bool has_loaded; /**< The runtime really loaded the model. */
+	bool has_loaded;  /**< The runtime really loaded the model. */
+	bool is_unloaded; /**< No kernel is missing, but only a load could tell that it runs. */
 
 	GHashTable *findings_by_key;
 	GStringChunk *strings;

@@ -7,6 +7,7 @@
 
 enum {
 	HEAD_BYTES = 64,
+	MOST_INCLUDES = 16,
 	SMALL_PAGE = 4096,
 };
 
@@ -50,19 +51,52 @@ static bool section_applies(const char *section, const struct gt_board *board)
 	return g_str_has_prefix(section, "[all]") || g_str_has_prefix(section, own);
 }
 
+/* Any other filter depends on the board's serial number, pins, monitor or way of booting. */
+static bool section_is_decided(const char *section, const struct gt_board *board)
+{
+	return GT_MATCHES(section, "[[]all]*", "[[]none]*") ||
+	       (g_str_has_prefix(board->name, "rpi") && GT_MATCHES(section, "[[]pi*", "[[]cm*"));
+}
+
+struct boot_settings {
+	const char *directory;
+	char *kernel;
+	bool applies, is_decided;
+	unsigned files;
+};
+
+static void read_settings(const struct gt_board_report *report, struct boot_settings *settings,
+			  const char *name)
+{
+	g_autofree char *path = g_build_filename(settings->directory, name, NULL);
+	g_autofree char *text =
+		settings->files++ < MOST_INCLUDES ? gt_rootfs_read(report->root, path, NULL) : NULL;
+	g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+	for (char **line = lines; *line; line++) {
+		bool names_kernel = g_str_has_prefix(g_strstrip(*line), "kernel=");
+		if (**line == '[') {
+			settings->applies = section_applies(*line, report->board);
+			settings->is_decided = section_is_decided(*line, report->board);
+		} else if (names_kernel && settings->applies) {
+			gt_text_replace(&settings->kernel, g_strdup(*line + strlen("kernel=")));
+		} else if (names_kernel && !settings->is_decided) {
+			gt_gap_add(report->gaps, "which kernel boots, and so the page size",
+				   "config.txt names one in a section that may not hold for this "
+				   "board",
+				   "Name the kernel under [all], or use --this-board.");
+		} else if (g_str_has_prefix(*line, "include ") &&
+			   (settings->applies || !settings->is_decided)) {
+			read_settings(report, settings, g_strchug(*line + strlen("include ")));
+		}
+	}
+}
+
 /* The kernel that config.txt in @p directory names, or NULL. */
 static char *chosen_kernel(const struct gt_board_report *report, const char *directory)
 {
-	g_autofree char *path = g_build_filename(directory, "config.txt", NULL);
-	g_autofree char *text = gt_rootfs_read(report->root, path, NULL), *name = NULL;
-	g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
-	bool applies = true;
-	for (char **line = lines; *line; line++) {
-		if (*g_strstrip(*line) == '[')
-			applies = section_applies(*line, report->board);
-		else if (applies && g_str_has_prefix(*line, "kernel="))
-			gt_text_replace(&name, g_strdup(*line + strlen("kernel=")));
-	}
+	struct boot_settings settings = { directory, .applies = true, .is_decided = true };
+	read_settings(report, &settings, "config.txt");
+	g_autofree char *name = settings.kernel;
 	return name ? g_build_filename(directory, name, NULL) : NULL;
 }
 

@@ -283,7 +283,11 @@ static void check_numpy(struct gt_linking *linking, const struct gt_load *load)
 					   gt_machine_emulator(&load->process->machine));
 		g_hash_table_insert(linking->packages, (void *)python, packages);
 	}
+	const GPtrArray *gaps = linking->system->gaps;
+	unsigned known = gaps->len;
 	struct gt_finding *finding = gt_load_explain_numpy_1(packages, load, linking->is_whole);
+	for (const struct gt_gap *gap; (gap = gt_at(gaps, known)); known++)
+		gt_gap_add(linking->report->gaps, gap->what, gap->why, gap->remedy);
 	if (finding)
 		gt_board_report_add(linking->report, GT_CHECK_LIBRARIES, "numpy",
 				    load->top->place.path, finding);

@@ -10,6 +10,12 @@
 
 #define OLDEST_API "compiled against NumPy C-API version 0x%x (NumPy "
 
+static bool uses_numpy(struct gt_dso *object)
+{
+	return gt_dso_uses(object, "PyCapsule_GetPointer") &&
+	       gt_dso_section_contains(object, ".rodata", "_ARRAY_API");
+}
+
 /*
  * NumPy's headers compile import_array() into each user of its C API, with these strings. Only
  * those of NumPy 2 know the module's new name. Returns the range of NumPy that can work, or NULL.
@@ -17,9 +23,7 @@
 static char *numpy_range(struct gt_dso *object)
 {
 	size_t size = 0;
-	const char *bytes = gt_dso_uses(object, "PyCapsule_GetPointer")
-				    ? gt_dso_section_bytes(object, ".rodata", &size)
-				    : NULL;
+	const char *bytes = gt_dso_section_bytes(object, ".rodata", &size);
 	if (!bytes || !gt_dso_section_contains(object, ".rodata", "_ARRAY_API is NULL pointer"))
 		return NULL;
 	if (!gt_dso_section_contains(object, ".rodata", "numpy._core._multiarray_umath"))
@@ -29,6 +33,18 @@ static char *numpy_range(struct gt_dso *object)
 		at ? g_strndup(at, MIN(size - (size_t)(at - bytes), 2 * sizeof OLDEST_API)) : NULL;
 	g_autofree char *oldest = gt_text_capture(message, "\\(NumPy (\\d+\\.\\d+)\\)");
 	return oldest ? g_strconcat(">=", oldest, NULL) : NULL;
+}
+
+/* pybind11 and Rust's bindings have code of their own to find the C API, and check no version. */
+static void note_old_bindings(const struct gt_load *load, const struct gt_loaded_dso *loaded)
+{
+	if (gt_dso_section_contains(loaded->object, ".rodata", "numpy._core") ||
+	    !gt_dso_section_contains(loaded->object, ".rodata", "numpy.core.multiarray"))
+		return;
+	g_autofree char *what = g_strdup_printf("whether %s works with NumPy 2", loaded->name);
+	gt_gap_add(load->process->system->gaps, what,
+		   "its bindings are made for NumPy 1, and can misread arrays with no error",
+		   "Install a newer build of it, or numpy<2.");
 }
 
 /* The packages that demand another NumPy are named too, so that pip picks other releases of them.
@@ -54,8 +70,11 @@ static struct gt_finding *explain(struct gt_packages *packages, const struct gt_
 	if (!numpy)
 		return NULL;
 	gt_each(struct gt_loaded_dso, loaded, load->added) {
-		g_autofree char *range =
-			only_top && loaded != load->top ? NULL : numpy_range(loaded->object);
+		if ((only_top && loaded != load->top) || !uses_numpy(loaded->object))
+			continue;
+		g_autofree char *range = numpy_range(loaded->object);
+		if (!range && gt_version_is_in(numpy->version, ">=2"))
+			note_old_bindings(load, loaded);
 		if (!range || (only_old && *range != '<') ||
 		    gt_version_is_in(numpy->version, range))
 			continue;

@@ -135,9 +135,12 @@ static void check_found(struct gt_imports_report *report, const struct gt_python
 		return;
 	}
 	result->loads = true;
-	if (module->kind == GT_MODULE_ABSENT)
+	result->is_unseen = module->kind == GT_MODULE_ABSENT;
+	if (result->is_unseen)
 		gt_gap_add(report->batch->gaps, module->name,
-			   "it has no file, but its package may make it as it runs", "Use --load.");
+			   "it has no file, but its package, a zip file or an import hook may "
+			   "supply it",
+			   "Use --load.");
 	if (module->directories->len && module->tree &&
 	    g_str_equal(module->tree->path, module->directories->pdata[0]))
 		gt_parts_check(importer, module, result->findings, result->failing_files);
@@ -166,7 +169,8 @@ static void check_module(struct gt_imports_report *report, const char *name)
 		g_ptr_array_add(result->findings, gt_finding_copy(report->no_start));
 	else if (is_built_in(report, name))
 		result->loads = true;
-	else if (top->kind == GT_MODULE_ABSENT)
+	else if (top->kind == GT_MODULE_ABSENT &&
+		 (top->parent || !gt_not_found_may_be_supplied(report->packages, top->name)))
 		g_ptr_array_add(result->findings,
 				gt_not_found_explain_named(report->packages, module));
 	else

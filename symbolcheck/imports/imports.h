@@ -8,6 +8,7 @@ struct gt_import_result {
 	char *name;
 	const struct gt_package *package; /**< NULL if no record has it. */
 	bool loads;
+	bool is_unseen;	    /**< It has no file, and something else may supply it. */
 	bool may_fail_late; /**< If it does not load: the import may pass, and its first use fail.
 			     */
 	bool is_origin;	    /**< If it does not load: the file that fails is its own. */

@@ -7,6 +7,61 @@
 #include "symbolcheck/causes/commands.h"
 #include "symbolcheck/causes/origin.h"
 
+enum {
+	MOST_LINES = 1000
+};
+
+static bool file_holds(const struct gt_packages *packages, const char *path, const char *text)
+{
+	size_t size = 0;
+	g_autofree char *bytes = gt_rootfs_read(packages->root, path, &size);
+	return bytes && memmem(bytes, size, text, strlen(text));
+}
+
+/* A zip file has the names of its members in plain text. One that is too large may hold anything.
+ */
+static bool archive_may_hold(const struct gt_packages *packages, const char *path, const char *name)
+{
+	g_autofree char *package = g_strconcat(name, "/", NULL),
+			*file = g_strconcat(name, ".py", NULL);
+	return gt_rootfs_test(packages->root, path, G_FILE_TEST_IS_REGULAR) &&
+	       (!file_holds(packages, path, "") || file_holds(packages, path, package) ||
+		file_holds(packages, path, file));
+}
+
+/* A line of a .pth file is a path, or code that mostly imports a hook. */
+static bool line_may_supply(const struct gt_packages *packages, const char *site, const char *line,
+			    const char *name)
+{
+	g_autofree char *hook = gt_text_capture(line, "^import\\s+(\\w+)");
+	g_autofree char *path = hook ? g_strdup_printf("%s/%s.py", site, hook)
+				     : g_canonicalize_filename(line, site);
+	if (!hook)
+		return archive_may_hold(packages, path, name);
+	g_autofree char *text = gt_rootfs_read(packages->root, path, NULL);
+	g_autofree char *all = g_strconcat(line, "\n", text, NULL),
+			*quoted = g_strdup_printf("['\"](%s)['\"]", name);
+	g_autofree char *found = gt_text_capture(all, quoted);
+	return found || GT_MATCHES(line, "*sys.path.*");
+}
+
+bool gt_not_found_may_be_supplied(const struct gt_packages *packages, const char *name)
+{
+	gt_each(char, site, packages->sites) {
+		if (archive_may_hold(packages, site, name))
+			return true;
+		g_autoptr(GPtrArray) files = gt_rootfs_list(packages->root, site, "*.pth");
+		gt_each(char, file, files) {
+			g_autofree char *text = gt_rootfs_read(packages->root, file, NULL);
+			g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", MOST_LINES);
+			for (char **line = lines; *line; line++)
+				if (line_may_supply(packages, site, g_strchomp(*line), name))
+					return true;
+		}
+	}
+	return false;
+}
+
 static struct gt_finding *explain_uninstalled(struct gt_packages *packages,
 					      const struct gt_python_module *importer,
 					      const struct gt_python_module *top)
@@ -17,6 +72,8 @@ static struct gt_finding *explain_uninstalled(struct gt_packages *packages,
 		    !g_str_equal(asked->name, name) || gt_packages_target(packages, asked) ||
 		    asked->by != gt_packages_owner(packages, importer->path))
 			continue;
+		if (gt_not_found_may_be_supplied(packages, top->name))
+			return NULL;
 		g_autofree char *spec = g_strconcat(asked->name, asked->range, NULL);
 		struct gt_finding *finding = gt_finding_printf(
 			"module-not-found", GT_SEVERITY_ERROR,

@@ -4,6 +4,9 @@
 #include "common/base/finding.h"
 #include "symbolcheck/imports/finder.h"
 
+/** Whether a zip file or an import hook may supply the outermost module @p name. */
+bool gt_not_found_may_be_supplied(const struct gt_packages *packages, const char *name);
+
 /**
  * Explain why @p target, which @p importer needs, is absent. Code can make modules that no file
  * shows, so this is NULL unless the records of the packages prove that something is missing.

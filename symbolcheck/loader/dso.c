@@ -112,9 +112,11 @@ static bool read_names(struct gt_dso *object, Elf_Data *dynamic)
 	GElf_Dyn entry;
 	for (int i = 0; gelf_getdyn(dynamic, i, &entry) && entry.d_tag != DT_NULL; i++) {
 		const char *name = gt_dso_string(object, entry.d_un.d_val);
-		if (entry.d_tag == DT_NEEDED && (!name || object->needed->len == MOST_NEEDED))
+		// A filter does not load without the library that it stands for.
+		bool is_needed = entry.d_tag == DT_NEEDED || entry.d_tag == DT_FILTER;
+		if (is_needed && (!name || object->needed->len == MOST_NEEDED))
 			return false;
-		if (entry.d_tag == DT_NEEDED)
+		if (is_needed)
 			g_ptr_array_add(object->needed, (char *)name);
 		else if (entry.d_tag == DT_SONAME)
 			object->soname = name;

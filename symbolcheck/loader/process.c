@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/base/finding.h"
 #include "common/base/text.h"
 #include "symbolcheck/loader/musl.h"
 #include "symbolcheck/loader/search.h"
@@ -179,6 +180,20 @@ static void preload(struct gt_load *load, GPtrArray *queue, const char *list)
 			append_once(queue, need(load, NULL, *name));
 }
 
+static void note_unmodelled_settings(const struct gt_simulated_process *process)
+{
+	if (GT_MATCHES(g_environ_getenv(process->environment, "LD_AUDIT"), "?*"))
+		gt_gap_add(process->system->gaps, "which libraries the loader takes",
+			   "a library in LD_AUDIT can redirect any search or symbol",
+			   "Unset LD_AUDIT, or see what --load says.");
+	if (GT_MATCHES(g_environ_getenv(process->environment, "GLIBC_TUNABLES"),
+		       "*glibc.cpu.hwcap*"))
+		gt_gap_add(
+			process->system->gaps, "which libraries the loader takes",
+			"GLIBC_TUNABLES hides features of the processor, which choose among copies",
+			"Unset GLIBC_TUNABLES, or see what --load says.");
+}
+
 struct gt_load *gt_simulated_process_start(struct gt_simulated_process *process,
 					   struct gt_loaded_dso *owned)
 {
@@ -191,6 +206,7 @@ struct gt_load *gt_simulated_process_start(struct gt_simulated_process *process,
 							 owned->object->interpreter);
 		need(load, NULL, owned->object->interpreter);
 	}
+	note_unmodelled_settings(process);
 	g_autofree char *system_wide =
 		gt_rootfs_read(process->system->root, "/etc/ld.so.preload", NULL);
 	preload(load, queue, g_environ_getenv(process->environment, "LD_PRELOAD"));

@@ -15,7 +15,7 @@ static const char *outcome_of(const struct gt_import_result *result)
 	if (gt_findings_have(result->findings, GT_SEVERITY_ERROR))
 		return result->was_tried ? "imported, but a part of it will not load"
 					 : "will import, but a part of it will not load";
-	return result->was_tried ? "imported" : "will import";
+	return result->was_tried ? "imported" : result->is_unseen ? "may import" : "will import";
 }
 
 static void put_result(struct gt_page *page, const struct gt_import_result *result)

@@ -107,6 +107,15 @@ static void add_load(const struct gt_model_file *model, struct gt_kernel_report 
 		gt_kernel_report_add_gap(report, "whether the runtime really loads the model",
 					 model->load_gap,
 					 "raise --timeout, or check against a saved registry");
+	// The question of kernels is answered all the same, so the report stays complete.
+	report->is_unloaded = !model->load_error && !report->is_incomplete &&
+			      gt_kernel_report_is_runnable(report);
+	if (report->is_unloaded)
+		gt_gap_add(report->gaps,
+			   "whether the runtime accepts the model's shapes and the values of its "
+			   "attributes",
+			   "a saved registry cannot load the model",
+			   "check it with --against, or with `boardcheck --run`");
 	if (!model->load_error || !*model->load_error || !gt_kernel_report_is_runnable(report))
 		return;
 	struct gt_finding *finding =

@@ -7,6 +7,7 @@
 
 #include "common/base/text.h"
 #include "inspector/kernels/match.h"
+#include "inspector/kernels/tensorflow/channels.h"
 #include "inspector/kernels/tensorflow/checker.h"
 
 #define CONV_2D_GRADIENTS "Conv2DBackpropInput|Conv2DBackpropFilter"
@@ -22,6 +23,7 @@
 	"MaxPool3DGradGrad"
 
 #define CHANNELS_LAST "Export the model with channels last (NHWC), or run it on a GPU."
+#define NOT_TRIED "older releases refuse it, and this one was not tried"
 #define CHANGE_IT "Change the layer that makes this node."
 
 /* The axes of an image along which a list such as `strides` is not 1. */
@@ -249,8 +251,7 @@ static void apply(const struct gt_checker *checker, const struct gt_plan_node *n
 {
 	bool may_be_lifted = row->onednn != SAME && checker->registry->uses_onednn;
 	if (row->refused_before && !gt_registry_is_before(checker->registry, row->refused_before))
-		add_doubt(checker, node, row->name,
-			  "older releases refuse it, and this one was not tried");
+		add_doubt(checker, node, row->name, NOT_TRIED);
 	else if (row->ignored_before &&
 		 gt_registry_is_before(checker->registry, row->ignored_before))
 		add_doubt(checker, node, row->name,
@@ -265,6 +266,27 @@ static void apply(const struct gt_checker *checker, const struct gt_plan_node *n
 		report_refusal(checker, node, row);
 }
 
+/* No attribute tells a grouped convolution, so it has no row in the table. */
+static void check_groups(const struct gt_checker *checker, const struct gt_plan_node *node)
+{
+	if (!gt_registry_is_before(checker->registry, "2.11") || gt_plan_node_conv_groups(node) < 2)
+		return;
+	if (!gt_registry_is_before(checker->registry, "2.0")) {
+		gt_kernel_report_add_gap(checker->report,
+					 "whether the kernel of Conv2D accepts groups of channels",
+					 NOT_TRIED, "run it once");
+		return;
+	}
+	struct gt_finding *finding =
+		gt_checker_add_finding(checker, node, "kernel-refuses", GT_SEVERITY_ERROR,
+				       "the CPU kernel of Conv2D refuses groups of channels");
+	if (!finding)
+		return;
+	gt_finding_add_evidence(finding, "The input has more channels than the filter takes.");
+	finding->advice = g_strdup("Use TensorFlow 2.11 or later, or split the input and give each "
+				   "group a convolution of its own.");
+}
+
 void gt_checker_find_refusal(const struct gt_checker *checker, const struct gt_plan_node *node,
 			     const char *device_type)
 {
@@ -273,6 +295,7 @@ void gt_checker_find_refusal(const struct gt_checker *checker, const struct gt_p
 		report_callback(checker, node);
 	if (!g_str_equal(device_type, "CPU"))
 		return;
+	check_groups(checker, node);
 	for (const struct refusal *row = refusals; row < refusals + G_N_ELEMENTS(refusals); row++)
 		if (gt_attribute_is_allowed(row->ops, op) &&
 		    (!row->accepted_from ||

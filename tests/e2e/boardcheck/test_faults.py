@@ -195,6 +195,9 @@ def test_an_extension_for_numpy_1_under_numpy_2(pi):
     assert causes(pi.check()) == []
     record.rename(record.with_name("numpy-2.0.0.dist-info"))
     assert causes(pi.check()) == [("numpy-abi", ERROR)]
+    source = 'char *text = "numpy.core.multiarray _ARRAY_API";' + calls("PyCapsule_GetPointer")
+    pi.library(source, name="lib/python3.11/site-packages/m.so")
+    assert [gap["what"] for gap in pi.check()["gaps"]] == ["whether m.so works with NumPy 2"]
 
 
 def test_python_tags(pi):

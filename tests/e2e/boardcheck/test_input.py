@@ -104,6 +104,14 @@ def test_a_library_that_dlopen_refuses_is_a_warning_unless_it_is_linked(board, r
     assert causes(preflight(board, root)) == []
 
 
+def test_a_journal_that_was_not_replayed_is_a_gap(board, root, tmp_path):
+    image = ext4(root, tmp_path / "a.img", 8)
+    assert preflight(board, image)["status"] == 0
+    must("/sbin/debugfs", "-w", "-R", "feature needs_recovery", image)
+    report = preflight(board, image)
+    assert (report["status"], "journal" in report["gaps"][0]["why"]) == (4, True)
+
+
 def test_xz_and_zip_around_a_disk(board, root, tmp_path):
     image = disk(tmp_path / "a.img", "dos", ext4(root, tmp_path / "1", 8))
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:

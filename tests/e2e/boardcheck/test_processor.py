@@ -157,6 +157,8 @@ def test_the_images_kernel_sets_the_page_size(pi, tmp_path):
         ("rpi4", 32, both, 0),
         ("rpi5", 32, both | {"config.txt": b"[pi5]\r\nkernel=kernel8.img\r\n"}, 0),
         ("rpi5", 12, both | {"config.txt": b"#kernel=kernel8.img\n[pi4]\nkernel=kernel8.img"}, 1),
+        ("rpi5", 12, both | {"config.txt": b"include my.txt", "my.txt": b"kernel=kernel8.img"}, 0),
+        ("rpi5", 12, small | {"config.txt": b"[gpio4=1]\nkernel=other.img"}, 4),
         ("jetson-orin", 16, {"Image": kernel(64)}, 1),
     ]:
         image = disk(tmp_path / "a.img", "dos", fat(tmp_path / "boot", files, bits), system)

@@ -81,6 +81,12 @@ def test_providers_are_taken_in_order_and_the_cpu_last(tmp_path):
         assert [each["device"] for each in nodes if each["op"] != "Cast"] == [first, "CPU", "CPU"]
 
 
+def test_a_saved_registry_does_not_promise_that_a_model_runs(check):
+    text = check(onnx_model(node(b"Relu", b"x", b"y"))).stdout
+    assert text.startswith("NO KERNEL IS MISSING")
+    assert "Not known: whether the runtime accepts the model's shapes" in text
+
+
 def test_an_unknown_type_is_a_gap(check):
     assert check(onnx_model(node(b"Relu", b"x", b"y"))).returncode == 0
     assert check(onnx_model(node(b"Relu", b"x", b"y"), kind=b"")).returncode == 4

@@ -6,6 +6,7 @@ import re
 import shutil
 import sys
 import sysconfig
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -389,6 +390,24 @@ def test_an_extension_for_another_numpy(env, strings, numpy, spec):
     assert not spec or command(report) == env.pip(spec)
     is_old = spec == "'numpy<2'"
     assert opcheck("--load", "--against", env.prefix, core).returncode == is_old
+
+
+def test_old_bindings_under_numpy_2_are_a_gap(env):
+    env.write("app/__init__.py", "from . import _core\n")
+    env.record("numpy", "2.2.0")
+    for name, status in ("numpy.core.multiarray", 4), ("numpy._core", 0):
+        source = f'char *texts[] = {{ "{name}", "_ARRAY_API" }};' + calls("PyCapsule_GetPointer")
+        env.extension("app/_core", source)
+        assert env.report("app")["status"] == status
+
+
+def test_a_module_in_a_zip_file_or_behind_a_hook_is_a_gap(env):
+    with zipfile.ZipFile(env.site / "old.egg", "w") as egg:
+        egg.writestr("zipped/__init__.py", "")
+    env.write("hook.py", "import sys\nsys.modules['hooked'] = sys\n")
+    env.write("more.pth", "./old.egg\nimport hook\n")
+    assert [env.judged(name)["status"] for name in ("zipped", "hooked")] == [4, 4]
+    env.judged("absent", "module-not-found")
 
 
 def test_a_traceback_is_checked_in_its_environment_only_while_that_fails_alike(app):

@@ -397,3 +397,23 @@ def test_really_loading_finds_what_constructors_do(body, expected):
     assert verdict("p.so")["loads"]
     result = verdict("p.so", "--load", "--timeout", 2 if "pause" in body else 60)
     assert (result["tried"], ids(result)) == (True, expected)
+
+
+def test_a_filter_needs_the_library_that_it_stands_for():
+    plugin = build("p.so", defines("f"), "-Wl,--filter,libleaf.so", *HERE)
+    judged(plugin, "library-not-found")
+    build("libleaf.so", defines("f"))
+    judged(plugin)
+
+
+@pytest.mark.parametrize(
+    "setting, status",
+    [
+        ("LD_AUDIT=libaudit.so", 4),
+        ("GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2", 4),
+        ("GLIBC_TUNABLES=glibc.malloc.check=1", 0),
+    ],
+)
+def test_a_setting_that_steers_the_loader_in_unknown_ways_is_a_gap(setting, status):
+    plugin = build("p.so", defines("f"))
+    assert opcheck("--against", OPENER, "--env", setting, plugin).returncode == status

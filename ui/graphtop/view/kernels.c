@@ -30,6 +30,10 @@ static void put_headline(struct gt_page *page, const struct gt_view_kernels_inpu
 		gt_page_put(page, GT_YELLOW, "UNKNOWN");
 		gt_page_put(page, GT_BOLD,
 			    ": no kernel was found to be missing, but not all is known");
+	} else if (runtime && report->is_unloaded) {
+		gt_page_put(page, GT_GREEN, "NO KERNEL IS MISSING");
+		gt_page_put(page, GT_BOLD, " on %s for %u node%s, but the model was not loaded",
+			    runtime, own, own == 1 ? "" : "s");
 	} else if (runtime) {
 		gt_page_put(page, GT_GREEN, "RUNS");
 		gt_page_put(page, GT_BOLD, " on %s: no kernel is missing for %u node%s", runtime,
