@@ -24,7 +24,9 @@ bool fuzz(struct input input)
 	g_autoptr(gt_batch) batch = gt_batch_new(&input_as_files(input)->root, python, none);
 	GError *error = NULL;
 	g_autoptr(gt_imports_report) report = gt_imports_report_new(batch, python, &error);
-	if (!accepted(report && gt_imports_report_check(report, none, &error), &error))
+	bool is_checked = report && gt_imports_report_check(report, none, &error);
+	accepted(is_checked, &error);
+	if (!is_checked)
 		return false;
 	read_records(report->packages);
 
