@@ -69,12 +69,18 @@ def test_waking_others_is_no_wait():
     assert {record["wait"] for record in records if record["type"] == "thread"} == {"none"}
 
 
+def from_the_call(group):
+    """From glibc 2.41, a blocked call ends in private functions that have no name."""
+    names = functions(group)
+    return names[names.index("pause") :]
+
+
 def test_like_threads_are_folded():
     with native("many_threads") as target:
         settle(target.pid)
         main, workers = stacks(target.pid)
         text = graphtop("stacks", target.pid).stdout
-    assert functions(main)[:4] == ["pause", "park", "many_threads", "main"]
+    assert from_the_call(main)[:4] == ["pause", "park", "many_threads", "main"]
     assert len(workers["threads"]) == 50
     assert {thread["syscall"] for thread in workers["threads"]} == {"pause"}
     assert text.count("park") == 2
@@ -103,7 +109,7 @@ def test_a_replaced_program_never_gives_a_wrong_stack(tmp_path):
         eventually(lambda: len(stacks(target.pid)) == 2)
         shutil.move(shutil.copy(BUILD / "tests/waits_fp", tmp_path / "new"), program)
         report = json.loads(graphtop("stacks", "--json", target.pid).stdout)
-    names = functions(report["processes"][0]["stacks"][0])
+    names = from_the_call(report["processes"][0]["stacks"][0])
     if report["gaps"]:  # only root can open the original
         assert names[:2] == ["pause", None]
     else:

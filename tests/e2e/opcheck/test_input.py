@@ -213,7 +213,7 @@ def test_of_the_copies_in_the_cache_the_one_for_any_processor_is_judged_with_a_g
 
 def test_a_root_is_all_that_is_searched(root):
     build("root/opt/fine.so", defines("f"))
-    build("root/opt/math.so", "double f(double x) { return cos(x); }", "-lm")
+    build("root/opt/math.so", "double cos(double); double f(double x) { return cos(x); }", "-lm")
     assert check("--root", "root", "/opt/fine.so").returncode == 0
     report = json.loads(check("--json", "--root", "root", "/opt/math.so").stdout)
     assert ids(report) == ["library-not-found"]

@@ -152,7 +152,7 @@ def test_a_dependency_that_dlopen_will_not_take(flags):
 
 
 def test_packed_relocations_need_their_version(tmp_path):
-    source = "int n, *p = &n; int f(void) { return getpid(); }"
+    source = "int n, *p = &n, getpid(void); int f(void) { return getpid(); }"
     plugin = tmp_path / build("p.so", source, "-Wl,-z,pack-relative-relocs")
     judged("p.so")
     # As lld leaves it with --pack-dyn-relocs=relr: the need is now for a version that libc has.
@@ -167,6 +167,9 @@ def test_packed_relocations_need_their_version(tmp_path):
 
 def test_an_executable_stack_is_refused_from_glibc_2_41_on(tmp_path):
     """A stand-in has the version of that glibc, so only the older verdict is the loader's own."""
+    if [*map(int, os.confstr("CS_GNU_LIBC_VERSION").split()[1].split("."))] >= [2, 41]:
+        judged(build("p.so", defines("f"), "-Wl,-z,execstack"), "executable-stack")
+        return
     needed = set(re.findall(r"GLIBC_[\d.]+", must("readelf", "-V", OPENER))) - {"GLIBC_2.41"}
     older = "".join(f"{version} {{ }};" for version in needed)
     (tmp_path / "map").write_text(older + "GLIBC_2.41 { global: f; };")
