@@ -93,6 +93,9 @@ struct gt_process {
 	int64_t clock_ns; /**< The time on its host's clock to which the reported ages refer. */
 	/** Some stacks are missing because running threads were not to be stopped. */
 	bool spared;
+	/** A debugger has just woken all its threads, so their times blocked are no ages. Not
+	 * stored. */
+	bool was_interrupted;
 	bool aborted;	    /**< It has exited, and its job's command failed. */
 	char *fatal_signal; /**< What it died of, if a backtrace or the kernel tells. */
 

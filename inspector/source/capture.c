@@ -147,6 +147,19 @@ static struct gt_snapshot *watch(const struct gt_snapshot *first, const GArray *
 	}
 }
 
+static bool first_look_suffices(struct gt_snapshot *first, int64_t look_ns,
+				const struct gt_capture_options *options)
+{
+	if (!options->suffices)
+		return false;
+	gt_each(struct gt_process, process, first->processes)
+		gt_wakeups_find_interruption(process, FIRST_INTERVAL_NS + look_ns);
+	bool suffices = options->suffices(first, look_ns, options->suffices_data);
+	gt_each(struct gt_process, process, first->processes)
+		process->was_interrupted &= suffices;
+	return suffices;
+}
+
 bool gt_capture(struct gt_snapshot *snapshot, const GArray *pids,
 		const struct gt_capture_options *options, GError **error)
 {
@@ -154,9 +167,8 @@ bool gt_capture(struct gt_snapshot *snapshot, const GArray *pids,
 	g_autoptr(gt_snapshot) first = gt_follow(pids, options, error);
 	if (!first)
 		return false;
-	bool needs_watch = options->watch_ns &&
-			   !(options->suffices &&
-			     options->suffices(first, gt_now_ns() - start, options->suffices_data));
+	bool needs_watch =
+		options->watch_ns && !first_look_suffices(first, gt_now_ns() - start, options);
 	g_autoptr(GError) failure = NULL;
 	g_autoptr(gt_snapshot) last = needs_watch ? watch(first, pids, options, &failure) : NULL;
 	if (last) {

@@ -12,7 +12,10 @@ enum {
 	ROUND_PAUSE_US = 1500,
 	FUTEX_TIMEOUT = 3,
 	EPOLL_TIMEOUT = 3,
+	FEWEST_WOKEN_TOGETHER = 3,
 };
+
+#define WOKEN_TOGETHER_NS (100 * GT_MILLISECOND)
 
 /* A wait for the GIL has a timeout too, but is no pause of the thread's own choosing. */
 static bool is_pause(const struct gt_thread *thread, const struct gt_syscall *call)
@@ -141,4 +144,31 @@ bool gt_wakeups_find_vain(struct gt_snapshot *snapshot)
 		most = MAX(most, count);
 	}
 	return most > 0;
+}
+
+static bool have_all_woken_together(const struct gt_process *process, int64_t within_ns)
+{
+	int64_t longest_ns = 0;
+	unsigned together = 0;
+	gt_each(struct gt_thread, thread, process->threads)
+		longest_ns = MAX(longest_ns, thread->blocked_ns);
+	gt_each(struct gt_thread, thread, process->threads)
+		together += thread->blocked_ns != GT_ABSENT &&
+			    thread->blocked_ns >= longest_ns - WOKEN_TOGETHER_NS;
+	return longest_ns < within_ns && together >= FEWEST_WOKEN_TOGETHER &&
+	       together > process->threads->len / 2;
+}
+
+void gt_wakeups_find_interruption(struct gt_process *process, int64_t within_ns)
+{
+	process->was_interrupted = have_all_woken_together(process, within_ns);
+	for (unsigned i = 0; process->was_interrupted && i < process->threads->len; i++) {
+		struct gt_thread *thread = process->threads->pdata[i];
+		struct gt_proc_stat stat;
+		bool is_blocked = gt_proc_stat((int)process->pid, (int)thread->tid, &stat) &&
+				  stat.state != 'R';
+		thread->blocked_ns = is_blocked ? gt_proc_blocked_ns((int)process->pid,
+								     (int)thread->tid, stat.cpu)
+						: GT_ABSENT;
+	}
 }

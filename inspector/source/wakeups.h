@@ -9,4 +9,10 @@ void gt_wakeups_find_pollers(struct gt_process *process);
 /** Set `woke_in_vain` in the threads of the live @p snapshot. True if any has it. */
 bool gt_wakeups_find_vain(struct gt_snapshot *snapshot);
 
+/**
+ * Set `was_interrupted` if all threads have woken at once in the last @p within_ns, as when gdb or
+ * py-spy lets go of them. Then read their times blocked again, so that those span the whole look.
+ */
+void gt_wakeups_find_interruption(struct gt_process *process, int64_t within_ns);
+
 #endif

@@ -139,7 +139,7 @@ static bool is_too_early(const struct gt_process *process, const struct gt_threa
 	if (process->watched_ns > 0)
 		return MAX(process->watched_ns, thread->blocked_ns) < GT_STILL_AFTER_NS / 2;
 	return thread->timeout_ns == GT_ABSENT && thread->blocked_ns < GT_STILL_AFTER_NS &&
-	       !gt_process_is_core(process);
+	       !gt_process_is_core(process) && !process->was_interrupted;
 }
 
 static bool has_woken(const struct gt_thread *thread)
@@ -253,7 +253,8 @@ static enum gt_motion call_motion(const struct gt_vertex *call)
 		return GT_MOVING;
 	if (!gt_process_is_running(call->process) || thread->wait == GT_WAIT_GIL)
 		return GT_STILL;
-	bool may_be_new = call->process->watched_ns < GT_STILL_AFTER_NS / 2 &&
+	bool may_be_new = !call->process->was_interrupted &&
+			  call->process->watched_ns < GT_STILL_AFTER_NS / 2 &&
 			  MAX(thread->blocked_ns, thread->call_ns) < GT_STILL_AFTER_NS &&
 			  (thread->call_ns != GT_ABSENT || !gt_process_is_core(call->process));
 	if (may_be_new)

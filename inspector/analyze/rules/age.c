@@ -25,9 +25,9 @@ static int64_t recorded_age(const struct gt_vertex *vertex)
 		return thread->waited_ns;
 	if (vertex->kind == GT_VERTEX_CALL && thread->call_ns != GT_ABSENT)
 		return MAX(thread->call_ns, thread->blocked_ns);
-	bool has_run = thread->wakeups > 0 || thread->object == GT_OBJECT_BATCH ||
-		       thread->wait == GT_WAIT_NONE || thread->wait == GT_WAIT_SPIN ||
-		       gt_thread_has_short_timeout(thread);
+	bool has_run = vertex->process->was_interrupted || thread->wakeups > 0 ||
+		       thread->object == GT_OBJECT_BATCH || thread->wait == GT_WAIT_NONE ||
+		       thread->wait == GT_WAIT_SPIN || gt_thread_has_short_timeout(thread);
 	return has_run ? GT_ABSENT : thread->blocked_ns;
 }
 

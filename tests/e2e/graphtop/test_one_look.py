@@ -79,3 +79,29 @@ def test_pythons_objects_and_forked_loaders_are_not_scanned(version, python):
         )
         assert count_mib_read(GRAPHTOP, "why", "--watch", 0, pid) < heap_mib / 2
         assert ids(why(pid)) == ["resource-not-fed"]
+
+
+def interrupt(pid):
+    run("gdb", "-nx", "-batch", "-p", pid, "-iex", "set auto-solib-add off")
+
+
+@pytest.mark.plain
+def test_a_debugger_that_has_just_left_does_not_cost_a_watch(tmp_path):
+    with running(tmp_path, "lock_cycle") as job:
+
+        def is_told_at_once():
+            interrupt(job.pid)
+            report = why(job.pid)
+            assert report["verdict"] == "hung"
+            # A watch would have given it an age of two seconds.
+            return report["stalls"][0]["age_ms"] < 2000 and report
+
+        assert eventually(is_told_at_once)["stalls"][0]["age_is_lower_bound"]
+
+
+@pytest.mark.plain
+@pytest.mark.parametrize("mode", ["loader_delivers", "loader_is_slow", "loader_computes"])
+def test_a_debugger_that_has_just_left_causes_no_false_alarm(mode, tmp_path):
+    with running(tmp_path, mode) as job:
+        interrupt(job.pid)
+        assert why(job.pid)["verdict"] != "hung"
