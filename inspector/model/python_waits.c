@@ -4,10 +4,11 @@
 
 #include "common/base/text.h"
 
+/* A frame whose code was freed before it was read has no file, and is no place to show. */
 bool gt_python_file_is_library(const char *file)
 {
 	return GT_MATCHES(file, "*/lib/python3*", "*/lib64/python3*", "*/site-packages/*",
-			  "<frozen *");
+			  "<frozen *", "[?]");
 }
 
 static bool is_frame(const struct gt_python_frame *frame, const char *file, const char *function)

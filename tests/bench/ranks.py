@@ -89,6 +89,8 @@ def ask_recorder(python, peers, case, culprit):
         if done.returncode
         else "right"
         if blamed == {culprit}
+        else "an innocent rank too"
+        if culprit in blamed
         else "wrong rank"
         if blamed
         else "nothing"

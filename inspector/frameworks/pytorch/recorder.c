@@ -34,9 +34,13 @@ static bool read_ring(const struct gt_peek *peek, uint64_t recorder, struct ring
 	struct gt_vector entries;
 	for (uint64_t at = recorder; at < recorder + HEAD_BYTES; at += GT_WORD) {
 		uint64_t capacity = gt_peek_word(peek, at + 3 * GT_WORD);
-		uint64_t count = gt_peek_word(peek, at + 5 * GT_WORD), held = MIN(count, capacity);
+		uint64_t count = gt_peek_word(peek, at + 5 * GT_WORD),
+			 next = gt_peek_word(peek, at + 4 * GT_WORD);
+		// The count goes up before an entry is made, and the index after.
+		count -= capacity && count && next == (count - 1) % capacity;
+		uint64_t held = MIN(count, capacity);
 		if (!gt_vector_read(peek, at, &entries) || !held || entries.bytes % held ||
-		    gt_peek_word(peek, at + 4 * GT_WORD) != count % capacity)
+		    next != count % capacity)
 			continue;
 		*ret = (struct ring){ entries.first, capacity, count, entries.bytes / held };
 		return ret->stride >= SMALLEST_ENTRY && ret->stride <= LARGEST_ENTRY;
