@@ -27,6 +27,11 @@ static int64_t read_backend(const struct gt_torch_decoder *decoder,
 		gt_torch_read_nccl(decoder, backend);
 	if (kind != GT_TORCH_GLOO || backend->contexts)
 		gt_torch_read_recorders(decoder, backend);
+	// A running rank may have been in the middle of writing an entry.
+	if (kind == GT_TORCH_NCCL && backend->issued == GT_ABSENT && decoder->recorders->len) {
+		gt_target_forget(decoder->look->target);
+		gt_torch_read_recorders(decoder, backend);
+	}
 	const char *name = kind == GT_TORCH_GLOO   ? "gloo"
 			   : kind == GT_TORCH_NCCL ? "nccl"
 						   : "other";
