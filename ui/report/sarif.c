@@ -65,8 +65,7 @@ static json_t *sarif_result(const struct gt_finding *finding, const char *fallba
 	gt_each(char, line, finding->evidence)
 		g_string_append_printf(text, "\n%s", line);
 	if (finding->advice)
-		if (finding->advice)
-			g_string_append_printf(text, "\n%s", finding->advice);
+		g_string_append_printf(text, "\n%s", finding->advice);
 	const char *path = finding->path ? finding->path : fallback;
 	return json_pack("{ss ss so s[o] so}", "ruleId", finding->id, "level",
 			 gt_severity_name(finding->severity), "message", sarif_message(text),
