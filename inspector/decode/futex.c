@@ -3,6 +3,8 @@
 #include <linux/futex.h>
 
 #include "common/process/names.h"
+#include "common/process/procfs.h"
+#include "common/process/sampler.h"
 #include "inspector/decode/waits.h"
 
 // Offsets in pthread_mutex_t and pthread_rwlock_t, which has two futex words.
@@ -14,7 +16,8 @@ enum {
 };
 
 enum {
-	DESCRIPTOR_REACH = 4096 /**< From the top of a thread's stack. */
+	DESCRIPTOR_REACH = 4096, /**< From the top of a thread's stack. */
+	MOST_ATTEMPTS = 8,
 };
 
 static const struct gt_sample *thread_with_id(const struct gt_look *look, int32_t local_tid)
@@ -30,10 +33,47 @@ static bool is_innermost(int frame)
 	return frame != GT_ABSENT && frame < 4;
 }
 
-static void set_lock(const struct gt_look *look, uint64_t address, int32_t local_owner,
+/* A lock with priority inheritance keeps flags above the id. */
+static int32_t read_owner(const struct gt_peek *peek, uint64_t field)
+{
+	return gt_peek_int(peek, field) & FUTEX_TID_MASK;
+}
+
+static bool is_in_same_futex(const struct gt_look *look, const struct gt_sample *sample)
+{
+	struct gt_syscall call;
+	struct gt_registers registers = { 0 };
+	return gt_sample_blocked_call(look->target->pid, sample->tid, &call, &registers) &&
+	       call.number != GT_ABSENT && call.argument[0] == sample->syscall.argument[0];
+}
+
+/* The lock is read after the thread, which may have got it since, and then seems to await itself.
+ */
+static bool still_awaits_itself(const struct gt_look *look, const struct gt_sample *sample,
+				uint64_t owner_field)
+{
+	int pid = look->target->pid, local_tid;
+	int64_t before, after;
+	for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++)
+		if (gt_proc_thread_status(pid, sample->tid, &local_tid, &before) &&
+		    is_in_same_futex(look, sample) &&
+		    read_owner(&look->target->uncached, owner_field) == sample->local_tid &&
+		    is_in_same_futex(look, sample) &&
+		    gt_proc_thread_status(pid, sample->tid, &local_tid, &after) && after == before)
+			return true;
+	return false;
+}
+
+static void set_lock(const struct gt_look *look, uint64_t address, uint64_t owner_field,
 		     bool is_private, struct gt_thread *thread)
 {
+	int32_t local_owner = read_owner(&look->target->peek, owner_field);
 	const struct gt_sample *owner = thread_with_id(look, local_owner);
+	if (owner && owner->tid == thread->tid && !look->target->core &&
+	    !still_awaits_itself(look, owner, owner_field)) {
+		owner = NULL;
+		local_owner = 0;
+	}
 	thread->wait = GT_WAIT_MUTEX;
 	thread->owner = owner ? owner->tid : GT_ABSENT;
 	thread->owner_gone = !owner && local_owner > 0 && is_private;
@@ -90,7 +130,6 @@ static void decode_shared(const struct gt_look *look, const struct gt_mapping *m
 void gt_waits_decode_futex(const struct gt_look *look, const struct gt_sample *sample,
 			   struct gt_thread *thread)
 {
-	const struct gt_peek *peek = &look->target->peek;
 	uint64_t address = sample->syscall.argument[0];
 	int command = (int)sample->syscall.argument[1] & FUTEX_CMD_MASK;
 	bool is_private = sample->syscall.argument[1] & FUTEX_PRIVATE_FLAG;
@@ -109,14 +148,12 @@ void gt_waits_decode_futex(const struct gt_look *look, const struct gt_sample *s
 		thread->wait = GT_WAIT_JOIN;
 		thread->owner = joined->tid;
 	} else if (is_innermost(GT_SAMPLE_FIND(sample, "*pthread_mutex_*lock*"))) {
-		set_lock(look, address, gt_peek_int(peek, address + MUTEX_OWNER), is_private,
-			 thread);
+		set_lock(look, address, address + MUTEX_OWNER, is_private, thread);
 	} else if (is_pi_lock) {
-		set_lock(look, address, gt_peek_int(peek, address) & FUTEX_TID_MASK, is_private,
-			 thread);
+		set_lock(look, address, address, is_private, thread);
 	} else if (is_innermost(GT_SAMPLE_FIND(sample, "*pthread_rwlock_*lock*"))) {
 		uint64_t lock = rwlock_around(look, address);
-		set_lock(look, lock, gt_peek_int(peek, lock + RWLOCK_WRITER), is_private, thread);
+		set_lock(look, lock, lock + RWLOCK_WRITER, is_private, thread);
 	} else if (!is_private && mapping && mapping->inode && !mapping->image) {
 		decode_shared(look, mapping, thread);
 	}

@@ -75,8 +75,11 @@ def test_scenario(name, python, tmp_path):
     assert len(text.splitlines()) < 40
 
 
+WITH_CASES = {"cases", "jax_jobs", "keras_inputs", "keras_plugins", "keras_strategies"}
+
+
 def test_every_scenario_has_a_truth():
     names = {path.stem for path in (FIXTURES / "scenarios").glob("*.py")}
-    names = {name for name in names if not name.startswith("torch")}
+    names = {name for name in names if not name.startswith("torch")} - WITH_CASES
     tested_elsewhere = {"garbage_in_memory", "keras_loader_processes_stuck"}
     assert names - {"hanglib", "keraslib", "pslib", "subgrouplib"} - tested_elsewhere == set(TRUTHS)

@@ -36,7 +36,7 @@ def case_scenario(python, file, case, logs, **options):
 
 def cases_in(file):
     source = (FIXTURES / f"scenarios/{file}.py").read_text()
-    return set(re.findall(r"^@.*\ndef (\w+)", source, re.MULTILINE))
+    return set(re.findall(r"^@(?!functools).*\ndef (\w+)", source, re.MULTILINE))
 
 
 def check(report, truth, pids):
