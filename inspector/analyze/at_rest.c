@@ -53,6 +53,10 @@ bool gt_snapshot_proves_hang(const struct gt_snapshot *snapshot, int64_t look_ns
 	g_autoptr(GHashTable) awaited = g_hash_table_new(NULL, NULL);
 	if (diagnosis->verdict != GT_VERDICT_HUNG)
 		return false;
+	// A step that has only just begun to wait would be missing from the report.
+	gt_each(struct gt_stall, stall, diagnosis->all_stalls)
+		if (stall->needs_runtime && stall->motion == GT_TOO_EARLY)
+			return false;
 	gt_each(struct gt_stall, stall, diagnosis->stalls)
 		if (!is_stall_at_rest(stall, look_ns, awaited))
 			return false;

@@ -24,6 +24,15 @@ unsigned gt_thread_own_frames(const struct gt_thread *thread)
 	return thread->python->len;
 }
 
+unsigned gt_thread_frames_outside_model(const struct gt_thread *thread)
+{
+	for (unsigned i = gt_thread_own_frames(thread); i-- > 0;)
+		if (((struct gt_python_frame *)thread->python->pdata[i])->kinds &
+		    GT_FRAME_MODEL_CALL)
+			return thread->python->len - 1 - i;
+	return 0;
+}
+
 int64_t gt_thread_find_frame(const struct gt_thread *thread, const char *file, const char *function)
 {
 	for (unsigned i = 0, count = gt_thread_own_frames(thread); i < count; i++)

@@ -11,6 +11,9 @@ bool gt_python_file_is_library(const char *file);
  */
 unsigned gt_thread_own_frames(const struct gt_thread *thread);
 
+/** The number of frames outside the outermost forward pass, or 0 if the thread is in none. */
+unsigned gt_thread_frames_outside_model(const struct gt_thread *thread);
+
 /** The index of the innermost of the thread's own frames that matches both globs, or GT_ABSENT. */
 int64_t gt_thread_find_frame(const struct gt_thread *thread, const char *file,
 			     const char *function);

@@ -28,7 +28,8 @@ struct gt_python_frame {
 	bool entry;   /**< The outermost of those that one native evaluation frame runs. */
 	/** A hash of its position and variables, to compare two looks. Not stored. */
 	uint64_t digest;
-	unsigned kinds; /**< Bits of enum gt_frame_kind. Not stored. */
+	uint64_t address; /**< Where it lies in the process. Not stored. */
+	unsigned kinds;	  /**< Bits of enum gt_frame_kind. Not stored. */
 };
 
 /** A stage of an input pipeline that a thread is inside. */

@@ -1,6 +1,7 @@
 #include "inspector/source/capture.h"
 
 #include "inspector/source/follow.h"
+#include "inspector/source/forward_passes.h"
 #include "inspector/source/progress.h"
 #include "inspector/source/wakeups.h"
 #include "inspector/source/watch.h"
@@ -10,7 +11,8 @@ enum {
 	SETTLE_US = 20000
 };
 enum {
-	MOST_EXTRA_LOOKS = 12
+	MOST_EXTRA_LOOKS = 12,
+	SAMPLES_SHARE = 20, /**< Samples between looks may take one part in so many of a core. */
 };
 #define FIRST_INTERVAL_NS (2 * GT_SECOND)
 
@@ -112,6 +114,19 @@ static bool pause_until(int64_t ns, const struct gt_capture_options *options, GE
 	return true;
 }
 
+static bool sample_until(int64_t ns, struct gt_forward_passes *passes,
+			 const struct gt_capture_options *options, GError **error)
+{
+	for (int64_t before = gt_now_ns(); before < ns && gt_forward_passes_sample(passes);
+	     before = gt_now_ns()) {
+		int64_t now = gt_now_ns(),
+			rest = MAX(GT_MILLISECOND, (now - before) * SAMPLES_SHARE);
+		if (!pause_until(MIN(now + rest, ns), options, error))
+			return false;
+	}
+	return pause_until(ns, options, error);
+}
+
 GPtrArray *gt_capture_begin(const struct gt_snapshot *first)
 {
 	g_usleep(SETTLE_US);
@@ -133,17 +148,22 @@ static struct gt_snapshot *watch(const struct gt_snapshot *first, const GArray *
 				 const struct gt_capture_options *options, GError **error)
 {
 	g_autoptr(GPtrArray) watches = gt_capture_begin(first);
+	g_autoptr(gt_forward_passes) passes = gt_forward_passes_new();
+	gt_forward_passes_follow(passes, first);
 	int64_t start = gt_now_ns();
 
 	for (int64_t due = MIN(FIRST_INTERVAL_NS, options->watch_ns);;
 	     due = MIN(2 * due, options->watch_ns)) {
-		if (!pause_until(start + due, options, error))
+		if (!sample_until(start + due, passes, options, error))
 			return NULL;
 		g_autoptr(gt_snapshot) last = gt_follow(pids, options, error);
-		if (last)
-			compare(first, watches, last);
-		if (!last || due == options->watch_ns || every_call_finished(last))
+		if (!last)
+			return NULL;
+		compare(first, watches, last);
+		gt_forward_passes_mark(passes, last);
+		if (due == options->watch_ns || every_call_finished(last))
 			return g_steal_pointer(&last);
+		gt_forward_passes_follow(passes, last);
 	}
 }
 

@@ -79,3 +79,29 @@ struct gt_python_position gt_position_read(struct gt_position_reader *reader, ui
 	gt_target_forget(reader->target);
 	return position;
 }
+
+void gt_position_read_frames(struct gt_position_reader *reader, struct gt_thread *thread)
+{
+	const struct gt_python_heap *heap = &reader->interpreter.heap;
+	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(struct gt_raw_frame));
+	gt_raw_frames_read(heap, thread->python_state, frames);
+	g_ptr_array_set_size(thread->python, 0);
+	for (unsigned i = 0; i < frames->len; i++)
+		gt_raw_frame_describe(heap, gt_raw_frame_at(frames, i),
+				      gt_thread_add_python_frame(thread));
+	gt_target_forget(reader->target);
+}
+
+bool gt_position_has_moved(struct gt_position_reader *reader, const struct gt_thread *thread,
+			   unsigned outermost)
+{
+	const struct gt_python_heap *heap = &reader->interpreter.heap;
+	bool has_moved = false;
+	for (unsigned i = 1; i <= outermost && !has_moved; i++) {
+		const struct gt_python_frame *then = thread->python->pdata[thread->python->len - i];
+		struct gt_raw_frame now = gt_raw_frame_read(heap, then->address);
+		has_moved = now.code && gt_raw_frame_digest(heap, &now) != then->digest;
+	}
+	gt_target_forget(reader->target);
+	return has_moved;
+}

@@ -1,7 +1,7 @@
 /* Where a Python thread is, read without stopping it and cheaply enough to do every second. */
 #ifndef GT_SOURCE_POSITION_H
 #define GT_SOURCE_POSITION_H
-#include "common/base/base.h"
+#include "inspector/model/snapshot.h"
 
 /** Hashes of frames with their variables. They are 0 if the frames could not be read. */
 struct gt_python_position {
@@ -17,5 +17,12 @@ void gt_position_reader_free(struct gt_position_reader *reader);
 
 /** The position of the thread whose PyThreadState is at @p state. */
 struct gt_python_position gt_position_read(struct gt_position_reader *reader, uint64_t state);
+
+/** Replace the Python frames of @p thread with those that it has now. */
+void gt_position_read_frames(struct gt_position_reader *reader, struct gt_thread *thread);
+
+/** Whether any of the @p outermost Python frames that were read into @p thread has changed. */
+bool gt_position_has_moved(struct gt_position_reader *reader, const struct gt_thread *thread,
+			   unsigned outermost);
 
 #endif

@@ -165,22 +165,13 @@ static bool is_only_user_thread(const struct gt_process *process, const struct g
 	return thread->tid == process->pid || gt_thread_runs_user_code(thread);
 }
 
-/* The frames outside the outermost forward pass, or 0 if the thread is in none. */
-static unsigned frames_outside_model(const struct gt_thread *thread)
-{
-	for (unsigned i = gt_thread_own_frames(thread); i-- > 0;)
-		if (((struct gt_python_frame *)thread->python->pdata[i])->kinds &
-		    GT_FRAME_MODEL_CALL)
-			return thread->python->len - 1 - i;
-	return 0;
-}
-
 static bool has_finished_forward_pass(const struct gt_thread *then, const struct gt_thread *now)
 {
 	if (!then->python->len || !now->python->len)
 		return false;
-	return has_returned(then, frames_outside_model(then), now) ||
-	       (now->wait == GT_WAIT_NONE && has_returned(now, frames_outside_model(now), then));
+	return has_returned(then, gt_thread_frames_outside_model(then), now) ||
+	       (now->wait == GT_WAIT_NONE &&
+		has_returned(now, gt_thread_frames_outside_model(now), then));
 }
 
 /*

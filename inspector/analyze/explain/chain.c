@@ -185,6 +185,19 @@ static void describe_exchange(struct gt_link *link, const struct gt_vertex *vert
 	link->needs = node->group_size;
 }
 
+static void describe_collective(struct gt_link *link, const struct gt_vertex *vertex)
+{
+	const struct gt_node *node = vertex->node;
+	g_autofree char *name = gt_words_collective(node);
+	g_autofree char *peers = name_peers(vertex);
+	set(link, "collective", name, "%s%s%s", name,
+	    !*peers					 ? " has not completed"
+	    : vertex->uncertain && vertex->next->len > 1 ? " lacks some of "
+							 : " lacks ",
+	    peers);
+	link->needs = node->group_size;
+}
+
 static void describe_node(struct gt_link *link, const struct gt_vertex *vertex)
 {
 	const struct gt_node *node = vertex->node;
@@ -198,14 +211,7 @@ static void describe_node(struct gt_link *link, const struct gt_vertex *vertex)
 		set(link, "peer", node->peer, "waits for %s",
 		    node->peer_id.is_local ? "another device" : task);
 	} else if (node->action == GT_ACTION_COLLECTIVE) {
-		g_autofree char *name = gt_words_collective(node);
-		g_autofree char *peers = name_peers(vertex);
-		set(link, "collective", name, "%s%s%s", name,
-		    !*peers					 ? " has not completed"
-		    : vertex->uncertain && vertex->next->len > 1 ? " lacks some of "
-								 : " lacks ",
-		    peers);
-		link->needs = node->group_size;
+		describe_collective(link, vertex);
 	} else if (next && next->kind == GT_VERTEX_THREAD) {
 		link->thread = next->thread;
 		describe_wait(link, next);

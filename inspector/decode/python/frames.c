@@ -92,6 +92,7 @@ void gt_raw_frame_describe(const struct gt_python_heap *heap, const struct gt_ra
 	frame->line = function && file ? gt_python_line(heap, raw->code, raw->offset) : GT_ABSENT;
 	frame->function = g_strdup(function ? function : "?");
 	frame->file = g_strdup(file ? file : "?");
+	frame->address = raw->address;
 	frame->digest = gt_raw_frame_digest(heap, raw);
 }
 

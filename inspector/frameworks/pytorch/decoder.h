@@ -97,7 +97,7 @@ void gt_torch_decode(const struct gt_look *look, GPtrArray *images, enum gt_dept
 /* groups.c */
 /** Find the backends, the store and the process's own rank. */
 void gt_torch_find_groups(struct gt_torch_decoder *decoder);
-void gt_torch_backend_free(void *backend);
+void gt_torch_backend_free(void *data);
 
 /* gloo.c */
 /** The number of members, or 0 if the backend has not connected or its layout is unknown. */

@@ -16,6 +16,7 @@ from support.harness import (
     must,
     run,
     scenario,
+    started,
     why,
 )
 from support.terminal import tui
@@ -104,6 +105,29 @@ def test_the_watchdog_sees_progress(step, status, python):
     # The timeout also has to cover importing torch on a loaded machine.
     done = graphtop("run", "--timeout", 12, "--", python, "-c", LOOPS.format(step))
     assert done.returncode == status, done.stderr
+
+
+INFERS = """
+import torch
+class Model(torch.nn.Module):
+    def forward(self, rounds):
+        while rounds:
+            rounds -= 1
+model = Model()
+print(flush=True)
+while True:
+    model({})
+    torch.rand({})
+"""
+
+
+@pytest.mark.parametrize(
+    ("rounds", "data", "verdict"),
+    [(10**6, 10**6, "healthy"), (10**5, 10**7, "healthy"), (-1, 1, "busy")],
+)
+def test_short_forward_passes_are_told_from_an_endless_one(rounds, data, verdict, python):
+    with started(python, "-c", INFERS.format(rounds, data)) as job:
+        assert why("--watch", 8, job.pid)["verdict"] == verdict
 
 
 def test_a_build_whose_layout_is_not_confirmed_gives_stacks_and_a_gap(python, tmp_path):

@@ -84,7 +84,7 @@ def test_a_c_program_with_no_python(python, tmp_path):
     subprocess.run(["cc", FIXTURES / "capi_hang.c", *libraries, *flags, "-o", program], check=True)
     with started(program) as target:
         settle(target.pid)
-        report = why(target.pid)
+        report = why("--watch", 2, target.pid)
         text = graphtop("why", "--watch", "0", target.pid).stdout
     (stall,) = report["stalls"]
     assert stall["entry"] == "tensorflow::DirectSession::Run"
