@@ -40,9 +40,10 @@ static sqfs_u64 size_of(const sqfs_file_t *file)
 
 static void reader_clear(struct reader *reader)
 {
-	sqfs_destroy(reader->data);
-	sqfs_destroy(reader->directories);
-	sqfs_destroy(reader->compressor);
+	// Version 1.0 of the library does not accept NULL.
+	g_clear_pointer(&reader->data, sqfs_destroy);
+	g_clear_pointer(&reader->directories, sqfs_destroy);
+	g_clear_pointer(&reader->compressor, sqfs_destroy);
 }
 
 static bool check(const struct reader *reader, const char *place, int code, GError **error)
