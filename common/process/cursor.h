@@ -22,6 +22,7 @@ static inline bool gt_cursor_load(const struct gt_cursor *cursor, uint64_t addre
 {
 	*ret = 0;
 	return gt_sample_word(cursor->sample, address, ret) ||
+	       gt_sample_red_zone_word(cursor->sample, address, ret) ||
 	       gt_target_read(cursor->target, address, ret, cursor->target->processor->word);
 }
 

@@ -43,3 +43,13 @@ int gt_sample_find(const struct gt_sample *sample, const char *const *patterns)
 			return i;
 	return GT_ABSENT;
 }
+
+bool gt_sample_red_zone_word(const struct gt_sample *sample, uint64_t address, uint64_t *ret)
+{
+	uint64_t offset = address - (sample->stack_start - sizeof sample->red_zone);
+	if (!sample->has_red_zone || offset > sizeof sample->red_zone - sample->word_bytes)
+		return false;
+	*ret = 0;
+	memcpy(ret, sample->red_zone + offset, sample->word_bytes);
+	return true;
+}

@@ -22,6 +22,10 @@ struct gt_sample {
 	uint64_t stack_start; /**< The address of stack[0]. */
 	uint8_t *stack;
 	size_t stack_bytes, word_bytes;
+	/** What lay just below the stack of a stopped thread. An epilogue's rules still point
+	 * there. */
+	uint8_t red_zone[128];
+	bool has_red_zone;
 	GArray *frames;		 /**< Innermost first. */
 	bool complete;		 /**< The frames reach the thread's start. */
 	bool stop_was_forbidden; /**< Its stack needed a stop, which was not allowed. */
@@ -47,5 +51,7 @@ static inline struct gt_sample_frame *gt_sample_frame(const struct gt_sample *sa
 {
 	return &g_array_index(sample->frames, struct gt_sample_frame, index);
 }
+
+bool gt_sample_red_zone_word(const struct gt_sample *sample, uint64_t address, uint64_t *ret);
 
 #endif

@@ -93,8 +93,12 @@ static void read_while_stopped(void *data)
 	const struct sampler *sampler = data;
 	struct gt_sample *sample = sampler->sample;
 	int64_t start = gt_now_ns();
-	if (gt_arch_read_registers(sample->tid, &sample->registers, &sample->syscall))
+	if (gt_arch_read_registers(sample->tid, &sample->registers, &sample->syscall)) {
 		copy_stack(sampler);
+		sample->has_red_zone = gt_target_read(sampler->target,
+						      sample->stack_start - sizeof sample->red_zone,
+						      sample->red_zone, sizeof sample->red_zone);
+	}
 	sample->stopped_ns = gt_now_ns() - start;
 }
 

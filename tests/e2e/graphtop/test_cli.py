@@ -7,7 +7,6 @@ import pty
 import re
 import stat
 import subprocess
-import threading
 
 import pytest
 from support.harness import BUILD, FIXTURES, GRAPHTOP, ROOT, graphtop, must, native, settle, why
@@ -61,11 +60,12 @@ def test_a_process_that_is_gone():
     fails(3, "there is no process 2147483647", "why", 2**31 - 1)
 
 
-def test_a_process_that_exits_midway_leaves_the_old_file(tmp_path):
+def test_a_process_that_has_exited_leaves_the_old_file(tmp_path):
     saved = tmp_path / "job.jsonl"
     saved.write_text("earlier")
     with native("many_threads") as target:
-        threading.Timer(1, target.kill).start()
+        target.kill()
+        os.waitid(os.P_PID, target.pid, os.WEXITED | os.WNOWAIT)
         fails(3, f"process {target.pid} has exited", "snapshot", "-o", saved, target.pid)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [
         ("job.jsonl", "earlier")

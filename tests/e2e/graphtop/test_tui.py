@@ -159,7 +159,7 @@ def test_refreshing_stops_no_thread_until_stacks_are_asked_for():
         tids = map(int, os.listdir(f"/proc/{target.pid}/task"))
         status = Path(f"/proc/{target.pid}/task/{max(tids)}/status")
 
-        def stops():  # it only spins, so nothing else takes it off a processor of its own accord
+        def stops():
             return int(re.search(r"\nvoluntary_ctxt_switches:\s*(\d+)", status.read_text())[1])
 
         with tui("--interval", 0.1, "--watch", 0.1, target.pid) as ui:
@@ -169,9 +169,11 @@ def test_refreshing_stops_no_thread_until_stacks_are_asked_for():
             ui.shows("press r")
             before = stops()
             ui.shows("reading"), ui.shows("s old"), ui.shows("reading"), ui.shows("s old")
-            assert stops() == before
+            # A page fault can put it to sleep once. A refresh that stops it does so at both looks.
+            after = stops()
+            assert after < before + 2
             ui.press("r")
-            eventually(lambda: stops() > before)
+            eventually(lambda: stops() >= after + 2)
 
 
 def test_the_picker_leads_to_a_job_and_back(public_path):

@@ -98,6 +98,38 @@ def test_a_thread_inside_libcryptos_assembly_has_a_whole_stack():
             assert {"BN_mod_exp_mont", "ffi_call", "__libc_start_main"} <= set(functions(main))
 
 
+# As in GCC's epilogues, the rules still place the caller's frame pointer in the slot that was popped.
+EPILOGUE = """
+    .globl main
+main: .cfi_startproc
+    push %rbp; .cfi_def_cfa_offset 16; .cfi_offset rbp, -16
+    mov %rsp, %rbp; .cfi_def_cfa_register rbp
+    mov $10, %edi; call putchar@PLT
+    xor %edi, %edi; call fflush@PLT
+1:  call leaves
+    movq $0, -16(%rsp)
+    mov $1000, %ecx; 2: loop 2b
+    jmp 1b
+    .cfi_endproc
+    .type leaves, @function
+leaves: .cfi_startproc
+    push %rbp; .cfi_def_cfa_offset 16; .cfi_offset rbp, -16
+    pop %rbp; .cfi_def_cfa_offset 8
+    mov $1000, %ecx; 3: loop 3b
+    ret
+    .cfi_endproc
+    .section .note.GNU-stack, ""
+"""
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 has a red zone")
+def test_a_thread_that_is_caught_in_an_epilogue_has_a_whole_stack(tmp_path):
+    (tmp_path / "epilogue.s").write_text(EPILOGUE)
+    must("cc", tmp_path / "epilogue.s", "-o", tmp_path / "epilogue")
+    with started(tmp_path / "epilogue") as target:
+        assert [main for _ in range(30) for main in stacks(target.pid) if main["cut"]] == []
+
+
 def unwind_with_gdb(pid, folder):
     (folder / "frames.py").write_text(GDB_SCRIPT)
     settings = (
