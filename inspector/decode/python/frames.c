@@ -53,7 +53,12 @@ void gt_raw_frames_read(const struct gt_python_heap *heap, uint64_t state, GArra
 				  ? gt_python_word(heap->peek, state + layout->thread_cframe)
 				  : state;
 	uint64_t frame = gt_python_word(heap->peek, holder + layout->thread_frame);
-	for (unsigned depth = frames->len; frame && depth < GT_MAX_FRAMES; depth++) {
+	// Damaged links may form a cycle, which a frame that is marked at doubling depths reveals.
+	uint64_t marked = 0;
+	for (unsigned depth = frames->len; frame && frame != marked && depth < GT_MAX_FRAMES;
+	     depth++) {
+		if ((depth & (depth - 1)) == 0)
+			marked = frame;
 		if (!layout->frame_owner || gt_peek_number(heap->peek, frame + layout->frame_owner,
 							   1) < FIRST_NATIVE_OWNER) {
 			struct gt_raw_frame raw = gt_raw_frame_read(heap, frame);

@@ -98,7 +98,7 @@ def test_a_thread_inside_libcryptos_assembly_has_a_whole_stack():
             assert {"BN_mod_exp_mont", "ffi_call", "__libc_start_main"} <= set(functions(main))
 
 
-# As in GCC's epilogues, the rules still place the caller's frame pointer in the slot that was popped.
+# As in GCC's epilogues, the rules still place the caller's frame pointer in the popped slot.
 EPILOGUE = """
     .globl main
 main: .cfi_startproc

@@ -78,6 +78,8 @@ def multiply(snapshot, directory, workers, odd=17):
         for record in records:
             if "group_size" in record:
                 record["group_size"] = workers
+            if record["type"] == "collective_group":
+                record.update(size=workers, members=[{**record["members"][0], "count": workers}])
         itself = {**members[position], "presence": "listening", "pid": records[0]["pid"]}
         address = f"10.0.{position // 256}.{position % 256}"
         records.insert(0, {"type": "host", "name": host, "addresses": address, "ports": [PORT]})
