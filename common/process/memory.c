@@ -11,7 +11,9 @@ enum {
 };
 
 enum {
-	MOST_PROBED_PAGES = 1024
+	MOST_PROBED_PAGES = 1024,
+	MOST_WAITS = 50,
+	WAIT_US = 1000,
 };
 
 static int open_in_proc(int tid, const char *name)
@@ -23,6 +25,7 @@ static int open_in_proc(int tid, const char *name)
 
 bool gt_live_memory_open(struct gt_live_memory *memory, int tid)
 {
+	memory->waits = 0;
 	memory->contents = open_in_proc(tid, "mem");
 	memory->pagemap = memory->contents < 0 ? -1 : open_in_proc(tid, "pagemap");
 	// Some kernels are built without pagemap.
@@ -35,7 +38,7 @@ void gt_live_memory_close(struct gt_live_memory *memory)
 {
 	gt_close_guard(&memory->contents);
 	gt_close_guard(&memory->pagemap);
-	*memory = (struct gt_live_memory){ -1, -1 };
+	*memory = (struct gt_live_memory){ -1, -1, 0 };
 }
 
 static enum gt_page_state state_of(uint64_t entry)
@@ -47,8 +50,7 @@ static enum gt_page_state state_of(uint64_t entry)
 	return entry >> SWAPPED_BIT & 1 ? GT_PAGE_SWAPPED : GT_PAGE_ABSENT;
 }
 
-enum gt_page_state gt_live_memory_page_state(const struct gt_live_memory *memory, uint64_t start,
-					     uint64_t *end)
+static enum gt_page_state probe(const struct gt_live_memory *memory, uint64_t start, uint64_t *end)
 {
 	if (memory->pagemap < 0)
 		return memory->contents < 0 ? GT_PAGE_UNREADABLE : GT_PAGE_RESIDENT;
@@ -63,6 +65,20 @@ enum gt_page_state gt_live_memory_page_state(const struct gt_live_memory *memory
 		like++;
 	*end = MIN(*end, (first + like) * page);
 	return state_of(entries[0]);
+}
+
+/* A page also shows as swapped for the instant in which the kernel moves it, to compact memory or
+ * to balance NUMA nodes. */
+enum gt_page_state gt_live_memory_page_state(struct gt_live_memory *memory, uint64_t start,
+					     uint64_t *end)
+{
+	enum gt_page_state state;
+	while ((state = probe(memory, start, end)) == GT_PAGE_SWAPPED &&
+	       g_atomic_int_get(&memory->waits) < MOST_WAITS) {
+		g_atomic_int_inc(&memory->waits);
+		g_usleep(WAIT_US);
+	}
+	return state;
 }
 
 size_t gt_live_memory_copy(const struct gt_live_memory *memory, uint64_t address, void *out,

@@ -8,6 +8,7 @@
 
 struct gt_live_memory {
 	int contents, pagemap; /**< Descriptors, or -1. */
+	int waits;	       /**< How often a page was given time to arrive. Atomic. */
 };
 
 enum gt_page_state {
@@ -22,7 +23,7 @@ bool gt_live_memory_open(struct gt_live_memory *memory, int tid);
 void gt_live_memory_close(struct gt_live_memory *memory);
 
 /** The state of the page at @p start. Lowers @p end to where the pages in that state end. */
-enum gt_page_state gt_live_memory_page_state(const struct gt_live_memory *memory, uint64_t start,
+enum gt_page_state gt_live_memory_page_state(struct gt_live_memory *memory, uint64_t start,
 					     uint64_t *end);
 
 /** Returns how many bytes were copied. This faults in any page that is not resident. */

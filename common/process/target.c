@@ -151,7 +151,7 @@ struct gt_target *gt_target_from_maps(const char *maps, const struct gt_processo
 {
 	struct gt_target *target = g_new0(struct gt_target, 1);
 	target->processor = processor;
-	target->memory = (struct gt_live_memory){ -1, -1 };
+	target->memory = (struct gt_live_memory){ -1, -1, 0 };
 	target->maps = g_strdup(maps);
 	target->mappings = g_array_new(FALSE, FALSE, sizeof(struct gt_mapping));
 	target->images = g_ptr_array_new_with_free_func(image_free);
@@ -182,7 +182,7 @@ static bool check_word_size(struct gt_target *target, GError **error)
 		       (int)(8 * word));
 }
 
-bool gt_target_is_alive(const struct gt_target *target)
+bool gt_target_is_alive(struct gt_target *target)
 {
 	uint64_t end = target->program->start + 1;
 	return gt_live_memory_page_state(&target->memory, target->program->start, &end) !=

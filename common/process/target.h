@@ -68,7 +68,7 @@ struct gt_target *gt_target_from_maps(const char *maps, const struct gt_processo
 void gt_target_free(struct gt_target *target);
 
 /** Whether a live process still has the memory that it had when it was opened. */
-bool gt_target_is_alive(const struct gt_target *target);
+bool gt_target_is_alive(struct gt_target *target);
 
 /** Fill the mappings and images of a new target from the text of its maps. */
 void gt_target_read_mappings(struct gt_target *target);

@@ -106,6 +106,17 @@ TEST(a_map_is_read_whole_or_not_at_all)
 	assert_int_equal(sum, 7);
 }
 
+TEST(an_int_with_old_padding_is_not_taken_for_a_string_field)
+{
+	struct gt_string string;
+	memset(memory, 0, sizeof memory);
+	put_short_string(0, "stranger");
+	put_short_string(4, "name");
+	PUT(12, BASE + 1, AT(4));
+	assert_int_equal(gt_protobuf_first_string(&peek, AT(10), &string), AT(13));
+	assert_string_equal(string.text, "name");
+}
+
 TEST(a_class_is_known_by_its_bases_even_if_they_loop)
 {
 	memset(memory, 0, sizeof memory);
@@ -148,6 +159,7 @@ int main(void)
 		cmocka_unit_test(strings_of_both_abis_are_read_and_lookalikes_are_not),
 		cmocka_unit_test(a_deque_is_measured_across_its_blocks),
 		cmocka_unit_test(a_map_is_read_whole_or_not_at_all),
+		cmocka_unit_test(an_int_with_old_padding_is_not_taken_for_a_string_field),
 		cmocka_unit_test(a_class_is_known_by_its_bases_even_if_they_loop),
 		cmocka_unit_test(random_pointers_are_never_taken_for_a_kernel),
 	};

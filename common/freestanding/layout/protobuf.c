@@ -17,8 +17,11 @@ bool gt_protobuf_string(const struct gt_peek *peek, uint64_t address, struct gt_
 uint64_t gt_protobuf_first_string(const struct gt_peek *peek, uint64_t message,
 				  struct gt_string *ret)
 {
+	// A small int, with the upper half of an old pointer in its padding, may point into the
+	// heap.
 	for (uint64_t at = message + 2 * GT_WORD; at < message + MESSAGE_REACH; at += GT_WORD)
-		if (gt_protobuf_string(peek, at, ret) && ret->text[0])
+		if ((uint32_t)gt_peek_word(peek, at) > STRING_TAG_BITS &&
+		    gt_protobuf_string(peek, at, ret) && ret->text[0])
 			return at;
 	return 0;
 }
