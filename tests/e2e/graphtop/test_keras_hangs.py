@@ -118,6 +118,7 @@ CASES = {case: (file, truth) for file, cases in TRUTHS.items() for case, truth i
 
 
 @pytest.mark.wheel
+@pytest.mark.keras
 @pytest.mark.parametrize("case", CASES)
 def test_scenario(case, python, tmp_path):
     file, truth = CASES[case]
@@ -125,6 +126,7 @@ def test_scenario(case, python, tmp_path):
 
 
 @pytest.mark.wheel
+@pytest.mark.keras
 @pytest.mark.parametrize("case", [case for case, (_, truth) in CASES.items() if truth.is_fixable])
 def test_the_job_finishes_once_the_advice_is_followed(case, python, tmp_path):
     check_fixed(python, CASES[case][0], case, tmp_path)

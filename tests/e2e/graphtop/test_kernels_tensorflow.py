@@ -174,6 +174,7 @@ def test_a_plugin_is_loaded_for_the_check(python, plugin, tmp_path):
 
 
 @pytest.mark.wheel
+@pytest.mark.keras
 def test_keras_networks_raise_no_alarm_and_fuse_as_predicted(python, tmp_path):
     names = "ResNet50", "MobileNetV2"
     for variables in PLAIN, ONEDNN:
