@@ -202,7 +202,7 @@ def test_the_picker_leads_to_a_job_and_back(public_path):
 
 def test_the_mouse_sorting_searching_and_help():
     with tui(GOLDEN) as ui:
-        ui.shows("from a file")
+        ui.shows("from a file", "HUNG")
         ui.click("Nodes")
         ui.shows("STATE▼")
         ui.click("OP")
