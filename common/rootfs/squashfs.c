@@ -71,8 +71,10 @@ static bool reader_open(struct reader *reader, const struct gt_volume *volume, G
 	reader->directories = sqfs_dir_reader_create(super, reader->compressor, &reader->file, 0);
 	reader->data =
 		sqfs_data_reader_create(&reader->file, super->block_size, reader->compressor, 0);
+	// The library allocates the table of fragments for whatever count the file gives.
 	return check(reader, "its tables",
-		     reader->directories && reader->data
+		     reader->directories && reader->data &&
+				     super->fragment_entry_count <= super->bytes_used
 			     ? sqfs_data_reader_load_fragment_table(reader->data, super)
 			     : -1,
 		     error);
