@@ -106,7 +106,8 @@ static void enqueue(const struct gt_tf_decoder *decoder, struct search *search, 
 }
 
 /* Padding in a closure often holds old stack addresses, so those count only if all else fails. */
-static void follow_callback(struct gt_tf_decoder *decoder, const struct gt_tf_run *run)
+static void follow_callback(struct gt_tf_decoder *decoder, const struct gt_tf_run *run,
+			    bool may_claim_stage)
 {
 	struct search search = { .closures = { { run->callback, 2 * GT_WORD } }, .count = 1 };
 	for (unsigned i = 0; i < search.count; i++) {
@@ -121,7 +122,7 @@ static void follow_callback(struct gt_tf_decoder *decoder, const struct gt_tf_ru
 			if (gt_tf_stack_owner(decoder, word)) {
 				if (run->step->caller == GT_ABSENT)
 					claim_thread(decoder, run->step, word);
-			} else if (claim_stage(decoder, run->step, word)) {
+			} else if (may_claim_stage && claim_stage(decoder, run->step, word)) {
 				run->step->caller = run->step->caller_depth = GT_ABSENT;
 				return;
 			} else if (gt_tf_is_function(decoder, at) ||
@@ -130,6 +131,30 @@ static void follow_callback(struct gt_tf_decoder *decoder, const struct gt_tf_ru
 			}
 		}
 	}
+}
+
+/* A thread that waits for a function to end is the caller of some step. */
+static bool lacks_its_step(const struct gt_tf_decoder *decoder, const struct gt_sample *sample)
+{
+	if (gt_look_thread(decoder->look, sample)->role != GT_ROLE_APPLICATION ||
+	    GT_SAMPLE_FIND(sample, "tensorflow::ProcessFunctionLibraryRuntime::RunSync*") ==
+		    GT_ABSENT)
+		return false;
+	gt_each(struct gt_tf_run, run, decoder->runs)
+		if (run->step->caller == sample->tid)
+			return false;
+	return true;
+}
+
+/* Half of all eager steps have negative ids too, so an old pointer can give one to a stage. */
+static void reclaim(struct gt_tf_decoder *decoder, const struct gt_tf_run *run, int tid)
+{
+	struct gt_step before = *run->step;
+	follow_callback(decoder, run, false);
+	if (run->step->caller == tid)
+		run->step->stage = 0;
+	else
+		*run->step = before;
 }
 
 void gt_tf_find_callers(struct gt_tf_decoder *decoder)
@@ -141,6 +166,10 @@ void gt_tf_find_callers(struct gt_tf_decoder *decoder)
 		// Executor::Run() captures its result and a notification, both on the stack.
 		if (!claim_thread(decoder, run->step, call_frame) &&
 		    !claim_thread(decoder, run->step, gt_tf_word(decoder, run->callback)))
-			follow_callback(decoder, run);
+			follow_callback(decoder, run, true);
 	}
+	gt_each(struct gt_sample, sample, decoder->look->samples)
+		gt_each(struct gt_tf_run, run, decoder->runs)
+			if (run->step->stage && lacks_its_step(decoder, sample))
+				reclaim(decoder, run, sample->tid);
 }
