@@ -11,7 +11,7 @@ import struct
 from pathlib import Path
 
 import pytest
-from support.harness import graphtop, scenario
+from support.harness import graphtop, scenario, settle, started
 
 WORD, REACH = 8, 64
 
@@ -110,3 +110,31 @@ def test_an_old_rendezvous_in_an_empty_member_changes_nothing(python, tmp_path):
             assert found == int(clean[0]["id"], 16)
             write_words(memory, step_id + 11 * WORD, [rendezvous])
         assert steps_and_nodes(pid) == clean
+
+
+BESIDE_A_PIPELINE = """
+import threading, tensorflow as tf
+data = tf.data.Dataset.from_generator(lambda: iter(threading.Event().wait, None), tf.int32)
+threading.Thread(target=next, args=[iter(data)]).start()
+queue = tf.queue.FIFOQueue(1, tf.int32)
+take = tf.function(queue.dequeue).get_concrete_function()
+print("ready", flush=True)
+take()
+"""
+
+
+@pytest.mark.wheel
+def test_an_old_pointer_to_a_stage_does_not_take_a_step_from_its_caller(python):
+    with started(python, "-c", BESIDE_A_PIPELINE) as job:
+        pid = job.pid
+        settle(pid)
+        lines = graphtop("snapshot", "--watch", "0", pid).stdout.splitlines()
+        records = [json.loads(line) for line in lines]
+        stage = next(stage for record in records for stage in record.get("stages", []))
+        step = next(r for r in records if r["type"] == "step" and r.get("caller") == pid)
+        with open(f"/proc/{pid}/mem", "r+b", buffering=0) as memory:
+            _, _, propagator = executor_fields(memory, step)
+            write_words(memory, propagator + WORD, [int(step["id"], 16) | 1 << 63])
+            write_words(memory, int(step["address"], 16) + WORD, [int(stage["address"], 16)])
+        (planted,) = [r for r in steps_and_nodes(pid) if r.get("address") == step["address"]]
+        assert (planted.get("caller"), planted.get("stage")) == (pid, None)
