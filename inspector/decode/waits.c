@@ -10,6 +10,7 @@
 #include <time.h>
 
 #include "common/freestanding/glob.h"
+#include "common/process/procfs.h"
 #include "common/process/sampler.h"
 
 #define LONGEST_TIMEOUT_S (INT64_C(10) * 365 * 24 * 3600)
@@ -115,7 +116,6 @@ static const struct call calls[] = {
 static char *name_of(int64_t number)
 {
 	static const char *const names[] = {
-#include "common/process/procfs.h"
 #include <syscall_names.inc>
 	};
 	bool is_named = number < (int64_t)G_N_ELEMENTS(names) && names[number];
