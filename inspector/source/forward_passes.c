@@ -2,6 +2,7 @@
 
 #include "inspector/frameworks/frames.h"
 #include "inspector/model/python_waits.h"
+#include "inspector/model/schema.h"
 #include "inspector/source/position.h"
 
 enum {
@@ -18,27 +19,25 @@ struct caller {
 
 struct gt_forward_passes {
 	GPtrArray *callers;
-	struct gt_snapshot *samples; /**< It owns the callers' threads. */
 };
 
 static void free_caller(void *data)
 {
 	struct caller *caller = data;
 	gt_position_reader_free(caller->reader);
+	gt_thread_record.free(caller->thread);
 	g_free(caller);
 }
 
 struct gt_forward_passes *gt_forward_passes_new(void)
 {
-	struct gt_forward_passes passes = { g_ptr_array_new_with_free_func(free_caller),
-					    gt_snapshot_new() };
+	struct gt_forward_passes passes = { g_ptr_array_new_with_free_func(free_caller) };
 	return g_memdup2(&passes, sizeof passes);
 }
 
 void gt_forward_passes_free(struct gt_forward_passes *passes)
 {
 	g_ptr_array_unref(passes->callers);
-	gt_snapshot_free(passes->samples);
 	g_free(passes);
 }
 
@@ -66,7 +65,7 @@ static void add_caller(struct gt_forward_passes *passes, const struct gt_process
 				 .reader = gt_position_reader_new((int)process->pid) };
 	if (!caller.reader)
 		return;
-	caller.thread = gt_process_add_thread(gt_snapshot_add_process(passes->samples));
+	caller.thread = gt_record_new(&gt_thread_record);
 	caller.thread->tid = thread->tid;
 	caller.thread->python_state = thread->python_state;
 	g_ptr_array_add(passes->callers, g_memdup2(&caller, sizeof caller));
