@@ -11,22 +11,18 @@ enum {
 	MOST_LINES = 1000
 };
 
-static bool file_holds(const struct gt_packages *packages, const char *path, const char *text)
-{
-	size_t size = 0;
-	g_autofree char *bytes = gt_rootfs_read(packages->root, path, &size);
-	return bytes && memmem(bytes, size, text, strlen(text));
-}
-
 /* A zip file has the names of its members in plain text. One that is too large may hold anything.
  */
 static bool archive_may_hold(const struct gt_packages *packages, const char *path, const char *name)
 {
-	g_autofree char *package = g_strconcat(name, "/", NULL),
+	if (!gt_rootfs_test(packages->root, path, G_FILE_TEST_IS_REGULAR))
+		return false;
+	size_t size = 0;
+	g_autofree char *bytes = gt_rootfs_read(packages->root, path, &size),
+			*package = g_strconcat(name, "/", NULL),
 			*file = g_strconcat(name, ".py", NULL);
-	return gt_rootfs_test(packages->root, path, G_FILE_TEST_IS_REGULAR) &&
-	       (!file_holds(packages, path, "") || file_holds(packages, path, package) ||
-		file_holds(packages, path, file));
+	return !bytes || memmem(bytes, size, package, strlen(package)) ||
+	       memmem(bytes, size, file, strlen(file));
 }
 
 /* A line of a .pth file is a path, or code that mostly imports a hook. */
