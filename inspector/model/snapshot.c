@@ -182,6 +182,13 @@ struct gt_process *gt_snapshot_process(const struct gt_snapshot *snapshot,
 	return NULL;
 }
 
+struct gt_process *gt_snapshot_same_process(const struct gt_snapshot *snapshot, int64_t pid,
+					    int64_t start_ticks)
+{
+	struct gt_process *process = gt_snapshot_process(snapshot, NULL, pid);
+	return process && process->start_ticks == start_ticks ? process : NULL;
+}
+
 static gboolean have_one_name(const void *a, const void *b)
 {
 	return g_str_equal(((const struct gt_host *)a)->name, ((const struct gt_host *)b)->name);

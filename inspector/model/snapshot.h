@@ -214,6 +214,10 @@ const char *gt_node_attribute(const struct gt_node *node, const char *name);
 struct gt_process *gt_snapshot_process(const struct gt_snapshot *snapshot,
 				       const struct gt_process *neighbour, int64_t pid);
 
+/** The process with @p pid in a look at this host, unless another has taken over that pid. */
+struct gt_process *gt_snapshot_same_process(const struct gt_snapshot *snapshot, int64_t pid,
+					    int64_t start_ticks);
+
 const char *gt_resource_kind_name(enum gt_resource_kind kind);
 const char *gt_wait_kind_name(enum gt_wait_kind kind);
 const char *gt_object_kind_name(enum gt_object_kind kind);

@@ -2,6 +2,7 @@
 #ifndef GT_MODEL_THREAD_H
 #define GT_MODEL_THREAD_H
 #include "common/base/base.h"
+#include "common/freestanding/glob.h"
 #include "inspector/model/facts.h"
 
 struct gt_frame {
@@ -181,6 +182,15 @@ static inline const char *gt_thread_entry_name(const struct gt_thread *thread)
 	return thread->api ? thread->api : thread->entry + thread->entry_facts.name_offset;
 }
 
+/** Percentages of one CPU. The lower one allows for a runnable thread on an overloaded CPU. */
+enum {
+	GT_COMPUTING_FROM_PERCENT = 10,
+	GT_RUNNING_FROM_PERCENT = 2,
+};
+
+/** A wait that has lasted this long is no pause between two steps. */
+#define GT_STILL_AFTER_NS (2 * GT_SECOND)
+
 /** A timeout this long guards against a hang, and is no pause between pieces of work. */
 #define GT_PARKED_FROM_NS (60 * GT_SECOND)
 /** Whoever waits for a sleep this long outlasts the usual patience, even if work follows it. */
@@ -204,6 +214,12 @@ static inline bool gt_thread_has_delegated(const struct gt_thread *thread)
 static inline bool gt_thread_wakes_briefly(const struct gt_thread *thread)
 {
 	return thread->wakeups >= 100 && thread->cpu_ns / thread->wakeups < GT_MILLISECOND / 5;
+}
+
+/** Whether the thread spins for native threads that share its work. */
+static inline bool gt_thread_spins_for_team(const struct gt_thread *thread)
+{
+	return thread->wait == GT_WAIT_SPIN && GT_MATCHES(thread->wait_name, "OpenMP", "its turn");
 }
 
 #endif

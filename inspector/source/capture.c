@@ -12,6 +12,7 @@ enum {
 };
 enum {
 	MOST_EXTRA_LOOKS = 12,
+	MOST_RETAKES = 4,
 	SAMPLES_SHARE = 20, /**< Samples between looks may take one part in so many of a core. */
 };
 #define FIRST_INTERVAL_NS (2 * GT_SECOND)
@@ -19,8 +20,7 @@ enum {
 static struct gt_process *same_process_in(const struct gt_snapshot *snapshot,
 					  const struct gt_process *earlier)
 {
-	struct gt_process *later = gt_snapshot_process(snapshot, NULL, earlier->pid);
-	return later && later->start_ticks == earlier->start_ticks ? later : NULL;
+	return gt_snapshot_same_process(snapshot, earlier->pid, earlier->start_ticks);
 }
 
 static void count(const struct gt_snapshot *first, const GPtrArray *watches,
@@ -63,6 +63,33 @@ static void compare(const struct gt_snapshot *first, const GPtrArray *watches,
 	gt_each(struct gt_process, earlier, first->processes)
 		if (same_process_in(last, earlier))
 			discount_own_stops(earlier, same_process_in(last, earlier));
+}
+
+/* Returns whether the look at any process of @p last has been replaced by a newer one. */
+static bool retake(const struct gt_snapshot *first, struct gt_snapshot *last,
+		   const struct gt_capture_options *options)
+{
+	g_autoptr(GPtrArray) caught = g_ptr_array_new();
+	gt_each(struct gt_process, earlier, first->processes) {
+		struct gt_process *later = same_process_in(last, earlier);
+		// What was readable at first may only have been met in the middle of a change.
+		if (later && gt_process_has_source(later, "attach") &&
+		    ((later->incomplete && !earlier->incomplete) ||
+		     gt_wakeups_is_caught_awake(earlier, later)))
+			g_ptr_array_add(caught, later);
+	}
+	if (!caught->len)
+		return false;
+	g_usleep(SETTLE_US);
+	return gt_follow_again(last, caught, options);
+}
+
+static void compare_at_rest(const struct gt_snapshot *first, const GPtrArray *watches,
+			    struct gt_snapshot *last, const struct gt_capture_options *options)
+{
+	compare(first, watches, last);
+	for (int i = 0; i < MOST_RETAKES && retake(first, last, options); i++)
+		compare(first, watches, last);
 }
 
 static bool look_again(const struct gt_process *earlier, struct gt_process *later,
@@ -139,7 +166,7 @@ GPtrArray *gt_capture_begin(const struct gt_snapshot *first)
 void gt_capture_compare(const struct gt_snapshot *first, const GPtrArray *watches,
 			struct gt_snapshot *last, const struct gt_capture_options *options)
 {
-	compare(first, watches, last);
+	compare_at_rest(first, watches, last, options);
 	settle_doubts(first, last, options);
 }
 
@@ -159,7 +186,7 @@ static struct gt_snapshot *watch(const struct gt_snapshot *first, const GArray *
 		g_autoptr(gt_snapshot) last = gt_follow(pids, options, error);
 		if (!last)
 			return NULL;
-		compare(first, watches, last);
+		compare_at_rest(first, watches, last, options);
 		gt_forward_passes_mark(passes, last);
 		if (due == options->watch_ns || every_call_finished(last))
 			return g_steal_pointer(&last);

@@ -163,26 +163,75 @@ static void follow_from(struct search *search, const struct gt_process *process)
 	}
 }
 
+static struct search search_new(struct gt_snapshot *snapshot,
+				const struct gt_capture_options *options, unsigned given)
+{
+	return (struct search){ .snapshot = snapshot,
+				.options = options,
+				.index = gt_proc_index_new(),
+				.by_pid = g_hash_table_new(NULL, NULL),
+				.heads = g_hash_table_new(NULL, NULL),
+				.room = given + GT_MAX_PROCESSES };
+}
+
+static void search_clear(struct search *search)
+{
+	gt_proc_index_free(search->index);
+	g_hash_table_unref(search->by_pid);
+	g_hash_table_unref(search->heads);
+}
+
+static void follow_all(struct search *search)
+{
+	gt_each(struct gt_process, process, search->snapshot->processes)
+		if (search->options->follow)
+			follow_from(search, process);
+}
+
 struct gt_snapshot *gt_follow(const GArray *pids, const struct gt_capture_options *options,
 			      GError **error)
 {
 	g_autoptr(gt_snapshot) snapshot = gt_snapshot_new();
-	g_autoptr(gt_proc_index) index = gt_proc_index_new();
-	g_autoptr(GHashTable) by_pid = g_hash_table_new(NULL, NULL);
-	g_autoptr(GHashTable) heads = g_hash_table_new(NULL, NULL);
-	struct search search = { snapshot, options, index,
-				 by_pid,   heads,   pids->len + GT_MAX_PROCESSES,
-				 0 };
-	for (unsigned i = 0; i < pids->len; i++) {
-		GError *failure = NULL;
+	struct search search = search_new(snapshot, options, pids->len);
+	GError *failure = NULL;
+	for (unsigned i = 0; i < pids->len && !failure; i++)
 		look_at(&search, gt_number_at(pids, i), options->skip_unreadable ? NULL : &failure);
-		if (failure) {
-			g_propagate_error(error, failure);
-			return NULL;
-		}
+	if (failure)
+		g_propagate_error(error, failure);
+	else
+		follow_all(&search);
+	search_clear(&search);
+	return failure ? NULL : g_steal_pointer(&snapshot);
+}
+
+static bool replace(struct search *search, struct gt_process *old)
+{
+	g_autoptr(gt_snapshot) scratch = gt_snapshot_new();
+	struct gt_process *process = gt_snapshot_add_live_process(
+		scratch, (int)old->pid, search->options, search->index, NULL);
+	unsigned position;
+	if (!process || process->start_ticks != old->start_ticks ||
+	    !g_ptr_array_find(search->snapshot->processes, old, &position))
+		return false;
+	gt_job_locate_members(process, search->index);
+	process->outside_job = old->outside_job;
+	search->snapshot->processes->pdata[position] = process;
+	scratch->processes->pdata[0] = old;
+	return true;
+}
+
+bool gt_follow_again(struct gt_snapshot *snapshot, const GPtrArray *processes,
+		     const struct gt_capture_options *options)
+{
+	struct search search = search_new(snapshot, options, 0);
+	bool has_replaced = false;
+	gt_each(struct gt_process, process, processes)
+		has_replaced |= replace(&search, process);
+	gt_each(struct gt_process, process, snapshot->processes) {
+		g_hash_table_insert(search.by_pid, GINT_TO_POINTER(process->pid), process);
+		search.outsiders += process->outside_job;
 	}
-	gt_each(struct gt_process, process, snapshot->processes)
-		if (options->follow)
-			follow_from(&search, process);
-	return g_steal_pointer(&snapshot);
+	follow_all(&search);
+	search_clear(&search);
+	return has_replaced;
 }

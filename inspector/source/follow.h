@@ -7,4 +7,11 @@
 struct gt_snapshot *gt_follow(const GArray *pids, const struct gt_capture_options *options,
 			      GError **error);
 
+/**
+ * Read @p processes of @p snapshot anew, and follow their waits. Each is freed if it could be
+ * replaced. Returns whether any was.
+ */
+bool gt_follow_again(struct gt_snapshot *snapshot, const GPtrArray *processes,
+		     const struct gt_capture_options *options);
+
 #endif

@@ -8,7 +8,6 @@
 enum {
 	MOST_CALLERS = 64
 };
-#define AT_REST_FROM_NS (2 * GT_SECOND)
 
 struct caller {
 	int64_t pid, start_ticks;
@@ -46,7 +45,7 @@ static bool may_call_model(const struct gt_process *process, const struct gt_thr
 {
 	return process->finished_work != GT_ABSENT && process->loader_worker == GT_ABSENT &&
 	       thread->role == GT_ROLE_APPLICATION && thread->python_state &&
-	       thread->blocked_ns < AT_REST_FROM_NS && !gt_process_step_of(process, thread) &&
+	       thread->blocked_ns < GT_STILL_AFTER_NS && !gt_process_step_of(process, thread) &&
 	       (thread->tid == process->pid || gt_thread_runs_user_code(thread));
 }
 
@@ -107,9 +106,9 @@ bool gt_forward_passes_sample(struct gt_forward_passes *passes)
 void gt_forward_passes_mark(const struct gt_forward_passes *passes, struct gt_snapshot *look)
 {
 	gt_each(struct caller, caller, passes->callers) {
-		const struct gt_process *process = gt_snapshot_process(look, NULL, caller->pid);
-		if (!caller->has_ended_pass || !process ||
-		    process->start_ticks != caller->start_ticks)
+		const struct gt_process *process =
+			gt_snapshot_same_process(look, caller->pid, caller->start_ticks);
+		if (!caller->has_ended_pass || !process)
 			continue;
 		struct gt_thread *thread = gt_process_thread(process, caller->thread->tid);
 		if (thread)

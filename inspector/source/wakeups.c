@@ -16,6 +16,7 @@ enum {
 };
 
 #define WOKEN_TOGETHER_NS (100 * GT_MILLISECOND)
+#define BRIEF_WAIT_NS (100 * GT_MILLISECOND)
 
 /* A wait for the GIL has a timeout too, but is no pause of the thread's own choosing. */
 static bool is_pause(const struct gt_thread *thread, const struct gt_syscall *call)
@@ -49,6 +50,35 @@ void gt_wakeups_find_pollers(struct gt_process *process)
 			thread->polls = true;
 		}
 	}
+}
+
+static bool is_between_waits(const struct gt_thread *then, const struct gt_process *process,
+			     const struct gt_thread *thread)
+{
+	if (thread->wakeups <= 0 || (thread->role != GT_ROLE_APPLICATION && !thread->stages->len))
+		return false;
+	// On its way from one wait to the next, a thread may block on a lock or a page fault.
+	bool is_brief = (thread->wait == GT_WAIT_GIL || thread->wait == GT_WAIT_MUTEX ||
+			 thread->wait == GT_WAIT_FILE) &&
+			then && then->wait != thread->wait && thread->blocked_ns < BRIEF_WAIT_NS;
+	return (thread->wait == GT_WAIT_NONE || is_brief) &&
+	       thread->cpu_ns < process->watched_ns / 100 * GT_RUNNING_FROM_PERCENT;
+}
+
+bool gt_wakeups_is_caught_awake(const struct gt_process *earlier, const struct gt_process *later)
+{
+	bool is_caught = false, is_at_barrier = false, is_any_running = false;
+	gt_each(struct gt_thread, thread, later->threads) {
+		if (thread->finished_call && !thread->daemon)
+			return false;
+		is_caught |=
+			is_between_waits(gt_process_thread(earlier, thread->tid), later, thread);
+		is_at_barrier |=
+			thread->role == GT_ROLE_APPLICATION && gt_thread_spins_for_team(thread);
+		is_any_running |= thread->wait == GT_WAIT_NONE;
+	}
+	// Between two parallel loops, all the threads of a team wait for an instant.
+	return !later->spared && (is_caught || (is_at_barrier && !is_any_running));
 }
 
 /* Only these signals can recur. The others end the process, or belong to the C library. */

@@ -6,6 +6,12 @@
 /** Mark a polling thread as sleeping, even if the last look caught it awake. */
 void gt_wakeups_find_pollers(struct gt_process *process);
 
+/**
+ * Whether the look @p later, in which nothing has finished, met a thread in the instant between two
+ * waits. Another look would then show what the thread waits for.
+ */
+bool gt_wakeups_is_caught_awake(const struct gt_process *earlier, const struct gt_process *later);
+
 /** Set `woke_in_vain` in the threads of the live @p snapshot. True if any has it. */
 bool gt_wakeups_find_vain(struct gt_snapshot *snapshot);
 

@@ -259,7 +259,6 @@ static void follow_process(struct gt_timeline *timeline, struct followed_process
 			   const struct gt_process *earlier, struct gt_process *process)
 {
 	g_autoptr(GHashTable) before = followed->threads;
-	earlier = earlier && earlier->start_ticks == process->start_ticks ? earlier : NULL;
 	followed->pid = (int)process->pid;
 	followed->start_ticks = process->start_ticks;
 	followed->activity = gt_activity_from_kernel(followed->pid, followed->start_ticks);
@@ -286,7 +285,9 @@ void gt_timeline_add_look(struct gt_timeline *timeline, const struct gt_snapshot
 			take_or_make(before, process->pid, sizeof *followed);
 		g_hash_table_insert(timeline->processes, GINT_TO_POINTER(process->pid), followed);
 		follow_process(timeline, followed,
-			       earlier ? gt_snapshot_process(earlier, NULL, process->pid) : NULL,
+			       earlier ? gt_snapshot_same_process(earlier, process->pid,
+								  process->start_ticks)
+				       : NULL,
 			       process);
 	}
 }

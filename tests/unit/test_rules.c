@@ -229,6 +229,8 @@ static const struct {
 	{ "unknown, then hung wait-overdue", ALONE THREAD(1, "child", ",'peers':[2]") THREAD(4, "events", "") PROCESS(2, "") THREAD(2, "pipe_write", ",'peers':[1]") },
 
 	{ "hung queue-not-fed", SCRIPT(1, "") AWAITS(1, "empty_queue", "") },
+	{ "busy", SCRIPT(1, "") AWAITS(1, "condition", ",'users':[3]") AWAITS(3, "condition", ",'users':[1],'daemon':true,'wakeups':9,'finished_call':true") },
+	{ "unknown, then hung wait-overdue", SCRIPT(1, "") AWAITS(1, "condition", ",'users':[3]") AWAITS(3, "condition", ",'users':[1],'daemon':true,'wakeups':9") },
 	{ "hung queue-not-fed", SCRIPT(1, "") AWAITS(1, "empty_queue", ",'wakeups':9,'woke_in_vain':true") },
 	{ "busy", SCRIPT(1, "") AWAITS(1, "empty_queue", ",'users':[4]") COMPUTING(4) },
 	{ "unknown, then hung wait-overdue", SCRIPT(1, "") AWAITS(1, "empty_queue", ",'users':[4]") NAPPING(4) },

@@ -3,12 +3,6 @@
 #include "common/base/text.h"
 #include "inspector/model/python_waits.h"
 
-// Percentages of one CPU. The lower one allows for a runnable thread on an overloaded CPU.
-enum {
-	COMPUTING_FROM_PERCENT = 10,
-	RUNNING_FROM_PERCENT = 2,
-};
-
 /* A lower rate may be a poller that reads a status file, unless the thread is blocked on I/O. */
 #define MOVING_FROM_BYTES_PER_MS 1000
 
@@ -48,7 +42,7 @@ bool gt_thread_is_computing(const struct gt_process *process, const struct gt_th
 		return thread->wait == GT_WAIT_NONE;
 	// A poller may be caught in the instant that it is awake.
 	int64_t percent =
-		thread->wait == GT_WAIT_NONE ? RUNNING_FROM_PERCENT : COMPUTING_FROM_PERCENT;
+		thread->wait == GT_WAIT_NONE ? GT_RUNNING_FROM_PERCENT : GT_COMPUTING_FROM_PERCENT;
 	return thread->cpu_ns >= process->watched_ns / 100 * percent;
 }
 
@@ -210,7 +204,7 @@ static bool waits_for_native_threads(const struct gt_vertex *vertex)
 	if (thread->object != GT_OBJECT_NONE || vertex->next->len)
 		return false;
 	if (thread->wait == GT_WAIT_SPIN)
-		return GT_MATCHES(thread->wait_name, "OpenMP", "its turn");
+		return gt_thread_spins_for_team(thread);
 	return thread->wait == GT_WAIT_CONDITION ||
 	       (thread->wait == GT_WAIT_UNKNOWN &&
 		(thread->entry || thread->role != GT_ROLE_APPLICATION));
@@ -222,6 +216,9 @@ static enum gt_motion wait_motion(const struct gt_vertex *vertex)
 	enum gt_motion motion = gt_thread_motion(vertex->process, thread);
 	if (motion != GT_MOVING && waits_for_native_threads(vertex) &&
 	    (gt_process_pool_is_computing(vertex->process) || helper_is_computing(vertex->process)))
+		return GT_MOVING;
+	// A thread that is handed calls to make counts the same between two of them as inside one.
+	if (motion == GT_WAKING && thread->finished_call)
 		return GT_MOVING;
 	// A stage of a pipeline gets its data from its producers, however often it times out.
 	bool is_stage = thread->object == GT_OBJECT_NONE && thread->wait == GT_WAIT_CONDITION;

@@ -3,9 +3,6 @@
 #define GT_MOTION_H
 #include "inspector/analyze/graph/graph.h"
 
-/** Without a watch, a thread counts as still once it has been blocked for this long. */
-#define GT_STILL_AFTER_NS (2 * GT_SECOND)
-
 enum gt_motion {
 	GT_STILL, /**< It stays as it is until something in the wait graph acts. */
 	GT_MOVING,

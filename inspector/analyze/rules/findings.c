@@ -72,6 +72,8 @@ static char *describe_activity(const struct gt_stall *stall, const struct gt_ver
 		gt_text_replace(&doing, g_strdup("computes"));
 	else if (is_at_work && thread->moved_bytes > 0)
 		gt_text_replace(&doing, g_strdup("moves data"));
+	else if (is_at_work && thread->finished_call)
+		gt_text_replace(&doing, g_strdup("is between two steps"));
 	else if (is_at_work && !thread->finished_wait)
 		gt_text_replace(&doing, g_strdup("waits for native threads that compute"));
 	g_autofree char *place = gt_words_place(cause->process, thread);

@@ -5,6 +5,10 @@
 #include "inspector/decode/python/exceptions.h"
 #include "inspector/decode/python/python.h"
 
+enum {
+	MOST_REREADS = 3
+};
+
 /* A forked child has a copy of its parent's groups, with old counts, but not their threads. */
 static bool may_be_rank(const struct gt_look *look)
 {
@@ -17,20 +21,30 @@ static bool may_be_rank(const struct gt_look *look)
 	return !look->process->forked;
 }
 
-static int64_t read_backend(const struct gt_torch_decoder *decoder,
-			    struct gt_torch_backend *backend)
+static void read_works(const struct gt_torch_decoder *decoder, struct gt_torch_backend *backend,
+		       int kind)
 {
-	int kind = gt_torch_kind_of(decoder, backend->address);
 	if (kind == GT_TORCH_GLOO)
 		gt_torch_read_gloo(decoder, backend);
 	else if (kind == GT_TORCH_NCCL)
 		gt_torch_read_nccl(decoder, backend);
 	if (kind != GT_TORCH_GLOO || backend->contexts)
 		gt_torch_read_recorders(decoder, backend);
-	// A running rank may have been in the middle of writing an entry.
-	if (kind == GT_TORCH_NCCL && backend->issued == GT_ABSENT && decoder->recorders->len) {
+}
+
+static int64_t read_backend(const struct gt_torch_decoder *decoder,
+			    struct gt_torch_backend *backend)
+{
+	int kind = gt_torch_kind_of(decoder, backend->address);
+	read_works(decoder, backend, kind);
+	// A running rank may have been in the middle of changing its queue or its recorder.
+	for (int i = 0;
+	     i < MOST_REREADS && backend->issued == GT_ABSENT &&
+	     (kind == GT_TORCH_GLOO || (kind == GT_TORCH_NCCL && decoder->recorders->len));
+	     i++) {
 		gt_target_forget(decoder->look->target);
-		gt_torch_read_recorders(decoder, backend);
+		g_ptr_array_set_size(backend->pending, 0);
+		read_works(decoder, backend, kind);
 	}
 	const char *name = kind == GT_TORCH_GLOO   ? "gloo"
 			   : kind == GT_TORCH_NCCL ? "nccl"
