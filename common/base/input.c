@@ -25,14 +25,15 @@ struct private_input {
 /* Only these are enabled. For some others libarchive would start a program. */
 static const struct {
 	const char *magic;
-	int filter;
+	int (*enable)(struct archive *reader);
 } compressions[] = {
-	{ "\x1f\x8b", ARCHIVE_FILTER_GZIP },
-	{ "\x28\xb5\x2f\xfd", ARCHIVE_FILTER_ZSTD },
-	{ "\x50\x2a\x4d\x18", ARCHIVE_FILTER_ZSTD }, // pzstd starts with a frame to skip
-	{ "\xfd\x37zXZ", ARCHIVE_FILTER_XZ },
-	{ "\x04\x22\x4d\x18", ARCHIVE_FILTER_LZ4 },
-	{ "BZh", ARCHIVE_FILTER_BZIP2 },
+	{ "\x1f\x8b", archive_read_support_filter_gzip },
+	{ "\x28\xb5\x2f\xfd", archive_read_support_filter_zstd },
+	{ "\x50\x2a\x4d\x18",
+	  archive_read_support_filter_zstd }, // pzstd starts with a frame to skip
+	{ "\xfd\x37zXZ", archive_read_support_filter_xz },
+	{ "\x04\x22\x4d\x18", archive_read_support_filter_lz4 },
+	{ "BZh", archive_read_support_filter_bzip2 },
 };
 
 /* glibc's ungetc() takes back more than one byte. */
@@ -76,10 +77,11 @@ static ssize_t read_expanded(void *data, char *out, size_t size)
 	return self->failure ? -1 : length;
 }
 
-static bool start_expanding(struct private_input *self, int filter, GError **error)
+static bool start_expanding(struct private_input *self, int (*enable)(struct archive *reader),
+			    GError **error)
 {
 	self->reader = archive_read_new();
-	archive_read_support_filter_by_code(self->reader, filter);
+	enable(self->reader);
 	archive_read_support_format_raw(self->reader);
 	archive_read_support_format_empty(self->reader);
 	struct archive_entry *entry;
@@ -114,7 +116,7 @@ struct gt_input *gt_input_open(const char *path, GError **error)
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(compressions); i++)
 		if (g_str_has_prefix(start, compressions[i].magic) &&
-		    !start_expanding(self, compressions[i].filter, error))
+		    !start_expanding(self, compressions[i].enable, error))
 			return NULL;
 	return g_steal_pointer(&input);
 }

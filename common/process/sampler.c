@@ -183,8 +183,10 @@ static bool take_from_core(struct sampler *sampler, unsigned index)
 	uint64_t sp = sample->registers.value[GT_NATIVE->sp];
 	split_at_guard(sampler->target, sp, thread->descriptor);
 	copy_stack(sampler);
-	if (gt_unwind(sampler->unwinder, sample) != GT_UNWIND_COMPLETE &&
-	    is_blank(sampler->target, sp))
+	// A return address of zero also ends a stack. Registers alone can give two frames.
+	bool is_whole = gt_unwind(sampler->unwinder, sample) == GT_UNWIND_COMPLETE &&
+			sample->frames->len > 2;
+	if (!is_whole && is_blank(sampler->target, sp))
 		gt_fail(&sample->error, GT_ERROR_FORMAT,
 			"the core holds only zeros there. gcore can lose stacks that way from "
 			"glibc 2.42 on; a core from the kernel has them");

@@ -27,7 +27,17 @@ def footprint(pid):
     text = (proc / "smaps_rollup").read_text() + (proc / "status").read_text()
     sizes = re.findall(r"^(Rss|Pss_Anon|Swap|VmPTE|VmPin):\s+(\d+)", text, re.MULTILINE)
     stat = (proc / "stat").read_text().rpartition(") ")[2].split()
-    return dict(sizes, minor_faults=stat[7], major_faults=stat[9])
+    return {name: int(size) for name, size in [*sizes, ("minor", stat[7]), ("major", stat[9])]}
+
+
+def growth(before):
+    """What has risen in the footprints, by pid. The kernel may reclaim pages at any time."""
+    return [
+        (pid, name, then[name], now)
+        for pid, then in before.items()
+        for name, now in footprint(pid).items()
+        if now > then[name]
+    ]
 
 
 @pytest.mark.wheel
@@ -39,7 +49,7 @@ def test_no_command_changes_a_trainer_or_its_forked_loaders(python):
         for pid in family:
             settle(pid)
         inside = ["nsenter", "--preserve-credentials", "-U", "--pid", "--mount", "-t", trainer]
-        before = [(footprint(pid), switches(pid)) for pid in family]
+        before, woken = {pid: footprint(pid) for pid in family}, list(map(switches, family))
         for command in (
             [GRAPHTOP, "why", "--watch", 0.1, trainer],
             [GRAPHTOP, "top", "--watch", 0, *family],
@@ -51,7 +61,7 @@ def test_no_command_changes_a_trainer_or_its_forked_loaders(python):
         ):
             done = run(*command)
             assert done.returncode != 3 and done.stdout, done.stderr
-            assert [(footprint(pid), switches(pid)) for pid in family] == before, command
+            assert (growth(before), list(map(switches, family))) == ([], woken), command
 
 
 @pytest.mark.wheel
@@ -60,9 +70,9 @@ def test_the_launcher_of_a_hung_keras_job_leads_to_the_stuck_loader(python, tmp_
         trainer = pids["trainer"]
         launcher = Path(f"/proc/{trainer}/stat").read_text().rpartition(") ")[2].split()[1]
         family = [trainer, *children(trainer)]
-        before = [footprint(pid) for pid in family]
+        before = {pid: footprint(pid) for pid in family}
         done = graphtop("why", "--patience", 2, launcher)
-        assert [footprint(pid) for pid in family] == before
+        assert not growth(before)
     assert len(family) >= 3
     assert done.stdout.startswith("HUNG"), done.stdout
     assert "read_cache, keras_loader_processes_stuck.py:12" in done.stdout
@@ -73,9 +83,9 @@ def test_a_forked_child_has_whole_stacks_without_mapping_its_libraries():
     with started(sys.executable, "-c", script) as parent:
         (child,) = eventually(lambda: children(parent.pid))
         settle(child)
-        before = footprint(child)
+        before = {child: footprint(child)}
         report = json.loads(run(GRAPHTOP, "stacks", "--json", child).stdout)
-        assert footprint(child) == before
+        assert not growth(before)
     (stack,) = report["processes"][0]["stacks"]
     assert (stack["cut"], report["gaps"]) == (False, [])
     assert "<module>" in [frame.get("function") for frame in stack["frames"]]
