@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/freestanding/glob.h"
 #include "common/process/maps.h"
 #include "common/process/procfs.h"
 #include "common/process/sockets.h"
@@ -33,13 +34,19 @@ void gt_proc_index_free(struct gt_proc_index *index)
 	g_free(index);
 }
 
+/* Its creator maps it under a temporary name, which has no prefix before glibc 2.34. */
+bool gt_is_semaphore_file(const char *name)
+{
+	return GT_MATCHES(name, "/dev/shm/sem.*", "/dev/shm/?????? (deleted)");
+}
+
 static GArray *read_semaphore_inodes(int pid)
 {
 	GArray *inodes = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	g_autofree char *maps = gt_proc_read("%d/maps", pid);
 	struct gt_maps_line line;
 	for (char *rest = maps; gt_maps_next(&rest, &line);)
-		if (strstr(line.name, GT_SEMAPHORE_PREFIX))
+		if (gt_is_semaphore_file(line.name))
 			g_array_append_val(inodes, line.inode);
 	return inodes;
 }

@@ -19,7 +19,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gt_proc_index, gt_proc_index_free)
 /** The TCP sockets that @p pid can see, as from gt_tcp_sockets(). The caller unrefs them. */
 GArray *gt_proc_index_tcp_sockets(struct gt_proc_index *index, int pid);
 
-#define GT_SEMAPHORE_PREFIX "/dev/shm/sem."
+/** Whether a mapping with this @p name is a named semaphore. */
+bool gt_is_semaphore_file(const char *name);
 
 /** The pids (int64_t) of the relatives of @p pid that have mapped the semaphore with @p inode. */
 GArray *gt_proc_index_find_semaphore(struct gt_proc_index *index, int64_t pid, uint64_t inode);

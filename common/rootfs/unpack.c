@@ -229,11 +229,11 @@ static bool refuse_unknown(const struct gt_tree *tree, const char *path, GError 
 		return gt_fail(error, GT_ERROR_IO, "cannot read %s: %s", tree->root.image,
 			       g_strerror(fd < 0 ? EACCES : errno));
 	const char *kind = !length ? "empty"
-			   : GT_MATCHES(head, "QFI\xfb*")
+			   : g_str_has_prefix(head, "QFI\xfb")
 				   ? "a qcow2 image; make it raw with qemu-img convert"
-			   : GT_MATCHES(head, ":\xff&\xed*")
+			   : g_str_has_prefix(head, ":\xff&\xed")
 				   ? "an Android sparse image; expand it with simg2img"
-			   : GT_MATCHES(head, "version https://git-lfs*")
+			   : g_str_has_prefix(head, "version https://git-lfs")
 				   ? "a Git LFS pointer; run `git lfs pull`"
 				   : "no archive, file system or disk image, or is truncated";
 	return gt_fail(error, GT_ERROR_FORMAT, "%s is %s", tree->root.image, kind);

@@ -117,8 +117,7 @@ static void decode_shared(const struct gt_look *look, const struct gt_mapping *m
 			  struct gt_thread *thread)
 {
 	thread->wait = GT_WAIT_SEMAPHORE;
-	if (!look->index || !look->process->python ||
-	    !g_str_has_prefix(mapping->name, GT_SEMAPHORE_PREFIX))
+	if (!look->index || !look->process->python || !gt_is_semaphore_file(mapping->name))
 		return;
 	g_autoptr(GArray) pids =
 		gt_proc_index_find_semaphore(look->index, look->process->pid, mapping->inode);

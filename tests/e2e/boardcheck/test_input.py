@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import tarfile
 import zipfile
@@ -189,7 +190,7 @@ def test_an_archive_writes_nothing_outside(board, root, tmp_path):
 
 def test_the_golden_profile_and_each_built_in_one_read_back(tmp_path):
     golden = FIXTURES / "boards/profile-1.json"
-    (tmp_path / "saved").write_text(golden.read_text(), "utf-8-sig", newline="\r\n")
+    (tmp_path / "saved").write_text(golden.read_text().replace("\n", "\r\n"), "utf-8-sig")
     for name, path in [(golden, golden), (tmp_path / "saved", golden)] + [
         (path.stem, path) for path in (ROOT / "symbolcheck/board/profiles").iterdir()
     ]:
@@ -245,7 +246,7 @@ def test_progress_shows_only_on_a_terminal(board, root):
     shown = run(
         "script", "-qc", command, "/dev/null", env={**os.environ, "TERM": "xterm"}, input=""
     ).stdout
-    assert "#] 3 of 3 files" in shown and "PASS" in shown
+    assert re.search(r"#\] (\d) of \1 files", shown) and "PASS" in shown
 
 
 @pytest.mark.plain

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import json
+import os
 import shutil
 import tarfile
 import zipfile
@@ -144,7 +145,7 @@ def test_a_damaged_container(board, base, tmp_path):
 
 def test_a_root_in_a_top_directory_keeps_its_links(board, root, base, leaf, tmp_path):
     (root / "opt/leaf").write_bytes(leaf)
-    (root / "opt/again").hardlink_to(root / "opt/leaf")
+    os.link(root / "opt/leaf", root / "opt/again")
     (root / "lib/libleaf.so").symlink_to("/opt/again")
     shutil.copytree(root, tmp_path / "top/release-1/rootfs", symlinks=True)
     (tmp_path / "top/release-1/README").write_text("Flash me.")

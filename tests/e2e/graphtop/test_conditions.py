@@ -165,7 +165,7 @@ def test_glibc_before_its_threads_moved_into_libc(python, tmp_path):
 
 def test_a_program_that_patchelf_rewrote_is_not_taken_for_another_build(tmp_path):
     program = tmp_path / "server"
-    check("cc", "-no-pie", "-Wl,--build-id=none", FIXTURES / "waits.c", "-o", program)
+    check("cc", "-pthread", "-no-pie", "-Wl,--build-id=none", FIXTURES / "waits.c", "-o", program)
     check("patchelf", "--set-rpath", tmp_path, program)
     with started(program, "many_threads") as target:
         eventually(lambda: "many_threads" in names(target.pid), seconds=5)

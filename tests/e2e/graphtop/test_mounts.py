@@ -17,7 +17,7 @@ def mount(tmp_path):
     source.mkdir()
     point.mkdir()
     (source / "shard").write_text("data")
-    must("cc", "-rdynamic", FIXTURES / "waits.c", "-o", source / "server")
+    must("cc", "-pthread", "-rdynamic", FIXTURES / "waits.c", "-o", source / "server")
     words = "unshare", "--mount", sys.executable, FIXTURES / "stalling_mount.py", source, point
     with started(*words) as server:
         server.point, server.inside = point, ["nsenter", "--mount", "-t", server.pid]

@@ -93,7 +93,7 @@ def test_a_difference_names_ops_kernels_and_attributes(tmp_path):
 
 def test_a_registry_that_was_saved_on_windows_is_the_same(tmp_path):
     saved = tmp_path / "saved"
-    saved.write_text(GOLDEN.read_text(), "utf-8-sig", newline="\r\n")
+    saved.write_text(GOLDEN.read_text().replace("\n", "\r\n"), "utf-8-sig")
     assert graphtop("registry", "--diff", saved, GOLDEN).returncode == 0
 
 

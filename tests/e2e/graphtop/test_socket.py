@@ -19,6 +19,7 @@ from support.harness import (
     example,
     graphtop,
     native,
+    needs_glibc,
     records,
     socket_of,
     started,
@@ -111,6 +112,7 @@ def test_another_user_is_refused_even_if_the_file_lets_them_in(public_path):
         assert str(target.pid) in subprocess.run(command, **options).stdout
 
 
+@needs_glibc(34, "an exported name for the wait in malloc")
 def test_it_answers_while_every_other_thread_is_stuck_in_malloc():
     with host("malloc") as target:
         eventually(lambda: thread_states(target.pid) == {"S"})

@@ -6,6 +6,7 @@ import platform
 import random
 import re
 import signal
+import ssl
 import sys
 from pathlib import Path
 
@@ -79,6 +80,7 @@ def functions_whose_rules_use(operation, library):
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="these rules are in x86-64 assembly")
+@pytest.mark.skipif(ssl.OPENSSL_VERSION_INFO < (3,), reason="it calls libcrypto 3")
 def test_a_thread_inside_libcryptos_assembly_has_a_whole_stack():
     with started(sys.executable, "-c", POWERS) as target:
         _, library = file_starts(target.pid)["libcrypto.so.3"]

@@ -8,7 +8,7 @@ import zipfile
 from xml.etree import ElementTree
 
 import pytest
-from support.harness import ids, run
+from support.harness import ids, needs_glibc, run
 from support.plugins import OPENER, build, calls, defines, opcheck
 
 
@@ -205,6 +205,7 @@ def test_nodefaultlib_skips_only_the_default_directories_in_the_cache(cached):
     assert not cached("-Lroot/lib/x86_64-linux-gnu", "-Wl,-z,nodefaultlib")
 
 
+@needs_glibc(33, "glibc-hwcaps")
 def test_of_the_copies_in_the_cache_the_one_for_any_processor_is_judged_with_a_gap(cached):
     tuned = "root/opt/lib/glibc-hwcaps/x86-64-v4/libleaf.so"
     build(tuned, defines("other"), "-Wl,-soname,libleaf.so")

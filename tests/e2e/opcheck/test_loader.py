@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support.harness import FIXTURES, ids, must, run
+from support.harness import FIXTURES, GLIBC, ids, must, needs_glibc, run
 from support.plugins import OPCHECK, OPENER, advised, build, calls, defines, opcheck, verdict
 
 
@@ -151,6 +151,7 @@ def test_a_dependency_that_dlopen_will_not_take(flags):
     judged("p.so", "library-unusable")
 
 
+@needs_glibc(36, "DT_RELR")
 def test_packed_relocations_need_their_version(tmp_path):
     source = "int n, *p = &n, getpid(void); int f(void) { return getpid(); }"
     plugin = tmp_path / build("p.so", source, "-Wl,-z,pack-relative-relocs")
@@ -165,9 +166,10 @@ def test_packed_relocations_need_their_version(tmp_path):
     assert "that has GLIBC_ABI_UNKNOWN" in verdict("p.so")["findings"][0]["advice"]
 
 
+@needs_glibc(34, "dlopen() in libc")
 def test_an_executable_stack_is_refused_from_glibc_2_41_on(tmp_path):
     """A stand-in has the version of that glibc, so only the older verdict is the loader's own."""
-    if [*map(int, os.confstr("CS_GNU_LIBC_VERSION").split()[1].split("."))] >= [2, 41]:
+    if GLIBC >= 41:
         judged(build("p.so", defines("f"), "-Wl,-z,execstack"), "executable-stack")
         return
     needed = set(re.findall(r"GLIBC_[\d.]+", must("readelf", "-V", OPENER))) - {"GLIBC_2.41"}
@@ -232,6 +234,7 @@ def loader_says(pattern):
 
 
 @pytest.mark.parametrize("folder", ["glibc-hwcaps/x86-64-v2", "glibc-hwcaps/x86-64-v4", "tls"])
+@needs_glibc(33, "ld.so --help")
 def test_a_copy_for_this_processor_wins(folder):
     build("deps/libleaf.so", defines("leaf"))
     build("p.so", calls("leaf"), *DEPS, "-lleaf")
@@ -242,11 +245,13 @@ def test_a_copy_for_this_processor_wins(folder):
 
 
 @pytest.mark.parametrize("level", ["x86-64-v2", "x86-64-v4"])
+@needs_glibc(33, "ld.so --help")
 def test_a_note_that_asks_for_a_newer_processor(level):
     is_supported = level in loader_says(r"^  (\S+) \(.*searched")
     judged(build("p.so", defines("f"), f"-Wl,-z,{level}"), *["cpu-too-old"] * (not is_supported))
 
 
+@needs_glibc(33, "ld.so --help")
 def test_the_default_directories_are_those_of_the_loader(tmp_path):
     root = tmp_path / "root"
     first = loader_says(r"^  (/\S+) \(system search path")
@@ -402,6 +407,7 @@ def test_really_loading_finds_what_constructors_do(body, expected):
     assert (result["tried"], ids(result)) == (True, expected)
 
 
+@needs_glibc(32, "dlopen() of a filter")
 def test_a_filter_needs_the_library_that_it_stands_for():
     plugin = build("p.so", defines("f"), "-Wl,--filter,libleaf.so", *HERE)
     judged(plugin, "library-not-found")

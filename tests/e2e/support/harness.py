@@ -21,6 +21,8 @@ EXAMPLE = BUILD / "bin/graphtop-example"
 EXIT_OF_VERDICT = {"hung": 1, "error": 1, "busy": 0, "healthy": 0, "idle": 0, "unknown": 4}
 PID_NAMESPACE = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
 
+GLIBC = int(os.confstr("CS_GNU_LIBC_VERSION").split(".")[1])
+
 # The sanitizers' default exit status, 1, would pass for a finding.
 os.environ.update(ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="exitcode=99", NO_GCE_CHECK="true")
 
@@ -173,3 +175,7 @@ def as_nobody():
     if os.getuid() != 0:
         pytest.skip("only root can act as a second user")
     return ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+
+
+def needs_glibc(minor, feature):
+    return pytest.mark.skipif(minor > GLIBC, reason=f"{feature} came with glibc 2.{minor}")
