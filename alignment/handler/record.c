@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include "alignment/handler/handler.h"
+#include "common/freestanding/limits.h"
 
 enum {
 	TABLE_SIZE = 2 * GT_MAX_SITES,
 	LONGEST_NAME = 32,
-	SMALLEST_PAGE = 4096,
 };
 
 static struct gt_spool *spool;
@@ -70,7 +70,7 @@ static void save_fault(uint32_t slot, const struct gt_spool_record *record)
 	ssize_t done = write(fd, record, sizeof *record);
 	for (uintptr_t at = sp; done > 0 && at - sp < GT_MAX_SPOOLED_STACK_BYTES;
 	     at += (size_t)done)
-		done = write(fd, (const void *)at, SMALLEST_PAGE - at % SMALLEST_PAGE);
+		done = write(fd, (const void *)at, GT_SMALLEST_PAGE - at % GT_SMALLEST_PAGE);
 	close(fd);
 }
 

@@ -1,10 +1,10 @@
 #include "alignment/instruction/fault.h"
 
 #include "alignment/instruction/rewrite.h"
+#include "common/freestanding/limits.h"
 
 enum {
 	SKID = 4,
-	SMALLEST_PAGE = 4096,
 	A64_STACK_ALIGNMENT = 16,
 	FIRST_OF_TWO_HALFWORDS = 0xe800,
 };
@@ -65,7 +65,7 @@ struct gt_instruction gt_fault_locate(struct gt_arm_cpu *cpu, const struct gt_ar
 		return first;
 
 	// The mode may have just changed, and it does not apply to what qemu-user runs.
-	if (!cpu->is_64_bit && (kernel_fixes || reported % SMALLEST_PAGE >= SKID)) {
+	if (!cpu->is_64_bit && (kernel_fixes || reported % GT_SMALLEST_PAGE >= SKID)) {
 		cpu->pc = kernel_fixes ? reported : reported - SKID;
 		struct gt_instruction second = gt_instruction_at_pc(cpu, memory);
 		if (second.form != GT_FORM_SINGLE && fits(&second, cpu, address) &&

@@ -23,4 +23,9 @@ enum {
 	GT_MAX_IMAGE_ENTRIES = 1 << 22,
 };
 
+/** No supported processor has smaller pages. */
+enum {
+	GT_SMALLEST_PAGE = 4096
+};
+
 #endif

@@ -18,7 +18,6 @@
 
 enum {
 	MOST_ATTEMPTS = 4,
-	SMALLEST_PAGE = 4096,
 };
 
 struct sampler {
@@ -150,7 +149,7 @@ static bool take_sample(struct sampler *sampler, int attempts)
 
 static bool is_blank(const struct gt_target *target, uint64_t address)
 {
-	static const uint8_t zeros[SMALLEST_PAGE / 4];
+	static const uint8_t zeros[GT_SMALLEST_PAGE / 4];
 	uint8_t bytes[sizeof zeros];
 	return gt_target_read(target, address, bytes, sizeof bytes) &&
 	       memcmp(bytes, zeros, sizeof bytes) == 0;
@@ -159,7 +158,7 @@ static bool is_blank(const struct gt_target *target, uint64_t address)
 /* A core has zeros for a guard page. One lies just above the thread descriptor at a stack's top. */
 static void split_at_guard(struct gt_target *target, uint64_t sp, uint64_t descriptor)
 {
-	uint64_t guard = (descriptor | (SMALLEST_PAGE - 1)) + 1;
+	uint64_t guard = (descriptor | (GT_SMALLEST_PAGE - 1)) + 1;
 	if (sp < descriptor && gt_target_mapping(target, sp) == gt_target_mapping(target, guard) &&
 	    is_blank(target, guard))
 		gt_target_split_mapping(target, guard);

@@ -7,6 +7,7 @@
 
 #include <string.h>
 
+#include "common/freestanding/limits.h"
 #include "common/process/arenas.h"
 #include "common/process/procfs.h"
 
@@ -17,7 +18,6 @@ enum {
 	SAMPLE_WORDS = 256,
 	SMALLEST_BUFFER = 64 << 10,
 	LARGEST_STACK_TOP = 128 << 10, // thread-local data, or the environment
-	SMALLEST_PAGE = 4096,
 	FILTER_WORDS = 32,
 	CHUNK_IS_MAPPED = 2, // glibc's flag
 };
@@ -155,7 +155,8 @@ static struct gt_range foreign_from(const struct gt_scan *scan, uint64_t address
 /* The items of a long list point into the foreign heap. */
 static bool looks_like_data(struct gt_scan *scan, const struct slab *slab, uint64_t *words)
 {
-	uint64_t middle = (slab->start + (slab->end - slab->start) / 2) & -(uint64_t)SMALLEST_PAGE;
+	uint64_t middle =
+		(slab->start + (slab->end - slab->start) / 2) & -(uint64_t)GT_SMALLEST_PAGE;
 	if (slab->end - slab->start < SMALLEST_BUFFER || !is_touched(scan, middle) ||
 	    !gt_target_read(scan->target, middle, words, SAMPLE_WORDS * GT_WORD))
 		return false;
@@ -206,7 +207,7 @@ static void note_mapped_chunks(struct gt_scan *scan, struct gt_range part)
 	for (uint64_t at = part.start;
 	     at < part.end && is_touched(scan, at) &&
 	     gt_target_read(scan->target, at, header, sizeof header) && header[0] == 0 &&
-	     header[1] % SMALLEST_PAGE == CHUNK_IS_MAPPED && header[1] > SMALLEST_BUFFER &&
+	     header[1] % GT_SMALLEST_PAGE == CHUNK_IS_MAPPED && header[1] > SMALLEST_BUFFER &&
 	     header[1] - CHUNK_IS_MAPPED <= part.end - at;
 	     at += header[1] - CHUNK_IS_MAPPED)
 		gt_scan_note_buffer(scan, at, header[1] - CHUNK_IS_MAPPED);

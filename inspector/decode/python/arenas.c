@@ -4,13 +4,13 @@
  */
 #include "inspector/decode/python/arenas.h"
 
+#include "common/freestanding/limits.h"
 #include "common/process/scan.h"
 
 enum {
 	POOLS_IN_AN_ARENA = 64,
 	ARENA_INDEX_FIELD = 32,
 	MOST_ARENAS = 1 << 22,
-	SMALLEST_PAGE = 4096,
 	CHUNK_HEADER = 16,
 };
 
@@ -26,7 +26,7 @@ static bool read_arena(const struct gt_peek *peek, uint64_t table, uint64_t inde
 {
 	return gt_peek_bytes(peek, table + index * sizeof *ret, ret, sizeof *ret) &&
 	       ret->pools >= POOLS_IN_AN_ARENA - 1 && ret->pools <= POOLS_IN_AN_ARENA &&
-	       ret->free_pools <= ret->pools && ret->address % SMALLEST_PAGE == 0;
+	       ret->free_pools <= ret->pools && ret->address % GT_SMALLEST_PAGE == 0;
 }
 
 /* Most variables point to objects. This rules them out without a read. */
@@ -34,7 +34,7 @@ static bool may_be_from_malloc(const struct gt_target *target, uint64_t address)
 {
 	return address % CHUNK_HEADER == 0 &&
 	       ((address >= target->heap_start && address < target->heap_end) ||
-		(address % SMALLEST_PAGE == CHUNK_HEADER && gt_target_mapping(target, address)));
+		(address % GT_SMALLEST_PAGE == CHUNK_HEADER && gt_target_mapping(target, address)));
 }
 
 static uint64_t find_table(const struct gt_interpreter *interpreter, const struct gt_target *target,
