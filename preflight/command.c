@@ -63,7 +63,8 @@ bool gt_preflight_try(struct gt_preflight *preflight, char **words, const char *
 	if (!survey) {
 		g_autofree char *what = g_strdup_printf("whether `%s` runs", command);
 		gt_gap_add(report->gaps, what, error->message,
-			   "Install qemu-user-static, and name a program that the board can run.");
+			   "Install qemu-user-static, and name a processor that it knows and a "
+			   "program that the board can run.");
 		return false;
 	}
 	gt_board_report_add(report, GT_CHECK_RUN, command, path,

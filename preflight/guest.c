@@ -1,5 +1,6 @@
 /* Running a program of the image on an emulation of the board's processor. */
 #include "alignment/run/run.h"
+#include "common/base/text.h"
 #include "common/rootfs/emulator.h"
 #include "preflight/steps.h"
 
@@ -16,6 +17,17 @@ unsigned gt_preflight_page_size(const struct gt_preflight *preflight,
 	gt_gap_add(report->gaps, what, "since version 9.0, QEMU has only this machine's page size",
 		   "Put an older qemu-user on PATH, or use --this-board.");
 	return 0;
+}
+
+/* A QEMU that refuses the processor has not started the program, which is then not to blame. */
+static bool check_emulator(const struct gt_survey *survey, const char *cpu, GError **error)
+{
+	g_autofree char *complaint =
+		survey->wait_status && survey->output
+			? gt_text_capture(survey->output, "\\Aqemu-[\\w-]+: (.*(?:CPU|-cpu\\.).*)")
+			: NULL;
+	return !complaint || gt_fail(error, GT_ERROR_FORMAT,
+				     "QEMU refuses the profile's processor %s: %s", cpu, complaint);
 }
 
 struct gt_survey *gt_preflight_run_in_image(struct gt_preflight *preflight, char **words,
@@ -37,5 +49,7 @@ struct gt_survey *gt_preflight_run_in_image(struct gt_preflight *preflight, char
 			gt_machine_name(&object->machine));
 		return NULL;
 	}
-	return gt_survey_guest(&guest, (const char *const *)words, environment, &options, error);
+	g_autoptr(gt_survey) survey =
+		gt_survey_guest(&guest, (const char *const *)words, environment, &options, error);
+	return survey && check_emulator(survey, guest.cpu, error) ? g_steal_pointer(&survey) : NULL;
 }

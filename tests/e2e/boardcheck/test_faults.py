@@ -8,7 +8,17 @@ from xml.etree import ElementTree
 
 import pytest
 from support.harness import FIXTURES, ROOT, must, run
-from support.images import FORMATS, GCC, OPENER, Image, boardcheck, causes, debian, preflight
+from support.images import (
+    FORMATS,
+    GCC,
+    OPENER,
+    Image,
+    boardcheck,
+    causes,
+    debian,
+    preflight,
+    qemu_version,
+)
 from support.plugins import build, calls, defines
 
 pytestmark = pytest.mark.arm
@@ -93,10 +103,21 @@ def test_vfpv4_is_a_warning_until_it_runs(imx6):
 
 def test_a_neon_tag_alone_is_harmless(imx6, tmp_path):
     profile = json.loads(boardcheck("profile", "imx6").stdout)
-    profile |= {"features": "vfp vfpv3", "processors": {"arm": "cortex-a9,neon=off"}}
+    no_d32 = ",vfp-d32=off" * (qemu_version() >= 9)
+    profile |= {"features": "vfp vfpv3", "processors": {"arm": "cortex-a9,neon=off" + no_d32}}
     imx6.board = tmp_path / "tegra.json"
     imx6.board.write_text(json.dumps(profile))
     assert imx6.check("--smoke", imx6.program(MAIN))["status"] == 0
+
+
+@pytest.mark.parametrize("processor", ["cortex-a99", "cortex-a9,turbo=on"])
+def test_a_processor_that_qemu_refuses_is_a_gap(imx6, tmp_path, processor):
+    profile = json.loads(boardcheck("profile", "imx6").stdout)
+    imx6.board = tmp_path / "board.json"
+    imx6.board.write_text(json.dumps(profile | {"processors": {"arm": processor}}))
+    report = imx6.check("--smoke", imx6.program(MAIN))
+    assert (report["status"], causes(report)) == (4, [])
+    assert processor in report["gaps"][0]["why"]
 
 
 def test_libatomic_left_out_of_the_image_or_the_link(imx6):
@@ -119,7 +140,7 @@ def test_a_version_newer_than_the_images(imx6, tmp_path):
 def test_small_pages(pi):
     command = pi.opened(pi.library("int x = 1;" + defines("f"), "-Wl,-z,max-page-size=4096"))
     pi.assert_healthy(command)
-    pi.board = "rpi5"
+    pi.use_large_pages()
     pi.assert_fault(("page-size", ERROR), command, "aligned")
 
 
@@ -131,7 +152,7 @@ def test_lse_atomics_on_a_pi_4(pi):
         command,
         "count in app dies of an illegal instruction: it needs LSE",
     )
-    pi.board = "rpi5"
+    pi.use_large_pages()
     pi.assert_healthy(command)
 
 

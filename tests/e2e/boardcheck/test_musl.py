@@ -19,14 +19,19 @@ def musl():
     return Path(must(ROOT / "scripts/unpack-debs", "arm64", "musl", "musl", "musl-dev"))
 
 
+def loader_in(musl):
+    return next(musl.glob("**/ld-musl-aarch64.so.1"))
+
+
 class Alpine(Image):
     def __init__(self, musl, path):
         self.arch, self.board, self.root = "arm64", "rpi4", path
         self.start = musl / "usr/lib/aarch64-linux-musl"
-        self.libc = "-nostdlib", f"-L{musl}/lib/aarch64-linux-musl", "-Wl,--no-as-needed", "-lc"
+        lib = loader_in(musl).parent
+        self.libc = "-nostdlib", f"-L{lib}/aarch64-linux-musl", "-Wl,--no-as-needed", "-lc"
         for folder in "lib", "opt", "etc":
             (path / folder).mkdir(parents=True)
-        shutil.copy(musl / "lib/ld-musl-aarch64.so.1", path / "lib")
+        shutil.copy(loader_in(musl), path / "lib")
 
     def program(self, source, *flags, **options):
         loader = "-Wl,--dynamic-linker=/lib/ld-musl-aarch64.so.1"
@@ -93,5 +98,5 @@ def test_what_is_built_for_musl_meets_glibc(alpine, musl, tmp_path):
     shutil.copy(alpine.root / "opt/app", debian.root / "opt")
     (missing,) = [f for f in debian.check()["findings"] if f["id"] == "interpreter-missing"]
     assert "built for musl" in missing["evidence"][0]
-    shutil.copy(musl / "lib/ld-musl-aarch64.so.1", debian.root / "lib")
+    shutil.copy(loader_in(musl), debian.root / "lib")
     debian.assert_healthy("/opt/app /opt/lib.so")

@@ -133,7 +133,7 @@ def test_running_imports_each_installed_extension(tmp_path):
 def test_jemalloc_is_built_for_one_page_size(pi, flag):
     command = pi.program(JEMALLOC, flag, "-DSIZE=4096")
     pi.assert_healthy(command)
-    pi.board = "rpi5"
+    pi.use_large_pages()
     pi.assert_fault(("page-size", "error"), command, "Unsupported system page size")
     pi.assert_healthy(pi.program(JEMALLOC, flag, "-DSIZE=65536"))
 
@@ -146,7 +146,7 @@ def kernel(kib):
 def test_the_images_kernel_sets_the_page_size(pi, tmp_path):
     pi.library("int x = 1;" + defines("f"), "-Wl,-z,max-page-size=4096")
     (pi.root / "etc/fstab").write_text("/dev/mmcblk0p1 /boot/firmware vfat defaults 0 2\n")
-    shutil.rmtree(pi.root / "usr")
+    shutil.rmtree(pi.root / ("usr/share" if (pi.root / "lib").is_symlink() else "usr"))
     system = squashfs(pi.root, tmp_path / "system", "lz4")
     small = {"kernel8.img": gzip.compress(kernel(4))}
     both = small | {"kernel_2712.img": gzip.compress(kernel(16))}

@@ -2,11 +2,14 @@
 
 import functools
 import json
+import re
 import shutil
 from pathlib import Path
 
+import pytest
+
 from support.harness import BUILD, FIXTURES, ROOT, must, run
-from support.plugins import build
+from support.plugins import LENIENT, build
 
 BOARDCHECK = BUILD / "bin/boardcheck"
 PACKAGES = ("dash", "coreutils", "libstdc++6", "libgomp1", "libatomic1")
@@ -18,6 +21,10 @@ SECTOR, MIB = 512, 1 << 20
 @functools.cache
 def debian(arch, name="board", *packages):
     return Path(must(ROOT / "scripts/unpack-debs", "-d", arch, name, *(packages or PACKAGES)))
+
+
+def qemu_version():
+    return int(re.search(r"version (\d+)", must("qemu-aarch64-static", "--version"))[1])
 
 
 def copy_of(root, path):
@@ -45,7 +52,9 @@ class Image:
 
     def program(self, source, *flags, arch=None, name="app"):
         path = self.root / "opt" / name
-        must(GCC[arch or self.arch], "-w", "-xc", "-", "-xnone", *flags, "-o", path, input=source)
+        must(
+            GCC[arch or self.arch], *LENIENT, "-xc", "-", "-xnone", *flags, "-o", path, input=source
+        )
         return f"/opt/{name}"
 
     def library(self, source, *flags, arch=None, name="lib.so"):
@@ -54,6 +63,11 @@ class Image:
 
     def opened(self, library):
         return f"{self.program(OPENER, name='opener')} {library}"
+
+    def use_large_pages(self):
+        if qemu_version() >= 9:
+            pytest.skip("only QEMU before 9.0 can run programs with 16 KiB pages")
+        self.board = "rpi5"
 
     def check(self, *words):
         return preflight(self.board, self.root, *words)

@@ -9,6 +9,7 @@ from support.harness import BUILD, run
 
 OPCHECK = BUILD / "bin/opcheck"
 OPENER = BUILD / "tests/opener"
+LENIENT = "-w", "-Wno-error=implicit-function-declaration"
 
 
 def opcheck(*words, **options):
@@ -19,7 +20,7 @@ def build(path, source, *flags, compiler="gcc", first=()):
     """A shared library of `source`, with `first` before it on the command line."""
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     language = "c++" if compiler.endswith("++") else "c"
-    start = (compiler, "-w", "-shared", "-fPIC", "-Wl,--as-needed", "-o", path, *first)
+    start = (compiler, *LENIENT, "-shared", "-fPIC", "-Wl,--as-needed", "-o", path, *first)
     done = run(*start, f"-x{language}", "-", "-xnone", *flags, input=source)
     assert done.returncode == 0, done.stderr
     return path
