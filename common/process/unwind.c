@@ -197,7 +197,9 @@ static bool search_for_caller(struct gt_unwinder *unwinder, struct gt_sample *sa
 			continue;
 		struct gt_cursor cursor = { .target = unwinder->target, .sample = sample };
 		resume_at(&cursor, word, slot + processor->word);
-		if (walk(unwinder, &cursor, sample->frames)) {
+		// A stale return address with a zero above it also looks like a thread's start.
+		if (walk(unwinder, &cursor, sample->frames) &&
+		    (sample->frames->len > known + 1 || is_outermost(unwinder->target, pc))) {
 			gt_sample_frame(sample, (int)known)->inferred = true;
 			return true;
 		}

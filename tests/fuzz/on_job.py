@@ -8,11 +8,12 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
-from support.harness import FIXTURES, ROOT, scenario, settle, started  # noqa: E402
+from support.harness import FIXTURES, ROOT, eventually, scenario, started, switches  # noqa: E402
 
 
 def python_of(environment):
@@ -20,10 +21,16 @@ def python_of(environment):
     return prefix.strip() + "/bin/python"
 
 
+def main_thread_rests(pid):
+    before = switches(pid)
+    time.sleep(0.6)
+    return switches(pid) == before
+
+
 @contextlib.contextmanager
 def script(folder, environment, *words):
     with started(python_of(environment), *words, cwd=folder) as job:
-        settle(job.pid)
+        eventually(lambda: main_thread_rests(job.pid))
         yield job.pid
 
 

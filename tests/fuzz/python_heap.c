@@ -18,7 +18,7 @@ static bool read_object(const struct gt_python_heap *heap, uint64_t object, GArr
 {
 	g_autofree char *text = gt_python_text(heap, object);
 	g_assert(!text || g_utf8_validate(text, -1, NULL));
-	g_free(gt_python_bytes(heap, object, &(size_t){ 0 }));
+	g_free(gt_python_bytes(heap, object, UINT64_MAX, &(size_t){ 0 }));
 	gt_python_small_int(heap, object);
 	gt_python_list_item(heap, object, gt_python_length(heap, object, MOST_ITEMS));
 	gt_python_coroutine_frame(heap, object);

@@ -13,8 +13,9 @@ enum {
 static uint8_t *read_instructions(const struct gt_python_heap *heap, uint64_t code, size_t *size)
 {
 	if (heap->layout->code_bytes)
-		return gt_python_bytes(
-			heap, gt_python_word(heap->peek, code + heap->layout->code_bytes), size);
+		return gt_python_bytes(heap,
+				       gt_python_word(heap->peek, code + heap->layout->code_bytes),
+				       UINT64_MAX, size);
 	*size = UNIT * gt_python_length(heap, code, MOST_UNITS);
 	g_autofree uint8_t *bytes = g_malloc(*size + 1);
 	return gt_peek_bytes(heap->peek, code + heap->layout->code_instructions, bytes, *size)
@@ -68,7 +69,8 @@ uint64_t gt_python_handler_depth(const struct gt_python_heap *heap, uint64_t cod
 {
 	size_t size = 0;
 	g_autofree uint8_t *table = gt_python_bytes(
-		heap, gt_python_word(heap->peek, code + heap->layout->code_handlers), &size);
+		heap, gt_python_word(heap->peek, code + heap->layout->code_handlers), UINT64_MAX,
+		&size);
 	for (const uint8_t *at = table; table && at < table + size;) {
 		uint64_t entry[4];
 		for (size_t i = 0; i < G_N_ELEMENTS(entry); i++)

@@ -1,6 +1,12 @@
 /* The three formats in which code objects have mapped instructions to lines. */
 #include "inspector/decode/python/code.h"
 
+/* Only the start of a table is read, since a damaged stack may have thousands of frames. */
+enum {
+	TABLE_PER_CODE_BYTE = 16,
+	TABLE_SLACK = 4096, /**< For long jumps between lines. */
+};
+
 struct table {
 	const uint8_t *at, *end;
 };
@@ -66,8 +72,9 @@ int64_t gt_python_line(const struct gt_python_heap *heap, uint64_t code, int64_t
 	if (offset < 0) // the frame has not started
 		return first;
 	size_t size = 0;
-	g_autofree uint8_t *copy = gt_python_bytes(
-		heap, gt_python_word(heap->peek, code + heap->layout->code_lines), &size);
+	g_autofree uint8_t *copy =
+		gt_python_bytes(heap, gt_python_word(heap->peek, code + heap->layout->code_lines),
+				TABLE_PER_CODE_BYTE * (uint64_t)offset + TABLE_SLACK, &size);
 	if (!copy)
 		return GT_ABSENT;
 	struct table table = { copy, copy + size };

@@ -25,7 +25,7 @@ enum {
 enum {
 	POOL_BYTES = 16 << 10,
 	MOST_ATTRIBUTES = 1024,
-	LARGEST_BYTES = 16 << 20,
+	LARGEST_BYTES = 1 << 20,
 };
 
 void gt_python_heap_init(struct gt_python_heap *heap, const struct gt_peek *peek,
@@ -123,10 +123,12 @@ bool gt_python_text_is(const struct gt_python_heap *heap, uint64_t object, const
 	       gt_python_c_text_is(heap, object + heap->layout->ascii_text, text);
 }
 
-uint8_t *gt_python_bytes(const struct gt_python_heap *heap, uint64_t object, size_t *size)
+uint8_t *gt_python_bytes(const struct gt_python_heap *heap, uint64_t object, uint64_t most,
+			 size_t *size)
 {
-	uint64_t length = gt_python_word(heap->peek, object + OBJECT_SIZE);
-	g_autofree uint8_t *copy = length > LARGEST_BYTES ? NULL : g_malloc(length + 1);
+	uint64_t length = gt_python_length(heap, object, MIN(most, LARGEST_BYTES));
+	g_autofree uint8_t *copy =
+		gt_python_is(heap, object, "bytes") ? g_malloc(length + 1) : NULL;
 	if (!copy || !gt_peek_bytes(heap->peek, object + BYTES_DATA, copy, length))
 		return NULL;
 	*size = length;

@@ -55,8 +55,9 @@ bool gt_python_text_is(const struct gt_python_heap *heap, uint64_t object, const
 /** Whether the C string at @p address equals @p text. */
 bool gt_python_c_text_is(const struct gt_python_heap *heap, uint64_t address, const char *text);
 
-/** The contents of a bytes object, or NULL. The caller frees them. */
-uint8_t *gt_python_bytes(const struct gt_python_heap *heap, uint64_t object, size_t *size);
+/** The first @p most bytes of a bytes object, and at most 1 MiB, or NULL. The caller frees them. */
+uint8_t *gt_python_bytes(const struct gt_python_heap *heap, uint64_t object, uint64_t most,
+			 size_t *size);
 
 /** The length of a tuple or list, but at most @p most. */
 uint64_t gt_python_length(const struct gt_python_heap *heap, uint64_t sequence, uint64_t most);

@@ -93,3 +93,14 @@ def test_a_corrupt_frame_is_marked_and_the_rest_still_read():
         settle(target.pid)
         names = [f["function"] for f in stacks(target.pid)[1]["frames"] if "file" in f]
     assert names == ["wait", "wait", "?", "run", "_bootstrap_inner", "_bootstrap"]
+
+
+@every_python
+def test_the_line_at_the_end_of_a_very_long_script(interpreter, tmp_path):
+    lines = ["import time", *[""] * 100_000, *["a = [1, len('')]"] * 10_000]
+    lines += ["print(flush=True)", "time.sleep(999)"]
+    (tmp_path / "long.py").write_text("\n".join(lines))
+    with started(interpreter, tmp_path / "long.py") as target:
+        settle(target.pid)
+        (main,) = stacks(target.pid)
+    assert [frame["line"] for frame in main["frames"] if "line" in frame] == [len(lines)]
