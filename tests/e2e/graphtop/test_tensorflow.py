@@ -50,7 +50,8 @@ def test_a_cluster_seen_whole_in_part_and_as_its_members_go(python, tmp_path):
         (tmp_path / "parts").mkdir(exist_ok=True)
         (tmp_path / "parts" / role).write_text(text)
     assert why(tmp_path / "parts")["findings"][0]["id"] == "replica-missing"
-    for role, unread in (("worker0", "ps 0"), ("ps", "worker 0")):
+    # The last step of worker 1 may have left a receive, so the server may await either worker.
+    for role, unread in (("worker0", "ps 0"), ("ps", "worker ")):
         alone = why(tmp_path / "parts" / role)
         assert alone["verdict"] == "unknown"
         assert unread in alone["gaps"][0]["why"]
